@@ -36,6 +36,9 @@ func newServeCommand() *cobra.Command {
 			runtime.MemProfileRate = 0
 		}
 		d := newDaemon(cfg, cmd.ErrOrStderr())
+		if err := abortOnCrash(); err != nil {
+			d.log.Warn("a crash may leave a core dump", zap.Error(err))
+		}
 		if err := d.start(cmd.Context()); err != nil {
 			return err
 		}

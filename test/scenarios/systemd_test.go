@@ -46,3 +46,19 @@ func TestSystemdIsToldOfEachState(t *testing.T) {
 	hear("STOPPING=1\nSTATUS=Letting turns finish\nEXTEND_TIMEOUT_USEC=120000000")
 	s.awaitExit(0)
 }
+
+// The unit restarts the daemon after every end but exit status 2.
+func TestOnlyAFaultyConfigurationExitsWithTheStatusThatPreventsARestart(t *testing.T) {
+	const endedBySignal = -1
+	s := prepare(t, rig.Options{})
+	// The watchdog sends SIGABRT. The Go runtime takes the other two for fatal errors.
+	for _, signal := range []syscall.Signal{syscall.SIGABRT, syscall.SIGSEGV, syscall.SIGQUIT} {
+		s.must(s.Start())
+		s.must(s.Signal(signal))
+		s.awaitExit(endedBySignal)
+	}
+
+	s.Env["GATEWAYD_LOG_LEVEL"] = "loud"
+	s.must(s.Launch())
+	s.awaitExit(2)
+}
