@@ -40,7 +40,7 @@ func (l *loader) assign(dst reflect.Value, f field, key string, v *value) bool {
 func (l *loader) items(v *value, f field, key string, split bool) (items []item, ok bool) {
 	ok = true
 	for _, written := range v.texts {
-		text, inserted, p := written, []string(nil), (*problem)(nil)
+		text, inserted, p := written, []insertion(nil), (*problem)(nil)
 		if v.expandable {
 			text, inserted, p = l.expand(written, f.is("secret"))
 		}

@@ -10,6 +10,7 @@
 //	format:"url"            http(s), less any trailing slash; or "hostport"
 //	min:"1" max:"10"        the bounds of a number or a duration
 //	secret:"true"           masked, never quoted in a fault, and listed by [Config.Secrets]
+//	pairs:"="               with secret: each item is a name, this separator and a value; only the secrets in it are listed
 //	verbatim:"true"         neither trimmed nor, in a list, split at commas
 //	ref:"models"            names an entry of that top-level map; empty means the only entry, or
 //	                        main, or default, unless the tag ends in ",optional"

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gatewayd/internal/redact"
 )
 
 const mask = "********"
@@ -88,8 +90,11 @@ func masked(text string, f field) string {
 
 // secretsOf lists what must be redacted of a value: all of a secret one, and also the parts that
 // may turn up alone, which are a URL's password and the token in "Authorization: Bearer ${TOKEN}".
-func secretsOf(f field, text string, inserted []string) []string {
-	const shortestToken = 8
+func secretsOf(f field, text string, inserted []insertion) []string {
+	if separator := f.Tag.Get("pairs"); separator != "" {
+		name, value, _ := strings.Cut(text, separator)
+		return secretsOfPair(name, value, inserted)
+	}
 	var secrets []string
 	if u, err := url.Parse(text); err == nil && u.Host != "" {
 		password, _ := u.User.Password()
@@ -98,12 +103,27 @@ func secretsOf(f field, text string, inserted []string) []string {
 	if !f.is("secret") {
 		return secrets
 	}
-	for _, part := range inserted {
-		if part = trim(part); len(part) >= shortestToken && strings.Contains(text, part) {
+	for _, in := range inserted {
+		if part := trim(in.text); len(part) >= redact.MinLength && strings.Contains(text, part) {
 			secrets = append(secrets, part)
 		}
 	}
 	return append(secrets, text)
+}
+
+// secretsOfPair lists the secrets in an environment variable or header, most of which hold none.
+// Text that came from a file, or from a variable with a secret's name, is a secret whatever it looks like.
+func secretsOfPair(name, value string, inserted []insertion) []string {
+	secrets := redact.SecretsIn(name, value)
+	for _, in := range inserted {
+		part := trim(in.text)
+		source, _, _ := strings.Cut(in.reference, ":")
+		isSecret := source == "file" || redact.IsSecretName(source) || redact.IsSecretName(name)
+		if isSecret && len(part) >= redact.MinLength && strings.Contains(value, part) {
+			secrets = append(secrets, strings.Split(part, "\n")...)
+		}
+	}
+	return secrets
 }
 
 // longestFirst returns the distinct texts that are not empty.

@@ -9,9 +9,12 @@ import (
 
 const escapeHint = "for a literal ${ write $${"
 
+// An insertion is the text that one ${reference} stood for.
+type insertion struct{ reference, text string }
+
 // expand replaces each ${VAR}, ${VAR:-fallback} and ${file:PATH} in text, and also returns what
 // it put in. That is not expanded again, and any other $ stands for itself.
-func (l *loader) expand(text string, secret bool) (result string, inserted []string, bad *problem) {
+func (l *loader) expand(text string, secret bool) (result string, inserted []insertion, bad *problem) {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "${")
@@ -38,7 +41,7 @@ func (l *loader) expand(text string, secret bool) (result string, inserted []str
 			return "", nil, &problem{fmt.Sprintf("expands to more than %d MiB", 2*maxFileSize>>20), "shorten what it refers to"}
 		}
 		out.WriteString(part)
-		text, inserted, bad = rest[end+1:], append(inserted, part), cmp.Or(p, bad)
+		text, inserted, bad = rest[end+1:], append(inserted, insertion{rest[:end], part}), cmp.Or(p, bad)
 	}
 }
 

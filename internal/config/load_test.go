@@ -263,5 +263,21 @@ store: {url: "postgres://u:p%40ss@db/x"}
 
 func TestATokenGivenToTheShellIsASecret(t *testing.T) {
 	cfg := yamlFile(oneBot+`shell: {env: ["GH_TOKEN=${T}"]}`).mustLoad(t, "T=long-token")
-	equal(t, cfg.Secrets(), []string{"GH_TOKEN=long-token", "long-token", "hunter2"})
+	equal(t, cfg.Secrets(), []string{"long-token", "hunter2"})
+}
+
+func TestOnlyTheSecretsInVariablesAndHeadersAreListed(t *testing.T) {
+	cfg := files{"phrase": "from a file\n", localFile: modelOnly + `    headers: ["X-Title: customer service", "X-Api-Key: model-key"]
+shell: {env: ["NODE_ENV=production", "DB_NAME=${DB}", "UPSTREAM=${ACME_PASSWORD}", "PHRASE=${file:phrase}"]}
+mcp_servers:
+  local:
+    command: [server]
+    env: ["NODE_ENV=production", "DB_NAME=${DB}", "DB=postgres://app:in-the-url@db/customers", "SEED=x7Kq2mVt9LpR4sWz"]
+  remote:
+    url: https://mcp.example/?dataset=customers-in-production
+    headers: ["X-Environment: production", "Authorization: Bearer mcp-token"]
+`}.mustLoad(t, "DB=customers", "ACME_PASSWORD=swordfish")
+	equal(t, cfg.Secrets(), []string{
+		"Bearer mcp-token", "x7Kq2mVt9LpR4sWz", "from a file", "in-the-url", "mcp-token", "model-key", "swordfish",
+	})
 }

@@ -30,7 +30,7 @@ type Config struct {
 	// ExtraBody is a JSON object whose members join every request.
 	ExtraBody string `mapstructure:"extra_body"`
 	// Headers, each "Name: value", join every request.
-	Headers []string `mapstructure:"headers" secret:"true"`
+	Headers []string `mapstructure:"headers" secret:"true" pairs:":"`
 
 	// MaxConcurrent bounds the requests in flight. Zero is no limit.
 	MaxConcurrent int `mapstructure:"max_concurrent" min:"0" max:"1000000"`

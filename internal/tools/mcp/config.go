@@ -20,11 +20,11 @@ type Config struct {
 	// servers tell /mcp from /mcp/.
 	URL string `mapstructure:"url"`
 	// Headers, each "Name: value", go with every request to URL.
-	Headers []string `mapstructure:"headers" verbatim:"true" secret:"true"`
+	Headers []string `mapstructure:"headers" verbatim:"true" secret:"true" pairs:":"`
 	// Command is a program and its arguments. It is spoken to over stdio.
 	Command []string `mapstructure:"command" verbatim:"true"`
 	// Env, each "NAME=value", is added to the few variables that Command inherits.
-	Env []string `mapstructure:"env" verbatim:"true" secret:"true"`
+	Env []string `mapstructure:"env" verbatim:"true" secret:"true" pairs:"="`
 	// Approval says which calls need one. "writes" is every tool not marked read-only.
 	Approval string `mapstructure:"approval" default:"writes" oneof:"writes always never"`
 	// Tools lists, by the server's own names, the tools to offer. Empty means all.

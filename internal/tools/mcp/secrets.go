@@ -4,34 +4,22 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"gatewayd/internal/redact"
 )
 
-// Secrets lists, longest first, what a server might echo of its credentials: the values of Env
-// and Headers, the token in "Bearer token", and the values in the URL's query. Short values,
-// such as "true", are left out, because redacting them would damage ordinary text.
+// Secrets lists, longest first, the credentials that a server might echo: the client secret, and
+// what [redact.SecretsIn] finds in Env, Headers and the URL.
 func (c Config) Secrets() []string {
-	const shortest, shortestInQuery = 8, 16
-	secrets := []string{c.ClientSecret}
+	secrets := slices.Concat(redact.SecretsIn("client_secret", c.ClientSecret), redact.SecretsIn("url", c.URL))
 	for _, entry := range c.Env {
-		if name, value, _ := strings.Cut(entry, "="); !slices.Contains(inherited(), name) {
-			for line := range strings.Lines(value) { // a key of many lines is logged line by line
-				secrets = append(secrets, strings.TrimSpace(line))
-			}
-		}
+		name, value, _ := strings.Cut(entry, "=")
+		secrets = append(secrets, redact.SecretsIn(name, value)...)
 	}
 	for _, entry := range c.Headers {
 		name, value, _ := cutHeader(entry)
-		secrets = append(secrets, value)
-		if _, token, ok := strings.Cut(value, " "); ok && strings.HasSuffix(strings.ToLower(name), "authorization") {
-			secrets = append(secrets, strings.TrimSpace(token))
-		}
+		secrets = append(secrets, redact.SecretsIn(name, value)...)
 	}
-	if u, err := url.Parse(c.URL); err == nil {
-		for _, values := range u.Query() {
-			secrets = append(secrets, slices.DeleteFunc(values, func(v string) bool { return len(v) < shortestInQuery })...)
-		}
-	}
-	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortest })
 	slices.Sort(secrets)
 	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return slices.Compact(secrets)

@@ -16,7 +16,7 @@ type Config struct {
 	// ReadPaths are files and folders that commands may read and run, besides the system's.
 	ReadPaths []string `mapstructure:"read_paths"`
 	// Env holds NAME=value pairs that are added to the cleared environment.
-	Env            []string      `mapstructure:"env" secret:"true"`
+	Env            []string      `mapstructure:"env" secret:"true" pairs:"="`
 	Timeout        time.Duration `mapstructure:"timeout" default:"5m" min:"1s" max:"24h"`
 	MaxOutputBytes int           `mapstructure:"max_output_bytes" default:"4194304" min:"1024" max:"67108864"`
 	// MaxProcesses bounds the processes and threads of one command.
