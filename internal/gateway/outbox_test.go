@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/executor"
 )
 
 // failing fails the first attempts at parts that contain text.
@@ -76,4 +77,41 @@ func TestApologyGetsNoApology(t *testing.T) {
 			t.Errorf("%v replies were kept", kept)
 		}
 	})
+}
+
+func TestPanicInSendCostsOneReplyAndShowsAsAProblem(t *testing.T) {
+	for name, fault := range map[string]func() *chat.SendError{
+		"in Send": func() *chat.SendError { panic("injected") },
+		"in the adapter's pool": func() *chat.SendError {
+			return &chat.SendError{Reason: chat.Unavailable, Err: &executor.PanicError{Value: "injected"}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				attempts := 0
+				w.platform.fault = func(p chat.Part) *chat.SendError {
+					if p.Text != "re bad" {
+						return nil
+					}
+					attempts++
+					return fault()
+				}
+				w.start()
+				w.say("bad")
+				w.say("next")
+				w.pass(5 * time.Second)
+				w.sees("re next", "could not deliver…")
+				if kept := w.metric("gatewayd_outbox_undelivered"); attempts != 3 || kept != 1 {
+					t.Errorf("%d attempts, and %v replies kept", attempts, kept)
+				}
+				if problems := w.gateway.Problems(t.Context()); len(problems) != 1 || !strings.Contains(problems[0], "panicked") {
+					t.Errorf("the problems are %q", problems)
+				}
+				w.pass(time.Minute)
+				if problems := w.gateway.Problems(t.Context()); len(problems) != 0 {
+					t.Errorf("a minute later the problems are %q", problems)
+				}
+			})
+		})
+	}
 }

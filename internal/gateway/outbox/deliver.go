@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/words"
 	"gatewayd/internal/store"
 )
@@ -21,6 +23,10 @@ const (
 	// keyLifetime is how long a platform remembers a key. A part that is still in doubt after
 	// that is sent all the same, and counted: a rare repeat is better than a lost answer.
 	keyLifetime = time.Hour
+	// maxPanics is how many attempts a part gets if the adapter panics on it.
+	maxPanics = 3
+	// panicProblemFor is how long a panic of the adapter is reported as a problem.
+	panicProblemFor = time.Minute
 	// recordTimeout bounds the commit after an attempt, which goes ahead even in a shutdown.
 	recordTimeout = 3 * time.Second
 	// apologyKey begins the key of a note about a failed reply. Such a note gets no note of its own.
@@ -38,7 +44,7 @@ func (c *Courier) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct
 		if part.Uncertain && began.Sub(o.UnsureSince) > keyLifetime {
 			c.options.Metrics.count(o.Bot, mayRepeat)
 		}
-		message, err := c.options.Sender.Send(ctx, part)
+		message, err := c.send(ctx, o, part)
 		failure := classify(err)
 		if failure != nil && failure.Reason == chat.Ambiguous && o.UnsureSince.IsZero() {
 			o.UnsureSince = began
@@ -60,6 +66,36 @@ func (c *Courier) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// send makes one attempt at a part. If the adapter panics, in Send or in its own pool,
+// the part may have been applied. It is tried again, and rejected after maxPanics attempts.
+func (c *Courier) send(ctx context.Context, o store.Outgoing, part chat.Part) (message chat.MessageID, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &executor.PanicError{Value: value, Stack: debug.Stack()}
+		}
+		panicked, ok := errors.AsType[*executor.PanicError](err)
+		if !ok {
+			return
+		}
+		c.lastPanic.Store(new(time.Now()))
+		c.log(o).Error("the adapter panicked while sending", zap.Error(panicked), zap.ByteString("stack", panicked.Stack))
+		failure := &chat.SendError{Reason: chat.Ambiguous, Err: panicked}
+		if o.Attempts+1 >= maxPanics {
+			failure.Reason = chat.Rejected
+		}
+		err = failure
+	}()
+	return c.options.Sender.Send(ctx, part)
+}
+
+// Problems names a recent panic of the adapter, which the adapter cannot report itself.
+func (c *Courier) Problems() []string {
+	if last := c.lastPanic.Load(); last != nil && time.Since(*last) < panicProblemFor {
+		return []string{"the adapter panicked while sending a reply; the log has the stack"}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -42,6 +43,7 @@ type Courier struct {
 	options                       Options
 	loop                          *dispatch.Loop[store.Outgoing]
 	unsubscribe, stopIntercepting func()
+	lastPanic                     atomic.Pointer[time.Time]
 }
 
 // Start begins to deliver, starting with whatever an earlier process left.
