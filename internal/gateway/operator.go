@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/access"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/commands"
@@ -102,6 +103,15 @@ func (g *Gateway) Decide(ctx context.Context, approval string, approve bool) err
 		}
 		return approvals.Decide(tx, bot, a, approve, operator)
 	})
+}
+
+// DecideAccess lets a person talk to a bot, or keeps them out and ends their open work.
+func (g *Gateway) DecideAccess(ctx context.Context, name chat.BotID, person chat.UserID, allow bool) error {
+	bot, err := g.configured(name)
+	if err != nil {
+		return err
+	}
+	return g.options.Store.Write(ctx, func(tx *store.Tx) error { return access.Decide(tx, bot, person, allow, chat.Operator) })
 }
 
 // Resend puts a reply that was given up back in the outbox.

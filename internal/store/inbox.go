@@ -89,6 +89,17 @@ func (q Queries) Items(conversation int64, state State) ([]Item, error) {
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 ORDER BY created_at, id`, conversation, state)
 }
 
+// OpenItemsOf lists a person's Waiting and Taken messages to a bot, by conversation and then by their time of creation.
+func (q Queries) OpenItemsOf(bot chat.BotID, person chat.UserID) ([]Item, error) {
+	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
+		WHERE settled_at IS NULL AND bot || '' = $1 AND sender = $2 ORDER BY conversation, created_at, id`, bot, person)
+}
+
+// UpdateItem stores the Message, Mode, Command and Advised of a Waiting item.
+func (tx *Tx) UpdateItem(i Item) error {
+	return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND state = $3`, i.ID, document{i}, Waiting)
+}
+
 // CountWaiting counts a conversation's Waiting messages.
 func (q Queries) CountWaiting(conversation int64) (int, error) {
 	return one(q, scanValue[int], `SELECT count(*) FROM inbox

@@ -15,7 +15,7 @@ import (
 // Admits reports whether a person may talk to a bot in a chat. It may ask the
 // platform, so it is not for use inside a transaction. With an error, it is unknown.
 func Admits(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	if known, err := Knows(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
+	if known, err := granted(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
 		return known, err
 	}
 	if len(bot.Config.AllowDepartments) == 0 {
@@ -27,6 +27,22 @@ func Admits(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.Use
 
 // Knows is Admits without asking the platform: departments count only as far as they are cached.
 func Knows(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	if known, err := granted(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
+		return known, err
+	}
+	return allowsAny(bot, bot.Departments.Cached(person)), nil
+}
+
+// StillAdmits checks again, inside a transaction, a person who was let in earlier. Their departments count as last known.
+func StillAdmits(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	if known, err := granted(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
+		return known, err
+	}
+	return allowsAny(bot, bot.Departments.LastKnown(person)), nil
+}
+
+// granted reports whether the configuration lists a person's id, or an admin has let them in.
+func granted(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
 	if listed := bot.Lists(person, in); listed || bot.HasOwnList(in) {
 		return listed, nil
 	}
@@ -34,7 +50,7 @@ func Knows(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (
 	if errors.Is(err, store.ErrNotFound) {
 		err = nil
 	}
-	return admission.Standing == store.Admitted || allowsAny(bot, bot.Departments.Cached(person)), err
+	return admission.Standing == store.Admitted, err
 }
 
 func allowsAny(bot *bots.Bot, departments []string) bool {

@@ -52,8 +52,15 @@ func TurnAway(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
 }
 
 // Decide lets a person in, or keeps them out from now on, on behalf of an admin.
-// It has no bearing on someone whom the configuration admits.
+// Keeping them out also ends their open work. Neither has any bearing on someone whom the configuration admits.
 func Decide(tx *store.Tx, bot *bots.Bot, person chat.UserID, admit bool, by chat.UserID) error {
+	if err := saveDecision(tx, bot, person, admit, by); err != nil || admit {
+		return err
+	}
+	return endWorkOf(tx, bot, person)
+}
+
+func saveDecision(tx *store.Tx, bot *bots.Bot, person chat.UserID, admit bool, by chat.UserID) error {
 	a, err := load(tx, bot, person)
 	standing := store.Declined
 	if admit {

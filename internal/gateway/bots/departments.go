@@ -44,6 +44,9 @@ func NewDepartments(adapter chat.Adapter, log *zap.Logger) *Departments {
 	return &Departments{chart: chart, log: log, people: map[chat.UserID]membership{}}
 }
 
+// LastKnown returns a person's departments without asking the platform. The answer may be up to an hour old.
+func (d *Departments) LastKnown(person chat.UserID) []string { return d.get(person).departments }
+
 // Cached returns a person's departments if they are known and need no refreshing.
 func (d *Departments) Cached(person chat.UserID) []string {
 	if m := d.get(person); time.Now().Before(m.next) {

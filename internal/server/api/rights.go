@@ -9,7 +9,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/access"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/store"
@@ -111,7 +110,7 @@ func (a *API) decideAdmission(r *request) (any, error) {
 	if r.expect(body.Admit != nil, "admit is required"); r.fault != nil {
 		return nil, r.fault
 	}
-	return nil, a.Store.Write(r.Context(), func(tx *store.Tx) error { return access.Decide(tx, bot, person, *body.Admit, chat.Operator) })
+	return nil, a.Gateway.DecideAccess(r.Context(), bot.Name, person, *body.Admit)
 }
 
 // erase goes on if the client leaves, since half an erasure is of use to nobody.
