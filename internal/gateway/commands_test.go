@@ -227,3 +227,24 @@ func TestResumeDoesNotBringBackWhatWasUndone(t *testing.T) {
 		}
 	})
 }
+
+func TestNewKeepsItsMessagesAttachmentsAndQuote(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.model.script = acknowledge
+		w.start()
+		w.say("earlier")
+		quoted := &chat.Message{ID: "q", Sender: chat.Person{ID: "bob"}, Text: "quoted words"}
+		w.post(chat.Message{Text: "/new /undo is text here", Attachments: w.holding("a.txt"), Quotes: "q", Quoted: quoted})
+		w.sees("ok", "Started afresh…", "ok")
+		w.prompted(map[string]int{"earlier": 0, "/new": 0, "/undo is text here": 1, "A.TXT": 1, "quoted words": 1})
+
+		w.post(chat.Message{Text: "/new", Attachments: w.holding("b.txt")})
+		w.pass(w.bot.BatchWindow)
+		w.sees("Started afresh…", "ok")
+		w.prompted(map[string]int{"A.TXT": 0, "B.TXT": 1})
+
+		// Quoting the bot is one way to address it in a group, so a quote alone asks nothing.
+		w.post(chat.Message{Text: "/new", Quotes: "q", Quoted: quoted})
+		w.sees("Started afresh…")
+	})
+}

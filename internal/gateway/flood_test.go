@@ -62,3 +62,38 @@ func TestFloodIsRememberedAmongManyPeople(t *testing.T) {
 		w.sees("faster than I take…")
 	})
 }
+
+func TestStopWorksOverTheRateLimitWhileThereIsSomethingToStop(t *testing.T) {
+	for _, stop := range []string{"/stop", "stop"} {
+		t.Run(stop, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.agent.BusyMode = "queue"
+				w.model.script = slowly(time.Minute, echo)
+				w.startWithBurstOf(2)
+				for _, text := range []string{"running", "waiting", "refused"} {
+					w.say(text)
+				}
+				w.sees("faster than I take…")
+				w.say(stop)
+				w.sees("Stopped: “running”.\nWaiting messages of yours that I cancelled: 1.")
+				w.say(stop)
+				w.pass(time.Hour)
+				w.sees()
+			})
+		})
+	}
+}
+
+func TestApproversAndAdminsCommandsWorkOverTheRateLimit(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.bot.Admins = []string{"root"}
+		w.startWithBurstOf(1)
+		for _, text := range []string{"hi", "/deny", "/revoke bob"} {
+			w.sayAs("root", text)
+		}
+		w.sees("re hi", "No such call…", "no longer let in…")
+		w.say("hi")
+		w.say("/revoke bob")
+		w.sees("re hi", "faster than I take…")
+	})
+}

@@ -59,6 +59,12 @@ func (a *arrival) admit(tx *store.Tx) (err error) {
 		return err
 	}
 	m := a.message
+	if a.admitted && !m.Sender.IsBot { // an admin may have revoked the sender's access since identify
+		a.admitted, err = access.StillAdmits(tx.Queries, a.bot, m.Sender.ID, m.Chat)
+		if err != nil {
+			return err
+		}
+	}
 	cmd, argument := commands.Parse(m.Text)
 	switch {
 	case m.Sender.IsBot && !a.admitted:
@@ -83,17 +89,14 @@ func (a *arrival) admit(tx *store.Tx) (err error) {
 	if a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), language); err != nil {
 		return err
 	}
-	limit := a.bot.Config.RateLimit
-	if allowed, tell := a.allowances.spend(tx, limit, m); tell {
-		return a.refuse(tx, tooFast, words.TooFast, limit.Every)
-	} else if !allowed {
-		return a.drop(tx, store.Refused, tooFast)
-	}
 	if cmd == nil && a.conversation.Turn != 0 {
 		cmd = commands.ParseBare(m.Text)
 	}
 
 	item := store.Item{Bot: a.bot.Name, Conversation: a.conversation.ID, State: store.Waiting, Message: m, Mode: a.bot.BusyMode(a.conversation)}
+	if refused, err := a.refuseIfTooFast(tx, cmd, item); err != nil || refused {
+		return err
+	}
 	switch {
 	case len(m.Text) > maxText:
 		return a.refuse(tx, tooLong, words.TooLong, maxText>>10)
@@ -106,6 +109,25 @@ func (a *arrival) admit(tx *store.Tx) (err error) {
 		return a.refuse(tx, empty, words.Empty)
 	}
 	return a.enqueue(tx, item)
+}
+
+// refuseIfTooFast counts the message against its sender's rate limit, and refuses it if they are over it.
+func (a *arrival) refuseIfTooFast(tx *store.Tx, cmd *commands.Command, item store.Item) (refused bool, err error) {
+	if cmd != nil {
+		skips, err := cmd.SkipsRateLimit(commands.NewCall(tx, a.bot, a.conversation, item))
+		if err != nil || skips {
+			return false, err
+		}
+	}
+	limit := a.bot.Config.RateLimit
+	allowed, tell := a.allowances.spend(tx, limit, a.message)
+	switch {
+	case allowed:
+		return false, nil
+	case tell:
+		return true, a.refuse(tx, tooFast, words.TooFast, limit.Every)
+	}
+	return true, a.drop(tx, store.Refused, tooFast)
 }
 
 // command runs a command in this very transaction, so that it overtakes any turn, unless it must wait for one to end.

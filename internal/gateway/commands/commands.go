@@ -32,6 +32,29 @@ type Command struct {
 	Run        func(*Call) error
 }
 
+// RunWaiting runs a command whose inbox item has waited for a turn to end, and settles that item.
+// An item that the command passes on as an ordinary message goes on waiting, for a turn of its own.
+func (cmd *Command) RunWaiting(c *Call) error {
+	if err := cmd.Run(c); err != nil {
+		return err
+	}
+	if c.Item.Command == "" {
+		return c.Tx.UpdateItem(c.Item)
+	}
+	// Settle leaves the item alone if the command began a turn, which has taken it.
+	_, err := c.Tx.Settle(c.Item.ID, store.Done, "command")
+	return err
+}
+
+// SkipsRateLimit reports whether a call is taken even from someone who is over their rate limit. That
+// holds for an approver's or admin's command, and for a /stop that has something to stop. Neither starts a turn.
+func (cmd *Command) SkipsRateLimit(c *Call) (bool, error) {
+	if cmd.Name == "stop" {
+		return hasWorkToStop(c)
+	}
+	return cmd.Right != Talk && cmd.Right.HeldBy(c.Bot, c.sender()), nil
+}
+
 // Right is what a person needs in order to give a command.
 type Right int
 

@@ -58,8 +58,8 @@ func startAfresh(c *Call) error {
 	if _, err := Branch(c.Tx, c.Conversation, 0, 0, "new"); err != nil {
 		return err
 	}
-	if c.argument() != "" {
-		return errors.Join(c.say(words.StartedAfresh), c.begin(c.request()))
+	if c.argument() != "" || len(c.Item.Message.Attachments) > 0 {
+		c.Item.Command = "" // the rest is an ordinary message, whose turn fetches its quote and attachments
 	}
 	return c.say(words.StartedAfresh)
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/words"
@@ -27,7 +28,7 @@ func stop(c *Call) error {
 	}
 	cancelled := 0
 	for _, item := range waiting {
-		if cmd := Named(item.Command); item.Message.Sender.ID == c.sender() && item.Job == 0 && (cmd == nil || cmd.BeginsTurn) && c.follows(item) {
+		if c.cancels(item) {
 			if _, err := c.Tx.Settle(item.ID, store.Cancelled, "stopped"); err != nil {
 				return err
 			}
@@ -43,17 +44,47 @@ func stop(c *Call) error {
 	return c.answer(stopped)
 }
 
-// stopTurn says what it stopped or why it may not, and nothing if no turn is open.
-func (c *Call) stopTurn() (string, error) {
+// cancels reports whether the caller's /stop cancels a waiting inbox item.
+func (c *Call) cancels(item store.Item) bool {
+	if item.Message.Sender.ID != c.sender() || item.Job != 0 || !c.follows(item) {
+		return false
+	}
+	cmd := Named(item.Command)
+	return cmd == nil || cmd.BeginsTurn
+}
+
+// hasWorkToStop reports whether the caller's /stop would end a turn or cancel a waiting message.
+func hasWorkToStop(c *Call) (bool, error) {
+	waiting, err := c.Tx.Items(c.Conversation.ID, store.Waiting)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(waiting, c.cancels) {
+		return true, nil
+	}
+	turn, err := c.turnToStop()
+	if err != nil || turn == nil {
+		return false, err
+	}
+	return c.mayStop(turn), nil
+}
+
+// turnToStop returns the open turn that the caller's /stop refers to, or nil.
+func (c *Call) turnToStop() (transcript.Turn, error) {
 	if c.Conversation.Turn == 0 || c.Conversation.Stopping {
-		return "", nil
+		return nil, nil
 	}
 	taken, err := c.Tx.Items(c.Conversation.ID, store.Taken)
 	if err != nil || !c.follows(taken[0]) {
-		return "", err
+		return nil, err
 	}
-	turn, err := c.openTurn()
-	if err != nil {
+	return c.openTurn()
+}
+
+// stopTurn says what it stopped or why it may not, and nothing if no turn is open.
+func (c *Call) stopTurn() (string, error) {
+	turn, err := c.turnToStop()
+	if err != nil || turn == nil {
 		return "", err
 	}
 	if !c.mayStop(turn) {

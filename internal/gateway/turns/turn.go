@@ -145,12 +145,13 @@ func (t *turn) runCommand(item store.Item) error {
 			return err
 		}
 		if cmd := commands.Named(item.Command); cmd != nil && item.State == store.Waiting {
-			if err := cmd.Run(commands.NewCall(tx, t.bot, c, item)); err != nil {
+			if err := cmd.RunWaiting(commands.NewCall(tx, t.bot, c, item)); err != nil {
 				return err
 			}
+		} else if _, err := tx.Settle(item.ID, store.Done, "command"); err != nil {
+			return err
 		}
-		_, err = tx.Settle(item.ID, store.Done, "command") // unless it began a turn, which has taken it
-		return errors.Join(err, t.release(tx))
+		return t.release(tx)
 	})
 }
 
