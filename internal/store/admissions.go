@@ -42,7 +42,7 @@ func (q Queries) Admission(bot chat.BotID, person chat.UserID) (Admission, error
 
 // LockAdmission is Admission, for a transaction that goes on to save it.
 func (tx *Tx) LockAdmission(bot chat.BotID, person chat.UserID) (Admission, error) {
-	if err := tx.store.engine.serialize(tx.ctx, tx.db, "admission "+string(bot)+" "+string(person)); err != nil {
+	if err := tx.serialize("admission " + string(bot) + " " + string(person)); err != nil {
 		return Admission{}, err
 	}
 	return tx.Admission(bot, person)

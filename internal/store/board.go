@@ -22,7 +22,7 @@ func scanPost(p *chat.Post) []any { return []any{&p.ID, &p.Key, (*millis)(&p.At)
 func (b Board) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, ends chat.PreviewState) (stored chat.Post, err error) {
 	err = b.store.Write(ctx, func(tx *Tx) error {
 		// Ids must become visible in order, or a reader would pass one by.
-		if err := tx.store.engine.serialize(tx.ctx, tx.db, "board "+string(in)); err != nil {
+		if err := tx.serialize("board " + string(in)); err != nil {
 			return err
 		}
 		err := errors.Join(tx.endDraft(in, ends), tx.exec(`INSERT INTO posts (chat, post_key, at, body, file) VALUES ($1, $2, $3, $4, $5)

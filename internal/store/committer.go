@@ -68,15 +68,27 @@ func (c *committer) run() {
 			return
 		case first := <-c.queue:
 			group := c.gather(first)
-			err := c.commit(group)
-			for _, w := range group {
-				if err != nil {
-					w.err = err
-				}
-				close(w.done)
+			for len(group) > 0 {
+				group = c.commitAndAnswer(group)
 			}
 		}
 	}
+}
+
+// commitAndAnswer runs group in one transaction and gives each write its result. If the transaction
+// is lost part of the way through, every write that has run fails, and the others are returned.
+func (c *committer) commitAndAnswer(group []*write) (notRun []*write) {
+	count, err := c.commit(group)
+	if err != nil {
+		_ = c.exec("ROLLBACK") // SQLite may have rolled back already
+	}
+	for _, w := range group[:count] {
+		if err != nil {
+			w.err = err // even a write's own error may rest on rows that are now gone
+		}
+		close(w.done)
+	}
+	return group[count:]
 }
 
 func (c *committer) gather(first *write) []*write {
@@ -92,41 +104,37 @@ func (c *committer) gather(first *write) []*write {
 	return group
 }
 
-// commit returns an error if nothing of the group was kept.
-func (c *committer) commit(group []*write) (err error) {
-	defer func() {
-		if err != nil {
-			_ = c.exec("ROLLBACK") // SQLite may have rolled back already
-		}
-	}()
+// commit returns how many writes of group, at least one, have a result. An error means that none of them was stored.
+func (c *committer) commit(group []*write) (count int, err error) {
 	if err := c.exec("BEGIN IMMEDIATE"); err != nil {
-		return err
+		return len(group), err
 	}
-	if len(group) == 1 {
-		err = group[0].run(c.conn)
-	} else {
-		err = c.runApart(group)
+	for i, w := range group {
+		if len(group) == 1 {
+			err = w.run(c.conn)
+		} else {
+			err = c.runInSavepoint(w)
+		}
+		if err != nil {
+			return i + 1, err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return c.exec("COMMIT")
+	return len(group), c.exec("COMMIT")
 }
 
-// runApart gives each write a savepoint, so that one's error does not undo the others.
-func (c *committer) runApart(group []*write) error {
-	for _, w := range group {
-		if err := c.exec("SAVEPOINT one"); err != nil {
-			return err
-		}
-		if w.err = w.run(c.conn); w.err != nil && c.exec("ROLLBACK TO one") != nil {
+// runInSavepoint runs w so that its error undoes no other write. It returns an error only if the whole transaction is lost.
+func (c *committer) runInSavepoint(w *write) error {
+	if err := c.exec("SAVEPOINT one"); err != nil {
+		return err
+	}
+	w.err = w.run(c.conn)
+	if w.err != nil {
+		if err := c.exec("ROLLBACK TO one"); err != nil {
+			// SQLite has rolled back, and the savepoint is gone. The cause is not wrapped, as other writes get this error too.
 			return failed(fmt.Errorf("the transaction was lost: %s", w.err.Error()))
 		}
-		if err := c.exec("RELEASE one"); err != nil {
-			return err
-		}
 	}
-	return nil
+	return c.exec("RELEASE one")
 }
 
 func (c *committer) exec(statement string) error {

@@ -68,7 +68,7 @@ func (tx *Tx) remember(a kept.Asker, key string, f kept.Fact, most int) (int64, 
 	if err != nil {
 		return 0, err
 	}
-	if err := tx.store.engine.serialize(tx.ctx, tx.db, fmt.Sprintf("memories %s %s", a.Bot, holder)); err != nil {
+	if err := tx.serialize(fmt.Sprintf("memories %s %s", a.Bot, holder)); err != nil {
 		return 0, err
 	}
 	const inScope = `bot = $1 AND holder = $2 AND scope = $3`

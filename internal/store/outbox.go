@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -87,7 +86,7 @@ func (tx *Tx) KeepUndelivered(o Outgoing) error {
 }
 
 func (tx *Tx) lockLane(o Outgoing) error {
-	return tx.store.engine.serialize(tx.ctx, tx.db, "lane "+string(o.Bot)+" "+o.Lane)
+	return tx.serialize("lane " + string(o.Bot) + " " + o.Lane)
 }
 
 // Unsent describes each bot's replies that are still being tried.
@@ -105,11 +104,16 @@ func (q Queries) Undelivered() ([]Backlog, error) {
 func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
 	replies, err := all(tx.Queries, scanOutgoing, `DELETE FROM outbox
 		WHERE bot = $1 AND failed_at >= $3 AND CAST($2 AS BIGINT) IN (0, id) RETURNING `+outgoingColumns, bot, id, since.UnixMilli())
+	if err != nil {
+		return 0, err
+	}
 	slices.SortFunc(replies, func(a, b Outgoing) int { return cmp.Compare(a.ID, b.ID) })
 	for _, o := range replies {
-		err = errors.Join(err, tx.Enqueue(o))
+		if err := tx.Enqueue(o); err != nil {
+			return 0, err
+		}
 	}
-	return len(replies), err
+	return len(replies), nil
 }
 
 // CountUnsent counts a bot's replies that are still being tried and were enqueued by then.

@@ -26,6 +26,8 @@ type Queries struct {
 	ctx context.Context
 	db  querier
 	now time.Time
+	// failure points at the error of the transaction's first failed statement. It is nil outside a transaction.
+	failure *error
 }
 
 // Now is the time at which the transaction or read began.
@@ -43,19 +45,41 @@ func failed(err error) error {
 	return &databaseError{err}
 }
 
+// statement calls run, which runs one statement. In a transaction it remembers the first failure,
+// and from then on returns that failure without calling run. SQLite rolls a transaction back by
+// itself after an I/O error or on a full disk, and each later statement would then commit alone.
+func (q Queries) statement(run func() error) error {
+	if q.failure == nil {
+		return run()
+	}
+	if *q.failure == nil {
+		*q.failure = run()
+	}
+	return *q.failure
+}
+
 func (tx *Tx) exec(query string, args ...any) error {
-	_, err := tx.db.ExecContext(tx.ctx, query, args...)
-	return failed(err)
+	_, err := tx.affected(query, args...)
+	return err
 }
 
 // affected runs a statement and counts the rows that it touched.
 func (tx *Tx) affected(query string, args ...any) (int, error) {
-	result, err := tx.db.ExecContext(tx.ctx, query, args...)
-	if err != nil {
-		return 0, failed(err)
-	}
-	count, err := result.RowsAffected()
-	return int(count), failed(err)
+	var count int64
+	err := tx.statement(func() error {
+		result, err := tx.db.ExecContext(tx.ctx, query, args...)
+		if err != nil {
+			return failed(err)
+		}
+		count, err = result.RowsAffected()
+		return failed(err)
+	})
+	return int(count), err
+}
+
+// serialize makes transactions that give the same name run one after another from here on.
+func (tx *Tx) serialize(name string) error {
+	return tx.statement(func() error { return tx.store.engine.serialize(tx.ctx, tx.db, name) })
 }
 
 // changes runs a statement and reports whether it touched any row.
@@ -69,21 +93,28 @@ type scanner[T any] func(v *T) []any
 
 func scanValue[T any](v *T) []any { return []any{v} }
 
+// all returns every row of a query.
 func all[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, error) {
-	rows, err := q.db.QueryContext(q.ctx, query, args...)
-	if err != nil {
-		return nil, failed(err)
-	}
-	defer rows.Close()
 	var found []T
-	for rows.Next() {
-		var v T
-		if err := rows.Scan(scan(&v)...); err != nil {
-			return nil, fmt.Errorf("unreadable row: %w", err)
+	err := q.statement(func() error {
+		rows, err := q.db.QueryContext(q.ctx, query, args...)
+		if err != nil {
+			return failed(err)
 		}
-		found = append(found, v)
+		defer rows.Close()
+		for rows.Next() {
+			var v T
+			if err := rows.Scan(scan(&v)...); err != nil {
+				return fmt.Errorf("unreadable row: %w", err)
+			}
+			found = append(found, v)
+		}
+		return failed(rows.Err())
+	})
+	if err != nil {
+		return nil, err
 	}
-	return found, failed(rows.Err())
+	return found, nil
 }
 
 // one returns the first row, or ErrNotFound.

@@ -104,7 +104,7 @@ func (q Queries) jobByKey(key string) (kept.Job, error) {
 
 func (tx *Tx) addJob(key string, j kept.Job, most int) (kept.Job, error) {
 	o := j.Owner
-	if err := tx.store.engine.serialize(tx.ctx, tx.db, fmt.Sprintf("schedules %s %s", o.Bot, o.Person)); err != nil {
+	if err := tx.serialize(fmt.Sprintf("schedules %s %s", o.Bot, o.Person)); err != nil {
 		return j, err
 	}
 	if earlier, err := tx.jobByKey(key); !errors.Is(err, kept.ErrNotFound) {

@@ -66,10 +66,18 @@ func Open(ctx context.Context, dataDir string, config Config) (*Store, error) {
 		return nil, err
 	}
 	// Nobody else can have the file open, so whoever holds a lease is dead.
-	if err := s.Write(ctx, func(tx *Tx) error { return errors.Join(tx.expireLeases(), tx.freeLocks()) }); err != nil {
+	if err := s.Write(ctx, (*Tx).reclaim); err != nil {
 		return nil, errors.Join(fmt.Errorf("reclaim unfinished work: %w", err), s.Close())
 	}
 	return s, nil
+}
+
+// reclaim makes the leases and locks of an earlier process free to take.
+func (tx *Tx) reclaim() error {
+	if err := tx.expireLeases(); err != nil {
+		return err
+	}
+	return tx.freeLocks()
 }
 
 // Close waits for the writes in progress and closes the database.
@@ -96,7 +104,11 @@ type Tx struct {
 
 // Write runs fn in a transaction, and commits it if fn returns nil. Other writes
 // wait for fn, so it must do nothing slow and must not call Write. fn runs
-// at most once, and must return the error of any statement that fails.
+// at most once.
+//
+// A transaction is whole. After its first failed statement no other runs, and Write
+// returns that failure whatever fn returns. An expected outcome, such as [ErrNotFound],
+// [ErrDuplicate] or [ErrLeaseLost], is not a failure: fn may go on after it.
 //
 // An error means that nothing was written, with one exception: if the connection
 // to PostgreSQL breaks during the commit, all of it may have been. So after an
@@ -108,11 +120,11 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	tx, committed := &Tx{store: s}, false
 	defer func() { tx.conclude(committed) }()
 	err := s.engine.transact(ctx, func(ctx context.Context, db querier) error {
-		tx.Queries = Queries{ctx: ctx, db: db, now: s.Now()}
-		if err := fn(tx); err != nil {
+		tx.Queries = Queries{ctx: ctx, db: db, now: s.Now(), failure: new(error)}
+		if err := tx.result(fn(tx)); err != nil {
 			return err
 		}
-		if err := tx.offerNotices(); err != nil {
+		if err := tx.result(tx.offerNotices()); err != nil {
 			return err
 		}
 		return s.engine.announce(ctx, db, tx.notices)
@@ -126,6 +138,15 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	committed = true
 	s.subscribers.publish(tx.notices)
 	return nil
+}
+
+// result returns err, unless err hides a failed statement: then it returns that statement's error.
+func (tx *Tx) result(err error) error {
+	failure := *tx.failure
+	if failure != nil && !errors.Is(err, failure) {
+		return failure
+	}
+	return err
 }
 
 // Check reports why the database cannot be relied on, or nil. After a failed
