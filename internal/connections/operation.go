@@ -115,6 +115,20 @@ func (o *Operation) Report(seen Target, to State, link Link, failure Failure) er
 	return nil
 }
 
+// AcceptLateGrant reports whether to keep a grant that a turn obtained for a target before it lost its lease.
+// It is kept unless the target has since been skipped or connected. In an open operation the target becomes
+// Connected, even if the next holder has failed it by presenting the same code a second time.
+func (o *Operation) AcceptLateGrant(seen Target) bool {
+	t := o.target(seen.Name)
+	if t == nil || t.Resolved() {
+		return false
+	}
+	if o.Open() {
+		*t = Target{Name: t.Name, Kind: t.Kind, State: Connected, Moves: t.Moves + 1}
+	}
+	return true
+}
+
 // Redeem gives a callback to the target whose link holds the ticket, and spends the ticket.
 func (o *Operation) Redeem(ticket string, callback Callback, now time.Time) error {
 	for i := range o.Targets {

@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/gateway/connecting"
 	"gatewayd/internal/redact"
+	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 )
 
@@ -51,7 +53,7 @@ func (w *world) askToConnect(after time.Duration) {
 		if id == "" {
 			id, _ = w.desk().Open(ctx, asking(call.Scope.Conversation, call.Key, "zebra-mail"))
 		}
-		o, next, err := w.desk().Work(ctx, id, kinds)
+		o, next, err := w.desk().Work(ctx, id, call.Scope.Epoch, kinds)
 		if err == nil && o.Open() {
 			return tools.Result{Wait: &tools.Wait{ID: id, Deadline: next}}
 		}
@@ -109,4 +111,75 @@ func TestErasureTakesConnectionsAndLinks(t *testing.T) {
 			t.Errorf("Alice still has a link, or %+v (error: %v)", held, err)
 		}
 	})
+}
+
+// observeFunc is a kind whose Observe is the function itself.
+type observeFunc func() (connections.Progress, error)
+
+func (observeFunc) Prepare(ctx context.Context, a connections.Attempt) (connections.Progress, error) {
+	return consent{}.Prepare(ctx, a)
+}
+
+func (f observeFunc) Observe(context.Context, connections.Attempt) (connections.Progress, error) {
+	return f()
+}
+
+func (observeFunc) Note(string) string { return "" }
+
+// workAfterLosingLease works on Alice's operation for a turn that loses its lease while observe runs.
+func (w *world) workAfterLosingLease(observe observeFunc) {
+	w.t.Helper()
+	c := w.conversationIn("alice")
+	o, err := w.store.Read(w.t.Context()).OperationIn(c.ID)
+	w.must(err)
+	_, _, err = w.desk().Work(w.t.Context(), o.ID, c.Epoch, map[connections.KindName]connections.Kind{connections.OAuth: observe})
+	if !errors.Is(err, store.ErrLeaseLost) {
+		w.t.Errorf("Work: %v, want a lost lease", err)
+	}
+	w.pass(time.Second)
+}
+
+func TestFormerLeaseHolderCannotFailATarget(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.askToConnect(time.Hour)
+		w.workAfterLosingLease(func() (connections.Progress, error) {
+			return connections.Progress{}, connections.Failure{Reason: "the code was used already"}
+		})
+		w.sees()
+	})
+}
+
+func TestGrantOfAFormerLeaseHolderIsKept(t *testing.T) {
+	for name, test := range map[string]struct {
+		meanwhile func(w *world)
+		kept      int
+	}{
+		"nothing has changed": {func(*world) {}, 1},
+		"the next holder found the code used": {func(w *world) {
+			o, err := w.store.Read(w.t.Context()).OperationIn(w.conversationIn("alice").ID)
+			w.must(err)
+			w.must(o.Report(o.Targets[0], connections.Failed, connections.Link{}, connections.Failure{Reason: "the code was used already"}))
+			w.must(w.store.Write(w.t.Context(), func(tx *store.Tx) error { return tx.SaveOperation(o) }))
+		}, 1},
+		"the operation has timed out": {func(w *world) { w.pass(10 * time.Minute) }, 1},
+		"the person has skipped it":   {func(w *world) { w.click("alice", w.cardIn("alice"), "Skip") }, 0},
+		"the person has been erased":  {func(w *world) { w.erase("alice") }, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.askToConnect(time.Hour)
+				w.workAfterLosingLease(func() (connections.Progress, error) {
+					test.meanwhile(w)
+					return connections.Progress{Grant: &connections.Grant{AccessToken: "token"}}, nil
+				})
+				held, err := w.desk().Connections(t.Context(), asking(0, "", "").Person)
+				if err != nil || len(held) != test.kept {
+					t.Errorf("Alice has %+v (error: %v), want %d", held, err, test.kept)
+				}
+				if w.model.calls() != 2 && test.kept == 1 {
+					t.Errorf("%d model calls: the turn did not go on", w.model.calls())
+				}
+			})
+		})
+	}
 }

@@ -90,7 +90,10 @@ func (d *Desk) Open(ctx context.Context, r connections.Request) (id string, err 
 		for _, t := range r.Targets {
 			o.Targets = append(o.Targets, connections.Target{Name: t.Name, Kind: t.Kind, State: connections.Pending})
 		}
-		return errors.Join(tx.SaveOperation(o), audit(tx, o, "connection.requested", names(o.Targets), ""))
+		if err := tx.SaveOperation(o); err != nil {
+			return err
+		}
+		return audit(tx, o, "connection.requested", names(o.Targets), "")
 	})
 }
 
@@ -138,7 +141,10 @@ func (d *Desk) Redeem(ctx context.Context, state string, callback connections.Ca
 			if err := o.Redeem(state, callback, tx.Now()); err != nil {
 				return err
 			}
-			return errors.Join(tx.SaveOperation(o), tx.Poke(o.Conversation))
+			if err := tx.SaveOperation(o); err != nil {
+				return err
+			}
+			return tx.Poke(o.Conversation)
 		})
 	}
 	if errors.Is(err, store.ErrNotFound) {

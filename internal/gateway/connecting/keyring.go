@@ -24,8 +24,11 @@ const (
 // CheckKey makes the key if there is none, and reports one that does not fit the stored tokens.
 func (d *Desk) CheckKey(ctx context.Context) error {
 	sealed, err := d.Store.Read(ctx).AnySealed()
-	if err != nil || sealed == "" {
-		return errors.Join(err, d.vault.load())
+	if err != nil {
+		return err
+	}
+	if sealed == "" {
+		return d.vault.load()
 	}
 	return d.vault.recognise(sealed)
 }
@@ -78,6 +81,7 @@ func (d *Desk) ending(g connections.Grant) bool {
 }
 
 func (d *Desk) renew(ctx context.Context, p connections.Person, row store.Connection, old connections.Grant, refresh connections.Refresher) (connections.Grant, error) {
+	sealedBefore := row.Sealed
 	grant, err := refresh(ctx, old)
 	switch {
 	case errors.Is(err, connections.ErrLapsed):
@@ -94,6 +98,16 @@ func (d *Desk) renew(ctx context.Context, p connections.Person, row store.Connec
 	}
 	var current bool
 	err = d.commit(ctx, func(tx *store.Tx) (err error) {
+		if row.Lapsed {
+			// If the lock was lost, its next holder may have spent the refresh token and stored a good grant.
+			stored, err := tx.Connection(p, row.Name)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			if stored.Sealed != sealedBefore {
+				return nil
+			}
+		}
 		if current, err = tx.UpdateConnection(p, row); err != nil || !current || !row.Lapsed {
 			return err
 		}

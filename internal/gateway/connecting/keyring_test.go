@@ -122,6 +122,23 @@ func TestRefreshDoesNotUndoARevocation(t *testing.T) {
 	})
 }
 
+func TestRefusedRefreshKeepsAGrantStoredMeanwhile(t *testing.T) {
+	withGrant(t, func(t *testing.T, d *Desk) {
+		_, err := d.Grant(t.Context(), alice, "s", "first", func(context.Context, connections.Grant) (connections.Grant, error) {
+			sealed, err := d.sealGrant(alice, "s", connections.Grant{AccessToken: "second"})
+			must(t, err)
+			keep(t, d, alice, sealed)
+			return connections.Grant{}, connections.ErrLapsed
+		})
+		if !errors.Is(err, connections.ErrLapsed) {
+			t.Errorf("the refused refresh: %v", err)
+		}
+		if _, grant, err := d.load(t.Context(), alice, "s"); grant.AccessToken != "second" {
+			t.Errorf("%+v, %v", grant, err)
+		}
+	})
+}
+
 func TestSealedTokenOpensOnlyInItsRowAndUnderItsKey(t *testing.T) {
 	withGrant(t, func(t *testing.T, d *Desk) {
 		row, _, err := d.load(t.Context(), alice, "s")

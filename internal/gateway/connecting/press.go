@@ -56,7 +56,10 @@ func Press(tx *store.Tx, bot *bots.Bot, person chat.UserID, rest string) (toast 
 	if o.Listening() && parts[1] == skipVerb { // which may have been the last
 		o.Advance(tx.Now())
 	}
-	return said.In(o.Language), errors.Join(save(tx, bot, &o), tx.Poke(o.Conversation))
+	if err := save(tx, bot, &o); err != nil {
+		return "", err
+	}
+	return said.In(o.Language), tx.Poke(o.Conversation)
 }
 
 func act(tx *store.Tx, o *store.Operation, verb string, targets []string) (words.Phrase, error) {

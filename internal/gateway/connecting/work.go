@@ -33,7 +33,10 @@ type finding struct {
 
 // Work prepares the targets that need it, observes the others, and stores what that
 // comes to. It returns the operation and, while that is open, when to call again at the latest.
-func (d *Desk) Work(ctx context.Context, id string, kinds map[connections.KindName]connections.Kind) (connections.Operation, time.Time, error) {
+//
+// Its write is fenced by epoch, that of the calling turn's lease. If the lease is lost, Work
+// stores only the grants that it has obtained, and returns [store.ErrLeaseLost].
+func (d *Desk) Work(ctx context.Context, id string, epoch int64, kinds map[connections.KindName]connections.Kind) (connections.Operation, time.Time, error) {
 	seen, err := d.Store.Read(ctx).Operation(id)
 	if errors.Is(err, store.ErrNotFound) { // the person's data has been erased
 		return connections.Operation{ID: id, Settled: connections.Stopped}, time.Time{}, nil
@@ -48,14 +51,47 @@ func (d *Desk) Work(ctx context.Context, id string, kinds map[connections.KindNa
 	}
 	lastLook := seen.Leaving && ctx.Err() == nil
 
+	// An authorisation code can be exchanged only once, so the results are stored even if ctx has ended.
+	commitCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
 	var o store.Operation
-	err = d.commit(ctx, func(tx *store.Tx) (err error) { // a code that has been exchanged cannot be again
+	err = d.Store.WriteFor(commitCtx, seen.Conversation, epoch, func(tx *store.Tx) (err error) {
 		if o, err = lock(tx, id); err != nil || !o.Open() {
 			return err
 		}
 		return d.conclude(tx, &o, findings, lastLook)
 	})
+	if errors.Is(err, store.ErrLeaseLost) {
+		err = errors.Join(err, d.rescueGrants(ctx, id, findings))
+	}
 	return o.Operation, nextLook(o, d.Store.Now()), err
+}
+
+// rescueGrants stores the grants that a turn obtained just before it lost its lease, since the next holder
+// cannot exchange the same code again. It posts no card and settles nothing: that is left to the next holder.
+func (d *Desk) rescueGrants(ctx context.Context, id string, findings []finding) error {
+	findings = slices.DeleteFunc(findings, func(f finding) bool { return f.state != connections.Connected })
+	if len(findings) == 0 {
+		return nil
+	}
+	return d.commit(ctx, func(tx *store.Tx) error {
+		o, err := lock(tx, id)
+		if err != nil {
+			return err
+		}
+		for _, f := range findings {
+			if !o.AcceptLateGrant(f.seen) {
+				continue
+			}
+			if err := d.record(tx, o, f); err != nil {
+				return err
+			}
+		}
+		if err := tx.SaveOperation(o); err != nil {
+			return err
+		}
+		return tx.Poke(o.Conversation)
+	})
 }
 
 func (d *Desk) consult(ctx context.Context, o store.Operation, t connections.Target, kind connections.Kind) (f finding, news bool) {
@@ -161,9 +197,12 @@ func (d *Desk) record(tx *store.Tx, o store.Operation, f finding) error {
 	if t.Kind == connections.Install {
 		action = "connection.installed"
 	}
-	return errors.Join(audit(tx, o, action, t.Name, string(t.Kind)), tx.SaveConnection(personOf(o), store.Connection{
+	if err := audit(tx, o, action, t.Name, string(t.Kind)); err != nil {
+		return err
+	}
+	return tx.SaveConnection(personOf(o), store.Connection{
 		Connection: connections.Connection{ID: rand.Text(), Name: t.Name, Kind: t.Kind, Since: tx.Now()}, Sealed: f.sealed,
-	}))
+	})
 }
 
 func nextLook(o store.Operation, now time.Time) time.Time {

@@ -21,7 +21,7 @@ type Desk interface {
 	Find(ctx context.Context, conversation int64, key string) (string, error)
 	Open(ctx context.Context, r connections.Request) (id string, err error)
 	// Work moves an operation on and, while that is open, says when to call again.
-	Work(ctx context.Context, id string, kinds map[connections.KindName]connections.Kind) (connections.Operation, time.Time, error)
+	Work(ctx context.Context, id string, epoch int64, kinds map[connections.KindName]connections.Kind) (connections.Operation, time.Time, error)
 
 	Connections(ctx context.Context, p connections.Person) ([]connections.Connection, error)
 	// Grant returns a grant that is fit for use, and whose token is not the refused one.

@@ -94,7 +94,7 @@ func (m *Manager) run(ctx context.Context, call tools.Call, args arguments) tool
 	}
 
 	kinds := m.kinds()
-	operation, next, err := m.options.Desk.Work(ctx, id, kinds)
+	operation, next, err := m.options.Desk.Work(ctx, id, call.Scope.Epoch, kinds)
 	switch {
 	case err != nil:
 		return tools.Failure("The request broke down: %v.", err)
