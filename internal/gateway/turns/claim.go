@@ -40,13 +40,37 @@ func (r *Runner) claimAtOnce(tx *store.Tx, id int64) (c claim, err error) {
 	if err != nil || len(items) == 0 || slices.ContainsFunc(items, intake.HasWork) {
 		return c, err
 	}
+	// An error here would fail the caller's transaction, such as the end of the previous turn. So the items
+	// are taken before anything else is written, and the turn begins with only those that were still waiting.
+	items, err = takeWhileWaiting(tx, items, c.LastEntry+1)
+	if err != nil || len(items) == 0 {
+		return c, err
+	}
+	if err := tx.BeginTurn(id); err != nil {
+		return c, err
+	}
 	entries := make([]transcript.Entry, len(items))
 	for i, item := range items {
 		entries[i].User = new(bot.Request(item))
 	}
-	if entries, err = newTurn(r, bot, c.Conversation).moveIn(tx, items, entries); err != nil {
+	if entries, err = newTurn(r, bot, c.Conversation).record(tx, entries); err != nil {
 		return c, err
 	}
 	c.Turn, c.LastEntry, c.Spent, c.taken = entries[0].Turn, entries[len(entries)-1].ID, 0, items
 	return c, nil
+}
+
+// takeWhileWaiting gives items to a turn in order, and returns those that it took. It stops at the first
+// that is no longer waiting: on PostgreSQL a recall can commit after the transaction has listed the item.
+func takeWhileWaiting(tx *store.Tx, items []store.Item, turn transcript.ID) ([]store.Item, error) {
+	for i, item := range items {
+		taken, err := tx.Take(item.ID, turn)
+		if err != nil {
+			return nil, err
+		}
+		if !taken {
+			return items[:i], nil
+		}
+	}
+	return items, nil
 }
