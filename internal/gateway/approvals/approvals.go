@@ -66,17 +66,28 @@ func ask(tx *store.Tx, bot *bots.Bot, r Request) (store.Approval, error) {
 			a.Cards = append(a.Cards, chat.Address{User: chat.UserID(approver), Direct: true})
 		}
 	}
-	return a, errors.Join(tx.AddApproval(a), audit(tx, a, a.Requester), show(tx, bot, a, chat.Person{}))
+	if err := tx.AddApproval(a); err != nil {
+		return a, err
+	}
+	if err := audit(tx, a, a.Requester); err != nil {
+		return a, err
+	}
+	return a, show(tx, bot, a, chat.Person{})
 }
 
 // refuseUnasked tells the person directly as well, since a model may not pass on the setting's name.
 func refuseUnasked(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, error) {
 	setting := fmt.Sprintf("bots.%s.approvers", bot.Name)
-	return agent.Approval{Refusal: "this tool needs approval, and nobody can give it: the operator must set " + setting + "."}, errors.Join(
-		tx.Audit(store.Audit{Bot: bot.Name, Conversation: r.Conversation.ID, Action: "approval.no_approver", Subject: r.Call.Name, Detail: r.Call.Arguments}),
-		bot.Courier.Post(tx, r.Conversation.ID, chat.Reply{
-			To: r.Message.ReplyAddress(), Language: r.Language, Text: noApprover.In(r.Language, r.Call.Name, setting),
-		}))
+	err := tx.Audit(store.Audit{
+		Bot: bot.Name, Conversation: r.Conversation.ID, Action: "approval.no_approver", Subject: r.Call.Name, Detail: r.Call.Arguments,
+	})
+	if err != nil {
+		return agent.Approval{}, err
+	}
+	err = bot.Courier.Post(tx, r.Conversation.ID, chat.Reply{
+		To: r.Message.ReplyAddress(), Language: r.Language, Text: noApprover.In(r.Language, r.Call.Name, setting),
+	})
+	return agent.Approval{Refusal: "this tool needs approval, and nobody can give it: the operator must set " + setting + "."}, err
 }
 
 // ErrSettled means that an approval was decided before, or has run out.
@@ -116,7 +127,10 @@ func settle(tx *store.Tx, bot *bots.Bot, a store.Approval, decision store.Decisi
 	} else if !first {
 		return a, ErrSettled
 	}
-	return a, errors.Join(audit(tx, a, by.ID), show(tx, bot, a, by))
+	if err := audit(tx, a, by.ID); err != nil {
+		return a, err
+	}
+	return a, show(tx, bot, a, by)
 }
 
 func audit(tx *store.Tx, a store.Approval, person chat.UserID) error {

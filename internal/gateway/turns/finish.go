@@ -42,8 +42,22 @@ func (t *turn) finish(ending agent.Ending) error {
 		if err != nil {
 			return err
 		}
-		_, err = t.record(tx, entries)
-		return errors.Join(err, t.closeWaits(tx), tx.Enqueue(reply), tx.Enqueue(afterword), tx.EndTurn(id, end.Outcome), t.release(tx))
+		if _, err := t.record(tx, entries); err != nil {
+			return err
+		}
+		if err := t.closeWaits(tx); err != nil {
+			return err
+		}
+		if err := tx.Enqueue(reply); err != nil {
+			return err
+		}
+		if err := tx.Enqueue(afterword); err != nil {
+			return err
+		}
+		if err := tx.EndTurn(id, end.Outcome); err != nil {
+			return err
+		}
+		return t.release(tx)
 	})
 	if errors.Is(err, errStopped) { // the person has been told that it stopped
 		return t.finish(ended(transcript.Stopped))
@@ -60,7 +74,13 @@ func (t *turn) finish(ending agent.Ending) error {
 func (t *turn) suspend(until time.Time) error {
 	id, reply := t.conversation.ID, t.reply("")
 	return t.commit(func(tx *store.Tx) error {
-		return errors.Join(tx.Enqueue(reply), tx.SavePreview(id, ""), tx.Release(id, until))
+		if err := tx.Enqueue(reply); err != nil {
+			return err
+		}
+		if err := tx.SavePreview(id, ""); err != nil {
+			return err
+		}
+		return tx.Release(id, until)
 	})
 }
 

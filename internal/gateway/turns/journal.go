@@ -2,7 +2,6 @@ package turns
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"gatewayd/internal/store"
@@ -13,7 +12,10 @@ import (
 func (t *turn) write(ctx context.Context, fn func(*store.Tx) error) error {
 	charges := t.account.unrecorded()
 	err := t.transact(ctx, func(tx *store.Tx) error {
-		return errors.Join(t.account.record(tx, charges), fn(tx))
+		if err := t.account.record(tx, charges); err != nil {
+			return err
+		}
+		return fn(tx)
 	})
 	if err != nil {
 		t.account.putBack(charges)
@@ -50,7 +52,10 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 			}
 		}
 		entries, err = t.record(tx, entries)
-		return errors.Join(err, t.enqueueUploads(tx, uploads))
+		if err != nil {
+			return err
+		}
+		return t.enqueueUploads(tx, uploads)
 	})
 	if err != nil {
 		return err

@@ -10,7 +10,9 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/commands"
+	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
 )
 
 const (
@@ -67,15 +69,41 @@ func (t *turn) previewOptions() chat.PreviewOptions {
 	}
 }
 
-// preview is the one writer of a turn's live view. It shows the latest frame
-// until ctx ends, so however fast the model writes, updates coalesce.
-func (t *turn) preview(ctx context.Context, previewer chat.Previewer, options chat.PreviewOptions, began time.Time) {
-	timer := time.NewTimer(previewAfter)
+// A preview is the only writer of a turn's live view. It runs on a goroutine of its own, so it
+// holds copies of what it needs: the turn's fields change as more messages join the turn.
+type preview struct {
+	previewer  chat.Previewer
+	options    chat.PreviewOptions
+	progress   *progress
+	firstDelay time.Duration
+	turnStart  time.Time
+	now        func() time.Time
+	secrets    *redact.Redactor
+	log        *zap.Logger
+}
+
+func (t *turn) newPreview(previewer chat.Previewer) *preview {
+	firstDelay := previewAfter
 	if t.watched() {
-		timer.Reset(previewEvery)
+		firstDelay = previewEvery
 	}
+	return &preview{
+		previewer:  previewer,
+		options:    t.previewOptions(),
+		progress:   &t.progress,
+		firstDelay: firstDelay,
+		turnStart:  transcript.OpenTurn(t.entries)[0].At,
+		now:        t.store.Now,
+		secrets:    t.bot.Secrets,
+		log:        t.log(),
+	}
+}
+
+// run shows the latest frame at a fixed pace until ctx ends, however fast the model writes.
+func (p *preview) run(ctx context.Context) {
+	timer := time.NewTimer(p.firstDelay)
 	defer timer.Stop()
-	showing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	showCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 
 	var view chat.Preview
@@ -85,18 +113,19 @@ func (t *turn) preview(ctx context.Context, previewer chat.Previewer, options ch
 			return
 		case <-timer.C:
 		}
-		if t.progress.checking.Load() {
+		if p.progress.checking.Load() {
 			timer.Reset(previewEvery)
 			continue
 		}
 		if view == nil {
-			view = previewer.Preview(options)
-			defer context.AfterFunc(ctx, func() { time.AfterFunc(previewGrace, cancel) })()
+			view = p.previewer.Preview(p.options)
+			stopGrace := context.AfterFunc(ctx, func() { time.AfterFunc(previewGrace, cancel) })
+			defer stopGrace()
 		}
-		frame := t.progress.frame(t.store.Now().Sub(began))
-		frame.Text = t.bot.Secrets.Partial(frame.Text)
-		if err := view.Show(showing, frame); err != nil {
-			t.log().Debug("a preview was not shown", zap.Error(err))
+		frame := p.progress.frame(p.now().Sub(p.turnStart))
+		frame.Text = p.secrets.Partial(frame.Text)
+		if err := view.Show(showCtx, frame); err != nil {
+			p.log.Debug("a preview was not shown", zap.Error(err))
 		}
 		timer.Reset(previewEvery)
 	}

@@ -104,7 +104,10 @@ func (r *Runner) work(ctx context.Context, c claim, news <-chan struct{}) error 
 // countCrash gives up a conversation whose turn has failed, for another attempt after a pause.
 func (r *Runner) countCrash(c claim, pause time.Duration) error {
 	return r.commit(c, func(tx *store.Tx) error {
-		return errors.Join(tx.CountCrash(c.ID), tx.Release(c.ID, tx.Now().Add(pause)))
+		if err := tx.CountCrash(c.ID); err != nil {
+			return err
+		}
+		return tx.Release(c.ID, tx.Now().Add(pause))
 	})
 }
 

@@ -163,10 +163,10 @@ func (t *turn) runAgent(ctx context.Context, news <-chan struct{}) (agent.Ending
 	defer cancel(nil)
 	helpers.Go(func() { t.watch(ctx, news, cancel) })
 	if previewer, ok := t.bot.Adapter.(chat.Previewer); ok && !t.unattended() {
-		options, began := t.previewOptions(), transcript.OpenTurn(t.entries)[0].At
+		preview := t.newPreview(previewer)
 		step, _ := transcript.OpenTurn(t.entries).Current()
 		t.progress.checking.Store(step.Waiting != "")
-		helpers.Go(func() { t.preview(ctx, previewer, options, began) })
+		helpers.Go(func() { preview.run(ctx) })
 	}
 
 	return t.agent.Run(ctx, agent.Turn{

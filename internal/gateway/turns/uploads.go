@@ -2,7 +2,6 @@ package turns
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -57,7 +56,10 @@ func (t *turn) enqueueUploads(tx *store.Tx, uploads []chat.Upload) error {
 	id := t.conversation.ID
 	for _, upload := range uploads {
 		reply := chat.Reply{To: t.request().ReplyAddress(), Language: t.language(), File: &upload}
-		if err := errors.Join(tx.PutBlob(id, upload.Blob, upload.Data), t.bot.Courier.Post(tx, id, reply)); err != nil {
+		if err := tx.PutBlob(id, upload.Blob, upload.Data); err != nil {
+			return err
+		}
+		if err := t.bot.Courier.Post(tx, id, reply); err != nil {
 			return err
 		}
 	}

@@ -164,11 +164,13 @@ func (v *visit) audit(ctx context.Context, rows ...store.Audit) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	return v.write(ctx, func(tx *store.Tx) (err error) {
+	return v.write(ctx, func(tx *store.Tx) error {
 		for _, row := range rows {
-			err = errors.Join(err, tx.Audit(row))
+			if err := tx.Audit(row); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
