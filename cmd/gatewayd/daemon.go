@@ -11,7 +11,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
 	"gatewayd/internal/gateway"
-	"gatewayd/internal/gateway/connecting"
+	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/platforms/web"
@@ -30,7 +30,7 @@ type daemon struct {
 	dataDir string // absolute
 	store   *store.Store
 	mcp     *mcp.Hub
-	desk    *connecting.Desk
+	desk    *accounts.Service
 	gateway *gateway.Gateway
 	sweeper *retention.Sweeper
 	front   front
@@ -59,7 +59,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	if d.store, err = store.Open(ctx, d.dataDir, cfg.Store); err != nil {
 		return err
 	}
-	d.web = web.New(web.Options{Board: d.store.Board(), Redact: d.secrets.String, Now: d.store.Now})
+	d.web = web.New(web.Options{Board: d.store.WebChat(), Redact: d.secrets.String, Now: d.store.Now})
 	d.desk = d.newDesk(ctx)
 	d.models = d.newModels(cfg)
 	d.mcp = mcp.Start(context.WithoutCancel(ctx), mcp.Options{Servers: cfg.MCPServers, Log: d.log, Metrics: d.metrics.registry, Version: buildVersion()})

@@ -86,8 +86,8 @@ func diagnose(ctx context.Context, out io.Writer, exams []exam, secrets *redact.
 	for i, e := range exams {
 		for _, f := range <-results[i] {
 			verdict, text := "ok", f.Subject+": "+f.Detail
-			if f.Mend != "" {
-				verdict, text = "warn", text+" → "+f.Mend
+			if f.Fix != "" {
+				verdict, text = "warn", text+" → "+f.Fix
 				if !f.Minor {
 					verdict = "FAIL"
 					failures++

@@ -11,14 +11,14 @@ import (
 
 // examineAdapter never connects, since that would take events away from a running daemon.
 func examineAdapter(ctx context.Context, adapter chat.Adapter) []chat.Finding {
-	examiner, ok := adapter.(chat.Examiner)
+	examiner, ok := adapter.(chat.Diagnoser)
 	if !ok {
 		return []chat.Finding{{
 			Subject: "platform", Detail: "not tried, because it can only be tried by serving",
-			Mend: "start the daemon and read /readyz", Minor: true,
+			Fix: "start the daemon and read /readyz", Minor: true,
 		}}
 	}
-	return examiner.Examine(ctx)
+	return examiner.Diagnose(ctx)
 }
 
 // examineAccess says whom a bot admits.
@@ -38,7 +38,7 @@ func examineAccess(bot bots.Config) chat.Finding {
 		f.Detail += fmt.Sprintf("; departments: %d", len(bot.AllowDepartments))
 	case len(allowed) == 0:
 		f.Detail, f.Minor = "nobody is admitted", true
-		f.Mend = "add ids to admins or allow_users; the daemon logs the id of each sender whom it refuses"
+		f.Fix = "add ids to admins or allow_users; the daemon logs the id of each sender whom it refuses"
 	}
 	return f
 }

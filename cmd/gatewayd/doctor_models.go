@@ -21,7 +21,7 @@ func (d *daemon) modelExam(cfg *config.Config, name string) exam {
 	return exam{"model " + name, func(ctx context.Context) []chat.Finding {
 		settings := cfg.Models[name]
 		findings := d.tryKeys(ctx, name, settings)
-		working := slices.IndexFunc(findings, func(f chat.Finding) bool { return f.Mend == "" })
+		working := slices.IndexFunc(findings, func(f chat.Finding) bool { return f.Fix == "" })
 		if working < 0 {
 			return findings
 		}
@@ -83,11 +83,11 @@ func tryToolCall(ctx context.Context, model llm.Model) chat.Finding {
 	answer, err := model.Complete(ctx, req)
 	switch {
 	case llm.KindOf(err) == llm.BadRequest:
-		return chat.Finding{Subject: subject, Detail: err.Error(), Mend: mend}
+		return chat.Finding{Subject: subject, Detail: err.Error(), Fix: mend}
 	case err != nil:
 		return modelFault(subject, err)
 	case len(answer.Calls) == 0:
-		return chat.Finding{Subject: subject, Detail: "it answered in words when asked to call a tool", Mend: mend}
+		return chat.Finding{Subject: subject, Detail: "it answered in words when asked to call a tool", Fix: mend}
 	}
 	req.Messages = append(req.Messages, transcript.Message{
 		Role: transcript.RoleAssistant, Text: answer.Text, Calls: answer.Calls, Reasoning: answer.Reasoning, Origin: answer.Origin,
@@ -95,7 +95,7 @@ func tryToolCall(ctx context.Context, model llm.Model) chat.Finding {
 	for _, call := range answer.Calls {
 		var arguments struct{ Order string }
 		if call.Name != probeTool || json.Unmarshal([]byte(call.Arguments), &arguments) != nil || arguments.Order == "" {
-			return chat.Finding{Subject: subject, Detail: "its call did not fit the tool that it was offered", Mend: mend}
+			return chat.Finding{Subject: subject, Detail: "its call did not fit the tool that it was offered", Fix: mend}
 		}
 		req.Messages = append(req.Messages, transcript.Message{Role: transcript.RoleTool, CallID: call.ID, Text: "shipped"})
 	}
@@ -128,7 +128,7 @@ func mustCallTools(cfg *config.Config, model string) bool {
 }
 
 func modelFault(subject string, err error) chat.Finding {
-	return chat.Finding{Subject: subject, Detail: err.Error(), Mend: modelMend(llm.KindOf(err))}
+	return chat.Finding{Subject: subject, Detail: err.Error(), Fix: modelMend(llm.KindOf(err))}
 }
 
 func modelMend(kind llm.ErrorKind) string {

@@ -22,7 +22,7 @@ func examineStore(ctx context.Context, cfg *config.Config) chat.Finding {
 	}
 	const subject = "SQLite"
 	if err := tryWriting(nearestExisting(cfg.DataDir)); err != nil {
-		return chat.Finding{Subject: subject, Detail: cfg.DataDir + " cannot be written: " + err.Error(), Mend: dataDirMend}
+		return chat.Finding{Subject: subject, Detail: cfg.DataDir + " cannot be written: " + err.Error(), Fix: dataDirMend}
 	}
 	if _, err := os.Stat(filepath.Join(cfg.DataDir, "gatewayd.db")); errors.Is(err, fs.ErrNotExist) {
 		return chat.Finding{Subject: subject, Detail: "no database yet; the daemon can create one in " + cfg.DataDir}
@@ -33,7 +33,7 @@ func examineStore(ctx context.Context, cfg *config.Config) chat.Finding {
 func tryStore(ctx context.Context, cfg *config.Config, engine, mend string) chat.Finding {
 	db, err := store.Inspect(ctx, cfg.DataDir, cfg.Store)
 	if err != nil {
-		return chat.Finding{Subject: engine, Detail: err.Error(), Mend: mend}
+		return chat.Finding{Subject: engine, Detail: err.Error(), Fix: mend}
 	}
 	defer db.Close()
 	detail := "the database opens and answers"

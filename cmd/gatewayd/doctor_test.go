@@ -46,11 +46,11 @@ func TestDiagnosisIsParallelOrderedAndDiscreet(t *testing.T) {
 	err := diagnose(t.Context(), &out, []exam{
 		{"bot a", func(context.Context) []chat.Finding {
 			<-secondRan
-			return []chat.Finding{{Subject: "one", Detail: "fine", Minor: true}, {Subject: "two", Detail: "odd", Mend: "look", Minor: true}}
+			return []chat.Finding{{Subject: "one", Detail: "fine", Minor: true}, {Subject: "two", Detail: "odd", Fix: "look", Minor: true}}
 		}},
 		{"model b", func(context.Context) []chat.Finding {
 			close(secondRan)
-			return []chat.Finding{{Subject: "three", Detail: "refused\n\x1bopen-sesame", Mend: "mend it"}}
+			return []chat.Finding{{Subject: "three", Detail: "refused\n\x1bopen-sesame", Fix: "mend it"}}
 		}},
 	}, redact.New("open-sesame"))
 	const want = `ok    bot a    one: fine
@@ -128,14 +128,14 @@ func TestDoctorSaysWhomABotAdmits(t *testing.T) {
 		"people admitted by id: 2":           {Admins: []string{"ou_a"}, AllowUsers: []string{"ou_b", "ou_a"}},
 	} {
 		f := examineAccess(bot)
-		if warns := f.Mend != "" && f.Minor; f.Detail != want || warns != strings.HasPrefix(want, "nobody") {
+		if warns := f.Fix != "" && f.Minor; f.Detail != want || warns != strings.HasPrefix(want, "nobody") {
 			t.Errorf("got %+v, want %q", f, want)
 		}
 	}
 }
 
 func TestAnAdapterThatCannotBeExaminedIsAWarning(t *testing.T) {
-	if found := examineAdapter(t.Context(), struct{ chat.Adapter }{}); len(found) != 1 || found[0].Mend == "" || !found[0].Minor {
+	if found := examineAdapter(t.Context(), struct{ chat.Adapter }{}); len(found) != 1 || found[0].Fix == "" || !found[0].Minor {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -144,7 +144,7 @@ func TestDoctorTriesTheStore(t *testing.T) {
 	cfg := &config.Config{DataDir: filepath.Join(t.TempDir(), "new", "data")}
 	expect := func(healthy bool, detail string) {
 		t.Helper()
-		if f := examineStore(t.Context(), cfg); (f.Mend == "") != healthy || f.Minor || !strings.Contains(f.Detail, detail) {
+		if f := examineStore(t.Context(), cfg); (f.Fix == "") != healthy || f.Minor || !strings.Contains(f.Detail, detail) {
 			t.Errorf("got %+v, want %q", f, detail)
 		}
 	}
@@ -175,7 +175,7 @@ func TestDoctorTriesPostgreSQL(t *testing.T) {
 	server := postgres.New(t)
 	cfg := &config.Config{DataDir: t.TempDir(), Store: store.Config{URL: server.Database(t)}}
 	for range 2 { // the first look migrates nothing
-		if f := examineStore(t.Context(), cfg); f.Mend != "" || !strings.Contains(f.Detail, "from version 0") {
+		if f := examineStore(t.Context(), cfg); f.Fix != "" || !strings.Contains(f.Detail, "from version 0") {
 			t.Errorf("an empty database: got %+v", f)
 		}
 	}
@@ -183,14 +183,14 @@ func TestDoctorTriesPostgreSQL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := examineStore(t.Context(), cfg); f.Mend != "" || f.Subject != "PostgreSQL" {
+	if f := examineStore(t.Context(), cfg); f.Fix != "" || f.Subject != "PostgreSQL" {
 		t.Errorf("beside a daemon: got %+v", f)
 	}
 	if err := serving.Close(); err != nil {
 		t.Fatal(err)
 	}
 	server.Stop()
-	if f := examineStore(t.Context(), cfg); !strings.Contains(f.Mend, "store.url") || f.Minor {
+	if f := examineStore(t.Context(), cfg); !strings.Contains(f.Fix, "store.url") || f.Minor {
 		t.Errorf("with the server down: got %+v", f)
 	}
 }

@@ -23,7 +23,7 @@ func toolExams(cfg *config.Config) (exams []exam) {
 			}
 			tools, err := mcp.Probe(ctx, cfg.MCPServers[name])
 			if err != nil {
-				return []chat.Finding{{Subject: "connection", Detail: err.Error(), Mend: "check mcp_servers." + name + ", and that the server runs"}}
+				return []chat.Finding{{Subject: "connection", Detail: err.Error(), Fix: "check mcp_servers." + name + ", and that the server runs"}}
 			}
 			return []chat.Finding{{Subject: "connection", Detail: fmt.Sprintf("tools on offer: %d", len(tools))}}
 		}})
@@ -42,9 +42,9 @@ func examineSignIn(ctx context.Context, cfg *config.Config, name string) chat.Fi
 	if server.Kind() == connections.Feishu {
 		return chat.Finding{Subject: "sign-in", Detail: "not tried: it needs a person's own Feishu account"}
 	}
-	issuer, err := oauth.Flow{Server: server}.Examine(ctx)
+	issuer, err := oauth.Flow{Server: server}.Diagnose(ctx)
 	if err != nil {
-		return chat.Finding{Subject: "sign-in", Detail: err.Error(), Mend: "check mcp_servers." + name + ", and that the server offers OAuth"}
+		return chat.Finding{Subject: "sign-in", Detail: err.Error(), Fix: "check mcp_servers." + name + ", and that the server offers OAuth"}
 	}
 	return chat.Finding{Subject: "sign-in", Detail: "people sign in at " + issuer + ", and come back to " + redirectURL(cfg)}
 }
@@ -53,7 +53,7 @@ func examineSandbox(settings shell.Config) chat.Finding {
 	if err := shell.Available(); err != nil {
 		return chat.Finding{
 			Subject: "sandbox", Detail: err.Error(), Minor: settings.Sandbox != "required",
-			Mend: "run on Linux with Landlock enabled; shell.sandbox: optional runs commands unconfined",
+			Fix: "run on Linux with Landlock enabled; shell.sandbox: optional runs commands unconfined",
 		}
 	}
 	return chat.Finding{Subject: "sandbox", Detail: "available"}

@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/config"
-	"gatewayd/internal/gateway/connecting"
+	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/platforms/feishu/account"
 	"gatewayd/internal/server"
 	"gatewayd/internal/tools/connect"
@@ -18,8 +18,8 @@ import (
 
 // newDesk makes the key as soon as any server could need it, so that it is in the next backup.
 // A wrong key costs people their connections, which is no reason to keep the bots from starting.
-func (d *daemon) newDesk(ctx context.Context) *connecting.Desk {
-	desk := connecting.NewDesk(connecting.Options{Store: d.store, DataDir: d.dataDir, Secrets: d.secrets, Log: d.log, Registerer: d.metrics.registry})
+func (d *daemon) newDesk(ctx context.Context) *accounts.Service {
+	desk := accounts.NewService(accounts.Options{Store: d.store, DataDir: d.dataDir, Secrets: d.secrets, Log: d.log, Registerer: d.metrics.registry})
 	if slices.ContainsFunc(slices.Collect(maps.Values(d.config.MCPServers)), mcp.Config.SignsIn) {
 		if err := desk.CheckKey(ctx); err != nil {
 			d.log.Error("people's connections will not work", zap.Error(err))

@@ -30,8 +30,8 @@ type Downloader interface {
 	Download(ctx context.Context, a Attachment, w io.Writer, limit int64) error
 }
 
-// Historian reads what was said, so that messages missed in an outage can be accepted late.
-type Historian interface {
+// HistoryReader reads what was said, so that messages missed in an outage can be accepted late.
+type HistoryReader interface {
 	// History returns people's messages in a chat or topic from since on, oldest
 	// first and as their events would have given them: the latest limit, if there are more.
 	History(ctx context.Context, in Address, since time.Time, limit int) ([]Message, error)
@@ -43,16 +43,16 @@ type OrgChart interface {
 	Departments(ctx context.Context, person UserID) ([]string, error)
 }
 
-// Examiner tries a bot's set-up for real. It works without Connect and takes no event away from a running daemon.
-type Examiner interface {
-	Examine(ctx context.Context) []Finding
+// Diagnoser tries a bot's set-up for real. It works without Connect and takes no event away from a running daemon.
+type Diagnoser interface {
+	Diagnose(ctx context.Context) []Finding
 }
 
 // Finding is one line of a diagnosis.
 type Finding struct {
 	Subject string // such as "credentials"
 	Detail  string // what was seen
-	Mend    string // what to do about it; empty if all is well
+	Fix     string // what to do about it; empty if all is well
 	// Minor marks a fault that only costs an optional feature.
 	Minor bool
 }

@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/connections"
-	"gatewayd/internal/gateway/connecting"
+	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
@@ -32,8 +32,8 @@ func (c consent) Observe(context.Context, connections.Attempt) (p connections.Pr
 
 func (consent) Note(string) string { return "" }
 
-func (w *world) desk() *connecting.Desk {
-	desk := connecting.NewDesk(connecting.Options{Store: w.store, DataDir: w.dir, Secrets: redact.New(), Log: zap.NewNop()})
+func (w *world) desk() *accounts.Service {
+	desk := accounts.NewService(accounts.Options{Store: w.store, DataDir: w.dir, Secrets: redact.New(), Log: zap.NewNop()})
 	desk.Attach(w.gateway.Bot)
 	return desk
 }

@@ -65,8 +65,8 @@ type eraser struct {
 	bot    *bots.Bot
 	person chat.UserID
 
-	last          []store.Item // their last message in each chat and conversation
-	names         []string     // that a quote of them may begin with
+	last          []store.InboxItem // their last message in each chat and conversation
+	names         []string          // that a quote of them may begin with
 	chats         []chat.ChatID
 	homes         []chat.ChatID        // their direct chats, where whatever the operator asked was about them
 	conversations []store.Conversation // all in those chats, since any may have quoted them
@@ -89,7 +89,7 @@ func (e *eraser) eraseKept(ctx context.Context) (err error) {
 
 func (e *eraser) locate(ctx context.Context) (err error) {
 	q := e.store.Read(ctx)
-	if e.last, err = q.Whereabouts(e.bot.Name, e.person); err != nil || len(e.last) == 0 {
+	if e.last, err = q.LastMessagesOf(e.bot.Name, e.person); err != nil || len(e.last) == 0 {
 		return err
 	}
 	for _, item := range e.last {
@@ -130,7 +130,7 @@ func (e *eraser) silence(ctx context.Context) error {
 		quiet = true
 		for _, item := range e.last {
 			err = errors.Join(err, e.store.Write(ctx, func(tx *store.Tx) error {
-				open, err := tx.Silence(item.Conversation, e.person)
+				open, err := tx.CancelWorkOf(item.Conversation, e.person)
 				quiet, stopped = quiet && !open, stopped || open
 				return err
 			}))
@@ -171,7 +171,7 @@ func (e *eraser) eraseRows(ctx context.Context) (err error) {
 		}
 	}
 	for _, in := range e.homes {
-		if err := e.store.EraseErrands(ctx, e.bot.Name, in); err != nil {
+		if err := e.store.EraseOperatorPosts(ctx, e.bot.Name, in); err != nil {
 			return err
 		}
 	}

@@ -46,11 +46,11 @@ func (e *eraser) eraseWhole(ctx context.Context, c store.Conversation) error {
 
 func (e *eraser) eraseShare(ctx context.Context, c store.Conversation) error {
 	found, err := e.survey(ctx, c)
-	wrote := slices.ContainsFunc(e.last, func(item store.Item) bool { return item.Conversation == c.ID })
+	wrote := slices.ContainsFunc(e.last, func(item store.InboxItem) bool { return item.Conversation == c.ID })
 	if err != nil || len(found.cuts) == 0 && !wrote {
 		return err
 	}
-	if err := errors.Join(e.removeFiles(c, found.files), e.store.EraseEchoes(ctx, c.ID)); err != nil {
+	if err := errors.Join(e.removeFiles(c, found.files), e.store.BlankCopies(ctx, c.ID)); err != nil {
 		return err
 	}
 	e.report.Turns += found.turns

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/connections"
 	"gatewayd/internal/gateway"
-	"gatewayd/internal/kept"
 	"gatewayd/internal/store"
 )
 
@@ -49,15 +49,15 @@ func (w *world) leaveTraces() {
 	w.say("zebra")
 	w.must(w.platform.sink.React(ctx, chat.Reaction{Message: chat.MessageID(w.platform.shown[0].Key), Person: "alice", Emoji: "zebra"}))
 	w.say("/new")
-	w.run("a", gateway.Errand{To: chat.Address{Chat: "alice"}, Prompt: "zebra, asks the operator"})
-	w.run("b", gateway.Errand{To: chat.Address{User: "alice", Direct: true}, Text: "zebra, says the operator"})
+	w.run("a", gateway.PostRequest{To: chat.Address{Chat: "alice"}, Prompt: "zebra, asks the operator"})
+	w.run("b", gateway.PostRequest{To: chat.Address{User: "alice", Direct: true}, Text: "zebra, says the operator"})
 
 	c := w.conversationIn("alice")
-	asker := kept.Asker{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
-	_, factErr := w.store.Memories().Remember(ctx, asker, "fact", kept.Fact{Scope: kept.Personal, Text: "zebra"}, 10)
-	_, jobErr := w.store.Schedules().Add(ctx, "job", kept.Job{Owner: asker, Prompt: "zebra", Next: time.Now().Add(time.Hour)}, 10)
-	_, postErr := w.store.Board().Add(ctx, "default.a", chat.Post{Key: "post", Text: "zebra"}, nil, "")
-	w.must(errors.Join(factErr, jobErr, postErr, w.store.Board().SaveDraft(ctx, "default.a", chat.Draft{ID: "draft", Text: "zebra"})))
+	asker := assistant.Caller{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
+	_, factErr := w.store.Memories().Remember(ctx, asker, "fact", assistant.Fact{Scope: assistant.Personal, Text: "zebra"}, 10)
+	_, jobErr := w.store.Schedules().Add(ctx, "job", assistant.Job{Owner: asker, Prompt: "zebra", Next: time.Now().Add(time.Hour)}, 10)
+	_, postErr := w.store.WebChat().Add(ctx, "default.a", chat.Post{Key: "post", Text: "zebra"}, nil, "")
+	w.must(errors.Join(factErr, jobErr, postErr, w.store.WebChat().SaveDraft(ctx, "default.a", chat.Draft{ID: "draft", Text: "zebra"})))
 	w.must(w.store.Write(ctx, func(tx *store.Tx) error {
 		file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "blob"}}
 		return errors.Join(
@@ -66,7 +66,7 @@ func (w *world) leaveTraces() {
 			tx.AddApproval(store.Approval{ID: "id", Bot: "main", Conversation: c.ID, Requester: "alice", Decision: store.Denied,
 				Arguments: "zebra", Created: tx.Now(), Expires: tx.Now()}),
 			tx.Audit(store.Audit{Bot: "main", Conversation: c.ID, Person: "alice", Detail: "zebra"}),
-			tx.SaveAdmission(store.Admission{Bot: "main", Person: "alice", ID: "admission", Name: "zebra", Standing: store.Admitted}),
+			tx.SaveAccessRecord(store.AccessRecord{Bot: "main", Person: "alice", ID: "admission", Name: "zebra", State: store.Admitted}),
 			tx.SaveOperation(store.Operation{Bot: "main", Conversation: c.ID, Person: "alice"}),
 			tx.SaveConnection(connections.Person{Bot: "main", ID: "alice"}, store.Connection{
 				Connection: connections.Connection{Name: "zebra", Since: tx.Now()},
@@ -74,9 +74,9 @@ func (w *world) leaveTraces() {
 	}))
 }
 
-func (w *world) run(key string, e gateway.Errand) {
+func (w *world) run(key string, e gateway.PostRequest) {
 	e.Bot = "main"
-	_, err := w.gateway.Run(w.t.Context(), key, e)
+	_, err := w.gateway.Post(w.t.Context(), key, e)
 	w.must(err)
 	w.pass(time.Second)
 }
@@ -106,7 +106,7 @@ func TestErasingTheOperatorLeavesOthersTheirChats(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.start()
 		w.say("okapis")
-		w.run("a", gateway.Errand{To: chat.Address{Chat: "alice"}, Prompt: "zebra"})
+		w.run("a", gateway.PostRequest{To: chat.Address{Chat: "alice"}, Prompt: "zebra"})
 		if got := w.erase(chat.Operator); got.Turns != 1 || got.Conversations != 0 || w.onDisk("zebra") || !w.onDisk("okapis") {
 			t.Errorf("got %+v", got)
 		}

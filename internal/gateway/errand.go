@@ -10,12 +10,12 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
-// Errand is a text for a bot to say as it is, or a prompt for its agent to answer.
-type Errand struct {
+// PostRequest is a text for a bot to say as it is, or a prompt for its agent to answer.
+type PostRequest struct {
 	Bot          chat.BotID
 	To           chat.Address
 	Text, Prompt string
@@ -23,12 +23,12 @@ type Errand struct {
 
 // Receipt says how an errand stands. A text has no Item.
 type Receipt struct {
-	Item      store.Item
+	Item      store.InboxItem
 	Duplicate bool
 }
 
-// Run stores an errand, once for each key. With another errand, the key gives [store.ErrKeyReused].
-func (g *Gateway) Run(ctx context.Context, key string, e Errand) (r Receipt, err error) {
+// Post stores an errand, once for each key. With another errand, the key gives [store.ErrKeyReused].
+func (g *Gateway) Post(ctx context.Context, key string, e PostRequest) (r Receipt, err error) {
 	m := (*g.roster.Load())[e.Bot]
 	switch {
 	case m.Bot == nil || m.retiring:
@@ -44,7 +44,7 @@ func (g *Gateway) Run(ctx context.Context, key string, e Errand) (r Receipt, err
 	e.To.Direct = e.To.Direct || last.Message.Direct // a chat that was never heard from is taken for a group
 	var reply store.Outgoing
 	if e.Text != "" {
-		reply = m.Courier.Pack(last.Conversation, chat.Reply{To: e.To, Language: m.Language(words.Detect(e.Text)), Text: e.Text})
+		reply = m.Outbox.Pack(last.Conversation, chat.Reply{To: e.To, Language: m.Language(i18n.Detect(e.Text)), Text: e.Text})
 	}
 	var id string
 	err = g.options.Store.Write(ctx, func(tx *store.Tx) (err error) {
@@ -71,25 +71,25 @@ func (g *Gateway) Run(ctx context.Context, key string, e Errand) (r Receipt, err
 
 // lastHeard returns the latest message of an errand's chat, or of its person's direct chat, if one is
 // known. A text is filed under that message's conversation, so that it is erased with it.
-func (g *Gateway) lastHeard(ctx context.Context, e Errand) (store.Item, error) {
+func (g *Gateway) lastHeard(ctx context.Context, e PostRequest) (store.InboxItem, error) {
 	q := g.options.Store.Read(ctx)
-	var known []store.Item
+	var known []store.InboxItem
 	var err error
 	if e.To.Chat != "" {
 		known, err = q.ItemsIn(e.Bot, e.To.Chat, time.Time{}, q.Now().Add(time.Hour), 1)
 	} else {
-		known, err = q.Whereabouts(e.Bot, e.To.User)
+		known, err = q.LastMessagesOf(e.Bot, e.To.User)
 	}
 	for _, item := range slices.Backward(known) {
 		if e.To.Chat != "" || item.Message.Direct {
 			return item, err
 		}
 	}
-	return store.Item{}, err
+	return store.InboxItem{}, err
 }
 
 // message goes through /queue, so that each prompt has a turn of its own and none is taken for a command.
-func (e Errand) message(id chat.MessageID, now time.Time) chat.Message {
+func (e PostRequest) message(id chat.MessageID, now time.Time) chat.Message {
 	m := chat.Message{
 		ID: id, Chat: e.To.Chat, Thread: e.To.Thread, Direct: e.To.Direct, Anchor: e.To.ReplyTo, Mentioned: true,
 		Sender: operator, Created: now, Text: "/queue " + e.Prompt,

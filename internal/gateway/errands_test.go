@@ -11,7 +11,7 @@ import (
 
 // prompt has the operator ask something in a person's direct chat.
 func (w *world) prompt(in chat.ChatID, text string) {
-	w.run(string(in)+text, gateway.Errand{To: chat.Address{Chat: in}, Prompt: text})
+	w.run(string(in)+text, gateway.PostRequest{To: chat.Address{Chat: in}, Prompt: text})
 }
 
 func TestAPromptCarriesNothingFromOneDirectChatToAnother(t *testing.T) {

@@ -20,9 +20,9 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
-	"gatewayd/internal/gateway/admission"
+	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/connecting"
+	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/gateway/turns"
@@ -40,7 +40,7 @@ type Options struct {
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces string
 	// Connections, if set, is told where to find the bots.
-	Connections *connecting.Desk
+	Connections *accounts.Service
 	// Secrets are kept out of transcripts and replies.
 	Secrets     *redact.Redactor
 	Log         *zap.Logger
@@ -66,7 +66,7 @@ type Gateway struct {
 	options  Options
 	metrics  metrics
 	runner   *turns.Runner
-	clock    *schedules.Clock
+	clock    *schedules.Scheduler
 	pulse    *pulse
 	stopping atomic.Bool
 
@@ -75,7 +75,7 @@ type Gateway struct {
 }
 
 type metrics struct {
-	admission *admission.Metrics
+	admission *inbox.Metrics
 	turns     *turns.Metrics
 	outbox    *outbox.Metrics
 }
@@ -84,7 +84,7 @@ type metrics struct {
 // Only Shutdown ends the gateway.
 func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	g := &Gateway{options: o, metrics: metrics{
-		admission: admission.NewMetrics(o.Registerer), turns: turns.NewMetrics(o.Registerer), outbox: outbox.NewMetrics(o.Registerer),
+		admission: inbox.NewMetrics(o.Registerer), turns: turns.NewMetrics(o.Registerer), outbox: outbox.NewMetrics(o.Registerer),
 	}}
 	g.roster.Store(&roster{})
 	if o.Connections != nil {

@@ -86,7 +86,7 @@ func (g *Gateway) Problems(ctx context.Context) (problems []string) {
 	current := *g.roster.Load()
 	for _, name := range slices.Sorted(maps.Keys(current)) {
 		if m := current[name]; !m.retiring {
-			for _, problem := range slices.Concat(m.Adapter.Problems(), m.Courier.Problems()) {
+			for _, problem := range slices.Concat(m.Adapter.Problems(), m.Outbox.Problems()) {
 				problems = append(problems, fmt.Sprintf("bot %s: %s", name, problem))
 			}
 		}

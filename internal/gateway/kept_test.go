@@ -239,8 +239,8 @@ func TestVisitsKeepFactsAndSetNoJobs(t *testing.T) {
 		for _, step := range [][2]string{
 			{remember("person", "zebra"), "id 1"}, {remember("person", "okapi"), "id 2"}, {create(`"in":"1h"`, "tea"), "from no chat"},
 		} {
-			farewell, err := w.gateway.Visit(t.Context(), turns.Visit{
-				Bot: w.gateway.Bot("main"), History: []turns.Said{{Role: transcript.RoleUser, Text: step[0]}}, Writing: func(string) {},
+			farewell, err := w.gateway.RunStateless(t.Context(), turns.StatelessTurn{
+				Bot: w.gateway.Bot("main"), History: []turns.HistoryMessage{{Role: transcript.RoleUser, Text: step[0]}}, Writing: func(string) {},
 			})
 			if w.must(err); !strings.Contains(farewell.Answer, step[1]) {
 				t.Errorf("got %q, want %q", farewell.Answer, step[1])

@@ -128,7 +128,7 @@ func (g *Gateway) Resend(ctx context.Context, reply int64) error {
 	})
 }
 
-// Visit runs one turn for a client that keeps the conversation itself.
-func (g *Gateway) Visit(ctx context.Context, v turns.Visit) (turns.Farewell, error) {
-	return g.runner.Visit(ctx, v)
+// RunStateless runs one turn for a client that keeps the conversation itself.
+func (g *Gateway) RunStateless(ctx context.Context, v turns.StatelessTurn) (turns.StatelessResult, error) {
+	return g.runner.RunStateless(ctx, v)
 }

@@ -12,8 +12,8 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
-	"gatewayd/internal/gateway/admission"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outbox"
 )
 
@@ -22,7 +22,7 @@ type roster map[chat.BotID]member
 
 type member struct {
 	*bots.Bot
-	sink *admission.Sink
+	sink *inbox.Sink
 	// retiring marks a bot that is no longer configured and only finishes its work.
 	retiring bool
 }
@@ -42,7 +42,7 @@ func (m member) stopReceiving(ctx context.Context) {
 }
 
 func (m member) disconnect(ctx context.Context) {
-	m.Courier.Stop(ctx)
+	m.Outbox.Stop(ctx)
 	if err := m.Adapter.Disconnect(ctx); err != nil {
 		m.Log.Warn("calls to the platform were cut short", zap.Error(err))
 	}
@@ -105,13 +105,13 @@ func (g *Gateway) enrol(ctx context.Context, name chat.BotID, setup Setup, earli
 		Workspaces: o.Workspaces, Secrets: o.Secrets, Log: o.Log.With(zap.String("bot", string(name))),
 	}}
 	if earlier.Bot != nil && earlier.Adapter == b.Adapter {
-		m.sink, m.Courier, m.Departments = earlier.sink, earlier.Courier, earlier.Departments
+		m.sink, m.Outbox, m.Departments = earlier.sink, earlier.Outbox, earlier.Departments
 		return m
 	}
 	g.metrics.turns.Add(name)
 	m.Departments = bots.NewDepartments(b.Adapter, m.Log)
-	m.sink = admission.Start(ctx, admission.Options{Bot: name, Bots: g.Bot, Store: o.Store, Metrics: g.metrics.admission})
-	m.Courier = outbox.Start(ctx, outbox.Options{
+	m.sink = inbox.Start(ctx, inbox.Options{Bot: name, Bots: g.Bot, Store: o.Store, Metrics: g.metrics.admission})
+	m.Outbox = outbox.Start(ctx, outbox.Options{
 		Bot: name, Sender: b.Adapter, Store: o.Store, Redact: o.Secrets.String,
 		Log: m.Log, Metrics: g.metrics.outbox, PoolMetrics: o.PoolMetrics,
 	})

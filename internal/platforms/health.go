@@ -19,22 +19,22 @@ const (
 	LastingProblemLife = time.Hour
 )
 
-// Concern is something that a bot needs in order to work, and the latest problem with it.
+// HealthCheck is something that a bot needs in order to work, and the latest problem with it.
 // The zero value has none. It is safe for concurrent use.
-type Concern struct {
+type HealthCheck struct {
 	mu      sync.Mutex
 	problem string
 	expires time.Time // zero: not until it is cleared
 }
 
 // Problem is empty if there is none.
-func (c *Concern) Problem() string {
+func (c *HealthCheck) Problem() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.problemLocked()
 }
 
-func (c *Concern) problemLocked() string {
+func (c *HealthCheck) problemLocked() string {
 	if c.expires.IsZero() || time.Now().Before(c.expires) {
 		return c.problem
 	}
@@ -42,7 +42,7 @@ func (c *Concern) problemLocked() string {
 }
 
 // Set records a problem for life or, if that is zero, until the next Set. It returns the one that it replaces.
-func (c *Concern) Set(problem string, life time.Duration) (before string) {
+func (c *HealthCheck) Set(problem string, life time.Duration) (before string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before, c.problem, c.expires = c.problemLocked(), problem, time.Time{}
@@ -53,14 +53,14 @@ func (c *Concern) Set(problem string, life time.Duration) (before string) {
 }
 
 // Fail records that err is in the way, with the given consequence. It logs the first failure, and not the retries.
-func (c *Concern) Fail(log *zap.Logger, consequence string, err error, life time.Duration) {
+func (c *HealthCheck) Fail(log *zap.Logger, consequence string, err error, life time.Duration) {
 	if c.Set(consequence+": "+err.Error(), life) == "" {
 		log.Warn(consequence, zap.Error(err))
 	}
 }
 
-// Mend clears the problem, and logs the recovery if there was one.
-func (c *Concern) Mend(log *zap.Logger) {
+// Clear clears the problem, and logs the recovery if there was one.
+func (c *HealthCheck) Clear(log *zap.Logger) {
 	if before := c.Set("", 0); before != "" {
 		log.Info("recovered", zap.String("from", before))
 	}
@@ -68,7 +68,7 @@ func (c *Concern) Mend(log *zap.Logger) {
 
 // Sending is the concern that replies can leave.
 type Sending struct {
-	Concern
+	HealthCheck
 	failures atomic.Int64 // in a row
 }
 
@@ -82,7 +82,7 @@ func (s *Sending) Missed(log *zap.Logger, platform string, err error) {
 // Sent ends a run of failures, and any problem.
 func (s *Sending) Sent(log *zap.Logger) {
 	s.failures.Store(0)
-	s.Mend(log)
+	s.Clear(log)
 }
 
 // Problems lists those of the texts that are not empty, or is nil.

@@ -10,23 +10,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-func TestBackoffDoublesUpToItsCap(t *testing.T) {
-	b := Backoff{First: time.Second, Max: 10 * time.Second}
-	for failures, step := range map[int]time.Duration{1: time.Second, 2: 2 * time.Second, 4: 8 * time.Second, 5: b.Max, 1 << 30: b.Max} {
-		seen := map[time.Duration]bool{}
-		for range 50 {
-			pause := b.After(failures)
-			if pause < step/2 || pause > step {
-				t.Fatalf("after %d failures: %v, want the upper half of %v", failures, pause, step)
-			}
-			seen[pause] = true
-		}
-		if len(seen) == 1 {
-			t.Errorf("after %d failures the pause has no jitter", failures)
-		}
-	}
-}
-
 func mustWait(t *testing.T, p *Pacer, key string) {
 	t.Helper()
 	if err := p.Wait(t.Context(), key); err != nil {

@@ -73,7 +73,7 @@ func (tx *Tx) Stop(conversation int64) error {
 	if err := tx.exec(`UPDATE conversations SET stopping = TRUE WHERE id = $1 AND turn <> 0`, conversation); err != nil {
 		return err
 	}
-	return tx.Poke(conversation)
+	return tx.Wake(conversation)
 }
 
 // Stopping reports whether the open turn has been stopped.
@@ -81,9 +81,9 @@ func (q Queries) Stopping(conversation int64) (bool, error) {
 	return one(q, scanValue[bool], `SELECT stopping FROM conversations WHERE id = $1`, conversation)
 }
 
-// Poke says that a conversation needs attention. If it is held, it becomes due
+// Wake says that a conversation needs attention. If it is held, it becomes due
 // again once it is released, so that no wake-up is lost.
-func (tx *Tx) Poke(conversation int64) error {
+func (tx *Tx) Wake(conversation int64) error {
 	tx.notify(Notice{Conversation: conversation})
 	return tx.exec(`UPDATE conversations SET poked = TRUE,
 		due_at = CASE WHEN owner IS NOT NULL OR due_at < $2 THEN due_at ELSE $2 END WHERE id = $1`,

@@ -17,7 +17,7 @@ import (
 func TestDocumentsReadAsTheStandardLibraryWould(t *testing.T) {
 	draw := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		for _, kind := range []reflect.Type{reflect.TypeFor[transcript.Entry](), reflect.TypeFor[Item](), reflect.TypeFor[[]chat.Part]()} {
+		for _, kind := range []reflect.Type{reflect.TypeFor[transcript.Entry](), reflect.TypeFor[InboxItem](), reflect.TypeFor[[]chat.Part]()} {
 			written, got, want := reflect.New(kind), reflect.New(kind).Interface(), reflect.New(kind).Interface()
 			scramble(draw, written.Elem())
 			column, err := document{written.Interface()}.Value()

@@ -8,15 +8,15 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Whereabouts returns a person's last message in each chat and conversation. Retention keeps those.
-func (q Queries) Whereabouts(bot chat.BotID, person chat.UserID) ([]Item, error) {
+// LastMessagesOf returns a person's last message in each chat and conversation. Retention keeps those.
+func (q Queries) LastMessagesOf(bot chat.BotID, person chat.UserID) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE bot = $1 AND sender = $2 GROUP BY chat, conversation) ORDER BY id`, bot, person)
 }
 
-// Silence cancels a person's waiting messages in a conversation and stops their turn there.
+// CancelWorkOf cancels a person's waiting messages in a conversation and stops their turn there.
 // It reports whether that turn is still open.
-func (tx *Tx) Silence(conversation int64, person chat.UserID) (open bool, err error) {
+func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, err error) {
 	if _, err := optional(tx.LockConversation(conversation)); err != nil {
 		return false, err
 	}
@@ -37,7 +37,7 @@ func (tx *Tx) Silence(conversation int64, person chat.UserID) (open bool, err er
 // The person's own conversations and direct chats are named, since their replies may go elsewhere too.
 func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.UserID, own map[int64]bool) (erased int, err error) {
 	q := s.Read(ctx)
-	admission, err := optional(q.Admission(bot, person))
+	admission, err := optional(q.AccessRecord(bot, person))
 	if err != nil {
 		return 0, err
 	}
@@ -101,8 +101,8 @@ func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.Use
 	return err
 }
 
-// EraseErrands empties the prompts that the operator had answered in a chat.
-func (s *Store) EraseErrands(ctx context.Context, bot chat.BotID, in chat.ChatID) error {
+// EraseOperatorPosts empties the prompts that the operator had answered in a chat.
+func (s *Store) EraseOperatorPosts(ctx context.Context, bot chat.BotID, in chat.ChatID) error {
 	_, err := s.repeat(ctx, `UPDATE inbox SET `+emptied+`
 		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND chat = $4 AND settled_at IS NOT NULL`+batch+`)`,
 		bot, chat.Operator, millis(s.Now()), in)

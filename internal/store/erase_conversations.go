@@ -35,7 +35,7 @@ type Cut struct {
 func (s *Store) CutTranscript(ctx context.Context, conversation int64, cuts []Cut, read transcript.ID) error {
 	for _, some := range slices.Backward(slices.Collect(slices.Chunk(cuts, 200))) {
 		err := s.Write(ctx, func(tx *Tx) error {
-			if err := tx.unseat(conversation); err != nil {
+			if err := tx.fenceHolder(conversation); err != nil {
 				return err
 			}
 			for e, err := range tx.EveryEntry(conversation, read) {
@@ -66,15 +66,15 @@ func (tx *Tx) cut(conversation int64, c Cut) error {
 	return tx.exec(`DELETE FROM entries WHERE conversation = $1 AND id >= $2 AND id <= $3`, conversation, c.From, c.To)
 }
 
-// unseat locks a conversation and fences its holder, who may have in memory what is about
+// fenceHolder locks a conversation and fences its holder, who may have in memory what is about
 // to go. An open turn resumes, from what is left, when that lease has run out.
-func (tx *Tx) unseat(conversation int64) error {
+func (tx *Tx) fenceHolder(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET epoch = epoch + 1 WHERE id = $1`, conversation)
 }
 
-// EraseEchoes removes a conversation's copies of what its turns said and did, which do not record whose turn that was.
+// BlankCopies removes a conversation's copies of what its turns said and did, which do not record whose turn that was.
 // The audit log still has the arguments of other people's calls, in the rows that name them.
-func (s *Store) EraseEchoes(ctx context.Context, conversation int64) error {
+func (s *Store) BlankCopies(ctx context.Context, conversation int64) error {
 	_, err := s.drain(ctx,
 		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent WHERE conversation = $1 AND text <> ''`+batch+`)`, conversation),
 		statement(`UPDATE audit SET detail = '' WHERE id IN (SELECT id FROM audit
@@ -88,7 +88,7 @@ func (s *Store) EraseConversation(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	return s.deleteConversation(ctx, id, func(tx *Tx) error { return tx.unseat(id) })
+	return s.deleteConversation(ctx, id, func(tx *Tx) error { return tx.fenceHolder(id) })
 }
 
 // deleteConversation calls lock at the start of each of its writes, and gives up if that fails.

@@ -41,7 +41,7 @@ func (s *Store) EraseFacts(ctx context.Context, bot chat.BotID, person chat.User
 	}) {
 		if err == nil && slices.Contains(n.Note.From, string(person)) {
 			err = s.Write(ctx, func(tx *Tx) error {
-				return errors.Join(tx.unseat(n.conversation), tx.cut(n.conversation, Cut{From: n.ID, To: n.ID}))
+				return errors.Join(tx.fenceHolder(n.conversation), tx.cut(n.conversation, Cut{From: n.ID, To: n.ID}))
 			})
 		}
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/transcript"
 )
 
@@ -20,14 +20,14 @@ const (
 
 // SearchHistory looks through what people and the bot have said in the asker's chat: in all its
 // topics and branches, but not in other people's own conversations there, nor in the asker's open turn.
-func (s *Store) SearchHistory(ctx context.Context, a kept.Asker, search kept.Search) (kept.Found, error) {
+func (s *Store) SearchHistory(ctx context.Context, a assistant.Caller, search assistant.Search) (assistant.Found, error) {
 	q := s.Read(ctx)
 	conversations, err := all(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
 		WHERE bot = $1 AND chat = $2 AND person IN ('', $3) ORDER BY active_at DESC LIMIT $4`, a.Bot, a.Chat, a.Person, searchConversations+1)
 	if err != nil {
-		return kept.Found{}, err
+		return assistant.Found{}, err
 	}
-	var found kept.Found
+	var found assistant.Found
 	if found.Partial = len(conversations) > searchConversations; found.Partial {
 		conversations = conversations[:searchConversations]
 	}
@@ -39,25 +39,25 @@ func (s *Store) SearchHistory(ctx context.Context, a kept.Asker, search kept.Sea
 		}
 		said, err := seeker.through(q, c.ID, head)
 		if err != nil {
-			return kept.Found{}, err
+			return assistant.Found{}, err
 		}
 		found.Messages = append(found.Messages, said...)
 	}
-	slices.SortStableFunc(found.Messages, func(a, b kept.Said) int { return b.At.Compare(a.At) })
+	slices.SortStableFunc(found.Messages, func(a, b assistant.Message) int { return b.At.Compare(a.At) })
 	found.Messages, found.Partial = found.Messages[:min(len(found.Messages), search.Limit)], found.Partial || seeker.spent()
 	return found, nil
 }
 
 // A seeker is a search and what it has read so far.
 type seeker struct {
-	kept.Search
+	assistant.Search
 	entries, bytes int
 }
 
 func (s *seeker) spent() bool { return s.entries >= searchEntries || s.bytes >= searchBytes }
 
 // through returns the matches in one conversation from head back, newest first.
-func (s *seeker) through(q Queries, conversation int64, head transcript.ID) (found []kept.Said, err error) {
+func (s *seeker) through(q Queries, conversation int64, head transcript.ID) (found []assistant.Message, err error) {
 	for head > 0 && len(found) < s.Limit && !s.spent() {
 		below := max(0, head-searchPage)
 		// An entry's kind is named at the start of its JSON. Tools' output, the bulk of a transcript, stays where it is.
@@ -93,12 +93,12 @@ func earlierTalk(e transcript.Entry) transcript.ID {
 	return e.ID - 1
 }
 
-func (s *seeker) match(e transcript.Entry) (said kept.Said, ok bool) {
+func (s *seeker) match(e transcript.Entry) (said assistant.Message, ok bool) {
 	switch {
 	case e.User != nil && !e.User.Compress:
-		said = kept.Said{At: e.At, Speaker: e.User.Speaker, Text: e.User.Text}
+		said = assistant.Message{At: e.At, Speaker: e.User.Speaker, Text: e.User.Text}
 	case e.Assistant != nil:
-		said = kept.Said{At: e.At, ByBot: true, Text: e.Assistant.Text}
+		said = assistant.Message{At: e.At, ByBot: true, Text: e.Assistant.Text}
 	}
 	s.bytes += len(said.Text)
 	text := strings.ToLower(said.Text)

@@ -25,8 +25,8 @@ const (
 	Cancelled State = "cancelled"
 )
 
-// Item is a message in the inbox.
-type Item struct {
+// InboxItem is a message in the inbox.
+type InboxItem struct {
 	ID           int64      `json:"-"`
 	Bot          chat.BotID `json:"-"`
 	Conversation int64      `json:"-"`
@@ -57,12 +57,12 @@ const (
 
 const itemColumns = `id, bot, conversation, state, reason, received_at, job, body`
 
-func scanItem(i *Item) []any {
+func scanItem(i *InboxItem) []any {
 	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, document{i}}
 }
 
 // Accept adds a message to the inbox, or returns ErrDuplicate. A Waiting one pokes its conversation.
-func (tx *Tx) Accept(i Item) error {
+func (tx *Tx) Accept(i InboxItem) error {
 	m, settled := i.Message, tx.now
 	if i.State == Waiting {
 		settled = time.Time{}
@@ -78,25 +78,25 @@ func (tx *Tx) Accept(i Item) error {
 	case !added:
 		return ErrDuplicate
 	case i.State == Waiting:
-		return tx.Poke(i.Conversation)
+		return tx.Wake(i.Conversation)
 	}
 	return nil
 }
 
 // Items lists a conversation's Waiting or Taken messages by their time of creation.
-func (q Queries) Items(conversation int64, state State) ([]Item, error) {
+func (q Queries) Items(conversation int64, state State) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 ORDER BY created_at, id`, conversation, state)
 }
 
 // OpenItemsOf lists a person's Waiting and Taken messages to a bot, by conversation and then by their time of creation.
-func (q Queries) OpenItemsOf(bot chat.BotID, person chat.UserID) ([]Item, error) {
+func (q Queries) OpenItemsOf(bot chat.BotID, person chat.UserID) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE settled_at IS NULL AND bot || '' = $1 AND sender = $2 ORDER BY conversation, created_at, id`, bot, person)
 }
 
 // UpdateItem stores the Message, Mode, Command and Advised of a Waiting item.
-func (tx *Tx) UpdateItem(i Item) error {
+func (tx *Tx) UpdateItem(i InboxItem) error {
 	return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND state = $3`, i.ID, document{i}, Waiting)
 }
 
@@ -123,25 +123,25 @@ func (tx *Tx) Take(item int64, turn transcript.ID) (bool, error) {
 }
 
 // Item returns the message with this id.
-func (q Queries) Item(bot chat.BotID, message chat.MessageID) (Item, error) {
+func (q Queries) Item(bot chat.BotID, message chat.MessageID) (InboxItem, error) {
 	return one(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND message_id = $2`, bot, message)
 }
 
 // LatestItem returns the last message that reached a conversation.
-func (q Queries) LatestItem(c Conversation) (Item, error) {
+func (q Queries) LatestItem(c Conversation) (InboxItem, error) {
 	return one(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND conversation = $3
 		ORDER BY created_at DESC LIMIT 1`, c.Key.Bot, c.Key.Chat, c.ID)
 }
 
 // ItemsIn returns up to limit of a chat's messages that were created within a period, newest first.
-func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, limit int) ([]Item, error) {
+func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, limit int) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND created_at >= $3 AND created_at <= $4
 		ORDER BY created_at DESC, id DESC LIMIT $5`, bot, in, from.UnixMilli(), to.UnixMilli(), limit)
 }
 
 // LatestPerConversation returns the last message that each of a bot's
 // conversations received from the platform within a period, the most recent first.
-func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, limit int) ([]Item, error) {
+func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, limit int) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE received_at >= $2 AND received_at < $3 AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND sender <> $5
 		GROUP BY conversation) ORDER BY id DESC LIMIT $4`, bot, millis(from), millis(until), limit, chat.Operator)

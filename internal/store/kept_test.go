@@ -10,13 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
-	"gatewayd/internal/kept"
 	"gatewayd/internal/transcript"
 )
 
 // askers are people in their direct chats and in groups. A direct chat has its person's id, as on Telegram.
-var askers = map[string]kept.Asker{
+var askers = map[string]assistant.Caller{
 	"ann":                 {Bot: "main", Person: "ann", Chat: "ann", Direct: true},
 	"ann in sales":        {Bot: "main", Person: "ann", Chat: "sales"},
 	"ann in legal":        {Bot: "main", Person: "ann", Chat: "legal"},
@@ -29,7 +29,7 @@ var askers = map[string]kept.Asker{
 }
 
 // reaches checks what each asker finds, as sorted words. One who is not named must find nothing.
-func reaches(t *testing.T, want map[string]string, find func(kept.Asker) []string) {
+func reaches(t *testing.T, want map[string]string, find func(assistant.Caller) []string) {
 	t.Helper()
 	for name, a := range askers {
 		if got := strings.Join(slices.Sorted(slices.Values(find(a))), " "); got != want[name] {
@@ -41,34 +41,34 @@ func reaches(t *testing.T, want map[string]string, find func(kept.Asker) []strin
 func TestFactsAreKnownOnlyInTheirScope(t *testing.T) {
 	t.Parallel()
 	m := open(t).Memories()
-	remember := func(who string, scope kept.Scope, text string, want error) int64 {
+	remember := func(who string, scope assistant.Scope, text string, want error) int64 {
 		t.Helper()
-		id, err := m.Remember(t.Context(), askers[who], text, kept.Fact{Scope: scope, Text: text}, 5)
+		id, err := m.Remember(t.Context(), askers[who], text, assistant.Fact{Scope: scope, Text: text}, 5)
 		if !errors.Is(err, want) {
 			t.Fatalf("%s, %s: got %v, want %v", who, scope, err, want)
 		}
 		return id
 	}
-	own, shared := remember("ann", kept.Personal, "ann's", nil), remember("the admin", kept.Shared, "all", nil)
-	remember("the admin", kept.Personal, "root's", nil)
-	remember("ann in sales", kept.InChat, "sales", nil)
-	remember("ann in sales", kept.Personal, "x", kept.ErrForbidden)
-	remember("ann", kept.Shared, "x", kept.ErrForbidden)
-	remember("the admin", "world", "x", kept.ErrForbidden)
+	own, shared := remember("ann", assistant.Personal, "ann's", nil), remember("the admin", assistant.Shared, "all", nil)
+	remember("the admin", assistant.Personal, "root's", nil)
+	remember("ann in sales", assistant.InChat, "sales", nil)
+	remember("ann in sales", assistant.Personal, "x", assistant.ErrForbidden)
+	remember("ann", assistant.Shared, "x", assistant.ErrForbidden)
+	remember("the admin", "world", "x", assistant.ErrForbidden)
 
 	for name, a := range askers {
 		if err := m.Forget(t.Context(), a, shared); !a.Admin && err == nil {
 			t.Errorf("%s forgot the shared fact", name)
 		}
-		shared = remember("the admin", kept.Shared, "all", nil)
-		if name != "ann" && !errors.Is(m.Forget(t.Context(), a, own), kept.ErrNotFound) {
+		shared = remember("the admin", assistant.Shared, "all", nil)
+		if name != "ann" && !errors.Is(m.Forget(t.Context(), a, own), assistant.ErrNotFound) {
 			t.Errorf("%s reached ann's fact", name)
 		}
 	}
 	reaches(t, map[string]string{
 		"ann": "all ann's", "ann in sales": "all sales", "ann in legal": "all", "bob": "all", "bob in sales": "all sales",
 		"the admin": "all root's", "the admin in sales": "all sales", "bob in a like-named": "all",
-	}, func(a kept.Asker) (texts []string) {
+	}, func(a assistant.Caller) (texts []string) {
 		facts, err := m.Facts(t.Context(), a)
 		check(t, err)
 		for _, f := range facts {
@@ -78,8 +78,8 @@ func TestFactsAreKnownOnlyInTheirScope(t *testing.T) {
 	})
 }
 
-func jobOf(a kept.Asker, prompt string, next time.Time) kept.Job {
-	return kept.Job{Owner: a, Prompt: prompt, Timetable: kept.Timetable{Start: next, Every: time.Hour}, Next: next}
+func jobOf(a assistant.Caller, prompt string, next time.Time) assistant.Job {
+	return assistant.Job{Owner: a, Prompt: prompt, Timetable: assistant.Timetable{Start: next, Every: time.Hour}, Next: next}
 }
 
 func TestLimitsHoldAgainstRacingAndRepeatedCalls(t *testing.T) {
@@ -90,10 +90,10 @@ func TestLimitsHoldAgainstRacingAndRepeatedCalls(t *testing.T) {
 	for n := range 16 {
 		key := fmt.Sprint("call\x00", n/2)
 		wg.Go(func() {
-			_, factErr := s.Memories().Remember(t.Context(), ann, key, kept.Fact{Scope: kept.Personal, Text: rand.Text()}, most)
+			_, factErr := s.Memories().Remember(t.Context(), ann, key, assistant.Fact{Scope: assistant.Personal, Text: rand.Text()}, most)
 			_, jobErr := s.Schedules().Add(t.Context(), key, jobOf(ann, key, s.Now()), most)
 			for _, err := range []error{factErr, jobErr} {
-				if err != nil && !errors.Is(err, kept.ErrFull) {
+				if err != nil && !errors.Is(err, assistant.ErrFull) {
 					t.Error(err)
 				}
 			}
@@ -117,7 +117,7 @@ func TestJobsAreReachedOnlyByTheirOwnerOrTheirGroupsAdmin(t *testing.T) {
 		ids = append(ids, job.ID)
 	}
 	want := map[string]string{"ann": "private public", "ann in sales": "public", "the admin in sales": "public"}
-	reaches(t, want, func(a kept.Asker) (prompts []string) {
+	reaches(t, want, func(a assistant.Caller) (prompts []string) {
 		jobs, err := s.Schedules().Jobs(t.Context(), a)
 		check(t, err)
 		for _, job := range jobs {
@@ -125,9 +125,9 @@ func TestJobsAreReachedOnlyByTheirOwnerOrTheirGroupsAdmin(t *testing.T) {
 		}
 		return prompts
 	})
-	reaches(t, want, func(a kept.Asker) (prompts []string) {
+	reaches(t, want, func(a assistant.Caller) (prompts []string) {
 		for _, id := range ids {
-			if job, err := s.Schedules().Change(t.Context(), a, id, kept.PauseJob); !errors.Is(err, kept.ErrNotFound) {
+			if job, err := s.Schedules().Change(t.Context(), a, id, assistant.PauseJob); !errors.Is(err, assistant.ErrNotFound) {
 				check(t, err)
 				prompts = append(prompts, job.Prompt)
 			}
@@ -161,7 +161,7 @@ func TestADueJobHasOneHolderUntilItIsChanged(t *testing.T) {
 	if held, err := s.Schedules().Renew(t.Context(), []Lease{lease}); err != nil || len(held) != 1 {
 		t.Errorf("renewed %v: %v", held, err)
 	}
-	_, err = s.Schedules().Change(t.Context(), ann, job.ID, kept.PauseJob)
+	_, err = s.Schedules().Change(t.Context(), ann, job.ID, assistant.PauseJob)
 	check(t, err)
 	err = s.Write(t.Context(), func(tx *Tx) error {
 		_, err := tx.LockClaimedJob(lease)
@@ -198,8 +198,8 @@ func TestSearchStaysInTheAskersChat(t *testing.T) {
 	}
 	reaches(t, map[string]string{
 		"ann": "direct", "ann in sales": "group topic", "bob in sales": "bob's group topic", "the admin in sales": "group topic",
-	}, func(a kept.Asker) (texts []string) {
-		found, err := s.SearchHistory(t.Context(), a, kept.Search{Words: []string{"发布", "q3", "0%"}, Limit: 5})
+	}, func(a assistant.Caller) (texts []string) {
+		found, err := s.SearchHistory(t.Context(), a, assistant.Search{Words: []string{"发布", "q3", "0%"}, Limit: 5})
 		check(t, err)
 		for _, said := range found.Messages {
 			_, text, _ := strings.Cut(said.Text, ":")
@@ -219,7 +219,7 @@ func TestErasingFactsTakesTheNotesThatShowedThem(t *testing.T) {
 	here := appendTo(t, s, chat.ConversationKey{Bot: "main", Chat: "bob"}, entries...)
 	elsewhere := appendTo(t, s, chat.ConversationKey{Bot: "other", Chat: "bob"}, noteFrom("ann"))
 	for _, who := range []string{"ann", "ann in sales", "bob", "ann at another bot"} {
-		_, factErr := s.Memories().Remember(t.Context(), askers[who], who, kept.Fact{Scope: kept.InChat, Text: who}, 5)
+		_, factErr := s.Memories().Remember(t.Context(), askers[who], who, assistant.Fact{Scope: assistant.InChat, Text: who}, 5)
 		_, jobErr := s.Schedules().Add(t.Context(), who, jobOf(askers[who], who, s.Now()), 5)
 		check(t, errors.Join(factErr, jobErr))
 	}
@@ -242,15 +242,15 @@ func TestAToolOfATurnThatWasTakenOverStoresNothing(t *testing.T) {
 	var c Conversation
 	check(t, s.Write(ctx, func(tx *Tx) (err error) {
 		if c, err = tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: "alice"}, ""); err == nil {
-			err = tx.Poke(c.ID)
+			err = tx.Wake(c.ID)
 		}
 		if err == nil {
 			c, err = tx.ClaimConversation(c.ID)
 		}
 		return err
 	}))
-	asker := kept.Asker{Bot: "main", Conversation: c.ID, Epoch: c.Epoch, Chat: "alice", Direct: true, Person: "alice"}
-	fact, job := kept.Fact{Scope: kept.Personal, Text: "tea"}, kept.Job{Owner: asker, Prompt: "tea", Next: s.Now().Add(time.Hour)}
+	asker := assistant.Caller{Bot: "main", Conversation: c.ID, Epoch: c.Epoch, Chat: "alice", Direct: true, Person: "alice"}
+	fact, job := assistant.Fact{Scope: assistant.Personal, Text: "tea"}, assistant.Job{Owner: asker, Prompt: "tea", Next: s.Now().Add(time.Hour)}
 	id, err := s.Memories().Remember(ctx, asker, "first", fact, 10)
 	check(t, err)
 	added, err := s.Schedules().Add(ctx, "first", job, 10)

@@ -213,7 +213,7 @@ func TestPostgresRenewalHoldsNothingWhileItWaits(t *testing.T) {
 			waits, err := one(tx.Queries, scanValue[bool], `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted`)
 			return waits || err != nil
 		})
-		return tx.Poke(leases[0].ID)
+		return tx.Wake(leases[0].ID)
 	}))
 }
 

@@ -23,7 +23,7 @@ func TestDuplicateIsDetectedPerBot(t *testing.T) {
 		t.Errorf("the same message again: %v", err)
 	}
 	commit(t, s, func(tx *Tx) error {
-		return tx.Accept(Item{Bot: "other", State: Ignored, Message: chat.Message{ID: "m1"}})
+		return tx.Accept(InboxItem{Bot: "other", State: Ignored, Message: chat.Message{ID: "m1"}})
 	})
 }
 
@@ -32,7 +32,7 @@ func TestItemsComeByCreationTime(t *testing.T) {
 	say(t, s, "a", "second")
 	c := claim(t, s, 1)[0]
 	commit(t, s, func(tx *Tx) error {
-		return tx.Accept(Item{Bot: "main", Conversation: c.ID, State: Waiting, Message: chat.Message{ID: "first", Created: tx.Now().Add(-time.Minute)}})
+		return tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: Waiting, Message: chat.Message{ID: "first", Created: tx.Now().Add(-time.Minute)}})
 	})
 	items, err := s.Read(t.Context()).Items(c.ID, Waiting)
 	check(t, err)

@@ -15,8 +15,10 @@ func (q Queries) CountOpenTurns() (int, error) {
 
 // Unanswered returns up to limit messages with ids below before that got no answer, newest
 // first, for any reason or for one. Those that were erased, or withdrawn unseen, are left out.
-func (q Queries) Unanswered(bot chat.BotID, reason string, before int64, limit int) ([]Item, error) {
-	scan := func(i *Item) []any { return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID) }
+func (q Queries) Unanswered(bot chat.BotID, reason string, before int64, limit int) ([]InboxItem, error) {
+	scan := func(i *InboxItem) []any {
+		return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
+	}
 	return all(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
 		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $1 AND sender <> '' AND $2 IN ('', bot) AND $3 IN ('', reason)
 		ORDER BY id DESC LIMIT $4`, before, bot, reason, limit)

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
-	"gatewayd/internal/kept"
 	"gatewayd/internal/transcript"
 )
 
@@ -46,7 +46,7 @@ func expireOld(t *testing.T, expire func(context.Context, time.Time) (int, error
 
 func hear(tx *Tx, sender chat.UserID, id string, state State) error {
 	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: "group"}, "")
-	return errors.Join(err, tx.Accept(Item{Bot: "main", Conversation: c.ID, State: state, Message: chat.Message{
+	return errors.Join(err, tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: state, Message: chat.Message{
 		ID: chat.MessageID(id), Chat: "group", Sender: chat.Person{ID: sender}, Text: "private words", Created: tx.Now(),
 	}}))
 }
@@ -73,7 +73,7 @@ func TestOldMessagesGoButNotTheOpenOrWhatErasureNeeds(t *testing.T) {
 	expectRows(t, s, `SELECT message_id FROM inbox ORDER BY id`, "still-waiting", "bobs-last", "young")
 	expectRows(t, s, `SELECT message_id FROM inbox WHERE body LIKE '%private%' ORDER BY id`, "still-waiting", "young")
 	expectRows(t, s, `SELECT message_id || ':' || text FROM sent ORDER BY id`, "liked:", "young:private words")
-	found, err := s.Read(t.Context()).Whereabouts("main", "bob")
+	found, err := s.Read(t.Context()).LastMessagesOf("main", "bob")
 	if check(t, err); len(found) != 1 || found[0].Message.Chat != "group" {
 		t.Errorf("erasure would look for bob in %+v", found)
 	}
@@ -101,9 +101,9 @@ func TestOldRecordsGoButNotDecisionsInForce(t *testing.T) {
 	for name, at := range map[string]time.Time{"old": longAgo, "young": time.Now()} {
 		commitAt(t, s, at, func(tx *Tx) error {
 			err := tx.RecordFeedback(1, chat.Reaction{Person: chat.UserID(name)})
-			for _, standing := range []Standing{Stranger, Admitted, Declined} {
+			for _, standing := range []AccessState{Stranger, Admitted, Declined} {
 				id := name + " " + string(standing)
-				err = errors.Join(err, tx.SaveAdmission(Admission{Person: chat.UserID(id), ID: id, Standing: standing, Told: at}))
+				err = errors.Join(err, tx.SaveAccessRecord(AccessRecord{Person: chat.UserID(id), ID: id, State: standing, Told: at}))
 			}
 			for _, decision := range []Decision{Pending, Approved} {
 				id := name + " " + string(decision)
@@ -148,7 +148,7 @@ func TestOldTurnsGoWholeAndOnlyAbandonedConversationsWithThem(t *testing.T) {
 	})
 	commit(t, s, func(tx *Tx) error {
 		_, appending := tx.Append(2, transcript.Entry{End: &transcript.End{}})
-		_, scheduling := tx.addJob("key", kept.Job{Owner: kept.Asker{Bot: "main", Conversation: 4}}, 1)
+		_, scheduling := tx.addJob("key", assistant.Job{Owner: assistant.Caller{Bot: "main", Conversation: 4}}, 1)
 		return errors.Join(appending, scheduling, tx.EndTurn(2, transcript.Answered), converse(tx, "active", "young"))
 	})
 	commitAt(t, s, longAgo, func(tx *Tx) error { return converse(tx, "scheduled", "") })

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 )
 
 const (
@@ -16,37 +16,37 @@ const (
 	jobsKnown = `bot = $1 AND (person = $3 AND ($4 OR chat = $2) OR chat = $2 AND $5)`
 )
 
-func scanJob(j *kept.Job) []any {
+func scanJob(j *assistant.Job) []any {
 	o := &j.Owner
 	return []any{&j.ID, &o.Bot, &o.Person, &o.Name, &o.Conversation, &o.Chat, &j.Thread, &o.Direct, &j.Anchor,
 		&j.Prompt, document{&j.Timetable}, (*millis)(&j.Next), &j.Paused, &j.Failures}
 }
 
-func oneJob(q Queries, query string, args ...any) (kept.Job, error) {
+func oneJob(q Queries, query string, args ...any) (assistant.Job, error) {
 	j, err := one(q, scanJob, query, args...)
 	if errors.Is(err, ErrNotFound) {
-		err = kept.ErrNotFound
+		err = assistant.ErrNotFound
 	}
 	return j, err
 }
 
 // Jobs lists the jobs that the asker may see from where they are, oldest first.
-func (q Queries) Jobs(a kept.Asker) ([]kept.Job, error) {
+func (q Queries) Jobs(a assistant.Caller) ([]assistant.Job, error) {
 	return all(q, scanJob, `SELECT `+jobColumns+` FROM schedules WHERE `+jobsKnown+` ORDER BY id`, place(a, a.Admin)...)
 }
 
-// ChangeJob changes one of the jobs that Jobs lists and returns it as it then is, or returns kept.ErrNotFound.
+// ChangeJob changes one of the jobs that Jobs lists and returns it as it then is, or returns assistant.ErrNotFound.
 // A job for one time that is resumed after its time runs at once.
-func (tx *Tx) ChangeJob(a kept.Asker, id int64, change kept.Change) (kept.Job, error) {
+func (tx *Tx) ChangeJob(a assistant.Caller, id int64, change assistant.Change) (assistant.Job, error) {
 	j, err := oneJob(tx.Queries, `UPDATE schedules SET epoch = epoch WHERE `+jobsKnown+` AND id = $6 RETURNING `+jobColumns, place(a, a.Admin, id)...)
 	switch {
 	case err != nil:
 		return j, err
-	case change == kept.RemoveJob:
+	case change == assistant.RemoveJob:
 		return j, tx.DeleteJob(j)
-	case change == kept.PauseJob && j.Paused == "":
-		j.Paused, j.Next = kept.OnRequest, time.Time{}
-	case change == kept.ResumeJob && j.Paused != "":
+	case change == assistant.PauseJob && j.Paused == "":
+		j.Paused, j.Next = assistant.OnRequest, time.Time{}
+	case change == assistant.ResumeJob && j.Paused != "":
 		if j.Paused, j.Failures, j.Next = "", 0, j.Timetable.Next(tx.now); j.Next.IsZero() {
 			j.Next = tx.now
 		}
@@ -56,13 +56,13 @@ func (tx *Tx) ChangeJob(a kept.Asker, id int64, change kept.Change) (kept.Job, e
 	return j, tx.SaveJob(j)
 }
 
-// LockJob returns a job, locked for the rest of the transaction, or kept.ErrNotFound.
-func (tx *Tx) LockJob(id int64) (kept.Job, error) {
+// LockJob returns a job, locked for the rest of the transaction, or assistant.ErrNotFound.
+func (tx *Tx) LockJob(id int64) (assistant.Job, error) {
 	return oneJob(tx.Queries, `UPDATE schedules SET epoch = epoch WHERE id = $1 RETURNING `+jobColumns, id)
 }
 
 // LockClaimedJob is LockJob for the holder of a lease. It returns ErrLeaseLost if the job has been changed or claimed since.
-func (tx *Tx) LockClaimedJob(l Lease) (kept.Job, error) {
+func (tx *Tx) LockClaimedJob(l Lease) (assistant.Job, error) {
 	j, err := one(tx.Queries, scanJob, `UPDATE schedules SET epoch = epoch WHERE id = $1 AND epoch = $2 RETURNING `+jobColumns, l.ID, l.Epoch)
 	if errors.Is(err, ErrNotFound) {
 		err = ErrLeaseLost
@@ -71,7 +71,7 @@ func (tx *Tx) LockClaimedJob(l Lease) (kept.Job, error) {
 }
 
 // SaveJob stores where a locked job stands. That ends any lease on it, and it is next claimed at j.Next.
-func (tx *Tx) SaveJob(j kept.Job) error {
+func (tx *Tx) SaveJob(j assistant.Job) error {
 	return tx.exec(`UPDATE schedules SET conversation = $2, next_at = $3, due_at = $3, paused = $4, failures = $5, owner = NULL, epoch = epoch + 1
 		WHERE id = $1`, j.ID, j.Owner.Conversation, millis(j.Next), j.Paused, j.Failures)
 }
@@ -82,7 +82,7 @@ func (tx *Tx) PostponeJob(l Lease, pause time.Duration) error {
 }
 
 // DeleteJob deletes a locked job, and cancels a run of it that has not begun.
-func (tx *Tx) DeleteJob(j kept.Job) error {
+func (tx *Tx) DeleteJob(j assistant.Job) error {
 	err := tx.exec(`UPDATE inbox SET state = $3, reason = 'unscheduled', settled_at = $4
 		WHERE conversation = $1 AND settled_at IS NULL AND job = $2 AND state = $5`, j.Owner.Conversation, j.ID, Cancelled, millis(tx.now), Waiting)
 	if err != nil {
@@ -92,27 +92,27 @@ func (tx *Tx) DeleteJob(j kept.Job) error {
 }
 
 // HasOpenRun reports whether a job's last run is still waiting or at work.
-func (q Queries) HasOpenRun(j kept.Job) (bool, error) {
+func (q Queries) HasOpenRun(j assistant.Job) (bool, error) {
 	count, err := one(q, scanValue[int], `SELECT count(*) FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND job = $2`,
 		j.Owner.Conversation, j.ID)
 	return count > 0, err
 }
 
-func (q Queries) jobByKey(key string) (kept.Job, error) {
+func (q Queries) jobByKey(key string) (assistant.Job, error) {
 	return oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE call_key = $1`, storable(key))
 }
 
-func (tx *Tx) addJob(key string, j kept.Job, most int) (kept.Job, error) {
+func (tx *Tx) addJob(key string, j assistant.Job, most int) (assistant.Job, error) {
 	o := j.Owner
 	if err := tx.serialize(fmt.Sprintf("schedules %s %s", o.Bot, o.Person)); err != nil {
 		return j, err
 	}
-	if earlier, err := tx.jobByKey(key); !errors.Is(err, kept.ErrNotFound) {
+	if earlier, err := tx.jobByKey(key); !errors.Is(err, assistant.ErrNotFound) {
 		return earlier, err
 	}
 	count, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM schedules WHERE bot = $1 AND person = $2`, o.Bot, o.Person)
 	if err != nil || count >= most {
-		return j, cmp.Or(err, kept.ErrFull)
+		return j, cmp.Or(err, assistant.ErrFull)
 	}
 	return oneJob(tx.Queries, `
 		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at)

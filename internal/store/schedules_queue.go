@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 )
 
 // Schedules is the jobs, for a caller that is in no transaction, and the queue that hands out those that are due.
@@ -17,17 +17,17 @@ func (s *Store) Schedules() Schedules { return Schedules{s} }
 func (s Schedules) Now() time.Time { return s.store.Now() }
 
 // Jobs is [Queries.Jobs].
-func (s Schedules) Jobs(ctx context.Context, a kept.Asker) ([]kept.Job, error) {
+func (s Schedules) Jobs(ctx context.Context, a assistant.Caller) ([]assistant.Job, error) {
 	return s.store.Read(ctx).Jobs(a)
 }
 
-// Added returns the job that was added under key, or kept.ErrNotFound.
-func (s Schedules) Added(ctx context.Context, key string) (kept.Job, error) {
+// Added returns the job that was added under key, or assistant.ErrNotFound.
+func (s Schedules) Added(ctx context.Context, key string) (assistant.Job, error) {
 	return s.store.Read(ctx).jobByKey(key)
 }
 
-// Add stores a job, unless one has this key, and returns it with its id. Once its owner has most, it returns kept.ErrFull.
-func (s Schedules) Add(ctx context.Context, key string, j kept.Job, most int) (added kept.Job, err error) {
+// Add stores a job, unless one has this key, and returns it with its id. Once its owner has most, it returns assistant.ErrFull.
+func (s Schedules) Add(ctx context.Context, key string, j assistant.Job, most int) (added assistant.Job, err error) {
 	err = s.store.WriteFor(ctx, j.Owner.Conversation, j.Owner.Epoch, func(tx *Tx) (err error) {
 		added, err = tx.addJob(key, j, most)
 		return err
@@ -36,7 +36,7 @@ func (s Schedules) Add(ctx context.Context, key string, j kept.Job, most int) (a
 }
 
 // Change is [Tx.ChangeJob].
-func (s Schedules) Change(ctx context.Context, a kept.Asker, id int64, change kept.Change) (j kept.Job, err error) {
+func (s Schedules) Change(ctx context.Context, a assistant.Caller, id int64, change assistant.Change) (j assistant.Job, err error) {
 	err = s.store.WriteFor(ctx, a.Conversation, a.Epoch, func(tx *Tx) (err error) {
 		j, err = tx.ChangeJob(a, id, change)
 		return err
@@ -47,7 +47,7 @@ func (s Schedules) Change(ctx context.Context, a kept.Asker, id int64, change ke
 // DueJob is a job that has been claimed.
 type DueJob struct {
 	Lease
-	Job kept.Job
+	Job assistant.Job
 }
 
 func scanDueJob(d *DueJob) []any { return append([]any{&d.ID, &d.Epoch}, scanJob(&d.Job)...) }

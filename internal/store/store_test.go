@@ -81,7 +81,7 @@ func accept(tx *Tx, room, id string) error {
 	if err != nil {
 		return err
 	}
-	return tx.Accept(Item{Bot: "main", Conversation: c.ID, State: Waiting, Message: chat.Message{
+	return tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: Waiting, Message: chat.Message{
 		ID: chat.MessageID(id), Chat: c.Key.Chat, Text: id, Created: tx.Now(),
 	}})
 }

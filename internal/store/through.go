@@ -10,10 +10,10 @@ import (
 // transact runs the statements and then fails with it, as a commit can.
 type Gate func(ctx context.Context, transact func(ctx context.Context, refusal error) error) error
 
-// Through returns the same database as another process has it, with leases and
+// WithFaults returns the same database as another process has it, with leases and
 // notices of its own, and with its transactions going through gate. It is how
 // the simulation places its faults. Closing it leaves the database open.
-func (s *Store) Through(gate Gate) *Store {
+func (s *Store) WithFaults(gate Gate) *Store {
 	return &Store{engine: gated{s.engine, gate}, owner: rand.Text()}
 }
 

@@ -61,7 +61,7 @@ func TestFirstFailedStatementFailsTheTransaction(t *testing.T) {
 					}
 					first = fail(tx)
 					_, readErr := tx.CountOpen("main")
-					for _, later := range []error{accept(tx, "a", "after"), tx.Poke(1), tx.serialize("name"), readErr} {
+					for _, later := range []error{accept(tx, "a", "after"), tx.Wake(1), tx.serialize("name"), readErr} {
 						if !errors.Is(later, first) {
 							t.Errorf("a later statement returned %v, want %v", later, first)
 						}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/transcript"
 )
 
@@ -47,8 +47,8 @@ func (b *Box) Index(name string) []Offer {
 }
 
 // Asker is the scope as the store knows it.
-func (s Scope) Asker() kept.Asker {
-	return kept.Asker{
+func (s Scope) Asker() assistant.Caller {
+	return assistant.Caller{
 		Bot: s.Bot, Conversation: s.Conversation, Epoch: s.Epoch, Chat: s.Chat, Direct: s.Direct,
 		Person: s.User, Name: s.UserName, Admin: s.Admin, Guest: s.Guest,
 	}

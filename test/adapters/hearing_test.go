@@ -121,9 +121,9 @@ func TestALostConnectionIsReportedAndMadeAgain(t *testing.T) {
 func TestAWrongSecretIsNamedAndNotShown(t *testing.T) {
 	onEveryRemote(t, func(s *scene) {
 		faults := func() (text string) {
-			for _, f := range optional[chat.Examiner](s).Examine(s.Context()) {
-				if f.Mend != "" && !f.Minor {
-					text += f.Subject + f.Detail + f.Mend
+			for _, f := range optional[chat.Diagnoser](s).Diagnose(s.Context()) {
+				if f.Fix != "" && !f.Minor {
+					text += f.Subject + f.Detail + f.Fix
 				}
 			}
 			return text

@@ -21,7 +21,7 @@ import (
 // A browser is the web chat's platform: a real board in the store, and a client that
 // repeats a message until it is taken. Each name has a chat, and everyone is the operator.
 type browser struct {
-	store.Board
+	store.WebChat
 	t       testing.TB
 	adapter atomic.Pointer[web.Adapter]
 	fault   atomic.Pointer[boardFault]
@@ -33,7 +33,7 @@ func openBrowser(t testing.TB) platform.Platform {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := &browser{Board: s.Board(), t: t}
+	b := &browser{WebChat: s.WebChat(), t: t}
 	t.Cleanup(func() {
 		if b.posting.Wait(); s.Close() != nil {
 			t.Error("the store did not close")
@@ -73,10 +73,10 @@ func (b *browser) Break(kind platform.Fault) platform.Injection {
 func (b *browser) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, ends chat.PreviewState) (_ chat.Post, err error) {
 	f := b.fault.Load()
 	if f == nil || f.lifted.Load() {
-		return b.Board.Add(ctx, in, p, file, ends)
+		return b.WebChat.Add(ctx, in, p, file, ends)
 	}
 	if f.hits.Add(1); f.kind == platform.Unanswered {
-		_, err = b.Board.Add(ctx, in, p, file, ends)
+		_, err = b.WebChat.Add(ctx, in, p, file, ends)
 	}
 	return chat.Post{}, errors.Join(err, errors.New("the connection broke"))
 }

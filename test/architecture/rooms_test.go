@@ -14,7 +14,7 @@ import (
 var rooms = map[string][]string{
 	"config":                   nil, // see mayImportRoom
 	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "wholefile"},
-	"gateway":                  {"agent", "llm", "tools", "store", "kept", "chat", "transcript", "connections", "markdown", "redact", "executor", "wholefile"},
+	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "wholefile"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections"},
 	"platforms/slack":          {"chat", "markdown", "executor"},
@@ -22,18 +22,19 @@ var rooms = map[string][]string{
 	"platforms/web":            {"chat", "markdown", "executor"},
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
 	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript"},
-	"tools":                    {"connections", "kept", "transcript"},
+	"tools":                    {"connections", "assistant", "transcript", "redact"},
 	"compressor":               {"llm", "transcript"},
-	"llm":                      {"transcript"},
-	"store":                    {"chat", "transcript", "connections", "kept", "wholefile"},
+	"llm":                      {"transcript", "redact"},
+	"store":                    {"chat", "transcript", "connections", "assistant", "wholefile"},
 	"connections":              nil,
-	"kept":                     nil,
+	"assistant":                nil,
 	"guardrails":               nil,
 	"transcript":               nil,
 	"chat":                     nil,
 	"markdown":                 nil,
 	"executor":                 nil,
 	"wholefile":                nil,
+	"outbound":                 nil, // any package may import it
 	"redact":                   nil,
 }
 
@@ -84,7 +85,7 @@ func (tree sourceTree) judge(from, to string) error {
 func (tree sourceTree) mayImportRoom(from, to string) bool {
 	room, target := roomOf(from), roomOf(to)
 	switch {
-	case target == room, within(from, to), within(to, from):
+	case target == room, target == "outbound", within(from, to), within(to, from):
 		return true
 	case room == "config":
 		return tree[to].hasOptions

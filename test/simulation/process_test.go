@@ -46,7 +46,7 @@ func (w *world) startProcess() {
 	defer close(p.started)
 	w.mu.Lock()
 	p.name, w.processes = fmt.Sprint("p", len(w.processes)+1), append(w.processes, p)
-	db := w.db.Through(p.commit)
+	db := w.db.WithFaults(p.commit)
 	w.mu.Unlock()
 
 	registry, secrets := prometheus.NewRegistry(), redact.New(secret)

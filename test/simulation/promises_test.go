@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -21,7 +21,7 @@ const (
 // A record is what is left of one chat: what the store holds, and what people were shown.
 type record struct {
 	*world
-	items   map[int]store.Item // by line
+	items   map[int]store.InboxItem // by line
 	entries []transcript.Entry
 	texts   []chat.Part
 }
@@ -49,7 +49,7 @@ func (w *world) checkPromises() {
 }
 
 func (w *world) recordOf(in chat.ChatID, conversation int64) *record {
-	r, q := &record{world: w, items: map[int]store.Item{}}, w.db.Read(w.t.Context())
+	r, q := &record{world: w, items: map[int]store.InboxItem{}}, w.db.Read(w.t.Context())
 	c, err := q.Conversation(conversation)
 	for err == nil && len(r.entries) < int(c.LastEntry) {
 		var page []transcript.Entry
@@ -171,7 +171,7 @@ func (r *record) endings() (due []string) {
 				r.t.Errorf("%s: %q does not answer %s", lost, answer, name[0])
 			}
 		}
-		parts := cut(words.Paragraphs(answer, end.Notice))
+		parts := cut(i18n.Paragraphs(answer, end.Notice))
 		if due = append(due, parts...); end.Outcome == transcript.Stopped {
 			stopped++
 		} else if len(parts) == 0 {

@@ -46,11 +46,11 @@ func granted(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID)
 	if listed := bot.Lists(person, in); listed || bot.HasOwnList(in) {
 		return listed, nil
 	}
-	admission, err := q.Admission(bot.Name, person)
+	admission, err := q.AccessRecord(bot.Name, person)
 	if errors.Is(err, store.ErrNotFound) {
 		err = nil
 	}
-	return admission.Standing == store.Admitted, err
+	return admission.State == store.Admitted, err
 }
 
 func allowsAny(bot *bots.Bot, departments []string) bool {

@@ -4,14 +4,14 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
 // NotAllowed is the reason stored with a message whose sender has no access.
 const NotAllowed = "not_allowed"
 
-var workEnded = words.Phrase{
+var workEnded = i18n.Phrase{
 	English: "An admin has revoked your access, so I will not finish your open requests here.",
 	Chinese: "管理员已撤销你的使用权限，你在这里尚未完成的请求不再处理。",
 }
@@ -58,7 +58,7 @@ func endWorkIn(tx *store.Tx, bot *bots.Bot, conversation int64, m chat.Message) 
 		return nil
 	}
 	language := bot.Language(c.Language)
-	return bot.Courier.Post(tx, c.ID, chat.Reply{To: m.ReplyAddress(), Language: language, Text: workEnded.In(language)})
+	return bot.Outbox.Post(tx, c.ID, chat.Reply{To: m.ReplyAddress(), Language: language, Text: workEnded.In(language)})
 }
 
 // cancelWaiting cancels a person's waiting messages in a locked conversation, and reports whether there were any.

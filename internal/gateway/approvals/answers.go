@@ -7,7 +7,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
@@ -19,8 +19,8 @@ type Answer struct {
 	Message chat.Message
 }
 
-// Hear acts on an answer by button or by command, under one rule for both, and returns what to tell the person.
-func Hear(tx *store.Tx, bot *bots.Bot, answer Answer, language chat.Language) (string, error) {
+// HandleAnswer acts on an answer by button or by command, under one rule for both, and returns what to tell the person.
+func HandleAnswer(tx *store.Tx, bot *bots.Bot, answer Answer, language chat.Language) (string, error) {
 	person := answer.Message.Sender
 	found, err := candidates(tx, bot, answer)
 	if len(found) == 1 {
@@ -83,12 +83,12 @@ func Remind(tx *store.Tx, bot *bots.Bot, c store.Conversation, m chat.Message) e
 		return err
 	}
 	language := bot.Language(c.Language)
-	said := []string{heldUp.In(language, a.Tool, words.Clock(a.Expires))}
+	said := []string{heldUp.In(language, a.Tool, i18n.FormatTime(a.Expires))}
 	if bot.IsApprover(m.Sender.ID) {
 		said = append(said, youMayAnswer.In(language, a.ID, a.ID))
 	}
 	if m.Sender.ID == a.Requester {
 		said = append(said, youMayStop.In(language))
 	}
-	return bot.Courier.Post(tx, c.ID, chat.Reply{To: m.ReplyAddress(), Language: language, Text: words.Lines(said...)})
+	return bot.Outbox.Post(tx, c.ID, chat.Reply{To: m.ReplyAddress(), Language: language, Text: i18n.Lines(said...)})
 }

@@ -29,8 +29,8 @@ type Request struct {
 	Language     chat.Language
 }
 
-// Seek asks for approval of a call, unless it has asked before, and reports how that stands.
-func Seek(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, error) {
+// RequestOrCheck asks for approval of a call, unless it has asked before, and reports how that stands.
+func RequestOrCheck(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, error) {
 	a, err := tx.ApprovalOf(r.Key)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && len(bot.Approvers()) == 0:
@@ -84,7 +84,7 @@ func refuseUnasked(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, erro
 	if err != nil {
 		return agent.Approval{}, err
 	}
-	err = bot.Courier.Post(tx, r.Conversation.ID, chat.Reply{
+	err = bot.Outbox.Post(tx, r.Conversation.ID, chat.Reply{
 		To: r.Message.ReplyAddress(), Language: r.Language, Text: noApprover.In(r.Language, r.Call.Name, setting),
 	})
 	return agent.Approval{Refusal: "this tool needs approval, and nobody can give it: the operator must set " + setting + "."}, err
@@ -102,7 +102,7 @@ func Decide(tx *store.Tx, bot *bots.Bot, a store.Approval, approve bool, by chat
 	if approve {
 		decision = store.Approved
 	}
-	if err := tx.Poke(a.Conversation); err != nil { // first, since a conversation is locked before its rows
+	if err := tx.Wake(a.Conversation); err != nil { // first, since a conversation is locked before its rows
 		return err
 	}
 	_, err := settle(tx, bot, a, decision, by)

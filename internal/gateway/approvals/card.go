@@ -10,7 +10,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/store"
 )
@@ -29,7 +29,7 @@ func cardKey(a store.Approval, n int) string { return fmt.Sprintf("approval/%s/%
 // show posts an approval's cards, or once it is decided, overwrites them. A call
 // too long for a card goes before it in full: nobody is asked to approve what they cannot see.
 func show(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) error {
-	call, before := markdown.CodeBlock("json", Exact(a.Arguments)), ""
+	call, before := markdown.CodeBlock("json", FormatArguments(a.Arguments)), ""
 	if len(call) > maxInline {
 		call, before = callAbove.In(a.Language), call
 	}
@@ -38,9 +38,9 @@ func show(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) er
 		if a.Decision != store.Pending {
 			reply.Key, reply.Replaces, reply.Text = reply.Key+"/decided", reply.Key, ""
 		} else if n == 0 && len(a.Cards) > 1 {
-			reply.Card.Text = words.Paragraphs(reply.Card.Text, passedOn.In(a.Language))
+			reply.Card.Text = i18n.Paragraphs(reply.Card.Text, passedOn.In(a.Language))
 		}
-		if err := bot.Courier.Post(tx, a.Conversation, reply); err != nil {
+		if err := bot.Outbox.Post(tx, a.Conversation, reply); err != nil {
 			return err
 		}
 	}
@@ -48,31 +48,31 @@ func show(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) er
 }
 
 func card(a store.Approval, call string, decider chat.Person) *chat.Card {
-	requester := words.Who(chat.Person{ID: a.Requester, Name: a.RequesterName})
-	language, what := a.Language, words.Paragraphs(wants.In(a.Language, requester, a.Tool), call)
+	requester := i18n.Who(chat.Person{ID: a.Requester, Name: a.RequesterName})
+	language, what := a.Language, i18n.Paragraphs(wants.In(a.Language, requester, a.Tool), call)
 	switch a.Decision {
 	case store.Pending:
 		return &chat.Card{
 			Title: asking.In(language), Tone: chat.Attention,
-			Text: words.Paragraphs(what, howToAnswer.In(language, words.Clock(a.Expires), a.ID, a.ID)),
+			Text: i18n.Paragraphs(what, howToAnswer.In(language, i18n.FormatTime(a.Expires), a.ID, a.ID)),
 			Buttons: []chat.Button{
 				{Label: approveLabel.In(language), Tone: chat.Good, Action: ApproveAction + ":" + a.ID},
 				{Label: denyLabel.In(language), Tone: chat.Bad, Action: DenyAction + ":" + a.ID},
 			},
 		}
 	case store.Approved:
-		return &chat.Card{Title: approved.In(language), Tone: chat.Good, Text: words.Paragraphs(what, approvedBy.In(language, words.Who(decider)))}
+		return &chat.Card{Title: approved.In(language), Tone: chat.Good, Text: i18n.Paragraphs(what, approvedBy.In(language, i18n.Who(decider)))}
 	case store.Denied:
-		return &chat.Card{Title: denied.In(language), Tone: chat.Bad, Text: words.Paragraphs(what, deniedBy.In(language, words.Who(decider)))}
+		return &chat.Card{Title: denied.In(language), Tone: chat.Bad, Text: i18n.Paragraphs(what, deniedBy.In(language, i18n.Who(decider)))}
 	case store.Expired:
-		return &chat.Card{Title: notRun.In(language), Text: words.Paragraphs(what, expired.In(language))}
+		return &chat.Card{Title: notRun.In(language), Text: i18n.Paragraphs(what, expired.In(language))}
 	}
-	return &chat.Card{Title: notRun.In(language), Text: words.Paragraphs(what, withdrawn.In(language))}
+	return &chat.Card{Title: notRun.In(language), Text: i18n.Paragraphs(what, withdrawn.In(language))}
 }
 
-// Exact lays JSON out for reading without changing its meaning, and spells out
+// FormatArguments lays JSON out for reading without changing its meaning, and spells out
 // the characters that would be invisible or would reorder the text.
-func Exact(arguments string) string {
+func FormatArguments(arguments string) string {
 	var indented bytes.Buffer
 	if json.Indent(&indented, []byte(arguments), "", "  ") == nil {
 		arguments = indented.String()

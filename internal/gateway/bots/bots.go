@@ -23,7 +23,7 @@ type Bot struct {
 	Platform string
 	Config   Config
 	Adapter  chat.Adapter
-	Courier  *outbox.Courier
+	Outbox   *outbox.Outbox
 	Agents   map[string]*agent.Agent
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces  string
@@ -132,7 +132,7 @@ func (b *Bot) Workspace(key chat.ConversationKey) string {
 }
 
 // Request is a message's own words as a transcript holds them.
-func (b *Bot) Request(item store.Item) transcript.User {
+func (b *Bot) Request(item store.InboxItem) transcript.User {
 	m := item.Message
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
 	if !m.Direct {

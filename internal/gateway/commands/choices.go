@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
@@ -18,7 +18,7 @@ func busy(c *Call) error {
 		return c.misused()
 	}
 	mode := c.Bot.BusyMode(c.Conversation)
-	return errors.Join(c.Tx.SaveChoices(c.Conversation), c.say(words.BusyMode(mode)))
+	return errors.Join(c.Tx.SaveChoices(c.Conversation), c.say(i18n.BusyMode(mode)))
 }
 
 func queue(c *Call) error { return c.forward(store.Queue) }
@@ -28,7 +28,7 @@ func steer(c *Call) error { return c.forward(store.Steer) }
 // moa asks the advisors that the configuration names. A message can name none.
 func moa(c *Call) error {
 	if len(c.Bot.Agent(c.Conversation.Key.Chat).Config().Advisors) == 0 {
-		return c.say(words.NoAdvisors)
+		return c.say(i18n.NoAdvisors)
 	}
 	c.Item.Advised = true
 	return c.forward(store.Queue)
@@ -49,10 +49,10 @@ func model(c *Call) error {
 	choices := "`" + strings.Join(allowed, "`, `") + "`"
 	switch {
 	case name == "":
-		return c.say(words.CurrentModel, agent.Model(c.Conversation.Model).Name(), choices)
+		return c.say(i18n.CurrentModel, agent.Model(c.Conversation.Model).Name(), choices)
 	case !slices.Contains(allowed, name):
-		return c.say(words.NoSuchModel, words.Quote(name), choices)
+		return c.say(i18n.NoSuchModel, i18n.Quote(name), choices)
 	}
 	c.Conversation.Model = name
-	return errors.Join(c.Tx.SaveChoices(c.Conversation), c.say(words.SwitchedModel, name))
+	return errors.Join(c.Tx.SaveChoices(c.Conversation), c.say(i18n.SwitchedModel, name))
 }

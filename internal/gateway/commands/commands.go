@@ -11,7 +11,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
@@ -20,7 +20,7 @@ type Command struct {
 	Name    string
 	Aliases []string
 	Usage   string // of its argument
-	Help    words.Phrase
+	Help    i18n.Phrase
 	Right   Right
 	// DuringTurn commands run as they arrive. The others change the transcript,
 	// so they wait in line for the running turn to end.
@@ -110,12 +110,12 @@ type Call struct {
 	Bot          *bots.Bot
 	Conversation store.Conversation
 	// Item is the command's message. A command that clears its Command passes it on as an ordinary one.
-	Item     store.Item
+	Item     store.InboxItem
 	Language chat.Language
 }
 
 // NewCall prepares a call.
-func NewCall(tx *store.Tx, bot *bots.Bot, c store.Conversation, item store.Item) *Call {
+func NewCall(tx *store.Tx, bot *bots.Bot, c store.Conversation, item store.InboxItem) *Call {
 	return &Call{Tx: tx, Bot: bot, Conversation: c, Item: item, Language: bot.Language(c.Language)}
 }
 
@@ -124,20 +124,20 @@ func (c *Call) argument() string { return c.Item.Message.Text }
 func (c *Call) sender() chat.UserID { return c.Item.Message.Sender.ID }
 
 // word puts a phrase in the caller's language.
-func (c *Call) word(phrase words.Phrase, args ...any) string { return phrase.In(c.Language, args...) }
+func (c *Call) word(phrase i18n.Phrase, args ...any) string { return phrase.In(c.Language, args...) }
 
-func (c *Call) say(phrase words.Phrase, args ...any) error { return c.answer(c.word(phrase, args...)) }
+func (c *Call) say(phrase i18n.Phrase, args ...any) error { return c.answer(c.word(phrase, args...)) }
 
 // answer replies with lines of Markdown.
 func (c *Call) answer(lines ...string) error {
-	return c.Bot.Courier.Post(c.Tx, c.Conversation.ID, chat.Reply{
-		To: c.Item.Message.ReplyAddress(), Language: c.Language, Text: words.Lines(lines...),
+	return c.Bot.Outbox.Post(c.Tx, c.Conversation.ID, chat.Reply{
+		To: c.Item.Message.ReplyAddress(), Language: c.Language, Text: i18n.Lines(lines...),
 	})
 }
 
 // misused answers with the command's line of help.
 func (c *Call) misused() error {
-	return c.answer(c.word(words.Usage), c.helpLine(*Named(c.Item.Command)))
+	return c.answer(c.word(i18n.Usage), c.helpLine(*Named(c.Item.Command)))
 }
 
 func (c *Call) helpLine(cmd Command) string {

@@ -5,19 +5,19 @@ import (
 	"strings"
 
 	"gatewayd/internal/connections"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
 var (
-	helpConnections = words.Phrase{English: "List the accounts and servers you have connected, or revoke one", Chinese: "查看或撤销你已连接的账号和服务"}
-	noConnections   = words.Phrase{English: "You have connected nothing.", Chinese: "你还没有连接任何账号或服务。"}
-	connectedSince  = words.Phrase{English: "- `%s`: connected on %s", Chinese: "- `%s`：连接于 %s"}
-	installedSince  = words.Phrase{English: "- `%s`: installed on %s", Chinese: "- `%s`：安装于 %s"}
-	connectionEnded = words.Phrase{English: "- `%s`: connected on %s, and needs connecting again", Chinese: "- `%s`：连接于 %s，需要重新连接"}
-	howToRevoke     = words.Phrase{English: "`/connections revoke name` removes one.", Chinese: "发送 `/connections revoke 名称` 可以撤销。"}
-	noSuchName      = words.Phrase{English: "You have no connection named %s.", Chinese: "你没有名为 %s 的连接。"}
-	revokedName     = words.Phrase{
+	helpConnections = i18n.Phrase{English: "List the accounts and servers you have connected, or revoke one", Chinese: "查看或撤销你已连接的账号和服务"}
+	noConnections   = i18n.Phrase{English: "You have connected nothing.", Chinese: "你还没有连接任何账号或服务。"}
+	connectedSince  = i18n.Phrase{English: "- `%s`: connected on %s", Chinese: "- `%s`：连接于 %s"}
+	installedSince  = i18n.Phrase{English: "- `%s`: installed on %s", Chinese: "- `%s`：安装于 %s"}
+	connectionEnded = i18n.Phrase{English: "- `%s`: connected on %s, and needs connecting again", Chinese: "- `%s`：连接于 %s，需要重新连接"}
+	howToRevoke     = i18n.Phrase{English: "`/connections revoke name` removes one.", Chinese: "发送 `/connections revoke 名称` 可以撤销。"}
+	noSuchName      = i18n.Phrase{English: "You have no connection named %s.", Chinese: "你没有名为 %s 的连接。"}
+	revokedName     = i18n.Phrase{
 		English: "Revoked `%s`. I keep no token for it, and will not use it for you again.",
 		Chinese: "已撤销 `%s`。我不再保存它的令牌，也不会再为你使用它。"}
 )
@@ -49,16 +49,16 @@ func (c *Call) listConnections(person connections.Person) error {
 		} else if h.Kind == connections.Install {
 			phrase = installedSince
 		}
-		lines = append(lines, c.word(phrase, h.Name, words.Clock(h.Since)))
+		lines = append(lines, c.word(phrase, h.Name, i18n.FormatTime(h.Since)))
 	}
-	return c.answer(words.Paragraphs(words.Lines(lines...), c.word(howToRevoke)))
+	return c.answer(i18n.Paragraphs(i18n.Lines(lines...), c.word(howToRevoke)))
 }
 
 func (c *Call) revokeConnection(person connections.Person, name string) error {
 	if found, err := c.Tx.DeleteConnection(person, name); err != nil {
 		return err
 	} else if !found {
-		return c.say(noSuchName, words.Quote(name))
+		return c.say(noSuchName, i18n.Quote(name))
 	}
 	return errors.Join(c.say(revokedName, name), c.Tx.Audit(store.Audit{
 		Bot: c.Bot.Name, Conversation: c.Conversation.ID, Person: c.sender(), Action: "connection.revoked", Subject: name,

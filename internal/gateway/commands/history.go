@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -23,7 +23,7 @@ func (c *Call) lastRequests(n int) ([]transcript.Turn, error) {
 	return transcript.LastRequests(c.Tx.Transcript(c.Conversation.ID), c.Conversation.LastEntry, n)
 }
 
-func quote(turn transcript.Turn) string { return words.Quote(turn.Requests()[0].Text) }
+func quote(turn transcript.Turn) string { return i18n.Quote(turn.Requests()[0].Text) }
 
 // number reads the argument as a number up to most. Without one, it is fallback.
 func (c *Call) number(fallback, most int) (n int, ok bool) {
@@ -61,7 +61,7 @@ func startAfresh(c *Call) error {
 	if c.argument() != "" || len(c.Item.Message.Attachments) > 0 {
 		c.Item.Command = "" // the rest is an ordinary message, whose turn fetches its quote and attachments
 	}
-	return c.say(words.StartedAfresh)
+	return c.say(i18n.StartedAfresh)
 }
 
 func undo(c *Call) error {
@@ -71,9 +71,9 @@ func undo(c *Call) error {
 	}
 	turns, err := c.lastRequests(n)
 	if err != nil || len(turns) == 0 {
-		return errors.Join(err, c.say(words.NoRequests))
+		return errors.Join(err, c.say(i18n.NoRequests))
 	}
-	lines := []string{c.word(words.Undone)}
+	lines := []string{c.word(i18n.Undone)}
 	for _, turn := range turns {
 		lines = append(lines, "- "+quote(turn))
 	}
@@ -84,7 +84,7 @@ func undo(c *Call) error {
 func retry(c *Call) error {
 	turns, err := c.lastRequests(1)
 	if err != nil || len(turns) == 0 {
-		return errors.Join(err, c.say(words.NoRequests))
+		return errors.Join(err, c.say(i18n.NoRequests))
 	}
 	requests := turns[0].Requests()
 	for i := range requests {
@@ -104,14 +104,14 @@ func fork(c *Call) error {
 	}
 	turns, err := c.lastRequests(max(n, 1))
 	if err != nil || len(turns) == 0 {
-		return errors.Join(err, c.say(words.NoRequests))
+		return errors.Join(err, c.say(i18n.NoRequests))
 	}
 	from := c.Conversation.LastEntry
 	if n > 0 {
 		from = turns[len(turns)-1][0].ID - 1
 	}
 	number, err := Branch(c.Tx, c.Conversation, 0, from, "fork")
-	return errors.Join(err, c.say(words.Forked, number, c.Conversation.Branch))
+	return errors.Join(err, c.say(i18n.Forked, number, c.Conversation.Branch))
 }
 
 func resume(c *Call) error {
@@ -120,16 +120,16 @@ func resume(c *Call) error {
 		return c.misused()
 	}
 	if number == c.Conversation.Branch {
-		return c.say(words.AlreadyThere, number)
+		return c.say(i18n.AlreadyThere, number)
 	}
 	branch, err := c.findBranch(number)
 	if errors.Is(err, store.ErrNotFound) {
-		return c.say(words.NoSuchBranch)
+		return c.say(i18n.NoSuchBranch)
 	} else if err != nil {
 		return err
 	}
 	_, err = Branch(c.Tx, c.Conversation, branch.Number, branch.Head, "resume")
-	return errors.Join(err, c.say(words.Resumed, branch.Number, branch.Title))
+	return errors.Join(err, c.say(i18n.Resumed, branch.Number, branch.Title))
 }
 
 // findBranch takes zero for the branch that was left last.
@@ -156,21 +156,21 @@ func history(c *Call) error {
 	if err != nil {
 		return err
 	}
-	here := []string{c.word(words.NoRequests)}
+	here := []string{c.word(i18n.NoRequests)}
 	if len(turns) > 0 {
-		here[0] = c.word(words.LatestRequests, c.Conversation.Branch)
+		here[0] = c.word(i18n.LatestRequests, c.Conversation.Branch)
 	}
 	for _, turn := range turns {
 		here = append(here, "- "+quote(turn))
 	}
 	var others []string
 	if len(branches) > 0 {
-		others = append(others, c.word(words.OtherBranches))
+		others = append(others, c.word(i18n.OtherBranches))
 	}
 	for _, b := range branches {
-		others = append(others, fmt.Sprintf("- `/resume %d` %s, %s", b.Number, b.Title, words.Clock(b.Left)))
+		others = append(others, fmt.Sprintf("- `/resume %d` %s, %s", b.Number, b.Title, i18n.FormatTime(b.Left)))
 	}
-	return c.answer(words.Paragraphs(words.Lines(here...), words.Lines(others...)))
+	return c.answer(i18n.Paragraphs(i18n.Lines(here...), i18n.Lines(others...)))
 }
 
 func compress(c *Call) error {
@@ -196,5 +196,5 @@ func (c *Call) begin(requests ...transcript.User) error {
 		return err
 	}
 	_, err = c.Tx.Take(c.Item.ID, entries[0].Turn)
-	return errors.Join(err, c.Tx.Poke(c.Conversation.ID))
+	return errors.Join(err, c.Tx.Wake(c.Conversation.ID))
 }

@@ -6,33 +6,33 @@ import (
 	"strconv"
 	"strings"
 
-	"gatewayd/internal/gateway/words"
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/markdown"
 )
 
 var (
-	helpMemory   = words.Phrase{English: "List what I remember here, or forget it", Chinese: "列出或删除我在这里记住的内容"}
-	noFacts      = words.Phrase{English: "I remember nothing here.", Chinese: "我在这里没有记住任何内容。"}
-	howToForget  = words.Phrase{English: "To forget one: `/memory forget number`", Chinese: "删除某一条：`/memory forget 编号`"}
-	forgotFact   = words.Phrase{English: "Forgot #%d.", Chinese: "已删除记忆 #%d。"}
-	forgotOwn    = words.Phrase{English: "Forgot what you had me remember here: %d in all.", Chinese: "已删除你让我在这里记住的内容，共 %d 条。"}
-	noSuchFact   = words.Phrase{English: "I remember no #%d here.", Chinese: "这里没有记忆 #%d。"}
-	notYourFact  = words.Phrase{English: "Only an admin can forget what is kept for everyone.", Chinese: "只有管理员能删除对所有人生效的记忆。"}
+	helpMemory   = i18n.Phrase{English: "List what I remember here, or forget it", Chinese: "列出或删除我在这里记住的内容"}
+	noFacts      = i18n.Phrase{English: "I remember nothing here.", Chinese: "我在这里没有记住任何内容。"}
+	howToForget  = i18n.Phrase{English: "To forget one: `/memory forget number`", Chinese: "删除某一条：`/memory forget 编号`"}
+	forgotFact   = i18n.Phrase{English: "Forgot #%d.", Chinese: "已删除记忆 #%d。"}
+	forgotOwn    = i18n.Phrase{English: "Forgot what you had me remember here: %d in all.", Chinese: "已删除你让我在这里记住的内容，共 %d 条。"}
+	noSuchFact   = i18n.Phrase{English: "I remember no #%d here.", Chinese: "这里没有记忆 #%d。"}
+	notYourFact  = i18n.Phrase{English: "Only an admin can forget what is kept for everyone.", Chinese: "只有管理员能删除对所有人生效的记忆。"}
 	factHeadings = []struct {
-		scope   kept.Scope
-		heading words.Phrase
+		scope   assistant.Scope
+		heading i18n.Phrase
 	}{
-		{kept.Personal, words.Phrase{English: "**For you alone**", Chinese: "**仅对你**"}},
-		{kept.InChat, words.Phrase{English: "**For this chat**", Chinese: "**本会话**"}},
-		{kept.Shared, words.Phrase{English: "**For everyone**", Chinese: "**所有人**"}},
+		{assistant.Personal, i18n.Phrase{English: "**For you alone**", Chinese: "**仅对你**"}},
+		{assistant.InChat, i18n.Phrase{English: "**For this chat**", Chinese: "**本会话**"}},
+		{assistant.Shared, i18n.Phrase{English: "**For everyone**", Chinese: "**所有人**"}},
 	}
 )
 
 // asker is the caller as the store knows them.
-func (c *Call) asker() kept.Asker {
+func (c *Call) asker() assistant.Caller {
 	m := c.Item.Message
-	return kept.Asker{
+	return assistant.Caller{
 		Bot: string(c.Bot.Name), Conversation: c.Conversation.ID, Chat: string(m.Chat), Direct: m.Direct,
 		Person: string(m.Sender.ID), Admin: c.Bot.IsAdmin(m.Sender.ID),
 	}
@@ -62,9 +62,9 @@ func memory(c *Call) error {
 
 func (c *Call) forget(id int64) error {
 	switch err := c.Tx.Forget(c.asker(), id); {
-	case errors.Is(err, kept.ErrNotFound):
+	case errors.Is(err, assistant.ErrNotFound):
 		return c.say(noSuchFact, id)
-	case errors.Is(err, kept.ErrForbidden):
+	case errors.Is(err, assistant.ErrForbidden):
 		return c.say(notYourFact)
 	case err != nil:
 		return err
@@ -82,12 +82,12 @@ func (c *Call) listFacts() error {
 		var lines []string
 		for _, f := range facts {
 			if f.Scope == section.scope {
-				lines = append(lines, fmt.Sprintf("- `#%d` %s (%s, %s)", f.ID, markdown.Escape(f.Text), markdown.Escape(f.Author), words.Clock(f.At)))
+				lines = append(lines, fmt.Sprintf("- `#%d` %s (%s, %s)", f.ID, markdown.Escape(f.Text), markdown.Escape(f.Author), i18n.FormatTime(f.At)))
 			}
 		}
 		if lines != nil {
-			sections = append(sections, words.Lines(c.word(section.heading), words.Lines(lines...)))
+			sections = append(sections, i18n.Lines(c.word(section.heading), i18n.Lines(lines...)))
 		}
 	}
-	return c.answer(words.Paragraphs(append(sections, c.word(howToForget))...))
+	return c.answer(i18n.Paragraphs(append(sections, c.word(howToForget))...))
 }

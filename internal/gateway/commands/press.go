@@ -6,10 +6,10 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/access"
+	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/connecting"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
@@ -18,7 +18,7 @@ var errNoSuchButton = errors.New("no such button")
 // Press acts on a click and returns a few words for the person who clicked. An
 // action is "kind:id", and is no more to be trusted than the person.
 func Press(tx *store.Tx, bot *bots.Bot, p chat.Press) (toast string, err error) {
-	c := NewCall(tx, bot, store.Conversation{}, store.Item{Message: chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person}})
+	c := NewCall(tx, bot, store.Conversation{}, store.InboxItem{Message: chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person}})
 	switch kind, id, _ := strings.Cut(p.Action, ":"); {
 	case p.Person.ID == "":
 		err = errNoSuchButton
@@ -26,16 +26,16 @@ func Press(tx *store.Tx, bot *bots.Bot, p chat.Press) (toast string, err error) 
 		toast, err = pressStop(c, p, id)
 	case (kind == approvals.ApproveAction || kind == approvals.DenyAction) && id != "":
 		answer := approvals.Answer{ID: id, Approve: kind == approvals.ApproveAction, Message: c.Item.Message}
-		toast, err = approvals.Hear(tx, bot, answer, c.Language)
+		toast, err = approvals.HandleAnswer(tx, bot, answer, c.Language)
 	case kind == access.AdmitAction || kind == access.DeclineAction:
 		toast, err = pressAdmission(c, id, kind == access.AdmitAction)
-	case kind == connecting.Action:
-		toast, err = connecting.Press(tx, bot, p.Person.ID, id)
+	case kind == accounts.Action:
+		toast, err = accounts.Press(tx, bot, p.Person.ID, id)
 	default:
 		err = errNoSuchButton
 	}
 	if errors.Is(err, errNoSuchButton) || errors.Is(err, store.ErrNotFound) {
-		return c.word(words.ButtonExpired), nil
+		return c.word(i18n.ButtonExpired), nil
 	}
 	return toast, err
 }

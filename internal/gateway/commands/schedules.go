@@ -6,51 +6,51 @@ import (
 	"fmt"
 	"slices"
 
-	"gatewayd/internal/gateway/words"
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/markdown"
 )
 
 var (
-	helpSchedules = words.Phrase{English: "List your schedules, or change one", Chinese: "列出或更改你的定时任务"}
-	noJobs        = words.Phrase{English: "You have no schedules here.", Chinese: "你在这里没有定时任务。"}
-	noSuchJob     = words.Phrase{English: "You have no schedule #%d here.", Chinese: "你在这里没有定时任务 #%d。"}
-	removedJob    = words.Phrase{English: "Removed schedule #%d.", Chinese: "已删除定时任务 #%d。"}
-	howToChange   = words.Phrase{
+	helpSchedules = i18n.Phrase{English: "List your schedules, or change one", Chinese: "列出或更改你的定时任务"}
+	noJobs        = i18n.Phrase{English: "You have no schedules here.", Chinese: "你在这里没有定时任务。"}
+	noSuchJob     = i18n.Phrase{English: "You have no schedule #%d here.", Chinese: "你在这里没有定时任务 #%d。"}
+	removedJob    = i18n.Phrase{English: "Removed schedule #%d.", Chinese: "已删除定时任务 #%d。"}
+	howToChange   = i18n.Phrase{
 		English: "To change one: `/schedules pause|resume|remove number`",
 		Chinese: "暂停、恢复或删除：`/schedules pause|resume|remove 编号`",
 	}
 
-	runsOnce   = words.Phrase{English: "once", Chinese: "一次"}
-	runsEvery  = words.Phrase{English: "every %s", Chinese: "每 %s"}
-	runsNext   = words.Phrase{English: "next %s", Chinese: "下次 %s"}
-	runsNow    = words.Phrase{English: "due now", Chinese: "正在执行"}
-	runsAfar   = words.Phrase{English: ", in another chat", Chinese: "，在另一个会话中"}
-	runsFor    = words.Phrase{English: ", set by %s", Chinese: "，由 %s 设置"}
-	pauseWords = map[kept.Pause]words.Phrase{
-		kept.OnRequest: {English: "paused", Chinese: "已暂停"},
-		kept.Failing:   {English: "paused after failing", Chinese: "因失败已暂停"},
-		kept.NoAccess:  {English: "paused because its owner lost access", Chinese: "因所有者失去权限已暂停"},
-		kept.NoTool:    {English: "paused because scheduling was turned off", Chinese: "因定时功能被关闭已暂停"},
+	runsOnce   = i18n.Phrase{English: "once", Chinese: "一次"}
+	runsEvery  = i18n.Phrase{English: "every %s", Chinese: "每 %s"}
+	runsNext   = i18n.Phrase{English: "next %s", Chinese: "下次 %s"}
+	runsNow    = i18n.Phrase{English: "due now", Chinese: "正在执行"}
+	runsAfar   = i18n.Phrase{English: ", in another chat", Chinese: "，在另一个会话中"}
+	runsFor    = i18n.Phrase{English: ", set by %s", Chinese: "，由 %s 设置"}
+	pauseWords = map[assistant.Pause]i18n.Phrase{
+		assistant.OnRequest: {English: "paused", Chinese: "已暂停"},
+		assistant.Failing:   {English: "paused after failing", Chinese: "因失败已暂停"},
+		assistant.NoAccess:  {English: "paused because its owner lost access", Chinese: "因所有者失去权限已暂停"},
+		assistant.NoTool:    {English: "paused because scheduling was turned off", Chinese: "因定时功能被关闭已暂停"},
 	}
 )
 
 func schedules(c *Call) error {
 	verb, _, id := c.order()
-	change := kept.Change(verb)
+	change := assistant.Change(verb)
 	if verb == "" || verb == "list" {
 		return c.listJobs()
 	}
-	if id == 0 || !slices.Contains([]kept.Change{kept.PauseJob, kept.ResumeJob, kept.RemoveJob}, change) {
+	if id == 0 || !slices.Contains([]assistant.Change{assistant.PauseJob, assistant.ResumeJob, assistant.RemoveJob}, change) {
 		return c.misused()
 	}
 	job, err := c.Tx.ChangeJob(c.asker(), id, change)
 	switch {
-	case errors.Is(err, kept.ErrNotFound):
+	case errors.Is(err, assistant.ErrNotFound):
 		return c.say(noSuchJob, id)
 	case err != nil:
 		return err
-	case change == kept.RemoveJob:
+	case change == assistant.RemoveJob:
 		return c.say(removedJob, id)
 	}
 	return c.answer(c.jobLine(job))
@@ -65,15 +65,15 @@ func (c *Call) listJobs() error {
 	for _, job := range jobs {
 		lines = append(lines, "- "+c.jobLine(job))
 	}
-	return c.answer(words.Paragraphs(words.Lines(lines...), c.word(howToChange)))
+	return c.answer(i18n.Paragraphs(i18n.Lines(lines...), c.word(howToChange)))
 }
 
-func (c *Call) jobLine(job kept.Job) string {
+func (c *Call) jobLine(job assistant.Job) string {
 	t, how := job.Timetable, c.word(runsOnce)
 	if t.Cron != "" {
 		how = markdown.Escape(t.Cron)
 	} else if !t.Once() {
-		how = c.word(runsEvery, kept.Span(t.Every))
+		how = c.word(runsEvery, assistant.Span(t.Every))
 	}
 	state := c.word(runsNext, markdown.Escape(t.Clock(job.Next)))
 	if job.Paused != "" {
@@ -86,5 +86,5 @@ func (c *Call) jobLine(job kept.Job) string {
 	} else if owner.Chat != here.Chat {
 		state += c.word(runsAfar)
 	}
-	return fmt.Sprintf("`#%d` %s: %s, %s", job.ID, words.Quote(job.Prompt), how, state)
+	return fmt.Sprintf("`#%d` %s: %s, %s", job.ID, i18n.Quote(job.Prompt), how, state)
 }

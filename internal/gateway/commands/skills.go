@@ -3,7 +3,7 @@ package commands
 import (
 	"fmt"
 
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/tools/skill"
 )
@@ -12,8 +12,8 @@ import (
 const shownDescription = 160
 
 var (
-	helpSkills = words.Phrase{English: "List the skills that I can use", Chinese: "列出我能使用的技能"}
-	noSkills   = words.Phrase{English: "I have no skills here.", Chinese: "我在这里没有可用的技能。"}
+	helpSkills = i18n.Phrase{English: "List the skills that I can use", Chinese: "列出我能使用的技能"}
+	noSkills   = i18n.Phrase{English: "I have no skills here.", Chinese: "我在这里没有可用的技能。"}
 )
 
 func skills(c *Call) error {

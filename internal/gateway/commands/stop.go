@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
 
 // StopButton is the button that stops a conversation's open turn, and no later one.
 func StopButton(c store.Conversation, language chat.Language) chat.Button {
-	return chat.Button{Label: words.StopLabel.In(language), Tone: chat.Bad, Action: fmt.Sprintf("stop:%d:%d", c.ID, c.Turn)}
+	return chat.Button{Label: i18n.StopLabel.In(language), Tone: chat.Bad, Action: fmt.Sprintf("stop:%d:%d", c.ID, c.Turn)}
 }
 
 // stop ends the open turn and cancels the caller's waiting messages, which would only start another.
@@ -37,15 +37,15 @@ func stop(c *Call) error {
 	}
 	switch {
 	case cancelled > 0:
-		return c.answer(stopped, c.word(words.CancelledWaiting, cancelled))
+		return c.answer(stopped, c.word(i18n.CancelledWaiting, cancelled))
 	case stopped == "":
-		return c.say(words.NothingRunning)
+		return c.say(i18n.NothingRunning)
 	}
 	return c.answer(stopped)
 }
 
 // cancels reports whether the caller's /stop cancels a waiting inbox item.
-func (c *Call) cancels(item store.Item) bool {
+func (c *Call) cancels(item store.InboxItem) bool {
 	if item.Message.Sender.ID != c.sender() || item.Job != 0 || !c.follows(item) {
 		return false
 	}
@@ -88,13 +88,13 @@ func (c *Call) stopTurn() (string, error) {
 		return "", err
 	}
 	if !c.mayStop(turn) {
-		return c.word(words.NotYourTurn), nil
+		return c.word(i18n.NotYourTurn), nil
 	}
-	return c.word(words.Stopped, c.describe(turn)), c.Tx.Stop(c.Conversation.ID)
+	return c.word(i18n.Stopped, c.describe(turn)), c.Tx.Stop(c.Conversation.ID)
 }
 
 // follows reports whether the command was written after a message. One that is delivered late cannot mean a later request.
-func (c *Call) follows(item store.Item) bool {
+func (c *Call) follows(item store.InboxItem) bool {
 	return !item.Message.Created.After(c.Item.Message.Created)
 }
 
@@ -114,9 +114,9 @@ func (c *Call) describe(turn transcript.Turn) string {
 		return "/compress"
 	}
 	if step, ok := turn.Current(); ok {
-		return c.word(words.AtTool, words.Quote(request.Text), words.Quote(step.Name))
+		return c.word(i18n.AtTool, i18n.Quote(request.Text), i18n.Quote(step.Name))
 	}
-	return words.Quote(request.Text)
+	return i18n.Quote(request.Text)
 }
 
 func pressStop(c *Call, p chat.Press, id string) (toast string, err error) {
@@ -132,19 +132,19 @@ func pressStop(c *Call, p chat.Press, id string) (toast string, err error) {
 		return "", errNoSuchButton
 	}
 	if c.Language = c.Bot.Language(c.Conversation.Language); c.Conversation.Turn != turnID || turnID == 0 || c.Conversation.Stopping {
-		return c.word(words.NothingRunning), nil
+		return c.word(i18n.NothingRunning), nil
 	}
 	turn, err := c.openTurn()
 	if err != nil {
 		return "", err
 	}
 	if !c.mayStop(turn) {
-		return c.word(words.NotYourTurn), nil
+		return c.word(i18n.NotYourTurn), nil
 	}
 	taken, err := c.Tx.Items(conversation, store.Taken)
 	if err != nil {
 		return "", err
 	}
 	c.Item = taken[len(taken)-1] // the answer goes where the turn's would have
-	return c.word(words.StopToast), errors.Join(c.Tx.Stop(conversation), c.say(words.Stopped, c.describe(turn)))
+	return c.word(i18n.StopToast), errors.Join(c.Tx.Stop(conversation), c.say(i18n.Stopped, c.describe(turn)))
 }

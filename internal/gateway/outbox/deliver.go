@@ -13,7 +13,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
@@ -34,7 +34,7 @@ const (
 )
 
 // deliver sends a reply's parts until none is left or one must wait.
-func (c *Courier) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct{}) error {
+func (c *Outbox) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct{}) error {
 	for len(o.Parts) > 0 {
 		part, err := c.complete(ctx, o)
 		if err != nil {
@@ -72,7 +72,7 @@ func (c *Courier) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct
 
 // send makes one attempt at a part. If the adapter panics, in Send or in its own pool,
 // the part may have been applied. It is tried again, and rejected after maxPanics attempts.
-func (c *Courier) send(ctx context.Context, o store.Outgoing, part chat.Part) (message chat.MessageID, err error) {
+func (c *Outbox) send(ctx context.Context, o store.Outgoing, part chat.Part) (message chat.MessageID, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = &executor.PanicError{Value: value, Stack: debug.Stack()}
@@ -93,7 +93,7 @@ func (c *Courier) send(ctx context.Context, o store.Outgoing, part chat.Part) (m
 }
 
 // Problems names a recent panic of the adapter, which the adapter cannot report itself.
-func (c *Courier) Problems() []string {
+func (c *Outbox) Problems() []string {
 	if last := c.lastPanic.Load(); last != nil && time.Since(*last) < panicProblemFor {
 		return []string{"the adapter panicked while sending a reply; the log has the stack"}
 	}
@@ -101,7 +101,7 @@ func (c *Courier) Problems() []string {
 }
 
 // complete returns the first part, with what it refers to in the store filled in.
-func (c *Courier) complete(ctx context.Context, o store.Outgoing) (p chat.Part, err error) {
+func (c *Outbox) complete(ctx context.Context, o store.Outgoing) (p chat.Part, err error) {
 	p = o.Parts[0]
 	p.Uncertain = !o.UnsureSince.IsZero()
 	if p.Replaces != "" {
@@ -125,14 +125,14 @@ func classify(err error) *chat.SendError {
 	return failure
 }
 
-func (c *Courier) record(ctx context.Context, fn func(*store.Tx) error) error {
+func (c *Outbox) record(ctx context.Context, fn func(*store.Tx) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
 	return c.options.Store.Write(ctx, fn)
 }
 
 // advance records that the first part is in the chat, as message.
-func (c *Courier) advance(ctx context.Context, o *store.Outgoing, message chat.MessageID) error {
+func (c *Outbox) advance(ctx context.Context, o *store.Outgoing, message chat.MessageID) error {
 	c.options.Metrics.count(o.Bot, sent)
 	part := o.Parts[0]
 	*o = withParts(*o, o.Parts[1:])
@@ -149,14 +149,14 @@ func (c *Courier) advance(ctx context.Context, o *store.Outgoing, message chat.M
 }
 
 // rework puts the adapter's other form in the first part's place.
-func (c *Courier) rework(ctx context.Context, o *store.Outgoing, failure *chat.SendError) error {
+func (c *Outbox) rework(ctx context.Context, o *store.Outgoing, failure *chat.SendError) error {
 	c.options.Metrics.count(o.Bot, reworked)
 	c.log(*o).Info("the platform refused a part; sending it in another form", zap.Error(failure))
 	*o = withParts(*o, slices.Concat(failure.Instead, o.Parts[1:]))
 	return c.record(ctx, func(tx *store.Tx) error { return tx.Advance(*o) })
 }
 
-func (c *Courier) postpone(ctx context.Context, o store.Outgoing, failure *chat.SendError) error {
+func (c *Outbox) postpone(ctx context.Context, o store.Outgoing, failure *chat.SendError) error {
 	c.options.Metrics.count(o.Bot, postponed)
 	o.Attempts, o.Error = o.Attempts+1, failure.Error()
 	pause := max(backoff(o.Attempts), min(failure.RetryAfter, time.Hour))
@@ -175,7 +175,7 @@ func backoff(attempts int) time.Duration {
 	return pause/2 + rand.N(pause/2)
 }
 
-func (c *Courier) abandon(ctx context.Context, o store.Outgoing, failure *chat.SendError) error {
+func (c *Outbox) abandon(ctx context.Context, o store.Outgoing, failure *chat.SendError) error {
 	c.options.Metrics.count(o.Bot, undeliverable)
 	c.log(o).Error("a reply cannot be delivered and is kept", zap.Error(failure))
 	o.Error = failure.Error()
@@ -186,24 +186,24 @@ func (c *Courier) abandon(ctx context.Context, o store.Outgoing, failure *chat.S
 		if failure.Reason != chat.Rejected { // an apology would fare no better
 			return nil
 		}
-		return c.apologise(tx, o, words.ReplyUndelivered)
+		return c.apologise(tx, o, i18n.ReplyUndelivered)
 	})
 }
 
 // dropFiltered keeps the first part as undeliverable and goes on with the rest.
-func (c *Courier) dropFiltered(ctx context.Context, o *store.Outgoing, failure *chat.SendError) error {
+func (c *Outbox) dropFiltered(ctx context.Context, o *store.Outgoing, failure *chat.SendError) error {
 	c.options.Metrics.count(o.Bot, undeliverable)
 	c.log(*o).Warn("the platform's content rules blocked a part, which is kept", zap.Error(failure))
 	blocked := withParts(*o, o.Parts[:1])
 	blocked.Error, *o = failure.Error(), withParts(*o, o.Parts[1:])
 	return c.record(ctx, func(tx *store.Tx) error {
-		return errors.Join(tx.KeepUndelivered(blocked), tx.Advance(*o), c.apologise(tx, blocked, words.ReplyFiltered))
+		return errors.Join(tx.KeepUndelivered(blocked), tx.Advance(*o), c.apologise(tx, blocked, i18n.ReplyFiltered))
 	})
 }
 
 // apologise tells the chat about a reply that it will not see. The note's key
 // comes from the reply's, so the platform shows one however many parts fail.
-func (c *Courier) apologise(tx *store.Tx, o store.Outgoing, phrase words.Phrase) error {
+func (c *Outbox) apologise(tx *store.Tx, o store.Outgoing, phrase i18n.Phrase) error {
 	if strings.HasPrefix(o.Key, apologyKey) {
 		return nil
 	}

@@ -26,7 +26,7 @@ type Sender interface {
 	Send(context.Context, chat.Part) (chat.MessageID, error)
 }
 
-// Options configure a [Courier].
+// Options configure a [Outbox].
 type Options struct {
 	Bot    chat.BotID
 	Sender Sender
@@ -38,8 +38,8 @@ type Options struct {
 	PoolMetrics *executor.Metrics
 }
 
-// Courier delivers one bot's replies.
-type Courier struct {
+// Outbox delivers one bot's replies.
+type Outbox struct {
 	options                       Options
 	loop                          *dispatch.Loop[store.Outgoing]
 	unsubscribe, stopIntercepting func()
@@ -47,8 +47,8 @@ type Courier struct {
 }
 
 // Start begins to deliver, starting with whatever an earlier process left.
-func Start(ctx context.Context, options Options) *Courier {
-	c := &Courier{options: options}
+func Start(ctx context.Context, options Options) *Outbox {
+	c := &Outbox{options: options}
 	options.Metrics.add(options.Bot)
 	c.loop = dispatch.Start(ctx, dispatch.Options[store.Outgoing]{
 		Queue: options.Store.Replies(options.Bot),
@@ -77,7 +77,7 @@ func Start(ctx context.Context, options Options) *Courier {
 }
 
 // Pack cuts a reply into parts, ready for [store.Tx.Enqueue]. A reply with no key is given one.
-func (c *Courier) Pack(conversation int64, r chat.Reply) store.Outgoing {
+func (c *Outbox) Pack(conversation int64, r chat.Reply) store.Outgoing {
 	if r.Key == "" {
 		r.Key = rand.Text()
 	}
@@ -92,7 +92,7 @@ func (c *Courier) Pack(conversation int64, r chat.Reply) store.Outgoing {
 }
 
 // Post is Pack and Enqueue, for a reply short enough to cut up inside a transaction.
-func (c *Courier) Post(tx *store.Tx, conversation int64, r chat.Reply) error {
+func (c *Outbox) Post(tx *store.Tx, conversation int64, r chat.Reply) error {
 	return tx.Enqueue(c.Pack(conversation, r))
 }
 
@@ -105,7 +105,7 @@ func lane(to chat.Address) string {
 
 // Stop sends what is in the outbox now, for as long as ctx allows, and then ends
 // the courier. What is left goes out at the next start.
-func (c *Courier) Stop(ctx context.Context) {
+func (c *Outbox) Stop(ctx context.Context) {
 	defer c.unsubscribe()
 	defer c.stopIntercepting()
 	c.flush(ctx)
@@ -114,7 +114,7 @@ func (c *Courier) Stop(ctx context.Context) {
 	}
 }
 
-func (c *Courier) flush(ctx context.Context) {
+func (c *Outbox) flush(ctx context.Context) {
 	began := c.options.Store.Now()
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()
@@ -132,6 +132,6 @@ func (c *Courier) flush(ctx context.Context) {
 	}
 }
 
-func (c *Courier) log(o store.Outgoing) *zap.Logger {
+func (c *Outbox) log(o store.Outgoing) *zap.Logger {
 	return c.options.Log.With(zap.Int64("conversation", o.Conversation), zap.Int64("reply", o.ID))
 }

@@ -13,16 +13,16 @@ import (
 	"slices"
 	"time"
 
-	"gatewayd/internal/gateway/intake"
+	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/tools"
 )
 
 // folders are where the gateway puts attachments, oversized messages, long outputs and MCP servers' files.
-var folders = []string{intake.Folder, "long", ".outputs", ".mcp"}
+var folders = []string{enrich.Folder, "long", ".outputs", ".mcp"}
 
 // ours matches the names that it gives there, also for the images of a visit that a crash cut short.
 // A shared workspace may have folders of the same names for its own ends.
-var ours = regexp.MustCompile(`^(` + intake.Folder + `/([0-9a-f]{12}|visit-[A-Z2-7]{26})|(long|\.outputs|\.mcp)/[0-9a-f]{16}\.\w+)$`)
+var ours = regexp.MustCompile(`^(` + enrich.Folder + `/([0-9a-f]{12}|visit-[A-Z2-7]{26})|(long|\.outputs|\.mcp)/[0-9a-f]{16}\.\w+)$`)
 
 // expireFiles goes through all workspaces, and returns the first failure.
 func expireFiles(ctx context.Context, private string, shared []string, before time.Time) (total int, failure error) {

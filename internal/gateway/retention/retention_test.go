@@ -83,7 +83,7 @@ func TestSweepsFollowThePolicyInForce(t *testing.T) {
 			c, opening := tx.OpenConversation(key, "")
 			_, err := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: "hello"}})
 			message := chat.Message{ID: "m1", Chat: "alice", Sender: chat.Person{ID: "alice"}, Text: "hello"}
-			return errors.Join(opening, err, tx.Accept(store.Item{Bot: "main", Conversation: c.ID, State: store.Done, Message: message}))
+			return errors.Join(opening, err, tx.Accept(store.InboxItem{Bot: "main", Conversation: c.ID, State: store.Done, Message: message}))
 		}))
 		policy := Policy{Config: Config{Attachments: day, Messages: 30 * day}}
 		s := Start(t.Context(), Options{Store: db, Workspaces: root, Log: zap.NewNop(), Registerer: prometheus.NewRegistry()}, policy)

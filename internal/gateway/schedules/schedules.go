@@ -16,12 +16,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/access"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/dispatch"
-	"gatewayd/internal/kept"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/schedule"
 )
@@ -44,7 +44,7 @@ const (
 	paused    outcome = "paused"
 )
 
-// Options configure a [Clock].
+// Options configure a [Scheduler].
 type Options struct {
 	Bots        bots.Directory
 	Store       *store.Store
@@ -53,16 +53,16 @@ type Options struct {
 	PoolMetrics *executor.Metrics
 }
 
-// Clock fires all bots' jobs.
-type Clock struct {
+// Scheduler fires all bots' jobs.
+type Scheduler struct {
 	options Options
 	loop    *dispatch.Loop[store.DueJob]
 	due     *prometheus.CounterVec
 }
 
 // Start begins to fire jobs, starting with those whose time has passed.
-func Start(ctx context.Context, options Options) *Clock {
-	c := &Clock{options: options, due: promauto.With(options.Registerer).NewCounterVec(prometheus.CounterOpts{
+func Start(ctx context.Context, options Options) *Scheduler {
+	c := &Scheduler{options: options, due: promauto.With(options.Registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "gatewayd_schedules_due_total", Help: "Scheduled jobs that fell due, by what became of them.",
 	}, []string{"outcome"})}
 	for _, o := range []outcome{fired, skipped, postponed, paused} {
@@ -83,13 +83,13 @@ func Start(ctx context.Context, options Options) *Clock {
 }
 
 // Stop fires no more jobs. One that it cuts short fires at the next start.
-func (c *Clock) Stop(ctx context.Context) {
+func (c *Scheduler) Stop(ctx context.Context) {
 	if err := c.loop.Stop(ctx); err != nil {
 		c.options.Log.Warn("jobs were cut short and will fire at the next start")
 	}
 }
 
-func (c *Clock) work(ctx context.Context, d store.DueJob, _ <-chan struct{}) error {
+func (c *Scheduler) work(ctx context.Context, d store.DueJob, _ <-chan struct{}) error {
 	bot := c.options.Bots(chat.BotID(d.Job.Owner.Bot))
 	hindrance, known := c.hindrance(ctx, bot, d.Job)
 	result := postponed
@@ -114,13 +114,13 @@ func (c *Clock) work(ctx context.Context, d store.DueJob, _ <-chan struct{}) err
 }
 
 // hindrance returns why a job may not run any more, if that can be known now.
-func (c *Clock) hindrance(ctx context.Context, bot *bots.Bot, job kept.Job) (_ kept.Pause, known bool) {
+func (c *Scheduler) hindrance(ctx context.Context, bot *bots.Bot, job assistant.Job) (_ assistant.Pause, known bool) {
 	person, in := chat.UserID(job.Owner.Person), chat.ChatID(job.Owner.Chat)
 	if bot == nil {
 		return "", false
 	}
 	if !slices.Contains(bot.Agent(in).Config().Tools, schedule.Name) {
-		return kept.NoTool, true
+		return assistant.NoTool, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
 	defer cancel()
@@ -130,7 +130,7 @@ func (c *Clock) hindrance(ctx context.Context, bot *bots.Bot, job kept.Job) (_ k
 		bot.Log.Warn("cannot tell whether a job's owner still has access; the job waits", zap.Int64("schedule", job.ID), zap.Error(err))
 		return "", false
 	case !admitted:
-		return kept.NoAccess, true
+		return assistant.NoAccess, true
 	}
 	return "", true
 }
@@ -155,12 +155,12 @@ func fire(tx *store.Tx, bot *bots.Bot, d store.DueJob) (outcome, error) {
 		return skipped, tx.SaveJob(job)
 	}
 	job.Owner.Conversation = conversation.ID
-	item := store.Item{Bot: bot.Name, Conversation: conversation.ID, State: store.Waiting, Message: run, Mode: store.Queue, Job: job.ID}
+	item := store.InboxItem{Bot: bot.Name, Conversation: conversation.ID, State: store.Waiting, Message: run, Mode: store.Queue, Job: job.ID}
 	return fired, errors.Join(tx.SaveJob(job), tx.Accept(item))
 }
 
 // runOf makes up the message that asks for a job's run.
-func runOf(job kept.Job, now time.Time) chat.Message {
+func runOf(job assistant.Job, now time.Time) chat.Message {
 	owner := job.Owner
 	return chat.Message{
 		ID:   chat.MessageID(fmt.Sprintf("schedule/%d/%d", job.ID, now.UnixMilli())),

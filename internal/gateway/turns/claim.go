@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"gatewayd/internal/gateway/intake"
+	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -12,7 +12,7 @@ import (
 // A claim is a leased conversation.
 type claim struct {
 	store.Conversation
-	taken []store.Item // by a turn that began with the claim
+	taken []store.InboxItem // by a turn that began with the claim
 }
 
 // A queue hands out claims.
@@ -37,7 +37,7 @@ func (r *Runner) claimAtOnce(tx *store.Tx, id int64) (c claim, err error) {
 	}
 	waiting, err := tx.Items(id, store.Waiting)
 	items := joining(nil, waiting)
-	if err != nil || len(items) == 0 || slices.ContainsFunc(items, intake.HasWork) {
+	if err != nil || len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) {
 		return c, err
 	}
 	// An error here would fail the caller's transaction, such as the end of the previous turn. So the items
@@ -62,7 +62,7 @@ func (r *Runner) claimAtOnce(tx *store.Tx, id int64) (c claim, err error) {
 
 // takeWhileWaiting gives items to a turn in order, and returns those that it took. It stops at the first
 // that is no longer waiting: on PostgreSQL a recall can commit after the transaction has listed the item.
-func takeWhileWaiting(tx *store.Tx, items []store.Item, turn transcript.ID) ([]store.Item, error) {
+func takeWhileWaiting(tx *store.Tx, items []store.InboxItem, turn transcript.ID) ([]store.InboxItem, error) {
 	for i, item := range items {
 		taken, err := tx.Take(item.ID, turn)
 		if err != nil {

@@ -79,7 +79,7 @@ func acceptMessages(t *testing.T, s *store.Store, ids ...chat.MessageID) (conver
 		conversation = c.ID
 		for _, id := range ids {
 			message := chat.Message{ID: id, Chat: "alice", Direct: true, Text: "hello", Created: time.Now()}
-			if err := tx.Accept(store.Item{Bot: "main", Conversation: c.ID, State: store.Waiting, Message: message}); err != nil {
+			if err := tx.Accept(store.InboxItem{Bot: "main", Conversation: c.ID, State: store.Waiting, Message: message}); err != nil {
 				return err
 			}
 		}

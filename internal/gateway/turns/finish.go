@@ -10,8 +10,8 @@ import (
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/schedules"
-	"gatewayd/internal/gateway/words"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -31,7 +31,7 @@ func (t *turn) finish(ending agent.Ending) error {
 	}
 	entries = append(entries, transcript.Entry{End: &end})
 
-	id, reply := t.conversation.ID, t.reply(words.Paragraphs(text, end.Notice))
+	id, reply := t.conversation.ID, t.reply(i18n.Paragraphs(text, end.Notice))
 	err := t.commit(func(tx *store.Tx) error {
 		if end.Outcome != transcript.Stopped {
 			if err := t.refuseIfStopped(tx); err != nil {
@@ -86,7 +86,7 @@ func (t *turn) suspend(until time.Time) error {
 
 // reply takes the place of the turn's preview, if it has one.
 func (t *turn) reply(text string) store.Outgoing {
-	return t.bot.Courier.Pack(t.conversation.ID, chat.Reply{
+	return t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{
 		To: t.request().ReplyAddress(), Language: t.language(), Text: text, Preview: t.previewState,
 	})
 }
@@ -97,7 +97,7 @@ func (t *turn) notice(ending agent.Ending) string {
 	language, end, answer := t.language(), ending.End, ending.Answer.Assistant
 	var said []string
 	if answer != nil && (answer.Incomplete || end.Outcome == transcript.Failed) {
-		said = append(said, words.Incomplete.In(language))
+		said = append(said, i18n.Incomplete.In(language))
 	}
 	switch {
 	case end.Outcome == transcript.Stopped: // whoever stopped it has answered
@@ -105,36 +105,36 @@ func (t *turn) notice(ending agent.Ending) string {
 	case end.Outcome == transcript.OutOfTokens:
 		said = append(said, t.budgetNotice(agent.OverBudget(end.Cause)))
 	case end.Outcome == transcript.SetAside:
-		said = append(said, words.Ending(end).In(language)+" "+words.SetAside.In(language))
+		said = append(said, i18n.Ending(end).In(language)+" "+i18n.SetAside.In(language))
 	case answer == nil || end.Outcome == transcript.Failed:
-		said = append(said, words.Ending(end).In(language))
+		said = append(said, i18n.Ending(end).In(language))
 	}
 	for _, remark := range ending.Remarks {
-		said = append(said, words.Remark(remark).In(language))
+		said = append(said, i18n.Remark(remark).In(language))
 	}
-	return words.Paragraphs(append(said, t.advisorsNotice())...)
+	return i18n.Paragraphs(append(said, t.advisorsNotice())...)
 }
 
 func (t *turn) budgetNotice(budget agent.OverBudget) string {
 	args := []any{t.account.limit(budget)}
 	if budget != agent.TurnTokens {
-		args = append(args, words.Clock(t.store.Read(context.Background()).Tomorrow()))
+		args = append(args, i18n.FormatTime(t.store.Read(context.Background()).Tomorrow()))
 	}
-	return words.OverBudget(budget).In(t.language(), args...)
+	return i18n.OverBudget(budget).In(t.language(), args...)
 }
 
 func (t *turn) advisorsNotice() string {
 	var lines []string
 	for _, e := range transcript.OpenTurn(t.entries) {
 		if a := e.Advice; a != nil && a.Failure != "" {
-			lines = append(lines, words.NotAdvised.In(t.language(), a.Model, a.Failure))
+			lines = append(lines, i18n.NotAdvised.In(t.language(), a.Model, a.Failure))
 		} else if a != nil {
-			lines = append(lines, words.Advised.In(t.language(), a.Model, a.Usage.Input, a.Usage.Output))
+			lines = append(lines, i18n.Advised.In(t.language(), a.Model, a.Usage.Input, a.Usage.Output))
 		}
 	}
-	return words.Lines(lines...)
+	return i18n.Lines(lines...)
 }
 
 func (t *turn) language() chat.Language {
-	return t.bot.Language(cmp.Or(words.Detect(t.request().Text), t.conversation.Language))
+	return t.bot.Language(cmp.Or(i18n.Detect(t.request().Text), t.conversation.Language))
 }

@@ -14,7 +14,7 @@ import (
 // that has taken these. With none taken, the first begins a turn. Only its sender can add
 // to a turn, and nothing overtakes a command, which may change what it is added to.
 // A job's run is a turn by itself.
-func joining(taken, waiting []store.Item) (items []store.Item) {
+func joining(taken, waiting []store.InboxItem) (items []store.InboxItem) {
 	for _, item := range waiting {
 		if item.Command != "" {
 			break
@@ -32,18 +32,18 @@ func joining(taken, waiting []store.Item) (items []store.Item) {
 
 // overtaken reports whether a message was written before the one that began the
 // turn. Whatever its mode it interrupts, so that the model reads the two in order.
-func overtaken(item store.Item, taken []store.Item) bool {
+func overtaken(item store.InboxItem, taken []store.InboxItem) bool {
 	return len(taken) > 0 && item.Message.Created.Before(taken[0].Message.Created)
 }
 
-func onlyAttachments(items []store.Item) bool {
-	return len(items) > 0 && !slices.ContainsFunc(items, func(i store.Item) bool {
+func onlyAttachments(items []store.InboxItem) bool {
+	return len(items) > 0 && !slices.ContainsFunc(items, func(i store.InboxItem) bool {
 		return i.Message.Text != "" || len(i.Message.Attachments) == 0
 	})
 }
 
 // awaitingText returns until when messages should wait for the words that go with them, if at all.
-func (t *turn) awaitingText(items []store.Item) (until time.Time) {
+func (t *turn) awaitingText(items []store.InboxItem) (until time.Time) {
 	if onlyAttachments(items) {
 		until = items[len(items)-1].Received.Add(t.bot.Config.BatchWindow)
 	}
@@ -66,7 +66,7 @@ var errWithdrawn = errors.New("the message was withdrawn")
 
 // take moves messages into the open turn, or into a new one. If one of them has
 // been withdrawn meanwhile it takes none: the rest are looked at again.
-func (t *turn) take(ctx context.Context, items []store.Item) error {
+func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 	if len(items) == 0 {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (t *turn) take(ctx context.Context, items []store.Item) error {
 }
 
 // moveIn is take's transaction. It returns the messages' entries as they are stored.
-func (t *turn) moveIn(tx *store.Tx, items []store.Item, entries []transcript.Entry) (_ []transcript.Entry, err error) {
+func (t *turn) moveIn(tx *store.Tx, items []store.InboxItem, entries []transcript.Entry) (_ []transcript.Entry, err error) {
 	if t.conversation.Turn == 0 {
 		err = tx.BeginTurn(t.conversation.ID)
 	} else {
@@ -146,7 +146,7 @@ func (t *turn) interruptIfAsked(ctx context.Context) {
 		return
 	}
 	waiting, _ := t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)
-	if slices.ContainsFunc(joining(t.taken, waiting), func(item store.Item) bool {
+	if slices.ContainsFunc(joining(t.taken, waiting), func(item store.InboxItem) bool {
 		return item.Mode == store.Interrupt || overtaken(item, t.taken)
 	}) {
 		close(t.interrupt)

@@ -7,8 +7,8 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/connections"
+	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/approvals"
-	"gatewayd/internal/gateway/connecting"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -21,7 +21,7 @@ func (t *turn) Approve(ctx context.Context, key string, call transcript.Call) (a
 		if err := t.refuseIfStopped(tx); err != nil {
 			return err
 		}
-		approval, err = approvals.Seek(tx, t.bot, approvals.Request{
+		approval, err = approvals.RequestOrCheck(tx, t.bot, approvals.Request{
 			Key: key, Call: call, Conversation: t.conversation, Message: request, Language: t.language(),
 		})
 		return err
@@ -36,7 +36,7 @@ func (t *turn) closeWaits(tx *store.Tx) error {
 		return nil
 	}
 	if slices.ContainsFunc(rounds, asksToConnect) {
-		if err := connecting.Close(tx, t.bot, t.conversation.ID); err != nil {
+		if err := accounts.Close(tx, t.bot, t.conversation.ID); err != nil {
 			return err
 		}
 	}

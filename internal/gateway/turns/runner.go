@@ -43,7 +43,7 @@ type Runner struct {
 // Start begins to run turns, starting with those that an earlier process left.
 func Start(ctx context.Context, options Options) *Runner {
 	r := &Runner{options: options}
-	r.visits = executor.New(context.WithoutCancel(ctx), executor.Options{Name: "completions", Workers: MaxVisits, Metrics: options.PoolMetrics})
+	r.visits = executor.New(context.WithoutCancel(ctx), executor.Options{Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics})
 	r.loop = dispatch.Start(ctx, dispatch.Options[claim]{
 		Queue:  queue{options.Store.Conversations()},
 		Pool:   executor.Options{Name: "turns", Workers: options.Workers, Metrics: options.PoolMetrics},

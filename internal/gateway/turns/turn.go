@@ -12,7 +12,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/commands"
-	"gatewayd/internal/gateway/intake"
+	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
@@ -34,7 +34,7 @@ type turn struct {
 	transact func(context.Context, func(*store.Tx) error) error
 
 	entries  []transcript.Entry
-	taken    []store.Item // the messages that it answers, which all have one sender
+	taken    []store.InboxItem // the messages that it answers, which all have one sender
 	account  *account
 	progress progress
 	// previewState belongs to the preview's goroutine while that runs.
@@ -81,8 +81,8 @@ func (t *turn) run(ctx context.Context, news <-chan struct{}) error {
 // fit reports whether the turn is to do any work at all.
 func (t *turn) fit() bool { return !t.conversation.Stopping && t.conversation.Crashes < maxCrashes }
 
-func (t *turn) intake() intake.Intake {
-	return intake.Intake{Bot: t.bot, Store: t.store, Conversation: t.conversation, Log: t.log()}
+func (t *turn) intake() enrich.Enricher {
+	return enrich.Enricher{Bot: t.bot, Store: t.store, Conversation: t.conversation, Log: t.log()}
 }
 
 func ended(outcome transcript.Outcome) agent.Ending {
@@ -135,7 +135,7 @@ func (t *turn) open(ctx context.Context) (open bool, err error) {
 }
 
 // runCommand runs a command that had to wait until no turn was open.
-func (t *turn) runCommand(item store.Item) error {
+func (t *turn) runCommand(item store.InboxItem) error {
 	return t.commit(func(tx *store.Tx) error {
 		c, err := tx.Conversation(t.conversation.ID)
 		if err != nil {

@@ -59,7 +59,7 @@ func (t *turn) enqueueUploads(tx *store.Tx, uploads []chat.Upload) error {
 		if err := tx.PutBlob(id, upload.Blob, upload.Data); err != nil {
 			return err
 		}
-		if err := t.bot.Courier.Post(tx, id, reply); err != nil {
+		if err := t.bot.Outbox.Post(tx, id, reply); err != nil {
 			return err
 		}
 	}

@@ -11,30 +11,30 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/words"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
 
-// MaxVisits bounds the visits that run at once. They have a pool of their own, so they keep no chat waiting.
-const MaxVisits = 256
+// MaxStatelessTurns bounds the visits that run at once. They have a pool of their own, so they keep no chat waiting.
+const MaxStatelessTurns = 256
 
-// Visit is one turn for a client that keeps the conversation itself. Its transcript lives only
+// StatelessTurn is one turn for a client that keeps the conversation itself. Its transcript lives only
 // as long as the call. What it spends and what its tools do is recorded as for any turn.
-type Visit struct {
+type StatelessTurn struct {
 	Bot *bots.Bot
 	// Chat chooses the agent. Tools are told of no chat, since nothing could be delivered there.
 	Chat chat.ChatID
 	// Prompt is added to the agent's system prompt.
 	Prompt string
 	// History ends with what the person asks.
-	History []Said
+	History []HistoryMessage
 	// Writing is given all the text so far, which usually grows but may start over. It must not block.
 	Writing func(text string)
 }
 
-// Farewell is how a visit ended.
-type Farewell struct {
+// StatelessResult is how a visit ended.
+type StatelessResult struct {
 	transcript.End
 	// Answer is the model's last word, with any remarks of the gateway's. Written has what it said on the way before that.
 	Answer, Written string
@@ -43,16 +43,16 @@ type Farewell struct {
 	Usage transcript.Usage
 }
 
-// Visit runs a visit for [chat.Operator] until it ends, or ctx does.
-func (r *Runner) Visit(ctx context.Context, v Visit) (farewell Farewell, err error) {
+// RunStateless runs a visit for [chat.Operator] until it ends, or ctx does.
+func (r *Runner) RunStateless(ctx context.Context, v StatelessTurn) (farewell StatelessResult, err error) {
 	err = r.visits.Do(ctx, func(ctx context.Context) (err error) {
 		t := newTurn(r, v.Bot, store.Conversation{Key: chat.ConversationKey{Bot: v.Bot.Name, Chat: v.Chat}})
 		t.transact = r.options.Store.Write
-		t.taken = []store.Item{{Message: chat.Message{
+		t.taken = []store.InboxItem{{Message: chat.Message{
 			Chat: v.Chat, Direct: true, Sender: chat.Person{ID: chat.Operator}, Text: v.History[len(v.History)-1].Text,
 		}}}
 		t.account = newAccount(t)
-		farewell, err = (&visit{turn: t, Visit: v, name: "visit-" + rand.Text()}).run(ctx)
+		farewell, err = (&visit{turn: t, StatelessTurn: v, name: "visit-" + rand.Text()}).run(ctx)
 		return err
 	})
 	return farewell, err
@@ -61,7 +61,7 @@ func (r *Runner) Visit(ctx context.Context, v Visit) (farewell Farewell, err err
 // A visit is a turn that keeps its own journal and has nobody to wait for.
 type visit struct {
 	*turn
-	Visit
+	StatelessTurn
 	name    string // of its folders and calls
 	written string // in the rounds that are over
 }
@@ -73,12 +73,12 @@ func (v *visit) workspace() string {
 	return filepath.Join(v.bot.Workspaces, string(v.bot.Name), v.name)
 }
 
-func (v *visit) run(ctx context.Context) (_ Farewell, err error) {
+func (v *visit) run(ctx context.Context) (_ StatelessResult, err error) {
 	defer v.runner.options.Metrics.begin(v.bot.Name)()
 	began := v.store.Now()
 	defer func() { err = errors.Join(err, v.removeFiles()) }()
 	if err := v.recall(); err != nil {
-		return Farewell{}, err
+		return StatelessResult{}, err
 	}
 	ending, err := v.runAgent(ctx)
 	if ctx.Err() != nil {
@@ -109,16 +109,16 @@ func (v *visit) runAgent(ctx context.Context) (agent.Ending, error) {
 	}
 }
 
-func (v *visit) farewell(ending agent.Ending) Farewell {
-	f := Farewell{End: ending.End, Usage: v.account.used}
+func (v *visit) farewell(ending agent.Ending) StatelessResult {
+	f := StatelessResult{End: ending.End, Usage: v.account.used}
 	if answer := ending.Answer.Assistant; answer != nil {
 		said := []string{v.bot.Secrets.String(answer.Text)}
 		for _, remark := range ending.Remarks {
-			said = append(said, words.Remark(remark).In(v.language()))
+			said = append(said, i18n.Remark(remark).In(v.language()))
 		}
-		f.Answer, f.Incomplete = words.Paragraphs(said...), answer.Incomplete
+		f.Answer, f.Incomplete = i18n.Paragraphs(said...), answer.Incomplete
 	}
-	f.Written = words.Paragraphs(v.written, f.Answer)
+	f.Written = i18n.Paragraphs(v.written, f.Answer)
 	return f
 }
 
@@ -154,7 +154,7 @@ func (v *visit) Append(ctx context.Context, entries ...transcript.Entry) error {
 	}
 	for _, e := range entries {
 		if v.add(e); e.Assistant != nil {
-			v.written = words.Paragraphs(v.written, e.Assistant.Text)
+			v.written = i18n.Paragraphs(v.written, e.Assistant.Text)
 		}
 	}
 	return nil
@@ -188,5 +188,5 @@ type progressOf struct{ visit *visit }
 func (p progressOf) Using(string) {}
 
 func (p progressOf) Writing(text string) {
-	p.visit.Writing(words.Paragraphs(p.visit.written, p.visit.bot.Secrets.Partial(text)))
+	p.visit.Writing(i18n.Paragraphs(p.visit.written, p.visit.bot.Secrets.Partial(text)))
 }

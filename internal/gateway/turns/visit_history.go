@@ -5,13 +5,13 @@ import (
 	"path"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/intake"
+	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 )
 
-// Said is one message of a visit's history.
-type Said struct {
+// HistoryMessage is one message of a visit's history.
+type HistoryMessage struct {
 	Role   transcript.Role
 	Text   string
 	Images [][]byte          // a user's
@@ -60,7 +60,7 @@ func (v *visit) add(e transcript.Entry) {
 	}
 }
 
-func (v *visit) imageFolder() string { return path.Join(intake.Folder, v.name) }
+func (v *visit) imageFolder() string { return path.Join(enrich.Folder, v.name) }
 
 func (v *visit) saveImages(message int, contents [][]byte) (images []transcript.Image, err error) {
 	if len(contents) == 0 {

@@ -15,6 +15,7 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"gatewayd/internal/executor"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -36,7 +37,7 @@ type client struct {
 }
 
 func newClient(config Config, pool *executor.Renewable, h *health, metrics *platforms.BotMetrics) *client {
-	c := &client{config: config, pool: pool, metrics: metrics, http: platforms.NewHTTPClient(poolWorkers)}
+	c := &client{config: config, pool: pool, metrics: metrics, http: outbound.NewHTTPClient(poolWorkers)}
 	c.breaker = newBreaker(h.log, metrics.QuotaSpent())
 	c.tokens = newTokenSource(c.fetchToken, h)
 	return c

@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -153,7 +154,7 @@ func TestTokenIsRenewedEarlyAndServesMeanwhile(t *testing.T) {
 func TestCancelledFetchDoesNotFailOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := newTokenSource(func(ctx context.Context) (grant, error) {
-			platforms.Sleep(ctx, time.Minute)
+			outbound.Sleep(ctx, time.Minute)
 			return grant{token: "t", life: time.Hour}, ctx.Err()
 		}, quietHealth())
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)

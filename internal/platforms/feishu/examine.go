@@ -16,8 +16,8 @@ import (
 // botEnabled is the activate_status of a bot that can be used.
 const botEnabled = 2
 
-// Examine tries the app's set-up through a client of its own, so that the adapter need not be connected.
-func (a *Adapter) Examine(ctx context.Context) []chat.Finding {
+// Diagnose tries the app's set-up through a client of its own, so that the adapter need not be connected.
+func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	pool := executor.NewRenewable(executor.Options{})
 	pool.Arm(ctx)
 	c := newClient(a.client.config, pool, newHealth(zap.NewNop(), a.metrics), a.metrics)
@@ -27,7 +27,7 @@ func (a *Adapter) Examine(ctx context.Context) []chat.Finding {
 	}()
 
 	credentials := c.examineCredentials(ctx)
-	if credentials.Mend != "" {
+	if credentials.Fix != "" {
 		return []chat.Finding{credentials}
 	}
 	return slices.Concat([]chat.Finding{credentials, c.examineBot(ctx)}, c.examineScopes(ctx, append(scopes(), a.reach.scopes()...)), []chat.Finding{c.examineEvents(ctx)})
@@ -37,9 +37,9 @@ func (c *client) examineCredentials(ctx context.Context) chat.Finding {
 	f := chat.Finding{Subject: "credentials", Detail: "accepted by " + c.config.baseURL()}
 	switch _, err := c.tokens.get(ctx); {
 	case wrongCredentials(err):
-		f.Detail, f.Mend = err.Error(), "check app_id, app_secret and domain (feishu or lark)"
+		f.Detail, f.Fix = err.Error(), "check app_id, app_secret and domain (feishu or lark)"
 	case err != nil:
-		f.Detail, f.Mend = err.Error(), "check that this machine can reach "+c.config.baseURL()
+		f.Detail, f.Fix = err.Error(), "check that this machine can reach "+c.config.baseURL()
 	}
 	return f
 }
@@ -48,9 +48,9 @@ func (c *client) examineBot(ctx context.Context) chat.Finding {
 	const enable = "in the developer console, enable the app and its bot, and publish a version"
 	switch bot, err := c.botInfo(ctx); {
 	case err != nil:
-		return chat.Finding{Subject: "bot", Detail: err.Error(), Mend: enable}
+		return chat.Finding{Subject: "bot", Detail: err.Error(), Fix: enable}
 	case bot.Status != botEnabled:
-		return chat.Finding{Subject: "bot", Detail: bot.Name + " is not enabled", Mend: enable}
+		return chat.Finding{Subject: "bot", Detail: bot.Name + " is not enabled", Fix: enable}
 	default:
 		return chat.Finding{Subject: "bot", Detail: bot.Name + " is enabled"}
 	}
@@ -66,7 +66,7 @@ func (c *client) examineScopes(ctx context.Context, needed []scope) (findings []
 		} `json:"app"`
 	}
 	if err := c.get(ctx, opAppInfo, "/open-apis/application/v6/applications/:id", c.config.AppID, larkcore.QueryParams{"lang": {"en_us"}}, &data); err != nil {
-		return []chat.Finding{{Subject: "scopes", Detail: "cannot be read: " + err.Error(), Mend: grantAdvice(scopeSelfManage), Minor: true}}
+		return []chat.Finding{{Subject: "scopes", Detail: "cannot be read: " + err.Error(), Fix: grantAdvice(scopeSelfManage), Minor: true}}
 	}
 	granted := map[string]bool{scopeSelfManage: true} // or one as good, since the call worked
 	for _, s := range data.App.Scopes {
@@ -75,7 +75,7 @@ func (c *client) examineScopes(ctx context.Context, needed []scope) (findings []
 	for _, s := range needed {
 		if !granted[s.name] && !slices.ContainsFunc(s.within, func(wider string) bool { return granted[wider] }) {
 			findings = append(findings, chat.Finding{
-				Subject: "scopes", Detail: s.name + " is missing, and needed for " + s.allows, Mend: grantAdvice(s.name), Minor: !s.essential,
+				Subject: "scopes", Detail: s.name + " is missing, and needed for " + s.allows, Fix: grantAdvice(s.name), Minor: !s.essential,
 			})
 		}
 	}
@@ -96,7 +96,7 @@ func (c *client) examineEvents(ctx context.Context) chat.Finding {
 	}
 	request := map[string]string{"AppID": c.config.AppID, "AppSecret": c.config.AppSecret}
 	if err := c.callJSON(ctx, c.anonymous(opEndpoint), http.MethodPost, larkws.GenEndpointUri, request, &struct{}{}); err != nil {
-		return chat.Finding{Subject: "socket", Detail: err.Error(), Mend: "check that the app is a custom one, with fewer than 50 connections open"}
+		return chat.Finding{Subject: "socket", Detail: err.Error(), Fix: "check that the app is a custom one, with fewer than 50 connections open"}
 	}
 	return chat.Finding{Subject: "socket", Detail: "Feishu offers a long connection"}
 }

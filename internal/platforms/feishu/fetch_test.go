@@ -271,9 +271,9 @@ func TestDepartmentsWithheldNameTheirScope(t *testing.T) {
 func TestExamine(t *testing.T) {
 	t.Parallel()
 	faults := func(s *scene) (lines []string) {
-		for _, f := range s.Examine(t.Context()) {
-			if f.Mend != "" {
-				lines = append(lines, fmt.Sprint(f.Subject, " minor=", f.Minor, " ", f.Mend))
+		for _, f := range s.Diagnose(t.Context()) {
+			if f.Fix != "" {
+				lines = append(lines, fmt.Sprint(f.Subject, " minor=", f.Minor, " ", f.Fix))
 			}
 		}
 		return lines

@@ -22,7 +22,7 @@ type health struct {
 	log     *zap.Logger
 	metrics *platforms.BotMetrics
 
-	credentials, connection, ownID, accessToken platforms.Concern
+	credentials, connection, ownID, accessToken platforms.HealthCheck
 	sending                                     platforms.Sending
 	// Until these are set the bot is not ready, even if nothing has failed.
 	open, knowsID atomic.Bool
@@ -47,7 +47,7 @@ func (h *health) problems() []string {
 }
 
 // failed blames the credentials if they are the cause, and otherwise c.
-func (h *health) failed(c *platforms.Concern, consequence string, err error, life time.Duration) {
+func (h *health) failed(c *platforms.HealthCheck, consequence string, err error, life time.Duration) {
 	if !wrongCredentials(err) {
 		c.Fail(h.log, consequence, err, life)
 	} else if h.credentials.Set(credentialsRefused, 0) == "" {
@@ -68,13 +68,13 @@ func (h *health) disconnected() {
 }
 
 func (h *health) learntID() {
-	h.ownID.Mend(h.log)
+	h.ownID.Clear(h.log)
 	h.knowsID.Store(true)
 }
 
 func (h *health) authorized() {
-	h.credentials.Mend(h.log)
-	h.accessToken.Mend(h.log)
+	h.credentials.Clear(h.log)
+	h.accessToken.Clear(h.log)
 }
 
 // sendFailed judges whether a failed send says something about the bot as a whole.

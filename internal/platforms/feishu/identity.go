@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 )
 
 // lookupGap is the least time between two look-ups, however they are hurried.
@@ -73,7 +73,7 @@ func (id *identity) learn(ctx context.Context) {
 		select {
 		case <-time.After(retryPause(failures, needsPerson(opBotInfo, err))):
 		case <-id.hurried:
-			platforms.Sleep(ctx, lookupGap)
+			outbound.Sleep(ctx, lookupGap)
 		case <-ctx.Done():
 			return
 		}

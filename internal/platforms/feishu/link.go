@@ -11,7 +11,7 @@ import (
 	"github.com/gorilla/websocket"
 	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
 
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 )
 
 // handoverPatience bounds the wait for a lull on a connection that has been replaced.
@@ -34,7 +34,7 @@ func (s *socket) dial(ctx context.Context, r *receiver) *link {
 	l := &link{opened: make(chan struct{}), lost: make(chan struct{}), ended: make(chan struct{}), cancel: cancel}
 	lose := sync.OnceFunc(func() { close(l.lost) })
 	dial := func(dialCtx context.Context, network, address string) (net.Conn, error) {
-		conn, err := platforms.NewDialer().DialContext(dialCtx, network, address)
+		conn, err := outbound.NewDialer().DialContext(dialCtx, network, address)
 		if err == nil {
 			context.AfterFunc(ctx, func() { conn.Close() }) // a handshake in progress ignores its context
 		}
@@ -46,7 +46,7 @@ func (s *socket) dial(ctx context.Context, r *receiver) *link {
 		return r.receive(ctx, payload)
 	}
 	client := freshClient(s.template,
-		larkws.WithWebSocketDialer(&websocket.Dialer{Proxy: http.ProxyFromEnvironment, NetDialContext: dial, HandshakeTimeout: platforms.DialTimeout}),
+		larkws.WithWebSocketDialer(&websocket.Dialer{Proxy: http.ProxyFromEnvironment, NetDialContext: dial, HandshakeTimeout: outbound.DialTimeout}),
 		larkws.WithEventHandler(newDispatcher(s.types.list(), receive)),
 		larkws.WithLogger(sdkLogger{onRefusal: r.refusedBySDK, onUnknownType: s.types.learn}),
 		larkws.WithOnReady(func() { close(l.opened) }),

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 )
 
 const (
@@ -58,7 +58,7 @@ func (p *preview) Show(ctx context.Context, f chat.Frame) error {
 	if p.options.Streaming && f.Elapsed >= p.due {
 		if err = p.drawCard(ctx, f); err != nil {
 			p.failures++
-			p.due = f.Elapsed + platforms.Backoff{First: time.Second, Max: time.Minute}.After(p.failures)
+			p.due = f.Elapsed + outbound.Backoff{First: time.Second, Max: time.Minute}.After(p.failures)
 		} else {
 			p.failures = 0
 		}

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -123,6 +124,6 @@ func (r *receiver) release() {
 func (r *receiver) drain(ctx context.Context) {
 	r.gate.Drain(ctx)
 	if last := r.lastDone.Load(); last != nil {
-		platforms.Sleep(ctx, time.Until(last.Add(ackLinger)))
+		outbound.Sleep(ctx, time.Until(last.Add(ackLinger)))
 	}
 }

@@ -38,9 +38,9 @@ var _ interface {
 	chat.Expander
 	chat.Fetcher
 	chat.Downloader
-	chat.Historian
+	chat.HistoryReader
 	chat.OrgChart
-	chat.Examiner
+	chat.Diagnoser
 } = (*Adapter)(nil)
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkJanitor)) }

@@ -8,6 +8,7 @@ import (
 	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
 	"go.uber.org/zap"
 
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -17,9 +18,9 @@ const stableAfter = 10 * time.Second
 // retryPause is the wait after failures in a row: a long one if only a person can mend the cause.
 func retryPause(failures int, needsPerson bool) time.Duration {
 	if needsPerson {
-		return platforms.Backoff{First: 30 * time.Second, Max: 5 * time.Minute}.After(failures)
+		return outbound.Backoff{First: 30 * time.Second, Max: 5 * time.Minute}.After(failures)
 	}
-	return platforms.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures)
+	return outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures)
 }
 
 // socket supervises the SDK's long connection. The SDK dials, pings, notices
@@ -48,7 +49,7 @@ func (s *socket) keepConnected(ctx context.Context, r *receiver, onResume func()
 		case <-l.lost:
 		case <-l.opened:
 			opened := time.Now()
-			s.health.credentials.Mend(s.health.log)
+			s.health.credentials.Clear(s.health.log)
 			s.health.connected()
 			onResume()
 			l = s.hold(ctx, r, l)
@@ -62,7 +63,7 @@ func (s *socket) keepConnected(ctx context.Context, r *receiver, onResume func()
 			return
 		}
 		s.health.failed(&s.health.connection, notConnected, err, 0)
-		if !platforms.Sleep(ctx, redialPause(failures, err)) {
+		if !outbound.Sleep(ctx, redialPause(failures, err)) {
 			return
 		}
 		s.metrics.Reconnects.Inc()

@@ -16,7 +16,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 	emulator "gatewayd/test/feishu"
 )
 
@@ -161,7 +161,7 @@ func TestDisconnectDoesNotWaitForAHungHandshake(t *testing.T) {
 	})
 	s.connect()
 	next(t, dialled)
-	beforeItTimesOut, cancel := context.WithTimeout(t.Context(), platforms.DialTimeout/2)
+	beforeItTimesOut, cancel := context.WithTimeout(t.Context(), outbound.DialTimeout/2)
 	defer cancel()
 	if err := s.Disconnect(beforeItTimesOut); err != nil || beforeItTimesOut.Err() != nil {
 		t.Errorf("Disconnect waited for the handshake: %v", err)

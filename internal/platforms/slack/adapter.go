@@ -31,7 +31,7 @@ type Options struct {
 }
 
 // Adapter is one bot on Slack. It implements [chat.Adapter], [chat.Previewer], [chat.Namer],
-// [chat.Expander], [chat.Fetcher], [chat.Downloader], [chat.Historian] and [chat.Examiner].
+// [chat.Expander], [chat.Fetcher], [chat.Downloader], [chat.HistoryReader] and [chat.Diagnoser].
 type Adapter struct {
 	platforms.Lifecycle
 

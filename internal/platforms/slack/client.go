@@ -11,6 +11,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"gatewayd/internal/executor"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -78,7 +79,7 @@ type client struct {
 }
 
 func newClient(config Config, pool *executor.Renewable, metrics *platforms.BotMetrics, pacing bool) *client {
-	c := &client{config: config, pool: pool, metrics: metrics, http: platforms.NewHTTPClient(poolWorkers)}
+	c := &client{config: config, pool: pool, metrics: metrics, http: outbound.NewHTTPClient(poolWorkers)}
 	c.api = slackapi.New(config.BotToken,
 		slackapi.OptionAppLevelToken(config.AppToken), slackapi.OptionAPIURL(config.apiURL()), slackapi.OptionHTTPClient(c))
 	if pacing {

@@ -38,8 +38,8 @@ func needs() []need {
 	}
 }
 
-// Examine tries both tokens and checks the scopes. It asks for a socket's address but does not dial it.
-func (a *Adapter) Examine(ctx context.Context) []chat.Finding {
+// Diagnose tries both tokens and checks the scopes. It asks for a socket's address but does not dial it.
+func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	c := newClient(a.client.config, executor.NewRenewable(executor.Options{}), a.metrics, false)
 	c.pool.Arm(ctx)
 	defer func() {
@@ -61,7 +61,7 @@ func failure(subject string, err error, mend string) chat.Finding {
 	if !needsPerson(err) {
 		mend = mendNetwork
 	}
-	return chat.Finding{Subject: subject, Detail: err.Error(), Mend: mend}
+	return chat.Finding{Subject: subject, Detail: err.Error(), Fix: mend}
 }
 
 func examineAppToken(ctx context.Context, c *client, botID string) chat.Finding {
@@ -74,7 +74,7 @@ func examineAppToken(ctx context.Context, c *client, botID string) chat.Finding 
 			return c.api.GetBotInfoContext(ctx, slackapi.GetBotInfoParameters{Bot: botID})
 		})
 		if err == nil && bot.AppID != "" && bot.AppID != app[1] {
-			return chat.Finding{Subject: subject, Detail: fmt.Sprintf("it belongs to the app %s, and bot_token to %s", app[1], bot.AppID), Mend: "take both tokens from the same app"}
+			return chat.Finding{Subject: subject, Detail: fmt.Sprintf("it belongs to the app %s, and bot_token to %s", app[1], bot.AppID), Fix: "take both tokens from the same app"}
 		}
 	}
 	return chat.Finding{Subject: subject, Detail: "it can open Socket Mode connections"}
@@ -87,7 +87,7 @@ func examineScopes(header string) (findings []chat.Finding) {
 		if missing := slices.DeleteFunc(n.scopes, func(scope string) bool { return slices.Contains(granted, scope) }); len(missing) > 0 {
 			findings = append(findings, chat.Finding{
 				Subject: subject, Detail: "the bot cannot " + n.purpose, Minor: n.minor,
-				Mend: "add " + strings.Join(missing, ", ") + ` under "OAuth & Permissions", and reinstall the app`,
+				Fix: "add " + strings.Join(missing, ", ") + ` under "OAuth & Permissions", and reinstall the app`,
 			})
 		}
 	}

@@ -9,9 +9,9 @@ import (
 )
 
 func (s *scene) faults() (found []string) {
-	for _, f := range s.Examine(s.t.Context()) {
-		if f.Mend != "" {
-			found = append(found, f.Subject+map[bool]string{true: " (minor)"}[f.Minor]+": "+f.Mend)
+	for _, f := range s.Diagnose(s.t.Context()) {
+		if f.Fix != "" {
+			found = append(found, f.Subject+map[bool]string{true: " (minor)"}[f.Minor]+": "+f.Fix)
 		}
 	}
 	return found

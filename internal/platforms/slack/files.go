@@ -14,7 +14,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 )
 
 const (
@@ -77,7 +77,7 @@ func (c *client) upload(ctx context.Context, name string, data []byte) (id strin
 func (c *client) awaitShare(ctx context.Context, id, channel string) (ts string) {
 	ctx, cancel := context.WithTimeout(ctx, sharePatience)
 	defer cancel()
-	for pause := 200 * time.Millisecond; platforms.Sleep(ctx, pause); pause *= 2 {
+	for pause := 200 * time.Millisecond; outbound.Sleep(ctx, pause); pause *= 2 {
 		file, err := c.fileInfo(ctx, id)
 		if err != nil {
 			break

@@ -19,7 +19,7 @@ type health struct {
 	metrics    *platforms.BotMetrics
 	quotaSpent prometheus.Gauge
 
-	botToken, connection platforms.Concern
+	botToken, connection platforms.HealthCheck
 	sending              platforms.Sending
 
 	mu   sync.Mutex
@@ -82,6 +82,6 @@ func (h *health) sendFailed(v verdict, err error) {
 
 func (h *health) sent() {
 	h.quotaSpent.Set(0)
-	h.botToken.Mend(h.log)
+	h.botToken.Clear(h.log)
 	h.sending.Sent(h.log)
 }

@@ -7,7 +7,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 )
 
 // self is the two ids by which a bot appears in messages.
@@ -45,14 +45,14 @@ func (i *identity) check(ctx context.Context) (self, error) {
 	}
 	me := self{user: answer.UserID, bot: answer.BotID}
 	i.known.Store(&me)
-	i.health.botToken.Mend(i.health.log)
+	i.health.botToken.Clear(i.health.log)
 	return me, nil
 }
 
 // watch checks the token until ctx ends. The socket has a token of its own, so it
 // can stay open and silent after the app was removed from the workspace.
 func (i *identity) watch(ctx context.Context) {
-	for platforms.Sleep(ctx, i.interval) {
+	for outbound.Sleep(ctx, i.interval) {
 		_, _ = i.check(ctx) // it tells health what matters
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/outbound"
 )
 
 const (
@@ -41,7 +41,7 @@ type link struct {
 func dialLink(ctx context.Context, address string, me self, silence time.Duration) (*link, error) {
 	keep := func() bool { return true }
 	defer func() { keep() }()
-	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: platforms.DialTimeout}
+	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: outbound.DialTimeout}
 	dialer.NetDialContext = func(dialCtx context.Context, network, host string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(dialCtx, network, host)
 		if err == nil {
@@ -108,7 +108,7 @@ func (l *link) run(ctx context.Context, r *receiver, warn func(error)) error {
 		case e.Type == "disconnect":
 			warn(e.Reason)
 			wg.Go(func() {
-				platforms.Sleep(alive, retirement)
+				outbound.Sleep(alive, retirement)
 				cancel()
 			})
 		case e.ID != "":
@@ -121,7 +121,7 @@ func (l *link) run(ctx context.Context, r *receiver, warn func(error)) error {
 func (l *link) keepAlive(ctx context.Context) {
 	defer l.conn.Close()
 	// A write that fails shows in the reader, as an error or as silence.
-	for platforms.Sleep(ctx, l.silence/3) {
+	for outbound.Sleep(ctx, l.silence/3) {
 		_ = l.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout))
 	}
 	_ = l.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), time.Now().Add(time.Second))

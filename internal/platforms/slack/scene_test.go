@@ -26,8 +26,8 @@ var _ interface {
 	chat.Expander
 	chat.Fetcher
 	chat.Downloader
-	chat.Historian
-	chat.Examiner
+	chat.HistoryReader
+	chat.Diagnoser
 } = (*Adapter)(nil)
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -64,7 +65,7 @@ func (s *socket) keepConnected(ctx context.Context, r *receiver) {
 		if reason, _ := errors.AsType[disconnect](err); !reason.routine() {
 			s.health.connection.Fail(s.health.log, notConnected, err, 0)
 		}
-		if !platforms.Sleep(ctx, retryPause(failures, err)) {
+		if !outbound.Sleep(ctx, retryPause(failures, err)) {
 			return
 		}
 		s.metrics.Reconnects.Inc()
@@ -74,9 +75,9 @@ func (s *socket) keepConnected(ctx context.Context, r *receiver) {
 // retryPause is the wait after failures in a row: a long one if only a person can mend the cause.
 func retryPause(failures int, err error) time.Duration {
 	if needsPerson(err) {
-		return platforms.Backoff{First: 30 * time.Second, Max: 5 * time.Minute}.After(failures)
+		return outbound.Backoff{First: 30 * time.Second, Max: 5 * time.Minute}.After(failures)
 	}
-	return max(platforms.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures), min(classify(err).retryAfter, 5*time.Minute))
+	return max(outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures), min(classify(err).retryAfter, 5*time.Minute))
 }
 
 // dial learns the bot's own ids first, without which no event can be understood.

@@ -35,7 +35,7 @@ type Options struct {
 }
 
 // Adapter is one bot on Telegram. It implements [chat.Adapter], [chat.Previewer],
-// [chat.Downloader] and [chat.Examiner].
+// [chat.Downloader] and [chat.Diagnoser].
 type Adapter struct {
 	platforms.Lifecycle
 

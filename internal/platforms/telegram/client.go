@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"gatewayd/internal/executor"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -76,7 +77,7 @@ type client struct {
 }
 
 func newClient(config Config, pool *executor.Renewable, metrics *platforms.BotMetrics) *client {
-	return &client{config: config, pool: pool, metrics: metrics, http: platforms.NewHTTPClient(poolWorkers)}
+	return &client{config: config, pool: pool, metrics: metrics, http: outbound.NewHTTPClient(poolWorkers)}
 }
 
 // reader takes in a response.

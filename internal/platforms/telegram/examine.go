@@ -9,14 +9,14 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Examine tries the token, and looks for settings that keep messages from the bot.
+// Diagnose tries the token, and looks for settings that keep messages from the bot.
 // It does not poll, which would interrupt a daemon that does.
-func (a *Adapter) Examine(ctx context.Context) []chat.Finding {
+func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	defer a.client.http.CloseIdleConnections()
 	var me models.User
 	switch err := a.client.callNow(ctx, jsonRequest(getMe, nil, &me)); {
 	case err != nil && failureOf(err).wrongToken():
-		return []chat.Finding{{Subject: "credentials", Detail: err.Error(), Mend: "set bot_token to the token that @BotFather shows under /mybots"}}
+		return []chat.Finding{{Subject: "credentials", Detail: err.Error(), Fix: "set bot_token to the token that @BotFather shows under /mybots"}}
 	case err != nil:
 		return []chat.Finding{unreachable(err)}
 	}
@@ -24,7 +24,7 @@ func (a *Adapter) Examine(ctx context.Context) []chat.Finding {
 }
 
 func unreachable(err error) chat.Finding {
-	return chat.Finding{Subject: "connection", Detail: err.Error(), Mend: "check domain, the network and HTTPS_PROXY"}
+	return chat.Finding{Subject: "connection", Detail: err.Error(), Fix: "check domain, the network and HTTPS_PROXY"}
 }
 
 func (a *Adapter) examineWebhook(ctx context.Context) chat.Finding {
@@ -33,7 +33,7 @@ func (a *Adapter) examineWebhook(ctx context.Context) chat.Finding {
 		return unreachable(err)
 	}
 	if info.URL != "" { // which is not shown, as such addresses often hold the token
-		return chat.Finding{Subject: "polling", Detail: "a webhook is set, which forbids polling", Mend: "remove it with the API's deleteWebhook"}
+		return chat.Finding{Subject: "polling", Detail: "a webhook is set, which forbids polling", Fix: "remove it with the API's deleteWebhook"}
 	}
 	return chat.Finding{Subject: "polling", Detail: fmt.Sprintf("no webhook is set; updates waiting: %d", info.PendingUpdateCount)}
 }
@@ -41,12 +41,12 @@ func (a *Adapter) examineWebhook(ctx context.Context) chat.Finding {
 func examineGroups(me models.User) chat.Finding {
 	switch {
 	case !me.CanJoinGroups:
-		return chat.Finding{Subject: "groups", Minor: true, Detail: "the bot cannot be added to groups", Mend: "send /setjoingroups to @BotFather"}
+		return chat.Finding{Subject: "groups", Minor: true, Detail: "the bot cannot be added to groups", Fix: "send /setjoingroups to @BotFather"}
 	case !me.CanReadAllGroupMessages:
 		return chat.Finding{
 			Subject: "groups", Minor: true,
 			Detail: "privacy mode is on: in groups the bot hears replies and commands, but not mentions",
-			Mend:   "disable it with /setprivacy at @BotFather and add the bot to its groups again, or make the bot an administrator",
+			Fix:    "disable it with /setprivacy at @BotFather and add the bot to its groups again, or make the bot an administrator",
 		}
 	default:
 		return chat.Finding{Subject: "groups", Detail: "privacy mode is off, so the bot hears mentions"}

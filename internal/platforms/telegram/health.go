@@ -26,7 +26,7 @@ type health struct {
 	log     *zap.Logger
 	metrics *platforms.BotMetrics
 
-	hearing, solePoller platforms.Concern
+	hearing, solePoller platforms.HealthCheck
 	sending             platforms.Sending
 
 	mu   sync.Mutex

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -50,7 +51,7 @@ type pollParams struct {
 func (p *poller) run(ctx context.Context) {
 	defer p.receiver.wait()
 	defer p.health.stopped()
-	backoff := platforms.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}
+	backoff := outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}
 	for {
 		began := time.Now()
 		err := p.term(ctx)
@@ -62,7 +63,7 @@ func (p *poller) run(ctx context.Context) {
 			p.failures = 0
 		}
 		p.failures++
-		if !platforms.Sleep(p.listening, max(backoff.After(p.failures), failureOf(err).retryAfter)) {
+		if !outbound.Sleep(p.listening, max(backoff.After(p.failures), failureOf(err).retryAfter)) {
 			return
 		}
 		p.metrics.Reconnects.Inc()
@@ -95,8 +96,8 @@ func (p *poller) awaitRight(ctx context.Context) (context.Context, func(), error
 	defer wg.Wait()
 	defer stop()
 	wg.Go(func() {
-		backoff := platforms.Backoff{First: time.Second, Max: standbyCheck}
-		for pause, failures := standbyAfter, 0; platforms.Sleep(waiting, pause); {
+		backoff := outbound.Backoff{First: time.Second, Max: standbyCheck}
+		for pause, failures := standbyAfter, 0; outbound.Sleep(waiting, pause); {
 			if err := p.client.callNow(waiting, jsonRequest(getMe, nil, nil)); err == nil {
 				p.health.hears("standing by while another replica polls Telegram")
 				pause, failures = standbyCheck, 0

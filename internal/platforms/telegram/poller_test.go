@@ -134,9 +134,9 @@ func TestAMalformedUpdateBlocksNothing(t *testing.T) {
 func TestExamine(t *testing.T) {
 	s := newScene(t)
 	faults := func() (subjects []string) {
-		for _, f := range s.Examine(t.Context()) {
+		for _, f := range s.Diagnose(t.Context()) {
 			s.keepsSecret(f)
-			if f.Mend != "" {
+			if f.Fix != "" {
 				subjects = append(subjects, f.Subject)
 			}
 		}

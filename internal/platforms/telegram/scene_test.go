@@ -29,7 +29,7 @@ var _ interface {
 	chat.Adapter
 	chat.Previewer
 	chat.Downloader
-	chat.Examiner
+	chat.Diagnoser
 } = (*Adapter)(nil)
 
 func TestMain(m *testing.M) {

@@ -26,7 +26,7 @@ func withAdapter(t *testing.T, test func(*testing.T, *Adapter)) {
 		s, err := store.Open(t.Context(), t.TempDir(), store.Config{})
 		must(t, err)
 		defer s.Close()
-		a := New(Options{Board: s.Board(), Now: s.Now})
+		a := New(Options{Board: s.WebChat(), Now: s.Now})
 		must(t, a.Connect(t.Context(), nil))
 		test(t, a)
 		must(t, a.Disconnect(t.Context()))

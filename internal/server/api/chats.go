@@ -90,7 +90,7 @@ func (a *API) file(r *request) (any, error) {
 	if r.fault != nil {
 		return nil, r.fault
 	}
-	file, err := a.Store.Board().File(r.Context(), in, id)
+	file, err := a.Store.WebChat().File(r.Context(), in, id)
 	return download(file), err
 }
 

@@ -90,7 +90,7 @@ func (a *API) resumePoint(r *request) (in chat.ChatID, after int64, err error) {
 	if last := cmp.Or(r.Header.Get("Last-Event-ID"), r.query("after")); last != "" {
 		after = r.integer("Last-Event-ID or after", last, 0, math.MaxInt64)
 	} else if r.fault == nil {
-		after, err = a.Store.Board().Rewind(r.Context(), in, replayed)
+		after, err = a.Store.WebChat().Rewind(r.Context(), in, replayed)
 	}
 	return in, after, cmp.Or(r.fault, err)
 }

@@ -48,7 +48,7 @@ func (a *API) send(r *request) (any, error) {
 	}
 	key := r.required("the header Idempotency-Key", r.Header.Get("Idempotency-Key"))
 	r.body(&body)
-	errand := gateway.Errand{Bot: chat.BotID(r.required("bot", body.Bot)), Text: body.Text, Prompt: body.Prompt, To: chat.Address{
+	errand := gateway.PostRequest{Bot: chat.BotID(r.required("bot", body.Bot)), Text: body.Text, Prompt: body.Prompt, To: chat.Address{
 		Chat: chat.ChatID(r.name("chat", body.Chat)), User: chat.UserID(r.name("user", body.User)), Direct: body.User != "",
 		Thread: chat.ThreadID(r.name("thread", body.Thread)), ReplyTo: chat.MessageID(r.name("reply_to", body.ReplyTo)),
 	}}
@@ -67,6 +67,6 @@ func (a *API) send(r *request) (any, error) {
 	if r.fault != nil {
 		return nil, r.fault
 	}
-	stored, err := a.Gateway.Run(r.Context(), key, errand)
+	stored, err := a.Gateway.Post(r.Context(), key, errand)
 	return receiptOf(stored), err
 }

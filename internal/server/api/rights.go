@@ -42,7 +42,7 @@ func (a *API) approvals(r *request) (any, error) {
 	return listOf(pending, func(p store.Approval) approval {
 		return approval{
 			ID: p.ID, Bot: p.Bot, Conversation: p.Conversation, Requester: p.Requester,
-			Tool: p.Tool, Arguments: approvals.Exact(p.Arguments), Created: p.Created, Expires: p.Expires,
+			Tool: p.Tool, Arguments: approvals.FormatArguments(p.Arguments), Created: p.Created, Expires: p.Expires,
 		}
 	}), err
 }
@@ -59,12 +59,12 @@ func (a *API) decideApproval(r *request) (any, error) {
 }
 
 type admission struct {
-	Bot       chat.BotID     `json:"bot"`
-	Person    chat.UserID    `json:"person"`
-	Name      string         `json:"name,omitempty"`
-	Standing  store.Standing `json:"standing"`
-	DecidedBy chat.UserID    `json:"decided_by,omitempty"`
-	Refused   time.Time      `json:"refused_at,omitzero"`
+	Bot       chat.BotID        `json:"bot"`
+	Person    chat.UserID       `json:"person"`
+	Name      string            `json:"name,omitempty"`
+	Standing  store.AccessState `json:"standing"`
+	DecidedBy chat.UserID       `json:"decided_by,omitempty"`
+	Refused   time.Time         `json:"refused_at,omitzero"`
 }
 
 func (a *API) admissions(r *request) (any, error) {
@@ -72,16 +72,16 @@ func (a *API) admissions(r *request) (any, error) {
 	if r.fault != nil {
 		return nil, r.fault
 	}
-	var all []store.Admission
+	var all []store.AccessRecord
 	for _, bot := range a.Gateway.Bots() {
-		some, err := r.db.Admissions(bot.Name, store.Standing(standing), limit)
+		some, err := r.db.AccessRecords(bot.Name, store.AccessState(standing), limit)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, some...)
 	}
-	return listOf(all, func(p store.Admission) admission {
-		return admission{Bot: p.Bot, Person: p.Person, Name: p.Name, Standing: p.Standing, DecidedBy: p.DecidedBy, Refused: p.Told}
+	return listOf(all, func(p store.AccessRecord) admission {
+		return admission{Bot: p.Bot, Person: p.Person, Name: p.Name, Standing: p.State, DecidedBy: p.DecidedBy, Refused: p.Told}
 	}), nil
 }
 

@@ -30,7 +30,7 @@ func (a *API) unanswered(r *request) (any, error) {
 		return nil, r.fault
 	}
 	items, err := r.db.Unanswered(bot, reason, before, limit+1)
-	page := pageOf(items, limit, func(i store.Item) int64 { return i.ID }, func(i store.Item) unanswered {
+	page := pageOf(items, limit, func(i store.InboxItem) int64 { return i.ID }, func(i store.InboxItem) unanswered {
 		return unanswered{
 			ID: i.ID, At: i.Received, Bot: i.Bot, Chat: i.Message.Chat, Message: i.Message.ID, Conversation: i.Conversation,
 			ChatName: i.Message.ChatName, Direct: i.Message.Direct, Sender: i.Message.Sender, Text: startOf(i), State: i.State, Reason: i.Reason,
@@ -41,7 +41,7 @@ func (a *API) unanswered(r *request) (any, error) {
 }
 
 // startOf returns the beginning of a message as it was written.
-func startOf(i store.Item) string {
+func startOf(i store.InboxItem) string {
 	if i.Command == "" {
 		return start(i.Message.Text)
 	}

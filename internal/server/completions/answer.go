@@ -36,14 +36,14 @@ type usage struct {
 	} `json:"prompt_tokens_details"`
 }
 
-func usageOf(f turns.Farewell) *usage {
+func usageOf(f turns.StatelessResult) *usage {
 	u := &usage{Prompt: f.Usage.Input, Completion: f.Usage.Output, Total: f.Usage.Total()}
 	u.Details.Cached = f.Usage.Cached
 	return u
 }
 
 // finishReason is "length" for all that a limit cut short: the output cap, a budget, the guardrail.
-func finishReason(f turns.Farewell) *string {
+func finishReason(f turns.StatelessResult) *string {
 	if f.Incomplete || f.Outcome != transcript.Answered {
 		return new("length")
 	}

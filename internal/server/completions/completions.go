@@ -75,8 +75,8 @@ func noSuchModel(name string) *rest.Refusal {
 
 func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 	defer s.open.Add(-1)
-	if s.open.Add(1) > turns.MaxVisits {
-		rest.Refuse(http.StatusTooManyRequests, "%d completions are running already", turns.MaxVisits).ServeHTTP(w, r)
+	if s.open.Add(1) > turns.MaxStatelessTurns {
+		rest.Refuse(http.StatusTooManyRequests, "%d completions are running already", turns.MaxStatelessTurns).ServeHTTP(w, r)
 		return
 	}
 	var req request
@@ -103,9 +103,9 @@ func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 	rest.Write(w, http.StatusOK, answer)
 }
 
-func (s *Service) read(w http.ResponseWriter, r *http.Request, req *request) (turns.Visit, *rest.Refusal) {
+func (s *Service) read(w http.ResponseWriter, r *http.Request, req *request) (turns.StatelessTurn, *rest.Refusal) {
 	if refusal := rest.ReadOpen(w, r, maxBody, req); refusal != nil {
-		return turns.Visit{}, refusal
+		return turns.StatelessTurn{}, refusal
 	}
 	visit, err := req.visit()
 	visit.Bot, visit.Chat = s.Gateway.Bot(chat.Web), chat.ChatID(req.Model+".v1")
@@ -119,8 +119,8 @@ func (s *Service) read(w http.ResponseWriter, r *http.Request, req *request) (tu
 }
 
 // visit refuses unless the agent had a last word: an answer, or closing words on how far it got.
-func (s *Service) visit(ctx context.Context, v turns.Visit) (turns.Farewell, *rest.Refusal) {
-	f, err := s.Gateway.Visit(ctx, v)
+func (s *Service) visit(ctx context.Context, v turns.StatelessTurn) (turns.StatelessResult, *rest.Refusal) {
+	f, err := s.Gateway.RunStateless(ctx, v)
 	switch {
 	case errors.Is(err, executor.ErrShuttingDown):
 		return f, rest.Refuse(http.StatusServiceUnavailable, "the daemon is shutting down")

@@ -84,7 +84,7 @@ func (r request) check() error {
 }
 
 // visit gives the history and the prompt.
-func (r request) visit() (v turns.Visit, err error) {
+func (r request) visit() (v turns.StatelessTurn, err error) {
 	if err := r.check(); err != nil {
 		return v, err
 	}
@@ -110,8 +110,8 @@ func (r request) visit() (v turns.Visit, err error) {
 	return v, nil
 }
 
-func (m message) said() (turns.Said, error) {
-	said := turns.Said{Role: transcript.Role(m.Role), CallID: m.ToolCallID}
+func (m message) said() (turns.HistoryMessage, error) {
+	said := turns.HistoryMessage{Role: transcript.Role(m.Role), CallID: m.ToolCallID}
 	switch m.Role {
 	case "system", "developer", "user", "tool":
 	case "assistant":

@@ -16,7 +16,7 @@ import (
 const keepAlive = 15 * time.Second
 
 // stream sends the latest text whenever the client has taken the last, so a slow one never holds up the turn.
-func (s *Service) stream(w http.ResponseWriter, r *http.Request, visit turns.Visit, head completion, withUsage bool) {
+func (s *Service) stream(w http.ResponseWriter, r *http.Request, visit turns.StatelessTurn, head completion, withUsage bool) {
 	var latest atomic.Pointer[string]
 	wrote := make(chan struct{}, 1)
 	visit.Writing = func(text string) {
@@ -89,7 +89,7 @@ func (c *chunks) catchUp(text string) {
 	}
 }
 
-func (c *chunks) finish(f turns.Farewell, withUsage bool) {
+func (c *chunks) finish(f turns.StatelessResult, withUsage bool) {
 	c.catchUp(f.Written)
 	c.send(choice{Delta: &content{}, FinishReason: finishReason(f)})
 	if withUsage {

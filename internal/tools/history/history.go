@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/tools"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // Store holds the talk, and alone decides who may read which.
 type Store interface {
-	SearchHistory(ctx context.Context, a kept.Asker, search kept.Search) (kept.Found, error)
+	SearchHistory(ctx context.Context, a assistant.Caller, search assistant.Search) (assistant.Found, error)
 }
 
 type arguments struct {
@@ -51,8 +51,8 @@ func New(store Store) tools.Tool {
 	})
 }
 
-func (a arguments) search() (search kept.Search, err error) {
-	search = kept.Search{Words: strings.Fields(a.Query), Limit: maxMessages + 1}
+func (a arguments) search() (search assistant.Search, err error) {
+	search = assistant.Search{Words: strings.Fields(a.Query), Limit: maxMessages + 1}
 	if len(search.Words) == 0 || len(search.Words) > maxWords {
 		return search, fmt.Errorf("the query must have 1 to %d words", maxWords)
 	}
@@ -67,7 +67,7 @@ func (a arguments) search() (search kept.Search, err error) {
 	return search, fmt.Errorf("before must be like 2026-03-01 or 2026-03-01T09:30:00Z, not %.40q", a.Before)
 }
 
-func report(found kept.Found, word string) string {
+func report(found assistant.Found, word string) string {
 	var lines []string
 	for _, said := range found.Messages[:min(len(found.Messages), maxMessages)] {
 		who := cmp.Or(said.Speaker, "the person")

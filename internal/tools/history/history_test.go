@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 )
 
 func TestAnExcerptShowsTheWord(t *testing.T) {
@@ -18,9 +18,9 @@ func TestAnExcerptShowsTheWord(t *testing.T) {
 }
 
 func TestAFullResultSaysHowToGoOn(t *testing.T) {
-	var found kept.Found
+	var found assistant.Found
 	for i := range maxMessages + 1 {
-		found.Messages = append(found.Messages, kept.Said{At: time.UnixMilli(int64(1e12 - i)), Text: "zebra"})
+		found.Messages = append(found.Messages, assistant.Message{At: time.UnixMilli(int64(1e12 - i)), Text: "zebra"})
 	}
 	lines := strings.Split(report(found, "zebra"), "\n")
 	last, _, _ := strings.Cut(lines[maxMessages-1], " ")

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 )
@@ -26,9 +26,9 @@ type Config struct {
 
 // Store holds the facts, and alone decides who may read and write which.
 type Store interface {
-	Facts(ctx context.Context, a kept.Asker) ([]kept.Fact, error)
-	Remember(ctx context.Context, a kept.Asker, key string, f kept.Fact, most int) (id int64, err error)
-	Forget(ctx context.Context, a kept.Asker, id int64) error
+	Facts(ctx context.Context, a assistant.Caller) ([]assistant.Fact, error)
+	Remember(ctx context.Context, a assistant.Caller, key string, f assistant.Fact, most int) (id int64, err error)
+	Forget(ctx context.Context, a assistant.Caller, id int64) error
 }
 
 const (
@@ -44,10 +44,10 @@ const (
 )
 
 type arguments struct {
-	Action string     `json:"action"`
-	Text   string     `json:"text"`
-	Scope  kept.Scope `json:"scope"`
-	ID     int64      `json:"id"`
+	Action string          `json:"action"`
+	Text   string          `json:"text"`
+	Scope  assistant.Scope `json:"scope"`
+	ID     int64           `json:"id"`
 }
 
 type memory struct {
@@ -79,25 +79,25 @@ func (m *memory) run(ctx context.Context, call tools.Call, args arguments) tools
 	if args.Action == "forget" {
 		return m.forget(ctx, call, args.ID)
 	}
-	narrowest := kept.InChat
-	if call.Scope.Asker().AtHome() {
-		narrowest = kept.Personal
+	narrowest := assistant.InChat
+	if call.Scope.Asker().InOwnDirectChat() {
+		narrowest = assistant.Personal
 	}
 	// On one line, no fact can pass for two.
-	return m.remember(ctx, call, kept.Fact{Scope: cmp.Or(args.Scope, narrowest), Text: strings.Join(strings.Fields(args.Text), " ")})
+	return m.remember(ctx, call, assistant.Fact{Scope: cmp.Or(args.Scope, narrowest), Text: strings.Join(strings.Fields(args.Text), " ")})
 }
 
-func (m *memory) remember(ctx context.Context, call tools.Call, f kept.Fact) tools.Result {
+func (m *memory) remember(ctx context.Context, call tools.Call, f assistant.Fact) tools.Result {
 	if length := utf8.RuneCountInString(f.Text); length == 0 || length > m.config.MaxFactLength {
 		return tools.Failure("Not remembered: text must have 1 to %d characters, and has %d.", m.config.MaxFactLength, length)
 	}
 	id, err := m.store.Remember(ctx, call.Scope.Asker(), call.Key, f, m.config.MaxFacts)
 	switch {
-	case errors.Is(err, kept.ErrForbidden) && f.Scope == kept.Personal:
+	case errors.Is(err, assistant.ErrForbidden) && f.Scope == assistant.Personal:
 		return tools.Failure("Not remembered: a person's own memory is reached only from their direct chat. Here, use the scope chat.")
-	case errors.Is(err, kept.ErrForbidden):
+	case errors.Is(err, assistant.ErrForbidden):
 		return tools.Failure("Not remembered: only an admin may write the scope everyone.")
-	case errors.Is(err, kept.ErrFull):
+	case errors.Is(err, assistant.ErrFull):
 		return tools.Failure("Not remembered: the scope %s is full, with %d facts. Forget one that no longer matters first.", f.Scope, m.config.MaxFacts)
 	case err != nil:
 		return tools.Failure("The memory could not be written: %v.", err)
@@ -110,9 +110,9 @@ func (m *memory) forget(ctx context.Context, call tools.Call, id int64) tools.Re
 		return tools.Failure("Not forgotten: give the fact's id.")
 	}
 	switch err := m.store.Forget(ctx, call.Scope.Asker(), id); {
-	case errors.Is(err, kept.ErrNotFound): // also the answer to a call that runs again after a crash
+	case errors.Is(err, assistant.ErrNotFound): // also the answer to a call that runs again after a crash
 		return tools.Result{Text: fmt.Sprintf("No fact with id %d is known here now.", id)}
-	case errors.Is(err, kept.ErrForbidden):
+	case errors.Is(err, assistant.ErrForbidden):
 		return tools.Failure("Not forgotten: only an admin may change the scope everyone.")
 	case err != nil:
 		return tools.Failure("The memory could not be written: %v.", err)

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 )
@@ -23,10 +23,10 @@ const maxPrompt = 4000
 // Store holds the jobs, and alone decides who may see and change which.
 type Store interface {
 	Now() time.Time
-	Jobs(ctx context.Context, a kept.Asker) ([]kept.Job, error)
-	Added(ctx context.Context, key string) (kept.Job, error)
-	Add(ctx context.Context, key string, j kept.Job, most int) (kept.Job, error)
-	Change(ctx context.Context, a kept.Asker, id int64, change kept.Change) (kept.Job, error)
+	Jobs(ctx context.Context, a assistant.Caller) ([]assistant.Job, error)
+	Added(ctx context.Context, key string) (assistant.Job, error)
+	Add(ctx context.Context, key string, j assistant.Job, most int) (assistant.Job, error)
+	Change(ctx context.Context, a assistant.Caller, id int64, change assistant.Change) (assistant.Job, error)
 }
 
 const (
@@ -68,7 +68,7 @@ func New(config Config, store Store) tools.Tool {
 }
 
 func (s *scheduler) Note(context.Context, tools.Scope) (transcript.Note, error) {
-	now := kept.Timetable{Zone: s.config.TimeZone}.Clock(s.store.Now())
+	now := assistant.Timetable{Zone: s.config.TimeZone}.Clock(s.store.Now())
 	return transcript.Note{Heading: "The time", Lines: []string{now}, Dated: true}, nil
 }
 
@@ -85,7 +85,7 @@ func (s *scheduler) run(ctx context.Context, call tools.Call, args arguments) to
 	case args.Action == "list":
 		text, err = s.list(ctx, call.Scope)
 	default:
-		text, err = s.change(ctx, call.Scope, args.ID, kept.Change(args.Action))
+		text, err = s.change(ctx, call.Scope, args.ID, assistant.Change(args.Action))
 	}
 	if err != nil {
 		return tools.Failure("Cannot %s: %v.", args.Action, err)
@@ -95,19 +95,19 @@ func (s *scheduler) run(ctx context.Context, call tools.Call, args arguments) to
 
 func (s *scheduler) create(ctx context.Context, call tools.Call, args arguments) (string, error) {
 	job, err := s.store.Added(ctx, call.Key) // before a crash, when its time may still have been ahead
-	if errors.Is(err, kept.ErrNotFound) {
+	if errors.Is(err, assistant.ErrNotFound) {
 		if job, err = s.newJob(call.Scope, args); err == nil {
 			job, err = s.store.Add(ctx, call.Key, job, s.config.MaxPerPerson)
 		}
 	}
-	if errors.Is(err, kept.ErrFull) {
+	if errors.Is(err, assistant.ErrFull) {
 		err = fmt.Errorf("a person may have %d schedules; one must be removed first", s.config.MaxPerPerson)
 	}
 	return "Created " + describe(job), err
 }
 
-func (s *scheduler) newJob(scope tools.Scope, args arguments) (job kept.Job, err error) {
-	job = kept.Job{Owner: scope.Asker(), Thread: scope.Thread, Anchor: scope.Message, Prompt: strings.TrimSpace(args.Prompt)}
+func (s *scheduler) newJob(scope tools.Scope, args arguments) (job assistant.Job, err error) {
+	job = assistant.Job{Owner: scope.Asker(), Thread: scope.Thread, Anchor: scope.Message, Prompt: strings.TrimSpace(args.Prompt)}
 	if length := utf8.RuneCountInString(job.Prompt); length == 0 || length > maxPrompt {
 		return job, fmt.Errorf("prompt must have 1 to %d characters, and has %d", maxPrompt, length)
 	}
@@ -130,26 +130,26 @@ func (s *scheduler) list(ctx context.Context, scope tools.Scope) (string, error)
 	return strings.Join(lines, "\n"), err
 }
 
-func (s *scheduler) change(ctx context.Context, scope tools.Scope, id int64, change kept.Change) (string, error) {
+func (s *scheduler) change(ctx context.Context, scope tools.Scope, id int64, change assistant.Change) (string, error) {
 	if id == 0 {
 		return "", errors.New("give the schedule's id")
 	}
 	job, err := s.store.Change(ctx, scope.Asker(), id, change)
 	switch {
-	case errors.Is(err, kept.ErrNotFound): // also the answer to a removal that runs again after a crash
+	case errors.Is(err, assistant.ErrNotFound): // also the answer to a removal that runs again after a crash
 		return fmt.Sprintf("This person has no schedule with id %d here now.", id), nil
-	case change == kept.RemoveJob:
+	case change == assistant.RemoveJob:
 		return fmt.Sprintf("Removed schedule %d.", id), err
 	}
 	return "Now " + describe(job), err
 }
 
-func describe(job kept.Job) string {
+func describe(job assistant.Job) string {
 	t, how := job.Timetable, "once"
 	if t.Cron != "" {
 		how = "by cron " + t.Cron
 	} else if !t.Once() {
-		how = "every " + kept.Span(t.Every)
+		how = "every " + assistant.Span(t.Every)
 	}
 	switch {
 	case job.Paused != "":

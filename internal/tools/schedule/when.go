@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gatewayd/internal/kept"
+	"gatewayd/internal/assistant"
 )
 
 // maxDays bounds a delay or an interval.
@@ -23,8 +23,8 @@ type when struct {
 	TimeZone string `json:"time_zone"`
 }
 
-func (w when) timetable(now time.Time, config Config) (t kept.Timetable, err error) {
-	t = kept.Timetable{Cron: strings.Join(strings.Fields(w.Cron), " "), Zone: cmp.Or(w.TimeZone, config.TimeZone)}
+func (w when) timetable(now time.Time, config Config) (t assistant.Timetable, err error) {
+	t = assistant.Timetable{Cron: strings.Join(strings.Fields(w.Cron), " "), Zone: cmp.Or(w.TimeZone, config.TimeZone)}
 	switch byClock := w.At+w.In+w.Every != ""; {
 	case !isZone(t.Zone):
 		return t, fmt.Errorf("%.60q is not a time zone; name one such as Asia/Shanghai", t.Zone)
@@ -57,7 +57,7 @@ func parseTime(text string, zone *time.Location) (time.Time, error) {
 			if at, err = time.Parse(layout, standard); err != nil {
 				continue
 			}
-			at = kept.Instant(at, zone)
+			at = assistant.Instant(at, zone)
 		}
 		if at.Year() >= 1970 && at.Year() < 2200 {
 			return at, nil

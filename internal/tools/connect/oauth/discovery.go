@@ -24,8 +24,8 @@ type authority struct {
 	scopes   []string
 }
 
-// Examine returns the issuer at which people would sign in. It registers nothing.
-func (f Flow) Examine(ctx context.Context) (issuer string, err error) {
+// Diagnose returns the issuer at which people would sign in. It registers nothing.
+func (f Flow) Diagnose(ctx context.Context) (issuer string, err error) {
 	found, err := f.discover(ctx)
 	if err != nil {
 		return "", err

@@ -1,0 +1,41 @@
+package assistant
+
+import "time"
+
+// Job is a request that the gateway makes on a person's behalf whenever it falls due.
+type Job struct {
+	ID int64
+	// Owner is who set it, and where. Their rights are looked up at each run, so Admin is not kept.
+	Owner  Caller
+	Thread string
+	// Anchor is the message that its runs answer, which puts them in the right topic.
+	Anchor string
+
+	Prompt    string
+	Timetable Timetable
+	// Next is zero while it is paused, and once its last run has begun.
+	Next     time.Time
+	Paused   Pause
+	Failures int // in a row
+}
+
+// Pause says why a job does not run. It is empty for one that does.
+type Pause string
+
+// The reasons.
+const (
+	OnRequest Pause = "on_request"
+	Failing   Pause = "failing"
+	NoAccess  Pause = "no_access" // its owner may no longer talk to the bot there
+	NoTool    Pause = "no_tool"   // the chat's agent no longer has the schedule tool
+)
+
+// Change is something that a person does to a job.
+type Change string
+
+// The changes. Making one twice does no more than making it once.
+const (
+	PauseJob  Change = "pause"
+	ResumeJob Change = "resume"
+	RemoveJob Change = "remove"
+)

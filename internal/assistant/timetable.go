@@ -1,0 +1,150 @@
+package assistant
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // zones must be known on a system that has no files for them
+
+	"github.com/robfig/cron/v3"
+)
+
+// Timetable says when a job runs: by Cron, or else at Start and then, if it is set, Every so often.
+// Its field tags are a storage format.
+type Timetable struct {
+	Start time.Time     `json:"start,omitzero"`
+	Every time.Duration `json:"every,omitempty"`
+	Cron  string        `json:"cron,omitempty"`
+	// Zone names the time zone in which Cron is read and times are shown.
+	Zone string `json:"zone"`
+}
+
+// Once reports whether there is only one run.
+func (t Timetable) Once() bool { return t.Every == 0 && t.Cron == "" }
+
+// Location is the timetable's zone, or UTC if there is no such zone.
+func (t Timetable) Location() *time.Location {
+	if zone, err := time.LoadLocation(t.Zone); err == nil {
+		return zone
+	}
+	return time.UTC
+}
+
+// Clock writes an instant as people in the timetable's zone know it.
+func (t Timetable) Clock(at time.Time) string {
+	return at.In(t.Location()).Format("Mon 2006-01-02 15:04 ") + t.Zone
+}
+
+// Next returns the first run later than after, or the zero time if there is none.
+// Runs that were missed are therefore never made up one by one.
+func (t Timetable) Next(after time.Time) time.Time {
+	switch {
+	case t.Cron != "":
+		return t.nextByCron(after)
+	case t.Start.After(after):
+		return t.Start
+	case t.Once():
+		return time.Time{}
+	}
+	return t.Start.Add(after.Sub(t.Start).Truncate(t.Every) + t.Every)
+}
+
+// nextByCron runs a line that names its hours once for each time on the wall clock, even one that
+// daylight saving skips or repeats. A line for every hour follows the time that really passes.
+func (t Timetable) nextByCron(after time.Time) time.Time {
+	const everyHour = 1<<24 - 1
+	line, err := parseCron(t.Cron)
+	if err != nil {
+		return time.Time{}
+	}
+	zone := t.Location()
+	if line.Hour&everyHour == everyHour {
+		line.Location = zone
+		return line.Next(after)
+	}
+	for wall := line.Next(after.UTC().Add(offset(after, zone))); !wall.IsZero(); wall = line.Next(wall) {
+		if at := Instant(wall, zone); at.After(after) {
+			return at
+		}
+	}
+	return time.Time{}
+}
+
+// Instant returns when a zone's clocks first reach wall, a reading that is given as if it were UTC.
+// For a reading that they skip, that is the moment of the jump.
+func Instant(wall time.Time, zone *time.Location) time.Time {
+	const day = 24 * time.Hour
+	for _, side := range []time.Duration{-day, day} {
+		shift := offset(wall.Add(side), zone)
+		if at := wall.Add(-shift); offset(at, zone) == shift {
+			return at
+		}
+	}
+	_, jump := wall.Add(-day).In(zone).ZoneBounds()
+	return jump
+}
+
+func offset(at time.Time, zone *time.Location) time.Duration {
+	_, seconds := at.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// Check reports why the timetable is unfit: it is malformed, has no run after now, or has two less than least apart.
+func (t Timetable) Check(now time.Time, least time.Duration) error {
+	closest := t.Every
+	if t.Cron != "" {
+		line, err := parseCron(t.Cron)
+		if err != nil {
+			return fmt.Errorf("the cron line is faulty: %w", err)
+		}
+		closest = closestRuns(line, now)
+	}
+	switch {
+	case t.Next(now).IsZero():
+		return fmt.Errorf("it would never run: it is now %s", t.Clock(now))
+	case closest != 0 && closest < least:
+		return fmt.Errorf("runs must be at least %s apart, and these are %s apart", Span(least), Span(closest))
+	}
+	return nil
+}
+
+// closestRuns returns the least time between a line's runs, or zero if it finds fewer than two.
+func closestRuns(line *cron.SpecSchedule, now time.Time) (closest time.Duration) {
+	const sample = 1500 // over a day's worth, even at one a minute
+	run := line.Next(now)
+	for i := 0; i < sample && !run.IsZero(); i++ {
+		next := line.Next(run)
+		if gap := next.Sub(run); !next.IsZero() && (closest == 0 || gap < closest) {
+			closest = gap
+		}
+		run = next
+	}
+	return closest
+}
+
+// parseCron returns a line that is read in UTC.
+func parseCron(text string) (*cron.SpecSchedule, error) {
+	if strings.Contains(text, "=") || strings.Contains(text, "@every") {
+		return nil, errors.New("give five fields and nothing else")
+	}
+	parsed, err := cron.ParseStandard(text)
+	if err != nil {
+		return nil, err
+	}
+	line := parsed.(*cron.SpecSchedule) // only @every gives another kind
+	line.Location = time.UTC
+	return line, nil
+}
+
+// Span writes a duration without its trailing zeros, such as 1h30m.
+func Span(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
