@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"gatewayd/internal/wholefile"
+	"gatewayd/internal/workspace"
 )
 
 // prepareOutput makes sure that the file can be written, and may be.
@@ -50,7 +50,7 @@ func (w *wizard) consentToReplace() (err error) {
 
 // tryWriting writes a file in dir and removes it.
 func tryWriting(dir string) error {
-	name, err := wholefile.Draft(filepath.Join(dir, ".gatewayd-probe"), []byte("probe"))
+	name, err := workspace.WriteDraft(filepath.Join(dir, ".gatewayd-probe"), []byte("probe"))
 	if err != nil {
 		return err
 	}
@@ -61,13 +61,13 @@ func tryWriting(dir string) error {
 // cannot be given that name, it is kept under another, which the error gives.
 func saveSecretFile(path string, content []byte, replace bool) error {
 	path = followLinks(path)
-	temp, err := wholefile.Draft(path, content)
+	temp, err := workspace.WriteDraft(path, content)
 	if err != nil {
 		return err
 	}
-	move := wholefile.Publish
+	move := workspace.PublishDraft
 	if replace {
-		move = wholefile.Replace
+		move = workspace.ReplaceWithDraft
 	}
 	if err := move(temp, path); err != nil {
 		return fmt.Errorf("it is kept as %s instead: %w", temp, err)

@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 
 	"gatewayd/internal/config"
 	"gatewayd/internal/gateway/retention"
+	"gatewayd/internal/workspace"
 )
 
 func (d *daemon) startSweeper(ctx context.Context) *retention.Sweeper {
@@ -15,7 +15,7 @@ func (d *daemon) startSweeper(ctx context.Context) *retention.Sweeper {
 }
 
 // workspaces is the folder under which conversations have their private ones.
-func (d *daemon) workspaces() string { return filepath.Join(d.dataDir, "workspaces") }
+func (d *daemon) workspaces() string { return workspace.PrivateRoot(d.dataDir) }
 
 func retentionPolicy(cfg *config.Config) retention.Policy {
 	policy := retention.Policy{Config: cfg.Retention}

@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 const captionPrompt = "Describe this image for someone who cannot see it and must answer questions about it. " +
@@ -103,12 +104,12 @@ func captionsOf(entries []transcript.Entry) map[string]string {
 type workspaceFiles struct{ scope tools.Scope }
 
 func (w workspaceFiles) Open(name string) (fs.File, error) {
-	workspace, err := tools.OpenWorkspace(w.scope)
+	dir, err := workspace.Open(w.scope.Workspace)
 	if err != nil {
 		return nil, err
 	}
-	defer workspace.Close()
-	file, _, err := workspace.OpenRegular(name)
+	defer dir.Close()
+	file, _, err := dir.OpenRegular(name)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/guardrails"
-	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // A run is one stretch of work on a turn. Nothing in it is needed to resume the turn.
@@ -112,10 +112,5 @@ func (r *run) remark(remark Remark) {
 }
 
 func (r *run) save(name string, content []byte) error {
-	workspace, err := tools.OpenWorkspace(r.Scope)
-	if err != nil {
-		return err
-	}
-	defer workspace.Close()
-	return workspace.Replace(name, content)
+	return workspace.Save(r.Scope.Workspace, name, content)
 }

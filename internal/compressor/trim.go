@@ -2,13 +2,12 @@ package compressor
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"go.uber.org/zap"
 
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // clip shows keep tokens of each message that has more than most, and saves the whole of it to the workspace.
@@ -45,8 +44,7 @@ func (c *Compressor) clipOf(id transcript.ID) *transcript.Clip {
 
 // save returns the file's path, or "" if it could not be written. The transcript has the text either way.
 func (c *Compressor) save(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	path := fmt.Sprintf("long/%x.txt", sum[:8])
+	path := workspace.LongMessageName([]byte(text))
 	if err := c.Save(path, []byte(text)); err != nil {
 		c.Log.Warn("cannot save an oversized message to the workspace", zap.Error(err))
 		return ""

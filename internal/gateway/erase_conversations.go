@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
-	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/store"
-	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 func (e *eraser) eraseConversations(ctx context.Context) (err error) {
@@ -30,8 +28,8 @@ func (e *eraser) eraseConversations(ctx context.Context) (err error) {
 
 // eraseWhole, like eraseShare, begins with the files, which only the transcript can find.
 func (e *eraser) eraseWhole(ctx context.Context, c store.Conversation) error {
-	private := bots.PrivateWorkspace(e.bot.Workspaces, c.Key)
-	if err := bots.RemoveWorkspace(private); err != nil {
+	private := workspace.PrivatePath(e.bot.Workspaces, c.Key)
+	if err := workspace.Remove(private); err != nil {
 		return err
 	}
 	if e.bot.Workspace(c.Key) != private {
@@ -60,21 +58,7 @@ func (e *eraser) eraseShare(ctx context.Context, c store.Conversation) error {
 }
 
 func (e *eraser) removeFiles(c store.Conversation, names []string) error {
-	workspace, err := os.OpenRoot(e.bot.Workspace(c.Key))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer workspace.Close()
-	for _, name := range names {
-		if _, err := workspace.Lstat(name); err != nil { // gone already, or no longer within the workspace
-			continue
-		}
-		if err := (tools.Workspace{Root: workspace}).RemoveAll(name); err != nil {
-			return err
-		}
-		e.report.Files++
-	}
-	return nil
+	removed, err := workspace.RemoveFiles(e.bot.Workspace(c.Key), names)
+	e.report.Files += removed
+	return err
 }

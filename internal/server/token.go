@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gatewayd/internal/wholefile"
+	"gatewayd/internal/workspace"
 )
 
 // TokenFile is the name under data_dir of the token that is made when none is configured.
@@ -21,7 +21,7 @@ func Token(config Config, dataDir string) (string, error) {
 		return config.Token, nil
 	}
 	path := filepath.Join(dataDir, TokenFile)
-	kept, err := wholefile.ReadOrMake(path, []byte(rand.Text()+"\n"))
+	kept, err := workspace.ReadOrCreate(path, []byte(rand.Text()+"\n"))
 	if err != nil {
 		return "", fmt.Errorf("http.token is not set, and none can be kept: %w", err)
 	}

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gatewayd/internal/wholefile"
+	"gatewayd/internal/workspace"
 )
 
 // BackupOptions say what to back up and where to.
@@ -59,7 +59,7 @@ func Backup(ctx context.Context, o BackupOptions) (BackupReport, error) {
 	if err := cmp.Or(a.fill(scratch, o), a.close()); err != nil {
 		return BackupReport{}, err
 	}
-	if err = wholefile.Publish(draft, file); errors.Is(err, fs.ErrExist) { // it has been made meanwhile
+	if err = workspace.PublishDraft(draft, file); errors.Is(err, fs.ErrExist) { // it has been made meanwhile
 		err = errExists(file)
 	}
 	return a.report, err

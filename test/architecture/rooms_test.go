@@ -13,19 +13,19 @@ import (
 // A new package outside every room needs a line here.
 var rooms = map[string][]string{
 	"config":                   nil, // see mayImportRoom
-	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "wholefile"},
-	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "wholefile"},
+	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
+	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections"},
 	"platforms/slack":          {"chat", "markdown", "executor"},
 	"platforms/telegram":       {"chat", "markdown", "executor"},
 	"platforms/web":            {"chat", "markdown", "executor"},
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
-	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript"},
-	"tools":                    {"connections", "assistant", "transcript", "redact"},
-	"compressor":               {"llm", "transcript"},
+	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
+	"tools":                    {"connections", "assistant", "transcript", "redact", "workspace"},
+	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact"},
-	"store":                    {"chat", "transcript", "connections", "assistant", "wholefile"},
+	"store":                    {"chat", "transcript", "connections", "assistant", "workspace"},
 	"connections":              nil,
 	"assistant":                nil,
 	"guardrails":               nil,
@@ -33,7 +33,7 @@ var rooms = map[string][]string{
 	"chat":                     nil,
 	"markdown":                 nil,
 	"executor":                 nil,
-	"wholefile":                nil,
+	"workspace":                {"chat"},
 	"outbound":                 nil, // any package may import it
 	"redact":                   nil,
 }

@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"gatewayd/internal/connections"
-	"gatewayd/internal/wholefile"
+	"gatewayd/internal/workspace"
 )
 
 const (
@@ -78,7 +78,7 @@ func (v *vault) load() error {
 	}
 	fresh := make([]byte, keySize)
 	rand.Read(fresh)
-	text, err := wholefile.ReadOrMake(filepath.Join(v.dir, keyFile), fmt.Appendf(nil, "%x\n", fresh))
+	text, err := workspace.ReadOrCreate(filepath.Join(v.dir, keyFile), fmt.Appendf(nil, "%x\n", fresh))
 	if err != nil {
 		return fmt.Errorf("the key for people's tokens: %w", err)
 	}

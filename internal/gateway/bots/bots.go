@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // Bot is one bot under one configuration. It does not change once made.
@@ -128,7 +129,7 @@ func (b *Bot) Workspace(key chat.ConversationKey) string {
 	if shared := b.Agent(key.Chat).Config().Workspace; shared != "" {
 		return shared
 	}
-	return PrivateWorkspace(b.Workspaces, key)
+	return workspace.PrivatePath(b.Workspaces, key)
 }
 
 // Request is a message's own words as a transcript holds them.

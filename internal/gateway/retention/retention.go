@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
-	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/store"
+	"gatewayd/internal/workspace"
 )
 
 const (
@@ -152,8 +153,23 @@ func (s *Sweeper) expireConversation(ctx context.Context, c store.Conversation, 
 	if abandoned, err := s.options.Store.Read(ctx).Abandoned(c.ID, before); err != nil || !abandoned {
 		return err
 	}
-	if err := bots.RemoveWorkspace(bots.PrivateWorkspace(s.options.Workspaces, c.Key)); err != nil {
+	if err := workspace.Remove(workspace.PrivatePath(s.options.Workspaces, c.Key)); err != nil {
 		return err
 	}
 	return s.options.Store.ExpireConversation(ctx, c.ID, before)
+}
+
+// expireFiles expires the gateway's own files in every workspace. It carries on after a failure, and returns the first one.
+func expireFiles(ctx context.Context, privateRoot string, shared []string, before time.Time) (total int, firstErr error) {
+	for _, dir := range slices.Concat(shared, workspace.ListPrivate(privateRoot)) {
+		if ctx.Err() != nil {
+			return total, ctx.Err()
+		}
+		count, err := workspace.Expire(dir, before)
+		total += count
+		if err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("%s: %w", dir, err)
+		}
+	}
+	return total, firstErr
 }

@@ -16,9 +16,9 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 func must(t *testing.T, err error) {
@@ -77,8 +77,8 @@ func TestSweepsFollowThePolicyInForce(t *testing.T) {
 		must(t, err)
 		defer db.Close()
 		key, root := chat.ConversationKey{Bot: "main", Chat: "alice"}, t.TempDir()
-		workspace := bots.PrivateWorkspace(root, key)
-		put(t, workspace, time.Now(), "attachments/0123456789ab/photo.png", "notes.txt")
+		dir := workspace.PrivatePath(root, key)
+		put(t, dir, time.Now(), "attachments/0123456789ab/photo.png", "notes.txt")
 		must(t, db.Write(t.Context(), func(tx *store.Tx) error {
 			c, opening := tx.OpenConversation(key, "")
 			_, err := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: "hello"}})
@@ -98,7 +98,7 @@ func TestSweepsFollowThePolicyInForce(t *testing.T) {
 				t.Errorf("the message says %q, and reading its conversation gives %v; want %q and %v", item.Message.Text, err, text, conversation)
 			}
 			if conversation == nil {
-				expectFiles(t, workspace, files...)
+				expectFiles(t, dir, files...)
 			}
 		}
 

@@ -8,8 +8,8 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
-	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // maxUpload is the most that any platform takes. A file may have grown since its tool looked at it.
@@ -35,12 +35,12 @@ func (t *turn) uploadsOf(entries []transcript.Entry) (uploads []chat.Upload) {
 }
 
 func (t *turn) readUpload(name string) ([]byte, error) {
-	workspace, err := tools.OpenWorkspace(t.scope())
+	dir, err := workspace.Open(t.scope().Workspace)
 	if err != nil {
 		return nil, err
 	}
-	defer workspace.Close()
-	file, _, err := workspace.OpenRegular(name)
+	defer dir.Close()
+	file, _, err := dir.OpenRegular(name)
 	if err != nil {
 		return nil, err
 	}

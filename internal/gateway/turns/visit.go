@@ -2,11 +2,8 @@ package turns
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
@@ -14,6 +11,7 @@ import (
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // MaxStatelessTurns bounds the visits that run at once. They have a pool of their own, so they keep no chat waiting.
@@ -52,7 +50,7 @@ func (r *Runner) RunStateless(ctx context.Context, v StatelessTurn) (farewell St
 			Chat: v.Chat, Direct: true, Sender: chat.Person{ID: chat.Operator}, Text: v.History[len(v.History)-1].Text,
 		}}}
 		t.account = newAccount(t)
-		farewell, err = (&visit{turn: t, StatelessTurn: v, name: "visit-" + rand.Text()}).run(ctx)
+		farewell, err = (&visit{turn: t, StatelessTurn: v, name: workspace.NewStatelessID()}).run(ctx)
 		return err
 	})
 	return farewell, err
@@ -70,7 +68,7 @@ func (v *visit) workspace() string {
 	if shared := v.agent.Config().Workspace; shared != "" {
 		return shared
 	}
-	return filepath.Join(v.bot.Workspaces, string(v.bot.Name), v.name)
+	return workspace.StatelessPath(v.bot.Workspaces, v.bot.Name, v.name)
 }
 
 func (v *visit) run(ctx context.Context) (_ StatelessResult, err error) {
@@ -124,9 +122,9 @@ func (v *visit) farewell(ending agent.Ending) StatelessResult {
 
 func (v *visit) removeFiles() error {
 	if v.agent.Config().Workspace == "" {
-		return bots.RemoveWorkspace(v.workspace())
+		return workspace.Remove(v.workspace())
 	}
-	shared, err := os.OpenRoot(v.workspace())
+	shared, err := workspace.OpenExisting(v.workspace())
 	if err != nil {
 		return nil // so nothing was put there
 	}

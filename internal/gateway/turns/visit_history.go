@@ -5,9 +5,8 @@ import (
 	"path"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/turns/enrich"
-	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // HistoryMessage is one message of a visit's history.
@@ -60,20 +59,20 @@ func (v *visit) add(e transcript.Entry) {
 	}
 }
 
-func (v *visit) imageFolder() string { return path.Join(enrich.Folder, v.name) }
+func (v *visit) imageFolder() string { return workspace.StatelessImagesFolder(v.name) }
 
 func (v *visit) saveImages(message int, contents [][]byte) (images []transcript.Image, err error) {
 	if len(contents) == 0 {
 		return nil, nil
 	}
-	workspace, err := tools.OpenWorkspace(tools.Scope{Workspace: v.workspace()})
+	dir, err := workspace.Open(v.workspace())
 	if err != nil {
 		return nil, err
 	}
-	defer workspace.Close()
+	defer dir.Close()
 	for i, content := range contents {
 		image := transcript.Image{Path: path.Join(v.imageFolder(), fmt.Sprintf("image-%d-%d", message, i))}
-		if err := workspace.Replace(image.Path, content); err != nil {
+		if err := dir.Replace(image.Path, content); err != nil {
 			return nil, err
 		}
 		images = append(images, image)

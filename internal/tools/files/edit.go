@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 type editArgs struct {
@@ -30,15 +31,15 @@ func Edit() tools.Tool {
 	return newTool(tools.Spec{
 		Name:        "edit_file",
 		Description: "Replace a piece of text in a file in the workspace. The file keeps its encoding and line endings.",
-	}, "edit", func(_ context.Context, workspace tools.Workspace, name string, args editArgs) (tools.Result, error) {
+	}, "edit", func(_ context.Context, dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
-		return edit(workspace, name, args)
+		return edit(dir, name, args)
 	})
 }
 
-func edit(workspace tools.Workspace, name string, args editArgs) (tools.Result, error) {
-	text, charset, err := load(workspace, name)
+func edit(dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
+	text, charset, err := load(dir, name)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -50,15 +51,15 @@ func edit(workspace tools.Workspace, name string, args editArgs) (tools.Result, 
 	if err != nil {
 		return tools.Result{}, fmt.Errorf("its encoding, %v, cannot hold new_text; rewrite it as UTF-8 with write_file", charset)
 	}
-	if err := workspace.Replace(name, data); err != nil {
+	if err := dir.Replace(name, data); err != nil {
 		return tools.Result{}, err
 	}
 	return tools.Result{Text: fmt.Sprintf("Replaced %d occurrence(s) in %s.", count, name)}, nil
 }
 
 // load returns a file's text, provided that encoding it again gives the same bytes.
-func load(workspace tools.Workspace, name string) (string, encoding.Encoding, error) {
-	file, _, err := workspace.OpenRegular(name)
+func load(dir workspace.Dir, name string) (string, encoding.Encoding, error) {
+	file, _, err := dir.OpenRegular(name)
 	if err != nil {
 		return "", nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // located is the arguments of a tool that works on one path.
@@ -16,21 +17,21 @@ type located interface {
 
 // newTool builds a tool that is handed the open workspace and its path as a name within it.
 // An error becomes a failure that reads "Cannot VERB PATH: cause".
-func newTool[A located](spec tools.Spec, verb string, run func(context.Context, tools.Workspace, string, A) (tools.Result, error)) tools.Tool {
+func newTool[A located](spec tools.Spec, verb string, run func(context.Context, workspace.Dir, string, A) (tools.Result, error)) tools.Tool {
 	return tools.New(spec, func(ctx context.Context, call tools.Call, args A) tools.Result {
 		fail := func(err error) tools.Result {
 			return tools.Failure("Cannot %s %q: %v.", verb, args.path(), cause(err))
 		}
-		workspace, err := tools.OpenWorkspace(call.Scope)
+		dir, err := workspace.Open(call.Scope.Workspace)
 		if err != nil {
 			return fail(err)
 		}
-		defer workspace.Close()
-		name, err := workspace.Local(args.path())
+		defer dir.Close()
+		name, err := dir.LocalName(args.path())
 		if err != nil {
 			return fail(err)
 		}
-		result, err := run(ctx, workspace, name, args)
+		result, err := run(ctx, dir, name, args)
 		if err != nil {
 			return fail(err)
 		}

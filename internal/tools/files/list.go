@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 const maxListed = 1000
@@ -27,14 +28,14 @@ func List() tools.Tool {
 	}, "list", list)
 }
 
-func list(ctx context.Context, workspace tools.Workspace, top string, args listArgs) (tools.Result, error) {
+func list(ctx context.Context, dir workspace.Dir, top string, args listArgs) (tools.Result, error) {
 	var lines []string
-	w := walk{workspace: workspace, recursive: args.Recursive, glob: args.Glob}
+	w := walk{dir: dir, recursive: args.Recursive, glob: args.Glob}
 	err := w.run(ctx, top, func(name string, _ fs.DirEntry) error {
 		if len(lines) == maxListed {
 			return errEnough
 		}
-		if info, err := workspace.Lstat(name); err != nil {
+		if info, err := dir.Lstat(name); err != nil {
 			w.skipped++
 		} else {
 			lines = append(lines, name+kind(info))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 const (
@@ -35,11 +36,11 @@ func Read() tools.Tool {
 	}, "read", read)
 }
 
-func read(ctx context.Context, workspace tools.Workspace, name string, args readArgs) (tools.Result, error) {
+func read(ctx context.Context, dir workspace.Dir, name string, args readArgs) (tools.Result, error) {
 	if args.Offset < 0 || args.Limit < 0 {
 		return tools.Result{}, errors.New("offset and limit must not be negative")
 	}
-	file, _, err := workspace.OpenRegular(name)
+	file, _, err := dir.OpenRegular(name)
 	if err != nil {
 		return tools.Result{}, err
 	}

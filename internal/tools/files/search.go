@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 const (
@@ -43,13 +44,13 @@ type searcher struct {
 	matches []string
 }
 
-func search(ctx context.Context, workspace tools.Workspace, top string, args searchArgs) (tools.Result, error) {
+func search(ctx context.Context, dir workspace.Dir, top string, args searchArgs) (tools.Result, error) {
 	pattern, err := compile(args)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	s := searcher{walk: walk{workspace: workspace, recursive: true, glob: args.Glob}, pattern: pattern}
-	if info, statErr := workspace.Stat(top); statErr == nil && !info.IsDir() {
+	s := searcher{walk: walk{dir: dir, recursive: true, glob: args.Glob}, pattern: pattern}
+	if info, statErr := dir.Stat(top); statErr == nil && !info.IsDir() {
 		err = s.file(ctx, top)
 	} else {
 		err = s.run(ctx, top, func(name string, entry fs.DirEntry) error { return s.entry(ctx, name, entry) })
@@ -82,7 +83,7 @@ func (s *searcher) entry(ctx context.Context, name string, entry fs.DirEntry) er
 }
 
 func (s *searcher) file(ctx context.Context, name string) error {
-	file, info, err := s.workspace.OpenRegular(name)
+	file, info, err := s.dir.OpenRegular(name)
 	if err != nil {
 		return err
 	}

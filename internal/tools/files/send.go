@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // maxSend is the size of the largest file that Feishu accepts.
@@ -27,8 +28,8 @@ func Send() tools.Tool {
 	}, "send", send)
 }
 
-func send(_ context.Context, workspace tools.Workspace, name string, _ sendArgs) (tools.Result, error) {
-	file, info, err := workspace.OpenRegular(name)
+func send(_ context.Context, dir workspace.Dir, name string, _ sendArgs) (tools.Result, error) {
+	file, info, err := dir.OpenRegular(name)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // maxVisited bounds the entries that one listing or search looks at.
@@ -19,7 +20,7 @@ var errEnough = errors.New("enough")
 
 // walk visits what lies in a folder, nearest first and in name order, without following links.
 type walk struct {
-	workspace tools.Workspace
+	dir       workspace.Dir
 	recursive bool
 	glob      string // if set, only names that match are visited
 	skipped   int    // entries that could not be read
@@ -33,7 +34,7 @@ func (w *walk) run(ctx context.Context, top string, visit func(name string, entr
 	}
 	visited := 0
 	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
-		entries, err := w.workspace.ReadDir(queue[0])
+		entries, err := w.dir.ReadDir(queue[0])
 		if err != nil && queue[0] == top {
 			return err
 		} else if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // maxWrite is the size of the largest file that can be written or edited.
@@ -28,11 +29,11 @@ func Write() tools.Tool {
 	}, "write", write)
 }
 
-func write(_ context.Context, workspace tools.Workspace, name string, args writeArgs) (tools.Result, error) {
+func write(_ context.Context, dir workspace.Dir, name string, args writeArgs) (tools.Result, error) {
 	if len(args.Content) > maxWrite {
 		return tools.Result{}, errTooLarge
 	}
-	if err := workspace.Replace(name, []byte(args.Content)); err != nil {
+	if err := dir.Replace(name, []byte(args.Content)); err != nil {
 		return tools.Result{}, err
 	}
 	return tools.Result{Text: fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), name)}, nil

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,12 +12,12 @@ import (
 
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 const (
 	maxImages = 8  // shown to the model, of one result
 	maxFiles  = 32 // saved, of one result
-	folder    = ".mcp"
 )
 
 // rendering turns a server's answer into text, and files in the workspace.
@@ -112,14 +111,8 @@ func (r *rendering) file(kind, declared string, data []byte) string {
 
 // save names a file by its content, so that equal answers stay equal results.
 func (r *rendering) save(data []byte, extension string) (string, error) {
-	workspace, err := tools.OpenWorkspace(r.scope)
-	if err != nil {
-		return "", err
-	}
-	defer workspace.Close()
-	sum := sha256.Sum256(data)
-	name := fmt.Sprintf("%s/%x.%s", folder, sum[:8], extension)
-	return name, workspace.Replace(name, data)
+	name := workspace.MCPFileName(data, extension)
+	return name, workspace.Save(r.scope.Workspace, name, data)
 }
 
 // format gives the extension of a sniffed type, and whether models can view it.

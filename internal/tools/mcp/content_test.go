@@ -62,7 +62,7 @@ func TestImagesAreKnownByTheirBytes(t *testing.T) {
 
 func TestImagesStayInTheWorkspace(t *testing.T) {
 	scope, outside := tools.Scope{Workspace: t.TempDir()}, t.TempDir()
-	if err := os.Symlink(outside, filepath.Join(scope.Workspace, folder)); err != nil {
+	if err := os.Symlink(outside, filepath.Join(scope.Workspace, ".mcp")); err != nil {
 		t.Fatal(err)
 	}
 	result := render(&sdk.CallToolResult{Content: []sdk.Content{picture(t)}}, scope)

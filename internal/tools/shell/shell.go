@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // maxCommand stays below the 128 KB that Linux allows one argument.
@@ -87,11 +88,11 @@ func (s shell) prepare(scope tools.Scope, command string) (job, error) {
 		return job{}, fmt.Errorf("there is no sandbox here (%w); only the operator can allow commands without one, "+
 			"by setting shell.sandbox to optional", err)
 	}
-	workspace, err := tools.OpenWorkspace(scope)
+	dir, err := workspace.Open(scope.Workspace)
 	if err != nil {
 		return job{}, err
 	}
-	defer workspace.Close()
+	defer dir.Close()
 	j := job{
 		Command: command, Workspace: scope.Workspace, TempParent: os.TempDir(),
 		Env: s.config.Env, MaxProcesses: s.config.MaxProcesses,

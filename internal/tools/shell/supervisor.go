@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // The names under which the program starts itself.
@@ -56,11 +56,11 @@ func supervise() (status string, err error) {
 
 	temp, err := os.MkdirTemp(j.TempParent, "gatewayd-shell-")
 	if err != nil { // as in a container with a read-only root
-		if temp, err = os.MkdirTemp(j.Workspace, ".tmp-"); err != nil {
+		if temp, err = os.MkdirTemp(j.Workspace, workspace.TempPrefix); err != nil {
 			return "", err
 		}
 	}
-	defer func() { _ = tools.RemoveTree(temp) }() // nobody is left to tell
+	defer func() { _ = workspace.Remove(temp) }() // nobody is left to tell
 
 	processes, err := start(j, temp)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/workspace"
 )
 
 // Name is the tool's name.
@@ -99,12 +100,12 @@ func (s Skill) files() (names []string) {
 
 // readText reads a regular file. Neither its name nor a link leads out of folder.
 func readText(folder, name string) (string, error) {
-	root, err := os.OpenRoot(folder)
+	root, err := workspace.OpenExisting(folder)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	file, _, err := tools.Workspace{Root: root}.OpenRegular(name)
+	file, _, err := root.OpenRegular(name)
 	if err != nil {
 		return "", err
 	}

@@ -1,20 +1,14 @@
 package enrich
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"go.uber.org/zap"
 
@@ -22,21 +16,18 @@ import (
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 const (
-	// Folder holds a workspace's attachments, each in a folder of its own.
-	Folder = "attachments"
-
 	maxAttachments  = 30       // of one request
 	maxInlined      = 32 << 10 // bytes of a text file
-	maxNameBytes    = 120
 	downloadTimeout = 2 * time.Minute
 )
 
 func (p *parcel) addAttachments(ctx context.Context, attachments []chat.Attachment) {
 	for i, a := range attachments {
-		file := transcript.Attachment{Path: pathOf(a), Kind: string(a.Kind), Message: string(a.Message), Key: a.Key}
+		file := transcript.Attachment{Path: workspace.AttachmentName(a), Kind: string(a.Kind), Message: string(a.Message), Key: a.Key}
 		if len(p.files) == maxAttachments {
 			p.context = append(p.context, fmt.Sprintf("[%d more attachments were left out: a request may have %d]", len(attachments)-i, maxAttachments))
 			return
@@ -93,17 +84,17 @@ func (in Enricher) Restore(ctx context.Context, turn transcript.Turn) {
 
 // obtain downloads a file unless it is there, and returns its start and size.
 func (in Enricher) obtain(ctx context.Context, file transcript.Attachment) (start []byte, size int64, err error) {
-	workspace, err := tools.OpenWorkspace(tools.Scope{Workspace: in.Bot.Workspace(in.Conversation.Key)})
+	dir, err := workspace.Open(in.Bot.Workspace(in.Conversation.Key))
 	if err != nil {
 		return nil, 0, err
 	}
-	defer workspace.Close()
-	if _, err := workspace.Lstat(file.Path); err != nil {
-		if err := in.download(ctx, workspace, file); err != nil {
+	defer dir.Close()
+	if _, err := dir.Lstat(file.Path); err != nil {
+		if err := in.download(ctx, dir, file); err != nil {
 			return nil, 0, err
 		}
 	}
-	content, info, err := workspace.OpenRegular(file.Path)
+	content, info, err := dir.OpenRegular(file.Path)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -113,40 +104,14 @@ func (in Enricher) obtain(ctx context.Context, file transcript.Attachment) (star
 }
 
 // download leaves the whole file under its name, or nothing.
-func (in Enricher) download(ctx context.Context, workspace tools.Workspace, file transcript.Attachment) error {
+func (in Enricher) download(ctx context.Context, dir workspace.Dir, file transcript.Attachment) error {
 	downloader, ok := in.Bot.Adapter.(chat.Downloader)
 	if !ok {
 		return errors.ErrUnsupported
 	}
-	if err := workspace.MkdirAll(path.Dir(file.Path), 0o700); err != nil {
-		return err
-	}
-	name := path.Join(path.Dir(file.Path), ".draft-"+rand.Text())
-	draft, err := workspace.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	source := chat.Attachment{Kind: chat.MediaKind(file.Kind), Message: chat.MessageID(file.Message), Key: file.Key}
-	err = downloader.Download(ctx, source, draft, int64(in.Bot.Config.MaxAttachmentMB)<<20)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return errors.Join(err, workspace.Remove(name))
-	}
-	return workspace.Rename(name, file.Path)
-}
-
-// pathOf is the same for the same attachment, and keeps of its name all that is safe on any file system.
-func pathOf(a chat.Attachment) string {
-	name := strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) || r == unicode.ReplacementChar || strings.ContainsRune(`/\:*?"<>|`, r) {
-			return '_'
-		}
-		return r
-	}, a.Name)
-	if name = strings.Trim(name, ". "); len(name) > maxNameBytes {
-		name = strings.ToValidUTF8(name[:maxNameBytes-20]+"…"+name[len(name)-16:], "")
-	}
-	sum := sha256.Sum256([]byte(string(a.Message) + " " + a.Key))
-	return fmt.Sprintf("%s/%x/%s", Folder, sum[:6], cmp.Or(name, string(a.Kind)))
+	limit := int64(in.Bot.Config.MaxAttachmentMB) << 20
+	return dir.ReplaceFunc(file.Path, func(w io.Writer) error { return downloader.Download(ctx, source, w, limit) })
 }

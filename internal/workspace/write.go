@@ -1,0 +1,112 @@
+package workspace
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// maxOutputs is how many saved tool results a workspace keeps.
+const maxOutputs = 64
+
+// Save opens the workspace at dirPath and writes one file in it, as [Dir.Replace] does.
+func Save(dirPath, name string, content []byte) error {
+	dir, err := Open(dirPath)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Replace(name, content)
+}
+
+// SaveOutput saves a tool result that is too long to show in the workspace at dirPath, and returns
+// the file's name. It removes the oldest saved results to stay within maxOutputs.
+func SaveOutput(dirPath string, content []byte) (string, error) {
+	dir, err := Open(dirPath)
+	if err != nil {
+		return "", err
+	}
+	defer dir.Close()
+	dir.removeOldest(outputsFolder, maxOutputs-1)
+	name := contentName(outputsFolder, content, "txt")
+	return name, dir.Replace(name, content)
+}
+
+// removeOldest removes all but the newest keep files of a folder. It ignores failures, which only cost disk space.
+func (d Dir) removeOldest(folder string, keep int) {
+	entries, _ := d.ReadDir(folder)
+	if len(entries) <= keep {
+		return
+	}
+	modified := make(map[string]time.Time, len(entries))
+	for _, entry := range entries {
+		if info, err := d.Lstat(path.Join(folder, entry.Name())); err == nil {
+			modified[entry.Name()] = info.ModTime()
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return modified[b.Name()].Compare(modified[a.Name()]) })
+	for _, entry := range entries[keep:] {
+		_ = d.Remove(path.Join(folder, entry.Name()))
+	}
+}
+
+// Replace writes a file atomically, and creates the folders above it. Even after a crash, a reader sees the
+// old content or the new, never a part. An existing file keeps its permissions, and a symbolic link is refused.
+func (d Dir) Replace(name string, content []byte) error {
+	return d.ReplaceFunc(name, writeBytes(content))
+}
+
+// ReplaceFunc is like [Dir.Replace], for content that write produces. If write fails, the file stays as it was.
+func (d Dir) ReplaceFunc(name string, write func(io.Writer) error) error {
+	mode := fs.FileMode(0o600)
+	if info, err := d.Lstat(name); err == nil {
+		if err := requireRegular(info); err != nil {
+			return err
+		}
+		mode = info.Mode().Perm()
+	}
+	folder := filepath.Dir(name)
+	if err := d.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	draft := filepath.Join(folder, draftPrefix+rand.Text())
+	file, err := d.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	err = writeAndClose(file, func(w io.Writer) error {
+		if err := write(w); err != nil {
+			return err
+		}
+		return file.Chmod(mode)
+	})
+	if err == nil {
+		err = d.Rename(draft, name)
+	}
+	if err != nil {
+		return errors.Join(err, d.Remove(draft))
+	}
+	return nil
+}
+
+func writeBytes(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}
+}
+
+// writeAndClose fills a file and flushes it to the disk. It closes the file even if that fails.
+func writeAndClose(file *os.File, write func(io.Writer) error) error {
+	err := write(file)
+	if err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
