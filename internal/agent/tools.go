@@ -142,6 +142,7 @@ func (r *run) execute(ctx context.Context, j *job) {
 	}
 	j.result = &transcript.Result{
 		CallID: j.step.ID, Text: result.Text, Images: result.Images, Sent: result.Send, Failed: result.Failed, Throttled: result.Throttled,
+		Provenance: &result.Provenance,
 	}
 	r.Log.Info("ran a tool", zap.String("tool", j.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", j.took))
 }

@@ -70,6 +70,7 @@ type Found struct {
 type Message struct {
 	At      time.Time
 	ByBot   bool
+	Person  string // the id of whoever wrote it; empty if ByBot
 	Speaker string // empty in a direct chat
 	Text    string
 }

@@ -12,12 +12,13 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway"
+	"gatewayd/internal/gateway/erasure"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 )
 
-func (w *world) erase(person chat.UserID) gateway.Erasure {
+func (w *world) erase(person chat.UserID) erasure.Report {
 	w.t.Helper()
 	report, err := w.gateway.Erase(w.t.Context(), "main", person)
 	w.must(err)
@@ -60,7 +61,7 @@ func TestErasureLeavesNoByteOfADirectChat(t *testing.T) {
 		}
 		before := spent()
 
-		if got, want := w.erase("alice"), (gateway.Erasure{Conversations: 1, Messages: 2, Overwritten: true}); got != want {
+		if got, want := w.erase("alice"), (erasure.Report{Conversations: 1, Messages: 2, Overwritten: true}); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		if w.onDisk("zebra-fever") || !w.onDisk("okapis") {

@@ -23,10 +23,10 @@ func (q Queries) EveryEntry(conversation int64, after transcript.ID) iter.Seq2[t
 	})
 }
 
-// Cut removes the entries From to To, or puts Instead in the place of one.
+// Cut removes the entries From to To, or puts Replacement in the place of one.
 type Cut struct {
-	From, To transcript.ID
-	Instead  *transcript.Entry
+	From, To    transcript.ID
+	Replacement *transcript.Entry
 }
 
 // CutTranscript makes cuts, which are in order and come of reading a conversation as far as
@@ -60,8 +60,8 @@ func (s *Store) CutTranscript(ctx context.Context, conversation int64, cuts []Cu
 }
 
 func (tx *Tx) cut(conversation int64, c Cut) error {
-	if c.Instead != nil {
-		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, document{c.Instead})
+	if c.Replacement != nil {
+		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, document{c.Replacement})
 	}
 	return tx.exec(`DELETE FROM entries WHERE conversation = $1 AND id >= $2 AND id <= $3`, conversation, c.From, c.To)
 }

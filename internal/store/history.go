@@ -96,7 +96,7 @@ func earlierTalk(e transcript.Entry) transcript.ID {
 func (s *seeker) match(e transcript.Entry) (said assistant.Message, ok bool) {
 	switch {
 	case e.User != nil && !e.User.Compress:
-		said = assistant.Message{At: e.At, Speaker: e.User.Speaker, Text: e.User.Text}
+		said = assistant.Message{At: e.At, Person: e.User.Writer(), Speaker: e.User.Speaker, Text: e.User.Text}
 	case e.Assistant != nil:
 		said = assistant.Message{At: e.At, ByBot: true, Text: e.Assistant.Text}
 	}

@@ -91,8 +91,8 @@ func (t boxed) Spec() Spec { return t.spec }
 
 func (t boxed) Run(ctx context.Context, call Call) Result {
 	result := t.run(ctx, call)
-	result.Text = fit(clean(t.box.options.Redact(result.Text)), call.Scope)
-	return result
+	result.Text = clean(t.box.options.Redact(result.Text))
+	return capOutput(result, call.Scope)
 }
 
 func (t boxed) run(ctx context.Context, call Call) (result Result) {

@@ -21,18 +21,22 @@ func clean(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// fit cuts the middle out of a text that is too long, and says where the whole can be read.
-func fit(text string, scope Scope) string {
+// capOutput cuts the middle out of a result that is longer than [MaxOutput]. It saves the whole text in the workspace and says where.
+func capOutput(result Result, scope Scope) Result {
+	text := result.Text
 	if len(text) <= MaxOutput {
-		return text
+		return result
 	}
-	whole := "The whole could not be saved"
+	location := "The whole could not be saved"
 	if name, err := workspace.SaveOutput(scope.Workspace, []byte(text)); err == nil {
-		whole = "The whole is in the workspace file " + name
+		location = "The whole is in the workspace file " + name
+		result.Provenance.Files = append(result.Provenance.Files, name)
 	}
-	first, last := head(text, headBytes), tail(text, tailBytes)
-	return fmt.Sprintf("%s\n\n[%d of %d bytes left out here, from line %d on. %s.]\n\n%s",
-		first, len(text)-len(first)-len(last), len(text), strings.Count(first, "\n")+1, whole, last)
+	first := head(text, headBytes)
+	last := tail(text, tailBytes)
+	result.Text = fmt.Sprintf("%s\n\n[%d of %d bytes left out here, from line %d on. %s.]\n\n%s",
+		first, len(text)-len(first)-len(last), len(text), strings.Count(first, "\n")+1, location, last)
+	return result
 }
 
 // head returns the whole characters within the first n bytes of a text longer than that.

@@ -100,6 +100,8 @@ type Result struct {
 	// Send names files, relative to the workspace, that the gateway delivers to the chat.
 	// They are queued in the same commit as the result.
 	Send []string
+	// Provenance names the people whom Text quotes and the files that were saved for this result, so that erasure finds them.
+	Provenance transcript.Provenance
 	// Wait, if set, means that the call has no result yet.
 	Wait *Wait
 }

@@ -5,7 +5,10 @@
 // Entries are stored as JSON, so their field tags are a storage format.
 package transcript
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // ID numbers the entries of one conversation, from 1. It is given once.
 type ID int64
@@ -54,6 +57,7 @@ type User struct {
 	Context     string       `json:"context,omitempty"`
 	Images      []Image      `json:"images,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	Provenance  *Provenance  `json:"provenance,omitempty"`
 
 	// Steer marks words sent to guide a turn that was already at work.
 	Steer bool `json:"steer,omitempty"`
@@ -63,12 +67,17 @@ type User struct {
 	Compress bool `json:"compress,omitempty"`
 }
 
+// Writer returns the id of the person who wrote Text.
+func (u *User) Writer() string { return cmp.Or(u.Author, u.Sender) }
+
 // Attachment is a file in the workspace, and where on the platform it can be had again.
 type Attachment struct {
 	Path    string `json:"path"`
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
 	Key     string `json:"key"`
+	// Sender is the id of the person who sent it. It is empty in entries that the release with schema 8 stored.
+	Sender string `json:"sender,omitempty"`
 }
 
 // Intent says that a call is about to run. With no Result after it, its outcome is unknown.
@@ -89,7 +98,8 @@ type Result struct {
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
 	// Sent names the workspace files that went to the chat.
-	Sent []string `json:"sent,omitempty"`
+	Sent       []string    `json:"sent,omitempty"`
+	Provenance *Provenance `json:"provenance,omitempty"`
 
 	Failed    bool `json:"failed,omitempty"`
 	Throttled bool `json:"throttled,omitempty"`

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"gatewayd/internal/assistant"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/transcript"
 )
 
 const (
@@ -47,7 +47,7 @@ func New(store Store) tools.Tool {
 		if err != nil {
 			return tools.Failure("The history could not be read: %v.", err)
 		}
-		return tools.Result{Text: report(found, search.Words[0])}
+		return report(found, search.Words[0])
 	})
 }
 
@@ -67,9 +67,11 @@ func (a arguments) search() (search assistant.Search, err error) {
 	return search, fmt.Errorf("before must be like 2026-03-01 or 2026-03-01T09:30:00Z, not %.40q", a.Before)
 }
 
-func report(found assistant.Found, word string) string {
+func report(found assistant.Found, word string) tools.Result {
 	var lines []string
+	var provenance transcript.Provenance
 	for _, said := range found.Messages[:min(len(found.Messages), maxMessages)] {
+		provenance.AddQuoted(said.Person)
 		who := cmp.Or(said.Speaker, "the person")
 		if said.ByBot {
 			who = "you"
@@ -84,18 +86,7 @@ func report(found assistant.Found, word string) string {
 	} else if found.Partial {
 		lines = append(lines, "[This chat has older talk than a search can reach.]")
 	}
-	return strings.Join(lines, "\n")
-}
-
-// Quotes reports whether text is a result that holds words of one of these speakers.
-func Quotes(text string, speakers []string) bool {
-	for line := range strings.Lines(text) {
-		at, said, _ := strings.Cut(line, " ")
-		if _, err := time.Parse(time.RFC3339, at); err == nil && slices.ContainsFunc(speakers, func(name string) bool { return strings.HasPrefix(said, name+": ") }) {
-			return true
-		}
-	}
-	return false
+	return tools.Result{Text: strings.Join(lines, "\n"), Provenance: provenance}
 }
 
 // excerpt returns, on one line, the part of text around word.

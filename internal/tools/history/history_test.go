@@ -22,7 +22,7 @@ func TestAFullResultSaysHowToGoOn(t *testing.T) {
 	for i := range maxMessages + 1 {
 		found.Messages = append(found.Messages, assistant.Message{At: time.UnixMilli(int64(1e12 - i)), Text: "zebra"})
 	}
-	lines := strings.Split(report(found, "zebra"), "\n")
+	lines := strings.Split(report(found, "zebra").Text, "\n")
 	last, _, _ := strings.Cut(lines[maxMessages-1], " ")
 	next, err := arguments{Query: "zebra", Before: last}.search()
 	if err != nil || !next.Before.Equal(found.Messages[maxMessages-1].At) || !strings.Contains(lines[maxMessages], "There are more") {

@@ -25,6 +25,7 @@ type rendering struct {
 	scope  tools.Scope
 	images []transcript.Image
 	files  int
+	saved  []string // the names of the workspace files
 }
 
 func render(answer *sdk.CallToolResult, scope tools.Scope) tools.Result {
@@ -39,7 +40,7 @@ func render(answer *sdk.CallToolResult, scope tools.Scope) tools.Result {
 		parts = append(parts, compact(structured))
 	}
 	text := cmp.Or(strings.Join(parts, "\n"), "[The tool returned nothing.]")
-	return tools.Result{Text: text, Failed: answer.IsError, Images: r.images}
+	return tools.Result{Text: text, Failed: answer.IsError, Images: r.images, Provenance: transcript.Provenance{Files: r.saved}}
 }
 
 // restated guesses whether the texts hold the copy of a structured result that servers add for
@@ -112,7 +113,11 @@ func (r *rendering) file(kind, declared string, data []byte) string {
 // save names a file by its content, so that equal answers stay equal results.
 func (r *rendering) save(data []byte, extension string) (string, error) {
 	name := workspace.MCPFileName(data, extension)
-	return name, workspace.Save(r.scope.Workspace, name, data)
+	if err := workspace.Save(r.scope.Workspace, name, data); err != nil {
+		return "", err
+	}
+	r.saved = append(r.saved, name)
+	return name, nil
 }
 
 // format gives the extension of a sniffed type, and whether models can view it.

@@ -54,6 +54,9 @@ func TestImagesAreKnownByTheirBytes(t *testing.T) {
 	if saved, err := os.ReadFile(filepath.Join(scope.Workspace, result.Images[0].Path)); !bytes.Equal(saved, genuine.Data) {
 		t.Errorf("saved %q, %v", saved, err)
 	}
+	if files := result.Provenance.Files; len(files) != 2 || files[0] != result.Images[0].Path {
+		t.Errorf("the files recorded for erasure are %q", files)
+	}
 	result = render(&sdk.CallToolResult{Content: slices.Repeat([]sdk.Content{genuine}, maxFiles+1)}, scope)
 	if len(result.Images) != maxImages || strings.Count(result.Text, "not saved") != 1 {
 		t.Errorf("of too many: %+v", result)

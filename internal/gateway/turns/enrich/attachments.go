@@ -20,77 +20,98 @@ import (
 )
 
 const (
-	maxAttachments  = 30       // of one request
-	maxInlined      = 32 << 10 // bytes of a text file
+	maxAttachments  = 30       // in one request
+	maxInlineBytes  = 32 << 10 // of a text file whose content is shown in the request
 	downloadTimeout = 2 * time.Minute
 )
 
-func (p *parcel) addAttachments(ctx context.Context, attachments []chat.Attachment) {
+// imageTypes are the media types that are shown as an image even when they were sent as a file.
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+// addAttachments adds those of one sender's attachments that the request does not have yet.
+func (b *requestBuilder) addAttachments(ctx context.Context, sender chat.UserID, attachments []chat.Attachment) {
 	for i, a := range attachments {
-		file := transcript.Attachment{Path: workspace.AttachmentName(a), Kind: string(a.Kind), Message: string(a.Message), Key: a.Key}
-		if len(p.files) == maxAttachments {
-			p.context = append(p.context, fmt.Sprintf("[%d more attachments were left out: a request may have %d]", len(attachments)-i, maxAttachments))
+		if len(b.attempted) == maxAttachments {
+			b.addParagraph("[%d more attachments were left out: a request may have %d]", len(attachments)-i, maxAttachments)
 			return
 		}
-		if !slices.Contains(p.files, file) {
-			p.files = append(p.files, file)
-			p.context = append(p.context, p.describe(ctx, a, file))
+		file := transcript.Attachment{
+			Path:    workspace.AttachmentName(a),
+			Kind:    string(a.Kind),
+			Message: string(a.Message),
+			Key:     a.Key,
+			Sender:  string(sender),
+		}
+		if !slices.Contains(b.attempted, file.Path) {
+			b.attempted = append(b.attempted, file.Path)
+			b.addAttachment(ctx, a, file)
 		}
 	}
 }
 
-// describe downloads an attachment and tells the model what it is. It shows an image, and inlines a small text.
-func (p *parcel) describe(ctx context.Context, a chat.Attachment, file transcript.Attachment) string {
+// addAttachment downloads an attachment and describes it to the model. It also shows an image, or the content of a small text file.
+func (b *requestBuilder) addAttachment(ctx context.Context, a chat.Attachment, file transcript.Attachment) {
 	label := "Attached " + string(a.Kind)
 	if a.Name != "" {
 		label += fmt.Sprintf(" %q", a.Name)
 	}
-	start, size, err := p.obtain(ctx, file)
-	switch {
-	case errors.Is(err, chat.ErrTooLarge):
-		return fmt.Sprintf("[%s: not downloaded, because it is over the limit of %d MB]", label, p.Bot.Config.MaxAttachmentMB)
-	case err != nil:
-		p.Log.Warn("cannot download an attachment", zap.Error(err))
-		return fmt.Sprintf("[%s: it could not be downloaded]", label)
+	head, size, err := b.ensureDownloaded(ctx, file)
+	if errors.Is(err, chat.ErrTooLarge) {
+		b.addParagraph("[%s: not downloaded, because it is over the limit of %d MB]", label, b.Bot.Config.MaxAttachmentMB)
+		return
+	}
+	if err != nil {
+		b.Log.Warn("cannot download an attachment", zap.Error(err))
+		b.addParagraph("[%s: it could not be downloaded]", label)
+		return
 	}
 
-	p.request.Attachments = append(p.request.Attachments, file)
-	saved := fmt.Sprintf("[%s, %d bytes, saved in the workspace as %s]", label, size, file.Path)
-	kind := http.DetectContentType(start)
-	if a.Kind == chat.Image || slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		p.request.Images = append(p.request.Images, transcript.Image{Path: file.Path})
-		return saved
+	b.request.Attachments = append(b.request.Attachments, file)
+	var inline string
+	switch {
+	case a.Kind == chat.Image || slices.Contains(imageTypes, http.DetectContentType(head)):
+		b.request.Images = append(b.request.Images, transcript.Image{Path: file.Path})
+	case a.Kind == chat.File && 0 < size && size <= maxInlineBytes:
+		inline = inlineText(head)
 	}
-	if encoding, err := tools.DetectEncoding(start); err == nil && a.Kind == chat.File && 0 < size && size <= maxInlined {
-		if text, err := encoding.NewDecoder().Bytes(start); err == nil {
-			return saved + "\n" + markdown.CodeBlock("", strings.ToValidUTF8(string(text), "\uFFFD"))
-		}
-	}
-	return saved
+	b.addParagraph("[%s, %d bytes, saved in the workspace as %s]%s", label, size, file.Path, inline)
 }
 
-// Restore downloads again those of a turn's attachments that this machine lacks, as after a takeover.
-func (in Enricher) Restore(ctx context.Context, turn transcript.Turn) {
-	ctx, cancel := context.WithTimeout(ctx, gatherTimeout)
+// inlineText returns a file's content as a code block on a new line, or "" if the content is not text.
+func inlineText(content []byte) string {
+	encoding, err := tools.DetectEncoding(content)
+	if err != nil {
+		return ""
+	}
+	text, err := encoding.NewDecoder().Bytes(content)
+	if err != nil {
+		return ""
+	}
+	return "\n" + markdown.CodeBlock("", strings.ToValidUTF8(string(text), "\uFFFD"))
+}
+
+// Restore downloads those of a turn's attachments that this machine lacks, as it does after taking the turn over.
+func (e Enricher) Restore(ctx context.Context, turn transcript.Turn) {
+	ctx, cancel := context.WithTimeout(ctx, totalTimeout)
 	defer cancel()
 	for _, request := range turn.Requests() {
 		for _, file := range request.Attachments {
-			if _, _, err := in.obtain(ctx, file); err != nil {
-				in.Log.Warn("cannot restore an attachment", zap.Error(err))
+			if _, _, err := e.ensureDownloaded(ctx, file); err != nil {
+				e.Log.Warn("cannot restore an attachment", zap.Error(err))
 			}
 		}
 	}
 }
 
-// obtain downloads a file unless it is there, and returns its start and size.
-func (in Enricher) obtain(ctx context.Context, file transcript.Attachment) (start []byte, size int64, err error) {
-	dir, err := workspace.Open(in.Bot.Workspace(in.Conversation.Key))
+// ensureDownloaded downloads an attachment unless the workspace has it, and returns its first maxInlineBytes and its size.
+func (e Enricher) ensureDownloaded(ctx context.Context, file transcript.Attachment) (head []byte, size int64, err error) {
+	dir, err := workspace.Open(e.Bot.Workspace(e.Conversation.Key))
 	if err != nil {
 		return nil, 0, err
 	}
 	defer dir.Close()
 	if _, err := dir.Lstat(file.Path); err != nil {
-		if err := in.download(ctx, dir, file); err != nil {
+		if err := e.download(ctx, dir, file); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -99,19 +120,19 @@ func (in Enricher) obtain(ctx context.Context, file transcript.Attachment) (star
 		return nil, 0, err
 	}
 	defer content.Close()
-	start, err = io.ReadAll(io.LimitReader(content, maxInlined))
-	return start, info.Size(), err
+	head, err = io.ReadAll(io.LimitReader(content, maxInlineBytes))
+	return head, info.Size(), err
 }
 
-// download leaves the whole file under its name, or nothing.
-func (in Enricher) download(ctx context.Context, dir workspace.Dir, file transcript.Attachment) error {
-	downloader, ok := in.Bot.Adapter.(chat.Downloader)
+// download saves an attachment in the workspace. If it fails, it leaves no partial file.
+func (e Enricher) download(ctx context.Context, dir workspace.Dir, file transcript.Attachment) error {
+	downloader, ok := e.Bot.Adapter.(chat.Downloader)
 	if !ok {
 		return errors.ErrUnsupported
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	source := chat.Attachment{Kind: chat.MediaKind(file.Kind), Message: chat.MessageID(file.Message), Key: file.Key}
-	limit := int64(in.Bot.Config.MaxAttachmentMB) << 20
+	limit := int64(e.Bot.Config.MaxAttachmentMB) << 20
 	return dir.ReplaceFunc(file.Path, func(w io.Writer) error { return downloader.Download(ctx, source, w, limit) })
 }

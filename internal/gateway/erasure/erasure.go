@@ -1,0 +1,158 @@
+// Package erasure removes what one bot has stored about one person: their conversations, their
+// turns and quotes in other people's conversations, their files, and the rows that name them.
+package erasure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/store"
+)
+
+// Report counts what an erasure removed.
+type Report struct {
+	// Conversations counts the person's own conversations, which were deleted whole with their private workspaces.
+	Conversations int `json:"conversations"`
+	// Turns and Summaries count what was deleted from conversations that other people share.
+	Turns     int `json:"turns"`
+	Summaries int `json:"summaries"`
+	// Quotes counts other people's requests and tool results that quoted the person, and were blanked.
+	Quotes int `json:"quotes"`
+	// Messages counts the inbox items of which only the id is left, so that a redelivery is still recognised.
+	Messages int `json:"messages"`
+	// Replies counts the replies that were deleted before they had been delivered.
+	Replies int `json:"replies"`
+	// Files counts the files deleted from workspaces that other people share.
+	Files int `json:"files"`
+	// Memories counts the facts that the person had the bot remember, in any scope.
+	Memories  int `json:"memories"`
+	Schedules int `json:"schedules"`
+	// Overwritten means that the database's files no longer hold the erased bytes. It is never set on PostgreSQL.
+	Overwritten bool `json:"overwritten"`
+}
+
+// Erase stops a person's turns and then removes what the bot has stored about them. The audit log keeps
+// its rows without their arguments, and gains one for the erasure. If Erase fails, calling it again finishes the work.
+func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person chat.UserID) (Report, error) {
+	e := &eraser{store: db, bot: bot, person: person, owned: map[int64]bool{}, schema8: newSchema8Reader(bot, person)}
+	stages := []func(context.Context) error{
+		e.eraseJobs, // first, so that no run starts a turn in the person's name meanwhile
+		e.findConversations,
+		e.eraseJobs, // again, now that their direct chats are known
+		e.stopTurns,
+		e.eraseConversations,
+		e.eraseFacts,
+		e.eraseJobs, // again, because a turn may have added one before it stopped
+		e.eraseRows,
+		e.finish,
+	}
+	for _, stage := range stages {
+		if err := stage(ctx); err != nil {
+			return e.report, fmt.Errorf("the erasure is incomplete and should be repeated: %w", err)
+		}
+	}
+	bot.Log.Info("erased a person's data")
+	return e.report, nil
+}
+
+// An eraser holds the state of one erasure.
+type eraser struct {
+	store   *store.Store
+	bot     *bots.Bot
+	person  chat.UserID
+	schema8 *schema8Reader
+	report  Report
+
+	// findConversations sets the rest.
+	lastMessages  []store.InboxItem    // the person's last message in each chat and conversation
+	chats         []chat.ChatID        // every chat in which they wrote
+	directChats   []chat.ChatID        // their own direct chats, where even the operator's posts were about them
+	conversations []store.Conversation // every conversation in chats, since any of them may quote the person
+	owned         map[int64]bool       // the ids of the conversations that belong to the person alone
+}
+
+func (e *eraser) findConversations(ctx context.Context) error {
+	q := e.store.Read(ctx)
+	items, err := q.LastMessagesOf(e.bot.Name, e.person)
+	if err != nil {
+		return err
+	}
+	e.lastMessages = items
+	for _, item := range items {
+		if slices.Contains(e.chats, item.Message.Chat) {
+			continue
+		}
+		if err := e.addChatOf(q, item.Message); err != nil {
+			return err
+		}
+	}
+	e.schema8.addSenderNames(ctx, items)
+	return nil
+}
+
+// addChatOf adds the chat of one of the person's messages, and all conversations in that chat.
+func (e *eraser) addChatOf(q store.Queries, m chat.Message) error {
+	conversations, err := q.ConversationsIn(e.bot.Name, m.Chat)
+	if err != nil {
+		return err
+	}
+	e.chats = append(e.chats, m.Chat)
+	e.conversations = append(e.conversations, conversations...)
+	ownChat := m.Direct && !e.bot.IsGuest(e.person)
+	if ownChat && e.person != chat.Operator {
+		e.directChats = append(e.directChats, m.Chat)
+	}
+	for _, c := range conversations {
+		e.owned[c.ID] = ownChat || c.Key.User == e.person
+	}
+	return nil
+}
+
+func (e *eraser) eraseJobs(ctx context.Context) error {
+	count, err := e.store.EraseJobs(ctx, e.bot.Name, e.person, e.directChats...)
+	e.report.Schedules += count
+	return err
+}
+
+func (e *eraser) eraseFacts(ctx context.Context) error {
+	count, err := e.store.EraseFacts(ctx, e.bot.Name, e.person, e.directChats...)
+	e.report.Memories += count
+	return err
+}
+
+// eraseRows removes the person from the inbox and from the other tables that name them.
+func (e *eraser) eraseRows(ctx context.Context) error {
+	for _, chatID := range e.chats {
+		if err := e.store.EraseQuotes(ctx, e.bot.Name, e.person, chatID); err != nil {
+			return err
+		}
+	}
+	for _, chatID := range e.directChats {
+		if err := e.store.EraseOperatorPosts(ctx, e.bot.Name, chatID); err != nil {
+			return err
+		}
+	}
+	count, err := e.store.ErasePerson(ctx, e.bot.Name, e.person)
+	e.report.Messages += count
+	return err
+}
+
+// finish records the erasure in the audit log, and overwrites the database pages that it has freed.
+func (e *eraser) finish(ctx context.Context) error {
+	row := store.Audit{
+		Bot:     e.bot.Name,
+		Person:  chat.Operator,
+		Action:  "person.erased",
+		Subject: string(e.person),
+		Detail:  fmt.Sprintf("%d conversations, %d turns elsewhere, %d messages", e.report.Conversations, e.report.Turns, e.report.Messages),
+	}
+	err := e.store.Write(ctx, func(tx *store.Tx) error { return tx.Audit(row) })
+	if err != nil {
+		return err
+	}
+	e.report.Overwritten, err = e.store.Overwrite(ctx)
+	return err
+}
