@@ -2,13 +2,12 @@ package store
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"gatewayd/internal/chat"
 )
 
-// LastMessagesOf returns a person's last message in each chat and conversation. Retention keeps those.
+// LastMessagesOf returns a person's last message in each chat and conversation. Retention never deletes those.
 func (q Queries) LastMessagesOf(bot chat.BotID, person chat.UserID) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE bot = $1 AND sender = $2 GROUP BY chat, conversation) ORDER BY id`, bot, person)
@@ -21,7 +20,8 @@ func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, e
 		return false, err
 	}
 	err = tx.exec(`UPDATE inbox SET state = $3, reason = 'erased', settled_at = $4
-		WHERE conversation = $1 AND settled_at IS NULL AND sender = $2 AND state = $5`, conversation, person, Cancelled, millis(tx.now), Waiting)
+		WHERE conversation = $1 AND settled_at IS NULL AND sender = $2 AND state = $5`,
+		conversation, person, Cancelled, millis(tx.now), Waiting)
 	if err != nil {
 		return false, err
 	}
@@ -33,41 +33,47 @@ func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, e
 	return true, tx.Stop(conversation)
 }
 
-// EraseReplies deletes a bot's replies that are to or about a person, given up or not, with their files.
-// The person's own conversations and direct chats are named, since their replies may go elsewhere too.
-func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.UserID, own map[int64]bool) (erased int, err error) {
+// EraseReplies deletes a bot's undelivered replies to or about a person, with their uploads, and returns how many it deleted.
+// That includes replies that were given up, and all replies of the conversations in owned, wherever they were going.
+func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.UserID, owned map[int64]bool) (erased int, err error) {
 	q := s.Read(ctx)
-	admission, err := optional(q.AccessRecord(bot, person))
+	access, err := optional(q.AccessRecord(bot, person))
 	if err != nil {
 		return 0, err
 	}
-	for o, err := range paged(func(last Outgoing) ([]Outgoing, error) {
+	replies := paged(func(last Outgoing) ([]Outgoing, error) {
 		return all(q, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox WHERE bot = $1 AND id > $2 ORDER BY id LIMIT 64`, bot, last.ID)
-	}) {
+	})
+	for reply, err := range replies {
 		if err != nil {
 			return erased, err
 		}
-		theirs, err := q.concerns(o, person)
+		toPerson, err := q.isReplyTo(reply, person)
 		if err != nil {
 			return erased, err
 		}
-		if theirs || own[o.Conversation] || admission.ID != "" && strings.Contains(o.Key, admission.ID) {
-			if err := s.Write(ctx, func(tx *Tx) error { return tx.dropReply(o) }); err != nil {
-				return erased, err
-			}
-			erased++
+		// A card that asks the admins about the person has the id of their access record in its key.
+		aboutPerson := access.ID != "" && strings.Contains(reply.Key, access.ID)
+		if !toPerson && !aboutPerson && !owned[reply.Conversation] {
+			continue
 		}
+		err = s.Write(ctx, func(tx *Tx) error { return tx.dropReply(reply) })
+		if err != nil {
+			return erased, err
+		}
+		erased++
 	}
 	return erased, nil
 }
 
-func (q Queries) concerns(o Outgoing, person chat.UserID) (bool, error) {
-	to := o.Parts[0].To
-	answered, err := optional(q.Item(o.Bot, to.ReplyTo))
+// isReplyTo reports whether a reply is addressed to a person, or answers one of their messages.
+func (q Queries) isReplyTo(reply Outgoing, person chat.UserID) (bool, error) {
+	to := reply.Parts[0].To
+	answered, err := optional(q.Item(reply.Bot, to.ReplyTo))
 	return to.User == person || answered.Message.Sender.ID == person, err
 }
 
-// dropReply takes a reply out from anywhere in its lane, and lets the lane go on.
+// dropReply deletes a reply from any position in its lane, and makes the lane's first remaining reply due.
 func (tx *Tx) dropReply(o Outgoing) error {
 	if err := tx.lockLane(o); err != nil {
 		return err
@@ -80,40 +86,52 @@ func (tx *Tx) dropReply(o Outgoing) error {
 		}
 	}
 	tx.notify(Notice{Outbox: o.Bot})
-	return errors.Join(tx.exec(`DELETE FROM outbox WHERE id = $1`, o.ID),
-		tx.exec(`UPDATE outbox SET due_at = $3 WHERE due_at IS NULL
-			AND id = (SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1)`, o.Bot, o.Lane, millis(tx.now)))
+	if err := tx.exec(`DELETE FROM outbox WHERE id = $1`, o.ID); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE outbox SET due_at = $3 WHERE due_at IS NULL
+		AND id = (SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1)`,
+		o.Bot, o.Lane, millis(tx.now))
 }
 
-// EraseQuotes takes a person's messages out of others' in a chat, on a platform whose events carry what they quote.
-func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.UserID, in chat.ChatID) error {
-	q := s.Read(ctx)
-	quoting, err := all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
-		WHERE bot = $1 AND chat = $2 AND emptied_at IS NULL AND body LIKE '%"quoted":{%' AND replace(body, $3, '') <> body`, bot, in, person)
-	for _, item := range quoting {
-		if quoted := item.Message.Quoted; err == nil && quoted != nil && quoted.Sender.ID == person {
-			item.Message.Quoted = nil
-			err = s.Write(ctx, func(tx *Tx) error {
-				return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, document{item})
-			})
+// EraseQuotes removes a person's messages from the inbox items that quote them in a chat.
+// An item holds such a copy on platforms whose events carry the quoted message.
+func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.UserID, chatID chat.ChatID) error {
+	// The tests on body only save decoding most items. The decoded item decides.
+	candidates, err := all(s.Read(ctx), scanItem, `SELECT `+itemColumns+` FROM inbox
+		WHERE bot = $1 AND chat = $2 AND emptied_at IS NULL AND body LIKE '%"quoted":{%' AND replace(body, $3, '') <> body`,
+		bot, chatID, person)
+	if err != nil {
+		return err
+	}
+	for _, item := range candidates {
+		if quoted := item.Message.Quoted; quoted == nil || quoted.Sender.ID != person {
+			continue
+		}
+		item.Message.Quoted = nil
+		err := s.Write(ctx, func(tx *Tx) error {
+			return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, document{item})
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// EraseOperatorPosts empties the prompts that the operator had answered in a chat.
-func (s *Store) EraseOperatorPosts(ctx context.Context, bot chat.BotID, in chat.ChatID) error {
-	_, err := s.repeat(ctx, `UPDATE inbox SET `+emptied+`
+// EraseOperatorPosts empties the inbox items of the prompts that the operator posted to a chat.
+func (s *Store) EraseOperatorPosts(ctx context.Context, bot chat.BotID, chatID chat.ChatID) error {
+	_, err := s.repeat(ctx, `UPDATE inbox SET `+erasedColumns+`
 		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND chat = $4 AND settled_at IS NOT NULL`+batch+`)`,
-		bot, chat.Operator, millis(s.Now()), in)
+		bot, chat.Operator, millis(s.Now()), chatID)
 	return err
 }
 
-// emptied leaves of a message only the id by which a redelivery is known.
-const emptied = `sender = '', chat = '', conversation = 0, turn = 0, body = '{}', emptied_at = $3`
+// erasedColumns is a SET clause that leaves of an inbox item only the id by which a redelivery is recognised. $3 is the time.
+const erasedColumns = `sender = '', chat = '', conversation = 0, turn = 0, body = '{}', emptied_at = $3`
 
-// ErasePerson removes all that is stored under a person's id outside transcripts, and counts their messages.
-// It comes last in an erasure, because Whereabouts finds nothing afterwards.
+// ErasePerson removes what is stored under a person's id outside transcripts, and returns the number of their messages.
+// It must come last in an erasure, because [Queries.LastMessagesOf] finds nothing afterwards.
 func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.UserID) (messages int, err error) {
 	_, err = s.drain(ctx,
 		statement(`DELETE FROM feedback WHERE person = $2 AND sent IN (
@@ -125,34 +143,48 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 		statement(`DELETE FROM connection_operations WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connections WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM admissions WHERE bot = $1 AND person = $2`, bot, person),
-		statement(`UPDATE audit SET detail = '' WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND detail <> ''`+batch+`)`, bot, person),
-		func(tx *Tx) (int, error) { return tx.disownUsage(bot, person) })
-	if err == nil && bot == chat.Web && person == chat.Operator { // nobody else is in a web chat
-		_, err = s.drain(ctx, statement(`DELETE FROM drafts`), statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batch+`)`))
-	}
+		statement(`UPDATE audit SET detail = ''
+			WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND detail <> ''`+batch+`)`, bot, person),
+		func(tx *Tx) (int, error) { return tx.anonymiseUsage(bot, person) })
 	if err != nil {
 		return 0, err
 	}
-	return s.repeat(ctx, `UPDATE inbox SET `+emptied+`
-		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND settled_at IS NOT NULL`+batch+`)`, bot, person, millis(s.Now()))
+	if bot == chat.Web && person == chat.Operator { // the operator is the only person in every web chat
+		_, err := s.drain(ctx,
+			statement(`DELETE FROM drafts`),
+			statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batch+`)`))
+		if err != nil {
+			return 0, err
+		}
+	}
+	return s.repeat(ctx, `UPDATE inbox SET `+erasedColumns+`
+		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND settled_at IS NOT NULL`+batch+`)`,
+		bot, person, millis(s.Now()))
 }
 
-// disownUsage moves a person's usage to nobody, so that totals and the agent's daily budget stay true.
-func (tx *Tx) disownUsage(bot chat.BotID, person chat.UserID) (int, error) {
+// anonymiseUsage moves a batch of a person's usage to rows without a person, so that totals and the agent's daily budget stay correct.
+func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 	type row struct {
 		day, agent, model string
 		Spending
 	}
-	rows, err := all(tx.Queries, func(r *row) []any { return append([]any{&r.day, &r.agent, &r.model}, scanSpending(&r.Spending)...) },
+	scan := func(r *row) []any { return append([]any{&r.day, &r.agent, &r.model}, scanSpending(&r.Spending)...) }
+	rows, err := all(tx.Queries, scan,
 		`DELETE FROM usage WHERE bot = $1 AND person = $2 AND day IN (SELECT day FROM usage WHERE bot = $1 AND person = $2`+batch+`)
 		RETURNING day, agent, model, requests, input, cached, output, cost`, bot, person)
+	if err != nil {
+		return 0, err
+	}
 	for _, r := range rows {
-		err = errors.Join(err, tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost)
+		err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost)
 			VALUES ($1, $2, $3, '', 0, $4, $5, $6, $7, $8, $9)
 			ON CONFLICT (day, agent, bot, person, conversation, model) DO UPDATE SET requests = usage.requests + excluded.requests,
 				input = usage.input + excluded.input, cached = usage.cached + excluded.cached,
 				output = usage.output + excluded.output, cost = usage.cost + excluded.cost`,
-			r.day, r.agent, bot, r.model, r.Requests, r.Input, r.Cached, r.Output, r.Cost))
+			r.day, r.agent, bot, r.model, r.Requests, r.Input, r.Cached, r.Output, r.Cost)
+		if err != nil {
+			return 0, err
+		}
 	}
-	return len(rows), err
+	return len(rows), nil
 }

@@ -2,18 +2,25 @@ package store
 
 import "context"
 
-// batch is the end of a subquery that picks as many rows as one write should change.
+// Erasure and retention change many rows. They do it in small writes, so that turns never wait long for the writer.
+
+// batch ends a subquery that picks as many rows as one write should change.
 const batch = ` LIMIT 500`
 
-// A step changes some rows and counts them.
-type step func(*Tx) (int, error)
+// A batchWrite changes some rows and returns how many.
+type batchWrite func(*Tx) (int, error)
 
-// inBatches repeats a step, each time in a write of its own, until it changes nothing. It returns the rows changed.
-func (s *Store) inBatches(ctx context.Context, next step) (total int, err error) {
+// statement returns a batchWrite that runs one query.
+func statement(query string, args ...any) batchWrite {
+	return func(tx *Tx) (int, error) { return tx.affected(query, args...) }
+}
+
+// inBatches repeats write, each time in a transaction of its own, until it changes nothing. It returns the number of rows changed.
+func (s *Store) inBatches(ctx context.Context, write batchWrite) (total int, err error) {
 	for {
 		var changed int
 		err := s.Write(ctx, func(tx *Tx) (err error) {
-			changed, err = next(tx)
+			changed, err = write(tx)
 			return err
 		})
 		if err != nil || changed == 0 {
@@ -23,21 +30,17 @@ func (s *Store) inBatches(ctx context.Context, next step) (total int, err error)
 	}
 }
 
-// repeat is inBatches for one statement.
+// repeat runs one query in batches, until it changes nothing.
 func (s *Store) repeat(ctx context.Context, query string, args ...any) (int, error) {
 	return s.inBatches(ctx, statement(query, args...))
 }
 
-// statement is a step that runs query.
-func statement(query string, args ...any) step {
-	return func(tx *Tx) (int, error) { return tx.affected(query, args...) }
-}
-
-// drain takes each step to its end, in order.
-func (s *Store) drain(ctx context.Context, steps ...step) (total int, err error) {
-	for _, next := range steps {
-		changed, err := s.inBatches(ctx, next)
-		if total += changed; err != nil {
+// drain runs each of the writes in batches, one after the other.
+func (s *Store) drain(ctx context.Context, writes ...batchWrite) (total int, err error) {
+	for _, write := range writes {
+		changed, err := s.inBatches(ctx, write)
+		total += changed
+		if err != nil {
 			return total, err
 		}
 	}
