@@ -17,5 +17,5 @@ func (d *daemon) newWebBot(cfg *config.Config) gateway.Bot {
 	for _, name := range agents {
 		settings.Chats = append(settings.Chats, bots.ChatConfig{ID: name + ".*", Agent: name})
 	}
-	return gateway.Bot{Platform: "web", Config: settings, Adapter: d.web}
+	return gateway.Bot{Platform: "web", Config: settings, Adapter: d.web, OperatorOwned: true}
 }

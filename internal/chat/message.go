@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// MaxText is the limit, in bytes, on a message's text. It is above what any platform lets a person send.
+const MaxText = 1 << 20
+
 // Message is something that a person, or another bot, sent.
 type Message struct {
 	ID      MessageID `json:"id"`
@@ -32,6 +35,9 @@ type Message struct {
 	Anchor MessageID `json:"anchor,omitempty"`
 	// Unreadable names the platform's type of a message that the adapter cannot translate.
 	Unreadable string `json:"unreadable,omitempty"`
+	// AskAdvisors makes all of Text a question for the agent's advisors, as /moa does. An adapter
+	// sets it if its client has a control for that. The inbox item stores the choice.
+	AskAdvisors bool `json:"-"`
 	// Platform is whatever the adapter needs to finish translating after the ack.
 	Platform json.RawMessage `json:"platform,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -62,7 +63,7 @@ func (g *Gateway) Post(ctx context.Context, key string, e PostRequest) (r Receip
 	}
 	// A repeat does this too, in case the first attempt got no further. The inbox knows it by its id.
 	message := e.message(chat.MessageID("api/"+id), g.options.Store.Now())
-	if err := m.sink.Accept(ctx, message); err != nil {
+	if err := m.sink.AcceptPrompt(ctx, message); err != nil {
 		return r, err
 	}
 	r.Item, err = g.options.Store.Read(ctx).Item(e.Bot, message.ID)
@@ -88,11 +89,11 @@ func (g *Gateway) lastHeard(ctx context.Context, e PostRequest) (store.InboxItem
 	return store.InboxItem{}, err
 }
 
-// message goes through /queue, so that each prompt has a turn of its own and none is taken for a command.
+// message returns the prompt as a message from the operator.
 func (e PostRequest) message(id chat.MessageID, now time.Time) chat.Message {
 	m := chat.Message{
 		ID: id, Chat: e.To.Chat, Thread: e.To.Thread, Direct: e.To.Direct, Anchor: e.To.ReplyTo, Mentioned: true,
-		Sender: operator, Created: now, Text: "/queue " + e.Prompt,
+		Sender: operator, Created: now, Text: strings.TrimSpace(e.Prompt),
 	}
 	if m.Anchor == "" {
 		m.Anchor = chat.NoAnchor

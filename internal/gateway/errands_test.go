@@ -49,3 +49,33 @@ func TestAPromptCannotConnectAnAccount(t *testing.T) {
 		}
 	})
 }
+
+func TestPromptIsNeverACommandAndGetsATurnOfItsOwn(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.model.script = slowly(time.Minute, echo)
+		w.start()
+		w.say("hello")
+		for _, text := range []string{"/new", "stop", "/queue x"} {
+			w.prompt("alice", text)
+		}
+		w.pass(time.Hour)
+		w.sees("re hello", "re /new", "re stop", "re /queue x")
+	})
+}
+
+func TestOperatorStopsATurnAndTheChatIsTold(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.model.script = slowly(time.Minute, echo)
+		w.start()
+		w.say("hello")
+		for _, want := range []bool{true, false} {
+			stopped, err := w.gateway.Stop(t.Context(), w.conversationIn("alice").ID)
+			if err != nil || stopped != want {
+				t.Fatalf("Stop = %v, %v, want %v", stopped, err, want)
+			}
+		}
+		w.pass(time.Hour)
+		w.sees("Stopped: “hello”.")
+		w.audited("conversation.stopped @operator entry 1")
+	})
+}

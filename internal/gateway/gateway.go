@@ -59,6 +59,8 @@ type Bot struct {
 	Platform string
 	Config   bots.Config
 	Adapter  chat.Adapter
+	// OperatorOwned marks a bot whose chats are all direct chats with the operator.
+	OperatorOwned bool
 }
 
 // Gateway is a running set of bots.

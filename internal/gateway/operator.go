@@ -50,9 +50,10 @@ func (g *Gateway) Stop(ctx context.Context, conversation int64) (stopped bool, e
 		if err != nil {
 			return err
 		}
-		press := chat.Press{Action: commands.StopButton(c, c.Language).Action, Person: operator, Chat: c.Key.Chat}
-		_, err = commands.Press(tx, bot, press)
-		return errors.Join(err, audited(tx, c, "conversation.stopped", c.Turn))
+		if err := commands.StopTurn(tx, bot, c); err != nil {
+			return err
+		}
+		return audited(tx, c, "conversation.stopped", c.Turn)
 	})
 	return stopped, err
 }

@@ -101,7 +101,7 @@ func (g *Gateway) Apply(ctx context.Context, setup Setup) error {
 func (g *Gateway) enrol(ctx context.Context, name chat.BotID, setup Setup, earlier member) member {
 	o, b := g.options, setup.Bots[name]
 	m := member{Bot: &bots.Bot{
-		Name: name, Platform: b.Platform, Config: b.Config, Adapter: b.Adapter, Agents: setup.Agents,
+		Name: name, Platform: b.Platform, Config: b.Config, Adapter: b.Adapter, Agents: setup.Agents, OperatorOwned: b.OperatorOwned,
 		Workspaces: o.Workspaces, Secrets: o.Secrets, Log: o.Log.With(zap.String("bot", string(name))),
 	}}
 	if earlier.Bot != nil && earlier.Adapter == b.Adapter {

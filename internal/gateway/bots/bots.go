@@ -25,7 +25,9 @@ type Bot struct {
 	Config   Config
 	Adapter  chat.Adapter
 	Outbox   *outbox.Outbox
-	Agents   map[string]*agent.Agent
+	// OperatorOwned marks a bot whose chats are all direct chats with the operator.
+	OperatorOwned bool
+	Agents        map[string]*agent.Agent
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces  string
 	Departments *Departments
@@ -64,7 +66,7 @@ func (b *Bot) IsAdmin(person chat.UserID) bool {
 }
 
 // IsGuest reports whether a person reaches the bot's chats only from outside, so that none is their own.
-func (b *Bot) IsGuest(person chat.UserID) bool { return person == chat.Operator && b.Name != chat.Web }
+func (b *Bot) IsGuest(person chat.UserID) bool { return person == chat.Operator && !b.OperatorOwned }
 
 // Approvers lists those who may approve a tool call.
 func (b *Bot) Approvers() []string {

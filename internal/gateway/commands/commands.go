@@ -80,6 +80,14 @@ func Named(name string) *Command {
 	return nil
 }
 
+// Of returns the command that a message gives and its argument, or nil.
+func Of(m chat.Message) (cmd *Command, argument string) {
+	if m.AskAdvisors {
+		return Named("moa"), strings.TrimSpace(m.Text)
+	}
+	return Parse(m.Text)
+}
+
 // Parse returns the command that text gives and its argument, or nil. Only a known
 // name counts, so "/etc/hosts is empty" and "/tmp is full" are ordinary messages.
 func Parse(text string) (cmd *Command, argument string) {

@@ -1,11 +1,11 @@
 package commands
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -141,10 +141,23 @@ func pressStop(c *Call, p chat.Press, id string) (toast string, err error) {
 	if !c.mayStop(turn) {
 		return c.word(i18n.NotYourTurn), nil
 	}
-	taken, err := c.Tx.Items(conversation, store.Taken)
+	return c.word(i18n.StopToast), StopTurn(c.Tx, c.Bot, c.Conversation)
+}
+
+// StopTurn stops the open turn of a locked conversation, and says so where the turn's reply would have gone.
+// The caller has checked the right to do so.
+func StopTurn(tx *store.Tx, bot *bots.Bot, conversation store.Conversation) error {
+	taken, err := tx.Items(conversation.ID, store.Taken)
 	if err != nil {
-		return "", err
+		return err
 	}
-	c.Item = taken[len(taken)-1] // the answer goes where the turn's would have
-	return c.word(i18n.StopToast), errors.Join(c.Tx.Stop(conversation), c.say(i18n.Stopped, c.describe(turn)))
+	c := NewCall(tx, bot, conversation, taken[len(taken)-1])
+	turn, err := c.openTurn()
+	if err != nil {
+		return err
+	}
+	if err := tx.Stop(conversation.ID); err != nil {
+		return err
+	}
+	return c.say(i18n.Stopped, c.describe(turn))
 }

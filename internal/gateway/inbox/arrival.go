@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	// maxText is above what any platform lets a person send.
-	maxText = 1 << 20
 	// maxWaiting bounds the messages that wait in one conversation.
 	maxWaiting = 100
 	// staleAfter is the age at which a command may no longer be what its sender wants.
@@ -33,6 +31,7 @@ type arrival struct {
 	allowances   *allowances
 	unnoted      *atomic.Pointer[time.Time]
 	message      chat.Message
+	prompt       bool               // the message is an operator's prompt
 	admitted     bool               // its sender may talk to the bot there
 	conversation store.Conversation // zero for a message that reaches none
 	outcome      outcome
@@ -65,7 +64,10 @@ func (a *arrival) admit(tx *store.Tx) (err error) {
 			return err
 		}
 	}
-	cmd, argument := commands.Parse(m.Text)
+	cmd, argument := commands.Of(m)
+	if a.prompt {
+		cmd = nil
+	}
 	switch {
 	case m.Sender.IsBot && !a.admitted:
 		return a.drop(tx, store.Ignored, fromBot)
@@ -83,13 +85,13 @@ func (a *arrival) admit(tx *store.Tx) (err error) {
 	}
 
 	language := i18n.Detect(m.Text)
-	if cmd != nil && language != chat.Chinese { // a command's English says nothing about its sender
+	if (cmd != nil || a.prompt) && language != chat.Chinese { // a command's English says nothing about its sender
 		language = ""
 	}
 	if a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), language); err != nil {
 		return err
 	}
-	if cmd == nil && a.conversation.Turn != 0 {
+	if cmd == nil && !a.prompt && a.conversation.Turn != 0 {
 		cmd = commands.ParseBare(m.Text)
 	}
 
@@ -98,8 +100,10 @@ func (a *arrival) admit(tx *store.Tx) (err error) {
 		return err
 	}
 	switch {
-	case len(m.Text) > maxText:
-		return a.refuse(tx, tooLong, i18n.TooLong, maxText>>10)
+	case len(m.Text) > chat.MaxText:
+		return a.refuse(tx, tooLong, i18n.TooLong, chat.MaxText>>10)
+	case a.prompt:
+		item.Mode = store.Queue
 	case cmd != nil:
 		item.Command, item.Message.Text = cmd.Name, argument
 		return a.command(tx, cmd, item)
@@ -190,7 +194,7 @@ func (a *arrival) hops(tx *store.Tx) (int, error) {
 func (a *arrival) overhear(tx *store.Tx) error {
 	kept := a.message.Envelope()
 	kept.Attachments = a.message.Attachments
-	if a.bot.Config.GroupContext > 0 && a.admitted && len(a.message.Text) <= maxText {
+	if a.bot.Config.GroupContext > 0 && a.admitted && len(a.message.Text) <= chat.MaxText {
 		kept.Text = a.message.Text
 	}
 	a.outcome = notMentioned

@@ -60,8 +60,17 @@ func (s *Sink) Malformed(cause error) {
 
 // Accept commits a message together with what becomes of it.
 func (s *Sink) Accept(ctx context.Context, m chat.Message) error {
+	return s.accept(ctx, m, false)
+}
+
+// AcceptPrompt is Accept for an operator's prompt, which gets a turn of its own and is never read as a command.
+func (s *Sink) AcceptPrompt(ctx context.Context, m chat.Message) error {
+	return s.accept(ctx, m, true)
+}
+
+func (s *Sink) accept(ctx context.Context, m chat.Message, prompt bool) error {
 	defer s.lines.join(ctx, m)()
-	a := &arrival{bot: s.bot(), allowances: &s.allowances, unnoted: &s.unnoted}
+	a := &arrival{bot: s.bot(), allowances: &s.allowances, unnoted: &s.unnoted, prompt: prompt}
 	a.message = redacted(m, a.bot.Secrets.String)
 	err := a.identify(ctx, s.options.Store.Read(ctx))
 	if err == nil {

@@ -88,10 +88,7 @@ func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa 
 	}
 	m := chat.Message{
 		ID: chat.MessageID(string(in) + "/" + id), Chat: in, Direct: true,
-		Sender: chat.Person{ID: chat.Operator}, Created: a.options.Now(), Text: post.Text,
-	}
-	if moa {
-		m.Text = "/moa " + m.Text
+		Sender: chat.Person{ID: chat.Operator}, Created: a.options.Now(), Text: post.Text, AskAdvisors: moa,
 	}
 	return m.ID, a.sink.Accept(ctx, m)
 }

@@ -11,9 +11,6 @@ import (
 	"gatewayd/internal/store"
 )
 
-// maxText is what the inbox takes, less room for a command before it.
-const maxText = 1<<20 - 16
-
 type receipt struct {
 	State        store.State `json:"state"`
 	Reason       string      `json:"reason,omitempty"`
@@ -31,8 +28,8 @@ func receiptOf(r gateway.Receipt) receipt {
 
 func (r *request) words(field, text string) {
 	r.expect(strings.TrimSpace(text) != "", "%s is empty", field)
-	if len(text) > maxText {
-		r.refuse(http.StatusRequestEntityTooLarge, "%s is over the limit of %d bytes", field, maxText)
+	if len(text) > chat.MaxText {
+		r.refuse(http.StatusRequestEntityTooLarge, "%s is over the limit of %d bytes", field, chat.MaxText)
 	}
 }
 
@@ -60,7 +57,7 @@ func (a *API) send(r *request) (any, error) {
 	} else {
 		r.words("text", body.Text)
 	}
-	if errand.Bot == chat.Web {
+	if bot := a.Gateway.Bot(errand.Bot); bot != nil && bot.OperatorOwned {
 		r.expect(body.Thread == "", "a web chat has no threads")
 		errand.To.Chat, errand.To.Direct = a.openChat(r, body.Chat), true
 	}
