@@ -47,8 +47,7 @@ func (d *daemon) newConnections(cfg *config.Config, servers map[string]mcp.Confi
 			if bot.Platform != "feishu" {
 				return nil
 			}
-			open, accounts := bot.Feishu.Hosts()
-			return account.Flow{AppID: bot.Feishu.AppID, AppSecret: bot.Feishu.AppSecret, Open: open, Accounts: accounts, Scopes: scopes}
+			return account.NewFlow(bot.Feishu.App(), scopes)
 		},
 	})
 }

@@ -5,21 +5,21 @@ import (
 	"sync"
 )
 
-// Gate counts the events in hand, so that a [Listener] can drain them. The zero value is open.
+// Gate counts the events that are being handled, so that a [Listener] can wait for them. The zero value is open.
 type Gate struct {
-	mu      sync.Mutex
-	inHand  int
-	drained chan struct{} // made by Drain; closed when nothing is in hand
+	mu       sync.Mutex
+	inFlight int
+	drained  chan struct{} // made by Drain; closed when no event is in flight
 }
 
-// Enter takes an event in hand, unless Drain has been called. Call Leave once it is dealt with.
+// Enter counts an event as in flight, or reports false if Drain has been called. After true, call Leave once the event is handled.
 func (g *Gate) Enter() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.drained != nil {
 		return false
 	}
-	g.inHand++
+	g.inFlight++
 	return true
 }
 
@@ -27,24 +27,25 @@ func (g *Gate) Enter() bool {
 func (g *Gate) Leave() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.inHand--; g.inHand == 0 && g.drained != nil {
+	g.inFlight--
+	if g.inFlight == 0 && g.drained != nil {
 		close(g.drained)
 	}
 }
 
-// InHand is how many events have entered and not left.
+// InHand returns how many events have entered and not left.
 func (g *Gate) InHand() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.inHand
+	return g.inFlight
 }
 
-// Drain shuts the gate for good, and waits until nothing is in hand or ctx ends.
+// Drain closes the gate for good, and waits until no event is in flight or ctx ends.
 func (g *Gate) Drain(ctx context.Context) {
 	g.mu.Lock()
 	if g.drained == nil {
 		g.drained = make(chan struct{})
-		if g.inHand == 0 {
+		if g.inFlight == 0 {
 			close(g.drained)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"gatewayd/internal/executor"
 )
 
-// Listener hears a platform's events from one Connect on.
+// Listener receives a platform's events, from one Connect until receiving stops.
 type Listener struct {
-	// Run returns once the context that it was made with has ended, and all that it started has too.
+	// Run receives events. It returns once the context given to Listen has ended, and all of its goroutines have too.
 	Run func()
-	// Drain takes no more events, and waits for those in hand to be acknowledged or ctx to end.
+	// Drain refuses further events, and waits until those in flight are acknowledged or ctx ends.
 	Drain func(ctx context.Context)
 }
 
@@ -24,12 +24,12 @@ type Lifecycle struct {
 	HTTP   *http.Client
 	Listen func(context.Context, chat.Sink) Listener
 
-	mu      sync.Mutex // held throughout each method
-	session *session   // nil while disconnected
+	mu      sync.Mutex       // held throughout each method
+	running *runningListener // nil while disconnected
 }
 
-// session is what one Connect started.
-type session struct {
+// runningListener controls the listener that one Connect started.
+type runningListener struct {
 	drain  func(context.Context)
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -40,7 +40,7 @@ type session struct {
 func (l *Lifecycle) Connect(ctx context.Context, sink chat.Sink) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.session != nil {
+	if l.running != nil {
 		return errors.New("already connected")
 	}
 	l.Pool.Arm(context.WithoutCancel(ctx))
@@ -49,8 +49,9 @@ func (l *Lifecycle) Connect(ctx context.Context, sink chat.Sink) error {
 	}
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	listener, done := l.Listen(ctx, sink), make(chan struct{})
-	l.session = &session{drain: listener.Drain, cancel: cancel, done: done}
+	listener := l.Listen(ctx, sink)
+	done := make(chan struct{})
+	l.running = &runningListener{drain: listener.Drain, cancel: cancel, done: done}
 	go func() {
 		defer close(done)
 		listener.Run()
@@ -58,13 +59,13 @@ func (l *Lifecycle) Connect(ctx context.Context, sink chat.Sink) error {
 	return nil
 }
 
-// StopReceiving refuses further events, lets those in hand be acknowledged, and
-// stops listening, so that the platform turns to the bot's other replicas.
+// StopReceiving refuses further events, lets those in flight be acknowledged, and
+// stops listening, so that the platform sends events to the bot's other replicas.
 func (l *Lifecycle) StopReceiving(ctx context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.session != nil {
-		l.session.stop(ctx)
+	if l.running != nil {
+		l.running.stop(ctx)
 	}
 }
 
@@ -74,16 +75,16 @@ func (l *Lifecycle) Disconnect(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	defer l.HTTP.CloseIdleConnections()
-	if s := l.session; s != nil {
-		l.session = nil
+	if s := l.running; s != nil {
+		l.running = nil
 		s.stop(ctx)
 		defer func() { <-s.done }()
 	}
 	return l.Pool.Shutdown(ctx)
 }
 
-// stop ends the session, and waits for that no longer than ctx lasts.
-func (s *session) stop(ctx context.Context) {
+// stop drains and cancels the listener, and waits until it has returned or ctx ends.
+func (s *runningListener) stop(ctx context.Context) {
 	s.drain(ctx)
 	s.cancel()
 	select {

@@ -1,5 +1,5 @@
 // Package platforms holds what the adapters of all chat platforms share:
-// their lifecycle, health, HTTP client, caches, metrics, pacing and backoff.
+// their lifecycle, health, caches, metrics and pacing.
 // Each adapter is a package below it.
 package platforms
 
@@ -27,7 +27,8 @@ type Metrics struct {
 
 // NewMetrics registers the adapters' metrics.
 func NewMetrics(r prometheus.Registerer) *Metrics {
-	with, byBot := promauto.With(r), []string{"bot"}
+	with := promauto.With(r)
+	byBot := []string{"bot"}
 	return &Metrics{
 		calls: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "gatewayd_platform_calls_total",
@@ -57,13 +58,13 @@ type BotMetrics struct {
 	Connected  prometheus.Gauge
 	LastEvent  prometheus.Gauge
 	Reconnects prometheus.Counter
-	// QuotaSpent returns its gauge, and first creates it at zero: not every platform has a quota.
+	// QuotaSpent returns the quota's gauge. The series is created only by this call, because not every platform has a quota.
 	QuotaSpent func() prometheus.Gauge
 
 	calls *prometheus.CounterVec
 }
 
-// Bot creates, at zero, the series of a bot that makes the given kinds of call.
+// Bot returns the series of a bot that makes the given kinds of call, and creates them at zero.
 func (m *Metrics) Bot(bot chat.BotID, operations ...string) *BotMetrics {
 	b := &BotMetrics{
 		Connected:  m.connected.WithLabelValues(string(bot)),
@@ -82,7 +83,7 @@ func (m *Metrics) Bot(bot chat.BotID, operations ...string) *BotMetrics {
 	return b
 }
 
-// Forget drops the gauges of a bot that is no longer configured, so that it does not look deaf.
+// Forget drops the gauges of a bot that is no longer configured, so that it does not look disconnected.
 func (m *Metrics) Forget(bot chat.BotID) {
 	for _, gauge := range []*prometheus.GaugeVec{m.connected, m.lastEvent, m.quotaSpent} {
 		gauge.DeleteLabelValues(string(bot))

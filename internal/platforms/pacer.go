@@ -9,9 +9,10 @@ import (
 	"golang.org/x/time/rate"
 )
 
+// sweepInterval is the least time between two searches for idle keys.
 const sweepInterval = time.Second
 
-// Rate admits at most Burst + PerSecond×T calls in any T seconds.
+// Rate allows at most Burst + PerSecond×T calls in any T seconds.
 type Rate struct {
 	PerSecond float64
 	Burst     int
@@ -23,12 +24,12 @@ type Pacer struct {
 	rates []Rate
 
 	mu    sync.Mutex
-	lanes map[string]*lane
+	keys  map[string]*keyLimits
 	swept time.Time
 }
 
-// lane is one key's allowance.
-type lane struct {
+// keyLimits holds one key's limiters, and counts the calls that wait for them.
+type keyLimits struct {
 	limiters []*rate.Limiter
 	waiting  int
 }
@@ -36,18 +37,18 @@ type lane struct {
 // NewPacer returns a pacer that observes all of rates. List the slowest first:
 // they are waited for in order, and the last one decides the final spacing.
 func NewPacer(rates ...Rate) *Pacer {
-	return &Pacer{rates: rates, lanes: map[string]*lane{}}
+	return &Pacer{rates: rates, keys: map[string]*keyLimits{}}
 }
 
 // Wait blocks until a call may be made under key. It fails when ctx ends,
-// and at once if ctx would end before the call's turn.
+// and at once if ctx would end before the call may be made.
 func (p *Pacer) Wait(ctx context.Context, key string) error {
 	if p == nil {
 		return nil
 	}
-	l := p.enter(key)
-	defer p.leave(l)
-	for _, limiter := range l.limiters {
+	limits := p.enter(key)
+	defer p.leave(limits)
+	for _, limiter := range limits.limiters {
 		if err := limiter.Wait(ctx); err != nil {
 			return err
 		}
@@ -55,37 +56,37 @@ func (p *Pacer) Wait(ctx context.Context, key string) error {
 	return nil
 }
 
-func (p *Pacer) enter(key string) *lane {
+func (p *Pacer) enter(key string) *keyLimits {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if now := time.Now(); now.Sub(p.swept) >= sweepInterval {
 		p.swept = now
-		maps.DeleteFunc(p.lanes, func(_ string, l *lane) bool { return l.rested(now) })
+		maps.DeleteFunc(p.keys, func(_ string, limits *keyLimits) bool { return limits.idle(now) })
 	}
-	l := p.lanes[key]
-	if l == nil {
-		l = &lane{}
+	limits := p.keys[key]
+	if limits == nil {
+		limits = &keyLimits{}
 		for _, r := range p.rates {
-			l.limiters = append(l.limiters, rate.NewLimiter(rate.Limit(r.PerSecond), r.Burst))
+			limits.limiters = append(limits.limiters, rate.NewLimiter(rate.Limit(r.PerSecond), r.Burst))
 		}
-		p.lanes[key] = l
+		p.keys[key] = limits
 	}
-	l.waiting++
-	return l
+	limits.waiting++
+	return limits
 }
 
-func (p *Pacer) leave(l *lane) {
+func (p *Pacer) leave(limits *keyLimits) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l.waiting--
+	limits.waiting--
 }
 
-// rested reports whether l is no different from a new lane.
-func (l *lane) rested(now time.Time) bool {
-	for _, limiter := range l.limiters {
+// idle reports whether the limits are as new, so that dropping them changes nothing.
+func (limits *keyLimits) idle(now time.Time) bool {
+	for _, limiter := range limits.limiters {
 		if limiter.TokensAt(now) < float64(limiter.Burst()) {
 			return false
 		}
 	}
-	return l.waiting == 0
+	return limits.waiting == 0
 }

@@ -19,7 +19,8 @@ func mustWait(t *testing.T, p *Pacer, key string) {
 
 func TestPacerSpacesEachKeyApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, start := NewPacer(Rate{PerSecond: 0.25, Burst: 1}), time.Now()
+		p := NewPacer(Rate{PerSecond: 0.25, Burst: 1})
+		start := time.Now()
 		for range 4 {
 			mustWait(t, p, "a")
 			mustWait(t, p, "b")
@@ -38,20 +39,20 @@ func TestPacerForgetsIdleKeys(t *testing.T) {
 		}
 		time.Sleep(sweepInterval)
 		mustWait(t, p, "last")
-		if len(p.lanes) != 1 {
-			t.Errorf("%d keys are remembered, want 1", len(p.lanes))
+		if len(p.keys) != 1 {
+			t.Errorf("%d keys are remembered, want 1", len(p.keys))
 		}
 	})
 }
 
-func TestPacerGivesUpWithItsCaller(t *testing.T) {
+func TestPacerWaitEndsWithItsContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 0.01, Burst: 1})
 		mustWait(t, p, "a")
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		if err := p.Wait(ctx, "a"); err == nil {
-			t.Error("a cancelled caller was given a turn")
+			t.Error("a cancelled caller was allowed its call")
 		}
 	})
 }
@@ -83,8 +84,8 @@ func TestCacheIsBoundedInSizeAndAge(t *testing.T) {
 		}
 		recent, _ := c.Get(last - cacheGeneration)
 		time.Sleep(time.Minute)
-		if _, kept := c.Get(last); kept || recent != last-cacheGeneration || len(c.young)+len(c.old) > 2*cacheGeneration {
-			t.Errorf("%d entries; a recent one read %d; an expired one kept: %v", len(c.young)+len(c.old), recent, kept)
+		if _, kept := c.Get(last); kept || recent != last-cacheGeneration || len(c.current)+len(c.previous) > 2*cacheGeneration {
+			t.Errorf("%d entries; a recent one read %d; an expired one kept: %v", len(c.current)+len(c.previous), recent, kept)
 		}
 	})
 }

@@ -16,7 +16,8 @@ var rooms = map[string][]string{
 	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
-	"platforms/feishu/account": {"connections"},
+	"platforms/feishu/account": {"connections", "platforms/feishu/api"},
+	"platforms/feishu/api":     {"chat", "executor"},
 	"platforms/slack":          {"chat", "markdown", "executor"},
 	"platforms/telegram":       {"chat", "markdown", "executor"},
 	"platforms/web":            {"chat", "markdown", "executor"},
@@ -38,14 +39,14 @@ var rooms = map[string][]string{
 	"redact":                   nil,
 }
 
-// confined gives the one room that may import a library.
-var confined = map[string]string{
-	"github.com/larksuite/oapi-sdk-go": "platforms/feishu",
-	"github.com/slack-go/slack":        "platforms/slack",
-	"github.com/go-telegram/bot":       "platforms/telegram",
-	"database/sql":                     "store",
-	"github.com/jackc/pgx":             "store",
-	"modernc.org/sqlite":               "store",
+// confined gives the only rooms that may import a library.
+var confined = map[string][]string{
+	"github.com/larksuite/oapi-sdk-go": {"platforms/feishu", "platforms/feishu/api"},
+	"github.com/slack-go/slack":        {"platforms/slack"},
+	"github.com/go-telegram/bot":       {"platforms/telegram"},
+	"database/sql":                     {"store"},
+	"github.com/jackc/pgx":             {"store"},
+	"modernc.org/sqlite":               {"store"},
 }
 
 const (
@@ -68,9 +69,9 @@ func roomOf(path string) (room string) {
 // judge says why the package from may not import the package to, or returns nil.
 func (tree sourceTree) judge(from, to string) error {
 	room := roomOf(from)
-	for library, owner := range confined {
-		if within(to, library) && room != owner {
-			return fmt.Errorf("only internal/%s may use that library", owner)
+	for library, owners := range confined {
+		if within(to, library) && !slices.Contains(owners, room) {
+			return fmt.Errorf("only %v may use that library", owners)
 		}
 	}
 	switch {

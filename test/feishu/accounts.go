@@ -21,13 +21,14 @@ func oauthRefusal(code int, name string) *apiError {
 	return &apiError{status: 400, code: code, oauth: name}
 }
 
-// accounts is what the device flow keeps.
+// accounts holds the state of the device flows and of people's tokens.
 type accounts struct {
 	linkLife        time.Duration
 	devices         []*consent
 	access, refresh map[string]*consent // by token
 }
 
+// consent is one device flow and, once the person has agreed, what its tokens stand for.
 type consent struct {
 	app        *App
 	code, link string
@@ -44,20 +45,21 @@ func (s *Server) SetLinkLife(life time.Duration) {
 	s.accounts.linkLife = life
 }
 
-// Authorise plays a person who opens a link of the device flow and consents or, with no name, declines.
+// Authorise acts as a person who opens a link of the device flow and consents. If user is "", the person declines.
 func (s *Server) Authorise(link, user string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.accounts.devices {
 		if c.link == link && !c.answered && time.Now().Before(c.expires) {
-			c.answered, c.user = true, user
+			c.answered = true
+			c.user = user
 			return nil
 		}
 	}
 	return fmt.Errorf("the link %q is unknown, used or expired", link)
 }
 
-// Owner returns the person whose user access token this is and its scopes, or "".
+// Owner returns the person to whom a user access token belongs, and its scopes. The person is "" if the token is unknown.
 func (s *Server) Owner(token string) (user string, scopes []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,16 +104,18 @@ func (s *Server) issueUserToken(c *call) (any, *apiError) {
 	s.accounts.access[access] = given
 	answer := topLevel{"access_token": access, "token_type": "Bearer", "expires_in": 7200}
 	if slices.Contains(given.scopes, "offline_access") {
-		s.accounts.refresh[refresh], answer["refresh_token"] = given, refresh
+		s.accounts.refresh[refresh] = given
+		answer["refresh_token"] = refresh
 	}
 	return answer, nil
 }
 
-// redeem spends a device code or a refresh token.
+// redeem uses up a device code or a refresh token, and returns the consent behind it.
 func (a *accounts) redeem(app *App, form func(string) string) (*consent, *apiError) {
 	if form("grant_type") == "refresh_token" {
 		given := a.refresh[form("refresh_token")]
-		if delete(a.refresh, form("refresh_token")); given == nil || given.app != app {
+		delete(a.refresh, form("refresh_token"))
+		if given == nil || given.app != app {
 			return nil, errBadRefresh
 		}
 		return given, nil

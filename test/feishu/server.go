@@ -33,22 +33,22 @@ type Server struct {
 	http *http.Server
 	done chan struct{}
 
-	mu         sync.Mutex // guards everything below and all apps, chats and messages
-	apps       map[string]*App
-	tokens     map[string]*App
-	chats      map[string]*Chat
-	messages   map[string]*message
-	cards      map[string]*card
-	files      map[string]File
-	sentByUUID map[string]*message
-	staff      map[string][]string // departments, by user name
-	parents    map[string]string   // by department
-	accounts   accounts
-	faults     []*Injection
-	rateLimits bool
-	recent     map[string][]time.Time
-	calls      map[string]int
-	refusals   []string
+	mu          sync.Mutex // guards everything below and all apps, chats and messages
+	apps        map[string]*App
+	tokens      map[string]*App
+	chats       map[string]*Chat
+	messages    map[string]*message
+	cards       map[string]*card
+	files       map[string]File
+	sentByUUID  map[string]*message
+	departments map[string][]string // departments, by user name
+	parents     map[string]string   // by department
+	accounts    accounts
+	faults      []*Injection
+	rateLimits  bool
+	recent      map[string][]time.Time
+	calls       map[string]int
+	refusals    []string
 }
 
 // Listen starts an emulator on addr, such as "127.0.0.1:0". Rate limits start off.
@@ -58,20 +58,20 @@ func Listen(addr string) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		URL:        "http://" + listener.Addr().String(),
-		done:       make(chan struct{}),
-		apps:       map[string]*App{},
-		tokens:     map[string]*App{},
-		chats:      map[string]*Chat{},
-		messages:   map[string]*message{},
-		cards:      map[string]*card{},
-		files:      map[string]File{},
-		sentByUUID: map[string]*message{},
-		staff:      map[string][]string{},
-		parents:    map[string]string{},
-		accounts:   accounts{access: map[string]*consent{}, refresh: map[string]*consent{}},
-		recent:     map[string][]time.Time{},
-		calls:      map[string]int{},
+		URL:         "http://" + listener.Addr().String(),
+		done:        make(chan struct{}),
+		apps:        map[string]*App{},
+		tokens:      map[string]*App{},
+		chats:       map[string]*Chat{},
+		messages:    map[string]*message{},
+		cards:       map[string]*card{},
+		files:       map[string]File{},
+		sentByUUID:  map[string]*message{},
+		departments: map[string][]string{},
+		parents:     map[string]string{},
+		accounts:    accounts{access: map[string]*consent{}, refresh: map[string]*consent{}},
+		recent:      map[string][]time.Time{},
+		calls:       map[string]int{},
 	}
 	s.http = &http.Server{Handler: s.routes()}
 	go func() { _ = s.http.Serve(listener) }() // ends with Close
@@ -96,7 +96,7 @@ func (s *Server) Calls() map[string]int {
 	return maps.Clone(s.calls)
 }
 
-// Refusals describes the first calls that were answered with an error, unknown routes included.
+// Refusals describes the first 200 calls that were answered with an error, including calls to unknown routes.
 func (s *Server) Refusals() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -166,7 +166,7 @@ type call struct {
 
 func (c *call) decode(into any) *apiError {
 	if err := json.Unmarshal(c.body, into); err != nil {
-		return errBadField.because(err.Error())
+		return errBadField.withDetail(err.Error())
 	}
 	return nil
 }
@@ -206,7 +206,8 @@ func (s *Server) apply(h handler, c *call) (result any, refusal *apiError, fault
 	defer s.mu.Unlock()
 	s.calls[c.Pattern]++
 	fault = s.faultFor(c)
-	if refusal = fault.refusal(); refusal == nil && fault.Kind != Hang {
+	refusal = fault.refusal()
+	if refusal == nil && fault.Kind != Hang {
 		result, refusal = h(c)
 	}
 	if refusal != nil && len(s.refusals) < maxRefusals {
@@ -217,7 +218,8 @@ func (s *Server) apply(h handler, c *call) (result any, refusal *apiError, fault
 
 func respond(w http.ResponseWriter, result any, refusal *apiError) {
 	w.Header().Set("X-Tt-Logid", newID(""))
-	status, body := http.StatusOK, object{"code": 0, "msg": "success"}
+	status := http.StatusOK
+	body := object{"code": 0, "msg": "success"}
 	switch result := result.(type) {
 	case File:
 		result.writeTo(w)
@@ -230,7 +232,8 @@ func respond(w http.ResponseWriter, result any, refusal *apiError) {
 		body["data"] = result
 	}
 	if refusal != nil {
-		status, body = refusal.status, object{"code": refusal.code, "msg": refusal.msg}
+		status = refusal.status
+		body = object{"code": refusal.code, "msg": refusal.msg}
 		if refusal.oauth != "" {
 			body["error"] = refusal.oauth
 		}

@@ -34,7 +34,11 @@ func (sock *socket) write(f frame.Frame) {
 	}
 	sock.writeMu.Lock()
 	defer sock.writeMu.Unlock()
-	if sock.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) != nil || sock.conn.WriteMessage(websocket.BinaryMessage, f.Marshal()) != nil {
+	err := sock.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
+	if err == nil {
+		err = sock.conn.WriteMessage(websocket.BinaryMessage, f.Marshal())
+	}
+	if err != nil {
 		sock.conn.Close()
 	}
 }
@@ -138,7 +142,8 @@ func (a *App) readFrames(sock *socket) {
 			a.receiveAck(f)
 		case f.Headers["type"] == "ping":
 			a.server.mu.Lock()
-			f.Headers["type"], f.Payload = "pong", encode(a.clientConfig())
+			f.Headers["type"] = "pong"
+			f.Payload = encode(a.clientConfig())
 			a.server.mu.Unlock()
 			sock.write(f)
 		}
@@ -162,19 +167,22 @@ func (a *App) receiveAck(f frame.Frame) {
 }
 
 // overSocket prepares an attempt on the next connection in turn. A half-open
-// connection swallows events until the client has opened a working one.
+// connection gets events, and loses them, until the client has opened a working one.
 func (a *App) overSocket(payload []byte) attempt {
 	candidates := a.liveSockets()
 	if len(candidates) == 0 {
 		candidates = a.sockets
 	}
 	a.frames++
-	seq, sock := a.frames, candidates[a.frames%uint64(len(candidates))]
+	seq := a.frames
+	sock := candidates[a.frames%uint64(len(candidates))]
 	parts := [][]byte{payload}
 	if a.splitAt > 0 {
 		parts = slices.Collect(slices.Chunk(payload, a.splitAt))
 	}
-	id, acks, timeout := newID(""), make(chan Ack, 1), a.clock.AckTimeout
+	id := newID("")
+	acks := make(chan Ack, 1)
+	timeout := a.clock.AckTimeout
 	a.inFlight[id] = acks
 
 	send := func() {

@@ -8,30 +8,31 @@ import (
 // rootDepartment is above all others.
 const rootDepartment = "0"
 
-// Employ puts a person in a department, given by its open_department_id after those above it, from the top down.
+// Employ puts a person in the last of the departments. They are open_department_ids from the top down, each the parent of the next.
 func (s *Server) Employ(user string, departments ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	above := rootDepartment
 	for _, id := range departments {
-		s.parents[id], above = above, id
+		s.parents[id] = above
+		above = id
 	}
-	s.staff[user] = append(s.staff[user], above)
+	s.departments[user] = append(s.departments[user], above)
 }
 
 func (s *Server) userInfo(c *call) (any, *apiError) {
 	user := describeUser(c.PathValue("id"))
 	if c.app.scopes == nil || slices.Contains(c.app.scopes, "contact:user.department:readonly") {
-		user["department_ids"] = append([]string{}, s.staff[strings.TrimPrefix(str(user["open_id"]), "ou_")]...)
+		user["department_ids"] = append([]string{}, s.departments[strings.TrimPrefix(str(user["open_id"]), "ou_")]...)
 	}
 	return object{"user": user}, nil
 }
 
-// parentDepartments lists upwards, and leaves out the root.
+// parentDepartments lists a department's parents from the nearest up, without the root.
 func (s *Server) parentDepartments(c *call) (any, *apiError) {
 	id, known := s.parents[c.URL.Query().Get("department_id")]
 	if !known {
-		return nil, errBadField.because("department_id")
+		return nil, errBadField.withDetail("department_id")
 	}
 	items := []object{}
 	for ; id != rootDepartment; id = s.parents[id] {
@@ -52,8 +53,8 @@ func appInfo(c *call) (any, *apiError) {
 	switch id := c.PathValue("id"); {
 	case !slices.Contains(c.app.scopes, "application:application:self_manage"):
 		return nil, errNoScope
-	case c.URL.Query().Get("lang") == "" || id != c.app.ID && id != "me":
-		return nil, errBadField.because("lang, app_id")
+	case c.URL.Query().Get("lang") == "" || (id != c.app.ID && id != "me"):
+		return nil, errBadField.withDetail("lang, app_id")
 	}
 	var scopes []object
 	for _, name := range c.app.scopes {

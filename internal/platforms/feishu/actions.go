@@ -12,11 +12,11 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// answer is what goes back with an ack. It is empty but for a click.
-type answer = callback.CardActionTriggerResponse
+// ackBody is the body of an ack. It is empty for every event but a press.
+type ackBody = callback.CardActionTriggerResponse
 
-// receivePress always answers: a click is never delivered again, so a failure is for the person to see.
-func (r *receiver) receivePress(ctx context.Context, body json.RawMessage) answer {
+// receivePress returns no error, because Feishu never delivers a press again. It shows a failure to the person as a toast.
+func (r *receiver) receivePress(ctx context.Context, body json.RawMessage) ackBody {
 	var e struct {
 		Operator userIDs `json:"operator"`
 		Action   struct {
@@ -27,22 +27,27 @@ func (r *receiver) receivePress(ctx context.Context, body json.RawMessage) answe
 			Chat    chat.ChatID    `json:"open_chat_id"`
 		} `json:"context"`
 	}
-	if json.Unmarshal(body, &e) != nil || e.Operator.OpenID == "" || e.Action.Value.ID == "" || len(e.Action.Value.ID) > chat.MaxAction {
+	err := json.Unmarshal(body, &e)
+	if err != nil || e.Operator.OpenID == "" || e.Action.Value.ID == "" || len(e.Action.Value.ID) > chat.MaxAction {
 		r.sink.Malformed(errors.New("a click names no person, or no button of ours"))
-		return answer{}
+		return ackBody{}
 	}
 	toast, err := r.sink.Press(ctx, chat.Press{
-		Action: e.Action.Value.ID, Person: chat.Person{ID: chat.UserID(e.Operator.OpenID)}, Chat: e.Context.Chat, Message: e.Context.Message,
+		Action:  e.Action.Value.ID,
+		Person:  chat.Person{ID: chat.UserID(e.Operator.OpenID)},
+		Chat:    e.Context.Chat,
+		Message: e.Context.Message,
 	})
 	switch {
 	case err != nil:
 		r.log.Warn("a click could not be acted on", zap.Error(err))
 		const english = "That did not work. Please try again."
-		return answer{Toast: &callback.Toast{Type: "error", Content: english, I18nContent: map[string]string{"en_us": english, "zh_cn": "操作未成功，请重试。"}}}
+		byLocale := map[string]string{"en_us": english, "zh_cn": "操作未成功，请重试。"}
+		return ackBody{Toast: &callback.Toast{Type: "error", Content: english, I18nContent: byLocale}}
 	case toast == "":
-		return answer{}
+		return ackBody{}
 	default:
-		return answer{Toast: &callback.Toast{Type: "info", Content: toast}}
+		return ackBody{Toast: &callback.Toast{Type: "info", Content: toast}}
 	}
 }
 
@@ -68,10 +73,11 @@ func (r *receiver) receiveReaction(ctx context.Context, body json.RawMessage, re
 		User     userIDs `json:"user_id"`
 		At       string  `json:"action_time"`
 	}
-	switch err := json.Unmarshal(body, &e); {
+	err := json.Unmarshal(body, &e)
+	switch {
 	case err != nil:
 		r.sink.Malformed(fmt.Errorf("decode a reaction: %w", err))
-	case e.Operator == "app": // ours, or another bot's
+	case e.Operator == "app": // reactions by bots, this one included, are ignored
 	case e.Message == "" || e.User.OpenID == "" || e.Type.Emoji == "":
 		r.sink.Malformed(errors.New("a reaction lacks its message, person or emoji"))
 	default:

@@ -1,11 +1,10 @@
 // Package feishu translates between Feishu (or Lark) and package chat.
 //
-// Events come from the socket or the webhook to the receiver, which decodes them and hands them
-// to the gateway. Calls are built by the SDK and made by the client, which adds
-// the token, the pool and the limits. Both sides tell health how they fare.
+// Events arrive over the socket or the webhook. The receiver decodes them and hands them to the gateway.
+// Calls to Feishu go through package api. Receiving and sending both report their problems to health.
 //
-// A preview saves a trace of all that it shows. Split turns that trace into
-// parts, so it is the outbox that finishes a live card or takes it away.
+// A preview saves its state before it shows anything. [Adapter.Split] turns that state into
+// parts, so the outbox finishes or removes a live card, and does so even after a crash.
 package feishu
 
 import (
@@ -19,11 +18,10 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/feishu/api"
 )
-
-// poolWorkers bounds a bot's calls in flight, and the connections kept for them.
-const poolWorkers = 128
 
 // Options are what an [Adapter] is made from. All are required.
 type Options struct {
@@ -31,7 +29,7 @@ type Options struct {
 	Config Config
 	// Pacing keeps sends under the platform's published rates.
 	Pacing bool
-	// Reach is for [Adapter.Examine] to check.
+	// Reach says which further scopes the bot needs. Only the doctor checks them.
 	Reach       Reach
 	Log         *zap.Logger
 	Metrics     *platforms.Metrics
@@ -43,62 +41,81 @@ type Options struct {
 type Adapter struct {
 	platforms.Lifecycle
 
-	log       *zap.Logger
-	metrics   *platforms.BotMetrics
-	health    *health
-	client    *client
-	identity  *identity
-	directory *directory
-	socket    *socket
-	reach     Reach
-	// All three are nil without pacing.
-	chatPace, appPace *platforms.Pacer
-	previewPace       *rate.Limiter
-	// What these forget costs a few calls at most.
-	failures *platforms.Cache[string, int]      // by part key
-	tidied   *platforms.Cache[string, struct{}] // by part key
-	recalled *platforms.Cache[chat.MessageID, struct{}]
+	config         Config
+	reach          Reach
+	log            *zap.Logger
+	metrics        *platforms.BotMetrics
+	health         *health
+	client         *client
+	identity       *identity
+	directory      *directory
+	supervisor     *supervisor
+	previewLimiter *rate.Limiter // nil without pacing
 
-	receiving  atomic.Pointer[receiver]           // nil while events are not taken
-	served     *platforms.Cache[string, struct{}] // webhook requests, by signature
-	refusalLog rate.Sometimes
+	// Losing an entry of these caches costs a few calls at most.
+	partFailures *platforms.Cache[string, int]      // by part key
+	cleanedUp    *platforms.Cache[string, struct{}] // by part key
+	recalled     *platforms.Cache[chat.MessageID, struct{}]
+
+	receiving      atomic.Pointer[receiver]           // nil while the bot accepts no events
+	seenSignatures *platforms.Cache[string, struct{}] // of the webhook requests that have been handled
+	refusalLog     rate.Sometimes
 }
+
+// client adds the adapter's own calls, such as sending a message, to the API client.
+type client struct{ *api.Client }
 
 // New returns an adapter that is not yet connected. It makes no call.
 func New(o Options) *Adapter {
 	a := &Adapter{
-		log:      o.Log.With(zap.String("bot", string(o.Bot))),
-		metrics:  o.Metrics.Bot(o.Bot, operations()...),
-		reach:    o.Reach,
-		failures: platforms.NewCache[string, int](time.Hour),
-		tidied:   platforms.NewCache[string, struct{}](time.Hour),
-		recalled: platforms.NewCache[chat.MessageID, struct{}](staleAge),
+		config:       o.Config,
+		log:          o.Log.With(zap.String("bot", string(o.Bot))),
+		metrics:      o.Metrics.Bot(o.Bot, api.Operations()...),
+		reach:        o.Reach,
+		partFailures: platforms.NewCache[string, int](time.Hour),
+		cleanedUp:    platforms.NewCache[string, struct{}](time.Hour),
+		recalled:     platforms.NewCache[chat.MessageID, struct{}](staleAge),
 
-		served:     platforms.NewCache[string, struct{}](replayWindow + clockSkew),
-		refusalLog: rate.Sometimes{Interval: time.Minute},
+		seenSignatures: platforms.NewCache[string, struct{}](replayWindow + clockSkew),
+		refusalLog:     rate.Sometimes{Interval: time.Minute},
 	}
-	pool := executor.NewRenewable(executor.Options{Name: "bot:" + string(o.Bot), Workers: poolWorkers, Metrics: o.PoolMetrics})
+	pool := executor.NewRenewable(executor.Options{Name: "bot:" + string(o.Bot), Workers: api.MaxCallsInFlight, Metrics: o.PoolMetrics})
 	a.health = newHealth(a.log, a.metrics)
-	a.client = newClient(o.Config, pool, a.health, a.metrics)
+	httpClient := outbound.NewHTTPClient(api.MaxCallsInFlight)
+	a.client = &client{api.NewClient(api.Options{
+		App:     o.Config.App(),
+		Pool:    pool,
+		HTTP:    httpClient,
+		Log:     a.log,
+		Metrics: a.metrics,
+		Pacing:  o.Pacing,
+		OnToken: a.health.recordToken,
+	})}
 	a.identity = newIdentity(a.client, a.health)
 	a.directory = newDirectory(a.client)
-	a.socket = newSocket(o.Config, a.client, a.health, a.metrics)
+	a.supervisor = newSupervisor(o.Config, a.client, a.health, a.metrics)
 	if o.Pacing {
-		a.chatPace, a.appPace = newPacers()
-		a.previewPace = newPreviewPace()
+		a.previewLimiter = rate.NewLimiter(8, 16) // all previews together get about half of one API's rate
 	}
-	a.Lifecycle = platforms.Lifecycle{Pool: pool, HTTP: a.client.http, Listen: a.listen}
+	a.Lifecycle = platforms.Lifecycle{Pool: pool, HTTP: httpClient, Listen: a.listen}
 	return a
 }
 
 func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener {
-	r := &receiver{sink: sink, identity: a.identity, directory: a.directory, recalled: a.recalled, log: a.log, metrics: a.metrics}
+	r := &receiver{
+		sink:      sink,
+		identity:  a.identity,
+		directory: a.directory,
+		recalled:  a.recalled,
+		log:       a.log,
+		metrics:   a.metrics,
+	}
 	a.receiving.Store(r)
 	return platforms.Listener{
 		Run: func() {
 			var wg sync.WaitGroup
-			wg.Go(func() { a.identity.learn(ctx) })
-			a.keepOpen(ctx, r)
+			wg.Go(func() { a.identity.lookUp(ctx) })
+			a.receiveEvents(ctx, r)
 			wg.Wait()
 		},
 		Drain: func(ctx context.Context) {
@@ -108,17 +125,20 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 	}
 }
 
-// keepOpen keeps the way open for events until ctx ends.
-func (a *Adapter) keepOpen(ctx context.Context, r *receiver) {
-	if a.client.config.Mode != modeWebhook {
-		a.socket.keepConnected(ctx, r, func() { a.identity.hurry(); r.sink.Resumed() })
+// receiveEvents lets events reach r until ctx ends. In webhook mode there is nothing to dial, so it only reports the bot as connected.
+func (a *Adapter) receiveEvents(ctx context.Context, r *receiver) {
+	if a.config.Mode != modeWebhook {
+		a.supervisor.keepConnected(ctx, r, func() {
+			a.identity.retryNow()
+			r.sink.Resumed()
+		})
 		return
 	}
-	a.health.connected()
+	a.health.markConnected()
 	r.sink.Resumed()
 	<-ctx.Done()
-	a.health.disconnected()
+	a.health.markDisconnected()
 }
 
-// Problems lists what keeps the bot from hearing or sending now.
+// Problems lists what keeps the bot from receiving or sending now.
 func (a *Adapter) Problems() []string { return a.health.problems() }

@@ -8,13 +8,13 @@ import (
 	"gatewayd/internal/markdown"
 )
 
-// The elements of a live card that change.
+// The ids of the elements of a live card that change.
 const (
 	textElement   = "text"
 	statusElement = "status"
 )
 
-// ellipsis stands where a card must show something and has nothing to show.
+// ellipsis is shown where a card needs some text and has none.
 const ellipsis = "…"
 
 // cardJSON is a card in schema 2.0.
@@ -60,24 +60,27 @@ type behavior struct {
 	URL   string       `json:"default_url,omitempty"`
 }
 
-// buttonValue comes back with a click. The SDK takes nothing but an object.
+// buttonValue is what Feishu sends back when a button is pressed. The SDK accepts only an object there.
 type buttonValue struct {
 	ID string `json:"id"`
 }
 
 func newCard(elements ...element) cardJSON {
 	c := cardJSON{Schema: "2.0"}
-	c.Config.Shared, c.Body.Elements = true, elements
+	c.Config.Shared = true
+	c.Body.Elements = elements
 	return c
 }
 
-func plain(text string) plainText { return plainText{Tag: "plain_text", Content: defuseMentions(text)} }
-
-func markdownElement(id, text string) element {
-	return element{Tag: "markdown", ID: id, Content: cmp.Or(defuseMentions(text), ellipsis)}
+func newPlainText(text string) plainText {
+	return plainText{Tag: "plain_text", Content: escapeMentions(text)}
 }
 
-// textCard shows text and nothing else. It ends the streaming of a card that it replaces.
+func markdownElement(id, text string) element {
+	return element{Tag: "markdown", ID: id, Content: cmp.Or(escapeMentions(text), ellipsis)}
+}
+
+// textCard returns a card that shows only text. It ends the streaming of any card that it replaces.
 func textCard(text string) string { return encode(newCard(markdownElement(textElement, text))) }
 
 func streamingCard(text, status string, stop chat.Button) string {
@@ -90,29 +93,29 @@ func streamingCard(text, status string, stop chat.Button) string {
 
 func buttonCard(card chat.Card) string {
 	c := newCard(buttonRow(card.Buttons...)...)
-	if strings.TrimSpace(card.Text) != "" || len(c.Body.Elements) == 0 {
+	if !isBlank(card.Text) || len(c.Body.Elements) == 0 {
 		c.Body.Elements = append([]element{markdownElement("", safeMarkdown(card.Text))}, c.Body.Elements...)
 	}
 	if card.Title != "" {
 		colours := map[chat.Tone]string{chat.Attention: "orange", chat.Good: "green", chat.Bad: "red"}
-		c.Header = &cardHeader{Title: plain(card.Title), Colour: cmp.Or(colours[card.Tone], "blue")}
+		c.Header = &cardHeader{Title: newPlainText(card.Title), Colour: cmp.Or(colours[card.Tone], "blue")}
 	}
 	return encode(c)
 }
 
-// buttonRow returns one element that holds the buttons side by side, or none.
-// A button that can do nothing is left out: it would fail the whole card.
+// buttonRow returns one element that holds the buttons side by side, or no element if there are none. It leaves out
+// a button with neither a link nor an action, for which Feishu would refuse the whole card.
 func buttonRow(buttons ...chat.Button) []element {
 	styles := map[chat.Tone]string{chat.Attention: "primary", chat.Good: "primary", chat.Bad: "danger"}
 	row := element{Tag: "column_set", Flow: "flow"}
 	for _, b := range buttons {
-		does := behavior{Type: "callback", Value: &buttonValue{ID: b.Action}}
+		onPress := behavior{Type: "callback", Value: &buttonValue{ID: b.Action}}
 		if isWebLink(b.URL) {
-			does = behavior{Type: "open_url", URL: b.URL}
+			onPress = behavior{Type: "open_url", URL: b.URL}
 		} else if b.Action == "" {
 			continue
 		}
-		button := element{Tag: "button", Label: new(plain(b.Label)), Style: cmp.Or(styles[b.Tone], "default"), Behaviors: []behavior{does}}
+		button := element{Tag: "button", Label: new(newPlainText(b.Label)), Style: cmp.Or(styles[b.Tone], "default"), Behaviors: []behavior{onPress}}
 		row.Columns = append(row.Columns, element{Tag: "column", Width: "auto", Elements: []element{button}})
 	}
 	if len(row.Columns) == 0 {
@@ -125,13 +128,14 @@ func isWebLink(url string) bool {
 	return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://")
 }
 
-// cardWords is a card less its buttons. It is what is kept of a sent card, since a link may be one person's secret.
-func cardWords(card chat.Card) string {
+// cardWithoutButtons returns a card's title and text as Markdown. Only this is kept of a sent
+// card, because a button's link may be one person's secret.
+func cardWithoutButtons(card chat.Card) string {
 	card.Buttons = nil
 	return cardMarkdown(card)
 }
 
-// cardMarkdown is as much of a card as an ordinary message can show.
+// cardMarkdown returns as much of a card as an ordinary message can show.
 func cardMarkdown(card chat.Card) string {
 	var blocks []string
 	if card.Title != "" {
@@ -149,5 +153,6 @@ func cardMarkdown(card chat.Card) string {
 }
 
 func markdownLink(label, url string) string {
-	return "[" + label + "](" + strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", "\n", "").Replace(url) + ")"
+	escaper := strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", "\n", "")
+	return "[" + label + "](" + escaper.Replace(url) + ")"
 }

@@ -17,21 +17,24 @@ const png = "\x89PNG\r\n\x1a\nand so on"
 
 func approval() chat.Card {
 	return chat.Card{Title: "Run it?", Tone: chat.Attention, Text: "`ls` <at id=all></at>", Buttons: []chat.Button{
-		{Label: "Approve", Tone: chat.Good, Action: "yes/1"}, {Label: "Read", URL: "https://example.com/a"}, {Label: "Bad", URL: "javascript:x"},
+		{Label: "Approve", Tone: chat.Good, Action: "yes/1"},
+		{Label: "Read", URL: "https://example.com/a"},
+		{Label: "Bad", URL: "javascript:x"},
 	}}
 }
 
 // overwrite delivers a card in the place of a message, or as a new one.
-func (s *scene) overwrite(key string, id string, card chat.Card) {
+func (s *setup) overwrite(key string, id string, card chat.Card) {
 	s.t.Helper()
-	for parts, attempts := s.Split(chat.Reply{Key: key, To: s.toAlice(), Card: &card, Replaces: "earlier"}), 0; len(parts) > 0; attempts++ {
+	parts := s.Split(chat.Reply{Key: key, To: s.toAlice(), Card: &card, Replaces: "earlier"})
+	for attempts := 0; len(parts) > 0; attempts++ {
 		if parts[0].Replaces != "" {
 			parts[0].Edits = chat.MessageID(id)
 		}
 		switch failure := s.attempt(parts[0]); {
 		case failure == nil:
 			parts = parts[1:]
-		case attempts > 20 || failure.Reason == chat.Rejected && len(failure.Instead) == 0:
+		case attempts > 20 || (failure.Reason == chat.Rejected && len(failure.Instead) == 0):
 			s.t.Fatal(failure)
 		case failure.Reason == chat.Rejected:
 			parts = slices.Concat(failure.Instead, parts[1:])
@@ -42,7 +45,7 @@ func (s *scene) overwrite(key string, id string, card chat.Card) {
 func TestCardIsPressedAndOverwritten(t *testing.T) {
 	s := start(t)
 	s.overwrite("ask", "", approval())
-	card := botSaid(s.dm)[0]
+	card := botMessages(s.dm)[0]
 	buttons := []emulator.Button{{Label: "Approve", Value: map[string]any{"id": "yes/1"}}, {Label: "Read", URL: "https://example.com/a"}}
 	if diff := cmp.Diff(buttons, card.Buttons); diff != "" || card.MentionsAll || !strings.HasPrefix(card.Text, "Run it?\n`ls`") {
 		t.Errorf("the card shows %+v: %s", card, diff)
@@ -60,7 +63,7 @@ func TestCardIsPressedAndOverwritten(t *testing.T) {
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routePatch, Code: 200810, Times: 1})
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routePatch, Code: 230099, Msg: "ErrCode: 11310; ErrMsg: card action is lock", Times: 1})
 	s.overwrite("settle", card.ID, chat.Card{Title: "Approved", Text: "by Bob"})
-	if said := botSaid(s.dm); len(said) != 1 || said[0].Text != "Approved\nby Bob" || len(said[0].Buttons) > 0 {
+	if said := botMessages(s.dm); len(said) != 1 || said[0].Text != "Approved\nby Bob" || len(said[0].Buttons) > 0 {
 		t.Errorf("the chat shows %+v", said)
 	}
 }
@@ -70,27 +73,27 @@ func TestCardThatCannotBeOverwrittenIsSentAnew(t *testing.T) {
 	s.overwrite("ask", "", approval())
 	for n, code := range []int{230071, 230072, 230075, 230031, 230011, 230110, 200810} {
 		in := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routePatch, Code: code})
-		s.overwrite(fmt.Sprint(code), botSaid(s.dm)[0].ID, approval())
-		if said := botSaid(s.dm); len(said) != n+2 || said[n+1].Type != "interactive" {
+		s.overwrite(fmt.Sprint(code), botMessages(s.dm)[0].ID, approval())
+		if said := botMessages(s.dm); len(said) != n+2 || said[n+1].Type != "interactive" {
 			t.Fatalf("code %d: the chat shows %+v", code, said)
 		}
 		in.Lift()
 	}
 }
 
-func TestRefusedCardStepsDownToPostThenText(t *testing.T) {
+func TestRefusedCardFallsBackToPostThenText(t *testing.T) {
 	s := start(t)
 	for _, cause := range []int{11310, 200570, 100290, 200621, 200861} {
 		in := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Carrying: "schema", Code: 230099, Msg: fmt.Sprint("ErrCode: ", cause)})
 		s.overwrite(fmt.Sprint(cause), "", approval())
-		if said := botSaid(s.dm); said[len(said)-1].Type != "post" || !strings.Contains(said[len(said)-1].Text, "[Read](https://example.com/a)") {
+		if said := botMessages(s.dm); said[len(said)-1].Type != "post" || !strings.Contains(said[len(said)-1].Text, "[Read](https://example.com/a)") {
 			t.Errorf("cause %d: the chat shows %+v", cause, said)
 		}
 		in.Lift()
 	}
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routeCreate, Code: 230001, Times: 2})
 	s.overwrite("plain", "", approval())
-	if m := botSaid(s.dm)[5]; m.Type != "text" || m.MentionsAll || !strings.Contains(m.Text, "https://example.com/a") {
+	if m := botMessages(s.dm)[5]; m.Type != "text" || m.MentionsAll || !strings.Contains(m.Text, "https://example.com/a") {
 		t.Errorf("the last resort: %+v", m)
 	}
 }
@@ -98,19 +101,19 @@ func TestRefusedCardStepsDownToPostThenText(t *testing.T) {
 func TestEditFallsBackFromPostToText(t *testing.T) {
 	s := start(t)
 	s.mustDeliver(s.part(s.toAlice(), "a card that went out as a post"))
-	id := botSaid(s.dm)[0].ID
+	id := botMessages(s.dm)[0].ID
 	s.overwrite("first", id, chat.Card{Title: "Approved"})
-	if said := botSaid(s.dm); len(said) != 1 || said[0].Text != "**Approved**" {
+	if said := botMessages(s.dm); len(said) != 1 || said[0].Text != "**Approved**" {
 		t.Errorf("the chat shows %+v", said)
 	}
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Carrying: "zh_cn", Code: 230001})
 	s.overwrite("second", id, chat.Card{Title: "Done"})
-	if said := botSaid(s.dm); len(said) != 1 || said[0].Text != "Done" || said[0].Type != "text" {
+	if said := botMessages(s.dm); len(said) != 1 || said[0].Text != "Done" || said[0].Type != "text" {
 		t.Errorf("the chat shows %+v", said)
 	}
 }
 
-func (s *scene) upload(to chat.Address, name, data string) *chat.SendError {
+func (s *setup) upload(to chat.Address, name, data string) *chat.SendError {
 	return s.deliver(s.Split(chat.Reply{Key: name, To: to, File: &chat.Upload{Name: name, Data: []byte(data)}})...)
 }
 
@@ -118,7 +121,7 @@ func TestFilesStayInTheirTopicUnderTheirChineseNames(t *testing.T) {
 	s := start(t)
 	group := s.platform.NewTopicGroup("alice", s.app)
 	group.Say("question")
-	to := s.heard().ReplyAddress()
+	to := s.nextMessage().ReplyAddress()
 	s.app.InvalidateTokens() // the upload is repeated, and must not then be empty
 	for n, c := range []struct{ name, data, messageType, shownAs string }{
 		{"报告 (终).pdf", "%PDF", "file", "报告 (终).pdf"},
@@ -129,7 +132,7 @@ func TestFilesStayInTheirTopicUnderTheirChineseNames(t *testing.T) {
 		if failure := s.upload(to, c.name, c.data); failure != nil {
 			t.Fatal(failure)
 		}
-		if m := botSaid(group)[n]; m.Type != c.messageType || m.File.Name != c.shownAs || !bytes.Equal(m.File.Data, []byte(c.data)) || m.ThreadID != string(to.Thread) {
+		if m := botMessages(group)[n]; m.Type != c.messageType || m.File.Name != c.shownAs || !bytes.Equal(m.File.Data, []byte(c.data)) || m.ThreadID != string(to.Thread) {
 			t.Errorf("%s arrived as %s %q in %q", c.name, m.Type, m.File.Name, m.ThreadID)
 		}
 	}
@@ -145,8 +148,8 @@ func TestRefusedUploads(t *testing.T) {
 		s.platform.Inject(fault)
 		name := fmt.Sprint(code, ".png")
 		failure := s.upload(s.toAlice(), name, png)
-		arrived := slices.ContainsFunc(botSaid(s.dm), func(m emulator.Message) bool { return m.Type == "file" && m.File.Name == name })
-		if arrived != asFile || !asFile && failure.Reason != chat.Rejected || len(s.Problems()) > 0 {
+		arrived := slices.ContainsFunc(botMessages(s.dm), func(m emulator.Message) bool { return m.Type == "file" && m.File.Name == name })
+		if arrived != asFile || (!asFile && failure.Reason != chat.Rejected) || len(s.Problems()) > 0 {
 			t.Errorf("code %d: arrived %v, %v; problems: %q", code, arrived, failure, s.Problems())
 		}
 	}

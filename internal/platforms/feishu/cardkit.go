@@ -11,16 +11,16 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 const (
-	// Streaming closes itself after ten minutes, and later updates may be dropped with
-	// no error. So a card gives way to a new one at rolloverAge, and after staleAge
-	// it is not trusted with an answer.
+	// Feishu ends a card's streaming after ten minutes, and may drop later updates without an error.
+	// So a preview replaces its card at rolloverAge, and no answer is written to a card older than staleAge.
 	rolloverAge = 8 * time.Minute
 	staleAge    = 9*time.Minute + 30*time.Second
 
-	// sequenceBlock numbers are reserved with one commit. A card's life has fewer frames.
+	// sequenceBlock is how many sequence numbers one commit reserves. A card has fewer frames than that in its lifetime.
 	sequenceBlock = 10_000
 )
 
@@ -35,84 +35,93 @@ type liveCard struct {
 	Message chat.MessageID `json:"message,omitempty"`
 	// Reserved is at least the highest sequence number that any process has used.
 	Reserved int `json:"reserved"`
-	// Retired marks a card whose removal may have begun.
-	Retired bool `json:"retired,omitempty"`
+	// Removing marks a card whose removal may have begun.
+	Removing bool `json:"retired,omitempty"`
 }
 
-func (k liveCard) stale() bool { return time.Since(k.Opened) > staleAge }
+func (card liveCard) stale() bool { return time.Since(card.Opened) > staleAge }
 
 func (c *client) createCard(ctx context.Context, card string) (id string, err error) {
 	body := &larkcardkit.CreateCardReqBody{Type: new("card_json"), Data: &card}
-	resp, err := larkcardkit.New(c.sdk(opCardCreate)).Card.Create(ctx, larkcardkit.NewCreateCardReqBuilder().Body(body).Build())
+	req := larkcardkit.NewCreateCardReqBuilder().Body(body).Build()
+	resp, err := larkcardkit.New(c.SDKConfig(api.OpCardCreate)).Card.Create(ctx, req)
 	if err != nil || resp.Data == nil || resp.Data.CardId == nil {
 		return "", cmp.Or(err, errNoCardID)
 	}
 	return *resp.Data.CardId, nil
 }
 
-// streamText sets the whole text of one element. All frames leave through here.
+// streamText sets the whole text of one element. It escapes mentions, because every later frame passes through here.
 func (c *client) streamText(ctx context.Context, cardID, elementID string, sequence int, text string) error {
-	body := &larkcardkit.ContentCardElementReqBody{Content: new(defuseMentions(text)), Sequence: &sequence}
+	body := &larkcardkit.ContentCardElementReqBody{Content: new(escapeMentions(text)), Sequence: &sequence}
 	req := larkcardkit.NewContentCardElementReqBuilder().CardId(cardID).ElementId(elementID).Body(body).Build()
-	_, err := larkcardkit.New(c.sdk(opCardStream)).CardElement.Content(ctx, req)
-	return unlessApplied(opCardStream, err)
+	_, err := larkcardkit.New(c.SDKConfig(api.OpCardStream)).CardElement.Content(ctx, req)
+	return unlessApplied(api.OpCardStream, err)
 }
 
-// replaceCard carries no uuid. Repeating it does no harm, whereas a uuid
-// used up by a refused call would make the next attempt look applied.
+// replaceCard replaces a card's whole content. It sends no uuid: a repeat does no harm, whereas a uuid used
+// up by a refused call would make the next attempt look as if it had been applied.
 func (c *client) replaceCard(ctx context.Context, cardID string, sequence int, card string) error {
 	body := &larkcardkit.UpdateCardReqBody{Card: &larkcardkit.Card{Type: new("card_json"), Data: &card}, Sequence: &sequence}
-	_, err := larkcardkit.New(c.sdk(opCardReplace)).Card.Update(ctx, larkcardkit.NewUpdateCardReqBuilder().CardId(cardID).Body(body).Build())
-	return unlessApplied(opCardReplace, err)
+	req := larkcardkit.NewUpdateCardReqBuilder().CardId(cardID).Body(body).Build()
+	_, err := larkcardkit.New(c.SDKConfig(api.OpCardReplace)).Card.Update(ctx, req)
+	return unlessApplied(api.OpCardReplace, err)
 }
 
-func unlessApplied(op operation, err error) error {
-	if err != nil && classify(op, err).remedy == alreadyApplied {
+// unlessApplied returns err, or nil if err only says that an earlier attempt worked.
+func unlessApplied(op api.Operation, err error) error {
+	if err != nil && api.Classify(op, err).Remedy == api.AlreadyApplied {
 		return nil
 	}
 	return err
 }
 
-// showCard puts k in its chat, or finds the message that an earlier attempt made.
-// The id is empty if there is such a message and Feishu no longer says which.
-func (c *client) showCard(ctx context.Context, k liveCard) (chat.MessageID, error) {
-	var reference struct {
+// showCard sends a card to its chat, or finds the message that an earlier attempt made. The id
+// is empty if there is such a message but Feishu no longer says which.
+func (c *client) showCard(ctx context.Context, card liveCard) (chat.MessageID, error) {
+	var content struct {
 		Type string `json:"type"`
 		Data struct {
 			ID string `json:"card_id"`
 		} `json:"data"`
 	}
-	reference.Type, reference.Data.ID = "card", k.ID
-	m := outgoing{key: partKey("card/"+k.ID, 0), to: k.To, messageType: larkim.MsgTypeInteractive, content: encode(reference)}
+	content.Type = "card"
+	content.Data.ID = card.ID
+	m := outgoingMessage{key: partKey("card/"+card.ID, 0), to: card.To, messageType: larkim.MsgTypeInteractive, content: encode(content)}
 	for {
 		id, err := c.sendMessage(ctx, m)
-		if err = unlessApplied(operationFor(m.to), err); err == nil {
+		op := operationFor(m.to)
+		if unlessApplied(op, err) == nil {
 			return id, nil
 		}
-		var moved bool
-		if m.to, moved = readdress(m.to, classify(operationFor(m.to), err).remedy); !moved {
+		to, changed := readdress(m.to, api.Classify(op, err).Remedy)
+		if !changed {
 			return "", err
 		}
+		m.to = to
 	}
 }
 
-// removeCard recalls a card or, failing that, empties it. It fails only where trying again may help.
-func (c *client) removeCard(ctx context.Context, k liveCard) error {
-	empty := func() error { return c.replaceCard(ctx, k.ID, math.MaxInt32, textCard(ellipsis)) }
-	if k.Message == "" {
-		emptying := empty() // first, in case the card is only now to appear
+// removeCard recalls a card or, failing that, empties it. It returns an error only if trying again may help.
+func (c *client) removeCard(ctx context.Context, card liveCard) error {
+	empty := func() error { return c.replaceCard(ctx, card.ID, math.MaxInt32, textCard(ellipsis)) }
+	if card.Message == "" {
+		// Only sending the card tells its message id. It is emptied first, in case that makes it appear.
+		emptyErr := empty()
 		var err error
-		if k.Message, err = c.showCard(ctx, k); k.Message == "" {
-			return cmp.Or(ifPassing(opSend, err), ifPassing(opCardReplace, emptying))
+		card.Message, err = c.showCard(ctx, card)
+		if card.Message == "" {
+			return cmp.Or(api.IfTemporary(api.OpSend, err), api.IfTemporary(api.OpCardReplace, emptyErr))
 		}
 	}
-	recalling := c.recallMessage(ctx, k.Message)
-	if recalling == nil || classify(opRecall, recalling).remedy == targetGone {
+	recallErr := c.recallMessage(ctx, card.Message)
+	if recallErr == nil || api.Classify(api.OpRecall, recallErr).Remedy == api.DropTarget {
 		return nil
 	}
-	emptying := empty()
-	if emptying != nil || k.stale() {
-		emptying = cmp.Or(ifPassing(opPatch, c.patchMessage(ctx, k.Message, textCard(ellipsis))), emptying)
+	emptyErr := empty()
+	if emptyErr != nil || card.stale() {
+		patchErr := c.patchMessage(ctx, card.Message, textCard(ellipsis))
+		emptyErr = cmp.Or(api.IfTemporary(api.OpPatch, patchErr), emptyErr)
 	}
-	return cmp.Or(ifPassing(opRecall, recalling), ifPassing(opCardReplace, emptying))
+	return cmp.Or(api.IfTemporary(api.OpRecall, recallErr), api.IfTemporary(api.OpCardReplace, emptyErr))
 }

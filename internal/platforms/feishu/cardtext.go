@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// card reads a received card: the digest in an event, or the original in either schema.
-// Their shapes are open-ended, so it walks plain JSON and takes what people would see.
-func (r *reading) card(content []byte) (string, error) {
+// card returns the text of a received card, which may be the summary in an event or the original in either
+// schema. Cards have no fixed shape, so it walks untyped JSON and takes what people would see.
+func (r *contentReader) card(content []byte) (string, error) {
 	var root map[string]any
 	if err := json.Unmarshal(content, &root); err != nil {
 		return "", err
@@ -19,13 +19,13 @@ func (r *reading) card(content []byte) (string, error) {
 	return strings.Join(append([]string{"[Card]"}, r.cardBlocks(root)...), "\n\n"), nil
 }
 
-func (r *reading) cardBlocks(node any) (blocks []string) {
+func (r *contentReader) cardBlocks(node any) (blocks []string) {
 	switch node := node.(type) {
 	case string:
 		blocks = []string{r.rawMarkdown(node)}
 	case []any:
 		for _, child := range node {
-			if line, isLine := child.([]any); isLine { // a digest's line of inline elements
+			if line, isLine := child.([]any); isLine { // a line of inline elements, as an event's summary has them
 				blocks = append(blocks, strings.Join(r.cardBlocks(line), ""))
 			} else {
 				blocks = append(blocks, r.cardBlocks(child)...)
@@ -38,7 +38,7 @@ func (r *reading) cardBlocks(node any) (blocks []string) {
 	return slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
 }
 
-func (r *reading) cardElement(e map[string]any) (blocks []string) {
+func (r *contentReader) cardElement(e map[string]any) (blocks []string) {
 	field := func(key string) string { return strings.Join(r.cardBlocks(e[key]), " ") }
 	switch e["tag"] {
 	case "a":
@@ -50,20 +50,23 @@ func (r *reading) cardElement(e map[string]any) (blocks []string) {
 	case "hr":
 		return []string{"---"}
 	case "button":
-		return []string{described("Button", field("text"), field("url"))}
+		return []string{describe("Button", field("text"), field("url"))}
 	case "table":
 		return []string{cardTable(e)}
 	}
-	for _, key := range []string{"header", "title", "subtitle", "text", "content", "fields", "body", "elements", "columns", "actions", "extra"} {
+	for _, key := range []string{
+		"header", "title", "subtitle", "text", "content", "fields", "body", "elements", "columns", "actions", "extra",
+	} {
 		blocks = append(blocks, r.cardBlocks(e[key])...)
 	}
 	if byLocale, _ := e["i18n_elements"].(map[string]any); len(byLocale) > 0 {
-		blocks = append(blocks, r.cardBlocks(byLocale[slices.Min(slices.Collect(maps.Keys(byLocale)))])...)
+		locale := slices.Min(slices.Collect(maps.Keys(byLocale)))
+		blocks = append(blocks, r.cardBlocks(byLocale[locale])...)
 	}
 	return blocks
 }
 
-// maxTableCells bounds a table's text, which grows with columns times rows however empty they are.
+// maxTableCells limits the text of a table, which grows with columns times rows even if the cells are empty.
 const maxTableCells = 10_000
 
 func cardTable(e map[string]any) string {
@@ -78,14 +81,15 @@ func cardTable(e map[string]any) string {
 		return "[table]"
 	}
 	rows := table.Rows[:min(len(table.Rows), maxTableCells/len(table.Columns))]
-	lines, cell := make([]string, 2+len(rows)), strings.NewReplacer("|", `\|`, "\n", " ")
+	lines := make([]string, 2+len(rows))
+	escaper := strings.NewReplacer("|", `\|`, "\n", " ")
 	for _, column := range table.Columns {
-		lines[0] += "| " + cell.Replace(cmp.Or(column.Title, column.Name)) + " "
+		lines[0] += "| " + escaper.Replace(cmp.Or(column.Title, column.Name)) + " "
 		lines[1] += "| --- "
 		for n, row := range rows {
 			lines[2+n] += "| "
 			if value := row[column.Name]; value != nil {
-				lines[2+n] += cell.Replace(fmt.Sprint(value)) + " "
+				lines[2+n] += escaper.Replace(fmt.Sprint(value)) + " "
 			}
 		}
 	}

@@ -12,15 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/outbound"
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 func answerJSON(w http.ResponseWriter, body string) {
@@ -28,14 +22,15 @@ func answerJSON(w http.ResponseWriter, body string) {
 	fmt.Fprint(w, body)
 }
 
-// sendingTo returns a scene whose sends, but not its token, are answered by h. It has no socket.
-func sendingTo(t *testing.T, h http.HandlerFunc) (s *scene, server *httptest.Server, connections *atomic.Int32) {
+// newSetupWithHandler returns an unconnected setup for which h answers every call but the one for a token.
+func newSetupWithHandler(t *testing.T, h http.HandlerFunc) (s *setup, server *httptest.Server, connections *atomic.Int32) {
 	mux := http.NewServeMux()
 	mux.Handle("/", h)
 	mux.HandleFunc(routeToken, func(w http.ResponseWriter, _ *http.Request) {
 		answerJSON(w, `{"code":0,"tenant_access_token":"t","expire":7200}`)
 	})
-	server, connections = httptest.NewUnstartedServer(mux), new(atomic.Int32)
+	server = httptest.NewUnstartedServer(mux)
+	connections = new(atomic.Int32)
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			connections.Add(1)
@@ -43,12 +38,12 @@ func sendingTo(t *testing.T, h http.HandlerFunc) (s *scene, server *httptest.Ser
 	}
 	server.Start()
 	t.Cleanup(server.Close)
-	s = newScene(t, func(o *Options) { o.Config.Domain = server.URL })
+	s = newSetup(t, func(o *Options) { o.Config.Domain = server.URL })
 	s.Pool.Arm(t.Context())
 	return s, server, connections
 }
 
-func TestAnswersThatAreNotFeishus(t *testing.T) {
+func TestResponsesNotFromFeishuAreClassified(t *testing.T) {
 	for name, c := range map[string]struct {
 		status int
 		body   string
@@ -61,10 +56,10 @@ func TestAnswersThatAreNotFeishus(t *testing.T) {
 		"portal page":   {200, "<html>", chat.Ambiguous},
 		"no code":       {200, "{}", chat.Ambiguous},
 		"no message id": {200, `{"code":0}`, chat.Ambiguous},
-		"oversized":     {200, `{"code":0,"data":{"message_id":"om_1"}}` + strings.Repeat(" ", maxResponseBytes), chat.Ambiguous},
+		"oversized":     {200, `{"code":0,"data":{"message_id":"om_1"}}` + strings.Repeat(" ", api.MaxResponseBytes), chat.Ambiguous},
 	} {
 		var calls atomic.Int32
-		s, _, _ := sendingTo(t, func(w http.ResponseWriter, _ *http.Request) {
+		s, _, _ := newSetupWithHandler(t, func(w http.ResponseWriter, _ *http.Request) {
 			calls.Add(1)
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(c.status)
@@ -76,9 +71,9 @@ func TestAnswersThatAreNotFeishus(t *testing.T) {
 	}
 }
 
-func TestOnlyARequestThatLeftIsAmbiguous(t *testing.T) {
+func TestOnlyARequestThatWasSentIsAmbiguous(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	s, server, _ := sendingTo(t, func(_ http.ResponseWriter, r *http.Request) {
+	s, server, _ := newSetupWithHandler(t, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		cancel()
 		<-r.Context().Done()
@@ -97,7 +92,7 @@ func TestOnlyARequestThatLeftIsAmbiguous(t *testing.T) {
 func TestConcurrentSendersReuseConnections(t *testing.T) {
 	const senders = 64
 	var together sync.WaitGroup
-	s, _, connections := sendingTo(t, func(w http.ResponseWriter, _ *http.Request) {
+	s, _, connections := newSetupWithHandler(t, func(w http.ResponseWriter, _ *http.Request) {
 		together.Done()
 		together.Wait()
 		answerJSON(w, `{"code":0,"data":{"message_id":"om_1"}}`)
@@ -109,88 +104,4 @@ func TestConcurrentSendersReuseConnections(t *testing.T) {
 	if opened := connections.Load(); opened >= 2*senders {
 		t.Errorf("%d senders opened %d connections in four rounds", senders, opened)
 	}
-}
-
-func quietHealth() *health {
-	h := newHealth(zap.NewNop(), platforms.NewMetrics(prometheus.NewRegistry()).Bot("main"))
-	h.connected()
-	h.learntID()
-	return h
-}
-
-func TestTokenIsRenewedEarlyAndServesMeanwhile(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var fetches int
-		var failure error
-		h := quietHealth()
-		source := newTokenSource(func(context.Context) (grant, error) {
-			fetches++
-			time.Sleep(time.Second)
-			return grant{token: fmt.Sprint("t", fetches), life: 2 * time.Hour}, failure
-		}, h)
-		expect := func(when, token string, fetched, problems int) {
-			t.Helper()
-			concurrently(10, func(int) { _, _ = source.get(t.Context()) })
-			if got, err := source.get(t.Context()); got != token || (err == nil) != (token != "") || fetches != fetched || len(h.problems()) != problems {
-				t.Fatalf("%s: %q, %v after %d fetches; problems: %q", when, got, err, fetches, h.problems())
-			}
-		}
-		expect("at first", "t1", 1, 0)
-		time.Sleep(time.Hour)
-		expect("in its prime", "t1", 1, 0)
-		time.Sleep(55 * time.Minute)
-		expect("near its end", "t2", 2, 0)
-		failure = errors.New("down")
-		time.Sleep(115 * time.Minute)
-		expect("near its end, in an outage", "t2", 3, 0)
-		time.Sleep(10 * time.Minute)
-		expect("expired, in an outage", "", 4, 1)
-		failure = nil
-		time.Sleep(failureShared)
-		expect("after the outage", "t5", 5, 0)
-	})
-}
-
-func TestCancelledFetchDoesNotFailOthers(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		source := newTokenSource(func(ctx context.Context) (grant, error) {
-			outbound.Sleep(ctx, time.Minute)
-			return grant{token: "t", life: time.Hour}, ctx.Err()
-		}, quietHealth())
-		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		go func() { _, _ = source.get(impatient) }()
-		synctest.Wait()
-		if token, err := source.get(t.Context()); token != "t" {
-			t.Errorf("got %q, %v", token, err)
-		}
-	})
-}
-
-func TestIdleBotForgetsASendingProblem(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		h := quietHealth()
-		for range platforms.FailedSendsToReport {
-			if problems := h.problems(); len(problems) > 0 {
-				t.Errorf("too soon: %q", problems)
-			}
-			h.sendFailed(verdict{reason: chat.Unavailable}, errors.New("down"))
-		}
-		reported := len(h.problems())
-		time.Sleep(platforms.SendProblemLife)
-		if reported != 1 || len(h.problems()) != 0 {
-			t.Errorf("%d problems, then %q", reported, h.problems())
-		}
-	})
-}
-
-func TestSpentQuotaIsRememberedLonger(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		h, spent := quietHealth(), &apiError{status: http.StatusTooManyRequests, code: 99991403}
-		h.sendFailed(classify(opSend, spent), spent)
-		time.Sleep(platforms.LastingProblemLife - time.Second)
-		if len(h.problems()) != 1 {
-			t.Error("the bot looks healthy, though nothing has been sent since")
-		}
-	})
 }

@@ -1,6 +1,11 @@
 package feishu
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"gatewayd/internal/platforms/feishu/api"
+)
 
 const modeWebhook = "webhook"
 
@@ -11,19 +16,37 @@ type Config struct {
 	// Domain is "feishu", "lark", or the base URL of a private deployment.
 	Domain string `mapstructure:"domain" default:"feishu" oneof:"feishu lark" format:"url"`
 	Mode   string `mapstructure:"mode" default:"websocket" oneof:"websocket webhook"`
-	// MaxConnectionAge is when a long connection is replaced, in case it only looks alive.
+	// MaxConnectionAge is the age at which a socket is replaced, in case it looks alive but delivers nothing.
 	MaxConnectionAge time.Duration `mapstructure:"max_connection_age" default:"30m" min:"1s"`
 	// EncryptKey and VerificationToken authenticate webhook events.
 	EncryptKey        string `mapstructure:"encrypt_key" secret:"true"`
 	VerificationToken string `mapstructure:"verification_token" secret:"true"`
-	// WorkingReaction marks a question while its slow answer shows no card. It costs two calls.
+	// WorkingReaction puts an emoji on a message whose answer is slow and shows no card. It costs two calls.
 	WorkingReaction bool `mapstructure:"working_reaction" default:"true"`
 }
 
-// Validate refuses a webhook that anyone could post to: without a key, Feishu signs nothing.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+// Validate requires an encrypt key in webhook mode. Without one Feishu signs nothing, so anyone could post events.
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	if c.Mode == modeWebhook && c.EncryptKey == "" {
-		fault("encrypt_key", "is required in webhook mode", "set an Encrypt Key under Events and Callbacks in the developer console, and copy it here")
+		fault("encrypt_key", "is required in webhook mode",
+			"set an Encrypt Key under Events and Callbacks in the developer console, and copy it here")
+	}
+}
+
+// Identity returns the id by which Feishu knows the bot, and the config key that holds it.
+func (c Config) Identity() (key, id string) { return "app_id", c.AppID }
+
+// HasDepartments reports that Feishu has departments, so that allow_departments applies.
+func (Config) HasDepartments() bool { return true }
+
+// App returns the app's credentials and servers. The accounts server of a private deployment is assumed to be at
+// "accounts." if its open platform is at "open.", and on the same host otherwise.
+func (c Config) App() api.App {
+	return api.App{
+		ID:          c.AppID,
+		Secret:      c.AppSecret,
+		OpenURL:     c.baseURL(),
+		AccountsURL: strings.Replace(c.baseURL(), "://open.", "://accounts.", 1),
 	}
 }
 

@@ -21,30 +21,30 @@ const (
 	typeSystem    = "system"
 )
 
-// errUnreadable marks content that is well formed, but holds nothing that we can translate.
+// errUnreadable is returned for content that is well formed, but holds nothing that the adapter can translate.
 var errUnreadable = errors.New("unreadable content")
 
-// textContent is the content of a text message, in either direction.
+// textContent is the content of a text message, whether sent or received.
 type textContent struct {
 	Text string `json:"text"`
 }
 
-// reference is content that takes a call to read in full. It is stored in [chat.Message.Platform].
+// reference stands for content that can be read in full only with a call. It is stored in [chat.Message.Platform].
 type reference struct {
 	Type string `json:"type"`
 	ID   string `json:"id,omitempty"` // of a shared chat or person
 }
 
-// reading turns the content of one received message into Markdown, and gathers what is not text.
-type reading struct {
+// contentReader turns the content of one received message into Markdown. It collects any attachments and reference on the way.
+type contentReader struct {
 	message chat.MessageID
 	people  mentions
 
 	attachments []chat.Attachment
-	refers      *reference
+	reference   *reference
 }
 
-func (r *reading) read(messageType, content string) (string, error) {
+func (r *contentReader) read(messageType, content string) (string, error) {
 	text, err := r.markdown(messageType, []byte(content))
 	if err != nil {
 		return "", err
@@ -53,8 +53,8 @@ func (r *reading) read(messageType, content string) (string, error) {
 	return strings.TrimLeft(strings.TrimRight(r.people.resolve(text), " \t\r\n"), "\r\n"), nil
 }
 
-// markdown leaves mentions as placeholders.
-func (r *reading) markdown(messageType string, content []byte) (string, error) {
+// markdown converts content to Markdown in which mentions are still placeholders.
+func (r *contentReader) markdown(messageType string, content []byte) (string, error) {
 	switch messageType {
 	case "text":
 		var body textContent
@@ -71,17 +71,17 @@ func (r *reading) markdown(messageType string, content []byte) (string, error) {
 	case "media":
 		return "", r.file(chat.Video, content)
 	case typeCard:
-		r.refers = &reference{Type: typeCard}
+		r.reference = &reference{Type: typeCard}
 		return r.card(content)
 	case typeForward:
-		r.refers = &reference{Type: typeForward}
+		r.reference = &reference{Type: typeForward}
 		return "[Forwarded messages, which could not be read]", nil
 	default:
-		return r.item(messageType, content)
+		return r.briefMessage(messageType, content)
 	}
 }
 
-func (r *reading) file(kind chat.MediaKind, content []byte) error {
+func (r *contentReader) file(kind chat.MediaKind, content []byte) error {
 	var body resource
 	if err := json.Unmarshal(content, &body); err != nil {
 		return err
@@ -94,24 +94,24 @@ func (r *reading) file(kind chat.MediaKind, content []byte) error {
 	return nil
 }
 
-func (r *reading) attach(kind chat.MediaKind, key, name string) {
+func (r *contentReader) attach(kind chat.MediaKind, key, name string) {
 	if key != "" && !slices.ContainsFunc(r.attachments, func(a chat.Attachment) bool { return a.Key == key }) {
 		r.attachments = append(r.attachments, chat.Attachment{Kind: kind, Name: name, Message: r.message, Key: key})
 	}
 }
 
-// scalar is a string, or a number in its place.
-type scalar string
+// stringOrNumber is a JSON string or number, kept as a string.
+type stringOrNumber string
 
-func (s *scalar) UnmarshalJSON(data []byte) error {
+func (s *stringOrNumber) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, (*string)(s)) == nil {
 		return nil
 	}
 	return json.Unmarshal(data, (*json.Number)(s))
 }
 
-// item is the union of the contents that describe a thing in a few fields.
-type item struct {
+// briefContent has the fields of all the message types that describe something briefly, such as a location or a poll.
+type briefContent struct {
 	Chat      string          `json:"chat_id"`
 	User      string          `json:"user_id"`
 	FileName  string          `json:"file_name"`
@@ -120,58 +120,64 @@ type item struct {
 	Topic     string          `json:"topic"`
 	Options   []string        `json:"options"`
 	Summary   json.RawMessage `json:"summary"` // a string, or a post
-	Latitude  scalar          `json:"latitude"`
-	Longitude scalar          `json:"longitude"`
-	Start     scalar          `json:"start_time"`
-	End       scalar          `json:"end_time"`
-	Due       scalar          `json:"due_time"`
+	Latitude  stringOrNumber  `json:"latitude"`
+	Longitude stringOrNumber  `json:"longitude"`
+	Start     stringOrNumber  `json:"start_time"`
+	End       stringOrNumber  `json:"end_time"`
+	Due       stringOrNumber  `json:"due_time"`
 }
 
-func (r *reading) item(messageType string, content []byte) (string, error) {
-	var it item
-	err := json.Unmarshal(content, &it) // which matters only if the type is one of these
+func (r *contentReader) briefMessage(messageType string, content []byte) (string, error) {
+	var fields briefContent
+	err := json.Unmarshal(content, &fields) // the error matters only for the types below
 	switch messageType {
 	case typeShareChat:
-		r.refers = &reference{Type: messageType, ID: it.Chat}
-		return shared(*r.refers, ""), err
+		r.reference = &reference{Type: messageType, ID: fields.Chat}
+		return describeShared(*r.reference, ""), err
 	case typeShareUser:
-		r.refers = &reference{Type: messageType, ID: it.User}
-		return shared(*r.refers, ""), err
+		r.reference = &reference{Type: messageType, ID: fields.User}
+		return describeShared(*r.reference, ""), err
 	case "folder":
-		return described("Folder", it.FileName, "its files cannot be downloaded"), err
+		return describe("Folder", fields.FileName, "its files cannot be downloaded"), err
 	case "location":
-		return described("Location", it.Name, labelled("latitude", string(it.Latitude)), labelled("longitude", string(it.Longitude))), err
+		latitude := labelled("latitude", string(fields.Latitude))
+		longitude := labelled("longitude", string(fields.Longitude))
+		return describe("Location", fields.Name, latitude, longitude), err
 	case "share_calendar_event", "calendar", "general_calendar":
-		return described("Calendar event", r.summary(it.Summary), labelled("from", moment(it.Start)), labelled("to", moment(it.End))), err
+		from := labelled("from", formatTimestamp(fields.Start))
+		to := labelled("to", formatTimestamp(fields.End))
+		return describe("Calendar event", r.summary(fields.Summary), from, to), err
 	case "todo":
-		return described("Task", r.summary(it.Summary), labelled("due", moment(it.Due))), err
+		return describe("Task", r.summary(fields.Summary), labelled("due", formatTimestamp(fields.Due))), err
 	case "vote":
-		return strings.Join(append([]string{described("Poll", it.Topic)}, it.Options...), "\n- "), err
+		return strings.Join(append([]string{describe("Poll", fields.Topic)}, fields.Options...), "\n- "), err
 	case "video_chat":
-		return described("Video call", it.Topic, labelled("from", moment(it.Start))), err
+		return describe("Video call", fields.Topic, labelled("from", formatTimestamp(fields.Start))), err
 	case "hongbao":
-		return described("Red packet", it.Text), err
+		return describe("Red packet", fields.Text), err
 	default:
 		return "", errUnreadable
 	}
 }
 
-func (r *reading) summary(source json.RawMessage) (text string) {
+func (r *contentReader) summary(source json.RawMessage) (text string) {
 	if json.Unmarshal(source, &text) != nil {
 		text, _ = r.post(source) // without a summary, the rest is still worth having
 	}
 	return text
 }
 
-func shared(ref reference, name string) string {
+func describeShared(ref reference, name string) string {
 	if ref.Type == typeShareChat {
-		return described("Shared group", name, ref.ID)
+		return describe("Shared group", name, ref.ID)
 	}
-	return described("Shared contact", name, ref.ID)
+	return describe("Shared contact", name, ref.ID)
 }
 
-func described(kind string, details ...string) string {
-	if details = slices.DeleteFunc(details, blank); len(details) == 0 {
+// describe returns a note such as "[Poll: Lunch]", leaving out blank details.
+func describe(kind string, details ...string) string {
+	details = slices.DeleteFunc(details, isBlank)
+	if len(details) == 0 {
 		return "[" + kind + "]"
 	}
 	return fmt.Sprintf("[%s: %s]", kind, strings.Join(details, ", "))
@@ -184,8 +190,8 @@ func labelled(label, value string) string {
 	return label + " " + value
 }
 
-// moment writes out a timestamp, or is empty.
-func moment(stamp scalar) string {
+// formatTimestamp returns a Unix time in RFC 3339, or "" if it is not one.
+func formatTimestamp(stamp stringOrNumber) string {
 	if t, ok := parseTime(string(stamp)); ok {
 		return t.UTC().Format(time.RFC3339)
 	}

@@ -8,9 +8,10 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
-// maxDepartmentPages of fifty are more levels than Feishu lets an organisation have.
+// maxDepartmentPages limits the list of a department's parents. Its pages of fifty hold more levels than Feishu allows.
 const maxDepartmentPages = 4
 
 var errDepartmentsWithheld = errors.New("the answer leaves out the person's departments: " + grantAdvice(scopeDepartments))
@@ -23,10 +24,10 @@ func (a *Adapter) Departments(ctx context.Context, person chat.UserID) ([]string
 		} `json:"user"`
 	}
 	query := larkcore.QueryParams{"user_id_type": {"open_id"}, "department_id_type": {"open_department_id"}}
-	if err := a.client.get(ctx, opDepartments, "/open-apis/contact/v3/users/:id", string(person), query, &data); err != nil {
+	if err := a.client.Get(ctx, api.OpDepartments, "/open-apis/contact/v3/users/:id", string(person), query, &data); err != nil {
 		return nil, unlessOutOfRange(err)
 	}
-	if data.User.Departments == nil { // without its scope, the call works and lacks the field
+	if data.User.Departments == nil { // without the scope, the call succeeds but leaves out the field
 		return nil, errDepartmentsWithheld
 	}
 	all := slices.Clone(data.User.Departments)
@@ -49,16 +50,17 @@ func (c *client) departmentsAbove(ctx context.Context, department string) (ids [
 		ID string `json:"open_department_id"`
 	}
 	query := larkcore.QueryParams{"department_id_type": {"open_department_id"}, "department_id": {department}}
-	err = eachItem(ctx, c, opDepartments, "/open-apis/contact/v3/departments/parent", query, maxDepartmentPages, func(p parent) bool {
+	const path = "/open-apis/contact/v3/departments/parent"
+	err = api.EachItem(ctx, c.Client, api.OpDepartments, path, query, maxDepartmentPages, func(p parent) bool {
 		ids = append(ids, p.ID)
 		return true
 	})
 	return ids, unlessOutOfRange(err)
 }
 
-// unlessOutOfRange drops the refusal to show a person, a department or a parent that is outside the app's contact range.
+// unlessOutOfRange returns err, or nil if err only says that a person, a department or a parent is outside the app's contact range.
 func unlessOutOfRange(err error) error {
-	if refusal, ok := errors.AsType[*apiError](err); ok && slices.Contains([]int{41050, 40004, 40014}, refusal.code) {
+	if api.HasCode(err, 41050, 40004, 40014) {
 		return nil
 	}
 	return err

@@ -11,21 +11,22 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 const (
-	directoryLife = time.Hour
-	namesPerCall  = 10
-	// topicPatience is the part of an event's deadline that may go to finding its topic.
-	topicPatience = 700 * time.Millisecond
+	directoryTTL = time.Hour
+	namesPerCall = 10
+	// topicTimeout is how much of an event's deadline may be spent finding its topic.
+	topicTimeout = 700 * time.Millisecond
 )
 
-// directory knows the names of people and chats. It remembers a refusal as it does an answer.
+// directory looks up and caches the names of people and chats. It caches a lasting refusal too, as an empty name.
 type directory struct {
 	client *client
 	names  *platforms.Cache[chat.UserID, string]
 	chats  *platforms.Cache[chat.ChatID, chatInfo]
-	topics *platforms.Cache[chat.MessageID, chat.ThreadID] // by their first message
+	topics *platforms.Cache[chat.MessageID, chat.ThreadID] // by the topic's first message
 }
 
 type chatInfo struct {
@@ -39,39 +40,42 @@ func (c chatInfo) hasOnlyTopics() bool { return c.Mode == "topic" || c.MessageTy
 func newDirectory(c *client) *directory {
 	return &directory{
 		client: c,
-		names:  platforms.NewCache[chat.UserID, string](directoryLife),
-		chats:  platforms.NewCache[chat.ChatID, chatInfo](directoryLife),
+		names:  platforms.NewCache[chat.UserID, string](directoryTTL),
+		chats:  platforms.NewCache[chat.ChatID, chatInfo](directoryTTL),
 		topics: platforms.NewCache[chat.MessageID, chat.ThreadID](24 * time.Hour),
 	}
 }
 
-// chat returns what can be known of a chat. It fails only where trying again may help.
+// chat returns a chat's details, which are empty if Feishu refuses them. It returns an error only if trying again may help.
 func (d *directory) chat(ctx context.Context, id chat.ChatID) (chatInfo, error) {
 	info, found := d.chats.Get(id)
 	if found {
 		return info, nil
 	}
-	err := d.client.get(ctx, opChatInfo, "/open-apis/im/v1/chats/:id", string(id), nil, &info)
-	if err = ifPassing(opChatInfo, err); err == nil {
-		d.chats.Put(id, info)
+	err := d.client.Get(ctx, api.OpChatInfo, "/open-apis/im/v1/chats/:id", string(id), nil, &info)
+	if api.IfTemporary(api.OpChatInfo, err) != nil {
+		return info, err
 	}
-	return info, err
+	d.chats.Put(id, info)
+	return info, nil
 }
 
-// namesOf returns the names that can be known. It fails only where trying again may help.
+// namesOf returns people's names, which are empty where Feishu refuses them. It returns an error only if trying again may help.
 func (d *directory) namesOf(ctx context.Context, people ...chat.UserID) (map[chat.UserID]string, error) {
 	names := map[chat.UserID]string{}
 	var unknown []chat.UserID
 	for _, id := range people {
 		if _, listed := names[id]; !listed {
 			name, found := d.names.Get(id)
-			if names[id] = name; !found {
+			names[id] = name
+			if !found {
 				unknown = append(unknown, id)
 			}
 		}
 	}
 	for batch := range slices.Chunk(unknown, namesPerCall) {
-		if err := ifPassing(opNames, d.client.lookUpNames(ctx, batch, names)); err != nil {
+		err := d.client.lookUpNames(ctx, batch, names)
+		if api.IfTemporary(api.OpNames, err) != nil {
 			return names, err
 		}
 		for _, id := range batch {
@@ -82,7 +86,7 @@ func (d *directory) namesOf(ctx context.Context, people ...chat.UserID) (map[cha
 }
 
 func (c *client) lookUpNames(ctx context.Context, people []chat.UserID, into map[chat.UserID]string) error {
-	var answer struct {
+	var result struct {
 		Data struct {
 			Users []struct {
 				ID   chat.UserID `json:"user_id"`
@@ -90,19 +94,22 @@ func (c *client) lookUpNames(ctx context.Context, people []chat.UserID, into map
 			} `json:"users"`
 		} `json:"data"`
 	}
-	err := c.request(ctx, c.authorized(opNames), &larkcore.ApiReq{
-		HttpMethod: http.MethodPost, ApiPath: "/open-apis/contact/v3/users/basic_batch",
-		QueryParams: larkcore.QueryParams{"user_id_type": {"open_id"}}, Body: map[string][]chat.UserID{"user_ids": people},
-	}, &answer)
-	for _, user := range answer.Data.Users {
+	err := c.Call(ctx, api.OpNames, &larkcore.ApiReq{
+		HttpMethod:  http.MethodPost,
+		ApiPath:     "/open-apis/contact/v3/users/basic_batch",
+		QueryParams: larkcore.QueryParams{"user_id_type": {"open_id"}},
+		Body:        map[string][]chat.UserID{"user_ids": people},
+	}, &result)
+	for _, user := range result.Data.Users {
 		into[user.ID] = user.Name
 	}
 	return err
 }
 
-// settleTopic gives a reply in a topic group the thread id that Feishu may leave out, making it
-// look like a quote. If that cannot be learnt in time it stays one: its answer still lands in the topic.
-func (d *directory) settleTopic(ctx context.Context, m *wireMessage) {
+// fillThreadID sets the thread id of a reply in a topic group. Feishu may leave the id out,
+// which makes the reply look like a quote. If the id cannot be found in time the message
+// stays a quote, and its answer still appears in the topic.
+func (d *directory) fillThreadID(ctx context.Context, m *eventMessageBody) {
 	root := cmp.Or(m.Root, m.ID)
 	if m.Thread != "" {
 		d.topics.Put(root, m.Thread)
@@ -110,16 +117,18 @@ func (d *directory) settleTopic(ctx context.Context, m *wireMessage) {
 	if m.Thread != "" || m.Root == "" || m.direct() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, topicPatience)
+	ctx, cancel := context.WithTimeout(ctx, topicTimeout)
 	defer cancel()
-	if info, err := d.chat(ctx, m.Chat); err != nil || !info.hasOnlyTopics() {
+	info, err := d.chat(ctx, m.Chat)
+	if err != nil || !info.hasOnlyTopics() {
 		return
 	}
-	var found bool
-	if m.Thread, found = d.topics.Get(root); found {
+	if thread, found := d.topics.Get(root); found {
+		m.Thread = thread
 		return
 	}
-	if first, _, err := d.client.getMessage(ctx, root); err == nil && first.Thread != "" {
+	first, _, err := d.client.getMessage(ctx, root)
+	if err == nil && first.Thread != "" {
 		m.Thread = first.Thread
 		d.topics.Put(root, m.Thread)
 	}

@@ -47,11 +47,11 @@ type messageEvent struct {
 		ID   userIDs `json:"sender_id"`
 		Type string  `json:"sender_type"`
 	} `json:"sender"`
-	Message wireMessage `json:"message"`
+	Message eventMessageBody `json:"message"`
 }
 
-// placement is what events and the API spell alike.
-type placement struct {
+// commonFields holds the fields of a message that have the same names in events and in API responses.
+type commonFields struct {
 	ID      chat.MessageID `json:"message_id"`
 	Root    chat.MessageID `json:"root_id"`
 	Parent  chat.MessageID `json:"parent_id"`
@@ -60,8 +60,9 @@ type placement struct {
 	Created string         `json:"create_time"`
 }
 
-type wireMessage struct {
-	placement
+// eventMessageBody is a message as an event gives it.
+type eventMessageBody struct {
+	commonFields
 	ChatType string    `json:"chat_type"`
 	Type     string    `json:"message_type"`
 	Content  string    `json:"content"`
@@ -70,7 +71,7 @@ type wireMessage struct {
 
 const directChat = "p2p"
 
-func (m *wireMessage) direct() bool { return m.ChatType == directChat }
+func (m *eventMessageBody) direct() bool { return m.ChatType == directChat }
 
 func decodeMessageEvent(body json.RawMessage) (*messageEvent, error) {
 	var e messageEvent
@@ -97,7 +98,7 @@ func (e *messageEvent) mayConcernSelf() bool {
 	return e.fromBot() || slices.ContainsFunc(e.Message.Mentions, func(m mention) bool { return m.ID.OpenID != "" })
 }
 
-// translate returns the message as the bot whose open_id is self hears it.
+// translate converts the event into a message for the bot whose open_id is self.
 func (e *messageEvent) translate(self string) (chat.Message, error) {
 	people := mentions{list: e.Message.Mentions, self: self}
 	m := chat.Message{
@@ -112,10 +113,11 @@ func (e *messageEvent) translate(self string) (chat.Message, error) {
 	if first := cmp.Or(e.Message.Root, e.Message.Parent); m.Thread != "" && first != m.ID {
 		m.Root = first
 	}
-	if e.Message.Parent != m.Root && e.Message.Parent != m.ID { // in a topic, every reply has the first message for its parent
+	// In a topic every message has the first one as its parent, which does not make it a quote.
+	if e.Message.Parent != m.Root && e.Message.Parent != m.ID {
 		m.Quotes = e.Message.Parent
 	}
-	r := reading{message: m.ID, people: people}
+	r := contentReader{message: m.ID, people: people}
 	text, err := r.read(e.Message.Type, e.Message.Content)
 	switch {
 	case errors.Is(err, errUnreadable):
@@ -123,16 +125,19 @@ func (e *messageEvent) translate(self string) (chat.Message, error) {
 	case err != nil:
 		return chat.Message{}, fmt.Errorf("decode the content of %s message %s: %w", e.Message.Type, m.ID, err)
 	}
-	if m.Text, m.Attachments = text, r.attachments; r.refers != nil {
-		m.Platform = json.RawMessage(encode(r.refers))
+	m.Text = text
+	m.Attachments = r.attachments
+	if r.reference != nil {
+		m.Platform = json.RawMessage(encode(r.reference))
 	}
 	return m, nil
 }
 
 // parseTime reads a Unix time, which Feishu gives in seconds, milliseconds or microseconds.
 func parseTime(stamp string) (t time.Time, ok bool) {
-	switch n, err := strconv.ParseInt(stamp, 10, 64); {
-	case err != nil || n <= 0 || n >= 1e17: // each unit reaches the year 5138
+	n, err := strconv.ParseInt(stamp, 10, 64)
+	switch {
+	case err != nil || n <= 0 || n >= 1e17: // the limit for each unit is in the year 5138
 		return t, false
 	case n < 1e11:
 		return time.Unix(n, 0), true

@@ -85,7 +85,7 @@ func TestFilesBecomeAttachments(t *testing.T) {
 	}
 }
 
-func TestQuoteIsNoTopic(t *testing.T) {
+func TestQuoteIsNotATopic(t *testing.T) {
 	const fields = `"message_type":"text","content":"{}","create_time":"1700000000123","root_id":"om_1","parent_id":"om_1"`
 	want := chat.Message{ID: "om_2", Chat: "oc_1", Sender: chat.Person{ID: "ou_a", IsBot: true}, Created: time.UnixMilli(1700000000123), Quotes: "om_1"}
 	if diff := cmp.Diff(want, translated(t, "bot", fields)); diff != "" {

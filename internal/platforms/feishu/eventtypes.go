@@ -5,23 +5,23 @@ import (
 	"sync"
 )
 
-// maxEventTypes is above the number that Feishu has.
+// maxEventTypes limits the list of types. Feishu has fewer than this.
 const maxEventTypes = 512
 
-// eventTypes are the types of event that a connection acknowledges, used or not. The SDK's
-// dispatcher has no catch-all, and cannot be added to while in use. So it refuses a new
-// type once, and the connection is replaced by one that takes the redelivery.
+// eventTypes lists the types of event that a session acknowledges, whether or not the adapter uses them. The
+// SDK's dispatcher has no catch-all, and takes no new handler while it is in use. So an event of a new type is
+// refused once, and the session is replaced by one that accepts the redelivery.
 type eventTypes struct {
-	grown chan struct{}
+	added chan struct{} // signals that the current session lacks a type
 
 	mu    sync.Mutex
 	known []string
 }
 
-// newEventTypes starts with what a chat app is likely to be subscribed to.
+// newEventTypes starts with the types that a chat app is likely to be subscribed to.
 func newEventTypes() *eventTypes {
-	return &eventTypes{grown: make(chan struct{}, 1), known: append(Events(),
-		"", // an event without a type, to be found malformed
+	return &eventTypes{added: make(chan struct{}, 1), known: append(Events(),
+		"", // lets an event without a type through, so that it is counted as malformed
 		"im.message.message_read_v1", "im.chat.access_event.bot_p2p_chat_entered_v1", "im.chat.disbanded_v1", "im.chat.updated_v1",
 		"im.chat.member.bot.added_v1", "im.chat.member.bot.deleted_v1",
 		"im.chat.member.user.added_v1", "im.chat.member.user.deleted_v1", "im.chat.member.user.withdrawn_v1",
@@ -32,18 +32,18 @@ func newEventTypes() *eventTypes {
 	)}
 }
 
-// list is for a new connection, which makes up for any growth so far.
+// list returns the types for a new session. It clears the signal, since that session will have every type added so far.
 func (t *eventTypes) list() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	select {
-	case <-t.grown:
+	case <-t.added:
 	default:
 	}
 	return slices.Clone(t.known)
 }
 
-func (t *eventTypes) learn(eventType string) {
+func (t *eventTypes) add(eventType string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.known) >= maxEventTypes || slices.Contains(t.known, eventType) {
@@ -51,7 +51,7 @@ func (t *eventTypes) learn(eventType string) {
 	}
 	t.known = append(t.known, eventType)
 	select {
-	case t.grown <- struct{}{}:
+	case t.added <- struct{}{}:
 	default:
 	}
 }

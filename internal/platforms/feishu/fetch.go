@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"time"
@@ -13,15 +14,16 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
-// maxHistoryPages of fifty messages bound one reading of a chat's history.
+// maxHistoryPages limits one reading of a chat's history. A page has fifty messages.
 const maxHistoryPages = 20
 
-// storedMessage is a message as the API returns it, which is not how an event has it.
-type storedMessage struct {
-	placement
-	Upper   chat.MessageID `json:"upper_message_id"` // the forward that holds it
+// apiMessage is a message as the API returns it. An event gives the same message in another shape.
+type apiMessage struct {
+	commonFields
+	Upper   chat.MessageID `json:"upper_message_id"` // the merged forward that holds this message
 	Type    string         `json:"msg_type"`
 	Deleted bool           `json:"deleted"`
 	Sender  struct {
@@ -40,16 +42,18 @@ type storedMessage struct {
 	} `json:"mentions"`
 }
 
-// asEvent returns the event that would have brought m. The API may name a bot by its app's id.
-func (a *Adapter) asEvent(m storedMessage, direct bool) *messageEvent {
+// asEvent converts m into the event that would have delivered it. Where the API
+// names this bot by its app id, the event has its open_id.
+func (a *Adapter) asEvent(m apiMessage, direct bool) *messageEvent {
 	openID := func(id string) userIDs {
-		if id == a.client.config.AppID {
+		if id == a.config.AppID {
 			id = cmp.Or(a.identity.get(), id)
 		}
 		return userIDs{OpenID: id}
 	}
-	e := &messageEvent{Message: wireMessage{placement: m.placement, Type: m.Type, Content: m.Body.Content}}
-	e.Sender.ID, e.Sender.Type = openID(cmp.Or(m.Sender.BotID, m.Sender.ID)), m.Sender.Type
+	e := &messageEvent{Message: eventMessageBody{commonFields: m.commonFields, Type: m.Type, Content: m.Body.Content}}
+	e.Sender.ID = openID(cmp.Or(m.Sender.BotID, m.Sender.ID))
+	e.Sender.Type = m.Sender.Type
 	if direct {
 		e.Message.ChatType = directChat
 	}
@@ -59,16 +63,16 @@ func (a *Adapter) asEvent(m storedMessage, direct bool) *messageEvent {
 	return e
 }
 
-// getMessage returns a message, with a card as it was written, and all that it forwards.
-func (c *client) getMessage(ctx context.Context, id chat.MessageID) (m storedMessage, forwarded []storedMessage, err error) {
+// getMessage returns a message and all the messages that it forwards. A card comes as it was written, not as a summary.
+func (c *client) getMessage(ctx context.Context, id chat.MessageID) (m apiMessage, forwarded []apiMessage, err error) {
 	var data struct {
-		Items []storedMessage `json:"items"`
+		Items []apiMessage `json:"items"`
 	}
 	query := larkcore.QueryParams{"card_msg_content_type": {"user_card_content"}}
-	if err := c.get(ctx, opFetch, "/open-apis/im/v1/messages/:id", string(id), query, &data); err != nil {
+	if err := c.Get(ctx, api.OpFetch, "/open-apis/im/v1/messages/:id", string(id), query, &data); err != nil {
 		return m, nil, err
 	}
-	i := slices.IndexFunc(data.Items, func(m storedMessage) bool { return m.ID == id })
+	i := slices.IndexFunc(data.Items, func(m apiMessage) bool { return m.ID == id })
 	if i < 0 {
 		return m, nil, fmt.Errorf("the answer lacks message %s", id)
 	}
@@ -76,25 +80,28 @@ func (c *client) getMessage(ctx context.Context, id chat.MessageID) (m storedMes
 	return m, slices.Delete(data.Items, i, i+1), nil
 }
 
-// Fetch reads a message of one chat, and refuses that of another.
+// Fetch reads a message. It returns an error if the message is not in the given chat.
 func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) (chat.Message, error) {
-	stored, forwarded, err := a.client.getMessage(ctx, id)
+	fetched, forwarded, err := a.client.getMessage(ctx, id)
 	switch {
 	case err != nil:
 		return chat.Message{}, err
-	case stored.Chat != in:
+	case fetched.Chat != in:
 		return chat.Message{}, fmt.Errorf("message %s is in another chat", id)
-	case stored.Deleted:
+	case fetched.Deleted:
 		return chat.Message{}, fmt.Errorf("message %s was recalled", id)
 	}
-	info, _ := a.directory.chat(ctx, in) // here and below, the message is worth having without its names
-	m, err := a.asEvent(stored, info.Mode == directChat).translate(a.identity.get())
+	// The errors of this look-up and of Expand are ignored, because the message is useful even without names.
+	info, _ := a.directory.chat(ctx, in)
+	m, err := a.asEvent(fetched, info.Mode == directChat).translate(a.identity.get())
 	if err != nil {
 		return chat.Message{}, err
 	}
-	switch m.Sender.Name = stored.Sender.Name; stored.Type {
+	m.Sender.Name = fetched.Sender.Name
+	switch fetched.Type {
 	case typeForward:
-		m.Text, m.Platform = a.forwardText(ctx, id, forwarded), nil
+		m.Text = a.forwardText(ctx, id, forwarded)
+		m.Platform = nil
 	case typeCard:
 		m.Platform = nil
 	}
@@ -107,8 +114,10 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	var contentErr, senderErr, chatErr error
 	if len(m.Platform) > 0 {
 		var text string
-		if text, contentErr = a.follow(ctx, m); contentErr == nil {
-			m.Text, m.Platform = text, nil
+		text, contentErr = a.readReference(ctx, m)
+		if contentErr == nil {
+			m.Text = text
+			m.Platform = nil
 		}
 	}
 	if !m.Direct && !m.Sender.IsBot && m.Sender.Name == "" {
@@ -124,8 +133,8 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	return m, errors.Join(contentErr, senderErr, chatErr)
 }
 
-// follow returns the full text of a message whose content is a [reference].
-func (a *Adapter) follow(ctx context.Context, m chat.Message) (string, error) {
+// readReference returns the full text of a message whose content is a [reference].
+func (a *Adapter) readReference(ctx context.Context, m chat.Message) (string, error) {
 	var ref reference
 	if err := json.Unmarshal(m.Platform, &ref); err != nil {
 		return "", fmt.Errorf("decode a stored message: %w", err)
@@ -133,50 +142,55 @@ func (a *Adapter) follow(ctx context.Context, m chat.Message) (string, error) {
 	switch ref.Type {
 	case typeShareChat:
 		info, err := a.directory.chat(ctx, chat.ChatID(ref.ID))
-		return shared(ref, info.Name), err
+		return describeShared(ref, info.Name), err
 	case typeShareUser:
 		names, err := a.directory.namesOf(ctx, chat.UserID(ref.ID))
-		return shared(ref, names[chat.UserID(ref.ID)]), err
+		return describeShared(ref, names[chat.UserID(ref.ID)]), err
 	}
-	stored, forwarded, err := a.client.getMessage(ctx, m.ID)
+	fetched, forwarded, err := a.client.getMessage(ctx, m.ID)
 	if err != nil {
 		return "", err
 	}
 	if ref.Type == typeForward {
 		return a.forwardText(ctx, m.ID, forwarded), nil
 	}
-	original, err := a.asEvent(stored, m.Direct).translate(a.identity.get())
-	if len(original.Text) < len(m.Text) { // a card made from a template says more in its digest
+	original, err := a.asEvent(fetched, m.Direct).translate(a.identity.get())
+	if len(original.Text) < len(m.Text) { // for a card made from a template, the event's summary has more text
 		return m.Text, err
 	}
 	return original.Text, err
 }
 
-// History returns people's messages from since on. Of the topics in an ordinary
-// group, it has only the first messages, unless it is asked for one topic.
+// History returns the messages that people have sent from since on. In an ordinary group it returns
+// only the first message of each topic, unless the address names one topic.
 func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time, limit int) ([]chat.Message, error) {
 	if limit <= 0 {
 		return nil, nil
 	}
-	op, self := opHistory, a.identity.get()
+	op := api.OpHistory
+	self := a.identity.get()
 	if !in.Direct {
-		if op, self = opGroupHistory, a.identity.await(identityPatience); self == "" {
+		op = api.OpGroupHistory
+		self = a.identity.await(identityTimeout)
+		if self == "" {
 			return nil, errUnknownID
 		}
 	}
 	var found []chat.Message
-	err := eachItem(ctx, a.client, op, "/open-apis/im/v1/messages", historyQuery(in, since), maxHistoryPages, func(stored storedMessage) bool {
-		if timeOrNow(stored.Created).Before(since.Truncate(time.Millisecond)) {
+	collect := func(fetched apiMessage) bool {
+		if timeOrNow(fetched.Created).Before(since.Truncate(time.Millisecond)) {
 			return false
 		}
-		if e := a.asEvent(stored, in.Direct); !stored.Deleted && e.Sender.Type == "user" && stored.Type != typeSystem {
-			a.directory.settleTopic(ctx, &e.Message)
-			if m, err := e.translate(self); err == nil { // as an event, one that fails would have been dropped too
+		e := a.asEvent(fetched, in.Direct)
+		if !fetched.Deleted && e.Sender.Type == "user" && fetched.Type != typeSystem {
+			a.directory.fillThreadID(ctx, &e.Message)
+			if m, err := e.translate(self); err == nil { // a malformed message is dropped, as its event would have been
 				found = append(found, m)
 			}
 		}
 		return len(found) < limit
-	})
+	}
+	err := api.EachItem(ctx, a.client.Client, op, "/open-apis/im/v1/messages", historyQuery(in, since), maxHistoryPages, collect)
 	if err != nil {
 		return nil, err
 	}
@@ -184,7 +198,7 @@ func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time,
 	return found, nil
 }
 
-// historyQuery asks for the newest first. A topic's list takes no time filter.
+// historyQuery asks for the newest messages first. Feishu cannot filter a topic's messages by time.
 func historyQuery(in chat.Address, since time.Time) larkcore.QueryParams {
 	query := larkcore.QueryParams{"sort_type": {"ByCreateTimeDesc"}, "container_id_type": {"thread"}, "container_id": {string(in.Thread)}}
 	if in.Thread == "" {
@@ -193,4 +207,9 @@ func historyQuery(in chat.Address, since time.Time) larkcore.QueryParams {
 		query.Set("start_time", strconv.FormatInt(max(since.Unix(), 0), 10))
 	}
 	return query
+}
+
+// Download streams an attachment to w. It writes at most limit bytes.
+func (a *Adapter) Download(ctx context.Context, file chat.Attachment, w io.Writer, limit int64) error {
+	return a.client.Download(ctx, file, w, limit)
 }

@@ -10,29 +10,30 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 	emulator "gatewayd/test/feishu"
 )
 
-func (s *scene) expanded(in *emulator.Chat, d emulator.Draft) chat.Message {
+func (s *setup) expanded(in *emulator.Chat, d emulator.Draft) chat.Message {
 	s.t.Helper()
 	in.Post(d)
-	m, err := s.Expand(s.t.Context(), s.heard())
+	m, err := s.Expand(s.t.Context(), s.nextMessage())
 	if err != nil {
 		s.t.Error(err)
 	}
 	return m
 }
 
-func TestNamesCostOnlyGroupsAndOnlyOnce(t *testing.T) {
+func TestNamesAreLookedUpOnlyInGroupsAndOnlyOnce(t *testing.T) {
 	s := start(t)
 	before := s.calls()
-	if s.expanded(s.dm, emulator.Draft{Text: "hi"}); s.calls() != before {
+	s.expanded(s.dm, emulator.Draft{Text: "hi"})
+	if s.calls() != before {
 		t.Errorf("a direct message cost %d calls", s.calls()-before)
 	}
 	group := s.platform.NewGroup("alice", s.app)
@@ -58,18 +59,6 @@ func TestMissingNameScopeDegradesAndWarnsOnce(t *testing.T) {
 	if warnings := s.logs.FilterMessageSnippet("lacks a scope").Len(); missing.Hits() != 1 || warnings != 1 {
 		t.Errorf("%d refusals, %d warnings", missing.Hits(), warnings)
 	}
-}
-
-func TestMissingScopeIsTriedAgainAfterARest(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		h, refusal := quietHealth(), &apiError{code: 99991672}
-		b := newBreaker(h.log, h.metrics.QuotaSpent())
-		b.failed(opNames, classify(opNames, refusal), refusal)
-		barred := b.barred(opNames) != nil && b.barred(opChatInfo) == nil
-		if time.Sleep(scopeRest); !barred || b.barred(opNames) != nil {
-			t.Errorf("barred at first: %v; later: %v", barred, b.barred(opNames))
-		}
-	})
 }
 
 func TestReferencesAreFollowed(t *testing.T) {
@@ -98,7 +87,8 @@ func TestMergedForwardIsReadWithinBounds(t *testing.T) {
 		}
 	}
 
-	deep, long := elsewhere.Say("bottom"), elsewhere.Say(strings.Repeat("很长\n", maxForwardBytes/10)+strings.Repeat("长", 9000))
+	deep := elsewhere.Say("bottom")
+	long := elsewhere.Say(strings.Repeat("很长\n", maxForwardBytes/10) + strings.Repeat("长", 9000))
 	for range maxForwardDepth {
 		deep = elsewhere.Post(emulator.Draft{Forward: []*emulator.Posted{deep}})
 	}
@@ -110,18 +100,18 @@ func TestMergedForwardIsReadWithinBounds(t *testing.T) {
 
 	s.platform.Inject(emulator.Fault{Kind: emulator.ServerError, Route: "GET"})
 	s.dm.Post(emulator.Draft{Forward: []*emulator.Posted{inner}})
-	if m, err := s.Expand(t.Context(), s.heard()); err == nil || !strings.Contains(m.Text, "could not be read") {
+	if m, err := s.Expand(t.Context(), s.nextMessage()); err == nil || !strings.Contains(m.Text, "could not be read") {
 		t.Errorf("in an outage: %q, %v", m.Text, err)
 	}
 }
 
-func TestReplyWithOnlyARootIsSettledByTheChatsMode(t *testing.T) {
+func TestReplyWithOnlyARootGetsAThreadOnlyInATopicGroup(t *testing.T) {
 	s := start(t)
 	topics, group := s.platform.NewTopicGroup("alice", s.app), s.platform.NewGroup("alice", s.app)
 	unseen := topics.Post(emulator.Draft{Type: "system", Content: "{}"}) // which the adapter drops
 	for range 2 {
 		topics.Post(emulator.Draft{Text: "reply", ReplyTo: unseen.ID, OmitThreadID: true})
-		if m := s.heard(); string(m.Thread) != topics.Messages()[0].ThreadID || string(m.Root) != unseen.ID || m.Quotes != "" {
+		if m := s.nextMessage(); string(m.Thread) != topics.Messages()[0].ThreadID || string(m.Root) != unseen.ID || m.Quotes != "" {
 			t.Errorf("in a topic group: %+v", m)
 		}
 	}
@@ -129,17 +119,17 @@ func TestReplyWithOnlyARootIsSettledByTheChatsMode(t *testing.T) {
 		t.Errorf("calls: %v", calls)
 	}
 	first := group.Say("first")
-	s.heard()
+	s.nextMessage()
 	group.Post(emulator.Draft{Text: "thread", ReplyTo: first.ID, InThread: true})
-	s.heard()
+	s.nextMessage()
 	group.Post(emulator.Draft{Text: "quote", ReplyTo: first.ID, OmitThreadID: true})
-	if m := s.heard(); m.Thread != "" || m.Root != "" || string(m.Quotes) != first.ID {
+	if m := s.nextMessage(); m.Thread != "" || m.Root != "" || string(m.Quotes) != first.ID {
 		t.Errorf("in an ordinary group: %+v", m)
 	}
 }
 
 func TestHungLookUpLeavesTimeForTheAck(t *testing.T) {
-	s, _, _ := sendingTo(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s, _, _ := newSetupWithHandler(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	s.sink.accept = func(ctx context.Context) error { return ctx.Err() }
 	r := &receiver{sink: s.sink, identity: s.identity, directory: s.directory, log: s.log, metrics: s.metrics}
 	body := messageBody("user", "ou_a", `{"text":"hi"}`)
@@ -148,7 +138,7 @@ func TestHungLookUpLeavesTimeForTheAck(t *testing.T) {
 	if _, err := r.receive(t.Context(), []byte(encode(map[string]any{"header": map[string]any{"event_type": eventMessage}, "event": body}))); err != nil {
 		t.Fatal(err)
 	}
-	if m := s.heard(); m.Quotes != "om_0" {
+	if m := s.nextMessage(); m.Quotes != "om_0" {
 		t.Errorf("heard %+v", m)
 	}
 }
@@ -157,7 +147,7 @@ func TestFetchReadsOnlyItsOwnChat(t *testing.T) {
 	s := start(t)
 	group := s.platform.NewGroup("alice", s.app)
 	posted := group.Post(emulator.Draft{From: "bob", Text: "hello", Mention: s.app})
-	want, _ := s.Expand(t.Context(), s.heard())
+	want, _ := s.Expand(t.Context(), s.nextMessage())
 	got, err := s.Fetch(t.Context(), want.Chat, want.ID)
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v: %s", err, diff)
@@ -177,16 +167,17 @@ func TestFetchReadsOnlyItsOwnChat(t *testing.T) {
 
 func TestHistoryGivesWhatEventsWouldHave(t *testing.T) {
 	s := start(t)
-	since, group := time.Now(), s.platform.NewGroup("alice", s.app)
+	since := time.Now()
+	group := s.platform.NewGroup("alice", s.app)
 	var heard []chat.Message
 	for n := range 70 {
 		group.Post(emulator.Draft{Text: fmt.Sprint(n), Mention: s.app})
-		heard = append(heard, s.heard())
+		heard = append(heard, s.nextMessage())
 	}
 	in := chat.Address{Chat: heard[0].Chat}
 	s.mustDeliver(s.part(in, "not a person's"))
 	group.Say("recalled").Recall()
-	s.heard()
+	s.nextMessage()
 	for _, limit := range []int{100, 60} {
 		got, err := s.History(t.Context(), in, since, limit)
 		if diff := cmp.Diff(heard[max(0, len(heard)-limit):], got); err != nil || diff != "" {
@@ -195,7 +186,7 @@ func TestHistoryGivesWhatEventsWouldHave(t *testing.T) {
 	}
 
 	group.Post(emulator.Draft{Text: "in a topic", ReplyTo: string(heard[0].ID), InThread: true})
-	reply := s.heard()
+	reply := s.nextMessage()
 	if got, err := s.History(t.Context(), reply.ReplyAddress(), reply.Created, 1); err != nil || !cmp.Equal(got, []chat.Message{reply}) {
 		t.Errorf("a topic: %+v, %v", got, err)
 	}
@@ -206,9 +197,9 @@ func TestHistoryGivesWhatEventsWouldHave(t *testing.T) {
 
 func TestDownloads(t *testing.T) {
 	s := start(t)
-	data := bytes.Repeat([]byte("0123456789"), maxResponseBytes/9)
+	data := bytes.Repeat([]byte("0123456789"), api.MaxResponseBytes/9)
 	s.dm.Post(emulator.Draft{File: &emulator.File{Name: "big.bin", Data: data}})
-	file, size := s.heard().Attachments[0], int64(len(data))
+	file, size := s.nextMessage().Attachments[0], int64(len(data))
 	s.app.InvalidateTokens()
 	var got bytes.Buffer
 	if err := s.Download(t.Context(), file, &got, size); err != nil || !bytes.Equal(got.Bytes(), data) {
@@ -228,7 +219,7 @@ func TestDownloads(t *testing.T) {
 		}
 	}
 	s.dm.Post(emulator.Draft{Type: "post", Content: `{"content":[[{"tag":"img","image_key":"IMAGE_KEY"}]]}`, Image: []byte(png)})
-	if err := s.Download(t.Context(), s.heard().Attachments[0], &got, size); err != nil || got.String() != png {
+	if err := s.Download(t.Context(), s.nextMessage().Attachments[0], &got, size); err != nil || got.String() != png {
 		t.Errorf("a post's image: %q, %v", got.String(), err)
 	}
 }
@@ -268,9 +259,9 @@ func TestDepartmentsWithheldNameTheirScope(t *testing.T) {
 	}
 }
 
-func TestExamine(t *testing.T) {
+func TestDiagnose(t *testing.T) {
 	t.Parallel()
-	faults := func(s *scene) (lines []string) {
+	faults := func(s *setup) (lines []string) {
 		for _, f := range s.Diagnose(t.Context()) {
 			if f.Fix != "" {
 				lines = append(lines, fmt.Sprint(f.Subject, " minor=", f.Minor, " ", f.Fix))
@@ -278,15 +269,15 @@ func TestExamine(t *testing.T) {
 		}
 		return lines
 	}
-	expect := func(s *scene, patterns ...string) {
+	expect := func(s *setup, patterns ...string) {
 		t.Helper()
 		if got := faults(s); !slices.EqualFunc(got, patterns, func(line, pattern string) bool { return regexp.MustCompile(pattern).MatchString(line) }) {
 			t.Errorf("found %q, want %q", got, patterns)
 		}
 	}
-	expect(newScene(t, func(o *Options) { o.Config.AppSecret = "wrong" }), "^credentials minor=false .*app_secret")
+	expect(newSetup(t, func(o *Options) { o.Config.AppSecret = "wrong" }), "^credentials minor=false .*app_secret")
 
-	s := newScene(t)
+	s := newSetup(t)
 	waiting := s.dm.Say("for the daemon").Events[0]
 	expect(s, "^scopes minor=true .*self_manage")
 	s.app.SetScopes(Scopes()...)
@@ -301,7 +292,7 @@ func TestExamine(t *testing.T) {
 		t.Error("an event was taken")
 	}
 
-	s = newScene(t, func(o *Options) { o.Reach = Reach{GroupTalk: true, Bots: true, Departments: true} })
+	s = newSetup(t, func(o *Options) { o.Reach = Reach{GroupTalk: true, Bots: true, Departments: true} })
 	s.app.SetScopes(Scopes()...)
 	expect(s, "minor=false .*group_msg", "minor=false .*include_bot", "minor=false .*contact.base", "minor=false .*user.department")
 	s.app.SetScopes(append(Scopes(), "im:message.group_msg.include_bot:read", "contact:contact:readonly_as_app")...)

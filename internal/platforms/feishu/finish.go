@@ -10,126 +10,142 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 const (
-	// cardAttempts at changing a card outlast a click, which locks it for up to three seconds.
+	// cardAttempts is enough attempts at changing a card to outlast a press, which locks the card for up to three seconds.
 	cardAttempts = 6
-	// tidyAttempts take the outbox about a minute, for which the conversation's next reply waits.
-	tidyAttempts = 14
-	// earlyTidyTimeout is how long tidying may keep an answer waiting.
-	earlyTidyTimeout = 3 * time.Second
-	// maxRaises bounds how often a finishing write tries a higher sequence number.
-	maxRaises = 3
+	// cleanupAttempts limits the attempts at a clean-up. They take the outbox about a minute, for which the lane's next reply waits.
+	cleanupAttempts = 14
+	// earlyCleanupTimeout is how long the clean-up before an answer may delay it.
+	earlyCleanupTimeout = 3 * time.Second
+	// maxSequenceRaises limits how often an update of a card is repeated with a higher sequence number.
+	maxSequenceRaises = 3
 )
 
-var errCardUnfit = errors.New("the live card was recalled, or is too old to be trusted with an answer")
+var errCardUnusable = errors.New("the live card was recalled, or is too old to be trusted with an answer")
 
-// trace is what a preview has put, or may have put, in a chat. It is a [chat.PreviewState].
-type trace struct {
-	Mark *mark     `json:"mark,omitempty"`
-	Card *liveCard `json:"card,omitempty"`
+// previewState is what a preview has put, or may have put, in a chat. It is stored as a [chat.PreviewState].
+type previewState struct {
+	Reaction *workingReaction `json:"mark,omitempty"`
+	Card     *liveCard        `json:"card,omitempty"`
 }
 
-// traceOf takes a state that it cannot read for none: the answer must go out regardless.
-func traceOf(state chat.PreviewState) (t trace) {
-	if json.Unmarshal([]byte(state), &t) != nil {
-		return trace{}
+// decodePreviewState treats a state that cannot be decoded as empty, because the answer must be sent regardless.
+func decodePreviewState(stored chat.PreviewState) (state previewState) {
+	if json.Unmarshal([]byte(stored), &state) != nil {
+		return previewState{}
 	}
-	return t
+	return state
 }
 
-// around puts the removal of t on both sides of parts. The first try is there because
-// a part that can never be sent takes those behind it along, and never holds the answer up.
-// The second insists, and costs no call if the first has worked.
-func (t trace) around(parts []chat.Part, key string, to chat.Address) []chat.Part {
-	if t == (trace{}) {
+// withCleanup returns parts with a clean-up of the preview before and after them. The first clean-up is tried only once,
+// so that it does not delay the answer. It is needed because a part that can never be sent makes the outbox drop all
+// parts after it. The second is retried, and makes no call if the first has worked.
+func (state previewState) withCleanup(parts []chat.Part, key string, to chat.Address) []chat.Part {
+	if state == (previewState{}) {
 		return parts
 	}
-	tidy := func(early bool) []chat.Part {
-		return []chat.Part{{Key: partKey(key+"/tidy", 0), To: to, Platform: form{Tidy: &t, Early: early}.stored()}}
+	cleanup := func(early bool) []chat.Part {
+		return []chat.Part{{Key: partKey(key+"/tidy", 0), To: to, Platform: partFormat{Cleanup: &state, Early: early}.stored()}}
 	}
 	if len(parts) == 0 {
-		return tidy(false)
+		return cleanup(false)
 	}
-	return slices.Concat(tidy(true), parts, tidy(false))
+	return slices.Concat(cleanup(true), parts, cleanup(false))
 }
 
-// tidy removes what a preview left. It is never reported as refused: nobody misses it as a reply.
-func (a *Adapter) tidy(ctx context.Context, p chat.Part, f form) *chat.SendError {
-	if _, done := a.tidied.Get(p.Key); done {
+// cleanUp removes what a preview left in the chat. It never reports the part as rejected, since no reply is lost if it fails.
+func (a *Adapter) cleanUp(ctx context.Context, p chat.Part, format partFormat) *chat.SendError {
+	if _, done := a.cleanedUp.Get(p.Key); done {
 		return nil
 	}
-	if f.Early {
+	if format.Early {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, earlyTidyTimeout)
+		ctx, cancel = context.WithTimeout(ctx, earlyCleanupTimeout)
 		defer cancel()
 	}
-	var err error
-	if k := f.Tidy.Card; k != nil {
-		err = a.client.removeCard(ctx, *k)
-	}
-	if m := f.Tidy.Mark; m != nil {
-		err = errors.Join(err, a.appPace.Wait(ctx, string(opUnreact)), a.client.removeMark(ctx, *m))
-	}
+	err := a.removePreview(ctx, *format.Cleanup, p.To)
 	if err == nil {
-		a.tidied.Put(p.Key, struct{}{})
-	}
-	if err == nil || f.Early {
+		a.cleanedUp.Put(p.Key, struct{}{})
 		return nil
 	}
-	v, failure := a.judge(ctx, opRecall, err)
-	if a.outOfPatience(ctx, p.Key, v, tidyAttempts) {
+	if format.Early {
+		return nil
+	}
+	class, failure := a.classifyFailure(ctx, api.OpRecall, err)
+	exhausted := a.countFailure(ctx, p.Key, class, cleanupAttempts)
+	if exhausted {
 		a.log.Warn("gave up removing a live card or a working reaction", zap.Error(err))
 		return nil
 	}
 	return failure
 }
 
-// finish makes a live card show a part and stop streaming. If the card
-// cannot be made to, it is removed and the part goes out as an ordinary message.
-func (a *Adapter) finish(ctx context.Context, p chat.Part, f form) (chat.MessageID, *chat.SendError) {
-	k := *f.Finish
-	if _, recalled := a.recalled.Get(k.Message); recalled || k.stale() {
-		return "", &chat.SendError{Reason: chat.Rejected, Instead: withoutCard(p, k), Err: errCardUnfit}
+// removePreview removes the live card and the working reaction. It tries each even if the other fails.
+func (a *Adapter) removePreview(ctx context.Context, state previewState, to chat.Address) error {
+	var cardErr, reactionErr error
+	if state.Card != nil {
+		cardErr = a.client.removeCard(ctx, *state.Card)
 	}
-	op := opCardReplace
-	if failure := a.awaitTurn(ctx, op, p.To); failure != nil {
+	if state.Reaction != nil {
+		reactionErr = a.pace(ctx, api.OpUnreact, to)
+		if reactionErr == nil {
+			reactionErr = a.client.removeReaction(ctx, *state.Reaction)
+		}
+	}
+	return errors.Join(cardErr, reactionErr)
+}
+
+// finishCard makes a live card show a part and stop streaming. If that fails for good, the
+// card is removed and the part is sent as an ordinary message.
+func (a *Adapter) finishCard(ctx context.Context, p chat.Part, format partFormat) (chat.MessageID, *chat.SendError) {
+	card := *format.Finish
+	if _, recalled := a.recalled.Get(card.Message); recalled || card.stale() {
+		return "", &chat.SendError{Reason: chat.Rejected, Instead: withoutCard(p, card), Err: errCardUnusable}
+	}
+	op := api.OpCardReplace
+	if failure := a.awaitRateLimit(ctx, op, p.To); failure != nil {
 		return "", failure
 	}
-	err := a.client.replaceCard(ctx, k.ID, k.Reserved+1+f.Raises*sequenceBlock, textCard(p.Text))
-	if err == nil && k.Message == "" {
-		op = opSend
-		k.Message, err = a.client.showCard(ctx, k)
+	err := a.client.replaceCard(ctx, card.ID, card.Reserved+1+format.SequenceRaises*sequenceBlock, textCard(p.Text))
+	if err == nil && card.Message == "" {
+		op = api.OpSend
+		card.Message, err = a.client.showCard(ctx, card)
 	}
 	if err == nil {
-		a.health.sent()
-		return k.Message, nil
+		a.health.recordSendSuccess()
+		return card.Message, nil
 	}
-	v, failure := a.judge(ctx, op, err)
-	switch {
-	case v.remedy == raiseSequence && f.Raises < maxRaises: // most likely, an earlier attempt arrived
-		f.Raises++
-		p.Platform = f.stored()
+	class, failure := a.classifyFailure(ctx, op, err)
+	if class.Remedy == api.RaiseSequence && format.SequenceRaises < maxSequenceRaises { // most likely an earlier attempt arrived
+		format.SequenceRaises++
+		p.Platform = format.stored()
 		failure.Instead = []chat.Part{p}
-	case v.reason == chat.Rejected || v.reason == chat.Filtered || a.outOfPatience(ctx, p.Key, v, cardAttempts):
-		failure.Reason, failure.Instead = chat.Rejected, withoutCard(p, k)
+		return "", failure
+	}
+	exhausted := a.countFailure(ctx, p.Key, class, cardAttempts)
+	if exhausted || class.Reason == chat.Rejected || class.Reason == chat.Filtered {
+		failure.Reason = chat.Rejected
+		failure.Instead = withoutCard(p, card)
 	}
 	return "", failure
 }
 
-func withoutCard(p chat.Part, k liveCard) []chat.Part {
+// withoutCard returns parts that remove the live card and send p as an ordinary message.
+func withoutCard(p chat.Part, card liveCard) []chat.Part {
 	p.Platform = nil
-	return trace{Card: &k}.around([]chat.Part{p}, p.Key, p.To)
+	return previewState{Card: &card}.withCleanup([]chat.Part{p}, p.Key, p.To)
 }
 
-// outOfPatience counts a failure that may pass, and reports whether the part has had enough of them.
-// Without it, a fault of the card service alone would hold an answer back for as long as it lasted.
-func (a *Adapter) outOfPatience(ctx context.Context, key string, v verdict, attempts int) bool {
-	if ctx.Err() != nil || v.reason != chat.Unavailable && v.reason != chat.Ambiguous {
+// countFailure counts a part's failure if it is temporary, and reports whether the part has used up its attempts.
+// Without this limit, an outage of the card service alone would hold back an answer for as long as it lasted.
+func (a *Adapter) countFailure(ctx context.Context, key string, class api.Classification, attempts int) bool {
+	if ctx.Err() != nil || (class.Reason != chat.Unavailable && class.Reason != chat.Ambiguous) {
 		return false
 	}
-	failures, _ := a.failures.Get(key)
-	a.failures.Put(key, failures+1)
+	failures, _ := a.partFailures.Get(key)
+	a.partFailures.Put(key, failures+1)
 	return failures+1 >= attempts
 }

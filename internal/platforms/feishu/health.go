@@ -9,23 +9,29 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 const (
 	notConnected       = "events from Feishu cannot reach the bot: it is not connected"
-	notKnown           = "the bot's own id is not known yet, so it cannot recognise mentions in groups"
+	ownIDUnknown       = "the bot's own id is not known yet, so it cannot recognise mentions in groups"
 	credentialsRefused = "Feishu refuses the app's credentials: check app_id, app_secret and domain (feishu or lark)"
 )
 
-// health knows what keeps the bot from hearing or sending.
+// health records what keeps the bot from receiving or sending.
 type health struct {
 	log     *zap.Logger
 	metrics *platforms.BotMetrics
 
-	credentials, connection, ownID, accessToken platforms.HealthCheck
-	sending                                     platforms.Sending
-	// Until these are set the bot is not ready, even if nothing has failed.
-	open, knowsID atomic.Bool
+	credentials platforms.HealthCheck
+	events      platforms.HealthCheck
+	ownID       platforms.HealthCheck
+	accessToken platforms.HealthCheck
+	sending     platforms.Sending
+
+	// The bot is not ready until both of these are true, even if nothing has failed.
+	isConnected atomic.Bool
+	knowsID     atomic.Bool
 }
 
 func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
@@ -34,63 +40,76 @@ func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
 
 func (h *health) problems() []string {
 	if problem := h.credentials.Problem(); problem != "" {
-		return []string{problem} // the cause of all the others
+		return []string{problem} // wrong credentials cause all the other problems
 	}
 	var connection, ownID string
-	if !h.open.Load() {
-		connection = cmp.Or(h.connection.Problem(), notConnected)
+	if !h.isConnected.Load() {
+		connection = cmp.Or(h.events.Problem(), notConnected)
 	}
 	if !h.knowsID.Load() {
-		ownID = cmp.Or(h.ownID.Problem(), notKnown)
+		ownID = cmp.Or(h.ownID.Problem(), ownIDUnknown)
 	}
 	return platforms.Problems(connection, ownID, h.accessToken.Problem(), h.sending.Problem())
 }
 
-// failed blames the credentials if they are the cause, and otherwise c.
-func (h *health) failed(c *platforms.HealthCheck, consequence string, err error, life time.Duration) {
-	if !wrongCredentials(err) {
-		c.Fail(h.log, consequence, err, life)
-	} else if h.credentials.Set(credentialsRefused, 0) == "" {
+// recordFailure records err as a problem of check or, if wrong credentials caused it, of the credentials.
+func (h *health) recordFailure(check *platforms.HealthCheck, consequence string, err error, ttl time.Duration) {
+	if !api.IsWrongCredentials(err) {
+		check.Fail(h.log, consequence, err, ttl)
+		return
+	}
+	previous := h.credentials.Set(credentialsRefused, 0)
+	if previous == "" {
 		h.log.Error(credentialsRefused, zap.Error(err))
 	}
 }
 
-func (h *health) connected() {
+func (h *health) markConnected() {
 	h.metrics.Connected.Set(1)
-	h.connection.Set("", 0)
-	h.open.Store(true)
+	h.events.Set("", 0)
+	h.isConnected.Store(true)
 	h.log.Info("connected to Feishu")
 }
 
-func (h *health) disconnected() {
+func (h *health) markDisconnected() {
 	h.metrics.Connected.Set(0)
-	h.open.Store(false)
+	h.isConnected.Store(false)
 }
 
-func (h *health) learntID() {
+func (h *health) markIDKnown() {
 	h.ownID.Clear(h.log)
 	h.knowsID.Store(true)
 }
 
-func (h *health) authorized() {
+// recordToken is the client's [api.Options.OnToken].
+func (h *health) recordToken(err error) {
+	if err != nil {
+		h.recordFailure(&h.accessToken, "no access token can be had, so nothing can be sent", err, platforms.SendProblemLife)
+		return
+	}
+	h.clearAuthProblems()
+}
+
+func (h *health) clearAuthProblems() {
 	h.credentials.Clear(h.log)
 	h.accessToken.Clear(h.log)
 }
 
-// sendFailed judges whether a failed send says something about the bot as a whole.
-func (h *health) sendFailed(v verdict, err error) {
+// recordSendFailure records a failed send as a problem, if its cause concerns the whole bot.
+func (h *health) recordSendFailure(class api.Classification, err error) {
 	switch {
-	case v.reason == chat.QuotaSpent:
+	case class.Reason == chat.QuotaSpent:
 		h.sending.Fail(h.log, "the tenant's monthly allowance of API calls is spent", err, platforms.LastingProblemLife)
-	case v.remedy == tellOperator:
-		h.sending.Fail(h.log, "the app may not send: enable its bot, grant im:message:send_as_bot and publish a version", err, platforms.LastingProblemLife)
-	case wrongCredentials(err): // the token source has reported that
-	case v.reason == chat.Unavailable || v.reason == chat.Ambiguous:
+	case class.Remedy == api.FixAppSetup:
+		const consequence = "the app may not send: enable its bot, grant im:message:send_as_bot and publish a version"
+		h.sending.Fail(h.log, consequence, err, platforms.LastingProblemLife)
+	case api.IsWrongCredentials(err): // recordToken has reported it
+	case class.Reason == chat.Unavailable || class.Reason == chat.Ambiguous:
 		h.sending.Missed(h.log, "Feishu", err)
 	}
 }
 
-func (h *health) sent() {
-	h.authorized()
+func (h *health) recordSendSuccess() {
+	h.clearAuthProblems()
 	h.sending.Sent(h.log)
 }

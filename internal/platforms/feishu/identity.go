@@ -6,24 +6,27 @@ import (
 	"net/http"
 	"time"
 
+	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
+
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
-// lookupGap is the least time between two look-ups, however they are hurried.
-const lookupGap = 250 * time.Millisecond
+// earlyLookupPause is the pause before a look-up that was asked for early, so that many such requests cause few calls.
+const earlyLookupPause = 250 * time.Millisecond
 
-// identity is the bot's own open_id, without which it cannot tell who is mentioned.
+// identity holds the bot's own open_id, which it needs to recognise mentions of itself.
 type identity struct {
 	client *client
 	health *health
 
-	openID  string // set before known is closed
-	known   chan struct{}
-	hurried chan struct{}
+	openID string // set before known is closed
+	known  chan struct{}
+	retry  chan struct{}
 }
 
 func newIdentity(c *client, h *health) *identity {
-	return &identity{client: c, health: h, known: make(chan struct{}), hurried: make(chan struct{}, 1)}
+	return &identity{client: c, health: h, known: make(chan struct{}), retry: make(chan struct{}, 1)}
 }
 
 // get returns the id, or "" while it is unknown.
@@ -36,28 +39,28 @@ func (id *identity) get() string {
 	}
 }
 
-// await is get, after waiting up to patience for the id to become known.
-func (id *identity) await(patience time.Duration) string {
+// await is like get, but first waits up to timeout for the id to become known.
+func (id *identity) await(timeout time.Duration) string {
 	if id.get() == "" {
-		id.hurry()
+		id.retryNow()
 		select {
 		case <-id.known:
-		case <-time.After(patience):
+		case <-time.After(timeout):
 		}
 	}
 	return id.get()
 }
 
-// hurry cuts short the pause before the next look-up.
-func (id *identity) hurry() {
+// retryNow cuts short the pause before the next look-up.
+func (id *identity) retryNow() {
 	select {
-	case id.hurried <- struct{}{}:
+	case id.retry <- struct{}{}:
 	default:
 	}
 }
 
-// learn asks until the id is known or ctx ends. The id never changes, so it is never asked again.
-func (id *identity) learn(ctx context.Context) {
+// lookUp asks Feishu for the id until it is known or ctx ends. The id never changes, so one success is enough.
+func (id *identity) lookUp(ctx context.Context) {
 	for failures := 1; id.get() == ""; failures++ {
 		bot, err := id.client.botInfo(ctx)
 		if ctx.Err() != nil {
@@ -66,14 +69,14 @@ func (id *identity) learn(ctx context.Context) {
 		if err == nil {
 			id.openID = bot.OpenID
 			close(id.known)
-			id.health.learntID()
+			id.health.markIDKnown()
 			return
 		}
-		id.health.failed(&id.health.ownID, notKnown, err, 0)
+		id.health.recordFailure(&id.health.ownID, ownIDUnknown, err, 0)
 		select {
-		case <-time.After(retryPause(failures, needsPerson(opBotInfo, err))):
-		case <-id.hurried:
-			outbound.Sleep(ctx, lookupGap)
+		case <-time.After(retryPause(failures, api.NeedsOperator(api.OpBotInfo, err))):
+		case <-id.retry:
+			outbound.Sleep(ctx, earlyLookupPause)
 		case <-ctx.Done():
 			return
 		}
@@ -87,12 +90,12 @@ type botInfo struct {
 }
 
 func (c *client) botInfo(ctx context.Context) (botInfo, error) {
-	var answer struct {
+	var result struct {
 		Bot botInfo `json:"bot"`
 	}
-	err := c.callJSON(ctx, c.authorized(opBotInfo), http.MethodGet, "/open-apis/bot/v3/info", nil, &answer)
-	if err == nil && answer.Bot.OpenID == "" {
+	err := c.Call(ctx, api.OpBotInfo, &larkcore.ApiReq{HttpMethod: http.MethodGet, ApiPath: "/open-apis/bot/v3/info"}, &result)
+	if err == nil && result.Bot.OpenID == "" {
 		err = errors.New("the app has no bot: enable it in the developer console and publish a version")
 	}
-	return answer.Bot, err
+	return result.Bot, err
 }

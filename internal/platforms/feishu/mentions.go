@@ -10,17 +10,17 @@ import (
 const everyoneKey = "@_all"
 
 var (
-	// placeholder is a whole mention token, and the spaces after it.
+	// placeholder matches the token that stands for a mention in a received message, and the spaces after it.
 	placeholder = regexp.MustCompile(`(?:@_user_\d+|@_all\b) *`)
 
-	// mentionTag is the start of an <at> tag, however it is spelt. With space after
-	// the bracket it must go on like a tag, which spares prose such as "x < at most".
+	// mentionTag matches the start of an <at> tag, however it is spelt. If space follows the bracket, the
+	// rest must look like a tag, so that prose such as "x < at most" does not match.
 	mentionTag = regexp.MustCompile(strings.ReplaceAll(`(?i)<(at\b|␣+at(?:␣*>|␣+[\w-]+␣*=))`, "␣", `[\s\v\x{85}\p{Z}\p{Cf}]`))
 )
 
-// defuseMentions makes text unable to notify anyone. Code is not exempt:
-// nothing promises that Feishu finds the same fences as we do.
-func defuseMentions(text string) string { return mentionTag.ReplaceAllString(text, "＜$1") }
+// escapeMentions changes text so that it cannot notify anyone. It changes code blocks too,
+// because Feishu may not find the same fences as package markdown does.
+func escapeMentions(text string) string { return mentionTag.ReplaceAllString(text, "＜$1") }
 
 // mention says whom a placeholder in a received message stands for.
 type mention struct {
@@ -29,7 +29,7 @@ type mention struct {
 	Name string  `json:"name"`
 }
 
-// mentions are those of one received message.
+// mentions are the mentions in one received message.
 type mentions struct {
 	list []mention
 	self string // the bot's own open_id, if known
@@ -48,8 +48,8 @@ func (ms mentions) find(ref string) (mention, bool) {
 	return ms.list[i], true
 }
 
-// resolve turns placeholders into names, and removes the bot's own.
-// One that the event does not explain was typed by the sender, and stays.
+// resolve turns placeholders into names, and removes those that mention the bot. A placeholder
+// that the event does not list was typed by the sender, and stays as it is.
 func (ms mentions) resolve(text string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
 		key := strings.TrimRight(match, " ")

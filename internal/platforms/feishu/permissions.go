@@ -1,5 +1,7 @@
 package feishu
 
+import "gatewayd/internal/platforms/feishu/api"
+
 // The events and callbacks that the adapter acts on.
 const (
 	eventMessage         = "im.message.receive_v1"
@@ -14,11 +16,11 @@ func Events() []string {
 	return []string{eventMessage, eventRecall, eventReactionAdded, eventReactionRemoved}
 }
 
-// Callbacks lists the callbacks that an app should subscribe to. The console keeps them apart from events.
+// Callbacks lists the callbacks that an app should subscribe to. The developer console lists them apart from events.
 func Callbacks() []string { return []string{callbackPress} }
 
-// Scopes lists the tenant scopes that an app should be granted. It leaves out those
-// that widen what the bot sees, which an operator adds for the [Reach] that needs them.
+// Scopes lists the tenant scopes that every app should be granted. It leaves out those that widen
+// what the bot sees, which an operator adds only if the bot's [Reach] needs them.
 func Scopes() []string {
 	var names []string
 	for _, s := range scopes() {
@@ -29,17 +31,15 @@ func Scopes() []string {
 
 const (
 	scopeSelfManage  = "application:application:self_manage"
-	scopeGroupTalk   = "im:message.group_msg"
-	scopeContacts    = "contact:contact.base:readonly"
 	scopeDepartments = "contact:user.department:readonly"
 )
 
-// scope is a permission, and what depends on it.
+// scope is a permission of an app.
 type scope struct {
-	name      string
-	allows    string
-	essential bool
-	within    []string // wider scopes that do as well
+	name         string
+	neededFor    string // what the bot cannot do without the scope
+	essential    bool
+	alternatives []string // wider scopes that serve as well
 }
 
 func scopes() []scope {
@@ -47,7 +47,7 @@ func scopes() []scope {
 	return []scope{
 		{"im:message.p2p_msg:readonly", "hearing direct messages", true, []string{"im:message.p2p_msg"}},
 		{"im:message.group_at_msg:readonly", "hearing mentions in groups", true, []string{
-			"im:message.group_at_msg", scopeGroupTalk, "im:message.group_at_msg.include_bot:readonly",
+			"im:message.group_at_msg", api.ScopeGroupMessages, "im:message.group_at_msg.include_bot:readonly",
 		}},
 		{"im:message:send_as_bot", "answering", true, messages},
 		{"im:message:readonly", "reading quotes, attachments and missed messages", false, messages},
@@ -62,25 +62,30 @@ func scopes() []scope {
 	}
 }
 
-// Reach is what a bot's settings need it to see, beyond what is said to it.
+// Reach is what a bot's settings need it to see, besides the messages that are addressed to it.
 type Reach struct {
 	GroupTalk   bool // messages in groups that do not mention it
 	Bots        bool // other bots' messages
-	Departments bool
+	Departments bool // the departments that people belong to
 }
 
-// scopes are all essential: without one, Feishu gives no error, and the bot ignores those whom it is set to answer.
+// scopes returns the scopes that r needs. All are essential, because without one
+// Feishu gives no error and the bot ignores people whom it is configured to answer.
 func (r Reach) scopes() (needed []scope) {
-	const allTalk = "im:message.group_msg.include_bot:read"
+	const allGroupMessages = "im:message.group_msg.include_bot:read"
+	need := func(name, setting string, alternatives ...string) {
+		needed = append(needed, scope{name: name, neededFor: setting, essential: true, alternatives: alternatives})
+	}
 	if r.GroupTalk {
-		needed = append(needed, scope{scopeGroupTalk, "require_mention: false and group_context", true, []string{scopeGroupTalk + ":readonly", allTalk}})
+		need(api.ScopeGroupMessages, "require_mention: false and group_context", api.ScopeGroupMessages+":readonly", allGroupMessages)
 	}
 	if r.Bots {
-		needed = append(needed, scope{"im:message.group_at_msg.include_bot:readonly", "allow_bots", true, []string{allTalk}})
+		need("im:message.group_at_msg.include_bot:readonly", "allow_bots", allGroupMessages)
 	}
 	if r.Departments {
 		contacts := []string{"contact:contact:readonly_as_app", "contact:contact:readonly", "contact:contact:access_as_app"}
-		needed = append(needed, scope{scopeContacts, "allow_departments", true, contacts}, scope{scopeDepartments, "allow_departments", true, contacts})
+		need(api.ScopeContacts, "allow_departments", contacts...)
+		need(scopeDepartments, "allow_departments", contacts...)
 	}
 	return needed
 }

@@ -14,16 +14,16 @@ import (
 )
 
 var (
-	// inlineMention and inlineImage are how raw Markdown holds what a post has nodes for.
+	// inlineMention and inlineImage match a mention and an image in raw Markdown, where they are not nodes of their own.
 	inlineMention = regexp.MustCompile(`<at\s+(?:user_id|open_id|id)\s*=\s*["']?([^"'\s>]+)["']?[^>]*>([^<]*)</at> ?`)
 	inlineImage   = regexp.MustCompile(`!\[[^\]]*\]\((img_[\w-]+)\)`)
 )
 
-// post is the content of a rich-text message, in either direction.
+// post is the content of a rich-text message, whether sent or received.
 type post struct {
 	Title      string       `json:"title,omitempty"`
 	Paragraphs [][]postNode `json:"content"`
-	// Source is the same with Markdown as it was written. Only newer events have it.
+	// Source holds the same paragraphs with the Markdown as it was written. Only newer events have it.
 	Source [][]postNode `json:"content_v2,omitempty"`
 }
 
@@ -41,7 +41,7 @@ type postNode struct {
 
 func (p post) empty() bool { return p.Title == "" && len(p.Paragraphs)+len(p.Source) == 0 }
 
-// decodePost takes the flat form that events have, or one wrapped in locales.
+// decodePost accepts both the flat post of an event and a post that is wrapped in locales.
 func decodePost(content []byte) (post, error) {
 	var flat post
 	if err := json.Unmarshal(content, &flat); err != nil || !flat.empty() {
@@ -58,7 +58,7 @@ func decodePost(content []byte) (post, error) {
 	return post{}, errUnreadable
 }
 
-func (r *reading) post(content []byte) (string, error) {
+func (r *contentReader) post(content []byte) (string, error) {
 	p, err := decodePost(content)
 	if err != nil {
 		return "", err
@@ -76,12 +76,12 @@ func (r *reading) post(content []byte) (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-func (r *reading) paragraph(nodes []postNode) string {
+func (r *contentReader) paragraph(nodes []postNode) string {
 	var line strings.Builder
 	for i, node := range nodes {
 		text := r.node(node)
 		if i > 0 && nodes[i-1].Tag == "at" {
-			text = strings.TrimPrefix(text, " ") // a mention brings its own
+			text = strings.TrimPrefix(text, " ") // the mention already ends in a space
 		}
 		if node.Tag == "code_block" && line.Len() > 0 {
 			line.WriteByte('\n')
@@ -91,7 +91,7 @@ func (r *reading) paragraph(nodes []postNode) string {
 	return strings.TrimSuffix(line.String(), "\n")
 }
 
-func (r *reading) node(n postNode) string {
+func (r *contentReader) node(n postNode) string {
 	switch n.Tag {
 	case "a":
 		if n.Text == "" || n.Text == n.Href {
@@ -119,8 +119,8 @@ func (r *reading) node(n postNode) string {
 	}
 }
 
-// mention ends in a space, which keeps a digit that follows out of the placeholder.
-func (r *reading) mention(id, name string) string {
+// mention returns the text for a mention. The text ends in a space, so that a following digit is not read as part of a placeholder.
+func (r *contentReader) mention(id, name string) string {
 	if m, found := r.people.find(id); found {
 		return m.Key + " "
 	}
@@ -130,7 +130,8 @@ func (r *reading) mention(id, name string) string {
 	return "@" + cmp.Or(name, "someone") + " "
 }
 
-func (r *reading) rawMarkdown(text string) string {
+// rawMarkdown turns the mentions in Markdown into placeholders, and its images into attachments.
+func (r *contentReader) rawMarkdown(text string) string {
 	text = inlineMention.ReplaceAllStringFunc(text, func(tag string) string {
 		groups := inlineMention.FindStringSubmatch(tag)
 		return r.mention(groups[1], groups[2])
@@ -141,18 +142,19 @@ func (r *reading) rawMarkdown(text string) string {
 	})
 }
 
-// styled keeps the spaces at either end outside the markers, as Markdown requires.
+// styled wraps text in the Markdown markers of its styles. Spaces at either end stay outside the markers, as Markdown requires.
 func styled(text string, styles []string) string {
-	core := strings.TrimSpace(text)
-	if core == "" || len(styles) == 0 {
+	inner := strings.TrimSpace(text)
+	if inner == "" || len(styles) == 0 {
 		return text
 	}
 	start := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
-	before, after := text[:start], text[start+len(core):]
-	for _, s := range [][2]string{{"italic", "*"}, {"bold", "**"}, {"lineThrough", "~~"}} {
-		if slices.Contains(styles, s[0]) {
-			core = s[1] + core + s[1]
+	before := text[:start]
+	after := text[start+len(inner):]
+	for _, style := range []struct{ name, marker string }{{"italic", "*"}, {"bold", "**"}, {"lineThrough", "~~"}} {
+		if slices.Contains(styles, style.name) {
+			inner = style.marker + inner + style.marker
 		}
 	}
-	return before + core + after
+	return before + inner + after
 }

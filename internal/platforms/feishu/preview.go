@@ -8,171 +8,194 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 const (
-	// markAfter is when a turn that shows no card gets the working reaction.
-	markAfter = 2 * time.Second
-	// silentCardAfter is when a turn with nothing to show gets a card all the same, for its Stop button.
+	// reactionAfter is when a turn that shows no card gets the working reaction.
+	reactionAfter = 2 * time.Second
+	// silentCardAfter is when a turn with nothing to show gets a card anyway, so that it has a Stop button.
 	silentCardAfter = 6 * time.Second
-	// maxMishaps is how many cards of one turn Feishu may close or lose before the turn does without.
-	maxMishaps = 3
-	// previewWait is the longest that a preview queues behind answers.
+	// maxLostCards is how many of one turn's cards may be refused, closed or lost before the turn goes on without a card.
+	maxLostCards = 3
+	// previewWait is the longest that a preview waits for the rate limits, which it shares with answers.
 	previewWait = 20 * time.Millisecond
 )
 
-// preview is one turn's live card and working reaction. It only ever shows
-// things: the outbox finishes or removes them, from the trace saved beforehand.
+// preview shows one turn's live card and working reaction. It saves its state before each
+// call that shows something, and the outbox later finishes or removes what that state names.
 //
-// Its clock is the frames' elapsed time.
+// A preview measures time by [chat.Frame.Elapsed].
 type preview struct {
 	adapter *Adapter
 	options chat.PreviewOptions
-	saved   trace
+	saved   previewState
 
-	sequence int  // the last that was used on the card
-	inChat   bool // the card is known to be there
-	shown    view
-	due      time.Duration // no card call is made before this
-	failures int           // in a row
-	mishaps  int
-	marked   bool // the reaction has had its one try
+	sequence      int  // the last sequence number used on the card
+	inChat        bool // the card is known to be in the chat
+	shown         cardView
+	due           time.Duration // no card call is made before this
+	failures      int           // failed frames in a row
+	lostCards     int
+	reactionTried bool // adding the reaction has been tried, which happens only once
 }
 
-// Preview returns a turn's live view, which carries on from any saved state.
+// Preview returns a turn's preview, which continues from any saved state.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
-	p := &preview{adapter: a, options: o, saved: traceOf(o.State)}
-	p.marked = p.saved.Mark != nil
-	if k := p.saved.Card; k != nil {
-		p.sequence, p.inChat = k.Reserved, k.Message != ""
+	p := &preview{adapter: a, options: o, saved: decodePreviewState(o.State)}
+	p.reactionTried = p.saved.Reaction != nil
+	if card := p.saved.Card; card != nil {
+		p.sequence = card.Reserved
+		p.inChat = card.Message != ""
 	}
 	return p
 }
 
-// Show brings the card up to date if a frame is due and can be afforded.
+// Show updates the card if a frame is due and the rate limits leave room for it.
+// A slow turn that has no card gets the working reaction.
 func (p *preview) Show(ctx context.Context, f chat.Frame) error {
-	if p.adapter.client.breaker.strained() {
+	if p.adapter.client.Throttled() {
 		return nil
 	}
-	var err error
+	var cardErr, reactionErr error
 	if p.options.Streaming && f.Elapsed >= p.due {
-		if err = p.drawCard(ctx, f); err != nil {
+		cardErr = p.drawCard(ctx, f)
+		if cardErr != nil {
 			p.failures++
 			p.due = f.Elapsed + outbound.Backoff{First: time.Second, Max: time.Minute}.After(p.failures)
 		} else {
 			p.failures = 0
 		}
 	}
-	if !p.inChat && f.Elapsed >= markAfter {
-		err = errors.Join(err, p.addMark(ctx))
+	if !p.inChat && f.Elapsed >= reactionAfter {
+		reactionErr = p.addReaction(ctx)
 	}
-	return err
+	return errors.Join(cardErr, reactionErr)
 }
 
-func (p *preview) save(ctx context.Context, t trace) error {
-	if err := p.options.Save(ctx, chat.PreviewState(encode(t))); err != nil {
+func (p *preview) save(ctx context.Context, state previewState) error {
+	if err := p.options.Save(ctx, chat.PreviewState(encode(state))); err != nil {
 		return fmt.Errorf("save a preview's state: %w", err)
 	}
-	p.saved = t
+	p.saved = state
 	return nil
 }
 
-func (p *preview) saveCard(ctx context.Context, k *liveCard) error {
-	return p.save(ctx, trace{Mark: p.saved.Mark, Card: k})
+func (p *preview) saveCard(ctx context.Context, card *liveCard) error {
+	return p.save(ctx, previewState{Reaction: p.saved.Reaction, Card: card})
 }
 
-// afford takes one call of kind op from the previews' allowance, if there is one.
-func (p *preview) afford(op operation) bool {
+// reserveCall reports whether a preview may make a call of kind op now. If so, it counts the call against the previews' rate limit.
+func (p *preview) reserveCall(op api.Operation) bool {
 	a := p.adapter
-	return a.client.breaker.barred(op) == nil && !a.client.breaker.strained() && (a.previewPace == nil || a.previewPace.Allow())
+	if a.client.MissingScope(op) != nil || a.client.Throttled() {
+		return false
+	}
+	return a.previewLimiter == nil || a.previewLimiter.Allow()
 }
 
-func (p *preview) addMark(ctx context.Context) error {
-	on := p.options.To.ReplyTo
-	if p.marked || on == "" || !p.adapter.client.config.WorkingReaction || !p.afford(opReact) {
+func (p *preview) addReaction(ctx context.Context) error {
+	message := p.options.To.ReplyTo
+	if p.reactionTried || message == "" || !p.adapter.config.WorkingReaction {
 		return nil
 	}
-	if err := p.save(ctx, trace{Mark: &mark{Message: on}, Card: p.saved.Card}); err != nil {
+	allowed := p.reserveCall(api.OpReact)
+	if !allowed {
+		return nil
+	}
+	if err := p.save(ctx, previewState{Reaction: &workingReaction{Message: message}, Card: p.saved.Card}); err != nil {
 		return err
 	}
-	p.marked = true
-	id, err := p.adapter.client.addMark(ctx, on)
+	p.reactionTried = true
+	id, err := p.adapter.client.addReaction(ctx, message)
 	switch {
 	case err == nil:
-		return p.save(ctx, trace{Mark: &mark{Message: on, ID: id}, Card: p.saved.Card})
-	case classify(opReact, err).reason == chat.Ambiguous:
-		return err
+		return p.save(ctx, previewState{Reaction: &workingReaction{Message: message, ID: id}, Card: p.saved.Card})
+	case api.Classify(api.OpReact, err).Reason == chat.Ambiguous:
+		return err // the reaction may be there, so it stays in the saved state
 	default:
-		return errors.Join(err, p.save(ctx, trace{Card: p.saved.Card}))
+		undoErr := p.save(ctx, previewState{Card: p.saved.Card}) // the reaction was not added, so there is nothing to remove
+		return errors.Join(err, undoErr)
 	}
 }
 
 func (p *preview) drawCard(ctx context.Context, f chat.Frame) error {
-	switch k := p.saved.Card; {
-	case k == nil:
+	switch card := p.saved.Card; {
+	case card == nil:
 		return p.open(ctx, f)
-	case k.Retired || time.Since(k.Opened) > rolloverAge:
-		if err := p.retire(ctx, *k); err != nil {
+	case card.Removing || time.Since(card.Opened) > rolloverAge:
+		if err := p.removeCard(ctx, *card); err != nil {
 			return err
 		}
 		return p.open(ctx, f)
 	case !p.inChat:
-		return p.send(ctx, *k)
+		return p.send(ctx, *card)
 	default:
-		return p.update(ctx, *k, f)
+		return p.update(ctx, *card, f)
 	}
 }
 
+// open creates a card and sends it, once there is something to show.
 func (p *preview) open(ctx context.Context, f chat.Frame) error {
-	worthShowing := !blank(f.Text) || f.Tool != "" || f.Elapsed >= silentCardAfter
-	if !worthShowing || p.mishaps >= maxMishaps || !p.afford(opCardCreate) || !p.chatHasRoom(ctx) {
+	worthShowing := !isBlank(f.Text) || f.Tool != "" || f.Elapsed >= silentCardAfter
+	if !worthShowing || p.lostCards >= maxLostCards {
 		return nil
 	}
-	v, opened := p.shown.next(f, p.options.Language), time.Now()
+	allowed := p.reserveCall(api.OpCardCreate) && p.reserveMessage(ctx)
+	if !allowed {
+		return nil
+	}
+	v := p.shown.next(f, p.options.Language)
+	opened := time.Now()
 	id, err := p.adapter.client.createCard(ctx, streamingCard(v.text, v.status, p.options.Stop))
 	if err != nil {
-		if ifPassing(opCardCreate, err) == nil {
-			p.mishaps++
+		if api.IfTemporary(api.OpCardCreate, err) == nil {
+			p.lostCards++
 		}
 		return err
 	}
-	k := liveCard{ID: id, To: p.options.To, Opened: opened, Reserved: sequenceBlock}
-	if err := p.saveCard(ctx, &k); err != nil {
+	card := liveCard{ID: id, To: p.options.To, Opened: opened, Reserved: sequenceBlock}
+	if err := p.saveCard(ctx, &card); err != nil {
 		return err
 	}
-	p.sequence, p.shown, p.due = 0, v, f.Elapsed+frameGap(f.Elapsed)
-	err = p.send(ctx, k)
-	if !p.inChat && classify(opSend, err).reason != chat.Ambiguous { // it never appeared, so nothing is left to remove
-		p.mishaps++
-		return errors.Join(err, p.saveCard(ctx, nil))
+	p.sequence = 0
+	p.shown = v
+	p.due = f.Elapsed + frameInterval(f.Elapsed)
+	err = p.send(ctx, card)
+	if !p.inChat && api.Classify(api.OpSend, err).Reason != chat.Ambiguous { // the card never appeared, so there is nothing to remove
+		p.lostCards++
+		undoErr := p.saveCard(ctx, nil)
+		return errors.Join(err, undoErr)
 	}
 	return err
 }
 
-// chatHasRoom takes a turn to send a message, unless answers are waiting for theirs.
-func (p *preview) chatHasRoom(ctx context.Context) bool {
+// reserveMessage counts one message against the rate limits and reports true, unless answers are already waiting for those limits.
+func (p *preview) reserveMessage(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, previewWait)
 	defer cancel()
 	return p.adapter.pace(ctx, operationFor(p.options.To), p.options.To) == nil
 }
 
-func (p *preview) send(ctx context.Context, k liveCard) (err error) {
-	if k.Message, err = p.adapter.client.showCard(ctx, k); err != nil {
+func (p *preview) send(ctx context.Context, card liveCard) error {
+	id, err := p.adapter.client.showCard(ctx, card)
+	if err != nil {
 		return err
 	}
+	card.Message = id
 	p.inChat = true
-	return p.saveCard(ctx, &k)
+	return p.saveCard(ctx, &card)
 }
 
-// retire takes a card away before another shows the same text.
-func (p *preview) retire(ctx context.Context, k liveCard) error {
-	if !k.Retired {
-		k.Retired = true
-		if err := p.saveCard(ctx, &k); err != nil {
+// removeCard removes a card, so that another can show the same text.
+func (p *preview) removeCard(ctx context.Context, card liveCard) error {
+	if !card.Removing {
+		card.Removing = true
+		if err := p.saveCard(ctx, &card); err != nil {
 			return err
 		}
 	}
-	if err := p.adapter.client.removeCard(ctx, k); err != nil {
+	if err := p.adapter.client.removeCard(ctx, card); err != nil {
 		return err
 	}
 	p.inChat = false
@@ -180,20 +203,26 @@ func (p *preview) retire(ctx context.Context, k liveCard) error {
 }
 
 // update writes the elements that differ from what the card shows.
-func (p *preview) update(ctx context.Context, k liveCard, f chat.Frame) error {
+func (p *preview) update(ctx context.Context, card liveCard, f chat.Frame) error {
 	v := p.shown.next(f, p.options.Language)
-	for _, e := range []struct {
-		id, wanted string
-		shown      *string
-	}{{statusElement, v.status, &p.shown.status}, {textElement, v.text, &p.shown.text}} {
+	elements := []struct {
+		id     string
+		wanted string
+		shown  *string
+	}{
+		{statusElement, v.status, &p.shown.status},
+		{textElement, v.text, &p.shown.text},
+	}
+	for _, e := range elements {
 		if e.wanted == *e.shown {
 			continue
 		}
-		if !p.afford(opCardStream) {
+		allowed := p.reserveCall(api.OpCardStream)
+		if !allowed {
 			return nil
 		}
-		p.due = f.Elapsed + frameGap(f.Elapsed)
-		if err := p.write(ctx, &k, e.id, e.wanted); err != nil {
+		p.due = f.Elapsed + frameInterval(f.Elapsed)
+		if err := p.write(ctx, &card, e.id, e.wanted); err != nil {
 			return err
 		}
 		*e.shown = e.wanted
@@ -202,25 +231,27 @@ func (p *preview) update(ctx context.Context, k liveCard, f chat.Frame) error {
 	return nil
 }
 
-func (p *preview) write(ctx context.Context, k *liveCard, elementID, text string) error {
-	if p.sequence >= k.Reserved {
-		k.Reserved = p.sequence + sequenceBlock
-		if err := p.saveCard(ctx, new(*k)); err != nil {
+// write sets the text of one element. It saves a new block of sequence numbers first if the last is used up.
+func (p *preview) write(ctx context.Context, card *liveCard, elementID, text string) error {
+	if p.sequence >= card.Reserved {
+		card.Reserved = p.sequence + sequenceBlock
+		if err := p.saveCard(ctx, new(*card)); err != nil {
 			return err
 		}
 	}
 	p.sequence++
-	err := p.adapter.client.streamText(ctx, k.ID, elementID, p.sequence, text)
+	err := p.adapter.client.streamText(ctx, card.ID, elementID, p.sequence, text)
 	if err == nil {
 		return nil
 	}
-	p.shown = view{} // the write may have been applied
-	switch r := classify(opCardStream, err).remedy; {
-	case r == raiseSequence && p.failures < maxRaises:
-		p.sequence = k.Reserved
-	case r == raiseSequence || r == replaceCard:
-		p.mishaps++
-		return errors.Join(err, p.retire(ctx, *k))
+	p.shown = cardView{} // the write may have been applied, so what the card shows is unknown
+	switch r := api.Classify(api.OpCardStream, err).Remedy; {
+	case r == api.RaiseSequence && p.failures < maxSequenceRaises:
+		p.sequence = card.Reserved
+	case r == api.RaiseSequence || r == api.ReplaceCard:
+		p.lostCards++
+		removeErr := p.removeCard(ctx, *card)
+		return errors.Join(err, removeErr)
 	}
 	return err
 }

@@ -17,19 +17,19 @@ import (
 const (
 	// acceptTimeout leaves time for the ack within the three seconds that Feishu waits.
 	acceptTimeout = 2500 * time.Millisecond
-	// identityPatience is the part of that which may be spent waiting for the bot's own id.
-	identityPatience = time.Second
-	// ackLinger is the time allowed for an ack to be written once its event is dealt with.
-	// The SDK does not say when it has been; one that is lost costs only a duplicate.
-	ackLinger = 250 * time.Millisecond
+	// identityTimeout is how much of acceptTimeout may be spent waiting for the bot's own id.
+	identityTimeout = time.Second
+	// ackWriteTime is the time allowed for the SDK to write an ack after its event is handled. The SDK does
+	// not say when it has written one. A lost ack costs only a duplicate event.
+	ackWriteTime = 250 * time.Millisecond
 )
 
 var (
 	errStopping  = errors.New("the bot is stopping")
-	errUnknownID = errors.New(notKnown)
+	errUnknownID = errors.New(ownIDUnknown)
 )
 
-// receiver takes events from any transport to the gateway.
+// receiver decodes events, from the socket or the webhook, and hands them to the gateway.
 type receiver struct {
 	sink      chat.Sink
 	identity  *identity
@@ -39,34 +39,34 @@ type receiver struct {
 	metrics   *platforms.BotMetrics
 
 	gate     platforms.Gate
-	lastDone atomic.Pointer[time.Time] // when an event was last dealt with
+	lastDone atomic.Pointer[time.Time] // when an event was last handled
 }
 
-// receive deals with one event, given as plain JSON. Acknowledge it if the
-// error is nil; otherwise it must be delivered again.
-func (r *receiver) receive(ctx context.Context, payload []byte) (answer, error) {
+// receive handles one event, given as plain JSON. The caller must acknowledge the event
+// if the error is nil. Otherwise Feishu must deliver it again.
+func (r *receiver) receive(ctx context.Context, payload []byte) (ackBody, error) {
 	if !r.gate.Enter() {
-		return answer{}, errStopping
+		return ackBody{}, errStopping
 	}
-	defer r.release()
+	defer r.finishEvent()
 	r.metrics.LastEvent.SetToCurrentTime()
 
-	// A connection that breaks now must not abort a commit.
+	// A socket that breaks now must not abort a commit.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), acceptTimeout)
 	defer cancel()
-	reply, err := r.route(ctx, payload)
+	ack, err := r.route(ctx, payload)
 	if err != nil {
 		r.log.Warn("an event was not acknowledged; Feishu will deliver it again", zap.Error(err))
-		return answer{}, fmt.Errorf("not accepted: %w", err)
+		return ackBody{}, fmt.Errorf("not accepted: %w", err)
 	}
-	return reply, nil
+	return ack, nil
 }
 
-func (r *receiver) route(ctx context.Context, payload []byte) (answer, error) {
+func (r *receiver) route(ctx context.Context, payload []byte) (ackBody, error) {
 	e, err := decodeEnvelope(payload)
 	if err != nil {
 		r.sink.Malformed(err)
-		return answer{}, nil
+		return ackBody{}, nil
 	}
 	switch e.Header.Type {
 	case callbackPress:
@@ -80,7 +80,7 @@ func (r *receiver) route(ctx context.Context, payload []byte) (answer, error) {
 	default:
 		r.log.Debug("ignored an event", zap.String("type", e.Header.Type))
 	}
-	return answer{}, err
+	return ackBody{}, err
 }
 
 func (r *receiver) receiveMessage(ctx context.Context, e envelope) error {
@@ -94,14 +94,15 @@ func (r *receiver) receiveMessage(ctx context.Context, e envelope) error {
 	}
 	self := r.identity.get()
 	if self == "" && event.mayConcernSelf() {
-		if self = r.identity.await(identityPatience); self == "" && !event.Message.direct() {
+		self = r.identity.await(identityTimeout)
+		if self == "" && !event.Message.direct() {
 			return errUnknownID
 		}
 	}
 	if event.Sender.ID.OpenID == self {
 		return nil
 	}
-	r.directory.settleTopic(ctx, &event.Message)
+	r.directory.fillThreadID(ctx, &event.Message)
 	m, err := event.translate(self)
 	if err != nil {
 		r.sink.Malformed(err)
@@ -115,15 +116,15 @@ func (r *receiver) refusedBySDK(cause string) {
 	r.sink.Malformed(fmt.Errorf("refused by the Feishu SDK: %.200s", cause))
 }
 
-func (r *receiver) release() {
+func (r *receiver) finishEvent() {
 	r.lastDone.Store(new(time.Now()))
 	r.gate.Leave()
 }
 
-// drain refuses further events, and waits for those in hand to be acknowledged or ctx to end.
+// drain refuses further events, and waits until those in flight are acknowledged or ctx ends.
 func (r *receiver) drain(ctx context.Context) {
 	r.gate.Drain(ctx)
 	if last := r.lastDone.Load(); last != nil {
-		outbound.Sleep(ctx, time.Until(last.Add(ackLinger)))
+		outbound.Sleep(ctx, time.Until(last.Add(ackWriteTime)))
 	}
 }

@@ -15,7 +15,7 @@ import (
 func TestMessagesArrive(t *testing.T) {
 	s := start(t)
 	posted := s.dm.Say("你好")
-	m := s.heard()
+	m := s.nextMessage()
 	if string(m.ID) != posted.ID || string(m.Chat) != s.dm.ID || !m.Direct || m.Text != "你好" || m.Sender != (chat.Person{ID: "ou_alice"}) {
 		t.Errorf("heard %+v", m)
 	}
@@ -29,18 +29,18 @@ func TestMessagesArrive(t *testing.T) {
 	other := s.platform.AddApp("cli_other", "other")
 	group := s.platform.NewGroup("alice", s.app, other)
 	group.Post(emulator.Draft{Text: "/new", Mention: s.app})
-	if m := s.heard(); !m.Mentioned || m.Direct || m.Text != "/new" {
+	if m := s.nextMessage(); !m.Mentioned || m.Direct || m.Text != "/new" {
 		t.Errorf("its own mention: %+v", m)
 	}
 	group.Post(emulator.Draft{Text: "hi", Mention: other})
-	if m := s.heard(); m.Mentioned || m.Text != "@Assistant hi" {
+	if m := s.nextMessage(); m.Mentioned || m.Text != "@Assistant hi" {
 		t.Errorf("a mention of its namesake: %+v", m)
 	}
 }
 
 func TestAckWaitsForTheGateway(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newSetup(t)
 	var attempts atomic.Int32
 	s.sink.accept = func(ctx context.Context) error {
 		switch attempts.Add(1) {
@@ -64,7 +64,7 @@ func TestAckWaitsForTheGateway(t *testing.T) {
 
 func TestBrokenSocketDoesNotAbortACommit(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newSetup(t)
 	entered, finish := make(chan struct{}), make(chan struct{})
 	s.sink.accept = func(ctx context.Context) error {
 		close(entered)
@@ -78,21 +78,29 @@ func TestBrokenSocketDoesNotAbortACommit(t *testing.T) {
 	s.dm.Say("hi")
 	next(t, entered)
 	s.app.DropSockets()
-	s.until("the loss is noticed", func() bool { return s.reports(notConnected) })
+	s.waitUntil("the loss is noticed", func() bool { return s.hasProblem(notConnected) })
 	close(finish)
-	s.heard()
+	s.nextMessage()
 }
 
 func TestStopReceivingLetsAcksOut(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newSetup(t)
 	entered, finish, stopped := make(chan struct{}), make(chan struct{}), make(chan struct{})
-	s.sink.accept = func(context.Context) error { close(entered); <-finish; return nil }
+	s.sink.accept = func(context.Context) error {
+		close(entered)
+		<-finish
+		return nil
+	}
 	s.connect()
-	inHand, r := s.dm.Say("in hand"), s.receiving.Load()
+	inFlight := s.dm.Say("in flight")
+	r := s.receiving.Load()
 	next(t, entered)
-	go func() { s.StopReceiving(t.Context()); close(stopped) }()
-	s.until("draining has begun", func() bool {
+	go func() {
+		s.StopReceiving(t.Context())
+		close(stopped)
+	}()
+	s.waitUntil("draining has begun", func() bool {
 		open := r.gate.Enter()
 		if open {
 			r.gate.Leave()
@@ -105,10 +113,10 @@ func TestStopReceivingLetsAcksOut(t *testing.T) {
 	}
 	close(finish)
 	next(t, stopped)
-	if codes := s.ackCodes(inHand.Events[0]); !slices.Equal(codes, []int{200}) {
-		t.Errorf("acks of the event in hand: %v", codes)
+	if codes := s.ackCodes(inFlight.Events[0]); !slices.Equal(codes, []int{200}) {
+		t.Errorf("acks of the event in flight: %v", codes)
 	}
-	s.until("the socket is closed", func() bool { return s.app.Connections() == 0 })
+	s.waitUntil("the socket is closed", func() bool { return s.app.Connections() == 0 })
 	s.mustDeliver(s.part(s.toAlice(), "sending still works"))
 }
 
@@ -156,27 +164,27 @@ func TestEventsThatTheSDKRefusesAreCounted(t *testing.T) {
 		t.Errorf("counted as %v", cause)
 	}
 	s.dm.Say("still listening")
-	s.heard()
+	s.nextMessage()
 }
 
 func TestMentionIsNotLostWhileTheOwnIDIsUnknown(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newSetup(t)
 	s.app.SetClock(emulator.CompressedClock)
 	outage := s.platform.Inject(emulator.Fault{Kind: emulator.ServerError, Route: "bot/v3/info"})
 	s.connect()
 	s.dm.Say("direct")
-	if m := s.heard(); m.Text != "direct" || !s.reports(notKnown) {
+	if m := s.nextMessage(); m.Text != "direct" || !s.hasProblem(ownIDUnknown) {
 		t.Errorf("heard %+v; problems: %q", m, s.Problems())
 	}
 
 	mention := s.platform.NewGroup("alice", s.app).Post(emulator.Draft{Text: "help", Mention: s.app}).Events[0]
-	s.until("the mention is answered", func() bool { return len(mention.Acks()) > 0 })
+	s.waitUntil("the mention is answered", func() bool { return len(mention.Acks()) > 0 })
 	if mention.Acked() || len(s.sink.accepted) > 0 {
 		t.Fatal("a mention was taken without knowing whom it meant")
 	}
 	outage.Lift()
-	if m := s.heard(); !m.Mentioned || m.Text != "help" {
+	if m := s.nextMessage(); !m.Mentioned || m.Text != "help" {
 		t.Errorf("heard %+v", m)
 	}
 	s.awaitReady()
@@ -187,8 +195,8 @@ func TestRecallsAndReactionsArrive(t *testing.T) {
 	posted := s.dm.Say("hi")
 	own := map[string]any{"message_id": posted.ID, "operator_type": "app", "app_id": s.app.ID, "reaction_type": map[string]any{"emoji_type": workingEmoji}}
 	s.ackCodes(s.app.Publish(eventReactionAdded, own))
-	for n, gesture := range []func(user, messageID, emoji string) []*emulator.Event{s.dm.React, s.dm.Unreact} {
-		s.ackCodes(gesture("alice", posted.ID, "THUMBSUP")[0])
+	for n, action := range []func(user, messageID, emoji string) []*emulator.Event{s.dm.React, s.dm.Unreact} {
+		s.ackCodes(action("alice", posted.ID, "THUMBSUP")[0])
 		if r := next(t, s.sink.reactions); string(r.Message) != posted.ID || r.Person != "ou_alice" || r.Emoji != "THUMBSUP" || r.Removed != (n == 1) {
 			t.Errorf("reaction %d: %+v", n, r)
 		}
@@ -210,7 +218,7 @@ func TestCommandAfterAMentionInAPostIsACommand(t *testing.T) {
 	s.platform.NewGroup("alice", s.app).Post(emulator.Draft{
 		Mention: s.app, Type: "post", Content: `{"content":[[{"tag":"at","user_id":"@_user_1"},{"tag":"text","text":" /new"}]]}`,
 	})
-	if m := s.heard(); m.Text != "/new" || !m.Mentioned {
+	if m := s.nextMessage(); m.Text != "/new" || !m.Mentioned {
 		t.Errorf("heard %+v", m)
 	}
 }

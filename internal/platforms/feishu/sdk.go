@@ -10,14 +10,15 @@ import (
 	"github.com/larksuite/oapi-sdk-go/v3/event/dispatcher"
 	"github.com/larksuite/oapi-sdk-go/v3/event/dispatcher/callback"
 	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
+
+	"gatewayd/internal/platforms/feishu/api"
 )
 
-// This file holds all that depends on the SDK's insides. Tests pin each point,
-// so that an upgrade which changes one fails there.
+// This file holds everything that depends on the SDK's internals.
+// Each dependency has a test, which fails if an upgrade of the SDK changes it.
 
-// freshClient returns a client that can be started, configured like template,
-// which must never have been. A client cannot be started twice, and every
-// NewClient leaves a goroutine behind for good; copies share the template's.
+// freshClient returns a copy of template, which must never have been started. A client cannot be started
+// twice, and every NewClient leaks a goroutine, whereas copies share the template's.
 func freshClient(template *larkws.Client, options ...larkws.ClientOption) *larkws.Client {
 	c := shallowCopy(template)
 	for _, apply := range options {
@@ -28,10 +29,10 @@ func freshClient(template *larkws.Client, options ...larkws.ClientOption) *larkw
 
 func shallowCopy[T any](original *T) *T { return new(*original) }
 
-// newDispatcher hands the raw JSON of clicks, and of events of the given types, to receive.
-func newDispatcher(types []string, receive func(context.Context, []byte) (answer, error)) *dispatcher.EventDispatcher {
+// newDispatcher returns a dispatcher that hands receive the raw JSON of presses, and of events of the given types.
+func newDispatcher(types []string, receive func(context.Context, []byte) (ackBody, error)) *dispatcher.EventDispatcher {
 	// NewEventDispatcher prints to standard output, with no way to stop it.
-	// All that a socket needs of its work is the handler maps.
+	// A socket needs only the handler maps that it makes, so they are made here.
 	d := new(dispatcher.EventDispatcher)
 	for _, field := range reflect.ValueOf(d).Elem().Fields() {
 		if field.Kind() == reflect.Map {
@@ -44,30 +45,28 @@ func newDispatcher(types []string, receive func(context.Context, []byte) (answer
 			return err
 		})
 	}
-	return d.OnP2CardActionTrigger(func(ctx context.Context, event *callback.CardActionTriggerEvent) (*answer, error) {
-		reply, err := receive(ctx, event.Body)
-		return &reply, err
+	return d.OnP2CardActionTrigger(func(ctx context.Context, event *callback.CardActionTriggerEvent) (*ackBody, error) {
+		ack, err := receive(ctx, event.Body)
+		return &ack, err
 	})
 }
 
-// sdkLogger drops the SDK's log, which holds whole events and says nothing that
-// its errors do not, with one exception: an event that it refused unseen by us.
+// sdkLogger discards the SDK's log, except for the lines about events that the SDK refused
+// before any handler saw them. The SDK reports those in no other way.
 type sdkLogger struct {
+	api.DiscardLogger
 	onRefusal     func(cause string)
 	onUnknownType func(eventType string)
 }
 
-func (sdkLogger) Debug(context.Context, ...any) {}
-func (sdkLogger) Info(context.Context, ...any)  {}
-func (sdkLogger) Warn(context.Context, ...any)  {}
-
 func (l sdkLogger) Error(_ context.Context, args ...any) {
 	_, cause, _ := strings.Cut(fmt.Sprint(args...), ", err: ")
-	switch eventType, unknown := strings.CutSuffix(strings.TrimPrefix(cause, "event type: "), ", not found handler"); {
-	case l.onRefusal == nil || !strings.HasPrefix(cause, "event "):
-	case unknown:
-		l.onUnknownType(eventType)
-	default:
-		l.onRefusal(cause)
+	if !strings.HasPrefix(cause, "event ") {
+		return
 	}
+	if eventType, unknown := strings.CutSuffix(strings.TrimPrefix(cause, "event type: "), ", not found handler"); unknown {
+		l.onUnknownType(eventType)
+		return
+	}
+	l.onRefusal(cause)
 }

@@ -7,25 +7,14 @@ import (
 	"fmt"
 
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
-	"golang.org/x/time/rate"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 var errNoMessageID = errors.New("the answer names no message")
 
-// newPacers keeps a little under Feishu's limits: 5 messages a second in a chat,
-// and for each API of an app 1000 calls a minute and 50 a second.
-func newPacers() (perChat, perAPI *platforms.Pacer) {
-	return platforms.NewPacer(platforms.Rate{PerSecond: 4, Burst: 1}),
-		platforms.NewPacer(platforms.Rate{PerSecond: 15, Burst: 90}, platforms.Rate{PerSecond: 40, Burst: 6})
-}
-
-// newPreviewPace is the allowance of all of an app's previews together: about half of one API's rate.
-func newPreviewPace() *rate.Limiter { return rate.NewLimiter(8, 16) }
-
-// Send makes one attempt at a part. With pacing it first waits for its turn, holding no worker.
+// Send makes one attempt to send a part. With pacing, it first waits for the rate limits, without holding a worker.
 func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error) {
 	id, failure := a.send(ctx, p)
 	if failure != nil {
@@ -35,101 +24,105 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 }
 
 func (a *Adapter) send(ctx context.Context, p chat.Part) (chat.MessageID, *chat.SendError) {
-	switch f, err := formOf(p); {
-	case err != nil:
+	format, err := decodeFormat(p)
+	if err != nil {
 		return "", &chat.SendError{Reason: chat.Rejected, Err: err}
-	case f.Tidy != nil:
-		return "", a.tidy(ctx, p, f)
-	case f.Finish != nil:
-		return a.finish(ctx, p, f)
+	}
+	switch {
+	case format.Cleanup != nil:
+		return "", a.cleanUp(ctx, p, format)
+	case format.Finish != nil:
+		return a.finishCard(ctx, p, format)
 	case p.File != nil:
-		return a.sendFile(ctx, p, f)
+		return a.sendFile(ctx, p, format)
 	case p.Edits != "":
-		return a.edit(ctx, p, f)
+		return a.edit(ctx, p, format)
 	default:
-		messageType, content := f.message(p.Text)
-		return a.post(ctx, p, messageType, content, func(r remedy) []chat.Part { return stepDown(p, f, r) })
+		messageType, content := format.message(p.Text)
+		return a.postMessage(ctx, p, messageType, content, func(remedy api.Remedy) []chat.Part { return fallbackParts(p, format, remedy) })
 	}
 }
 
-// post sends a part as a new message. If its content is refused, instead says what to try next.
-func (a *Adapter) post(ctx context.Context, p chat.Part, messageType, content string, instead func(remedy) []chat.Part) (chat.MessageID, *chat.SendError) {
+// postMessage sends a part as a new message. If Feishu refuses the content, fallback gives the parts to try instead.
+func (a *Adapter) postMessage(
+	ctx context.Context, p chat.Part, messageType, content string, fallback func(api.Remedy) []chat.Part,
+) (chat.MessageID, *chat.SendError) {
 	op := operationFor(p.To)
-	if failure := a.awaitTurn(ctx, op, p.To); failure != nil {
+	if failure := a.awaitRateLimit(ctx, op, p.To); failure != nil {
 		return "", failure
 	}
-	id, err := a.client.sendMessage(ctx, outgoing{key: p.Key, to: p.To, messageType: messageType, content: content})
+	id, err := a.client.sendMessage(ctx, outgoingMessage{key: p.Key, to: p.To, messageType: messageType, content: content})
 	if err == nil {
-		a.health.sent()
+		a.health.recordSendSuccess()
 		return id, nil
 	}
-	v, failure := a.judge(ctx, op, err)
-	if to, moved := readdress(p.To, v.remedy); moved {
-		p.To = to // under the same key, so that an earlier attempt which did arrive is not doubled
+	class, failure := a.classifyFailure(ctx, op, err)
+	if to, changed := readdress(p.To, class.Remedy); changed {
+		p.To = to // the key stays, so that Feishu drops this attempt if an earlier one arrived
 		failure.Instead = []chat.Part{p}
 	} else {
-		failure.Instead = instead(v.remedy)
+		failure.Instead = fallback(class.Remedy)
 	}
 	return "", failure
 }
 
-// readdress gives up the topic or the parent that a message cannot have.
-func readdress(to chat.Address, r remedy) (_ chat.Address, moved bool) {
-	switch {
-	case operationFor(to) != opReply || r != targetGone && r != leaveThread:
+// readdress returns to without the topic or the parent message that Feishu refused. It reports whether that changed anything.
+func readdress(to chat.Address, remedy api.Remedy) (_ chat.Address, changed bool) {
+	if operationFor(to) != api.OpReply {
 		return to, false
-	case r == leaveThread && to.Thread != "":
+	}
+	switch {
+	case remedy == api.LeaveThread && to.Thread != "":
+		to.Thread = ""
+	case remedy == api.LeaveThread || remedy == api.DropTarget:
+		to.ReplyTo = ""
 		to.Thread = ""
 	default:
-		to.ReplyTo, to.Thread = "", ""
+		return to, false
 	}
 	return to, true
 }
 
-// judge classifies a failed call, and tells health what concerns the whole bot.
-func (a *Adapter) judge(ctx context.Context, op operation, err error) (verdict, *chat.SendError) {
-	v := classify(op, err)
-	if (op.posts() || v.reason == chat.QuotaSpent) && !errors.Is(ctx.Err(), context.Canceled) {
-		a.health.sendFailed(v, err)
+// classifyFailure classifies a failed call, reports it to health if it may concern the whole bot, and returns the error for the outbox.
+func (a *Adapter) classifyFailure(ctx context.Context, op api.Operation, err error) (api.Classification, *chat.SendError) {
+	class := api.Classify(op, err)
+	if (op.PostsMessage() || class.Reason == chat.QuotaSpent) && !errors.Is(ctx.Err(), context.Canceled) {
+		a.health.recordSendFailure(class, err)
 	}
-	return v, &chat.SendError{Reason: v.reason, RetryAfter: v.retryAfter, Err: err}
+	return class, &chat.SendError{Reason: class.Reason, RetryAfter: class.RetryAfter, Err: err}
 }
 
-func (a *Adapter) awaitTurn(ctx context.Context, op operation, to chat.Address) *chat.SendError {
+func (a *Adapter) awaitRateLimit(ctx context.Context, op api.Operation, to chat.Address) *chat.SendError {
 	if err := a.pace(ctx, op, to); err != nil {
 		return &chat.SendError{Reason: chat.RateLimited, Err: fmt.Errorf("wait for a turn to send: %w", err)}
 	}
 	return nil
 }
 
-func (a *Adapter) pace(ctx context.Context, op operation, to chat.Address) error {
-	if op.posts() {
-		if err := a.chatPace.Wait(ctx, cmp.Or(string(to.Chat), string(to.User))); err != nil {
-			return err
-		}
-	}
-	return a.appPace.Wait(ctx, string(op))
+func (a *Adapter) pace(ctx context.Context, op api.Operation, to chat.Address) error {
+	return a.client.Pace(ctx, op, cmp.Or(string(to.Chat), string(to.User)))
 }
 
-// operationFor follows Feishu's custom: an answer quotes its question in a group, and
-// not in a direct chat. A topic can be reached only by replying to a message in it.
-func operationFor(to chat.Address) operation {
+// operationFor chooses between a reply and a plain message. By Feishu's custom an answer quotes its question in a
+// group, but not in a direct chat. A topic can be reached only by replying to a message in it.
+func operationFor(to chat.Address) api.Operation {
 	if to.ReplyTo != "" && (to.Thread != "" || !to.Direct) {
-		return opReply
+		return api.OpReply
 	}
-	return opSend
+	return api.OpSend
 }
 
-// outgoing is a message of any type, ready to be sent.
-type outgoing struct {
-	key                  string
-	to                   chat.Address
-	messageType, content string
+// outgoingMessage is a message of any type, ready to be sent.
+type outgoingMessage struct {
+	key         string // Feishu drops a second message with the same key
+	to          chat.Address
+	messageType string
+	content     string
 }
 
-func (c *client) sendMessage(ctx context.Context, m outgoing) (chat.MessageID, error) {
+func (c *client) sendMessage(ctx context.Context, m outgoingMessage) (chat.MessageID, error) {
 	send := c.createMessage
-	if operationFor(m.to) == opReply {
+	if operationFor(m.to) == api.OpReply {
 		send = c.replyToMessage
 	}
 	id, err := send(ctx, m)
@@ -142,25 +135,29 @@ func (c *client) sendMessage(ctx context.Context, m outgoing) (chat.MessageID, e
 	return chat.MessageID(*id), nil
 }
 
-func (c *client) createMessage(ctx context.Context, m outgoing) (id *string, err error) {
-	idType, receiver := "chat_id", string(m.to.Chat)
+func (c *client) createMessage(ctx context.Context, m outgoingMessage) (id *string, err error) {
+	idType := "chat_id"
+	receiver := string(m.to.Chat)
 	if receiver == "" {
-		idType, receiver = "open_id", string(m.to.User)
+		idType = "open_id"
+		receiver = string(m.to.User)
 	}
 	body := &larkim.CreateMessageReqBody{ReceiveId: &receiver, MsgType: &m.messageType, Content: &m.content, Uuid: &m.key}
-	resp, err := larkim.New(c.sdk(opSend)).Message.Create(ctx, larkim.NewCreateMessageReqBuilder().ReceiveIdType(idType).Body(body).Build())
+	req := larkim.NewCreateMessageReqBuilder().ReceiveIdType(idType).Body(body).Build()
+	resp, err := larkim.New(c.SDKConfig(api.OpSend)).Message.Create(ctx, req)
 	if err != nil || resp.Data == nil {
 		return nil, err
 	}
 	return resp.Data.MessageId, nil
 }
 
-func (c *client) replyToMessage(ctx context.Context, m outgoing) (id *string, err error) {
+func (c *client) replyToMessage(ctx context.Context, m outgoingMessage) (id *string, err error) {
 	body := &larkim.ReplyMessageReqBody{MsgType: &m.messageType, Content: &m.content, Uuid: &m.key}
 	if m.to.Thread != "" {
 		body.ReplyInThread = new(true)
 	}
-	resp, err := larkim.New(c.sdk(opReply)).Message.Reply(ctx, larkim.NewReplyMessageReqBuilder().MessageId(string(m.to.ReplyTo)).Body(body).Build())
+	req := larkim.NewReplyMessageReqBuilder().MessageId(string(m.to.ReplyTo)).Body(body).Build()
+	resp, err := larkim.New(c.SDKConfig(api.OpReply)).Message.Reply(ctx, req)
 	if err != nil || resp.Data == nil {
 		return nil, err
 	}

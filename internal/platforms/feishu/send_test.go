@@ -8,22 +8,22 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/feishu/api"
 	emulator "gatewayd/test/feishu"
 )
 
 func TestQuickAnswerCostsOneCall(t *testing.T) {
 	s := start(t)
 	s.dm.Say("hi")
-	id, err := s.Send(t.Context(), s.part(s.heard().ReplyAddress(), "**hello**"))
+	id, err := s.Send(t.Context(), s.part(s.nextMessage().ReplyAddress(), "**hello**"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m := botSaid(s.dm)[0]; m.ID != string(id) || m.Type != "post" || m.Text != "**hello**" || m.ReplyTo != "" {
+	if m := botMessages(s.dm)[0]; m.ID != string(id) || m.Type != "post" || m.Text != "**hello**" || m.ReplyTo != "" {
 		t.Errorf("Alice sees %+v", m)
 	}
 	want := map[string]int{"POST /callback/ws/endpoint": 1, routeToken: 1, "GET /open-apis/bot/v3/info": 1, routeCreate: 1}
@@ -39,13 +39,13 @@ func TestAnswerGoesWhereTheQuestionWas(t *testing.T) {
 	s := start(t)
 	for _, group := range []*emulator.Chat{s.platform.NewGroup("alice", s.app), s.platform.NewTopicGroup("alice", s.app)} {
 		group.Say("question")
-		s.mustDeliver(s.part(s.heard().ReplyAddress(), "answer in "+group.ID))
+		s.mustDeliver(s.part(s.nextMessage().ReplyAddress(), "answer in "+group.ID))
 		if shown := group.Messages(); shown[1].ReplyTo != shown[0].ID || shown[1].ThreadID != shown[0].ThreadID {
 			t.Errorf("the group shows %+v", shown)
 		}
 	}
 	s.mustDeliver(s.part(chat.Address{User: "ou_bob"}, "for Bob"))
-	if len(botSaid(s.app.Direct("bob"))) != 1 {
+	if len(botMessages(s.app.Direct("bob"))) != 1 {
 		t.Error("a person was not reached by their id")
 	}
 }
@@ -53,7 +53,7 @@ func TestAnswerGoesWhereTheQuestionWas(t *testing.T) {
 func TestRefusalsAreClassified(t *testing.T) {
 	s := start(t)
 	s.platform.NewTopicGroup("alice", s.app).Say("question")
-	p := s.part(s.heard().ReplyAddress(), "*answer*")
+	p := s.part(s.nextMessage().ReplyAddress(), "*answer*")
 	for _, c := range []struct {
 		codes   []int
 		status  int
@@ -79,7 +79,7 @@ func TestRefusalsAreClassified(t *testing.T) {
 			fault := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routeReply, Code: code, Status: c.status, Msg: c.msg})
 			failure := s.attempt(p)
 			fault.Lift()
-			if failure == nil || failure.Reason != c.reason || stepTaken(p, failure.Instead) != c.instead {
+			if failure == nil || failure.Reason != c.reason || fallbackTaken(p, failure.Instead) != c.instead {
 				t.Fatalf("code %d: got %#v, want %s and %q instead", code, failure, c.reason, c.instead)
 			}
 			if told := c.status == 429 && c.reason == chat.RateLimited; told != (failure.RetryAfter == time.Second) {
@@ -89,7 +89,7 @@ func TestRefusalsAreClassified(t *testing.T) {
 	}
 }
 
-func stepTaken(p chat.Part, instead []chat.Part) string {
+func fallbackTaken(p chat.Part, instead []chat.Part) string {
 	if len(instead) == 0 {
 		return ""
 	}
@@ -105,26 +105,26 @@ func stepTaken(p chat.Part, instead []chat.Part) string {
 	}
 }
 
-func TestLostAnswerThenRecallDoesNotDouble(t *testing.T) {
+func TestLostAnswerThenRecallSendsNoDuplicate(t *testing.T) {
 	s := start(t)
 	group := s.platform.NewGroup("alice", s.app)
 	question := group.Say("question")
-	p := s.part(s.heard().ReplyAddress(), "answer")
+	p := s.part(s.nextMessage().ReplyAddress(), "answer")
 	s.platform.Inject(emulator.Fault{Kind: emulator.ResponseLost, Route: routeReply, Times: 1})
 	if failure := s.attempt(p); failure == nil || failure.Reason != chat.Ambiguous {
 		t.Fatalf("a lost response: %v", failure)
 	}
 	question.Recall()
 	s.mustDeliver(p)
-	if said := botSaid(group); len(said) != 1 {
+	if said := botMessages(group); len(said) != 1 {
 		t.Errorf("the group shows %+v", said)
 	}
 }
 
-func TestSteppingDownComesToAnEnd(t *testing.T) {
+func TestFallbacksComeToAnEnd(t *testing.T) {
 	s := start(t)
 	s.platform.NewTopicGroup("alice", s.app).Say("question")
-	p := s.part(s.heard().ReplyAddress(), strings.Repeat("Some **words** in a row.\n\n", 200))
+	p := s.part(s.nextMessage().ReplyAddress(), strings.Repeat("Some **words** in a row.\n\n", 200))
 	for _, code := range []int{230025, 230001, 230011, 230071} {
 		fault := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "messages", Code: code, Times: 20})
 		if failure := s.deliver(p); failure == nil || failure.Reason != chat.Rejected || fault.Hits() < 2 {
@@ -150,7 +150,7 @@ func TestLongReplyArrivesWhole(t *testing.T) {
 			s.platform.Inject(fault)
 			s.mustDeliver(s.Split(chat.Reply{Key: "k", To: s.toAlice(), Text: text.String()})...)
 			var shown strings.Builder
-			for _, m := range botSaid(s.dm) {
+			for _, m := range botMessages(s.dm) {
 				shown.WriteString(m.Text)
 			}
 			pieces := strings.Split(shown.String(), "N")[1:]
@@ -170,7 +170,7 @@ func TestNoPathMentionsEveryone(t *testing.T) {
 	s.mustDeliver(s.part(s.toAlice(), text), chat.Part{Key: "not from Split", To: s.toAlice(), Text: text})
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Code: 230001, Carrying: "zh_cn"})
 	s.mustDeliver(s.part(s.toAlice(), "plain "+text))
-	said := botSaid(s.dm)
+	said := botMessages(s.dm)
 	if len(said) != 3 || said[2].Type != "text" || slices.ContainsFunc(said, func(m emulator.Message) bool { return m.MentionsAll }) {
 		t.Errorf("Alice sees %+v", said)
 	}
@@ -179,9 +179,9 @@ func TestNoPathMentionsEveryone(t *testing.T) {
 func TestRevokedTokenIsRenewedOnceForAll(t *testing.T) {
 	s := start(t)
 	s.app.InvalidateTokens()
-	const senders = 2 * poolWorkers // a fetch must find a worker among them
+	const senders = 2 * api.MaxCallsInFlight // more than the pool has workers, one of which the fetch of a token needs
 	concurrently(senders, func(n int) { s.mustDeliver(s.part(s.toAlice(), fmt.Sprint("answer ", n))) })
-	if said, fetches := len(botSaid(s.dm)), s.platform.Calls()[routeToken]; said != senders || fetches != 2 {
+	if said, fetches := len(botMessages(s.dm)), s.platform.Calls()[routeToken]; said != senders || fetches != 2 {
 		t.Errorf("%d messages, %d tokens fetched", said, fetches)
 	}
 }
@@ -195,18 +195,19 @@ func TestProblemsFollowSending(t *testing.T) {
 	} {
 		t.Run(words, func(t *testing.T) {
 			s := start(t)
-			outage, p := s.platform.Inject(fault), s.part(s.toAlice(), "hi")
+			outage := s.platform.Inject(fault)
+			p := s.part(s.toAlice(), "hi")
 			s.app.InvalidateTokens()
 			for range platforms.FailedSendsToReport {
 				if s.attempt(p) == nil {
-					t.Fatal("the fault was not met")
+					t.Fatal("the fault had no effect")
 				}
 			}
-			if !s.reports(words) {
+			if !s.hasProblem(words) {
 				t.Errorf("problems: %q", s.Problems())
 			}
 			outage.Lift()
-			s.until("a send succeeds", func() bool { return s.attempt(p) == nil })
+			s.waitUntil("a send succeeds", func() bool { return s.attempt(p) == nil })
 			if problems := s.Problems(); len(problems) > 0 {
 				t.Errorf("still: %q", problems)
 			}
@@ -214,36 +215,7 @@ func TestProblemsFollowSending(t *testing.T) {
 	}
 }
 
-func TestPacingKeepsWithinThePublishedRates(t *testing.T) {
-	for name, c := range map[string]struct {
-		chats, limit int
-		window       time.Duration
-	}{
-		"one chat":         {1, 5, time.Second},
-		"app, each second": {500, 50, time.Second},
-		"app, each minute": {500, 1000, time.Minute},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			var a Adapter
-			a.chatPace, a.appPace = newPacers()
-			times := make([]time.Time, 1500)
-			concurrently(len(times), func(n int) {
-				if err := a.pace(t.Context(), opSend, chat.Address{Chat: chat.ChatID(fmt.Sprint(n % c.chats))}); err != nil {
-					t.Error(err)
-				}
-				times[n] = time.Now()
-			})
-			slices.SortFunc(times, time.Time.Compare)
-			for n := c.limit; n < len(times); n++ {
-				if took := times[n].Sub(times[n-c.limit]); took <= c.window {
-					t.Fatalf("%s: %d calls within %v", name, c.limit+1, took)
-				}
-			}
-		})
-	}
-}
-
-func TestPacedSendWaitsOnlyWhileItsCallerDoes(t *testing.T) {
+func TestPacedSendEndsWithItsContext(t *testing.T) {
 	s := start(t, func(o *Options) { o.Pacing = true })
 	s.mustDeliver(s.part(s.toAlice(), "first"))
 	gone, cancel := context.WithCancel(t.Context())
@@ -258,8 +230,8 @@ func TestBurstToOneChatArrivesWithinItsRate(t *testing.T) {
 	s := start(t, func(o *Options) { o.Pacing = true })
 	s.platform.SetRateLimits(true)
 	const burst = 20
-	concurrently(burst, func(n int) { s.insist([]chat.Part{s.part(s.toAlice(), fmt.Sprint("answer ", n))}) })
-	if said := botSaid(s.dm); len(said) != burst {
+	concurrently(burst, func(n int) { s.deliverWithRetries([]chat.Part{s.part(s.toAlice(), fmt.Sprint("answer ", n))}) })
+	if said := botMessages(s.dm); len(said) != burst {
 		t.Errorf("%d of %d arrived", len(said), burst)
 	}
 }
@@ -268,18 +240,18 @@ func TestRecalledParentIsDroppedOnEveryPath(t *testing.T) {
 	s := start(t)
 	group := s.platform.NewGroup("alice", s.app)
 	question := group.Say("question")
-	to := s.heard().ReplyAddress()
+	to := s.nextMessage().ReplyAddress()
 	question.Recall()
 	s.mustDeliver(s.Split(chat.Reply{Key: "k", To: to, Text: "text", File: &chat.Upload{Name: "a", Data: []byte(png)}, Card: new(approval())})...)
-	if said := botSaid(group); len(said) != 3 || said[0].Type != "post" || said[1].Type != "image" || said[2].Type != "interactive" {
+	if said := botMessages(group); len(said) != 3 || said[0].Type != "post" || said[1].Type != "image" || said[2].Type != "interactive" {
 		t.Errorf("the group shows %+v", said)
 	}
 }
 
-func TestCardCodesGetTheirReactions(t *testing.T) {
+func TestCardErrorCodesGetTheirRemedies(t *testing.T) {
 	s := start(t)
-	u := s.turnIn(s.dm, true)
-	u.show("text")
+	turn := s.startTurn(s.dm, true)
+	turn.show("text")
 	for want, codes := range map[string][]int{
 		"applied":  {200770},
 		"retry":    {200810, 300120, 99991400},
@@ -289,7 +261,7 @@ func TestCardCodesGetTheirReactions(t *testing.T) {
 		for _, code := range codes {
 			s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routeCardReplace, Code: code, Times: 1})
 			got := "ordinary"
-			switch failure := s.attempt(u.parts("answer")[0]); {
+			switch failure := s.attempt(turn.parts("answer")[0]); {
 			case failure == nil:
 				got = "applied"
 			case failure.Reason != chat.Rejected:

@@ -16,12 +16,12 @@ func TestDefuseMentions(t *testing.T) {
 	for _, tag := range []string{
 		`<at user_id="all">`, `<AT id=all>`, "<aT\nid=all>", "<at\u3000id=all>", `<at>`, `<at/>`, `<at`, `< at id = all>`, "<\u200bat\tids=a,b>",
 	} {
-		if got, want := defuseMentions("<"+tag), "<＜"+tag[1:]; got != want {
+		if got, want := escapeMentions("<"+tag), "<＜"+tag[1:]; got != want {
 			t.Errorf("%q became %q", tag, got)
 		}
 	}
 	for _, innocent := range []string{"#include <atomic>", `<attr id="x">`, "<at_exit>", "x < at most 3", "if n < atom = 1", "</at>", "<a t>"} {
-		if got := defuseMentions(innocent); got != innocent {
+		if got := escapeMentions(innocent); got != innocent {
 			t.Errorf("%q became %q", innocent, got)
 		}
 	}
@@ -69,7 +69,7 @@ func BenchmarkSplit(b *testing.B) {
 	}
 }
 
-func TestTablesAndCodeGoInCardsAndStepDown(t *testing.T) {
+func TestTablesAndCodeGoInCardsAndFallBack(t *testing.T) {
 	s := start(t)
 	const table = "| a | b |\n| - | - |\n| 1 | 2 |"
 	for n, c := range []struct {
@@ -83,7 +83,7 @@ func TestTablesAndCodeGoInCardsAndStepDown(t *testing.T) {
 			s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routeCreate, Code: 230099, Msg: "ErrCode: 11310", Times: c.refusals})
 		}
 		s.mustDeliver(s.Split(chat.Reply{Key: fmt.Sprint(n), To: s.toAlice(), Text: c.text})...)
-		if m := botSaid(s.dm)[n]; m.Type != c.messageType || m.Type != "text" && m.Text != c.text {
+		if m := botMessages(s.dm)[n]; m.Type != c.messageType || (m.Type != "text" && m.Text != c.text) {
 			t.Errorf("after %d refusals, %q arrived as %+v", c.refusals, c.text, m)
 		}
 	}

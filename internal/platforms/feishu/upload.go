@@ -14,6 +14,7 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 const (
@@ -23,38 +24,43 @@ const (
 
 var errNoKey = errors.New("the answer names no upload")
 
-// resource is the content of a message that holds a file, in either direction.
+// resource is the content of a message that holds a file, whether sent or received.
 type resource struct {
 	ImageKey string `json:"image_key,omitempty"`
 	FileKey  string `json:"file_key,omitempty"`
 	FileName string `json:"file_name,omitempty"`
 }
 
-// sendFile uploads a file and sends it. An upload shows nothing, so each attempt makes its own.
-func (a *Adapter) sendFile(ctx context.Context, p chat.Part, f form) (chat.MessageID, *chat.SendError) {
+// sendFile uploads a file and sends it. Nobody sees an upload by itself, so each attempt can safely upload again.
+func (a *Adapter) sendFile(ctx context.Context, p chat.Part, format partFormat) (chat.MessageID, *chat.SendError) {
 	if size := len(p.File.Data); size == 0 || size > maxFileBytes {
-		return "", &chat.SendError{Reason: chat.Rejected, Err: fmt.Errorf("a file must have 1 to %d bytes, and this has %d", maxFileBytes, size)}
+		err := fmt.Errorf("a file must have 1 to %d bytes, and this has %d", maxFileBytes, size)
+		return "", &chat.SendError{Reason: chat.Rejected, Err: err}
 	}
-	picture := !f.Plain && isPicture(p.File.Data)
-	messageType, upload := larkim.MsgTypeFile, a.client.uploadFile
+	picture := !format.Plain && isPicture(p.File.Data)
+	messageType := larkim.MsgTypeFile
+	upload := a.client.uploadFile
 	if picture {
-		messageType, upload = larkim.MsgTypeImage, a.client.uploadImage
+		messageType = larkim.MsgTypeImage
+		upload = a.client.uploadImage
 	}
-	if failure := a.awaitTurn(ctx, opUpload, p.To); failure != nil {
+	if failure := a.awaitRateLimit(ctx, api.OpUpload, p.To); failure != nil {
 		return "", failure
 	}
 	uploaded, err := upload(ctx, p.File)
 	if err != nil {
-		v, failure := a.judge(ctx, opUpload, err)
-		failure.Instead = insteadOfFile(p, picture, v.remedy)
+		class, failure := a.classifyFailure(ctx, api.OpUpload, err)
+		failure.Instead = insteadOfFile(p, picture, class.Remedy)
 		return "", failure
 	}
-	return a.post(ctx, p, messageType, encode(uploaded), func(r remedy) []chat.Part { return insteadOfFile(p, picture, r) })
+	return a.postMessage(ctx, p, messageType, encode(uploaded), func(remedy api.Remedy) []chat.Part { return insteadOfFile(p, picture, remedy) })
 }
 
-func insteadOfFile(p chat.Part, picture bool, r remedy) []chat.Part {
-	if picture && r == sendPlain {
-		p.Key, p.Platform = partKey(p.Key+"/file", 0), form{Plain: true}.stored()
+// insteadOfFile returns a refused picture as an ordinary file. A refused file has no fallback.
+func insteadOfFile(p chat.Part, picture bool, remedy api.Remedy) []chat.Part {
+	if picture && remedy == api.SendPlain {
+		p.Key = partKey(p.Key+"/file", 0)
+		p.Platform = partFormat{Plain: true}.stored()
 		return []chat.Part{p}
 	}
 	return nil
@@ -65,19 +71,21 @@ func isPicture(data []byte) bool {
 	return len(data) <= maxImageBytes && slices.Contains(formats, http.DetectContentType(data))
 }
 
-// fileName removes only what could break out of a header or a folder.
+// fileName removes from a name only the characters that could break out of a header or a folder.
 func fileName(name string) string {
-	return cmp.Or(strings.TrimSpace(strings.Map(func(r rune) rune {
+	safe := strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || strings.ContainsRune(`"/\`, r) {
 			return -1
 		}
 		return r
-	}, name)), "file")
+	}, name)
+	return cmp.Or(strings.TrimSpace(safe), "file")
 }
 
 func (c *client) uploadImage(ctx context.Context, file *chat.Upload) (resource, error) {
 	body := larkim.NewCreateImageReqBodyBuilder().ImageType("message").Image(bytes.NewReader(file.Data)).Build()
-	resp, err := larkim.New(c.sdk(opUpload)).Image.Create(ctx, larkim.NewCreateImageReqBuilder().Body(body).Build())
+	req := larkim.NewCreateImageReqBuilder().Body(body).Build()
+	resp, err := larkim.New(c.SDKConfig(api.OpUpload)).Image.Create(ctx, req)
 	if err != nil || resp.Data == nil || resp.Data.ImageKey == nil {
 		return resource{}, cmp.Or(err, errNoKey)
 	}
@@ -86,7 +94,8 @@ func (c *client) uploadImage(ctx context.Context, file *chat.Upload) (resource, 
 
 func (c *client) uploadFile(ctx context.Context, file *chat.Upload) (resource, error) {
 	body := larkim.NewCreateFileReqBodyBuilder().FileType("stream").FileName(fileName(file.Name)).File(bytes.NewReader(file.Data)).Build()
-	resp, err := larkim.New(c.sdk(opUpload)).File.Create(ctx, larkim.NewCreateFileReqBuilder().Body(body).Build())
+	req := larkim.NewCreateFileReqBuilder().Body(body).Build()
+	resp, err := larkim.New(c.SDKConfig(api.OpUpload)).File.Create(ctx, req)
 	if err != nil || resp.Data == nil || resp.Data.FileKey == nil {
 		return resource{}, cmp.Or(err, errNoKey)
 	}

@@ -9,31 +9,34 @@ import (
 	"gatewayd/internal/markdown"
 )
 
-// view is what a live card shows of a frame.
-type view struct {
-	source       string // the frame's text
-	text, status string
+// cardView is what a live card shows of a frame.
+type cardView struct {
+	source string // the frame's whole text
+	text   string // the last page of source
+	status string
 }
 
-// next is the view of f. It parses the text only if that has changed.
-func (v view) next(f chat.Frame, l chat.Language) view {
+// next returns the view of f. It parses the frame's text only if that differs from v's.
+func (v cardView) next(f chat.Frame, l chat.Language) cardView {
 	if v.source != f.Text || v.text == "" {
-		v.source, v.text = f.Text, lastPage(f.Text)
+		v.source = f.Text
+		v.text = lastPage(f.Text)
 	}
 	v.status = l.Pick("Working", "处理中")
 	if f.Tool != "" {
 		v.status = l.Pick("Running ", "正在运行 ") + markdown.Escape(fmt.Sprintf("%.80s", f.Tool))
 	}
-	if elapsed := coarse(f.Elapsed); elapsed > 0 {
+	if elapsed := roundElapsed(f.Elapsed); elapsed > 0 {
 		v.status += " · " + elapsed.String()
 	}
 	return v
 }
 
-// lastPage is as much of the end of text as fits a card. A full card thus turns
-// the page and stays the turn's only one; the finished answer has all the pages.
+// lastPage returns as much of the end of text as fits in a card. A turn therefore needs only one live
+// card, however long its text grows. The finished answer has all of the text.
 func lastPage(text string) string {
-	switch pages := (form{}).pieces(safeMarkdown(text), maxPartBytes); len(pages) {
+	pages := partFormat{}.pieces(safeMarkdown(text), maxPartBytes)
+	switch len(pages) {
 	case 0:
 		return ellipsis
 	case 1:
@@ -43,8 +46,8 @@ func lastPage(text string) string {
 	}
 }
 
-// coarse rounds a turn's age down, ever more so, because each tick of the clock costs a call.
-func coarse(elapsed time.Duration) time.Duration {
+// roundElapsed rounds a turn's age down, in steps that grow with the age, because each change of the shown time costs a call.
+func roundElapsed(elapsed time.Duration) time.Duration {
 	switch {
 	case elapsed < 30*time.Second:
 		return elapsed.Truncate(5 * time.Second)
@@ -55,9 +58,9 @@ func coarse(elapsed time.Duration) time.Duration {
 	}
 }
 
-// frameGap is the least time between two frames. Clients type each one out, so few are needed.
-func frameGap(elapsed time.Duration) time.Duration {
+// frameInterval returns the least time between two frames. Feishu's clients animate each frame as typing, so few are needed.
+func frameInterval(elapsed time.Duration) time.Duration {
 	return min(max(elapsed/20, 700*time.Millisecond), 3*time.Second)
 }
 
-func blank(text string) bool { return strings.TrimSpace(text) == "" }
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

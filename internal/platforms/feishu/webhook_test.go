@@ -27,20 +27,20 @@ func byWebhook(o *Options) {
 	o.Config.Mode, o.Config.EncryptKey, o.Config.VerificationToken = modeWebhook, hookKey, hookToken
 }
 
-func startWebhook(t *testing.T) (*scene, emulator.Webhook) {
+func startWebhook(t *testing.T) (*setup, emulator.Webhook) {
 	t.Parallel()
-	s := newScene(t, byWebhook)
+	s := newSetup(t, byWebhook)
 	server := httptest.NewServer(s.Adapter)
 	t.Cleanup(server.Close)
 	hook := emulator.Webhook{URL: server.URL, EncryptKey: hookKey, VerificationToken: hookToken}
 	s.app.UseWebhook(hook)
 	s.connect()
-	s.until("the bot is ready", func() bool { return len(s.Problems()) == 0 && s.sink.resumed.Load() == 1 })
+	s.waitUntil("the bot is ready", func() bool { return len(s.Problems()) == 0 && s.sink.resumed.Load() == 1 })
 	return s, hook
 }
 
-// sealed encrypts with the SDK, which the adapter's decoder owes nothing to.
-func sealed(key, plaintext string) []byte {
+// encrypted encrypts with the SDK, so that the adapter's decryption is checked against independent code.
+func encrypted(key, plaintext string) []byte {
 	ciphertext, err := larkcore.EncryptedEventMsg(context.Background(), plaintext, key)
 	if err != nil {
 		panic(err)
@@ -61,8 +61,9 @@ func hookEvent(eventType, token, appID string) string {
 		eventType, token, appID, time.Now().UnixMicro())
 }
 
-func (s *scene) postHook(header http.Header, body []byte) *httptest.ResponseRecorder {
-	req, w := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body)), httptest.NewRecorder()
+func (s *setup) postHook(header http.Header, body []byte) *httptest.ResponseRecorder {
+	req := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
+	w := httptest.NewRecorder()
 	req.Header = header
 	s.ServeHTTP(w, req)
 	return w
@@ -75,11 +76,11 @@ func TestWebhookTakesChallengesMessagesAndClicks(t *testing.T) {
 	}
 	long := strings.Repeat("<", 150_000)
 	s.dm.Say(long)
-	if s.heard().Text != long {
+	if s.nextMessage().Text != long {
 		t.Error("the longest message did not arrive whole")
 	}
 	s.overwrite("ask", "", approval())
-	if toast, err := s.dm.Click("alice", botSaid(s.dm)[0].ID, "Approve"); err != nil || toast != "Noted" {
+	if toast, err := s.dm.Click("alice", botMessages(s.dm)[0].ID, "Approve"); err != nil || toast != "Noted" {
 		t.Errorf("a click: %q, %v", toast, err)
 	}
 	if dials := s.platform.Calls()["POST /callback/ws/endpoint"]; dials > 0 {
@@ -89,8 +90,9 @@ func TestWebhookTakesChallengesMessagesAndClicks(t *testing.T) {
 
 func TestWebhookRefusesAllForgeriesAlike(t *testing.T) {
 	s, _ := startWebhook(t)
-	now, event := time.Now(), hookEvent(eventRecall, hookToken, s.app.ID)
-	good := sealed(hookKey, event)
+	now := time.Now()
+	event := hookEvent(eventRecall, hookToken, s.app.ID)
+	good := encrypted(hookKey, event)
 	type request struct {
 		header http.Header
 		body   []byte
@@ -99,16 +101,16 @@ func TestWebhookRefusesAllForgeriesAlike(t *testing.T) {
 	for name, r := range map[string]request{
 		"unsigned":              {http.Header{}, good},
 		"signed by another key": {signed("other", now.Unix(), good), good},
-		"altered":               {signed(hookKey, now.Unix(), good), sealed(hookKey, event+" ")},
+		"altered":               {signed(hookKey, now.Unix(), good), encrypted(hookKey, event+" ")},
 		"in clear":              at(now, []byte(event)),
-		"sealed by another key": at(now, sealed("other", event)),
-		"wrong token":           at(now, sealed(hookKey, hookEvent(eventRecall, "", s.app.ID))),
-		"wrong app":             at(now, sealed(hookKey, hookEvent(eventRecall, hookToken, "cli_other"))),
+		"sealed by another key": at(now, encrypted("other", event)),
+		"wrong token":           at(now, encrypted(hookKey, hookEvent(eventRecall, "", s.app.ID))),
+		"wrong app":             at(now, encrypted(hookKey, hookEvent(eventRecall, hookToken, "cli_other"))),
 		"too old":               at(now.Add(-9*time.Hour), good),
 		"from the future":       at(now.Add(time.Hour), good),
-		"an old click":          at(now.Add(-time.Hour), sealed(hookKey, hookEvent(callbackPress, hookToken, s.app.ID))),
+		"an old click":          at(now.Add(-time.Hour), encrypted(hookKey, hookEvent(callbackPress, hookToken, s.app.ID))),
 		"challenge in clear":    {http.Header{}, []byte(`{"type":"url_verification","challenge":"c","token":"` + hookToken + `"}`)},
-		"challenge, bad token":  {http.Header{}, sealed(hookKey, `{"type":"url_verification","challenge":"c"}`)},
+		"challenge, bad token":  {http.Header{}, encrypted(hookKey, `{"type":"url_verification","challenge":"c"}`)},
 	} {
 		if w := s.postHook(r.header, r.body); w.Code != http.StatusUnauthorized || w.Body.String() != "Unauthorized\n" {
 			t.Errorf("%s: %d %q", name, w.Code, w.Body)
@@ -122,9 +124,9 @@ func TestWebhookRefusesAllForgeriesAlike(t *testing.T) {
 	}
 }
 
-func TestWebhookAdmitsRetriesAndActsOnARequestOnce(t *testing.T) {
+func TestWebhookAcceptsRetriesAndActsOnARequestOnce(t *testing.T) {
 	s, _ := startWebhook(t)
-	body := sealed(hookKey, hookEvent(eventRecall, hookToken, s.app.ID))
+	body := encrypted(hookKey, hookEvent(eventRecall, hookToken, s.app.ID))
 	for _, stamp := range []any{time.Now().Add(-(7*time.Hour + 6*time.Minute)).Unix(), time.Now().UnixMilli(), "not a number"} {
 		var codes []int
 		for _, broken := range []bool{true, false, false} {
@@ -141,8 +143,8 @@ func TestWebhookAdmitsRetriesAndActsOnARequestOnce(t *testing.T) {
 func TestWebhookIsClosedUnlessReceiving(t *testing.T) {
 	s, _ := startWebhook(t)
 	s.StopReceiving(t.Context())
-	for want, s := range map[int]*scene{http.StatusServiceUnavailable: s, http.StatusNotFound: newScene(t)} {
-		if w := s.postHook(http.Header{}, nil); w.Code != want || !s.reports(notConnected) {
+	for want, s := range map[int]*setup{http.StatusServiceUnavailable: s, http.StatusNotFound: newSetup(t)} {
+		if w := s.postHook(http.Header{}, nil); w.Code != want || !s.hasProblem(notConnected) {
 			t.Errorf("got %d, want %d; problems: %q", w.Code, want, s.Problems())
 		}
 	}
@@ -153,12 +155,13 @@ func TestWebhookModeNeedsAnEncryptKey(t *testing.T) {
 		{Mode: modeWebhook, VerificationToken: hookToken}: "encrypt_key", {Mode: modeWebhook, EncryptKey: hookKey}: "", {Mode: "websocket"}: "",
 	} {
 		var got string
-		if config.Validate(func(key, _, _ string) { got += key }); got != want {
+		config.Validate(func(key, _, _ string) { got += key })
+		if got != want {
 			t.Errorf("%+v: fault in %q", config, got)
 		}
 	}
-	body := sealed("", hookEvent(eventRecall, "", ""))
-	if _, err := openWebhook(Config{}, signed("", time.Now().Unix(), body), body, time.Now()); !errors.Is(err, errSignature) {
+	body := encrypted("", hookEvent(eventRecall, "", ""))
+	if _, err := authenticateWebhook(Config{}, signed("", time.Now().Unix(), body), body, time.Now()); !errors.Is(err, errSignature) {
 		t.Errorf("an empty key vouched for a request: %v", err)
 	}
 }
@@ -167,15 +170,15 @@ func FuzzWebhook(f *testing.F) {
 	config := Config{AppID: "cli_a", EncryptKey: hookKey, VerificationToken: hookToken}
 	f.Add([]byte(hookEvent(eventMessage, hookToken, config.AppID)), "1700000000")
 	f.Add([]byte(`{"type":"url_verification","challenge":"c","token":"`+hookToken+`"}`), "")
-	f.Add(sealed("other", "}{"), "-1")
+	f.Add(encrypted("other", "}{"), "-1")
 	f.Fuzz(func(t *testing.T, input []byte, stamp string) {
 		now := time.Unix(1700000000, 0)
-		for _, body := range [][]byte{input, sealed(hookKey, string(input))} {
-			if d, _ := openWebhook(config, signed("other", stamp, body), body, now); d.event != nil {
+		for _, body := range [][]byte{input, encrypted(hookKey, string(input))} {
+			if d, _ := authenticateWebhook(config, signed("other", stamp, body), body, now); d.event != nil {
 				t.Errorf("an unsigned event was taken: %q", d.event)
 			}
-			if d, _ := openWebhook(config, signed(hookKey, stamp, body), body, now); d.event != nil {
-				if said := new(claims); json.Unmarshal(d.event, said) != nil || said.Token != hookToken && said.Header.Token != hookToken {
+			if d, _ := authenticateWebhook(config, signed(hookKey, stamp, body), body, now); d.event != nil {
+				if fields := new(webhookFields); json.Unmarshal(d.event, fields) != nil || (fields.Token != hookToken && fields.Header.Token != hookToken) {
 					t.Errorf("an event without the token was taken: %q", d.event)
 				}
 			}

@@ -1,4 +1,4 @@
-// Package account connects a person's own Feishu account to an app, by the device flow.
+// Package account connects a person's own Feishu account to an app, by the OAuth device flow.
 package account
 
 import (
@@ -7,115 +7,134 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
+	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"gatewayd/internal/connections"
+	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
-// What Feishu's own clients assume when it does not say, in seconds.
+// The durations, in seconds, that Feishu's own clients assume when the server gives none.
 const (
-	usualLife     = 240
-	usualInterval = 5
-	slowDownBy    = 5
+	defaultLinkSeconds     = 240
+	defaultIntervalSeconds = 5
+	slowDownSeconds        = 5
 )
 
-// Flow is the way in for one app and one set of scopes.
+// Flow is the device flow for one app and one set of scopes.
 type Flow struct {
-	AppID, AppSecret string
-	// Open and Accounts are the base URLs of the open platform and of the accounts server.
-	Open, Accounts string
-	Scopes         []string
+	oauth  api.OAuth
+	scopes []string
 }
 
-// A memo is what one look needs from the last.
-type memo struct {
-	DeviceCode string `json:"device_code"`
-	Interval   int    `json:"interval"`
-	// Unchecked is a grant whose owner is not yet known. Its device code is spent.
+// NewFlow returns a flow that asks for the given scopes, and for offline_access so that the grant can be refreshed.
+func NewFlow(app api.App, scopes []string) Flow {
+	scopes = append([]string{"offline_access"}, scopes...)
+	slices.Sort(scopes)
+	// A flow is made for only a call or two and is never closed, so it must leave no idle socket behind.
+	transport := outbound.NewTransport(0)
+	transport.DisableKeepAlives = true
+	client := &http.Client{Transport: transport, CheckRedirect: outbound.NoRedirects}
+	return Flow{oauth: api.OAuth{App: app, HTTP: client}, scopes: slices.Compact(scopes)}
+}
+
+// pollState is what one poll needs from the one before. It is stored in [connections.Progress.Memo].
+type pollState struct {
+	DeviceCode      string `json:"device_code"`
+	IntervalSeconds int    `json:"interval"`
+	// Unchecked is a grant whose owner is not known yet. It must be stored, because its device code is used up.
 	Unchecked *connections.Grant `json:"unchecked,omitempty"`
 }
 
-func (m memo) progress() (connections.Progress, error) {
-	encoded, err := json.Marshal(m)
-	return connections.Progress{Memo: encoded, Pause: seconds(m.Interval)}, err
+// pending returns the progress of a flow that must be polled again.
+func (s pollState) pending() (connections.Progress, error) {
+	encoded, err := json.Marshal(s)
+	return connections.Progress{Memo: encoded, Pause: seconds(s.IntervalSeconds)}, err
 }
 
-func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
-
-// Prepare asks for a link.
+// Prepare asks Feishu for the link that the person must open.
 func (f Flow) Prepare(ctx context.Context, _ connections.Attempt) (connections.Progress, error) {
-	scopes := slices.Compact(slices.Sorted(slices.Values(append([]string{"offline_access"}, f.Scopes...))))
-	var answer struct {
-		DeviceCode string `json:"device_code"`
-		Link       string `json:"verification_uri_complete"`
-		Life       int    `json:"expires_in"`
-		Interval   int    `json:"interval"`
-	}
-	err := f.authorise(ctx, url.Values{"client_id": {f.AppID}, "scope": {strings.Join(scopes, " ")}}, &answer)
+	device, err := f.oauth.StartDeviceFlow(ctx, f.scopes)
 	if err != nil {
 		return connections.Progress{}, err
-	} else if answer.DeviceCode == "" || answer.Link == "" {
-		return connections.Progress{}, errors.New("the answer from Feishu holds no link")
 	}
-	progress, err := memo{DeviceCode: answer.DeviceCode, Interval: cmp.Or(max(answer.Interval, 0), usualInterval)}.progress()
-	progress.URL, progress.Valid = answer.Link, seconds(cmp.Or(max(answer.Life, 0), usualLife))
+	state := pollState{DeviceCode: device.DeviceCode, IntervalSeconds: cmp.Or(max(device.IntervalSeconds, 0), defaultIntervalSeconds)}
+	progress, err := state.pending()
+	progress.URL = device.Link
+	progress.Valid = seconds(cmp.Or(max(device.LifetimeSeconds, 0), defaultLinkSeconds))
 	return progress, err
 }
 
-// Observe polls once. Whoever opens a link is who gets authorised, so it keeps only a grant of the person who was asked.
+// Observe polls once. Feishu authorises whoever opens the link,
+// so Observe accepts a grant only if it belongs to the person who was asked.
 func (f Flow) Observe(ctx context.Context, a connections.Attempt) (connections.Progress, error) {
-	var m memo
-	if err := json.Unmarshal(a.Memo, &m); err != nil {
+	var state pollState
+	if err := json.Unmarshal(a.Memo, &state); err != nil {
 		return connections.Progress{}, err
 	}
-	if m.Unchecked == nil {
-		grant, err := f.token(ctx, url.Values{"grant_type": {"urn:ietf:params:oauth:grant-type:device_code"}, "device_code": {m.DeviceCode}})
-		if err != nil {
-			return m.after(err)
+	if state.Unchecked == nil {
+		token, err := f.oauth.RedeemDeviceCode(ctx, state.DeviceCode)
+		if refusal, refused := errors.AsType[api.OAuthError](err); refused {
+			return state.afterRefusal(refusal)
 		}
-		m.Unchecked = &grant
+		if err != nil {
+			return connections.Progress{}, err
+		}
+		state.Unchecked = new(grantOf(token))
 	}
-	switch owner, err := f.owner(ctx, m.Unchecked.AccessToken); {
-	case errors.As(err, new(refusal)):
-		return m.after(err)
-	case err != nil:
-		return m.progress()
-	case owner != a.Person.ID:
+	owner, err := f.oauth.Owner(ctx, state.Unchecked.AccessToken)
+	if refusal, refused := errors.AsType[api.OAuthError](err); refused {
+		return state.afterRefusal(refusal)
+	}
+	if err != nil {
+		return state.pending() // keeps the grant, so that the next poll can check it
+	}
+	if owner != a.Person.ID {
 		return connections.Progress{}, connections.Failure{Reason: connections.WrongAccount}
 	}
-	return connections.Progress{Grant: m.Unchecked}, nil
+	return connections.Progress{Grant: state.Unchecked}, nil
 }
 
-// after says what follows from a call that gave nothing.
-func (m memo) after(err error) (connections.Progress, error) {
-	r, refused := errors.AsType[refusal](err)
-	if !refused {
-		return connections.Progress{}, err
-	}
-	switch r.Name {
+// afterRefusal decides whether the flow goes on or fails when Feishu has refused a call.
+func (s pollState) afterRefusal(refusal api.OAuthError) (connections.Progress, error) {
+	switch refusal.Name {
 	case "slow_down":
-		m.Interval += slowDownBy
-		return m.progress()
-	case "authorization_pending", "expired_token": // it is for the clock to expire a link
-		return m.progress()
+		s.IntervalSeconds += slowDownSeconds
+		return s.pending()
+	case "authorization_pending", "expired_token": // the gateway expires a link by its own clock
+		return s.pending()
 	case "access_denied":
 		return connections.Progress{}, connections.Failure{Reason: connections.Declined}
+	default:
+		return connections.Progress{}, connections.Failure{Reason: refusal.Error()}
 	}
-	return connections.Progress{}, connections.Failure{Reason: r.Error()}
 }
 
-// Refresh is a [connections.Refresher]. It spends the old refresh token.
+// Refresh renews a grant, and uses up its refresh token. It is a [connections.Refresher].
 func (f Flow) Refresh(ctx context.Context, old connections.Grant) (connections.Grant, error) {
 	if old.RefreshToken == "" {
 		return connections.Grant{}, connections.ErrLapsed
 	}
-	grant, err := f.token(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {old.RefreshToken}})
-	if r, _ := errors.AsType[refusal](err); r.final() {
-		return connections.Grant{}, fmt.Errorf("%w (%w)", connections.ErrLapsed, r)
+	token, err := f.oauth.Refresh(ctx, old.RefreshToken)
+	if refusal, refused := errors.AsType[api.OAuthError](err); refused && refusal.InvalidGrant() {
+		return connections.Grant{}, fmt.Errorf("%w (%w)", connections.ErrLapsed, refusal)
 	}
+	if err != nil {
+		return connections.Grant{}, err
+	}
+	grant := grantOf(token)
 	grant.Audience = old.Audience
-	return grant, err
+	return grant, nil
 }
+
+func grantOf(token api.UserToken) connections.Grant {
+	grant := connections.Grant{AccessToken: token.Access, RefreshToken: token.Refresh}
+	if token.LifetimeSeconds > 0 {
+		grant.Expires = time.Now().Add(seconds(token.LifetimeSeconds))
+	}
+	return grant
+}
+
+func seconds(n int) time.Duration { return time.Duration(n) * time.Second }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"gatewayd/internal/connections"
+	"gatewayd/internal/platforms/feishu/api"
 	"gatewayd/test/feishu"
 )
 
-func begin(t *testing.T) (server *feishu.Server, f Flow, link string, a connections.Attempt) {
+func startFlow(t *testing.T) (server *feishu.Server, f Flow, link string, a connections.Attempt) {
 	t.Parallel()
 	server, err := feishu.Listen("127.0.0.1:0")
 	if err != nil {
@@ -18,7 +19,7 @@ func begin(t *testing.T) (server *feishu.Server, f Flow, link string, a connecti
 	}
 	t.Cleanup(server.Close)
 	app := server.AddApp("cli_1", "secret")
-	f = Flow{AppID: app.ID, AppSecret: app.Secret, Open: server.URL, Accounts: server.URL}
+	f = NewFlow(api.App{ID: app.ID, Secret: app.Secret, OpenURL: server.URL, AccountsURL: server.URL}, nil)
 	progress, err := f.Prepare(t.Context(), a)
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +30,7 @@ func begin(t *testing.T) (server *feishu.Server, f Flow, link string, a connecti
 func TestOnlyTheRequestersConsentCounts(t *testing.T) {
 	for user, want := range map[string]string{"alice": "", "mallory": connections.WrongAccount, "": connections.Declined} {
 		t.Run(user, func(t *testing.T) {
-			server, f, link, attempt := begin(t)
+			server, f, link, attempt := startFlow(t)
 			if progress, err := f.Observe(t.Context(), attempt); err != nil || progress.Grant != nil || progress.Pause != time.Second {
 				t.Fatalf("before any answer: %+v, %v", progress, err)
 			}
@@ -44,14 +45,16 @@ func TestOnlyTheRequestersConsentCounts(t *testing.T) {
 	}
 }
 
-func TestOnlyADeadRefreshTokenLapses(t *testing.T) {
-	server, f, link, attempt := begin(t)
-	err := server.Authorise(link, "alice")
-	progress, observeErr := f.Observe(t.Context(), attempt)
-	if err := errors.Join(err, observeErr); err != nil {
+func TestOnlyAnInvalidRefreshTokenLapses(t *testing.T) {
+	server, f, link, attempt := startFlow(t)
+	if err := server.Authorise(link, "alice"); err != nil {
 		t.Fatal(err)
 	}
-	for _, fault := range []feishu.Fault{{Kind: feishu.ServerError}, {Kind: feishu.RateLimited}, {Kind: feishu.Refused, Code: codeTryAgain}} {
+	progress, err := f.Observe(t.Context(), attempt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, fault := range []feishu.Fault{{Kind: feishu.ServerError}, {Kind: feishu.RateLimited}, {Kind: feishu.Refused, Code: 20050}} {
 		fault.Times = 1
 		server.Inject(fault)
 		if _, err := f.Refresh(t.Context(), *progress.Grant); err == nil || errors.Is(err, connections.ErrLapsed) {
@@ -65,8 +68,8 @@ func TestOnlyADeadRefreshTokenLapses(t *testing.T) {
 	}
 }
 
-func TestSlowDownLasts(t *testing.T) {
-	progress, err := memo{Interval: 5}.after(refusal{Name: "slow_down"})
+func TestSlowDownIsStoredForLaterPolls(t *testing.T) {
+	progress, err := pollState{IntervalSeconds: 5}.afterRefusal(api.OAuthError{Name: "slow_down"})
 	if err != nil || progress.Pause != 10*time.Second || !strings.Contains(string(progress.Memo), `"interval":10`) {
 		t.Errorf("%+v, %v", progress, err)
 	}

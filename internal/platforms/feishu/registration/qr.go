@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	// quietZone is a module short of the standard's margin, so that the usual link fits 80 columns.
+	// quietZone is the margin around the code, in modules. It is one less than the standard's, so that the usual link fits 80 columns.
 	quietZone = 3
-	// Colours 16 and 231 are black and white in every theme, which the first sixteen are not.
+	// Colours 16 and 231 are black and white in every theme, whereas themes change the first sixteen.
 	blackOnWhite = "\x1b[38;5;16;48;5;231m"
 	resetColours = "\x1b[0m"
 )
 
-// DrawQR returns a QR code of link for a terminal of any background, and how many columns it takes.
+// DrawQR returns a QR code of link that shows on a terminal of any background, and its width in columns.
 func DrawQR(link string) (picture string, columns int, err error) {
-	code, err := qr.Encode(link, qr.L) // a screen has no stains, and the link is long
+	code, err := qr.Encode(link, qr.L) // the link is long, and a screen needs little error correction
 	if err != nil {
 		return "", 0, fmt.Errorf("draw the QR code: %w", err)
 	}
@@ -32,7 +32,7 @@ func DrawQR(link string) (picture string, columns int, err error) {
 	return out.String(), code.Size + 2*quietZone, nil
 }
 
-// cell draws two modules, since a character is twice as high as it is wide.
+// cell returns the character for two modules, one above the other, because a character is twice as high as it is wide.
 func cell(upper, lower bool) rune {
 	switch {
 	case upper && lower:

@@ -7,7 +7,7 @@ import (
 	"rsc.io/qr"
 )
 
-// modulesOf reads a picture as a terminal shows it: true is black.
+// modulesOf reads a picture back into rows of modules, in which true is black.
 func modulesOf(t *testing.T, picture string) (rows [][]bool) {
 	t.Helper()
 	for line := range strings.Lines(picture) {
@@ -18,7 +18,8 @@ func modulesOf(t *testing.T, picture string) (rows [][]bool) {
 		}
 		var upper, lower []bool
 		for _, r := range line {
-			upper, lower = append(upper, r == '█' || r == '▀'), append(lower, r == '█' || r == '▄')
+			upper = append(upper, r == '█' || r == '▀')
+			lower = append(lower, r == '█' || r == '▄')
 		}
 		rows = append(rows, upper, lower)
 	}

@@ -14,7 +14,7 @@ import (
 
 const larkAccounts = "https://accounts.larksuite.com"
 
-// The ways in which the person can let a registration fail.
+// The errors of a registration that the person did not confirm.
 var (
 	ErrDenied  = errors.New("the request was declined")
 	ErrExpired = errors.New("the QR code expired before it was confirmed")
@@ -22,13 +22,13 @@ var (
 
 // Options describe one registration. Both functions are required.
 type Options struct {
-	// AccountsURL is the accounts server of a private deployment. Empty is the public one.
+	// AccountsURL is the accounts server of a private deployment. If it is empty, the public one is used.
 	AccountsURL string
-	// Lark starts at Lark's public server. Without it the SDK moves there once the tenant is known.
+	// Lark makes the registration start at Lark's public server. Otherwise the SDK moves there once the tenant is known.
 	Lark bool
-	// Show is given the link that the person must open, and how long it lasts.
+	// Show is called with the link that the person must open, and how long the link is valid.
 	Show func(link string, life time.Duration)
-	// Trouble is told when polls start to fail. Polling goes on until the link expires.
+	// Trouble is called when polls start to fail. Polling goes on until the link expires.
 	Trouble func(error)
 }
 
@@ -42,15 +42,16 @@ type App struct {
 
 // Register asks for an app with all that the adapter needs, and waits until it is confirmed.
 //
-// The SDK takes no HTTP client, so Register borrows [net/http.DefaultClient]: nothing else may use
-// that meanwhile. The SDK also prints the tenant's brand on standard output.
+// The SDK takes no HTTP client, so Register replaces [net/http.DefaultClient] while it runs, and nothing
+// else may use that client meanwhile. The SDK also prints the tenant's brand on standard output.
 func Register(ctx context.Context, o Options) (App, error) {
-	defer borrowDefaultClient(o.Trouble)()
+	restore := replaceDefaultClient(o.Trouble)
+	defer restore()
 
 	var app App
 	request := &sdk.Options{
 		Source: "gatewayd", Domain: o.AccountsURL, LarkDomain: o.AccountsURL,
-		// An app that is already in use would give each event to just one of its two users.
+		// Only a new app will do: if another program used the app too, each event would reach just one of the two.
 		CreateOnly: true,
 		Addons: &sdk.AppAddons{
 			Scopes:    sdk.AppAddonsScopes{Tenant: feishu.Scopes()},
@@ -60,7 +61,7 @@ func Register(ctx context.Context, o Options) (App, error) {
 		OnQRCode: func(code *sdk.QRCodeInfo) { o.Show(code.URL, time.Duration(code.ExpireIn)*time.Second) },
 		OnStatusChange: func(change *sdk.StatusChangeInfo) {
 			if change.Status == sdk.StatusDomainSwitched {
-				app.Domain = "lark" // the last answer need not repeat it
+				app.Domain = "lark" // the final response may not name the tenant's brand again
 			}
 		},
 	}
@@ -69,9 +70,10 @@ func Register(ctx context.Context, o Options) (App, error) {
 	}
 	result, err := sdk.RegisterApp(ctx, request)
 	if err != nil {
-		return App{}, explain(err)
+		return App{}, translateError(err)
 	}
-	app.ID, app.Secret = result.ClientID, result.ClientSecret
+	app.ID = result.ClientID
+	app.Secret = result.ClientSecret
 	if person := result.UserInfo; person != nil {
 		app.Owner = person.OpenID
 		if person.TenantBrand == "feishu" {
@@ -81,7 +83,7 @@ func Register(ctx context.Context, o Options) (App, error) {
 	return app, nil
 }
 
-func explain(err error) error {
+func translateError(err error) error {
 	switch {
 	case errors.As(err, new(*sdk.AccessDeniedError)):
 		return ErrDenied

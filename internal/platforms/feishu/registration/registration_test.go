@@ -21,30 +21,30 @@ import (
 	accounts "gatewayd/internal/platforms/feishu/registration/registrationtest"
 )
 
-// witness is the person at the terminal.
-type witness struct {
-	link     string
-	life     time.Duration
-	troubles []error
+// recorder records what Register tells the person at the terminal.
+type recorder struct {
+	link       string
+	life       time.Duration
+	pollErrors []error
 }
 
-func (w *witness) register(ctx context.Context, accountsURL string) (App, error) {
+func (w *recorder) register(ctx context.Context, accountsURL string) (App, error) {
 	return Register(ctx, Options{
 		AccountsURL: accountsURL,
 		Show:        func(link string, life time.Duration) { w.link, w.life = link, life },
-		Trouble:     func(err error) { w.troubles = append(w.troubles, err) },
+		Trouble:     func(err error) { w.pollErrors = append(w.pollErrors, err) },
 	})
 }
 
 func TestTheLinkAsksForWhatTheAdapterNeeds(t *testing.T) {
-	var w witness
-	lent := http.DefaultClient
+	var w recorder
+	original := http.DefaultClient
 	app, err := w.register(t.Context(), accounts.Start(t, 600, accounts.Confirm("cli_1", "secret", "ou_1", "feishu")).URL)
 	if want := (App{"cli_1", "secret", "feishu", "ou_1"}); err != nil || app != want || w.life != 10*time.Minute {
 		t.Fatalf("got %+v, %v and a link that lasts %s", app, err, w.life)
 	}
-	if http.DefaultClient != lent {
-		t.Error("the default client was not given back")
+	if http.DefaultClient != original {
+		t.Error("the default client was not restored")
 	}
 	addons := addonsIn(t, w.link)
 	if !slices.Equal(addons.Scopes.Tenant, feishu.Scopes()) || !slices.Equal(addons.Events.Items.Tenant, feishu.Events()) ||
@@ -73,15 +73,15 @@ func addonsIn(t *testing.T, link string) (addons sdk.AppAddons) {
 	return addons
 }
 
-func TestALarkTenantIsRememberedAcrossTheMove(t *testing.T) {
+func TestALarkTenantIsRememberedAfterSwitchingHosts(t *testing.T) {
 	server := accounts.Start(t, 600, accounts.Confirm("", "", "", "lark"), accounts.Confirm("cli_1", "secret", "ou_1", ""))
-	if app, err := new(witness).register(t.Context(), server.URL); err != nil || app.Domain != "lark" || app.ID != "cli_1" {
+	if app, err := new(recorder).register(t.Context(), server.URL); err != nil || app.Domain != "lark" || app.ID != "cli_1" {
 		t.Errorf("got %+v, %v", app, err)
 	}
 }
 
 func TestPollingOutlastsFailures(t *testing.T) {
-	var w witness
+	var w recorder
 	server := accounts.Start(t, 600,
 		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		func(w http.ResponseWriter, _ *http.Request) {
@@ -92,8 +92,8 @@ func TestPollingOutlastsFailures(t *testing.T) {
 			_, _ = io.WriteString(w, "<h1>Sign in to the Wi-Fi</h1>")
 		},
 		accounts.Confirm("cli_1", "secret", "ou_1", "feishu"))
-	if app, err := w.register(t.Context(), server.URL); err != nil || app.Secret != "secret" || len(w.troubles) != 2 {
-		t.Errorf("got %+v, %v and the troubles %v; want the app, and a trouble for each of two outages", app, err, w.troubles)
+	if app, err := w.register(t.Context(), server.URL); err != nil || app.Secret != "secret" || len(w.pollErrors) != 2 {
+		t.Errorf("got %+v, %v and the poll errors %v; want the app, and an error for each of two outages", app, err, w.pollErrors)
 	}
 }
 
@@ -106,9 +106,9 @@ func TestRegistrationsThatFail(t *testing.T) {
 		"refused":               {accounts.Start(t, 600, accounts.Refuse("invalid_grant")).URL, "invalid_grant"},
 		"no accounts server":    {accounts.Start(t, 600).URL + "/elsewhere", "HTTP 404"},
 	} {
-		var w witness
-		if _, err := w.register(t.Context(), c.url); err == nil || !strings.Contains(err.Error(), c.says) || w.troubles != nil {
-			t.Errorf("%s: got %v and the troubles %v; want %q", name, err, w.troubles, c.says)
+		var w recorder
+		if _, err := w.register(t.Context(), c.url); err == nil || !strings.Contains(err.Error(), c.says) || w.pollErrors != nil {
+			t.Errorf("%s: got %v and the poll errors %v; want %q", name, err, w.pollErrors, c.says)
 		}
 	}
 }
@@ -116,7 +116,7 @@ func TestRegistrationsThatFail(t *testing.T) {
 func TestCancellingEndsThePolling(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	server := accounts.Start(t, 600, func(http.ResponseWriter, *http.Request) { cancel() })
-	if _, err := new(witness).register(ctx, server.URL); !errors.Is(err, context.Canceled) {
+	if _, err := new(recorder).register(ctx, server.URL); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

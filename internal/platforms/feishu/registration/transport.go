@@ -8,60 +8,68 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"gatewayd/internal/outbound"
 )
 
 const (
-	requestTimeout = 30 * time.Second
-	maxAnswer      = 1 << 20
+	requestTimeout   = 30 * time.Second
+	maxResponseBytes = 1 << 20
 )
 
-func borrowDefaultClient(trouble func(error)) (giveBack func()) {
-	lent := http.DefaultClient
-	http.DefaultClient = &http.Client{Transport: &patientTransport{trouble: trouble}}
-	return func() { http.DefaultClient = lent }
+func replaceDefaultClient(onPollError func(error)) (restore func()) {
+	original := http.DefaultClient
+	base := &http.Client{Transport: outbound.NewTransport(1)}
+	http.DefaultClient = &http.Client{Transport: &pollTransport{base: base, onPollError: onPollError}}
+	return func() {
+		http.DefaultClient = original
+		base.CloseIdleConnections()
+	}
 }
 
-// patientTransport reports a failed poll to the SDK as "still pending". The SDK would give up
+// pollTransport reports a failed poll to the SDK as "still pending". The SDK would give up
 // at the first one, and the secret of an app that was just confirmed would never be fetched.
-type patientTransport struct {
-	trouble func(error)
-	begun   bool // every request after the first answer is a poll
-	failing bool
+type pollTransport struct {
+	base        *http.Client
+	onPollError func(error)
+	begun       bool // the first request has succeeded, so every later one is a poll
+	failing     bool // the last poll failed
 }
 
-func (t *patientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	answer, err := exchange(req)
+func (t *pollTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	body, err := t.fetchBody(req)
 	if err != nil {
 		if !t.begun {
 			return nil, err
 		}
 		if !t.failing && req.Context().Err() == nil {
-			t.trouble(err)
+			t.onPollError(err)
 		}
-		answer = []byte(`{"error":"authorization_pending"}`)
+		body = []byte(`{"error":"authorization_pending"}`)
 	}
-	t.begun, t.failing = true, err != nil
+	t.begun = true
+	t.failing = err != nil
 	// The SDK reads the outcome from the body alone.
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(answer)), Request: req}, nil
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body)), Request: req}, nil
 }
 
-// exchange returns the server's whole answer. A refusal in JSON is an answer.
-func exchange(req *http.Request) ([]byte, error) {
+// fetchBody returns the whole body of the server's response. A refusal in JSON is returned as a body, not as an error.
+func (t *pollTransport) fetchBody(req *http.Request) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), requestTimeout)
 	defer cancel()
-	resp, err := new(http.Client).Do(req.WithContext(ctx))
+	resp, err := t.base.Do(req.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseBytes))
 	switch {
 	case err != nil:
 		return nil, err
 	case resp.StatusCode >= http.StatusInternalServerError:
 		return nil, fmt.Errorf("the server failed with HTTP %d", resp.StatusCode)
-	case !json.Valid(answer):
+	case !json.Valid(body):
 		return nil, fmt.Errorf("the answer (HTTP %d) is not JSON", resp.StatusCode)
 	}
-	return answer, nil
+	return body, nil
 }

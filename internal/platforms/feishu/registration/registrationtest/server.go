@@ -17,9 +17,9 @@ type Server struct {
 	begun, polls atomic.Int64
 }
 
-// Start serves until the test ends. Links last life seconds. Polls, a second apart, get the
-// answers in order, and then the last one again.
-func Start(t testing.TB, life int, answers ...http.HandlerFunc) *Server {
+// Start serves until the test ends. A link is valid for lifetimeSeconds. The polls, which are a
+// second apart, get the responses in order, and then the last one again.
+func Start(t testing.TB, lifetimeSeconds int, responses ...http.HandlerFunc) *Server {
 	s := &Server{}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /oauth/v1/app/registration", func(w http.ResponseWriter, r *http.Request) {
@@ -27,11 +27,12 @@ func Start(t testing.TB, life int, answers ...http.HandlerFunc) *Server {
 		case action == "begin" && r.PostFormValue("request_user_info") == "open_id":
 			s.begun.Add(1)
 			respond(w, http.StatusOK, object{
-				"device_code": deviceCode, "interval": 1, "expire_in": life,
+				"device_code": deviceCode, "interval": 1, "expire_in": lifetimeSeconds,
 				"verification_uri_complete": "http://" + r.Host + "/page/launcher?user_code=ABCD-EFGH",
 			})
 		case action == "poll" && r.PostFormValue("device_code") == deviceCode:
-			answers[min(int(s.polls.Add(1)), len(answers))-1](w, r)
+			poll := int(s.polls.Add(1))
+			responses[min(poll, len(responses))-1](w, r)
 		default:
 			Refuse("invalid_request")(w, r)
 		}
@@ -42,7 +43,7 @@ func Start(t testing.TB, life int, answers ...http.HandlerFunc) *Server {
 	return s
 }
 
-// Begun counts the registrations that were started.
+// Begun returns how many registrations were started.
 func (s *Server) Begun() int { return int(s.begun.Load()) }
 
 // Refuse answers with an error such as authorization_pending or access_denied.
@@ -52,7 +53,7 @@ func Refuse(code string) http.HandlerFunc {
 	}
 }
 
-// Confirm answers with the app that owner, of a tenant of that brand, has created.
+// Confirm answers with a new app, created by owner in a tenant of the given brand.
 func Confirm(id, secret, owner, brand string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		respond(w, http.StatusOK, object{

@@ -24,13 +24,13 @@ func TestRedialsThroughFailures(t *testing.T) {
 	s := start(t)
 	outage := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "ws/endpoint", Status: 200, Code: 1, Msg: "system busy"})
 	s.app.DropSockets()
-	s.until("two redials have failed", func() bool { return outage.Hits() >= 2 })
-	if !s.reports(notConnected) || s.metric("gatewayd_bot_connected") != 0 {
-		t.Errorf("a deaf bot looks healthy: %q", s.Problems())
+	s.waitUntil("two redials have failed", func() bool { return outage.Hits() >= 2 })
+	if !s.hasProblem(notConnected) || s.metric("gatewayd_bot_connected") != 0 {
+		t.Errorf("a disconnected bot looks healthy: %q", s.Problems())
 	}
 	s.dm.Say("anyone there?")
 	outage.Lift()
-	s.heard()
+	s.nextMessage()
 	s.awaitReady()
 	if s.metric("gatewayd_bot_connected") != 1 || s.metric("gatewayd_bot_reconnects_total") < 3 {
 		t.Error("the metrics do not show the recovery")
@@ -42,43 +42,44 @@ func TestRedialsThroughFailures(t *testing.T) {
 
 func TestHalfOpenSocketIsReplaced(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
-	s.app.SetClock(emulator.Clock{PingInterval: time.Second, AckTimeout: patience})
+	s := newSetup(t)
+	s.app.SetClock(emulator.Clock{PingInterval: time.Second, AckTimeout: testTimeout})
 	s.connect()
 	s.awaitReady()
 	s.app.SilenceSockets()
 	s.awaitReady()
 	s.dm.Say("hi")
-	s.heard()
+	s.nextMessage()
 }
 
 func TestRedialLeavesNoGoroutineBehind(t *testing.T) {
-	janitors := func() int {
+	countCleaners := func() int {
 		stacks := make([]byte, 16<<20)
 		return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "created by github.com/larksuite/oapi-sdk-go/v3/cache.newCron")
 	}
-	before, s := janitors(), newScene(t)
+	before := countCleaners()
+	s := newSetup(t)
 	for range 3 {
 		s.connect()
 		s.awaitReady()
 		s.disconnect()
-		s.until("the socket is closed", func() bool { return s.app.Connections() == 0 })
+		s.waitUntil("the socket is closed", func() bool { return s.app.Connections() == 0 })
 	}
-	if added := janitors() - before; added != 1 {
+	if added := countCleaners() - before; added != 1 {
 		t.Errorf("three connections left %d goroutines, want the adapter's one", added)
 	}
 }
 
-func TestWrongCredentialsAreSaidOnce(t *testing.T) {
+func TestWrongCredentialsAreLoggedOnce(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, func(o *Options) { o.Config.AppSecret = "wrong" })
+	s := newSetup(t, func(o *Options) { o.Config.AppSecret = "wrong" })
 	s.connect()
-	s.until("both the socket and the token are refused", func() bool { return s.metric("gatewayd_platform_calls_total", "rejected") == 2 })
+	s.waitUntil("both the socket and the token are refused", func() bool { return s.metric("gatewayd_platform_calls_total", "rejected") == 2 })
 	if failure := s.attempt(s.part(s.toAlice(), "hi")); failure == nil || failure.Reason != chat.Unavailable {
 		t.Errorf("a reply must wait for better credentials, got %v", failure)
 	}
 	s.disconnect()
-	if problems := s.Problems(); len(problems) != 1 || !s.reports("app_secret") {
+	if problems := s.Problems(); len(problems) != 1 || !s.hasProblem("app_secret") {
 		t.Errorf("problems: %q", problems)
 	}
 	if lines := s.logs.All(); len(lines) != 1 || lines[0].Level != zap.ErrorLevel || !strings.Contains(lines[0].Message, "app_secret") {
@@ -99,13 +100,13 @@ func TestNothingLeaksToOutputOrLog(t *testing.T) {
 	os.Stdout = pipe
 	defer func() { os.Stdout = original }()
 
-	s := newScene(t)
+	s := newSetup(t)
 	s.connect()
 	s.dm.Say("confidential question")
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Code: 99991672, Route: "messages", Times: 1})
-	answer := s.part(s.heard().ReplyAddress(), "confidential answer")
+	answer := s.part(s.nextMessage().ReplyAddress(), "confidential answer")
 	if s.attempt(answer) == nil {
-		t.Error("the fault was not met")
+		t.Error("the fault had no effect")
 	}
 	s.mustDeliver(answer)
 	s.disconnect()
@@ -143,7 +144,7 @@ func TestDomains(t *testing.T) {
 	for domain, want := range map[string]string{
 		"feishu": "https://open.feishu.cn", "lark": "https://open.larksuite.com", "https://im.example/open": "https://im.example/open",
 	} {
-		if got := (Config{Domain: domain}).baseURL(); got != want {
+		if got := (Config{Domain: domain}).App().OpenURL; got != want {
 			t.Errorf("%s: %s", domain, got)
 		}
 	}
@@ -151,7 +152,7 @@ func TestDomains(t *testing.T) {
 
 func TestDisconnectDoesNotWaitForAHungHandshake(t *testing.T) {
 	dialled := make(chan struct{})
-	s, _, _ := sendingTo(t, func(w http.ResponseWriter, r *http.Request) {
+	s, _, _ := newSetupWithHandler(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/ws" {
 			answerJSON(w, `{"code":0,"data":{"URL":"ws://`+r.Host+`/ws"}}`)
 			return
@@ -170,15 +171,15 @@ func TestDisconnectDoesNotWaitForAHungHandshake(t *testing.T) {
 
 func TestResumedFollowsOnlyARealGap(t *testing.T) {
 	s := start(t)
-	s.until("the start is reported", func() bool { return s.sink.resumed.Load() == 1 })
+	s.waitUntil("the start is reported", func() bool { return s.sink.resumed.Load() == 1 })
 	s.app.DropSockets()
-	s.until("the gap is reported", func() bool { return s.sink.resumed.Load() == 2 })
+	s.waitUntil("the gap is reported", func() bool { return s.sink.resumed.Load() == 2 })
 }
 
 func TestOldConnectionIsReplacedWithoutAGap(t *testing.T) {
 	s := start(t, func(o *Options) { o.Config.MaxConnectionAge = 50 * time.Millisecond })
 	refused := s.platform.Inject(emulator.Fault{Kind: emulator.ServerError, Route: "ws/endpoint", Times: 1})
-	s.until("it has been replaced three times", func() bool {
+	s.waitUntil("it has been replaced three times", func() bool {
 		if problems := s.Problems(); len(problems) > 0 || s.app.Connections() == 0 || s.metric("gatewayd_bot_connected") != 1 {
 			t.Fatalf("a gap: %q", problems)
 		}
@@ -191,7 +192,7 @@ func TestOldConnectionIsReplacedWithoutAGap(t *testing.T) {
 		t.Errorf("%d warnings of the attempt that failed", warnings)
 	}
 	s.disconnect()
-	s.until("no socket is left open", func() bool { return s.app.Connections() == 0 })
+	s.waitUntil("no socket is left open", func() bool { return s.app.Connections() == 0 })
 }
 
 func TestSocketThatDeliversNothingIsReplacedByAge(t *testing.T) {
@@ -199,21 +200,25 @@ func TestSocketThatDeliversNothingIsReplacedByAge(t *testing.T) {
 	s.app.SilenceSockets()
 	s.awaitReady()
 	s.dm.Say("hi")
-	s.heard()
+	s.nextMessage()
 }
 
-func TestHandoverWaitsForTheEventInHand(t *testing.T) {
+func TestHandoverWaitsForTheEventInFlight(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newSetup(t)
 	entered, finish := make(chan struct{}), make(chan struct{})
-	s.sink.accept = func(context.Context) error { close(entered); <-finish; return nil }
+	s.sink.accept = func(context.Context) error {
+		close(entered)
+		<-finish
+		return nil
+	}
 	s.connect()
-	inHand := s.dm.Say("hi").Events[0]
+	inFlight := s.dm.Say("hi").Events[0]
 	next(t, entered)
-	s.socket.types.learn("a.new.type_v1")
-	s.until("the successor is open", func() bool { return s.app.Connections() == 2 })
+	s.supervisor.types.add("a.new.type_v1")
+	s.waitUntil("the successor is open", func() bool { return s.app.Connections() == 2 })
 	close(finish)
-	if codes := s.ackCodes(inHand); len(codes) != 1 || !inHand.Acked() {
+	if codes := s.ackCodes(inFlight); len(codes) != 1 || !inFlight.Acked() {
 		t.Errorf("acks: %v", codes)
 	}
 	s.awaitReady()
@@ -231,7 +236,7 @@ func TestUnknownEventTypeIsLearnt(t *testing.T) {
 func TestIdleBotMakesNoMeteredCalls(t *testing.T) {
 	s := start(t, func(o *Options) { o.Config.MaxConnectionAge = 10 * time.Millisecond })
 	metered := func() int { return s.calls() - s.platform.Calls()["POST /callback/ws/endpoint"] }
-	s.until("the socket has been replaced twice", func() bool { return s.Problems() == nil && s.platform.Calls()["POST /callback/ws/endpoint"] >= 3 })
+	s.waitUntil("the socket has been replaced twice", func() bool { return s.Problems() == nil && s.platform.Calls()["POST /callback/ws/endpoint"] >= 3 })
 	s.disconnect()
 	if calls := metered(); calls != 2 {
 		t.Errorf("beyond a token and the bot's own id: %v", s.platform.Calls())

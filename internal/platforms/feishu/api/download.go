@@ -1,4 +1,4 @@
-package feishu
+package api
 
 import (
 	"bufio"
@@ -15,29 +15,33 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Download streams an attachment to w. It never writes more than limit bytes.
-func (a *Adapter) Download(ctx context.Context, file chat.Attachment, w io.Writer, limit int64) error {
+// Download streams an attachment to w. It writes at most limit bytes, and returns [chat.ErrTooLarge] for a larger file.
+func (c *Client) Download(ctx context.Context, file chat.Attachment, w io.Writer, limit int64) error {
 	kind := "file"
 	if file.Kind == chat.Image {
 		kind = "image"
 	}
-	req := getRequest("/open-apis/im/v1/messages/:id/resources/:key",
+	req := newGetRequest("/open-apis/im/v1/messages/:id/resources/:key",
 		larkcore.PathParams{"id": string(file.Message), "key": file.Key}, larkcore.QueryParams{"type": {kind}})
-	_, err := larkcore.Request(ctx, req, a.client.sdkOver(a.client.authorizedInto(opDownload, copyTo(w, limit))))
-	if refusal, ok := errors.AsType[*apiError](err); ok && refusal.code == 234037 {
+	streaming := httpClientFunc(func(req *http.Request) (*http.Response, error) {
+		return c.sendWithToken(OpDownload, req, copyTo(w, limit))
+	})
+	_, err := larkcore.Request(ctx, req, c.sdkConfig(streaming))
+	if HasCode(err, codeFileTooLarge) {
 		return fmt.Errorf("%w: %w", chat.ErrTooLarge, err)
 	}
 	return err
 }
 
-func copyTo(w io.Writer, limit int64) reader {
+// copyTo returns a [bodyReader] that copies a file to w and keeps none of it in memory.
+func copyTo(w io.Writer, limit int64) bodyReader {
 	return func(resp *http.Response) ([]byte, error) {
 		if resp.StatusCode != http.StatusOK {
-			_, err := readAnswer(resp)
+			_, err := readJSON(resp)
 			return nil, err
 		}
 		body := bufio.NewReader(resp.Body)
-		if err := refusalAsFile(resp, body); err != nil {
+		if err := refusalInPlaceOfFile(resp, body); err != nil {
 			return nil, err
 		}
 		if resp.ContentLength > limit {
@@ -53,13 +57,13 @@ func copyTo(w io.Writer, limit int64) reader {
 	}
 }
 
-// refusalAsFile finds a refusal that came with HTTP 200, and tells it from a person's JSON file.
-func refusalAsFile(resp *http.Response, body *bufio.Reader) error {
+// refusalInPlaceOfFile returns the refusal in a download that came with HTTP 200. It returns nil for a real file, even one in JSON.
+func refusalInPlaceOfFile(resp *http.Response, body *bufio.Reader) error {
 	if resp.Header.Get("Content-Disposition") != "" || !strings.Contains(resp.Header.Get("Content-Type"), "json") {
 		return nil
 	}
 	start, _ := body.Peek(body.Size()) // an error will come again when the body is read
-	if refusal, ok := errors.AsType[*apiError](refusalIn(resp, start)); ok && refusal.code != 0 {
+	if refusal, ok := errors.AsType[*Error](checkResponse(resp, start)); ok && refusal.Code != 0 {
 		return refusal
 	}
 	return nil

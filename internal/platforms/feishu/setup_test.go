@@ -22,10 +22,10 @@ import (
 )
 
 const (
-	patience = 30 * time.Second
-	secret   = "hunter2-app-secret"
-	// sdkJanitor is the goroutine that the SDK starts for a socket client, and cannot stop.
-	sdkJanitor = "github.com/larksuite/oapi-sdk-go/v3/cache.(*cron).start"
+	testTimeout = 30 * time.Second
+	secret      = "hunter2-app-secret"
+	// sdkCacheCleaner is the goroutine that the SDK starts for a socket client and never stops.
+	sdkCacheCleaner = "github.com/larksuite/oapi-sdk-go/v3/cache.(*cron).start"
 
 	routeToken  = "POST /open-apis/auth/v3/tenant_access_token/internal"
 	routeCreate = "POST /open-apis/im/v1/messages"
@@ -43,28 +43,31 @@ var _ interface {
 	chat.Diagnoser
 } = (*Adapter)(nil)
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkJanitor)) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkCacheCleaner)) }
 
-// sink stands in for the gateway.
-type sink struct {
-	accept    func(context.Context) error // decides on each message, if set
+// fakeSink stands in for the gateway, and records what it is given.
+type fakeSink struct {
+	accept    func(context.Context) error // if set, its error refuses the message
 	accepted  chan chat.Message
 	malformed chan error
 	pressed   chan chat.Press
 	recalls   chan chat.MessageID
 	reactions chan chat.Reaction
 	resumed   atomic.Int32
-	broken    atomic.Bool // fails all but messages
+	broken    atomic.Bool // makes every method but Accept fail
 }
 
-func newSink() *sink {
-	return &sink{
-		accepted: make(chan chat.Message, 1000), malformed: make(chan error, 100), pressed: make(chan chat.Press, 100),
-		recalls: make(chan chat.MessageID, 100), reactions: make(chan chat.Reaction, 100),
+func newFakeSink() *fakeSink {
+	return &fakeSink{
+		accepted:  make(chan chat.Message, 1000),
+		malformed: make(chan error, 100),
+		pressed:   make(chan chat.Press, 100),
+		recalls:   make(chan chat.MessageID, 100),
+		reactions: make(chan chat.Reaction, 100),
 	}
 }
 
-func record[T any](s *sink, to chan<- T, v T) error {
+func record[T any](s *fakeSink, to chan<- T, v T) error {
 	if s.broken.Load() {
 		return errors.New("disk full")
 	}
@@ -72,17 +75,19 @@ func record[T any](s *sink, to chan<- T, v T) error {
 	return nil
 }
 
-func (s *sink) Press(_ context.Context, p chat.Press) (string, error) {
+func (s *fakeSink) Press(_ context.Context, p chat.Press) (string, error) {
 	return "Noted", record(s, s.pressed, p)
 }
 
-func (s *sink) Recall(_ context.Context, id chat.MessageID) error { return record(s, s.recalls, id) }
+func (s *fakeSink) Recall(_ context.Context, id chat.MessageID) error {
+	return record(s, s.recalls, id)
+}
 
-func (s *sink) React(_ context.Context, r chat.Reaction) error { return record(s, s.reactions, r) }
+func (s *fakeSink) React(_ context.Context, r chat.Reaction) error { return record(s, s.reactions, r) }
 
-func (s *sink) Resumed() { s.resumed.Add(1) }
+func (s *fakeSink) Resumed() { s.resumed.Add(1) }
 
-func (s *sink) Accept(ctx context.Context, m chat.Message) error {
+func (s *fakeSink) Accept(ctx context.Context, m chat.Message) error {
 	if s.accept != nil {
 		if err := s.accept(ctx); err != nil {
 			return err
@@ -92,22 +97,22 @@ func (s *sink) Accept(ctx context.Context, m chat.Message) error {
 	return nil
 }
 
-func (s *sink) Malformed(cause error) { s.malformed <- cause }
+func (s *fakeSink) Malformed(cause error) { s.malformed <- cause }
 
-// scene is an adapter, the emulated platform, and Alice's direct chat with the bot.
-type scene struct {
+// setup is an adapter, the emulated platform, and Alice's direct chat with the bot.
+type setup struct {
 	*Adapter
 	t        *testing.T
 	platform *emulator.Server
 	app      *emulator.App
 	dm       *emulator.Chat
-	sink     *sink
+	sink     *fakeSink
 	logs     *observer.ObservedLogs
 	registry *prometheus.Registry
 }
 
-// newScene leaves the adapter unconnected.
-func newScene(t *testing.T, adjust ...func(*Options)) *scene {
+// newSetup returns a setup whose adapter is not connected yet.
+func newSetup(t *testing.T, adjust ...func(*Options)) *setup {
 	t.Helper()
 	platform, err := emulator.Listen("127.0.0.1:0")
 	if err != nil {
@@ -115,12 +120,17 @@ func newScene(t *testing.T, adjust ...func(*Options)) *scene {
 	}
 	t.Cleanup(platform.Close)
 	core, logs := observer.New(zap.DebugLevel)
-	s := &scene{
-		t: t, platform: platform, app: platform.AddApp("cli_test", secret), logs: logs, registry: prometheus.NewRegistry(),
-		sink: newSink(),
+	s := &setup{
+		t:        t,
+		platform: platform,
+		app:      platform.AddApp("cli_test", secret),
+		logs:     logs,
+		registry: prometheus.NewRegistry(),
+		sink:     newFakeSink(),
 	}
 	s.dm = s.app.Direct("alice")
-	s.app.SetClock(emulator.Clock{PingInterval: time.Minute, AckTimeout: patience, Retries: slices.Repeat([]time.Duration{50 * time.Millisecond}, 4)})
+	retries := slices.Repeat([]time.Duration{50 * time.Millisecond}, 4)
+	s.app.SetClock(emulator.Clock{PingInterval: time.Minute, AckTimeout: testTimeout, Retries: retries})
 	options := Options{
 		Bot: "main", Config: Config{AppID: s.app.ID, AppSecret: secret, Domain: platform.URL, WorkingReaction: true},
 		Log: zap.New(core), Metrics: platforms.NewMetrics(s.registry), PoolMetrics: executor.NewMetrics(s.registry),
@@ -133,34 +143,36 @@ func newScene(t *testing.T, adjust ...func(*Options)) *scene {
 	return s
 }
 
-// start returns a scene whose bot is ready, for a parallel test.
-func start(t *testing.T, adjust ...func(*Options)) *scene {
+// start marks the test as parallel, and returns a setup whose bot is connected and ready.
+func start(t *testing.T, adjust ...func(*Options)) *setup {
 	t.Helper()
 	t.Parallel()
-	s := newScene(t, adjust...)
+	s := newSetup(t, adjust...)
 	s.connect()
 	s.awaitReady()
 	return s
 }
 
-func (s *scene) connect() {
+func (s *setup) connect() {
 	s.t.Helper()
 	if err := s.Connect(s.t.Context(), s.sink); err != nil {
 		s.t.Fatal(err)
 	}
 }
 
-func (s *scene) disconnect() {
+func (s *setup) disconnect() {
 	s.t.Helper()
 	if err := s.Disconnect(context.Background()); err != nil {
 		s.t.Error(err)
 	}
 }
 
-// until waits for a state that has no signal.
-func (s *scene) until(what string, reached func() bool) {
+// waitUntil polls for a state that has no signal to wait on.
+func (s *setup) waitUntil(what string, reached func() bool) {
 	s.t.Helper()
-	for deadline, tick := time.After(patience), time.Tick(5*time.Millisecond); !reached(); {
+	deadline := time.After(testTimeout)
+	tick := time.Tick(5 * time.Millisecond)
+	for !reached() {
 		select {
 		case <-tick:
 		case <-deadline:
@@ -169,17 +181,17 @@ func (s *scene) until(what string, reached func() bool) {
 	}
 }
 
-func (s *scene) awaitReady() {
+func (s *setup) awaitReady() {
 	s.t.Helper()
-	s.until("the bot is ready", func() bool { return len(s.Problems()) == 0 && s.app.Connections() == 1 })
+	s.waitUntil("the bot is ready", func() bool { return len(s.Problems()) == 0 && s.app.Connections() == 1 })
 }
 
-func (s *scene) reports(words string) bool {
+func (s *setup) hasProblem(words string) bool {
 	return strings.Contains(strings.Join(s.Problems(), "\n"), words)
 }
 
 // metric sums the series of a counter or gauge that have all the given label values.
-func (s *scene) metric(name string, values ...string) (sum float64) {
+func (s *setup) metric(name string, values ...string) (sum float64) {
 	s.t.Helper()
 	families, err := s.registry.Gather()
 	if err != nil {
@@ -204,20 +216,20 @@ func next[T any](t *testing.T, from <-chan T) T {
 	select {
 	case v := <-from:
 		return v
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatal("nothing came")
 		panic("unreachable")
 	}
 }
 
-// heard returns the next message that the gateway accepted.
-func (s *scene) heard() chat.Message {
+// nextMessage returns the next message that the gateway accepted.
+func (s *setup) nextMessage() chat.Message {
 	s.t.Helper()
 	return next(s.t, s.sink.accepted)
 }
 
 // ackCodes waits for an event to settle, and returns how each delivery was answered.
-func (s *scene) ackCodes(e *emulator.Event) (codes []int) {
+func (s *setup) ackCodes(e *emulator.Event) (codes []int) {
 	s.t.Helper()
 	next(s.t, e.Settled())
 	for _, ack := range e.Acks() {
@@ -226,15 +238,15 @@ func (s *scene) ackCodes(e *emulator.Event) (codes []int) {
 	return codes
 }
 
-func (s *scene) toAlice() chat.Address { return chat.Address{Chat: chat.ChatID(s.dm.ID), Direct: true} }
+func (s *setup) toAlice() chat.Address { return chat.Address{Chat: chat.ChatID(s.dm.ID), Direct: true} }
 
-// part is a short reply, keyed by its text.
-func (s *scene) part(to chat.Address, text string) chat.Part {
+// part returns a short reply as one part, with its text as the key.
+func (s *setup) part(to chat.Address, text string) chat.Part {
 	return s.Split(chat.Reply{Key: text, To: to, Text: text})[0]
 }
 
-// deliver does what the outbox does, but for retrying: it sends parts in order, and follows Instead.
-func (s *scene) deliver(parts ...chat.Part) *chat.SendError {
+// deliver sends parts in order and follows Instead, as the outbox does, but retries nothing.
+func (s *setup) deliver(parts ...chat.Part) *chat.SendError {
 	for _, p := range parts {
 		failure := s.attempt(p)
 		if failure != nil && len(failure.Instead) > 0 {
@@ -247,21 +259,21 @@ func (s *scene) deliver(parts ...chat.Part) *chat.SendError {
 	return nil
 }
 
-func (s *scene) mustDeliver(parts ...chat.Part) {
+func (s *setup) mustDeliver(parts ...chat.Part) {
 	s.t.Helper()
 	if failure := s.deliver(parts...); failure != nil {
 		s.t.Error(failure)
 	}
 }
 
-func (s *scene) attempt(p chat.Part) *chat.SendError {
+func (s *setup) attempt(p chat.Part) *chat.SendError {
 	if _, err := s.Send(s.t.Context(), p); err != nil {
-		return err.(*chat.SendError) //nolint:errorlint // the contract: every error is one
+		return err.(*chat.SendError) //nolint:errorlint // Send promises that every error is one
 	}
 	return nil
 }
 
-func botSaid(c *emulator.Chat) []emulator.Message {
+func botMessages(c *emulator.Chat) []emulator.Message {
 	return slices.DeleteFunc(c.Messages(), func(m emulator.Message) bool { return !m.FromBot })
 }
 
