@@ -13,7 +13,8 @@ type Metrics struct {
 
 // NewMetrics registers the pools' metrics on reg, unless it is nil.
 func NewMetrics(reg prometheus.Registerer) *Metrics {
-	factory, labels := promauto.With(reg), []string{"pool"}
+	factory := promauto.With(reg)
+	labels := []string{"pool"}
 	gauge := func(name, help string) *prometheus.GaugeVec {
 		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
@@ -29,18 +30,18 @@ func NewMetrics(reg prometheus.Registerer) *Metrics {
 	}
 }
 
-// meter is one pool's series.
-type meter struct {
+// poolMetrics is one pool's series.
+type poolMetrics struct {
 	busy, waiting prometheus.Gauge
 	panics, heals prometheus.Counter
 }
 
-func (m *Metrics) meter(pool string, workers int) meter {
+func (m *Metrics) forPool(pool string, workers int) poolMetrics {
 	if m == nil {
 		m = NewMetrics(nil)
 	}
 	m.max.WithLabelValues(pool).Set(float64(workers))
-	return meter{
+	return poolMetrics{
 		busy:    m.busy.WithLabelValues(pool),
 		waiting: m.waiting.WithLabelValues(pool),
 		panics:  m.panics.WithLabelValues(pool),

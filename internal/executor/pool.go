@@ -1,5 +1,5 @@
-// Package executor provides bounded pools that have an owner and a real end:
-// they heal from any damage but their owner's Shutdown.
+// Package executor provides bounded goroutine pools. A pool keeps working after a task
+// panics or its context is cancelled, and stops for good when its owner calls Shutdown.
 package executor
 
 import (
@@ -16,7 +16,7 @@ var ErrShuttingDown = errors.New("pool is shutting down")
 type Options struct {
 	Name    string   // the "pool" label of its metrics
 	Workers int      // how many tasks run at once; less than one means one
-	Metrics *Metrics // nil: none
+	Metrics *Metrics // nil for a pool that is not measured
 }
 
 // A Pool runs a bounded number of tasks at once. Each task gets a goroutine of
@@ -24,13 +24,13 @@ type Options struct {
 type Pool struct {
 	slots   chan struct{} // holds a token for each running task
 	closing chan struct{} // closed by Shutdown
-	drained chan struct{} // closed once the pool is closing and owes nothing
-	meter   meter
+	drained chan struct{} // closed once the pool is closing and no task is pending
+	metrics poolMetrics
 
-	mu     sync.Mutex
-	life   context.Context // running tasks are cancelled when it ends
-	cancel context.CancelCauseFunc
-	owed   int // admitted tasks whose result is not yet delivered
+	mu      sync.Mutex
+	ctx     context.Context // running tasks are cancelled when it ends
+	cancel  context.CancelCauseFunc
+	pending int // counts the started tasks whose result is not yet delivered
 }
 
 // New returns an open pool. Cancelling ctx cancels the tasks running at that
@@ -41,9 +41,9 @@ func New(ctx context.Context, opts Options) *Pool {
 		slots:   make(chan struct{}, workers),
 		closing: make(chan struct{}),
 		drained: make(chan struct{}),
-		meter:   opts.Metrics.meter(opts.Name, workers),
+		metrics: opts.Metrics.forPool(opts.Name, workers),
 	}
-	p.life, p.cancel = context.WithCancelCause(ctx)
+	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	return p
 }
 
@@ -64,15 +64,15 @@ func (p *Pool) Go(ctx context.Context, task Task, done func(error)) error {
 	if err := p.acquire(ctx); err != nil {
 		return err
 	}
-	life, err := p.admit()
+	poolCtx, err := p.register()
 	if err != nil {
 		<-p.slots
 		return err
 	}
-	p.meter.busy.Inc()
-	go p.run(ctx, life, task, func(err error) {
-		defer p.settle()
-		p.meter.busy.Dec()
+	p.metrics.busy.Inc()
+	go p.run(ctx, poolCtx, task, func(err error) {
+		defer p.unregister()
+		p.metrics.busy.Dec()
 		<-p.slots
 		done(err)
 	})
@@ -85,7 +85,7 @@ func (p *Pool) Go(ctx context.Context, task Task, done func(error)) error {
 // It may be called any number of times, but not by a task or a done function.
 func (p *Pool) Shutdown(ctx context.Context) error {
 	p.mu.Lock()
-	if !closed(p.closing) {
+	if !isClosed(p.closing) {
 		close(p.closing)
 		p.noteDrainedLocked()
 	}
@@ -96,7 +96,7 @@ func (p *Pool) Shutdown(ctx context.Context) error {
 	select {
 	case <-p.drained:
 	case <-ctx.Done():
-		if !closed(p.drained) {
+		if !isClosed(p.drained) {
 			err = ctx.Err()
 		}
 	}
@@ -107,14 +107,14 @@ func (p *Pool) Shutdown(ctx context.Context) error {
 
 // acquire takes a slot.
 func (p *Pool) acquire(ctx context.Context) error {
-	if closed(p.closing) {
+	if isClosed(p.closing) {
 		return ErrShuttingDown
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	p.meter.waiting.Inc()
-	defer p.meter.waiting.Dec()
+	p.metrics.waiting.Inc()
+	defer p.metrics.waiting.Dec()
 	select {
 	case p.slots <- struct{}{}:
 		return nil
@@ -125,37 +125,37 @@ func (p *Pool) acquire(ctx context.Context) error {
 	}
 }
 
-// admit decides the race with Shutdown, which either refuses a task or waits
-// for it. It returns the context that bounds the task's life.
-func (p *Pool) admit() (context.Context, error) {
+// register counts a task as pending, so that Shutdown waits for it, unless Shutdown came first.
+// It returns the pool's context, which it replaces if that has been cancelled.
+func (p *Pool) register() (context.Context, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if closed(p.closing) {
+	if isClosed(p.closing) {
 		return nil, ErrShuttingDown
 	}
-	if p.life.Err() != nil { // not by the owner, or the pool would be closing
-		p.life, p.cancel = context.WithCancelCause(context.Background())
-		p.meter.heals.Inc()
+	if p.ctx.Err() != nil { // the cause is not Shutdown, which would have closed p.closing
+		p.ctx, p.cancel = context.WithCancelCause(context.Background())
+		p.metrics.heals.Inc()
 	}
-	p.owed++
-	return p.life, nil
+	p.pending++
+	return p.ctx, nil
 }
 
-// settle records that the result of an admitted task has been delivered.
-func (p *Pool) settle() {
+// unregister records that the result of a pending task has been delivered.
+func (p *Pool) unregister() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.owed--
+	p.pending--
 	p.noteDrainedLocked()
 }
 
 func (p *Pool) noteDrainedLocked() {
-	if p.owed == 0 && closed(p.closing) {
+	if p.pending == 0 && isClosed(p.closing) {
 		close(p.drained)
 	}
 }
 
-func closed(signal <-chan struct{}) bool {
+func isClosed(signal <-chan struct{}) bool {
 	select {
 	case <-signal:
 		return true

@@ -176,7 +176,8 @@ func TestSubmitRacingShutdown(t *testing.T) {
 		for range 4 {
 			racers.Go(func() {
 				err := p.Go(t.Context(), untilCancelled, func(error) {
-					if owed.Add(-1); shut.Load() {
+					owed.Add(-1)
+					if shut.Load() {
 						t.Error("a task outlived Shutdown")
 					}
 				})
@@ -209,7 +210,8 @@ func TestRenewableOpensOnlyWhenArmed(t *testing.T) {
 		cancel()
 		expect(t, "armed", r.Do(t.Context(), alive), nil)
 		open := r.current()
-		if r.Arm(t.Context()); r.current() != open {
+		r.Arm(t.Context())
+		if r.current() != open {
 			t.Error("Arm abandoned an open pool")
 		}
 		expect(t, "Shutdown", r.Shutdown(t.Context()), nil)

@@ -6,7 +6,7 @@ import (
 )
 
 // Renewable is a pool that its owner can open again after Shutdown, as an
-// adapter does when it connects after a disconnect. It starts shut.
+// adapter does when it connects after a disconnect. It is closed until Arm is called.
 type Renewable struct {
 	opts Options
 
@@ -16,17 +16,17 @@ type Renewable struct {
 
 // NewRenewable returns a pool that refuses tasks until it is armed.
 func NewRenewable(opts Options) *Renewable {
-	shut := New(context.Background(), opts)
-	_ = shut.Shutdown(context.Background()) // nothing runs, so nothing can be cut short
-	return &Renewable{opts: opts, pool: shut}
+	closed := New(context.Background(), opts)
+	_ = closed.Shutdown(context.Background()) // nothing runs, so nothing can be cut short
+	return &Renewable{opts: opts, pool: closed}
 }
 
 // Arm opens the pool under ctx, as New does. An open pool is left as it is.
-// Tasks that an unfinished Shutdown is waiting for remain that call's to end.
+// A Shutdown that is still in progress goes on waiting for the tasks of the earlier pool.
 func (r *Renewable) Arm(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if closed(r.pool.closing) {
+	if isClosed(r.pool.closing) {
 		r.pool = New(ctx, r.opts)
 	}
 }

@@ -20,10 +20,10 @@ type PanicError struct {
 func (e *PanicError) Error() string { return fmt.Sprintf("task panicked: %v", e.Value) }
 
 // run calls task and then finish, however the task ends.
-func (p *Pool) run(ctx, life context.Context, task Task, finish func(error)) {
+func (p *Pool) run(ctx, poolCtx context.Context, task Task, finish func(error)) {
 	growStack()
 	ctx, cancel := context.WithCancelCause(ctx)
-	detach := context.AfterFunc(life, func() { cancel(context.Cause(life)) })
+	detach := context.AfterFunc(poolCtx, func() { cancel(context.Cause(poolCtx)) })
 
 	var err error
 	returned := false
@@ -34,7 +34,7 @@ func (p *Pool) run(ctx, life context.Context, task Task, finish func(error)) {
 				value = "runtime.Goexit"
 			}
 			err = &PanicError{Value: value, Stack: debug.Stack()}
-			p.meter.panics.Inc()
+			p.metrics.panics.Inc()
 		}
 		detach()
 		cancel(nil)

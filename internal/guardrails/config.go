@@ -22,7 +22,7 @@ type Config struct {
 	CycleStop      int `mapstructure:"cycle_stop" default:"4" min:"2"`
 	NothingNewWarn int `mapstructure:"nothing_new_warn" default:"4" min:"1"`
 	NothingNewStop int `mapstructure:"nothing_new_stop" default:"6" min:"2"`
-	// LittleNewWarn and LittleNewStop are points of a score that repeats raise and news halves.
+	// LittleNewWarn and LittleNewStop are points of a score that repeated results raise and new results halve.
 	LittleNewWarn int `mapstructure:"little_new_warn" default:"5" min:"1"`
 	LittleNewStop int `mapstructure:"little_new_stop" default:"8" min:"2"`
 	NoEffectWarn  int `mapstructure:"no_effect_warn" default:"8" min:"1"`

@@ -17,7 +17,7 @@ func TestDefaultsMatchTagsAndManual(t *testing.T) {
 	}
 	for field, value := range reflect.ValueOf(Defaults()).Fields() {
 		key, tag := field.Tag.Get("mapstructure"), field.Tag.Get("default")
-		isThreshold := strings.HasSuffix(key, "_warn") || strings.HasSuffix(key, "_stop") && key != "hard_stop" || key == "send_limit"
+		isThreshold := strings.HasSuffix(key, "_warn") || (strings.HasSuffix(key, "_stop") && key != "hard_stop") || key == "send_limit"
 		if isThreshold && !strings.Contains(string(manual), fmt.Sprintf("`%s: %s`", key, tag)) {
 			t.Errorf("the table of detectors lacks `%s: %s`", key, tag)
 		}

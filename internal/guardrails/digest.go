@@ -13,7 +13,7 @@ type digest [16]byte
 
 func (d digest) String() string { return hex.EncodeToString(d[:6]) }
 
-func sum(parts ...string) digest {
+func digestOf(parts ...string) digest {
 	var data []byte
 	for _, part := range parts {
 		data = append(binary.AppendUvarint(data, uint64(len(part))), part...)
@@ -22,9 +22,9 @@ func sum(parts ...string) digest {
 	return digest(whole[:])
 }
 
-func identify(call Call) digest { return sum(call.Tool, canonical(call.Arguments)) }
+func callID(call Call) digest { return digestOf(call.Tool, canonical(call.Arguments)) }
 
-// canonical sorts the keys of JSON and evens out its spacing and escapes.
+// canonical sorts the keys of JSON and normalises its spacing and escapes.
 func canonical(arguments string) string {
 	arguments = strings.TrimSpace(arguments)
 	if arguments == "" {
@@ -43,29 +43,30 @@ func canonical(arguments string) string {
 	return string(sorted)
 }
 
-// memoSize is how many of the latest keys a memo is sure to hold. It holds at most twice that.
-const memoSize = 4096
+// generationSize is how many of the latest keys a boundedMap is sure to hold. It holds at most twice as many.
+const generationSize = 4096
 
-// memo is a map that forgets its older half when full. The zero value is ready for use.
-type memo[V any] struct {
-	young, old map[digest]V
+// boundedMap is a map that forgets its older half when full. The zero value is ready for use.
+type boundedMap[V any] struct {
+	current, previous map[digest]V
 }
 
-func (m *memo[V]) get(key digest) V {
-	if value, ok := m.young[key]; ok {
+func (m *boundedMap[V]) get(key digest) V {
+	if value, ok := m.current[key]; ok {
 		return value
 	}
-	return m.old[key]
+	return m.previous[key]
 }
 
-func (m *memo[V]) put(key digest, value V) {
-	if m.young == nil || len(m.young) == memoSize {
-		m.young, m.old = map[digest]V{}, m.young
+func (m *boundedMap[V]) put(key digest, value V) {
+	if m.current == nil || len(m.current) == generationSize {
+		m.previous = m.current
+		m.current = map[digest]V{}
 	}
-	m.young[key] = value
+	m.current[key] = value
 }
 
-func increment(counts *memo[int], key digest) int {
+func increment(counts *boundedMap[int], key digest) int {
 	n := counts.get(key) + 1
 	counts.put(key, n)
 	return n

@@ -7,12 +7,12 @@ import (
 
 // failures counts failed rounds since the last real change.
 type failures struct {
-	byCall  memo[int]
-	byTool  memo[int]
-	crashes memo[int] // by call and result
+	byCall  boundedMap[int]
+	byTool  boundedMap[int]
+	crashes boundedMap[int] // by call and result
 }
 
-// judgeFailures forgets all failures after a real change: what failed before may work now.
+// judgeFailures counts failed calls. A real change resets the counts, since what failed before it may work now.
 func (g *Guard) judgeFailures(steps []step, changed bool) {
 	if changed {
 		g.failures = failures{}
@@ -21,7 +21,7 @@ func (g *Guard) judgeFailures(steps []step, changed bool) {
 	for _, s := range steps {
 		if !s.Failed {
 			settled[s.Tool] = true
-			g.failures.byTool.put(sum(s.Tool), 0)
+			g.failures.byTool.put(digestOf(s.Tool), 0)
 		}
 	}
 	for _, s := range steps {
@@ -30,14 +30,14 @@ func (g *Guard) judgeFailures(steps []step, changed bool) {
 		}
 		if !settled[s.Tool] {
 			settled[s.Tool] = true
-			n := increment(&g.failures.byTool, sum(s.Tool))
+			n := increment(&g.failures.byTool, digestOf(s.Tool))
 			g.judge(s, ToolFailure, n, fmt.Sprintf("%s has failed %d times in a row.", s.Tool, n))
 		}
 	}
 }
 
-// countCall returns how often the call has now failed. A program's crash is data to the
-// tool that ran it, so it counts only when the very same crash comes back.
+// countCall returns how often the call has now failed. A tool that runs a program succeeds
+// even if the program crashes, so a crash counts as a failure only when the same one comes back.
 func (f *failures) countCall(s step) int {
 	if s.Failed {
 		return increment(&f.byCall, s.id)
@@ -49,7 +49,7 @@ func (f *failures) countCall(s step) int {
 	return 0
 }
 
-// hasStackTrace knows the traces of Python, Go, the JVM and Node.
+// hasStackTrace recognises the stack traces of Python, Go, the JVM and Node.
 func hasStackTrace(text string) bool {
 	for _, frame := range [...]string{"\n  File \"", " [running]:\n", "\n\tat ", "\n    at "} {
 		if strings.Contains(text, frame) {

@@ -35,19 +35,19 @@ type Result struct {
 	Blocked   bool   // Check kept it from running
 }
 
-// answered reports whether the tool took the call up, for better or worse.
-func (r Result) answered() bool { return !r.Throttled && !r.Denied && !r.Blocked }
+// ran reports whether the tool ran the call, whether or not it succeeded.
+func (r Result) ran() bool { return !r.Throttled && !r.Denied && !r.Blocked }
 
-func (r Result) succeeded() bool { return r.answered() && !r.Failed }
+func (r Result) succeeded() bool { return r.ran() && !r.Failed }
 
 // Guard judges one turn. It is not safe for concurrent use.
 type Guard struct {
-	cfg   Config
-	stops bool
+	cfg     Config
+	mayStop bool
 
-	calls    int       // recorded so far
-	large    memo[int] // a large result's first call
-	sent     memo[int] // sends by tool and target
+	calls    int             // recorded so far
+	large    boundedMap[int] // a large result's first call
+	sent     boundedMap[int] // sends by tool and target
 	history  history
 	failures failures
 	repeats  repeats
@@ -59,19 +59,20 @@ type Guard struct {
 // New returns the Guard for a new turn. Watched means that someone follows the turn in the
 // console. Where cfg.HardStop rules out stopping the turn, blocks and halts become warnings.
 func New(cfg Config, watched bool) *Guard {
-	spared := cfg.HardStop == "never" || cfg.HardStop == "unattended" && watched
-	return &Guard{cfg: cfg, stops: !spared}
+	warnOnly := cfg.HardStop == "never" || (cfg.HardStop == "unattended" && watched)
+	return &Guard{cfg: cfg, mayStop: !warnOnly}
 }
 
 // Check judges the calls of one model response before they run, and changes nothing.
 // Each verdict is Allow or Block.
 func (g *Guard) Check(round []Call) []Verdict {
 	verdicts := make([]Verdict, len(round))
-	copies, sends := map[digest]int{}, map[digest]int{}
+	copies := map[digest]int{}
+	sends := map[digest]int{}
 	for i, call := range round {
-		id := identify(call)
+		id := callID(call)
 		verdicts[i].Hash = id.String()
-		if !g.stops {
+		if !g.mayStop {
 			continue
 		}
 		if call.Traits.Sends {
@@ -90,7 +91,7 @@ func (g *Guard) Check(round []Call) []Verdict {
 }
 
 // Record takes the calls of one model response, blocked ones included, and a result for
-// each. Each verdict is Allow, Warn or Halt. One on the round as a whole goes to its last call.
+// each. Each verdict is Allow, Warn or Halt. A verdict on the whole round is given to its last call.
 func (g *Guard) Record(round []Call, results []Result) []Verdict {
 	verdicts := make([]Verdict, len(round))
 	steps := make([]step, len(round))
@@ -110,7 +111,7 @@ func (g *Guard) Record(round []Call, results []Result) []Verdict {
 // judgeRound runs the loop detectors, the most specific first.
 func (g *Guard) judgeRound(steps []step) {
 	round := g.history.observe(steps, g.cfg)
-	if round.kind == fresh {
+	if round.progress == fresh {
 		g.throttled = 0
 	}
 	g.judgeFailures(steps, round.changed)
@@ -119,10 +120,10 @@ func (g *Guard) judgeRound(steps []step) {
 	g.judgeNovelty(last, round)
 }
 
-// judge holds a detector's count against its thresholds. What says what was counted.
+// judge compares a detector's count with its thresholds. The text in what tells the model what was counted.
 func (g *Guard) judge(s step, detector Detector, count int, what string) {
 	switch warn, stop := g.cfg.thresholds(detector); {
-	case count >= stop && g.stops:
+	case count >= stop && g.mayStop:
 		s.verdict.raise(Halt, detector, what)
 	case count >= warn:
 		s.verdict.raise(Warn, detector, what)
@@ -130,10 +131,10 @@ func (g *Guard) judge(s step, detector Detector, count int, what string) {
 }
 
 func (g *Guard) firstCopy(result Result) int {
-	if len(result.Text) < g.cfg.LargeResult || !result.answered() {
+	if len(result.Text) < g.cfg.LargeResult || !result.ran() {
 		return 0
 	}
-	text := sum(result.Text)
+	text := digestOf(result.Text)
 	first := g.large.get(text)
 	if first == 0 {
 		g.large.put(text, g.calls)

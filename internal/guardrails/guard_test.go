@@ -323,16 +323,16 @@ func TestActionLabels(t *testing.T) {
 }
 
 func TestMemoForgetsOnlyOldKeys(t *testing.T) {
-	const keys = 5*memoSize + 7
-	var m memo[int]
+	const keys = 5*generationSize + 7
+	var m boundedMap[int]
 	for n := 1; n <= keys; n++ {
-		m.put(sum(fmt.Sprint(n)), n)
+		m.put(digestOf(fmt.Sprint(n)), n)
 	}
-	if held := len(m.young) + len(m.old); held > 2*memoSize {
+	if held := len(m.current) + len(m.previous); held > 2*generationSize {
 		t.Errorf("holds %d keys", held)
 	}
-	for n := keys - memoSize + 1; n <= keys; n++ {
-		if m.get(sum(fmt.Sprint(n))) != n {
+	for n := keys - generationSize + 1; n <= keys; n++ {
+		if m.get(digestOf(fmt.Sprint(n))) != n {
 			t.Fatalf("forgot key %d", n)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-func destination(call Call) digest { return sum(call.Tool, call.Target) }
+func destination(call Call) digest { return digestOf(call.Tool, call.Target) }
 
 // countSend counts calls rather than rounds, because each one reaches somebody.
 func (g *Guard) countSend(s step) {
@@ -17,8 +17,8 @@ func (g *Guard) countSend(s step) {
 	}
 }
 
-// countRefusals counts the calls that no tool took up. They say nothing of
-// progress, so the loop detectors never see them.
+// countRefusals counts the calls that were blocked, denied or rate-limited.
+// They show nothing about progress, so the loop detectors skip them.
 func (g *Guard) countRefusals(steps []step) {
 	if s, ok := lastOf(steps, func(s step) bool { return s.Blocked }); ok {
 		g.blocked++

@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	number = `\d+(?:\.\d+)?`
-	clock  = `\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?`
-	gauge  = `(?:\d+:\d\d:\d\d|--:--:--)`
-	unit   = `(?:[nuµμm]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|h|hours?)\b`
-	is     = `["']?(?: set to| is|为|是)?\s*[:=：]?\s*["']?`
+	number    = `\d+(?:\.\d+)?`
+	clock     = `\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?`
+	curlTime  = `(?:\d+:\d\d:\d\d|--:--:--)`
+	unit      = `(?:[nuµμm]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|h|hours?)\b`
+	separator = `["']?(?: set to| is|为|是)?\s*[:=：]?\s*["']?`
 
-	// reach bounds a volatile part, in bytes. It keeps masking linear in the size of a result.
-	reach = 128
-	blank = "#"
+	// maxVolatileBytes bounds a volatile part, in bytes. It keeps masking linear in the size of a result.
+	maxVolatileBytes = 128
+	blank            = "#"
 )
 
 // Each pattern is tried only at the start of a word.
@@ -36,10 +36,10 @@ var (
 	)
 	// labelled values are volatile by their name, whatever they look like.
 	labelled = anchored(
-		`(?i:(?:request|req|trace|span|correlation|log)[-_ ]?id|(?:请求|追踪|跟踪|日志) ?(?:id|编号|号))`+is+`[\w-]*\d[\w-]*`,
+		`(?i:(?:request|req|trace|span|correlation|log)[-_ ]?id|(?:请求|追踪|跟踪|日志) ?(?:id|编号|号))`+separator+`[\w-]*\d[\w-]*`,
 		`req_[A-Za-z]*\d[A-Za-z0-9]{6,}`,
 		`(?i:(?:elapsed|duration|took|latency)(?:_?(?:ms|s|seconds|time))?|timestamp|耗时|用时|时间戳)["']?\s*[:=：]\s*`+number+`(?:[,}\n]|$)`,
-		`(?i:seed|pid|种子|进程号)`+is+`\d+`,
+		`(?i:seed|pid|种子|进程号)`+separator+`\d+`,
 		`(?i:cut|truncated|omitted)[,:]? \d+ (?:chars|characters|bytes)`,
 	)
 	// names are hashes, UUIDs, network addresses and temporary files.
@@ -50,8 +50,8 @@ var (
 		`tmp[a-z0-9_]{8}\b`,
 		`tmp\.[A-Za-z0-9]{10}\b`,
 	)
-	// meter is curl's table of speeds and times, which has as many rows as the transfer was slow.
-	meter = regexp.MustCompile(`(?:[\r\n]+[ \d.kMG]+(?: +` + gauge + `){3} +[\d.kMG]+)+`)
+	// curlProgress is curl's table of speeds and times, which has as many rows as the transfer was slow.
+	curlProgress = regexp.MustCompile(`(?:[\r\n]+[ \d.kMG]+(?: +` + curlTime + `){3} +[\d.kMG]+)+`)
 )
 
 func anchored(patterns ...string) *regexp.Regexp {
@@ -62,20 +62,20 @@ func anchored(patterns ...string) *regexp.Regexp {
 type masked struct {
 	// content keeps names. It compares the results of different calls, where a new id is a new thing.
 	content string
-	// gist drops names too, unless they are most of the result. It compares the results of one call.
-	gist string
+	// withoutNames drops names too, unless they are most of the result. It compares the results of one call.
+	withoutNames string
 }
 
 func mask(text string) masked {
 	if strings.Contains(text, "--:--:--") {
-		text = meter.ReplaceAllString(text, blank)
+		text = curlProgress.ReplaceAllString(text, blank)
 	}
 	content := blankOut(text, volatileAt)
-	gist := blankOut(content, nameAt)
-	if 2*len(gist) < len(content) {
-		gist = content
+	withoutNames := blankOut(content, nameAt)
+	if 2*len(withoutNames) < len(content) {
+		withoutNames = content
 	}
-	return masked{content: content, gist: gist}
+	return masked{content: content, withoutNames: withoutNames}
 }
 
 // blankOut replaces what match finds at the start of a word. Chinese has no spaces, so each
@@ -85,7 +85,7 @@ func blankOut(text string, match func(before byte, rest string) int) string {
 	out.Grow(len(text))
 	before := byte(' ')
 	for text != "" {
-		n := match(before, text[:min(len(text), reach)])
+		n := match(before, text[:min(len(text), maxVolatileBytes)])
 		if n > 0 {
 			out.WriteString(blank)
 		} else {
@@ -106,7 +106,7 @@ func volatileAt(before byte, rest string) int {
 	}
 	found := measures.FindString(rest)
 	if before == ':' && strings.Count(found, ":") == 1 {
-		return 0 // main.go:12:34 is a place, not a time
+		return 0 // main.go:12:34 is a source position, not a time
 	}
 	return len(found)
 }
@@ -129,12 +129,12 @@ func mayBeLabel(rest string) bool {
 }
 
 func nameAt(before byte, rest string) int {
-	if before == '.' || !isDigit(rest[0]) && wordLength(rest) < 8 && !strings.HasPrefix(rest, "tmp") {
+	if before == '.' || (!isDigit(rest[0]) && wordLength(rest) < 8 && !strings.HasPrefix(rest, "tmp")) {
 		return 0
 	}
 	found := names.FindString(rest)
 	if strings.Trim(found, "0123456789") == "" {
-		return 0 // a long number is no hash
+		return 0 // a long decimal number is not a hash
 	}
 	return len(found)
 }
@@ -142,7 +142,7 @@ func nameAt(before byte, rest string) int {
 // wordLength measures a run of ASCII letters and digits, or else one character.
 func wordLength(text string) int {
 	n := 0
-	for n < len(text) && (isDigit(text[n]) || 'a' <= text[n]|0x20 && text[n]|0x20 <= 'z') {
+	for n < len(text) && (isDigit(text[n]) || ('a' <= text[n]|0x20 && text[n]|0x20 <= 'z')) {
 		n++
 	}
 	if n == 0 {

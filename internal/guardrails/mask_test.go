@@ -33,7 +33,7 @@ func TestVolatilePartsAreMasked(t *testing.T) {
 		{"14时05分09秒无响应", "14时06分10秒无响应"},
 		{"出错，请求ID：ab12，速度3.1MB/秒", "出错，请求ID：9fz，速度12KB/秒"},
 	} {
-		if a, b := mask(pair[0]).gist, mask(pair[1]).gist; a != b {
+		if a, b := mask(pair[0]).withoutNames, mask(pair[1]).withoutNames; a != b {
 			t.Errorf("%q and %q differ: %q, %q", pair[0], pair[1], a, b)
 		}
 	}
@@ -53,7 +53,7 @@ func TestProgressIsKept(t *testing.T) {
 		{"next: 550e8400-e29b-41d4-a716-446655440000", "next: f47ac10b-58cc-4372-a567-0e02b2c3d479"},
 		{"已处理3条，得分80分", "已处理3条，得分81分"},
 	} {
-		if a, b := mask(pair[0]).gist, mask(pair[1]).gist; a == b {
+		if a, b := mask(pair[0]).withoutNames, mask(pair[1]).withoutNames; a == b {
 			t.Errorf("%q and %q are both %q", pair[0], pair[1], a)
 		}
 	}

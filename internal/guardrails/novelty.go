@@ -2,19 +2,19 @@ package guardrails
 
 import "fmt"
 
-// rerunPoints is what a rerun adds to the score. Real work often looks twice, and seldom a third time.
+// rerunPoints is what a rerun adds to the score. Real work often repeats a call once, and seldom twice.
 const rerunPoints = 3
 
-// novelty finds loops that keep to no order, by what the rounds fail to add.
+// novelty finds loops whose calls come in no fixed order, by counting the rounds that add nothing new.
 type novelty struct {
 	streak   int // rounds in a row that only repeated earlier calls and results
-	score    int // raised by repeats, halved by news
+	score    int // raised by repeats, halved by new results
 	attempts int // attempts since the last new result
 }
 
-// add halves the score on news, rather than clearing it, so that a loop cannot hide behind
-// an odd variation. Work that re-runs n checks after each edit stays under 2n points.
-func (n *novelty) add(k kind, sameAsLast bool) {
+// add scores a round. A new result halves the score rather than clearing it, so that an occasional
+// variation does not hide a loop. Work that re-runs n checks after each edit stays under 2n points.
+func (n *novelty) add(k progress, sameAsLast bool) {
 	switch k {
 	case rerun, recheck:
 		n.streak++
@@ -35,10 +35,10 @@ func (n *novelty) add(k kind, sameAsLast bool) {
 
 func (g *Guard) judgeNovelty(last step, round observation) {
 	n := &g.novelty
-	n.add(round.kind, g.repeats.laps(1) > 1)
+	n.add(round.progress, g.repeats.laps(1) > 1)
 	switch {
-	case round.kind == fresh:
-	case round.kind == attempt:
+	case round.progress == fresh:
+	case round.progress == attempt:
 		g.judge(last, NoEffect, n.attempts, fmt.Sprintf("%d different attempts have only given results that you had seen before.", n.attempts))
 	case g.repeats.explains(n.streak):
 		// SameResult or Cycle gives the model its warning first, and stops it soon enough.

@@ -13,14 +13,14 @@ type repeats struct {
 
 func (r *repeats) add(round observation) {
 	for i, earlier := range r.recent {
-		if earlier == round.print && round.kind != fresh {
+		if earlier == round.fingerprint && round.progress != fresh {
 			r.matched[i]++
 		} else {
 			r.matched[i] = 0
 		}
 	}
 	copy(r.recent[1:], r.recent[:])
-	r.recent[0] = round.print
+	r.recent[0] = round.fingerprint
 }
 
 // laps counts the whole laps of the given length that end at the latest round.

@@ -28,7 +28,7 @@ func (a Action) String() string {
 	return fmt.Sprintf("Action(%d)", int(a))
 }
 
-// Detector names the rule behind a verdict. It is fit for a metric label.
+// Detector names the rule behind a verdict. It is also a metric label.
 type Detector string
 
 // The detectors.
@@ -38,7 +38,7 @@ const (
 	SameResult  Detector = "same_result"  // one call gives one result, in a row
 	Cycle       Detector = "cycle"        // a sequence of calls goes round with unchanged results
 	NothingNew  Detector = "nothing_new"  // an unbroken run of repeats, in any order
-	LittleNew   Detector = "little_new"   // repeats far outweigh news
+	LittleNew   Detector = "little_new"   // repeats far outnumber new results
 	NoEffect    Detector = "no_effect"    // new attempts keep getting old answers
 	Throttled   Detector = "throttled"    // rate limits do not lift
 	Sends       Detector = "sends"        // one tool has sent too much to one target
@@ -65,7 +65,7 @@ type Verdict struct {
 	SameAs int
 }
 
-// raise replaces the judgement with a more severe one. Of two equals the first stands.
+// raise replaces the judgement with a more severe one. Of two equally severe ones, the first is kept.
 func (v *Verdict) raise(action Action, detector Detector, what string) {
 	if action > v.Action {
 		v.Action, v.Detector, v.Note = action, detector, note(action, detector, what)

@@ -14,9 +14,9 @@ import (
 
 const readyTimeout = 3 * time.Second
 
-// Health is what the probes ask.
+// Health answers the liveness and readiness probes.
 type Health interface {
-	// Stalled reports a process that only a restart can mend.
+	// Stalled reports a process that only a restart can fix.
 	Stalled() error
 	// Problems names what keeps events from arriving or replies from leaving.
 	Problems(ctx context.Context) []string
@@ -29,18 +29,18 @@ func mountProbes(r chi.Router, health Health, metrics prometheus.Gatherer) {
 		if err := health.Stalled(); err != nil {
 			problems = append(problems, err.Error())
 		}
-		report(w, problems)
+		writeProbe(w, problems)
 	})
 	r.Get("/readyz", func(w http.ResponseWriter, req *http.Request) {
 		ctx, cancel := context.WithTimeout(req.Context(), readyTimeout)
 		defer cancel()
-		report(w, health.Problems(ctx))
+		writeProbe(w, health.Problems(ctx))
 	})
 	r.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
 }
 
-// report answers "ok", or 503 and a line for each problem.
-func report(w http.ResponseWriter, problems []string) {
+// writeProbe answers "ok", or 503 and a line for each problem.
+func writeProbe(w http.ResponseWriter, problems []string) {
 	w.Header().Set("Cache-Control", "no-store")
 	if len(problems) > 0 {
 		http.Error(w, strings.Join(problems, "\n"), http.StatusServiceUnavailable)

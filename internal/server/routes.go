@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"net/http/pprof" // it also registers on http.DefaultServeMux, which nothing serves
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
@@ -11,19 +12,19 @@ import (
 	"gatewayd/internal/server/rest"
 )
 
-// Parts are what the routes lead to.
+// Parts are the handlers and services behind the routes.
 type Parts struct {
 	Health   Health
 	Webhooks Webhooks
 	Metrics  prometheus.Gatherer
 	Guard    *guard.Guard
-	OAuth    Redeemer
+	OAuth    CallbackHandler
 	// API and Completions add the routes under /api/v1 and /v1.
 	API, Completions func(chi.Router)
 }
 
-// Routes returns the routers of http.listen and of http.ops_listen. Without the
-// latter, the first has all routes and the second is nil.
+// Routes returns the routers of http.listen and of http.ops_listen. If ops_listen
+// is not set, main has all routes and ops is nil.
 func Routes(config Config, p Parts) (main, ops chi.Router) {
 	main = newRouter()
 	public := main
@@ -36,7 +37,7 @@ func Routes(config Config, p Parts) (main, ops chi.Router) {
 
 	mountOAuth(main, p.OAuth)
 	main.Post("/api/v1/session", p.Guard.LogIn)
-	main.Group(func(r chi.Router) { // all that needs the token
+	main.Group(func(r chi.Router) { // these routes need the token
 		r.Use(p.Guard.Require)
 		r.Delete("/api/v1/session", p.Guard.LogOut)
 		r.Route("/api/v1", p.API)
@@ -52,14 +53,15 @@ func Routes(config Config, p Parts) (main, ops chi.Router) {
 
 func newRouter() chi.Router {
 	r := chi.NewRouter()
-	r.Use(inert)
+	r.Use(secureHeaders)
 	r.NotFound(rest.Refuse(http.StatusNotFound, "there is no such route").ServeHTTP)
 	r.MethodNotAllowed(rest.Refuse(http.StatusMethodNotAllowed, "there is no such route for this method").ServeHTTP)
 	return r
 }
 
-// inert keeps a browser from running, framing, sniffing or storing an answer. A page sets a policy of its own.
-func inert(next http.Handler) http.Handler {
+// secureHeaders keeps a browser from running, framing, sniffing or storing a response.
+// The console overrides the content security policy with its own.
+func secureHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
@@ -69,4 +71,11 @@ func inert(next http.Handler) http.Handler {
 		h.Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)
 	})
+}
+
+// mountProfiles serves Go's profiles. The command line and the symbol table are left out: profiles carry their own symbols.
+func mountProfiles(r chi.Router) {
+	r.Get("/debug/pprof/profile", pprof.Profile)
+	r.Get("/debug/pprof/trace", pprof.Trace)
+	r.Get("/debug/pprof/*", pprof.Index)
 }

@@ -8,7 +8,7 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Webhooks finds the handler of a bot's signed events, or nil if it takes none.
+// Webhooks finds the handler of a bot's signed events, or nil if the bot takes no webhooks.
 type Webhooks interface {
 	Webhook(bot chat.BotID) http.Handler
 }

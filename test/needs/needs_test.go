@@ -1,7 +1,6 @@
 package needs_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,17 +50,21 @@ func TestMissingProgramSkipsExceptInCI(t *testing.T) {
 func TestNodePackageIsLookedForFromTheModulesRoot(t *testing.T) {
 	root := t.TempDir()
 	installed := filepath.Join(root, "test", "node_modules", "present")
-	err := errors.Join(os.MkdirAll(installed, 0o755),
-		os.WriteFile(filepath.Join(root, "go.mod"), nil, 0o644), os.WriteFile(filepath.Join(root, "node"), nil, 0o755))
-	if err != nil {
+	if err := os.MkdirAll(installed, 0o755); err != nil {
 		t.Fatal(err)
+	}
+	for _, name := range []string{"go.mod", "node"} {
+		if err := os.WriteFile(filepath.Join(root, name), nil, 0o755); err != nil {
+			t.Fatal(err)
+		}
 	}
 	t.Chdir(installed)
 	t.Setenv("PATH", root)
 	t.Setenv("CI", "true")
 	for name, want := range map[string]string{"present": "", "absent": "fail: needs the npm package absent, which .ci/run should install"} {
 		v := &verdict{TB: t}
-		if needs.NodePackage(v, name); v.ended != want {
+		needs.NodePackage(v, name)
+		if v.ended != want {
 			t.Errorf("%s: the verdict is %q, want %q", name, v.ended, want)
 		}
 	}

@@ -68,7 +68,8 @@ func (c *Client) Do(status int, method, path string, body Body, headers ...strin
 	response := c.send(method, path, body, headers...)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	if c.must(err); response.StatusCode != status {
+	c.must(err)
+	if response.StatusCode != status {
 		c.t.Fatalf("%s %s: got %d %s, want %d", method, path, response.StatusCode, text, status)
 	}
 	var answer Value
@@ -97,9 +98,11 @@ func (c *Client) Post(status int, path string, body Body, headers ...string) Val
 func (c *Client) Await(path, key, want string) Value {
 	c.t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		if answer := c.Get("%s", path); answer.Text(key) == want {
+		answer := c.Get("%s", path)
+		if answer.Text(key) == want {
 			return answer
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			c.t.Fatalf("%s of %s is still not %q in %v", key, path, want, answer)
 		}
 	}

@@ -52,7 +52,8 @@ func (s *Stream) Until(name, text string) Value {
 		}
 		switch field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": "); field {
 		case "event":
-			if event = value; event != "meter" {
+			event = value
+			if event != "meter" {
 				s.Seen = append(s.Seen, event)
 			}
 		case "id":

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -17,7 +16,10 @@ func RunTests(m interface{ Run() int }, target *Target) int {
 		defer os.RemoveAll(dir)
 		target.Path, err = binary(dir)
 	}
-	if err := errors.Join(err, forbidCaching()); err != nil {
+	if err == nil {
+		err = forbidCaching()
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}

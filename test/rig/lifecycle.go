@@ -119,3 +119,6 @@ func (r *Rig) Usage() (total Usage) {
 	}
 	return total
 }
+
+// PID is the process id of the gateway's latest run.
+func (r *Rig) PID() int { return r.process.cmd.Process.Pid }

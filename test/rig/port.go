@@ -18,7 +18,8 @@ func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
 // connection nor a listener on port 0 takes the port while the gateway restarts.
 func reservePort() (p *port, err error) {
 	for range 100 {
-		if p, err = claimPort(20000 + rand.IntN(12000)); err == nil {
+		p, err = claimPort(20000 + rand.IntN(12000))
+		if err == nil {
 			return p, nil
 		}
 	}

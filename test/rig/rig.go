@@ -69,7 +69,8 @@ func New(target Target, options Options) (*Rig, error) {
 }
 
 func (r *Rig) makeDirs() (err error) {
-	if r.root, err = os.MkdirTemp("", "gatewayd-rig-"); err != nil {
+	r.root, err = os.MkdirTemp("", "gatewayd-rig-")
+	if err != nil {
 		return err
 	}
 	r.Dir, r.ConfigFile = filepath.Join(r.root, "data"), filepath.Join(r.root, "gatewayd.yaml")
@@ -78,7 +79,8 @@ func (r *Rig) makeDirs() (err error) {
 }
 
 func (r *Rig) takePort() (err error) {
-	if r.port, err = reservePort(); err != nil {
+	r.port, err = reservePort()
+	if err != nil {
 		return err
 	}
 	r.HTTPAddr = loopback(r.port.number)
@@ -87,7 +89,8 @@ func (r *Rig) takePort() (err error) {
 }
 
 func (r *Rig) listen() (err error) {
-	if r.Feishu, err = feishu.Listen(loopback(0)); err != nil {
+	r.Feishu, err = feishu.Listen(loopback(0))
+	if err != nil {
 		return err
 	}
 	r.Model, err = model.Listen(loopback(0), model.Options{
@@ -102,7 +105,10 @@ func (r *Rig) Workspace() string { return filepath.Join(r.Dir, "workspace") }
 // WriteFile puts a file in the workspace, making the folders that its name needs.
 func (r *Rig) WriteFile(name, content string) error {
 	path := filepath.Join(r.Workspace(), name)
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o600)
 }
 
 // Close kills the gateway, stops the servers and, unless RIG_KEEP is set, removes the run's files.

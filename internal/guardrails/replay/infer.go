@@ -8,8 +8,8 @@ import (
 	"gatewayd/internal/guardrails"
 )
 
-// opening is how many bytes of a result can announce an error. Further down it is only mentioned.
-const opening = 300
+// errorPrefixBytes is how many bytes of a result are searched for an error. An error further on is taken as part of the content.
+const errorPrefixBytes = 300
 
 var (
 	announcesError = regexp.MustCompile(`(?i)^(?:<tool_use_error>|\[error\]|(?:tool |mcp )?error(?:[:：]| executing| calling| -?\d)|failed(?::| to )|(?:错误|出错|\p{Han}{0,4}失败)[:：，])`)
@@ -19,14 +19,14 @@ var (
 // infer reads from a result's text what a live tool would have declared.
 func infer(arguments, result string) guardrails.Result {
 	trimmed := strings.TrimSpace(result)
-	start := trimmed[:min(len(trimmed), opening)]
+	start := trimmed[:min(len(trimmed), errorPrefixBytes)]
 	failed := announcesError.MatchString(start) || isErrorObject(trimmed)
-	// An error in answer to a script or a patch is as likely that text's own output, which is data.
+	// An error in answer to a script or a patch may well be that program's output, and not a failure of the tool.
 	carriesProgram := strings.Contains(arguments, `\n`)
 	return guardrails.Result{
 		Text:      result,
 		Failed:    failed && !carriesProgram,
-		Throttled: (failed || len(trimmed) <= opening) && rateLimit.MatchString(start),
+		Throttled: (failed || len(trimmed) <= errorPrefixBytes) && rateLimit.MatchString(start),
 	}
 }
 
@@ -48,7 +48,7 @@ func isErrorObject(result string) bool {
 	}
 	switch string(object.Error) {
 	case "", "null", "false", "0", `""`, "{}", "[]":
-		return object.IsError || object.Success != nil && !*object.Success || object.OK != nil && !*object.OK
+		return object.IsError || (object.Success != nil && !*object.Success) || (object.OK != nil && !*object.OK)
 	}
 	return true
 }

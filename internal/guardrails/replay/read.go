@@ -23,17 +23,20 @@ func read(name string, r io.Reader, limit int) iter.Seq2[Run, error] {
 		for number, done := 1, false; !done; number++ {
 			place := fmt.Sprintf("%s:%d", name, number)
 			line, err := readLine(lines, limit)
-			if done = err != nil; done && !errors.Is(err, io.EOF) {
+			done = err != nil
+			if done && !errors.Is(err, io.EOF) {
 				yield(Run{}, fmt.Errorf("%s: %w", place, err))
 				return
 			}
 			var run Run
-			if len(line) > limit {
+			trimmed := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+			switch {
+			case len(line) > limit:
 				err = fmt.Errorf("the line is longer than %d bytes", limit)
-			} else if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+			case len(trimmed) == 0:
 				continue
-			} else {
-				run, err = parse(line, place)
+			default:
+				run, err = parse(trimmed, place)
 			}
 			if err != nil {
 				err = fmt.Errorf("%s: %w", place, err)
@@ -81,7 +84,7 @@ func parse(line []byte, place string) (Run, error) {
 	return Run{ID: wire.ID, messages: wire.Messages}, nil
 }
 
-// explain words a decoding error in terms of the file rather than of Go's types.
+// explain describes a decoding error in terms of the file rather than of Go's types.
 func explain(err error) error {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {

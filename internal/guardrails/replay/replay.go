@@ -24,7 +24,7 @@ type Outcome struct {
 	Detector  guardrails.Detector
 }
 
-// Judge replays the run as nobody watches it. Each user message starts a new turn.
+// Judge replays the run as an unwatched conversation. Each user message starts a new turn.
 func (r Run) Judge(cfg guardrails.Config) Outcome {
 	var outcome Outcome
 	guard := guardrails.New(cfg, false)
@@ -40,8 +40,8 @@ func (r Run) Judge(cfg guardrails.Config) Outcome {
 	return outcome
 }
 
-// record judges one batch. A call with no recorded result keeps its number, but is evidence
-// of nothing. There is no need for Check, which blocks only tools that have traits.
+// record judges one batch. A call with no recorded result keeps its number, but is
+// not judged. There is no need for Check, which blocks only tools that have traits.
 func (o *Outcome) record(guard *guardrails.Guard, batch []toolCall, answers map[int]string) {
 	var (
 		calls   []guardrails.Call

@@ -1,5 +1,5 @@
 // Package console is the operator's web application: the files that a browser runs.
-// All that it knows comes from the API.
+// The application gets all its data from the API.
 package console
 
 import (

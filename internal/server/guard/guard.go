@@ -1,4 +1,4 @@
-// Package guard lets only the token's holder through: by the token itself, or by a cookie that was had for it.
+// Package guard authenticates HTTP requests, by the operator's token or by a session cookie issued for that token.
 package guard
 
 import (
@@ -20,11 +20,11 @@ type digest = [sha256.Size]byte
 // Guard is safe for concurrent use. Guards with the same token accept each other's cookies.
 type Guard struct {
 	token   digest
-	secure  bool // browsers come by HTTPS
+	secure  bool // the public URL is HTTPS
 	origins *http.CrossOriginProtection
-	guesses guesses
+	guesses guessLimiter
 
-	missing, wrong, slowed, foreign prometheus.Counter
+	noToken, wrongToken, tooManyGuesses, crossOrigin prometheus.Counter
 }
 
 // New returns a guard. publicURL may be empty.
@@ -33,13 +33,16 @@ func New(token, publicURL string, registerer prometheus.Registerer) *Guard {
 		Name: "gatewayd_http_refusals_total", Help: "Requests that the guard turned away, by reason.",
 	}, []string{"reason"})
 	g := &Guard{
-		token: sha256.Sum256([]byte(token)), origins: http.NewCrossOriginProtection(),
-		missing: refusals.WithLabelValues("no_token"), wrong: refusals.WithLabelValues("wrong_token"),
-		slowed: refusals.WithLabelValues("too_many_guesses"), foreign: refusals.WithLabelValues("cross_origin"),
+		token:          sha256.Sum256([]byte(token)),
+		origins:        http.NewCrossOriginProtection(),
+		noToken:        refusals.WithLabelValues("no_token"),
+		wrongToken:     refusals.WithLabelValues("wrong_token"),
+		tooManyGuesses: refusals.WithLabelValues("too_many_guesses"),
+		crossOrigin:    refusals.WithLabelValues("cross_origin"),
 	}
 	if public, err := url.Parse(publicURL); err == nil && public.Host != "" {
 		g.secure = public.Scheme == "https"
-		_ = g.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // it takes any scheme and host
+		_ = g.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // it cannot fail for a scheme and a host
 	}
 	return g
 }
@@ -47,7 +50,7 @@ func New(token, publicURL string, registerer prometheus.Registerer) *Guard {
 // Require is the middleware of every route that is not public.
 func (g *Guard) Require(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refusal := g.judge(r); refusal != nil {
+		if refusal := g.authenticate(r); refusal != nil {
 			refuse(w, r, refusal)
 			return
 		}
@@ -55,8 +58,9 @@ func (g *Guard) Require(next http.Handler) http.Handler {
 	})
 }
 
-func (g *Guard) judge(r *http.Request) *rest.Refusal {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+func (g *Guard) authenticate(r *http.Request) *rest.Refusal {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return g.checkToken(r, token)
 	}
 	if refusal := g.checkSession(r); refusal != nil {
@@ -69,24 +73,24 @@ func (g *Guard) checkToken(r *http.Request, token string) *rest.Refusal {
 	return g.compare(r, sha256.Sum256([]byte(strings.TrimSpace(token))), g.token)
 }
 
-// compare takes digests, so that its time tells nothing, not even a length.
+// compare checks a secret by its digest, so that the time taken reveals nothing, not even the secret's length.
 func (g *Guard) compare(r *http.Request, given, want digest) *rest.Refusal {
 	right := subtle.ConstantTimeCompare(given[:], want[:]) == 1
 	switch {
 	case !g.guesses.allow(r.RemoteAddr, given, right, time.Now()):
-		g.slowed.Inc()
+		g.tooManyGuesses.Inc()
 		return rest.Refuse(http.StatusTooManyRequests, "too many wrong tokens have come from this address: wait a second")
 	case !right:
-		g.wrong.Inc()
+		g.wrongToken.Inc()
 		return rest.Refuse(http.StatusUnauthorized, "the token is wrong")
 	}
 	return nil
 }
 
-// checkOrigin matters beside SameSite, which counts another port or subdomain as the same site.
+// checkOrigin refuses cross-origin requests. A SameSite cookie alone would allow those from another port or subdomain.
 func (g *Guard) checkOrigin(r *http.Request) *rest.Refusal {
 	if g.origins.Check(r) != nil {
-		g.foreign.Inc()
+		g.crossOrigin.Inc()
 		return rest.Refuse(http.StatusForbidden, "the request comes from another origin; behind a proxy, set http.public_url")
 	}
 	return nil

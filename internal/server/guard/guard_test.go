@@ -103,18 +103,19 @@ func TestAStaleTokenLocksNobodyOut(t *testing.T) {
 }
 
 func TestGuessersAreBoundedAndForgotten(t *testing.T) {
-	var g guesses
+	var g guessLimiter
 	now, allowed := time.Now(), 0
-	for n := range 2 * maxGuessers {
+	for n := range 2 * maxClients {
 		if g.allow(fmt.Sprintf("[2001:db8:%x::1]:1", n), digest{byte(n), byte(n >> 8)}, false, now) {
 			allowed++
 		}
 	}
-	if len(g.guessers) > maxGuessers+1 || allowed != maxGuessers+freeGuesses {
-		t.Errorf("%d are remembered, and %d guesses were allowed", len(g.guessers), allowed)
+	if len(g.clients) > maxClients+1 || allowed != maxClients+freeGuesses {
+		t.Errorf("%d are remembered, and %d guesses were allowed", len(g.clients), allowed)
 	}
-	if g.allow("192.0.2.1:1", digest{}, true, now.Add(time.Minute)); len(g.guessers) != 0 {
-		t.Errorf("%d are remembered after a minute", len(g.guessers))
+	g.allow("192.0.2.1:1", digest{}, true, now.Add(time.Minute))
+	if len(g.clients) != 0 {
+		t.Errorf("%d are remembered after a minute", len(g.clients))
 	}
 }
 
@@ -132,7 +133,7 @@ func TestACookieStandsForTheTokenForAWeek(t *testing.T) {
 		expect(t, newGuard(token, ""), http.StatusOK, "192.0.2.1", held) // a replica
 		expect(t, newGuard("a-new-token", ""), http.StatusUnauthorized, "192.0.2.1", held)
 		expect(t, g, http.StatusUnauthorized, "192.0.2.1", strings.Replace(held, "=", "=1", 1)) // a later end
-		time.Sleep(sessionTerm)
+		time.Sleep(sessionLifetime)
 		expect(t, g, http.StatusUnauthorized, "192.0.2.1", held)
 		if cookieOf(t, send(http.HandlerFunc(g.LogOut), http.MethodDelete, "192.0.2.1", "")).MaxAge >= 0 {
 			t.Error("logging out keeps the cookie")

@@ -10,70 +10,72 @@ import (
 )
 
 const (
-	freeGuesses = 20 // and then one a second
-	// maxGuessers bounds the addresses that are told apart. Any more share one allowance.
-	maxGuessers = 4096
-	// remembered is how many of an address's wrong tokens can be repeated at no cost: a
-	// client with a stale token is not guessing, and must not lock out its neighbours.
-	remembered = 4
+	// freeGuesses is how many wrong tokens an address may send at once. After those it gets one a second.
+	freeGuesses = 20
+	// maxClients bounds the addresses that are told apart. Any more share one allowance.
+	maxClients = 4096
+	// rememberedTokens is how many of an address's wrong tokens can be repeated at no cost: a
+	// client with a stale token is not guessing, and must not lock out others at its address.
+	rememberedTokens = 4
 )
 
-// guesses slows each address that sends wrong tokens. The zero value is ready.
-type guesses struct {
-	mu       sync.Mutex
-	guessers map[netip.Prefix]*guesser
-	swept    time.Time
+// guessLimiter slows each address that sends wrong tokens. The zero value is ready.
+type guessLimiter struct {
+	mu      sync.Mutex
+	clients map[netip.Prefix]*client
+	swept   time.Time
 }
 
-type guesser struct {
-	allowance *rate.Limiter
-	tried     []digest
+type client struct {
+	limiter *rate.Limiter
+	tried   []digest
 }
 
-// allow reports whether a client may learn the verdict on a token. With its
-// allowance spent it may not even if the token is right, or it could go on guessing.
-func (g *guesses) allow(remote string, given digest, right bool, now time.Time) bool {
+// allow reports whether a client may be told if its token is right. A client that has used up
+// its guesses is refused even with the right token, since it could otherwise go on guessing.
+func (g *guessLimiter) allow(remote string, given digest, right bool, now time.Time) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.sweepLocked(now)
 	from := network(remote)
-	if g.guessers[from] == nil && len(g.guessers) >= maxGuessers {
+	if g.clients[from] == nil && len(g.clients) >= maxClients {
 		from = netip.Prefix{}
 	}
-	who := g.guessers[from]
+	c := g.clients[from]
 	switch {
 	case right:
-		return who == nil || who.allowance.TokensAt(now) >= 1
-	case who == nil:
-		who = &guesser{allowance: rate.NewLimiter(1, freeGuesses)}
-		g.guessers[from] = who
-	case slices.Contains(who.tried, given):
+		return c == nil || c.limiter.TokensAt(now) >= 1
+	case c == nil:
+		c = &client{limiter: rate.NewLimiter(1, freeGuesses)}
+		g.clients[from] = c
+	case slices.Contains(c.tried, given):
 		return true
 	}
-	if !who.allowance.AllowN(now, 1) {
+	if !c.limiter.AllowN(now, 1) {
 		return false
 	}
-	who.tried = append(who.tried[max(0, len(who.tried)-remembered+1):], given)
+	c.tried = append(c.tried[max(0, len(c.tried)-rememberedTokens+1):], given)
 	return true
 }
 
-// sweepLocked forgets, once a minute, those whose allowance is whole again.
-func (g *guesses) sweepLocked(now time.Time) {
+// sweepLocked forgets, once a minute, the clients that have all their guesses back.
+func (g *guessLimiter) sweepLocked(now time.Time) {
 	if now.Sub(g.swept) < time.Minute {
 		return
 	}
-	kept := map[netip.Prefix]*guesser{}
-	for from, who := range g.guessers {
-		if who.allowance.TokensAt(now) < freeGuesses {
-			kept[from] = who
+	active := map[netip.Prefix]*client{}
+	for from, c := range g.clients {
+		if c.limiter.TokensAt(now) < freeGuesses {
+			active[from] = c
 		}
 	}
-	g.guessers, g.swept = kept, now
+	g.clients = active
+	g.swept = now
 }
 
-// network is the address itself, or for IPv6 the /64 that one host can choose from.
+// network returns the prefix that identifies a client: an IPv4 address, or the /64 in which an IPv6 host can pick any address.
 func network(remote string) netip.Prefix {
-	peer, _ := netip.ParseAddrPort(remote) // what has no address shares the zero prefix
+	peer, _ := netip.ParseAddrPort(remote) // peers without an IP address share the zero prefix
 	address := peer.Addr().Unmap()
 	prefix, _ := address.Prefix(min(address.BitLen(), 64))
 	return prefix

@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	cookieName   = "gatewayd_session"
-	sessionTerm  = 7 * 24 * time.Hour
-	maxLoginBody = 4 << 10
+	cookieName      = "gatewayd_session"
+	sessionLifetime = 7 * 24 * time.Hour
+	maxLoginBody    = 4 << 10
 )
 
-// LogIn gives a cookie for the token in the body.
+// LogIn sets a session cookie if the request body holds the right token.
 func (g *Guard) LogIn(w http.ResponseWriter, r *http.Request) {
 	if refusal := g.checkLogin(w, r); refusal != nil {
 		refuse(w, r, refusal)
 		return
 	}
-	g.setCookie(w, r, g.session(time.Now().Add(sessionTerm).Unix()), int(sessionTerm.Seconds()))
+	g.setCookie(w, r, g.signSession(time.Now().Add(sessionLifetime).Unix()), int(sessionLifetime.Seconds()))
 }
 
 func (g *Guard) checkLogin(w http.ResponseWriter, r *http.Request) *rest.Refusal {
@@ -49,26 +49,27 @@ func (g *Guard) setCookie(w http.ResponseWriter, r *http.Request, value string, 
 	origin := r.Header.Get("Origin")
 	http.SetCookie(w, &http.Cookie{
 		Name: cookieName, Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: strings.HasPrefix(origin, "https:") || origin == "" && g.secure,
+		Secure: strings.HasPrefix(origin, "https:") || (origin == "" && g.secure),
 	})
 	w.WriteHeader(http.StatusNoContent)
 }
 
-// session is a cookie's value: its end, signed. Nothing is stored, and a new token ends every session.
-func (g *Guard) session(ends int64) string {
+// signSession returns a cookie's value: the session's end time and a signature of it.
+// Sessions are not stored, and changing the token ends them all.
+func (g *Guard) signSession(ends int64) string {
 	mac := hmac.New(sha256.New, g.token[:])
 	fmt.Fprintf(mac, "session until %d", ends)
 	return fmt.Sprintf("%d.%x", ends, mac.Sum(nil))
 }
 
-// checkSession counts a cookie that is not ours as a guess, since one can be made from a guess at the token.
+// checkSession verifies the session cookie. A wrong signature counts as a guess, since a guessed token could have made it.
 func (g *Guard) checkSession(r *http.Request) *rest.Refusal {
 	if cookie, err := r.Cookie(cookieName); err == nil {
 		until, _, _ := strings.Cut(cookie.Value, ".")
 		if ends, err := strconv.ParseInt(until, 10, 64); err == nil && time.Now().Unix() < ends {
-			return g.compare(r, sha256.Sum256([]byte(cookie.Value)), sha256.Sum256([]byte(g.session(ends))))
+			return g.compare(r, sha256.Sum256([]byte(cookie.Value)), sha256.Sum256([]byte(g.signSession(ends))))
 		}
 	}
-	g.missing.Inc()
+	g.noToken.Inc()
 	return rest.Refuse(http.StatusUnauthorized, "log in, or send Authorization: Bearer with the token of http.token or data_dir/token")
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Refusal is an error whose words are meant for the client.
+// Refusal is an error whose message is safe to show to the client.
 type Refusal struct {
 	Status  int
 	Message string
@@ -25,7 +25,7 @@ func Refuse(status int, format string, args ...any) *Refusal {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// MarshalJSON gives a form that OpenAI's clients read too.
+// MarshalJSON writes the refusal in the error format that OpenAI's clients also read.
 func (r *Refusal) MarshalJSON() ([]byte, error) {
 	type reason struct {
 		Code    string `json:"code"`
@@ -52,25 +52,23 @@ func Read(w http.ResponseWriter, r *http.Request, limit int64, body any) *Refusa
 	return decode(r, decoder, limit, body)
 }
 
-// ReadOpen is Read for a protocol that others extend: it passes over unknown fields.
+// ReadOpen is Read for a protocol that others extend: it ignores unknown fields.
 func ReadOpen(w http.ResponseWriter, r *http.Request, limit int64, body any) *Refusal {
 	return decode(r, json.NewDecoder(http.MaxBytesReader(w, r.Body, limit)), limit, body)
 }
 
 func decode(r *http.Request, decoder *json.Decoder, limit int64, body any) *Refusal {
 	tooLarge := Refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", limit)
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if mediaType != "application/json" {
 		return Refuse(http.StatusUnsupportedMediaType, "send the body as Content-Type: application/json")
-	} else if r.ContentLength > limit {
+	}
+	if r.ContentLength > limit {
 		return tooLarge
 	}
-	err := decoder.Decode(body)
+	err := decodeOnlyValue(decoder, body)
 	if err == nil {
-		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err == nil {
-			err = errors.New("more follows the first value")
-		}
+		return nil
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge
@@ -82,4 +80,19 @@ func decode(r *http.Request, decoder *json.Decoder, limit int64, body any) *Refu
 		return Refuse(http.StatusBadRequest, "%s cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
 	return Refuse(http.StatusBadRequest, "the body is not the JSON object that this route takes: %s", strings.TrimPrefix(err.Error(), "json: "))
+}
+
+// decodeOnlyValue decodes one JSON value into body, and fails if anything follows it.
+func decodeOnlyValue(decoder *json.Decoder, body any) error {
+	if err := decoder.Decode(body); err != nil {
+		return err
+	}
+	_, err := decoder.Token()
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err != nil:
+		return err
+	}
+	return errors.New("more follows the first value")
 }

@@ -12,7 +12,7 @@ const writeTimeout = 30 * time.Second
 
 // AllowWriting gives the client a limited time from now to take what is written.
 func AllowWriting(w http.ResponseWriter) {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // only a test's writer has no deadline
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // it fails only for a test's recorder
 }
 
 // Stream writes server-sent events. After a failure it writes nothing, and Flush reports it.
@@ -21,10 +21,10 @@ type Stream struct {
 	err error
 }
 
-// NewStream begins an answer of events.
+// NewStream sets the headers of a response that consists of server-sent events.
 func NewStream(w http.ResponseWriter) *Stream {
 	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold them back
+	w.Header().Set("X-Accel-Buffering", "no") // without this, nginx buffers the events
 	return &Stream{w: w}
 }
 

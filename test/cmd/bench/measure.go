@@ -67,11 +67,13 @@ func measure(target rig.Target, timeCap time.Duration, res *result) error {
 	for _, phase := range []func(*run, *result) error{(*run).latency, (*run).throughput, (*run).burst, (*run).manyChats} {
 		r := &run{timeCap: timeCap}
 		var err error
-		if r.Rig, err = rig.New(target, rig.Options{Script: r.script, Forget: true, Config: rig.Config{"bots.main.pacing": false}}); err != nil {
+		r.Rig, err = rig.New(target, rig.Options{Script: r.script, Forget: true, Config: rig.Config{"bots.main.pacing": false}})
+		if err != nil {
 			return err
 		}
 		began := time.Now()
-		if err = r.Start(); err == nil {
+		err = r.Start()
+		if err == nil {
 			starts = append(starts, time.Since(began))
 			res.StartMS = percentilesOf(starts).P50
 			err = phase(r, res)
@@ -201,7 +203,8 @@ func (r *run) throughput(res *result) error {
 	}
 	cpuBefore := r.Usage().CPU
 	timings, took, err := r.load(workload{name: "concurrent", workers: concurrentChats, turns: concurrentTurns, perChat: turnsPerChat})
-	if res.ConcurrentTurns = len(timings); len(timings) > 0 {
+	res.ConcurrentTurns = len(timings)
+	if len(timings) > 0 {
 		res.TurnsPerSecond = float64(len(timings)) / took.Seconds()
 		res.CPUPerTurnMS = milliseconds(r.Usage().CPU-cpuBefore) / float64(len(timings))
 	}
@@ -214,7 +217,8 @@ func (r *run) burst(res *result) error {
 	}
 	r.modelDelay.Store(int64(burstModelDelay))
 	timings, took, err := r.load(workload{name: "burst", workers: burstChats, turns: burstChats, perChat: 1})
-	if res.BurstAnswered = len(timings); len(timings) < burstChats {
+	res.BurstAnswered = len(timings)
+	if len(timings) < burstChats {
 		took = r.timeCap
 	}
 	res.BurstSeconds = took.Seconds()

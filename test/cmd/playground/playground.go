@@ -40,7 +40,8 @@ func (p playground) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if options.LogFile, err = newLogFile(); err != nil {
+	options.LogFile, err = newLogFile()
+	if err != nil {
 		return err
 	}
 	r, err := rig.New(p.daemon, options)

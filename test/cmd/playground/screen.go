@@ -43,7 +43,7 @@ func (s *screen) typed(text string) {
 func (s *screen) show(messages []feishu.Message) {
 	const longestPlaceholder = 40
 	for _, m := range messages {
-		if !m.FromBot || m.Streaming && !s.interactive {
+		if !m.FromBot || (m.Streaming && !s.interactive) {
 			continue
 		}
 		text, before := render(m), s.shown[m.ID]
@@ -54,7 +54,7 @@ func (s *screen) show(messages []feishu.Message) {
 			s.begin(m.ID, "bot> "+text)
 		case grew && s.open == m.ID:
 			fmt.Fprint(s.out, added)
-		case !m.Streaming || s.open == m.ID && len(before) <= longestPlaceholder:
+		case !m.Streaming || (s.open == m.ID && len(before) <= longestPlaceholder):
 			s.begin(m.ID, "bot (edited)> "+text)
 		default:
 			continue

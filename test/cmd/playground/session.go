@@ -51,7 +51,8 @@ func (s *session) run(ctx context.Context, in io.Reader) error {
 		case <-refresh.C:
 			err = s.refresh()
 		case line, more := <-next:
-			if err = line.err; more {
+			err = line.err
+			if more {
 				s.send(line.text)
 			} else {
 				lines = nil

@@ -43,7 +43,8 @@ type soak struct {
 }
 
 func run(binary string, lasting time.Duration) (err error) {
-	if binary, err = filepath.Abs(binary); err != nil {
+	binary, err = filepath.Abs(binary)
+	if err != nil {
 		return err
 	}
 	s := &soak{}
@@ -54,7 +55,10 @@ func run(binary string, lasting time.Duration) (err error) {
 		return err
 	}
 	defer s.Close()
-	if err := errors.Join(s.WriteFile("notes.txt", strings.Repeat("A line of notes.\n", 200)), s.Start()); err != nil {
+	if err := s.WriteFile("notes.txt", strings.Repeat("A line of notes.\n", 200)); err != nil {
+		return err
+	}
+	if err := s.Start(); err != nil {
 		return err
 	}
 
@@ -73,7 +77,8 @@ func run(binary string, lasting time.Duration) (err error) {
 		case <-ctx.Done():
 		}
 	}
-	if err = errors.Join(err, group.Wait()); err != nil {
+	err = errors.Join(err, group.Wait())
+	if err != nil {
 		return fmt.Errorf("%w\n%s", err, s.LogTail())
 	}
 	time.Sleep(2 * time.Minute) // until idle connections close
@@ -122,7 +127,8 @@ func (s *soak) talk(ctx context.Context, person int) error {
 		var want string
 		for _, kind := range kinds[n%len(kinds)] {
 			text := fmt.Sprint(kind, "-", n)
-			if want = "Done: " + text; kind == "/stop" {
+			want = "Done: " + text
+			if kind == "/stop" {
 				text, want = kind, fmt.Sprint("-", n, "”")
 			}
 			chat.Say(text)

@@ -6,7 +6,6 @@ package floor
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -33,10 +32,10 @@ func (g Gateway) Run() error {
 		Token string `json:"tenant_access_token"`
 	}
 	var endpoint struct{ Data struct{ URL string } }
-	if err := errors.Join(
-		post(g.FeishuURL+"/open-apis/auth/v3/tenant_access_token/internal", "", object{"app_id": g.AppID, "app_secret": g.AppSecret}, &auth),
-		post(g.FeishuURL+"/callback/ws/endpoint", "", object{"AppID": g.AppID, "AppSecret": g.AppSecret}, &endpoint),
-	); err != nil {
+	if err := post(g.FeishuURL+"/open-apis/auth/v3/tenant_access_token/internal", "", object{"app_id": g.AppID, "app_secret": g.AppSecret}, &auth); err != nil {
+		return err
+	}
+	if err := post(g.FeishuURL+"/callback/ws/endpoint", "", object{"AppID": g.AppID, "AppSecret": g.AppSecret}, &endpoint); err != nil {
 		return err
 	}
 	conn, resp, err := new(websocket.Dialer).Dial(endpoint.Data.URL, nil)
@@ -77,7 +76,10 @@ func (g Gateway) answer(event []byte, token string) error {
 	}
 	var content struct{ Text string }
 	message := &received.Event.Message
-	if err := errors.Join(json.Unmarshal(event, &received), json.Unmarshal([]byte(message.Content), &content)); err != nil {
+	if err := json.Unmarshal(event, &received); err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(message.Content), &content); err != nil {
 		return err
 	}
 	var completion struct {
@@ -104,7 +106,8 @@ func post(url, token string, request object, response any) error {
 		return err
 	}
 	defer resp.Body.Close()
-	if body, err = io.ReadAll(resp.Body); err != nil {
+	body, err = io.ReadAll(resp.Body)
+	if err != nil {
 		return err
 	}
 	if resp.StatusCode != http.StatusOK {
