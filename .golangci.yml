@@ -7,13 +7,27 @@ linters:
     - durationcheck
     - errcheck
     - errorlint
+    - gocritic
     - govet
     - ineffassign
     - nolintlint
+    - revive
     - staticcheck
     - unconvert
     - unused
   settings:
+    gocritic:
+      disable-all: true
+      enabled-checks:
+        - ruleguard
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/test/lint/rules.go
+    revive:
+      rules:
+        - name: indent-error-flow
+        - name: superfluous-else
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -88,7 +88,8 @@ func answers(t *testing.T, r *rig.Rig) {
 		t.Fatalf("the chat shows %+v, and the log ends:\n%s", chat.Messages(), r.LogTail())
 	}
 	page, err := r.Get("/")
-	if must(t, err); page.Status != http.StatusOK || !strings.Contains(page.Body, "<html") {
+	must(t, err)
+	if page.Status != http.StatusOK || !strings.Contains(page.Body, "<html") {
 		t.Errorf("GET / answered %d: %.200s", page.Status, page.Body)
 	}
 }

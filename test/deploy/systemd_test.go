@@ -99,7 +99,7 @@ func TestUnitAllowsWhatTheShellAndStdioServersDo(t *testing.T) {
 	seen := map[string]bool{}
 	for _, match := range regexp.MustCompile(`(?m)^\d+ +(\w+)\((AF_\w+)?.*$`).FindAllStringSubmatch(read(t, trace), -1) {
 		line, call, family := match[0], match[1], match[2]
-		if refused := !allowed[call] || family != "" && !slices.Contains(families, family); refused && !seen[call+family] || strings.Contains(line, "CLONE_NEW") {
+		if refused := !allowed[call] || (family != "" && !slices.Contains(families, family)); (refused && !seen[call+family]) || strings.Contains(line, "CLONE_NEW") {
 			t.Errorf("the unit would refuse %.200s", line)
 		}
 		seen[call+family] = true

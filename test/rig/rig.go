@@ -4,7 +4,6 @@ package rig
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"

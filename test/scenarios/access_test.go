@@ -10,8 +10,8 @@ import (
 	"gatewayd/test/rig"
 )
 
-// unheard checks that question n never reached the model and that its sender's id is in the log.
-func (s *scene) unheard(chat *feishu.Chat, n int, user string) {
+// expectRefused checks that question n never reached the model and that its sender's id is in the log.
+func (s *scene) expectRefused(chat *feishu.Chat, n int, user string) {
 	s.t.Helper()
 	s.awaitLog(feishu.OpenID(user))
 	s.settle(chat)
@@ -23,12 +23,12 @@ func (s *scene) unheard(chat *feishu.Chat, n int, user string) {
 func TestNoAllowListAdmitsNobody(t *testing.T) {
 	s := start(t, rig.Options{Config: rig.Config{"bots.main.allow_users": nil}})
 	s.dm.Say(question(1))
-	s.unheard(s.dm, 1, "alice")
+	s.expectRefused(s.dm, 1, "alice")
 
 	s.must(s.Configure(rig.Config{"bots.main.allow_users": []string{feishu.OpenID("alice")}}))
 	s.restart()
 	s.ask(2)
-	s.unheard(s.dm, 1, "alice") // being admitted later revives nothing
+	s.expectRefused(s.dm, 1, "alice") // being admitted later revives nothing
 }
 
 func TestAdminsAreAdmitted(t *testing.T) {
@@ -45,7 +45,7 @@ func TestStrangerInDirectChat(t *testing.T) {
 		last = stranger.Say(question(1))
 	}
 	s.ask(2)
-	s.unheard(stranger, 1, "mallory")
+	s.expectRefused(stranger, 1, "mallory")
 	if told := fromBot(stranger); len(told) > 1 || len(botText(told)) > longestRefusal {
 		s.fail(stranger, "a stranger may get one short refusal at most")
 	}
@@ -60,7 +60,7 @@ func TestStrangerInGroup(t *testing.T) {
 	group.Post(feishu.Draft{From: "mallory", Text: question(1), Mention: s.App})
 	group.Post(feishu.Draft{Text: question(2), Mention: s.App})
 	s.await(group, 2, patience)
-	s.unheard(group, 1, "mallory")
+	s.expectRefused(group, 1, "mallory")
 	if len(fromBot(group)) != 1 {
 		s.fail(group, "the bot spoke to a stranger in a group")
 	}

@@ -16,18 +16,19 @@ import (
 	"gatewayd/test/rig"
 )
 
-// An office is a group with a tool that pays, and with Carol as the approver.
-type office struct {
+// An approvalScene is a group with a tool that pays, and with Carol as the approver.
+type approvalScene struct {
 	*scene
 	group    *feishu.Chat
 	payments atomic.Int32
 	slow     atomic.Bool // a payment is made, and its answer never comes
 }
 
-func startOffice(t *testing.T, config rig.Config) *office {
-	o := new(office)
+func startApprovalScene(t *testing.T, config rig.Config) *approvalScene {
+	o := new(approvalScene)
 	bank := httptest.NewServer(model.MCPHandler(model.Tool{Name: "pay", Run: func(ctx context.Context, _ map[string]any) (string, error) {
-		if o.payments.Add(1); o.slow.Load() {
+		o.payments.Add(1)
+		if o.slow.Load() {
 			<-ctx.Done()
 		}
 		return "paid", nil
@@ -40,12 +41,12 @@ func startOffice(t *testing.T, config rig.Config) *office {
 	return o
 }
 
-func (o *office) pay(amount int) order {
+func (o *approvalScene) pay(amount int) toolRequest {
 	return o.order(o.group, "alice", "bank__pay", fmt.Sprintf(`{"amount": %d}`, amount))
 }
 
 // paid checks the count of payments, once a later turn in the same conversation has shown that nothing is still to come.
-func (o *office) paid(want int32) {
+func (o *approvalScene) paid(want int32) {
 	o.t.Helper()
 	n := len(o.group.Messages())
 	o.group.Post(feishu.Draft{Text: question(n), Mention: o.App})
@@ -56,7 +57,7 @@ func (o *office) paid(want int32) {
 }
 
 func TestWrongPersonsClickRunsNothing(t *testing.T) {
-	o := startOffice(t, nil)
+	o := startApprovalScene(t, nil)
 	payment := o.pay(42)
 	card := payment.card("Approve")
 	payment.showing(`"amount": 42`)
@@ -72,7 +73,7 @@ func TestWrongPersonsClickRunsNothing(t *testing.T) {
 }
 
 func TestDoubleClickRunsTheToolOnce(t *testing.T) {
-	o := startOffice(t, nil)
+	o := startApprovalScene(t, nil)
 	payment := o.pay(1)
 	card := payment.card("Approve")
 	toasts := make([]string, 2)
@@ -81,7 +82,8 @@ func TestDoubleClickRunsTheToolOnce(t *testing.T) {
 		clicks.Go(func() { toasts[i], _ = o.group.ClickAsSeen("carol", card.Message, "Approve") })
 	}
 	clicks.Wait()
-	if slices.Sort(toasts); toasts[0] != "Approved" || toasts[1] != "That call was decided already, or has expired." {
+	slices.Sort(toasts)
+	if toasts[0] != "Approved" || toasts[1] != "That call was decided already, or has expired." {
 		o.fail(o.group, "the clicks were answered with %q", toasts)
 	}
 	payment.result("paid")
@@ -90,7 +92,7 @@ func TestDoubleClickRunsTheToolOnce(t *testing.T) {
 }
 
 func TestOldCardApprovesNoLaterCall(t *testing.T) {
-	o := startOffice(t, nil)
+	o := startApprovalScene(t, nil)
 	first := o.pay(1)
 	stopped := first.card("Approve")
 	o.group.Post(feishu.Draft{Text: "/stop", Mention: o.App})
@@ -111,8 +113,8 @@ func TestOldCardApprovesNoLaterCall(t *testing.T) {
 }
 
 func TestExpiredCardRunsNothing(t *testing.T) {
-	o := startOffice(t, rig.Config{"agents.default.approval_timeout": "1s"})
-	card := o.briefCard(func() order { return o.pay(1) }, "Approve")
+	o := startApprovalScene(t, rig.Config{"agents.default.approval_timeout": "1s"})
+	card := o.briefCard(func() toolRequest { return o.pay(1) }, "Approve")
 	payment := card.order
 	payment.closed("Expired")
 	card.click("carol", "Approve", "has expired")
@@ -121,7 +123,7 @@ func TestExpiredCardRunsNothing(t *testing.T) {
 }
 
 func TestKillWhileWaitingThenApproveRunsTheToolOnce(t *testing.T) {
-	o := startOffice(t, nil)
+	o := startApprovalScene(t, nil)
 	payment := o.pay(1)
 	card := payment.card("Approve")
 	o.killAndRestart()
@@ -131,7 +133,7 @@ func TestKillWhileWaitingThenApproveRunsTheToolOnce(t *testing.T) {
 }
 
 func TestKillDuringAToolDoesNotRunItAgain(t *testing.T) {
-	o := startOffice(t, nil)
+	o := startApprovalScene(t, nil)
 	o.slow.Store(true)
 	payment := o.pay(1)
 	payment.card("Approve").click("carol", "Approve", "Approved")
@@ -144,7 +146,7 @@ func TestKillDuringAToolDoesNotRunItAgain(t *testing.T) {
 }
 
 func TestNoApproverNamesTheSetting(t *testing.T) {
-	o := startOffice(t, rig.Config{"bots.main.approvers": nil})
+	o := startApprovalScene(t, rig.Config{"bots.main.approvers": nil})
 	o.pay(1).result("bots.main.approvers")
 	o.paid(0)
 }
@@ -152,7 +154,7 @@ func TestNoApproverNamesTheSetting(t *testing.T) {
 // With so few workers, turns that held one while waiting would leave none.
 func TestWaitingTurnsDelayNoOtherChat(t *testing.T) {
 	const waiting = 2000
-	o := startOffice(t, rig.Config{"gateway.workers": 32, "bots.main.pacing": false})
+	o := startApprovalScene(t, rig.Config{"gateway.workers": 32, "bots.main.pacing": false})
 	timed := func(n int) time.Duration {
 		began := time.Now()
 		o.ask(n)
@@ -161,8 +163,8 @@ func TestWaitingTurnsDelayNoOtherChat(t *testing.T) {
 	timed(1)
 	before := timed(2)
 
-	var payments []order
-	for batch := range slices.Chunk(make([]order, waiting), 100) {
+	var payments []toolRequest
+	for batch := range slices.Chunk(make([]toolRequest, waiting), 100) {
 		for i := range batch {
 			person := fmt.Sprint("person", i)
 			batch[i] = o.order(o.Feishu.NewGroup(person, o.App), person, "bank__pay", "{}")

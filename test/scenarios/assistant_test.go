@@ -146,7 +146,8 @@ func TestSkillsAreOfferedAndABrokenOneIsReported(t *testing.T) {
 	s := start(t, rig.Options{Script: obedient, Config: rig.Config{"agents.default.tools": []string{"skill"}, "skills.paths": []string{skills}}})
 
 	checked, err := s.Run(time.Minute, "check", "--config", s.ConfigFile)
-	if s.must(err); checked.Status != 0 || !strings.Contains(checked.Stderr, filepath.Join(skills, "broken")+": SKILL.md") {
+	s.must(err)
+	if checked.Status != 0 || !strings.Contains(checked.Stderr, filepath.Join(skills, "broken")+": SKILL.md") {
 		t.Errorf("check gave %+v", checked)
 	}
 	if prompt := s.learn(s.dm, feishu.Draft{Text: question(1)}); !strings.Contains(prompt, "forms: Fill in forms.") || strings.Contains(prompt, "THE BODY") {

@@ -31,21 +31,21 @@ func obedient(r *model.Request) model.Reply {
 	return helpful(r)
 }
 
-// An order is a message to the obedient model, and all that follows it in its chat.
-type order struct {
+// A toolRequest is a message to the obedient model, and all that follows it in its chat.
+type toolRequest struct {
 	s     *scene
 	chat  *feishu.Chat
 	after int
 }
 
-func (s *scene) order(chat *feishu.Chat, from, tool, arguments string) order {
-	o := order{s: s, chat: chat, after: len(chat.Messages())}
+func (s *scene) order(chat *feishu.Chat, from, tool, arguments string) toolRequest {
+	o := toolRequest{s: s, chat: chat, after: len(chat.Messages())}
 	chat.Post(feishu.Draft{From: from, Text: "CALL " + tool + " " + arguments, Mention: s.App})
 	return o
 }
 
 // await returns the first of the bot's messages that fits, once there is one.
-func (o order) await(what string, fits func(feishu.Message) bool) (found feishu.Message) {
+func (o toolRequest) await(what string, fits func(feishu.Message) bool) (found feishu.Message) {
 	o.s.t.Helper()
 	if !o.chat.Wait(patience, func(all []feishu.Message) bool {
 		i := slices.IndexFunc(all[o.after:], func(m feishu.Message) bool { return m.FromBot && fits(m) })
@@ -60,7 +60,7 @@ func (o order) await(what string, fits func(feishu.Message) bool) (found feishu.
 }
 
 // result waits for the model's account of the call, which must hold each of the words.
-func (o order) result(words ...string) string {
+func (o toolRequest) result(words ...string) string {
 	o.s.t.Helper()
 	text := o.showing("RESULT").Text
 	for _, word := range words {
@@ -71,13 +71,13 @@ func (o order) result(words ...string) string {
 	return text
 }
 
-func (o order) showing(text string) feishu.Message {
+func (o toolRequest) showing(text string) feishu.Message {
 	o.s.t.Helper()
 	return o.await(text, func(m feishu.Message) bool { return strings.Contains(m.Text, text) })
 }
 
 // card waits for a card with this button.
-func (o order) card(label string) card {
+func (o toolRequest) card(label string) card {
 	o.s.t.Helper()
 	return card{o, o.await("the button "+label, func(m feishu.Message) bool {
 		return slices.ContainsFunc(m.Buttons, func(b feishu.Button) bool { return b.Label == label })
@@ -85,21 +85,21 @@ func (o order) card(label string) card {
 }
 
 // briefCard is card for one that may be overwritten before anyone has looked: it holds overwrites back until then.
-func (s *scene) briefCard(ask func() order, label string) card {
+func (s *scene) briefCard(ask func() toolRequest, label string) card {
 	s.t.Helper()
 	defer s.Feishu.Inject(feishu.Fault{Kind: feishu.ServerError, Route: "PATCH /open-apis/im/v1/messages"}).Lift()
 	return ask().card(label)
 }
 
 // closed waits for a card that shows this text and has no buttons left.
-func (o order) closed(text string) {
+func (o toolRequest) closed(text string) {
 	o.s.t.Helper()
 	o.await(text+" and no button", func(m feishu.Message) bool { return strings.Contains(m.Text, text) && len(m.Buttons) == 0 })
 }
 
 // A card is as it was when it was seen, and can be clicked as on a client that has yet to update it.
 type card struct {
-	order order
+	order toolRequest
 	feishu.Message
 }
 

@@ -16,8 +16,8 @@ import (
 	"gatewayd/test/rig"
 )
 
-// obliging does what the client's last message names.
-func obliging(r *model.Request) model.Reply {
+// namedAction does what the client's last message names.
+func namedAction(r *model.Request) model.Reply {
 	last := r.Messages[len(r.Messages)-1]
 	looking := model.Call("read_file", map[string]any{"path": "notes.txt"})
 	looking.Text, looking.Pace = "Let me look.", 50*time.Millisecond
@@ -43,7 +43,7 @@ func obliging(r *model.Request) model.Reply {
 
 func TestOpenAIsClientUsesAnAgent(t *testing.T) {
 	node := needs.NodePackage(t, "openai")
-	s := start(t, withToken(rig.Options{Script: obliging, Config: rig.Config{
+	s := start(t, withToken(rig.Options{Script: namedAction, Config: rig.Config{
 		"models.main.vision":   "true",
 		"agents.default.tools": []string{"read_file", "write_file"}, "agents.default.approval.write_file": "always",
 		"agents.poor.model": "main", "agents.poor.budget.daily_tokens": 1,

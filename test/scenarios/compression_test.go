@@ -61,7 +61,8 @@ func TestHungSummariserGivesWayToTheMainModel(t *testing.T) {
 func TestFailingSummariserLosesNothing(t *testing.T) {
 	var mended, asked, sawTheStart atomic.Bool
 	s := start(t, rig.Options{ContextWindow: tightWindow, Script: summarising(func(r *model.Request) model.Reply {
-		if asked.Store(true); !mended.Load() {
+		asked.Store(true)
+		if !mended.Load() {
 			return model.Reply{Status: http.StatusBadRequest}
 		}
 		sawTheStart.CompareAndSwap(false, strings.Contains(r.Text(), question(1)))

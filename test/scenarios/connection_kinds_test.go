@@ -24,7 +24,8 @@ func TestInstallIsApprovedFirstAndProbed(t *testing.T) {
 	var requests atomic.Int32
 	var broken atomic.Bool
 	wiki := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1); broken.Load() {
+		requests.Add(1)
+		if broken.Load() {
 			w.WriteHeader(http.StatusNotFound)
 			return
 		}
@@ -35,7 +36,7 @@ func TestInstallIsApprovedFirstAndProbed(t *testing.T) {
 		"mcp_servers.wiki.url": wiki.URL, "mcp_servers.wiki.catalogue": true, "bots.main.approvers": []string{feishu.OpenID("alice")},
 		"agents.default.mcp": []string{"wiki"}, "agents.default.tools": []string{"manage_connections"},
 	}})
-	install := func(verdict string) order {
+	install := func(verdict string) toolRequest {
 		request := s.manage("install", "wiki")
 		request.card(verdict).click("alice", verdict, "")
 		return request
@@ -105,7 +106,7 @@ func TestFeishuAccountByDeviceFlow(t *testing.T) {
 }
 
 func TestOneRequestForSeveralKinds(t *testing.T) {
-	d := prepareDesk(t, rig.Config{
+	d := prepareConnectionScene(t, rig.Config{
 		"bots.main.streaming": true, "bots.main.approvers": []string{feishu.OpenID("alice")},
 		"mcp_servers.tickets.catalogue": true, "agents.default.mcp": []string{"tickets", "docs", "wiki"},
 	})
@@ -127,7 +128,7 @@ func TestOneRequestForSeveralKinds(t *testing.T) {
 }
 
 func TestDoctorTriesTheWayToSignIn(t *testing.T) {
-	d := prepareDesk(t, nil)
+	d := prepareConnectionScene(t, nil)
 	for _, want := range []string{"people sign in at " + d.provider.Issuer, "does not offer PKCE"} {
 		if result, err := d.Run(patience, "doctor", "--config", d.ConfigFile); err != nil || !strings.Contains(result.Stdout, want) {
 			t.Errorf("doctor: %+v (error: %v), want %q", result, err, want)

@@ -1,16 +1,13 @@
 package scenarios
 
 import (
-	"archive/tar"
 	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,17 +15,18 @@ import (
 
 	"gatewayd/test/feishu"
 	"gatewayd/test/model"
+	"gatewayd/test/needs"
 	"gatewayd/test/oauth"
 	"gatewayd/test/rig"
 )
 
-// A desk is a gateway with the server "tickets", at which each person signs in by OAuth.
-type desk struct {
+// A connectionScene is a gateway with the server "tickets", at which each person signs in by OAuth.
+type connectionScene struct {
 	*scene
 	provider *oauth.Server
 }
 
-func prepareDesk(t *testing.T, config rig.Config) desk {
+func prepareConnectionScene(t *testing.T, config rig.Config) connectionScene {
 	provider := oauth.Start(model.MCPHandler(model.Tool{Name: "mine", ReadOnly: true, Run: func(ctx context.Context, _ map[string]any) (string, error) {
 		return "the tickets of " + oauth.User(ctx), nil
 	}}))
@@ -40,17 +38,17 @@ func prepareDesk(t *testing.T, config rig.Config) desk {
 	}
 	maps.Copy(settings, config)
 	s.must(s.Configure(settings))
-	return desk{s, provider}
+	return connectionScene{s, provider}
 }
 
-func startDesk(t *testing.T, config rig.Config) desk {
-	d := prepareDesk(t, config)
+func startConnectionScene(t *testing.T, config rig.Config) connectionScene {
+	d := prepareConnectionScene(t, config)
 	d.must(d.Start())
 	return d
 }
 
 // manage has Alice ask, in her direct chat, for an action on one server.
-func (s *scene) manage(action, server string) order {
+func (s *scene) manage(action, server string) toolRequest {
 	return s.order(s.dm, "alice", "manage_connections", `{"action": "`+action+`", "targets": ["`+server+`"]}`)
 }
 
@@ -65,24 +63,24 @@ func (s *scene) signIn(link, user string, wantStatus int) {
 	}
 }
 
-func (d desk) connect() {
+func (d connectionScene) connect() {
 	d.t.Helper()
 	request := d.manage("connect", "tickets")
 	d.signIn(request.card("Connect").link(), "alice", http.StatusOK)
 	request.result("tickets: connected")
 }
 
-func (s *scene) tickets() order { return s.order(s.dm, "alice", "tickets__mine", "{}") }
+func (s *scene) tickets() toolRequest { return s.order(s.dm, "alice", "tickets__mine", "{}") }
 
-func (s *scene) command(text string) order {
-	o := order{s: s, chat: s.dm, after: len(s.dm.Messages())}
+func (s *scene) command(text string) toolRequest {
+	o := toolRequest{s: s, chat: s.dm, after: len(s.dm.Messages())}
 	s.dm.Say(text)
 	return o
 }
 
 func TestOAuthConnectionFromAGroup(t *testing.T) {
-	d := startDesk(t, rig.Config{"log.level": "debug"})
-	group, private := d.Feishu.NewGroup("alice", d.App), order{s: d.scene, chat: d.dm}
+	d := startConnectionScene(t, rig.Config{"log.level": "debug"})
+	group, private := d.Feishu.NewGroup("alice", d.App), toolRequest{s: d.scene, chat: d.dm}
 	request := d.order(group, "alice", "manage_connections", `{"action": "connect", "targets": ["tickets"]}`)
 	public, link := request.card("Continue"), private.card("Connect").link()
 	public.click("bob", "Continue", "Only the person who was asked")
@@ -146,21 +144,22 @@ func TestEachWayOfSettling(t *testing.T) {
 	t.Parallel()
 	for name, way := range map[string]struct {
 		timeout      string
-		settle       func(desk, card)
+		settle       func(connectionScene, card)
 		shown, model string
 	}{
-		"skip":     {"5m", func(_ desk, c card) { c.click("alice", "Skip", "Skipped") }, "Done.", "skipped by the person"},
-		"continue": {"5m", func(_ desk, c card) { c.click("alice", "Continue", "Going on") }, "Going on without", "pressed Continue"},
-		"deadline": {"4s", func(desk, card) {}, "The time ran out", "The time ran out"},
-		"stop":     {"5m", func(d desk, _ card) { d.dm.Say("/stop") }, "The request ended first", ""},
+		"skip":     {"5m", func(_ connectionScene, c card) { c.click("alice", "Skip", "Skipped") }, "Done.", "skipped by the person"},
+		"continue": {"5m", func(_ connectionScene, c card) { c.click("alice", "Continue", "Going on") }, "Going on without", "pressed Continue"},
+		"deadline": {"4s", func(connectionScene, card) {}, "The time ran out", "The time ran out"},
+		"stop":     {"5m", func(d connectionScene, _ card) { d.dm.Say("/stop") }, "The request ended first", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := startDesk(t, rig.Config{"agents.default.connection_timeout": way.timeout})
-			connect := func() order { return d.manage("connect", "tickets") }
+			d := startConnectionScene(t, rig.Config{"agents.default.connection_timeout": way.timeout})
+			connect := func() toolRequest { return d.manage("connect", "tickets") }
 			card := d.briefCard(connect, "Connect")
 			request := card.order
 			way.settle(d, card)
-			if request.closed(way.shown); way.model != "" {
+			request.closed(way.shown)
+			if way.model != "" {
 				request.result(way.model)
 			}
 
@@ -174,7 +173,7 @@ func TestEachWayOfSettling(t *testing.T) {
 }
 
 func TestTryAgainIssuesAFreshLink(t *testing.T) {
-	d := startDesk(t, nil)
+	d := startConnectionScene(t, nil)
 	request := d.manage("connect", "tickets")
 	first := request.card("Connect").link()
 	d.signIn(first, "", http.StatusOK)
@@ -191,7 +190,7 @@ func TestTryAgainIssuesAFreshLink(t *testing.T) {
 }
 
 func TestConnectionSurvivesKillsAndABackup(t *testing.T) {
-	d := startDesk(t, nil)
+	d := startConnectionScene(t, nil)
 	request := d.manage("connect", "tickets")
 	link := request.card("Connect").link()
 	d.killAndRestart()
@@ -207,36 +206,21 @@ func TestConnectionSurvivesKillsAndABackup(t *testing.T) {
 		t.Fatalf("backup: %+v, %v", result, err)
 	}
 	d.Kill()
-	d.must(errors.Join(os.RemoveAll(d.Dir), unpack(archive, d.Dir), d.Start()))
+	d.must(os.RemoveAll(d.Dir))
+	d.must(os.Mkdir(d.Dir, 0o700))
+	d.must(exec.Command(needs.Program(t, "tar"), "-xzf", archive, "-C", d.Dir).Run())
+	d.must(d.Start())
 	d.tickets().result("the tickets of alice")
 
 	d.Kill()
-	d.must(errors.Join(os.Remove(filepath.Join(d.Dir, "connections.key")), d.Start()))
+	d.must(os.Remove(filepath.Join(d.Dir, "connections.key")))
+	d.must(d.Start())
 	d.awaitLog("another key")
 	d.manage("status", "tickets").result("not working", "another key")
 }
 
-func unpack(archive, dir string) error {
-	packed, err := os.ReadFile(archive)
-	if err != nil {
-		return err
-	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
-	for files := tar.NewReader(unzipped); err == nil; {
-		var header *tar.Header
-		if header, err = files.Next(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err == nil && header.Typeflag == tar.TypeReg {
-			content, readErr := io.ReadAll(files)
-			path := filepath.Join(dir, header.Name)
-			err = errors.Join(readErr, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
-		}
-	}
-	return err
-}
-
 func TestTokenIsRefreshedUntilConsentIsWithdrawn(t *testing.T) {
-	d := startDesk(t, nil)
+	d := startConnectionScene(t, nil)
 	d.connect()
 	d.tickets().result("the tickets of alice")
 	for range 2 { // each refresh token is good once, so its successor must have been stored
@@ -255,7 +239,7 @@ func TestTokenIsRefreshedUntilConsentIsWithdrawn(t *testing.T) {
 }
 
 func TestConnectRefusesWhereNoCardCanBeShown(t *testing.T) {
-	d := startDesk(t, nil)
+	d := startConnectionScene(t, nil)
 	d.Feishu.Inject(feishu.Fault{Kind: feishu.Refused, Route: "POST /open-apis/im/v1/messages", Carrying: "authorize", Code: 230013, Msg: "Bot has NO availability to this user."})
 	request := d.order(d.Feishu.NewGroup("alice", d.App), "alice", "manage_connections", `{"action": "connect", "targets": ["tickets"]}`)
 	request.result("No card could be shown")
@@ -263,8 +247,9 @@ func TestConnectRefusesWhereNoCardCanBeShown(t *testing.T) {
 }
 
 func TestCallbackReachesAnotherReplica(t *testing.T) {
-	d := prepareDesk(t, nil)
-	d.must(errors.Join(d.Configure(rig.Config{"store.url": databases.Database(t)}), d.Start()))
+	d := prepareConnectionScene(t, nil)
+	d.must(d.Configure(rig.Config{"store.url": databases.Database(t)}))
+	d.must(d.Start())
 	request := d.manage("connect", "tickets")
 	link := request.card("Connect").link()
 	key, err := os.ReadFile(filepath.Join(d.Dir, "connections.key"))
@@ -273,7 +258,9 @@ func TestCallbackReachesAnotherReplica(t *testing.T) {
 	other, err := d.Replica()
 	d.must(err)
 	t.Cleanup(other.Close)
-	d.must(errors.Join(os.WriteFile(filepath.Join(other.Dir, "connections.key"), key, 0o600), other.Start(), d.Stop(patience)))
+	d.must(os.WriteFile(filepath.Join(other.Dir, "connections.key"), key, 0o600))
+	d.must(other.Start())
+	d.must(d.Stop(patience))
 	replica := &scene{Rig: other, t: t, dm: d.dm}
 	replica.signIn(link, "alice", http.StatusOK)
 	request.result("tickets: connected")

@@ -27,7 +27,8 @@ func arrivesWhole(t *testing.T, streaming bool, text string, pieces []string) {
 	var positions []int
 	var missing, repeated int
 	for _, piece := range pieces {
-		switch piece = squeeze(piece); strings.Count(shown, piece) {
+		piece = squeeze(piece)
+		switch strings.Count(shown, piece) {
 		case 0:
 			missing++
 		case 1:

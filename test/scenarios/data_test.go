@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"net/http"
 	"os"
@@ -22,7 +21,8 @@ import (
 func (s *scene) succeed(args ...string) string {
 	s.t.Helper()
 	result, err := s.Run(patience, append(args, "--config", s.ConfigFile)...)
-	if s.must(err); result.Status != 0 {
+	s.must(err)
+	if result.Status != 0 {
 		s.t.Fatalf("gatewayd %q ended with status %d:\n%s", args, result.Status, result.Stderr)
 	}
 	return result.Stdout
@@ -56,7 +56,8 @@ func (s *scene) backUpLoseAndRestore(url string) {
 	archive, restored := filepath.Join(s.t.TempDir(), "backup.tar.gz"), s.t.TempDir()
 	s.succeed("backup", archive)
 	s.Kill()
-	s.must(errors.Join(os.RemoveAll(s.Dir), os.Mkdir(s.Dir, 0o700)))
+	s.must(os.RemoveAll(s.Dir))
+	s.must(os.Mkdir(s.Dir, 0o700))
 
 	s.must(exec.Command(needs.Program(s.t, "tar"), "-xzf", archive, "-C", restored).Run())
 	s.must(s.Configure(rig.Config{"data_dir": restored, "store.url": url}))
@@ -91,7 +92,7 @@ func TestRestoreHasTheHistoryTheOpenTurnAndTheWorkspace(t *testing.T) {
 }
 
 func TestRestoreHasTheTokenAndTheKeyToPeoplesConnections(t *testing.T) {
-	d := startDesk(t, rig.Config{"store.url": "", "agents.default.workspace": nil})
+	d := startConnectionScene(t, rig.Config{"store.url": "", "agents.default.workspace": nil})
 	d.connect()
 	token := strings.TrimSpace(read(t, filepath.Join(d.Dir, "token")))
 	d.backUpLoseAndRestore("")
@@ -111,7 +112,8 @@ func TestFilesAreForTheDaemonsUserAlone(t *testing.T) {
 
 	var seen []string
 	s.must(filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
-		if seen = append(seen, filepath.Base(path)); err == nil && info.Mode().Perm()&0o077 != 0 {
+		seen = append(seen, filepath.Base(path))
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
 		return err

@@ -58,7 +58,8 @@ func TestStopButtonOfALiveCard(t *testing.T) {
 	card := s.awaitLiveCard(group)
 
 	toast, err := group.Click("bob", card.ID, "Stop")
-	if s.must(err); toast == "" {
+	s.must(err)
+	if toast == "" {
 		t.Error("Bob was not told why he cannot stop Alice's turn")
 	}
 	s.awaitMetric(1, "gatewayd_turns_active")

@@ -9,8 +9,8 @@ import (
 	"gatewayd/test/rig"
 )
 
-// passesTheExam is helpful, and calls the tool that doctor offers.
-func passesTheExam(r *model.Request) model.Reply {
+// passesDoctor is helpful, and calls the tool that doctor offers.
+func passesDoctor(r *model.Request) model.Reply {
 	if strings.Contains(r.Text("user"), "look_up_order") && r.Text("tool") == "" {
 		return model.Call("look_up_order", map[string]any{"order": "A17"})
 	}
@@ -32,7 +32,7 @@ func (s *scene) doctor(status int, patterns ...string) string {
 }
 
 func TestDoctorBesideARunningDaemon(t *testing.T) {
-	s := start(t, rig.Options{Script: passesTheExam})
+	s := start(t, rig.Options{Script: passesDoctor})
 	s.ask(1)
 	s.doctor(0, `ok +bot main`, `ok +model main +tool calling`, `ok +store .*opens and answers`)
 	s.ask(2)

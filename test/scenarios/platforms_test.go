@@ -64,7 +64,8 @@ func (s *scene) awaitIdle() {
 func (s *scene) shownOnce(in platform.Chat, text string) platform.Message {
 	s.t.Helper()
 	m := s.awaitShown(in, text)
-	if s.awaitIdle(); len(showing(in, text)) != 1 {
+	s.awaitIdle()
+	if len(showing(in, text)) != 1 {
 		s.t.Fatalf("want %q once; the chat shows %+v", text, in.Messages())
 	}
 	return m
@@ -101,7 +102,8 @@ func TestThreePlatformsWhileOneHangs(t *testing.T) {
 			for name, other := range healthy {
 				dm := other.Direct("alice")
 				dm.Post(platform.Draft{Text: question(100)})
-				if s.awaitShown(dm, answer(100)); strings.Contains(ready.Body, "bot "+name) {
+				s.awaitShown(dm, answer(100))
+				if strings.Contains(ready.Body, "bot "+name) {
 					t.Errorf("/readyz blames %s: %s", name, ready.Body)
 				}
 			}
@@ -138,7 +140,8 @@ func TestApprovalByButtonOnEachPlatform(t *testing.T) {
 		group.Post(platform.Draft{Text: question(1), Mention: true, Topic: group.NewTopic()})
 		card := s.awaitShown(group, "/approve")
 		toast, err := group.Click("bob", card.ID, "Approve")
-		if s.must(err); !strings.Contains(toast, "approver") {
+		s.must(err)
+		if !strings.Contains(toast, "approver") {
 			s.t.Errorf("someone who is no approver was told %q", toast)
 		}
 		_, err = group.Click("alice", card.ID, "Approve")
@@ -156,7 +159,7 @@ func TestConnectionCardsOnEachPlatform(t *testing.T) {
 	t.Parallel()
 	for name := range platform.Emulated {
 		t.Run(name, func(t *testing.T) {
-			d := prepareDesk(t, nil)
+			d := prepareConnectionScene(t, nil)
 			p := d.addBotOn(name)
 			d.must(d.Start())
 			group, dm := p.Group(), p.Direct("alice")
@@ -204,7 +207,7 @@ func TestKillAfterAnUnansweredSendOnEachPlatform(t *testing.T) {
 }
 
 func TestDoctorTriesEachPlatform(t *testing.T) {
-	s := prepare(t, rig.Options{Script: passesTheExam})
+	s := prepare(t, rig.Options{Script: passesDoctor})
 	wrong := rig.Config{}
 	for name, key := range map[string]string{"slack": "app_token", "telegram": "bot_token"} {
 		wrong["bots."+name+"."+key] = s.addBotOn(name).Settings()[key] + "hush"

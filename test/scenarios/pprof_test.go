@@ -11,7 +11,8 @@ import (
 func (s *scene) getWith(token, path string, status int) string {
 	s.t.Helper()
 	resp, err := s.Get(path, "Authorization: Bearer "+token)
-	if s.must(err); resp.Status != status {
+	s.must(err)
+	if resp.Status != status {
 		s.t.Fatalf("GET %s answered %d, want %d: %.200s", path, resp.Status, status, resp.Body)
 	}
 	return resp.Body

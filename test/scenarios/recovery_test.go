@@ -61,7 +61,8 @@ func TestProbesLeaveTheOutputCapAlone(t *testing.T) {
 					Budget int `json:"budget_tokens"`
 				}
 			}
-			if _ = json.Unmarshal(r.Body, &body); body.Max <= body.Thinking.Budget {
+			_ = json.Unmarshal(r.Body, &body)
+			if body.Max <= body.Thinking.Budget {
 				return model.Reply{Status: 400, Text: "`max_tokens` must be greater than `thinking.budget_tokens`."}
 			}
 			return refusing(question(1), &strict)(r)

@@ -48,7 +48,7 @@ func TestReloadChangesPromptKeyModelAndAllowListUnderARunningTurn(t *testing.T) 
 	g.open()
 	s.await(s.dm, 1, patience)
 	s.dm.Say(question(3))
-	s.unheard(s.dm, 3, "alice")
+	s.expectRefused(s.dm, 3, "alice")
 
 	requests := s.Model.Requests()
 	if r := requests[1]; len(requests) != 2 || r.APIKey != "key-2" || r.Model != "new-model" || !strings.Contains(r.Text("system"), "NEW PROMPT") {
@@ -94,7 +94,8 @@ func TestReconnectingReloadsLoseNothingAndLeakNothing(t *testing.T) {
 		c := s.newCrowd(reloads * between)
 		for n := range len(c) {
 			c.chat(n).Say(question(n))
-			if time.Sleep(100 * time.Millisecond); n%between == 0 {
+			time.Sleep(100 * time.Millisecond)
+			if n%between == 0 {
 				s.reload(rig.Config{"bots.main.pacing": n/between%2 == 1})
 			}
 		}

@@ -137,7 +137,8 @@ func (s *storm) awaitTakeover(lost time.Time) {
 func (s *storm) awaitAcknowledgements() {
 	for n, posted := range s.posted {
 		event := posted.Events[0]
-		if <-event.Settled(); !event.Acked() {
+		<-event.Settled()
+		if !event.Acked() {
 			s.t.Fatalf("%s was never acknowledged: %v", question(n), event.Acks())
 		}
 	}

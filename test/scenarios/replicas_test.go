@@ -79,7 +79,8 @@ func TestTurnIsTakenOverWithItsAttachment(t *testing.T) {
 			lost := time.Now()
 			s.await(s.dm, 1, patience)
 			s.inTime(s.Model.Requests()[1].Started.Sub(lost))
-			if g.open(); signal == syscall.SIGSTOP {
+			g.open()
+			if signal == syscall.SIGSTOP {
 				s.must(s.Signal(syscall.SIGCONT))
 				s.awaitMetric(0, "gatewayd_turns_active")
 			}

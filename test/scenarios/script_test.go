@@ -26,7 +26,7 @@ func helpful(r *model.Request) model.Reply {
 	var answers []string
 	for i, q := range asked {
 		a := answerTo(q)
-		if !strings.Contains(known, a) && !slices.Contains(answers, a) || i == len(asked)-1 && answers == nil {
+		if (!strings.Contains(known, a) && !slices.Contains(answers, a)) || (i == len(asked)-1 && answers == nil) {
 			answers = append(answers, a)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestWhoeverScansTheCodeIsAnswered(t *testing.T) {
-	s := prepare(t, rig.Options{Script: passesTheExam, Env: map[string]string{"OPENAI_API_KEY": "given-key"}})
+	s := prepare(t, rig.Options{Script: passesDoctor, Env: map[string]string{"OPENAI_API_KEY": "given-key"}})
 	server := accounts.Start(t, 600,
 		accounts.Refuse("authorization_pending"), accounts.Confirm(s.App.ID, s.App.Secret, feishu.OpenID("alice"), "feishu"))
 	result, err := s.Run(patience, "setup", "--output", s.ConfigFile, "--force",

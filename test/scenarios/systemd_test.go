@@ -24,9 +24,11 @@ func TestSystemdIsToldOfEachState(t *testing.T) {
 		for buffer := make([]byte, 1024); ; {
 			size, _, err := socket.ReadFrom(buffer)
 			s.must(err)
-			if heard := string(buffer[:size]); strings.HasPrefix(heard, want) {
+			heard := string(buffer[:size])
+			if strings.HasPrefix(heard, want) {
 				return
-			} else if heard != "WATCHDOG=1" {
+			}
+			if heard != "WATCHDOG=1" {
 				t.Fatalf("systemd heard %q, want %q", heard, want)
 			}
 		}
@@ -35,7 +37,8 @@ func TestSystemdIsToldOfEachState(t *testing.T) {
 	s.must(s.Launch())
 	hear("READY=1")
 	resp, err := s.Get("/healthz")
-	if s.must(err); resp.Status != http.StatusOK {
+	s.must(err)
+	if resp.Status != http.StatusOK {
 		t.Errorf("once ready, /healthz answers %d", resp.Status)
 	}
 	hear("WATCHDOG=1")

@@ -97,7 +97,7 @@ func TestToolLoopIsStopped(t *testing.T) {
 			s.settle(s.dm)
 
 			results := s.toolResults()
-			if results == "" || loop.files > 0 && !strings.Contains(results, fileContent(loop.files-1)) {
+			if results == "" || (loop.files > 0 && !strings.Contains(results, fileContent(loop.files-1))) {
 				s.fail(s.dm, "the agent could not read its workspace, so nothing was tested; tool results: %.200q", results)
 			}
 			calls := len(s.Model.Requests())

@@ -73,13 +73,15 @@ func TestWebChatServesWithNoBot(t *testing.T) {
 	tab.Until("message", answer(2))
 	s.restart()
 	tab = api.Follow("default.a")
-	if tab.Until("ready", ""); len(tab.Seen) != 5 || len(s.Model.Requests()) != 2 {
+	tab.Until("ready", "")
+	if len(tab.Seen) != 5 || len(s.Model.Requests()) != 2 {
 		t.Errorf("a new tab was shown %v, after %d model calls", tab.Seen, len(s.Model.Requests()))
 	}
 
 	api.Post(http.StatusOK, "/erasures", operator.Body{"bot": "web", "person": "@operator"}).Expect(t, "conversations", "1")
 	tab = api.Follow("default.a")
-	if tab.Until("ready", ""); len(tab.Seen) != 1 {
+	tab.Until("ready", "")
+	if len(tab.Seen) != 1 {
 		t.Errorf("after the erasure a new tab was shown %v", tab.Seen)
 	}
 }
@@ -112,7 +114,8 @@ func TestWebChatReachesEachAgentItsAdvisorsAndItsFiles(t *testing.T) {
 	sayOnWeb(api, "default.a", "x", question(2))
 	id := api.Follow("default.a").Until("message", `"file"`).Expect(t, "file.name", "报告.html", "file.size", "8").Text("id")
 	file, err := s.Get("/api/v1/chats/default.a/files/"+id, "Authorization: Bearer "+operatorToken)
-	if s.must(err); file.Body != "<script>" || !strings.HasPrefix(file.Header.Get("Content-Disposition"), "attachment;") {
+	s.must(err)
+	if file.Body != "<script>" || !strings.HasPrefix(file.Header.Get("Content-Disposition"), "attachment;") {
 		t.Errorf("downloaded %+v", file)
 	}
 	api.Do(http.StatusNotFound, http.MethodGet, "/chats/wise.a/files/"+id, nil)

@@ -1,4 +1,4 @@
-// Package api serves /api/v1, as openapi.yaml describes it. Whoever reaches it holds the token.
+// Package api serves /api/v1, as openapi.yaml describes it. The router has authenticated each request before it gets here.
 package api
 
 import (
@@ -26,15 +26,15 @@ const (
 )
 
 //go:embed openapi.yaml
-var description []byte
+var openAPIFile []byte
 
-// API holds what the routes work with.
+// API serves the routes. Its exported fields must be set before Routes is called.
 type API struct {
 	Version string
 	Started time.Time
 	Gateway *gateway.Gateway
 	Store   *store.Store
-	Chats   Chats
+	WebChat WebChat
 	Meter   func() Meter
 	Log     *zap.Logger
 
@@ -45,43 +45,44 @@ type API struct {
 func (a *API) Routes(r chi.Router) {
 	r.Get("/openapi.yaml", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/yaml")
-		_, _ = w.Write(description) // it fails only if the client has gone
+		_, _ = w.Write(openAPIFile) // it fails only if the client has gone
 	})
-	r.Get("/session", a.answer(a.session))
-	r.Get("/overview", a.answer(a.overview))
-	r.Get("/bots", a.answer(a.bots))
-	r.Get("/agents", a.answer(a.agents))
-	r.Get("/activity", a.answer(a.activity))
-	r.Get("/usage", a.answer(a.usage))
-	r.Get("/audit", a.answer(a.audit))
+	r.Get("/session", a.handle(a.session))
+	r.Get("/overview", a.handle(a.overview))
+	r.Get("/bots", a.handle(a.bots))
+	r.Get("/agents", a.handle(a.agents))
+	r.Get("/activity", a.handle(a.activity))
+	r.Get("/usage", a.handle(a.usage))
+	r.Get("/audit", a.handle(a.audit))
 
-	r.Get("/conversations", a.answer(a.conversations))
-	r.Get("/conversations/{id}", a.answer(a.conversation))
-	r.Get("/conversations/{id}/transcript", a.answer(a.transcript))
-	r.Post("/conversations/{id}/stop", a.answer(a.stop))
-	r.Post("/conversations/{id}/fork", a.answer(a.fork))
-	r.Post("/conversations/{id}/truncate", a.answer(a.truncate))
+	r.Get("/conversations", a.handle(a.conversations))
+	r.Get("/conversations/{id}", a.handle(a.conversation))
+	r.Get("/conversations/{id}/transcript", a.handle(a.transcript))
+	r.Post("/conversations/{id}/stop", a.handle(a.stop))
+	r.Post("/conversations/{id}/fork", a.handle(a.fork))
+	r.Post("/conversations/{id}/truncate", a.handle(a.truncate))
 
-	r.Get("/unanswered", a.answer(a.unanswered))
-	r.Get("/undelivered", a.answer(a.undelivered))
-	r.Post("/undelivered/{id}/resend", a.answer(a.resend))
-	r.Get("/approvals", a.answer(a.approvals))
-	r.Post("/approvals/{id}", a.answer(a.decideApproval))
-	r.Get("/admissions", a.answer(a.admissions))
-	r.Post("/admissions", a.answer(a.decideAdmission))
-	r.Post("/erasures", a.answer(a.erase))
-	r.Post("/messages", a.answer(a.send))
+	r.Get("/unanswered", a.handle(a.unanswered))
+	r.Get("/undelivered", a.handle(a.undelivered))
+	r.Post("/undelivered/{id}/resend", a.handle(a.resend))
+	r.Get("/approvals", a.handle(a.approvals))
+	r.Post("/approvals/{id}", a.handle(a.decideApproval))
+	r.Get("/admissions", a.handle(a.accessRecords))
+	r.Post("/admissions", a.handle(a.decideAccess))
+	r.Post("/erasures", a.handle(a.erase))
+	r.Post("/messages", a.handle(a.postMessage))
 
-	r.Post("/chats/{chat}/messages", a.answer(a.say))
-	r.Post("/chats/{chat}/presses", a.answer(a.press))
+	r.Post("/chats/{chat}/messages", a.handle(a.postChatMessage))
+	r.Post("/chats/{chat}/presses", a.handle(a.pressButton))
 	r.Get("/chats/{chat}/events", a.events)
-	r.Get("/chats/{chat}/files/{id}", a.answer(a.file))
+	r.Get("/chats/{chat}/files/{id}", a.handle(a.downloadFile))
 }
 
-// A handler returns a body for JSON, nil for none, or an [http.Handler] that writes the answer itself.
+// A handler returns a body for JSON, nil for none, or an [http.Handler] that writes the response itself.
 type handler func(*request) (any, error)
 
-func (a *API) answer(h handler) http.HandlerFunc {
+// handle adapts a handler to net/http, with a time limit on the request.
+func (a *API) handle(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
@@ -101,7 +102,7 @@ func (a *API) answer(h handler) http.HandlerFunc {
 	}
 }
 
-// refusal shows the client only those errors that are known to be fit for it.
+// refusal turns an error into a response. An error that is not known to be safe to show is only logged.
 func (a *API) refusal(r *http.Request, err error) *rest.Refusal {
 	if refusal, ok := errors.AsType[*rest.Refusal](err); ok {
 		return refusal
@@ -123,7 +124,7 @@ func (a *API) refusal(r *http.Request, err error) *rest.Refusal {
 }
 
 func (a *API) logFailure(r *http.Request, err error) {
-	if r.Context().Err() == nil { // or else the client's leaving was the cause
+	if r.Context().Err() == nil { // an error after the client has left is not worth logging
 		a.Log.Error("an API request failed", zap.String("path", r.URL.Path), zap.Error(err))
 	}
 }

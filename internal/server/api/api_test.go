@@ -33,7 +33,7 @@ func TestATurnShowsEachCallWithWhatCameOfIt(t *testing.T) {
 		entries[i].ID, entries[i].Turn = transcript.ID(i+1), 1
 	}
 	usage := call().Usage
-	want := turn{ID: 1, LastEntry: 10, Outcome: "halted", Cause: "repeat", Usage: usage.Plus(usage), Items: []item{
+	want := turn{ID: 1, LastEntry: 10, Outcome: "halted", Cause: "repeat", Usage: usage.Plus(usage), Items: []turnItem{
 		{ID: 2, Kind: "assistant", Took: 1000, Model: "org/model", Usage: usage},
 		{ID: 4, Kind: "tool", Tool: "shell", Status: "ok", ApprovedBy: "root", Text: "<b>", Took: 60_000},
 		{ID: 5, Kind: "tool", Tool: "shell", Status: "denied"},

@@ -16,8 +16,8 @@ import (
 	"gatewayd/internal/server/rest"
 )
 
-// Chats is the web chat's adapter.
-type Chats interface {
+// WebChat is the web chat's adapter.
+type WebChat interface {
 	Say(ctx context.Context, in chat.ChatID, id, text string, moa bool) (chat.MessageID, error)
 	Press(ctx context.Context, in chat.ChatID, post int64, action string) (toast string, err error)
 	Follow(ctx context.Context, in chat.ChatID, after int64) iter.Seq2[chat.Update, error]
@@ -30,9 +30,9 @@ var (
 
 const maxClientName = 64
 
-// webChat checks a web chat's id.
+// webChat validates a web chat's id, which is an agent's name, a dot and a name of the client's choice.
 func (r *request) webChat(id string) chat.ChatID {
-	_, name, _ := strings.Cut(r.name("chat", id), ".")
+	_, name, _ := strings.Cut(r.identifier("chat", id), ".")
 	r.expect(chatName.MatchString(id) && len(name) <= maxClientName,
 		"a web chat is named by an agent, a dot, and up to %d letters, digits, - and _", maxClientName)
 	return chat.ChatID(id)
@@ -40,8 +40,8 @@ func (r *request) webChat(id string) chat.ChatID {
 
 func (r *request) chat() chat.ChatID { return r.webChat(chi.URLParam(r.Request, "chat")) }
 
-// openChat is webChat for a chat that is to be written in. One whose agent is gone can only be read.
-func (a *API) openChat(r *request, id string) chat.ChatID {
+// writableChat is webChat for a chat that is to be written in. A chat whose agent is no longer configured can only be read.
+func (a *API) writableChat(r *request, id string) chat.ChatID {
 	in := r.webChat(id)
 	if name, _, _ := strings.Cut(id, "."); a.Gateway.Bot(chat.Web).Agents[name] == nil {
 		r.refuse(http.StatusNotFound, "no agent named %q is configured", name)
@@ -49,19 +49,20 @@ func (a *API) openChat(r *request, id string) chat.ChatID {
 	return in
 }
 
-func (a *API) say(r *request) (any, error) {
+func (a *API) postChatMessage(r *request) (any, error) {
 	var body struct {
 		ID   string `json:"id"`
 		Text string `json:"text"`
 		Moa  bool   `json:"moa"`
 	}
-	in := a.openChat(r, chi.URLParam(r.Request, "chat"))
-	r.body(&body)
+	in := a.writableChat(r, chi.URLParam(r.Request, "chat"))
+	r.readBody(&body)
 	r.expect(clientID.MatchString(body.ID) && len(body.ID) <= maxClientName, "id must be 1 to %d letters, digits, - and _", maxClientName)
-	if r.words("text", body.Text); r.fault != nil {
-		return nil, r.fault
+	r.checkText("text", body.Text)
+	if r.err != nil {
+		return nil, r.err
 	}
-	message, err := a.Chats.Say(r.Context(), in, body.ID, body.Text, body.Moa)
+	message, err := a.WebChat.Say(r.Context(), in, body.ID, body.Text, body.Moa)
 	if err != nil {
 		return nil, err
 	}
@@ -69,32 +70,34 @@ func (a *API) say(r *request) (any, error) {
 	return receiptOf(gateway.Receipt{Item: item}), err
 }
 
-func (a *API) press(r *request) (any, error) {
+func (a *API) pressButton(r *request) (any, error) {
 	var body struct {
 		Action  string `json:"action"`
 		Message int64  `json:"message"`
 	}
 	in := r.chat()
-	r.body(&body)
-	if r.expect(len(r.required("action", body.Action)) <= chat.MaxAction, "action is over the limit of %d bytes", chat.MaxAction); r.fault != nil {
-		return nil, r.fault
+	r.readBody(&body)
+	r.expect(len(r.required("action", body.Action)) <= chat.MaxAction, "action is over the limit of %d bytes", chat.MaxAction)
+	if r.err != nil {
+		return nil, r.err
 	}
-	toast, err := a.Chats.Press(r.Context(), in, body.Message, body.Action)
+	toast, err := a.WebChat.Press(r.Context(), in, body.Message, body.Action)
 	return struct {
 		Toast string `json:"toast"`
 	}{toast}, err
 }
 
-func (a *API) file(r *request) (any, error) {
-	in, id := r.chat(), r.id()
-	if r.fault != nil {
-		return nil, r.fault
+func (a *API) downloadFile(r *request) (any, error) {
+	in := r.chat()
+	id := r.id()
+	if r.err != nil {
+		return nil, r.err
 	}
 	file, err := a.Store.WebChat().File(r.Context(), in, id)
 	return download(file), err
 }
 
-// A download is never shown by the browser, whatever its name says that it holds.
+// A download is a file that the browser saves and never displays, whatever its extension.
 type download chat.Upload
 
 func (d download) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
@@ -104,8 +107,9 @@ func (d download) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	for data := d.Data; len(data) > 0; {
 		rest.AllowWriting(w)
 		n, err := w.Write(data[:min(len(data), 256<<10)])
-		if data = data[n:]; err != nil {
+		if err != nil {
 			return
 		}
+		data = data[n:]
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// searchBudget is how long one page of a search may take. It then ends early, with a next.
+// searchBudget is how long one page of a search may take. After that the page ends early, with a cursor for the rest.
 const searchBudget = 3 * time.Second
 
 type conversation struct {
@@ -35,7 +35,7 @@ type conversation struct {
 	LastEntry transcript.ID `json:"last_entry"`
 }
 
-func (a *API) describe(db store.Queries, c store.Listed) (conversation, error) {
+func (a *API) describeConversation(db store.Queries, c store.Listed) (conversation, error) {
 	latest, err := db.LatestItem(c.Conversation)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return conversation{}, err
@@ -43,7 +43,7 @@ func (a *API) describe(db store.Queries, c store.Listed) (conversation, error) {
 	m := latest.Message
 	shown := conversation{
 		ID: c.ID, Bot: c.Key.Bot, Chat: c.Key.Chat, ChatName: m.ChatName, Thread: c.Key.Thread, Person: c.Key.User, Direct: m.Direct,
-		Sender: m.Sender, Title: startOf(latest), Active: c.Active, Running: c.Turn != 0, Branch: c.Branch, LastEntry: c.LastEntry,
+		Sender: m.Sender, Title: excerptOf(latest), Active: c.Active, Running: c.Turn != 0, Branch: c.Branch, LastEntry: c.LastEntry,
 	}
 	if bot := a.Gateway.Bot(c.Key.Bot); bot != nil {
 		shown.Agent = bot.Agent(c.Key.Chat).Name()
@@ -54,26 +54,27 @@ func (a *API) describe(db store.Queries, c store.Listed) (conversation, error) {
 
 func (a *API) conversation(r *request) (any, error) {
 	id := r.id()
-	if r.fault != nil {
-		return nil, r.fault
+	if r.err != nil {
+		return nil, r.err
 	}
 	c, err := r.db.Listed(id)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := a.describe(r.db, c)
+	shown, err := a.describeConversation(r.db, c)
 	one := []conversation{shown}
-	addNames(r.Context(), a, one, (*conversation).label)
+	addNames(r.Context(), a, one, (*conversation).nameFields)
 	return one[0], err
 }
 
 func (a *API) conversations(r *request) (any, error) {
-	browsing := store.Browsing{Bot: r.bot(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.place()}
+	browsing := store.Browsing{Bot: r.bot(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.conversationCursor()}
 	limit := r.limit()
-	if r.fault != nil {
-		return nil, r.fault
+	if r.err != nil {
+		return nil, r.err
 	}
-	page, began := list[conversation]{Items: []conversation{}}, time.Now()
+	page := list[conversation]{Items: []conversation{}}
+	began := time.Now()
 	var last store.Listed
 	for c, err := range r.db.Browse(browsing) {
 		if err != nil {
@@ -84,12 +85,15 @@ func (a *API) conversations(r *request) (any, error) {
 			return nil, err
 		}
 		listed := browsing.Search == "" || c.Named || match != ""
-		if listed && len(page.Items) == limit || last.ID != 0 && time.Since(began) > searchBudget {
+		full := listed && len(page.Items) == limit
+		outOfTime := last.ID != 0 && time.Since(began) > searchBudget
+		if full || outOfTime {
 			page.Next = fmt.Sprintf("%d-%d", last.Active.UnixMilli(), last.ID)
 			break
 		}
-		if last = c; listed {
-			shown, err := a.describe(r.db, c)
+		last = c
+		if listed {
+			shown, err := a.describeConversation(r.db, c)
 			if err != nil {
 				return nil, err
 			}
@@ -97,12 +101,12 @@ func (a *API) conversations(r *request) (any, error) {
 			page.Items = append(page.Items, shown)
 		}
 	}
-	addNames(r.Context(), a, page.Items, (*conversation).label)
+	addNames(r.Context(), a, page.Items, (*conversation).nameFields)
 	return page, nil
 }
 
-// place returns the cursor of a list of conversations.
-func (r *request) place() (c store.Listed) {
+// conversationCursor returns the cursor of a list of conversations.
+func (r *request) conversationCursor() (c store.Listed) {
 	if text := r.query("cursor"); text != "" {
 		var active int64
 		_, err := fmt.Sscanf(text, "%d-%d", &active, &c.ID)
@@ -112,7 +116,7 @@ func (r *request) place() (c store.Listed) {
 	return c
 }
 
-// findMatch returns the words around the latest place where a person or the model wrote text, if any did.
+// findMatch returns an excerpt around the latest occurrence of text in what a person or the model wrote, or "".
 func findMatch(db store.Queries, c store.Listed, text string) (string, error) {
 	if !c.MayMention {
 		return "", nil
@@ -129,24 +133,24 @@ func findMatch(db store.Queries, c store.Listed, text string) (string, error) {
 			written = e.Assistant.Text
 		}
 		if at := wanted.FindStringIndex(written); at != nil {
-			return around(written, at[0]), nil
+			return excerptAround(written, at[0]), nil
 		}
 	}
 	return "", nil
 }
 
-func around(text string, at int) string {
+func excerptAround(text string, at int) string {
 	const lead = 40 // bytes
 	if at <= lead {
-		return start(text)
+		return excerpt(text)
 	}
-	return "…" + start(text[at-lead:])
+	return "…" + excerpt(text[at-lead:])
 }
 
 func (a *API) stop(r *request) (any, error) {
 	id := r.id()
-	if r.fault != nil {
-		return nil, r.fault
+	if r.err != nil {
+		return nil, r.err
 	}
 	stopped, err := a.Gateway.Stop(r.Context(), id)
 	return struct {
@@ -154,20 +158,22 @@ func (a *API) stop(r *request) (any, error) {
 	}{stopped}, err
 }
 
-func (a *API) fork(r *request) (any, error) { return a.revise(r, a.Gateway.Fork) }
+func (a *API) fork(r *request) (any, error) { return a.moveHead(r, a.Gateway.Fork) }
 
-func (a *API) truncate(r *request) (any, error) { return a.revise(r, a.Gateway.Truncate) }
+func (a *API) truncate(r *request) (any, error) { return a.moveHead(r, a.Gateway.Truncate) }
 
-func (a *API) revise(r *request, jump func(context.Context, int64, transcript.ID) error) (any, error) {
+// moveHead serves fork and truncate, which both continue a conversation from an earlier entry.
+func (a *API) moveHead(r *request, move func(context.Context, int64, transcript.ID) error) (any, error) {
 	var body struct {
 		After *transcript.ID `json:"after"`
 	}
 	id := r.id()
-	r.body(&body)
-	if r.expect(body.After != nil, "after is required"); r.fault != nil {
-		return nil, r.fault
+	r.readBody(&body)
+	r.expect(body.After != nil, "after is required")
+	if r.err != nil {
+		return nil, r.err
 	}
-	if err := jump(r.Context(), id, *body.After); err != nil {
+	if err := move(r.Context(), id, *body.After); err != nil {
 		return nil, err
 	}
 	return a.conversation(r)

@@ -13,8 +13,8 @@ import (
 
 const (
 	maxStreams = 256
-	// replayed is how many messages a stream begins with, unless it resumes.
-	replayed = 200
+	// initialMessages is how many messages a stream begins with, unless it resumes.
+	initialMessages = 200
 )
 
 type chatMessage struct {
@@ -61,10 +61,12 @@ func chatMessageOf(p chat.Post) chatMessage {
 	return m
 }
 
-// events ends with its client, the daemon, or a failure of the store. A browser then resumes by itself.
+// events streams a web chat until the client leaves, the daemon stops or the store fails.
+// A browser then reconnects by itself, and resumes from its last event.
 func (a *API) events(w http.ResponseWriter, r *http.Request) {
+	streams := a.streams.Add(1)
 	defer a.streams.Add(-1)
-	if a.streams.Add(1) > maxStreams {
+	if streams > maxStreams {
 		rest.Refuse(http.StatusTooManyRequests, "%d streams are open already", maxStreams).ServeHTTP(w, r)
 		return
 	}
@@ -73,13 +75,14 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) {
 		a.refusal(r, err).ServeHTTP(w, r)
 		return
 	}
-	f := follower{api: a, stream: rest.NewStream(w)}
-	for update, err := range a.Chats.Follow(r.Context(), in, after) {
+	events := eventWriter{api: a, stream: rest.NewStream(w)}
+	for update, err := range a.WebChat.Follow(r.Context(), in, after) {
 		if err != nil {
 			a.logFailure(r, err)
 			return
 		}
-		if f.show(update); f.stream.Flush() != nil {
+		events.write(update)
+		if events.stream.Flush() != nil {
 			return
 		}
 	}
@@ -89,35 +92,35 @@ func (a *API) resumePoint(r *request) (in chat.ChatID, after int64, err error) {
 	in = r.chat()
 	if last := cmp.Or(r.Header.Get("Last-Event-ID"), r.query("after")); last != "" {
 		after = r.integer("Last-Event-ID or after", last, 0, math.MaxInt64)
-	} else if r.fault == nil {
-		after, err = a.Store.WebChat().Rewind(r.Context(), in, replayed)
+	} else if r.err == nil {
+		after, err = a.Store.WebChat().Rewind(r.Context(), in, initialMessages)
 	}
-	return in, after, cmp.Or(r.fault, err)
+	return in, after, cmp.Or(r.err, err)
 }
 
-// A follower turns updates into one client's events.
-type follower struct {
+// An eventWriter turns updates into one client's events.
+type eventWriter struct {
 	api    *API
 	stream *rest.Stream
 	ready  bool
 }
 
-func (f *follower) show(u chat.Update) {
+func (w *eventWriter) write(u chat.Update) {
 	if u.DraftEnded {
-		f.stream.Send("preview_end", 0, struct{}{})
+		w.stream.Send("preview_end", 0, struct{}{})
 	}
 	for _, post := range u.Posts {
-		f.stream.Send("message", post.ID, chatMessageOf(post))
+		w.stream.Send("message", post.ID, chatMessageOf(post))
 	}
-	if u.CaughtUp && !f.ready {
-		f.ready = true
-		f.stream.Send("ready", 0, struct{}{})
+	if u.CaughtUp && !w.ready {
+		w.ready = true
+		w.stream.Send("ready", 0, struct{}{})
 	}
 	if d := u.Draft; d != nil {
-		elapsed := max(0, f.api.Store.Now().Sub(d.Began))
-		f.stream.Send("preview", 0, preview{Text: d.Text, HTML: markdown.HTML(d.Text), Tool: d.Tool, Elapsed: elapsed.Milliseconds(), Stop: d.Stop})
+		elapsed := max(0, w.api.Store.Now().Sub(d.Began))
+		w.stream.Send("preview", 0, preview{Text: d.Text, HTML: markdown.HTML(d.Text), Tool: d.Tool, Elapsed: elapsed.Milliseconds(), Stop: d.Stop})
 	}
 	if u.Tick {
-		f.stream.Send("meter", 0, f.api.Meter())
+		w.stream.Send("meter", 0, w.api.Meter())
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// An item is one step of a turn as a person reads it. A tool call is one item, however many entries tell of it.
-type item struct {
+// A turnItem is one row of a turn as the console shows it. A tool call is one item, although it has several entries.
+type turnItem struct {
 	ID         transcript.ID    `json:"id"`
 	Kind       string           `json:"kind"`
 	At         time.Time        `json:"at"`
@@ -38,14 +38,14 @@ type verdict struct {
 	Halt     bool   `json:"halt,omitempty"`
 }
 
-func itemsOf(entries transcript.Turn) []item {
-	items := []item{}
-	calls := map[string]int{} // where the latest call with each id is
-	call := func(id string) *item {
+func itemsOf(entries transcript.Turn) []turnItem {
+	items := []turnItem{}
+	calls := map[string]int{} // the index in items of the latest call with each id
+	call := func(id string) *turnItem {
 		if at, ok := calls[id]; ok {
 			return &items[at]
 		}
-		return &item{}
+		return &turnItem{}
 	}
 	for _, e := range entries {
 		if i := itemOf(e); i.Kind != "" {
@@ -55,16 +55,22 @@ func itemsOf(entries transcript.Turn) []item {
 		case e.Assistant != nil:
 			for _, c := range e.Assistant.Calls {
 				calls[c.ID] = len(items)
-				items = append(items, item{ID: e.ID, Kind: "tool", At: e.At, Tool: c.Name, Arguments: c.Arguments, Status: "pending"})
+				items = append(items, turnItem{ID: e.ID, Kind: "tool", At: e.At, Tool: c.Name, Arguments: c.Arguments, Status: "pending"})
 			}
 		case e.Intent != nil:
 			i := call(e.Intent.CallID)
-			i.Status, i.ApprovedBy, i.At = "started", e.Intent.ApprovedBy, e.At
+			i.Status = "started"
+			i.ApprovedBy = e.Intent.ApprovedBy
+			i.At = e.At
 		case e.Wait != nil:
 			call(e.Wait.CallID).Status = "waiting"
 		case e.Result != nil:
 			i := call(e.Result.CallID)
-			i.ID, i.Took, i.Text, i.Files, i.Status = e.ID, e.Took.Milliseconds(), e.Result.Text, e.Result.Sent, statusOf(e.Result)
+			i.ID = e.ID
+			i.Took = e.Took.Milliseconds()
+			i.Text = e.Result.Text
+			i.Files = e.Result.Sent
+			i.Status = statusOf(e.Result)
 		case e.Review != nil:
 			for _, v := range e.Review.Verdicts {
 				call(v.CallID).Verdict = verdict{Detector: v.Detector, Note: v.Note, Halt: v.Halt}
@@ -86,12 +92,16 @@ func statusOf(r *transcript.Result) string {
 	return "ok"
 }
 
-// itemOf gives no Kind to an entry that is no item of its own.
-func itemOf(e transcript.Entry) item {
-	i := item{ID: e.ID, At: e.At, Took: e.Took.Milliseconds()}
+// itemOf returns the item for an entry. Its Kind is empty if the entry is not shown as an item of its own.
+func itemOf(e transcript.Entry) turnItem {
+	i := turnItem{ID: e.ID, At: e.At, Took: e.Took.Milliseconds()}
 	switch {
 	case e.User != nil:
-		i.Kind, i.Text, i.Sender, i.Speaker, i.Context = "user", e.User.Text, e.User.Sender, e.User.Speaker, e.User.Context
+		i.Kind = "user"
+		i.Text = e.User.Text
+		i.Sender = e.User.Sender
+		i.Speaker = e.User.Speaker
+		i.Context = e.User.Context
 		if e.User.Compress {
 			i.Text = "/compress " + i.Text
 		}
@@ -100,30 +110,50 @@ func itemOf(e transcript.Entry) item {
 		}
 	case e.Assistant != nil:
 		a := e.Assistant
-		i.Kind, i.Text, i.HTML, i.Reasoning, i.Model, i.Usage = "assistant", a.Text, markdown.HTML(a.Text), a.Reasoning.Text, modelOf(a.Origin), a.Usage
+		i.Kind = "assistant"
+		i.Text = a.Text
+		i.HTML = markdown.HTML(a.Text)
+		i.Reasoning = a.Reasoning.Text
+		i.Model = modelOf(a.Origin)
+		i.Usage = a.Usage
 		if a.Incomplete {
 			i.Status = "incomplete"
 		}
 	case e.Advice != nil:
 		a := e.Advice
-		i.Kind, i.Text, i.HTML, i.Model, i.Usage = "advice", cmp.Or(a.Text, a.Failure), markdown.HTML(a.Text), a.Model, a.Usage
+		i.Kind = "advice"
+		i.Text = cmp.Or(a.Text, a.Failure)
+		i.HTML = markdown.HTML(a.Text)
+		i.Model = a.Model
+		i.Usage = a.Usage
 		if a.Failure != "" {
 			i.Status = "failed"
 		}
 	case e.Caption != nil:
-		i.Kind, i.Text, i.Files = "caption", e.Caption.Text, []string{e.Caption.Path}
+		i.Kind = "caption"
+		i.Text = e.Caption.Text
+		i.Files = []string{e.Caption.Path}
 	case e.Summary != nil:
-		i.Kind, i.Text, i.HTML, i.Entry = "summary", e.Summary.Text, markdown.HTML(e.Summary.Text), e.Summary.Through
+		i.Kind = "summary"
+		i.Text = e.Summary.Text
+		i.HTML = markdown.HTML(e.Summary.Text)
+		i.Entry = e.Summary.Through
 	case e.Shrink != nil:
-		i.Kind, i.Entry = "shrink", e.Shrink.Through
+		i.Kind = "shrink"
+		i.Entry = e.Shrink.Through
 	case e.Clip != nil:
-		i.Kind, i.Entry = "clip", e.Clip.Of
+		i.Kind = "clip"
+		i.Entry = e.Clip.Of
 	case e.Setback != nil:
-		i.Kind, i.Text = "setback", e.Setback.Cause
+		i.Kind = "setback"
+		i.Text = e.Setback.Cause
 	case e.Omit != nil:
-		i.Kind, i.Entry = "omit", e.Omit.To
+		i.Kind = "omit"
+		i.Entry = e.Omit.To
 	case e.Jump != nil:
-		i.Kind, i.Text, i.Entry = "jump", e.Jump.Reason, e.Jump.To
+		i.Kind = "jump"
+		i.Text = e.Jump.Reason
+		i.Entry = e.Jump.To
 	}
 	return i
 }

@@ -26,14 +26,14 @@ func receiptOf(r gateway.Receipt) receipt {
 	return receipt{State: cmp.Or(r.Item.State, "queued"), Reason: r.Item.Reason, Conversation: r.Item.Conversation, Duplicate: r.Duplicate}
 }
 
-func (r *request) words(field, text string) {
+func (r *request) checkText(field, text string) {
 	r.expect(strings.TrimSpace(text) != "", "%s is empty", field)
 	if len(text) > chat.MaxText {
 		r.refuse(http.StatusRequestEntityTooLarge, "%s is over the limit of %d bytes", field, chat.MaxText)
 	}
 }
 
-func (a *API) send(r *request) (any, error) {
+func (a *API) postMessage(r *request) (any, error) {
 	var body struct {
 		Bot     string `json:"bot"`
 		Chat    string `json:"chat"`
@@ -44,26 +44,27 @@ func (a *API) send(r *request) (any, error) {
 		Prompt  string `json:"prompt"`
 	}
 	key := r.required("the header Idempotency-Key", r.Header.Get("Idempotency-Key"))
-	r.body(&body)
-	errand := gateway.PostRequest{Bot: chat.BotID(r.required("bot", body.Bot)), Text: body.Text, Prompt: body.Prompt, To: chat.Address{
-		Chat: chat.ChatID(r.name("chat", body.Chat)), User: chat.UserID(r.name("user", body.User)), Direct: body.User != "",
-		Thread: chat.ThreadID(r.name("thread", body.Thread)), ReplyTo: chat.MessageID(r.name("reply_to", body.ReplyTo)),
+	r.readBody(&body)
+	post := gateway.PostRequest{Bot: chat.BotID(r.required("bot", body.Bot)), Text: body.Text, Prompt: body.Prompt, To: chat.Address{
+		Chat: chat.ChatID(r.identifier("chat", body.Chat)), User: chat.UserID(r.identifier("user", body.User)), Direct: body.User != "",
+		Thread: chat.ThreadID(r.identifier("thread", body.Thread)), ReplyTo: chat.MessageID(r.identifier("reply_to", body.ReplyTo)),
 	}}
 	r.expect((body.Chat == "") != (body.User == ""), "give either chat or user")
 	r.expect((body.Text == "") != (body.Prompt == ""), "give either text or prompt")
-	r.expect(body.Chat != "" || body.Prompt == "" && body.Thread == "", "a prompt or a thread needs a chat")
+	r.expect(body.Chat != "" || (body.Prompt == "" && body.Thread == ""), "a prompt or a thread needs a chat")
 	if body.Prompt != "" {
-		r.words("prompt", body.Prompt)
+		r.checkText("prompt", body.Prompt)
 	} else {
-		r.words("text", body.Text)
+		r.checkText("text", body.Text)
 	}
-	if bot := a.Gateway.Bot(errand.Bot); bot != nil && bot.OperatorOwned {
+	if bot := a.Gateway.Bot(post.Bot); bot != nil && bot.OperatorOwned {
 		r.expect(body.Thread == "", "a web chat has no threads")
-		errand.To.Chat, errand.To.Direct = a.openChat(r, body.Chat), true
+		post.To.Chat = a.writableChat(r, body.Chat)
+		post.To.Direct = true
 	}
-	if r.fault != nil {
-		return nil, r.fault
+	if r.err != nil {
+		return nil, r.err
 	}
-	stored, err := a.Gateway.Post(r.Context(), key, errand)
+	stored, err := a.Gateway.Post(r.Context(), key, post)
 	return receiptOf(stored), err
 }

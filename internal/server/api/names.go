@@ -9,15 +9,15 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// A page waits this long for names, asking for a few at a time. The adapters
-// cache them, so a later request has those that were had and goes on with the rest.
+// A page waits only briefly for names, and looks up a few at a time. The adapters
+// cache names, so a later request finds those at once and looks up the rest.
 const (
-	namingTimeout = time.Second
-	namingAtOnce  = 4
+	nameLookupTimeout = time.Second
+	maxNameLookups    = 4
 )
 
-// A label is where a row keeps the names of its sender and its group, which some platforms' events lack.
-type label struct {
+// nameFields points to a row's sender and chat name, which some platforms' events leave empty.
+type nameFields struct {
 	bot      chat.BotID
 	chat     chat.ChatID
 	direct   bool
@@ -26,34 +26,35 @@ type label struct {
 }
 
 // addNames fills in the names that the rows' platforms give in time.
-func addNames[Row any](ctx context.Context, a *API, rows []Row, labelOf func(*Row) label) {
-	ctx, cancel := context.WithTimeout(ctx, namingTimeout)
+func addNames[Row any](ctx context.Context, a *API, rows []Row, fieldsOf func(*Row) nameFields) {
+	ctx, cancel := context.WithTimeout(ctx, nameLookupTimeout)
 	defer cancel()
 	var lookups errgroup.Group
-	lookups.SetLimit(namingAtOnce)
+	lookups.SetLimit(maxNameLookups)
 	for i := range rows {
-		l := labelOf(&rows[i])
+		l := fieldsOf(&rows[i])
 		bot := a.Gateway.Bot(l.bot)
 		if bot == nil || l.sender.ID == "" || l.sender.ID == chat.Operator || ctx.Err() != nil {
 			continue
 		}
 		lookups.Go(func() error {
 			if expander, ok := bot.Adapter.(chat.Expander); ok && !l.direct {
-				m, _ := expander.Expand(ctx, chat.Message{Chat: l.chat, ChatName: *l.chatName, Sender: *l.sender}) // ids will do
-				*l.sender, *l.chatName = m.Sender, m.ChatName
+				m, _ := expander.Expand(ctx, chat.Message{Chat: l.chat, ChatName: *l.chatName, Sender: *l.sender}) // on failure the row shows ids
+				*l.sender = m.Sender
+				*l.chatName = m.ChatName
 			} else {
 				*l.sender = bot.Named(ctx, *l.sender)
 			}
 			return nil
 		})
 	}
-	_ = lookups.Wait() // none fails
+	_ = lookups.Wait() // no lookup returns an error
 }
 
-func (c *conversation) label() label {
-	return label{c.Bot, c.Chat, c.Direct, &c.Sender, &c.ChatName}
+func (c *conversation) nameFields() nameFields {
+	return nameFields{c.Bot, c.Chat, c.Direct, &c.Sender, &c.ChatName}
 }
 
-func (u *unanswered) label() label {
-	return label{u.Bot, u.Chat, u.Direct, &u.Sender, &u.ChatName}
+func (u *unanswered) nameFields() nameFields {
+	return nameFields{u.Bot, u.Chat, u.Direct, &u.Sender, &u.ChatName}
 }

@@ -48,10 +48,12 @@ type agent struct {
 
 func (a *API) overview(r *request) (_ any, err error) {
 	o := overview{Version: a.Version, Started: a.Started, Problems: append([]string{}, a.Gateway.Problems(r.Context())...), Meter: a.Meter()}
-	if o.Bots, err = a.describeBots(r.db); err != nil {
+	o.Bots, err = a.describeBots(r.db)
+	if err != nil {
 		return nil, err
 	}
-	if o.OpenTurns, err = r.db.CountOpenTurns(); err != nil {
+	o.OpenTurns, err = r.db.CountOpenTurns()
+	if err != nil {
 		return nil, err
 	}
 	pending, err := a.pendingApprovals(r.db)
@@ -67,7 +69,8 @@ func (a *API) bots(r *request) (any, error) {
 func (a *API) describeBots(db store.Queries) (bots []bot, err error) {
 	var backlogs [3][]store.Backlog
 	for i, read := range []func() ([]store.Backlog, error){db.OldestWaiting, db.Unsent, db.Undelivered} {
-		if backlogs[i], err = read(); err != nil {
+		backlogs[i], err = read()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -17,9 +17,11 @@ type point struct {
 }
 
 func (a *API) activity(r *request) (any, error) {
-	step, count, bot := r.choice("step", "hour", "day"), r.count("points", 24, 90), r.bot()
-	if r.fault != nil {
-		return nil, r.fault
+	step := r.choice("step", "hour", "day")
+	count := r.count("points", 24, 90)
+	bot := r.bot()
+	if r.err != nil {
+		return nil, r.err
 	}
 	points := emptyPoints(r.db.Now().Local(), step, count)
 	quarters, err := r.db.Activity(bot, points[0].At)
@@ -61,9 +63,11 @@ type usageRow struct {
 }
 
 func (a *API) usage(r *request) (any, error) {
-	by, days, bot := r.choice("by", "day", "person", "model", "agent"), r.count("days", 30, 366), r.bot()
-	if r.fault != nil {
-		return nil, r.fault
+	by := r.choice("by", "day", "person", "model", "agent")
+	days := r.count("days", 30, 366)
+	bot := r.bot()
+	if r.err != nil {
+		return nil, r.err
 	}
 	shares, err := r.db.Shares(by, bot, r.db.Now().Local().AddDate(0, 0, 1-days), maxUsageRows)
 	return listOf(shares, func(s store.Share) usageRow {
@@ -83,9 +87,10 @@ type auditRow struct {
 }
 
 func (a *API) audit(r *request) (any, error) {
-	before, limit := r.before(), r.limit()
-	if r.fault != nil {
-		return nil, r.fault
+	before := r.idCursor()
+	limit := r.limit()
+	if r.err != nil {
+		return nil, r.err
 	}
 	rows, err := r.db.AuditLog(before, limit+1)
 	return pageOf(rows, limit, func(row store.Audit) int64 { return row.ID }, func(row store.Audit) auditRow { return auditRow(row) }), err

@@ -21,21 +21,22 @@ const (
 	// maxName bounds, in characters, an id, a key or a search.
 	maxName = 200
 
-	defaultPage, maxPage = 50, 200
+	defaultPage = 50
+	maxPage     = 200
 )
 
-// A request reads its own parameters. A faulty one gives a zero and leaves
-// its refusal in fault, to be checked once before anything is done.
+// A request reads and validates its own parameters. The first invalid one is recorded
+// in err, so a handler reads all of them and checks err once before it acts.
 type request struct {
 	*http.Request
-	w     http.ResponseWriter
-	db    store.Queries
-	fault error // the first
+	w   http.ResponseWriter
+	db  store.Queries
+	err error
 }
 
 func (r *request) refuse(status int, format string, args ...any) {
-	if r.fault == nil {
-		r.fault = rest.Refuse(status, format, args...)
+	if r.err == nil {
+		r.err = rest.Refuse(status, format, args...)
 	}
 }
 
@@ -46,14 +47,14 @@ func (r *request) expect(holds bool, format string, args ...any) {
 	}
 }
 
-func (r *request) body(into any) {
-	if refusal := rest.Read(r.w, r.Request, maxBody, into); refusal != nil && r.fault == nil {
-		r.fault = refusal
+func (r *request) readBody(into any) {
+	if refusal := rest.Read(r.w, r.Request, maxBody, into); refusal != nil && r.err == nil {
+		r.err = refusal
 	}
 }
 
-// name checks a text that is to be looked up or stored as an id.
-func (r *request) name(field, text string) string {
+// identifier checks a text that is to be looked up or stored as an id.
+func (r *request) identifier(field, text string) string {
 	r.expect(utf8.RuneCountInString(text) <= maxName, "%s is over the limit of %d characters", field, maxName)
 	r.expect(utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl), "%s must be UTF-8 with no control characters", field)
 	return text
@@ -61,10 +62,10 @@ func (r *request) name(field, text string) string {
 
 func (r *request) required(field, text string) string {
 	r.expect(text != "", "%s is required", field)
-	return r.name(field, text)
+	return r.identifier(field, text)
 }
 
-func (r *request) query(key string) string { return r.name(key, r.URL.Query().Get(key)) }
+func (r *request) query(key string) string { return r.identifier(key, r.URL.Query().Get(key)) }
 
 // choice returns a query parameter that has one of some values. The first is its default.
 func (r *request) choice(key string, values ...string) string {
@@ -101,8 +102,8 @@ func (r *request) limit() int { return r.count("limit", defaultPage, maxPage) }
 
 const badCursor = "cursor must be the next of an earlier page"
 
-// before returns the cursor of a list that is ordered by falling id.
-func (r *request) before() int64 {
+// idCursor returns the cursor of a list that is in descending order of id.
+func (r *request) idCursor() int64 {
 	text := r.query("cursor")
 	if text == "" {
 		return math.MaxInt64
@@ -117,7 +118,7 @@ type list[T any] struct {
 	Next  string `json:"next,omitempty"`
 }
 
-// listOf shows each row. Its items are never null.
+// listOf converts each row to an item. The list of items is never null in JSON.
 func listOf[R, T any](rows []R, show func(R) T) list[T] {
 	items := make([]T, len(rows))
 	for i, row := range rows {
@@ -126,7 +127,7 @@ func listOf[R, T any](rows []R, show func(R) T) list[T] {
 	return list[T]{Items: items}
 }
 
-// pageOf is listOf for rows by falling id, of which one more than limit was asked for.
+// pageOf is listOf for rows in descending order of id. The caller reads limit+1 rows: the extra one shows that there is a next page.
 func pageOf[R, T any](rows []R, limit int, id func(R) int64, show func(R) T) list[T] {
 	page := listOf(rows[:min(len(rows), limit)], show)
 	if len(rows) > limit {
@@ -135,8 +136,8 @@ func pageOf[R, T any](rows []R, limit int, id func(R) int64, show func(R) T) lis
 	return page
 }
 
-// start returns the beginning of a text, on one line.
-func start(text string) string {
+// excerpt returns the beginning of a text, on one line.
+func excerpt(text string) string {
 	const most = 120
 	runes := []rune(strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 16*most)], "")), " "))
 	if len(runes) > most {

@@ -20,13 +20,15 @@ type turn struct {
 	Outcome   string           `json:"outcome,omitempty"`
 	Cause     string           `json:"cause,omitempty"`
 	Notice    string           `json:"notice,omitempty"`
-	Items     []item           `json:"items"`
+	Items     []turnItem       `json:"items"`
 }
 
 func (a *API) transcript(r *request) (any, error) {
-	id, before, limit := r.id(), r.before(), r.limit()
-	if r.fault != nil {
-		return nil, r.fault
+	id := r.id()
+	before := r.idCursor()
+	limit := r.limit()
+	if r.err != nil {
+		return nil, r.err
 	}
 	c, err := r.db.Conversation(id)
 	if err != nil {
@@ -48,7 +50,8 @@ func latestTurns(read transcript.Reader, head transcript.ID, limit int) (entries
 			return nil, 0, err
 		}
 		if len(entries) == 0 || e.Turn != entries[len(entries)-1].Turn {
-			if turns++; turns > limit || len(entries) >= maxPageEntries {
+			turns++
+			if turns > limit || len(entries) >= maxPageEntries {
 				next = e.ID
 				break
 			}
@@ -66,7 +69,9 @@ func turnOf(entries transcript.Turn) turn {
 		t.Took = last.At.Sub(first.At).Milliseconds()
 	}
 	if end := last.End; end != nil {
-		t.Outcome, t.Cause, t.Notice = string(end.Outcome), end.Cause, end.Notice
+		t.Outcome = string(end.Outcome)
+		t.Cause = end.Cause
+		t.Notice = end.Notice
 	}
 	for _, i := range t.Items {
 		t.Usage = t.Usage.Plus(i.Usage)

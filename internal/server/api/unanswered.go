@@ -25,27 +25,30 @@ type unanswered struct {
 }
 
 func (a *API) unanswered(r *request) (any, error) {
-	bot, reason, before, limit := r.bot(), r.query("reason"), r.before(), r.limit()
-	if r.fault != nil {
-		return nil, r.fault
+	bot := r.bot()
+	reason := r.query("reason")
+	before := r.idCursor()
+	limit := r.limit()
+	if r.err != nil {
+		return nil, r.err
 	}
 	items, err := r.db.Unanswered(bot, reason, before, limit+1)
 	page := pageOf(items, limit, func(i store.InboxItem) int64 { return i.ID }, func(i store.InboxItem) unanswered {
 		return unanswered{
 			ID: i.ID, At: i.Received, Bot: i.Bot, Chat: i.Message.Chat, Message: i.Message.ID, Conversation: i.Conversation,
-			ChatName: i.Message.ChatName, Direct: i.Message.Direct, Sender: i.Message.Sender, Text: startOf(i), State: i.State, Reason: i.Reason,
+			ChatName: i.Message.ChatName, Direct: i.Message.Direct, Sender: i.Message.Sender, Text: excerptOf(i), State: i.State, Reason: i.Reason,
 		}
 	})
-	addNames(r.Context(), a, page.Items, (*unanswered).label)
+	addNames(r.Context(), a, page.Items, (*unanswered).nameFields)
 	return page, err
 }
 
-// startOf returns the beginning of a message as it was written.
-func startOf(i store.InboxItem) string {
+// excerptOf returns the beginning of a message as it was written.
+func excerptOf(i store.InboxItem) string {
 	if i.Command == "" {
-		return start(i.Message.Text)
+		return excerpt(i.Message.Text)
 	}
-	return strings.TrimSpace("/" + i.Command + " " + start(i.Message.Text))
+	return strings.TrimSpace("/" + i.Command + " " + excerpt(i.Message.Text))
 }
 
 type undelivered struct {
@@ -60,9 +63,11 @@ type undelivered struct {
 }
 
 func (a *API) undelivered(r *request) (any, error) {
-	bot, before, limit := r.bot(), r.before(), r.limit()
-	if r.fault != nil {
-		return nil, r.fault
+	bot := r.bot()
+	before := r.idCursor()
+	limit := r.limit()
+	if r.err != nil {
+		return nil, r.err
 	}
 	replies, err := r.db.GivenUp(bot, before, limit+1)
 	return pageOf(replies, limit, func(g store.GivenUp) int64 { return g.ID }, func(g store.GivenUp) undelivered {
@@ -72,15 +77,15 @@ func (a *API) undelivered(r *request) (any, error) {
 		}
 		return undelivered{
 			ID: g.ID, Bot: g.Bot, Chat: cmp.Or(string(part.To.Chat), string(part.To.User)), Conversation: g.Conversation,
-			Text: start(part.Text), Error: g.Error, Created: g.Created, Failed: g.Failed,
+			Text: excerpt(part.Text), Error: g.Error, Created: g.Created, Failed: g.Failed,
 		}
 	}), err
 }
 
 func (a *API) resend(r *request) (any, error) {
 	id := r.id()
-	if r.fault != nil {
-		return nil, r.fault
+	if r.err != nil {
+		return nil, r.err
 	}
 	return nil, a.Gateway.Resend(r.Context(), id)
 }

@@ -36,15 +36,15 @@ type usage struct {
 	} `json:"prompt_tokens_details"`
 }
 
-func usageOf(f turns.StatelessResult) *usage {
-	u := &usage{Prompt: f.Usage.Input, Completion: f.Usage.Output, Total: f.Usage.Total()}
-	u.Details.Cached = f.Usage.Cached
+func usageOf(result turns.StatelessResult) *usage {
+	u := &usage{Prompt: result.Usage.Input, Completion: result.Usage.Output, Total: result.Usage.Total()}
+	u.Details.Cached = result.Usage.Cached
 	return u
 }
 
 // finishReason is "length" for all that a limit cut short: the output cap, a budget, the guardrail.
-func finishReason(f turns.StatelessResult) *string {
-	if f.Incomplete || f.Outcome != transcript.Answered {
+func finishReason(result turns.StatelessResult) *string {
+	if result.Incomplete || result.Outcome != transcript.Answered {
 		return new("length")
 	}
 	return new("stop")

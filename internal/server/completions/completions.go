@@ -22,13 +22,13 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Service holds what the routes work with.
+// Service serves the routes. Its exported fields must be set before Routes is called.
 type Service struct {
 	Started time.Time
 	Gateway *gateway.Gateway
 	Log     *zap.Logger
 
-	open atomic.Int64
+	running atomic.Int64
 }
 
 // Routes adds the routes to r.
@@ -74,13 +74,14 @@ func noSuchModel(name string) *rest.Refusal {
 }
 
 func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
-	defer s.open.Add(-1)
-	if s.open.Add(1) > turns.MaxStatelessTurns {
+	running := s.running.Add(1)
+	defer s.running.Add(-1)
+	if running > turns.MaxStatelessTurns {
 		rest.Refuse(http.StatusTooManyRequests, "%d completions are running already", turns.MaxStatelessTurns).ServeHTTP(w, r)
 		return
 	}
 	var req request
-	visit, refusal := s.read(w, r, &req)
+	turn, refusal := s.readRequest(w, r, &req)
 	if refusal != nil {
 		refusal.ServeHTTP(w, r)
 		return
@@ -89,60 +90,63 @@ func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Should-Retry", "false")
 	answer := completion{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: req.Model}
 	if req.Stream {
-		s.stream(w, r, visit, answer, req.StreamOptions.IncludeUsage)
+		s.stream(w, r, turn, answer, req.StreamOptions.IncludeUsage)
 		return
 	}
-	visit.Writing = func(string) {}
-	farewell, refusal := s.visit(r.Context(), visit)
-	if rest.AllowWriting(w); refusal != nil {
+	turn.Writing = func(string) {}
+	result, refusal := s.run(r.Context(), turn)
+	rest.AllowWriting(w)
+	if refusal != nil {
 		refusal.ServeHTTP(w, r)
 		return
 	}
-	answer.Object, answer.Usage = "chat.completion", usageOf(farewell)
-	answer.Choices = []choice{{Message: &content{Role: "assistant", Content: farewell.Answer}, FinishReason: finishReason(farewell)}}
+	answer.Object = "chat.completion"
+	answer.Usage = usageOf(result)
+	answer.Choices = []choice{{Message: &content{Role: "assistant", Content: result.Answer}, FinishReason: finishReason(result)}}
 	rest.Write(w, http.StatusOK, answer)
 }
 
-func (s *Service) read(w http.ResponseWriter, r *http.Request, req *request) (turns.StatelessTurn, *rest.Refusal) {
+func (s *Service) readRequest(w http.ResponseWriter, r *http.Request, req *request) (turns.StatelessTurn, *rest.Refusal) {
 	if refusal := rest.ReadOpen(w, r, maxBody, req); refusal != nil {
 		return turns.StatelessTurn{}, refusal
 	}
-	visit, err := req.visit()
-	visit.Bot, visit.Chat = s.Gateway.Bot(chat.Web), chat.ChatID(req.Model+".v1")
+	turn, err := req.statelessTurn()
+	turn.Bot = s.Gateway.Bot(chat.Web)
+	turn.Chat = chat.ChatID(req.Model + ".v1")
 	switch {
 	case err != nil:
-		return visit, rest.Refuse(http.StatusBadRequest, "%v", err)
-	case visit.Bot.Agents[req.Model] == nil:
-		return visit, noSuchModel(req.Model)
+		return turn, rest.Refuse(http.StatusBadRequest, "%v", err)
+	case turn.Bot.Agents[req.Model] == nil:
+		return turn, noSuchModel(req.Model)
 	}
-	return visit, nil
+	return turn, nil
 }
 
-// visit refuses unless the agent had a last word: an answer, or closing words on how far it got.
-func (s *Service) visit(ctx context.Context, v turns.StatelessTurn) (turns.StatelessResult, *rest.Refusal) {
-	f, err := s.Gateway.RunStateless(ctx, v)
+// run runs the turn. It returns a refusal unless the agent wrote an answer, or a closing message on how far it got.
+func (s *Service) run(ctx context.Context, turn turns.StatelessTurn) (turns.StatelessResult, *rest.Refusal) {
+	result, err := s.Gateway.RunStateless(ctx, turn)
 	switch {
 	case errors.Is(err, executor.ErrShuttingDown):
-		return f, rest.Refuse(http.StatusServiceUnavailable, "the daemon is shutting down")
+		return result, rest.Refuse(http.StatusServiceUnavailable, "the daemon is shutting down")
 	case err != nil:
 		if ctx.Err() == nil {
 			s.Log.Error("a completion failed", zap.Error(err))
 		}
-		return f, rest.Refuse(http.StatusInternalServerError, "the turn was cut off, and the daemon's log has the cause")
-	case f.Outcome == transcript.Failed:
-		return f, rest.Refuse(http.StatusBadGateway, "the agent's model failed: %s", f.Cause)
-	case f.Answer != "":
-		return f, nil
+		return result, rest.Refuse(http.StatusInternalServerError, "the turn was cut off, and the daemon's log has the cause")
+	case result.Outcome == transcript.Failed:
+		return result, rest.Refuse(http.StatusBadGateway, "the agent's model failed: %s", result.Cause)
+	case result.Answer != "":
+		return result, nil
 	}
-	switch f.Outcome {
+	switch result.Outcome {
 	case transcript.OutOfTokens:
-		return f, rest.Refuse(http.StatusTooManyRequests, "the agent's budget %s is spent", f.Cause)
+		return result, rest.Refuse(http.StatusTooManyRequests, "the agent's budget %s is spent", result.Cause)
 	case transcript.OutOfRoom:
-		return f, rest.Refuse(http.StatusBadRequest, "the messages exceed the model's maximum context length, even when summarised")
+		return result, rest.Refuse(http.StatusBadRequest, "the messages exceed the model's maximum context length, even when summarised")
 	case transcript.SetAside:
-		return f, rest.Refuse(http.StatusBadRequest, "the agent's model refuses these messages: %s", f.Cause)
+		return result, rest.Refuse(http.StatusBadRequest, "the agent's model refuses these messages: %s", result.Cause)
 	case transcript.OutOfTime:
-		return f, rest.Refuse(http.StatusGatewayTimeout, "the agent's turn_timeout ran out")
+		return result, rest.Refuse(http.StatusGatewayTimeout, "the agent's turn_timeout ran out")
 	}
-	return f, rest.Refuse(http.StatusBadGateway, "the turn ended with no answer: %s", f.Outcome)
+	return result, rest.Refuse(http.StatusBadGateway, "the turn ended with no answer: %s", result.Outcome)
 }

@@ -38,7 +38,7 @@ func TestWhatAnAgentCannotDoIsRefusedByName(t *testing.T) {
 		if err := json.Unmarshal([]byte(`{"model":"a",`+fields+`}`), &r); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := r.visit(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if _, err := r.statelessTurn(); (err == nil) != (want == "") || (err != nil && !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got %v, want %q", fields, err, want)
 		}
 	}

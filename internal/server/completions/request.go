@@ -17,7 +17,7 @@ const (
 	maxImages   = 100
 )
 
-// request holds the fields that matter. Others, such as temperature, are the agent's model's to set, and are ignored.
+// request holds the fields that gatewayd reads. Others, such as temperature, are ignored: the model's configuration sets them.
 type request struct {
 	Model         string    `json:"model"`
 	Messages      []message `json:"messages"`
@@ -83,43 +83,44 @@ func (r request) check() error {
 	return nil
 }
 
-// visit gives the history and the prompt.
-func (r request) visit() (v turns.StatelessTurn, err error) {
+// statelessTurn returns a turn with the request's history and system prompt.
+func (r request) statelessTurn() (turn turns.StatelessTurn, err error) {
 	if err := r.check(); err != nil {
-		return v, err
+		return turn, err
 	}
 	var prompts []string
 	images := 0
 	for i, m := range r.Messages {
-		said, err := m.said()
-		switch images += len(said.Images); {
+		converted, err := m.historyMessage()
+		images += len(converted.Images)
+		switch {
 		case err != nil:
-			return v, fmt.Errorf("messages[%d]: %w", i, err)
+			return turn, fmt.Errorf("messages[%d]: %w", i, err)
 		case images > maxImages:
-			return v, fmt.Errorf("there are more than %d images", maxImages)
+			return turn, fmt.Errorf("there are more than %d images", maxImages)
 		case m.Role == "system" || m.Role == "developer":
-			prompts = append(prompts, said.Text)
-		case strings.TrimSpace(said.Text) != "" || said.Images != nil || said.Calls != nil || said.Role == transcript.RoleTool:
-			v.History = append(v.History, said)
+			prompts = append(prompts, converted.Text)
+		case strings.TrimSpace(converted.Text) != "" || converted.Images != nil || converted.Calls != nil || converted.Role == transcript.RoleTool:
+			turn.History = append(turn.History, converted)
 		}
 	}
-	if len(v.History) == 0 || v.History[len(v.History)-1].Role != transcript.RoleUser {
-		return v, errors.New("the messages must end with a user's that is not empty")
+	if len(turn.History) == 0 || turn.History[len(turn.History)-1].Role != transcript.RoleUser {
+		return turn, errors.New("the messages must end with a user's that is not empty")
 	}
-	v.Prompt = strings.Join(prompts, "\n\n")
-	return v, nil
+	turn.Prompt = strings.Join(prompts, "\n\n")
+	return turn, nil
 }
 
-func (m message) said() (turns.HistoryMessage, error) {
-	said := turns.HistoryMessage{Role: transcript.Role(m.Role), CallID: m.ToolCallID}
+func (m message) historyMessage() (turns.HistoryMessage, error) {
+	converted := turns.HistoryMessage{Role: transcript.Role(m.Role), CallID: m.ToolCallID}
 	switch m.Role {
 	case "system", "developer", "user", "tool":
 	case "assistant":
 		for _, call := range m.ToolCalls {
-			said.Calls = append(said.Calls, transcript.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+			converted.Calls = append(converted.Calls, transcript.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
 		}
 	default:
-		return said, fmt.Errorf("the role %.40q is none of system, developer, user, assistant and tool", m.Role)
+		return converted, fmt.Errorf("the role %.40q is none of system, developer, user, assistant and tool", m.Role)
 	}
 	var texts []string
 	for _, p := range m.Content {
@@ -129,18 +130,18 @@ func (m message) said() (turns.HistoryMessage, error) {
 		case p.Type == "image_url" && m.Role == "user":
 			image, err := decodeImage(p.ImageURL.URL)
 			if err != nil {
-				return said, err
+				return converted, err
 			}
-			said.Images = append(said.Images, image)
+			converted.Images = append(converted.Images, image)
 		default:
-			return said, fmt.Errorf("a part of type %.40q is not supported here", p.Type)
+			return converted, fmt.Errorf("a part of type %.40q is not supported here", p.Type)
 		}
 	}
-	said.Text = strings.Join(texts, "\n")
-	return said, nil
+	converted.Text = strings.Join(texts, "\n")
+	return converted, nil
 }
 
-// decodeImage takes no address, so that a request cannot make the daemon fetch anything.
+// decodeImage accepts only data: URLs, so that a request cannot make the daemon fetch anything.
 func decodeImage(url string) ([]byte, error) {
 	kind, encoded, _ := strings.Cut(url, ";base64,")
 	image, err := base64.StdEncoding.DecodeString(encoded)

@@ -12,25 +12,25 @@ import (
 	"gatewayd/internal/server/rest"
 )
 
-// keepAlive is how often a stream shows that it lives, as while a tool runs. Proxies cut one that is silent for a minute.
+// keepAlive is how often an idle stream sends a comment, as while a tool runs. Proxies close a stream that is silent for a minute.
 const keepAlive = 15 * time.Second
 
 // stream sends the latest text whenever the client has taken the last, so a slow one never holds up the turn.
-func (s *Service) stream(w http.ResponseWriter, r *http.Request, visit turns.StatelessTurn, head completion, withUsage bool) {
+func (s *Service) stream(w http.ResponseWriter, r *http.Request, turn turns.StatelessTurn, head completion, withUsage bool) {
 	var latest atomic.Pointer[string]
 	wrote := make(chan struct{}, 1)
-	visit.Writing = func(text string) {
+	turn.Writing = func(text string) {
 		latest.Store(&text)
 		select {
 		case wrote <- struct{}{}:
 		default:
 		}
 	}
-	out := &chunks{w: w, head: head}
+	out := &chunkWriter{w: w, head: head}
 	ctx, cancel := context.WithCancel(r.Context())
 	var writer sync.WaitGroup
 	writer.Go(func() {
-		defer cancel() // a client that takes no more has gone
+		defer cancel() // a failed write means that the client has gone
 		ticker := time.NewTicker(keepAlive)
 		defer ticker.Stop()
 		for out.flush() {
@@ -38,19 +38,19 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, visit turns.Sta
 			case <-ctx.Done():
 				return
 			case <-wrote:
-				out.catchUp(*latest.Load())
+				out.sendNewText(*latest.Load())
 			case <-ticker.C:
-				out.begun().Line(": working\n")
+				out.open().Line(": working\n")
 			}
 		}
 	})
-	farewell, refusal := s.visit(ctx, visit)
+	result, refusal := s.run(ctx, turn)
 	cancel()
 	writer.Wait()
 
 	switch {
 	case refusal == nil:
-		out.finish(farewell, withUsage)
+		out.finish(result, withUsage)
 	case out.stream == nil:
 		refusal.ServeHTTP(w, r)
 	default:
@@ -58,49 +58,51 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, visit turns.Sta
 	}
 }
 
-// chunks writes one streamed completion. It begins only when it must, so that an early failure has its own status.
-type chunks struct {
+// chunkWriter writes one streamed completion. It sends the response header as late as possible,
+// so that an early failure can still have its own HTTP status.
+type chunkWriter struct {
 	w      http.ResponseWriter
 	head   completion
 	stream *rest.Stream
 	sent   string // the text as the agent last had it
 }
 
-func (c *chunks) begun() *rest.Stream {
+func (c *chunkWriter) open() *rest.Stream {
 	if c.stream == nil {
-		c.stream, c.head.Object = rest.NewStream(c.w), "chat.completion.chunk"
+		c.stream = rest.NewStream(c.w)
+		c.head.Object = "chat.completion.chunk"
 		c.send(choice{Delta: &content{Role: "assistant"}})
 	}
 	return c.stream
 }
 
-func (c *chunks) send(choices ...choice) {
-	stream := c.begun()
+func (c *chunkWriter) send(choices ...choice) {
+	stream := c.open()
 	c.head.Choices = append([]choice{}, choices...)
 	stream.Send("", 0, c.head)
 }
 
-func (c *chunks) flush() bool { return c.stream == nil || c.stream.Flush() == nil }
+func (c *chunkWriter) flush() bool { return c.stream == nil || c.stream.Flush() == nil }
 
-func (c *chunks) catchUp(text string) {
+func (c *chunkWriter) sendNewText(text string) {
 	if more := continuation(c.sent, text); more != "" {
 		c.send(choice{Delta: &content{Content: more}})
 		c.sent = text
 	}
 }
 
-func (c *chunks) finish(f turns.StatelessResult, withUsage bool) {
-	c.catchUp(f.Written)
-	c.send(choice{Delta: &content{}, FinishReason: finishReason(f)})
+func (c *chunkWriter) finish(result turns.StatelessResult, withUsage bool) {
+	c.sendNewText(result.Written)
+	c.send(choice{Delta: &content{}, FinishReason: finishReason(result)})
 	if withUsage {
-		c.head.Usage = usageOf(f)
+		c.head.Usage = usageOf(result)
 		c.send()
 	}
 	c.stream.Line("data: [DONE]\n")
 }
 
-// continuation is what to send a client that has sent, for it to have text. The protocol takes
-// nothing back, so when a model starts over, the client gets it again from the paragraph that differs.
+// continuation returns what to add to sent so that the client has text. The protocol cannot retract
+// text, so when a model starts over, the client gets the text again from the first paragraph that differs.
 func continuation(sent, text string) string {
 	if more, grew := strings.CutPrefix(text, sent); grew {
 		return more
@@ -109,7 +111,7 @@ func continuation(sent, text string) string {
 	for same < len(text) && text[same] == sent[same] {
 		same++
 	}
-	if same == len(text) { // it may yet say the same again
+	if same == len(text) { // the new text is a prefix of the old, and may still catch up
 		return ""
 	}
 	if paragraph := strings.LastIndex(text[:same], "\n\n"); paragraph >= 0 {

@@ -65,7 +65,8 @@ func TestAttachmentsWaitForTheirText(t *testing.T) {
 		images += m.Images
 	}
 	saved, err := filepath.Glob(filepath.Join(s.Workspace(), "attachments", "*", "*"))
-	if s.must(err); images != 1 || len(saved) != 3 {
+	s.must(err)
+	if images != 1 || len(saved) != 3 {
 		t.Errorf("the model saw %d images, and the workspace holds %q", images, saved)
 	}
 }

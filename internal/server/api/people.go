@@ -51,48 +51,51 @@ func (a *API) decideApproval(r *request) (any, error) {
 	var body struct {
 		Approve *bool `json:"approve"`
 	}
-	r.body(&body)
-	if r.expect(body.Approve != nil, "approve is required"); r.fault != nil {
-		return nil, r.fault
+	r.readBody(&body)
+	r.expect(body.Approve != nil, "approve is required")
+	if r.err != nil {
+		return nil, r.err
 	}
 	return nil, a.Gateway.Decide(r.Context(), chi.URLParam(r.Request, "id"), *body.Approve)
 }
 
-type admission struct {
+type accessRecord struct {
 	Bot       chat.BotID        `json:"bot"`
 	Person    chat.UserID       `json:"person"`
 	Name      string            `json:"name,omitempty"`
-	Standing  store.AccessState `json:"standing"`
+	State     store.AccessState `json:"standing"`
 	DecidedBy chat.UserID       `json:"decided_by,omitempty"`
 	Refused   time.Time         `json:"refused_at,omitzero"`
 }
 
-func (a *API) admissions(r *request) (any, error) {
-	standing, limit := r.choice("standing", string(store.Stranger), string(store.Admitted), string(store.Declined)), r.limit()
-	if r.fault != nil {
-		return nil, r.fault
+func (a *API) accessRecords(r *request) (any, error) {
+	state := r.choice("standing", string(store.Stranger), string(store.Admitted), string(store.Declined))
+	limit := r.limit()
+	if r.err != nil {
+		return nil, r.err
 	}
 	var all []store.AccessRecord
 	for _, bot := range a.Gateway.Bots() {
-		some, err := r.db.AccessRecords(bot.Name, store.AccessState(standing), limit)
+		some, err := r.db.AccessRecords(bot.Name, store.AccessState(state), limit)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, some...)
 	}
-	return listOf(all, func(p store.AccessRecord) admission {
-		return admission{Bot: p.Bot, Person: p.Person, Name: p.Name, Standing: p.State, DecidedBy: p.DecidedBy, Refused: p.Told}
+	return listOf(all, func(p store.AccessRecord) accessRecord {
+		return accessRecord{Bot: p.Bot, Person: p.Person, Name: p.Name, State: p.State, DecidedBy: p.DecidedBy, Refused: p.Told}
 	}), nil
 }
 
-// someone names a person as one bot knows them.
-type someone struct {
+// personRef names a person as one bot knows them.
+type personRef struct {
 	Bot    string `json:"bot"`
 	Person string `json:"person"`
 }
 
-func (a *API) identify(r *request, who someone) (*bots.Bot, chat.UserID) {
-	name, person := r.required("bot", who.Bot), r.required("person", who.Person)
+func (a *API) resolvePerson(r *request, who personRef) (*bots.Bot, chat.UserID) {
+	name := r.required("bot", who.Bot)
+	person := r.required("person", who.Person)
 	bot := a.Gateway.Bot(chat.BotID(name))
 	if bot == nil {
 		r.refuse(http.StatusNotFound, "no bot named %q is configured", name)
@@ -100,26 +103,27 @@ func (a *API) identify(r *request, who someone) (*bots.Bot, chat.UserID) {
 	return bot, chat.UserID(person)
 }
 
-func (a *API) decideAdmission(r *request) (any, error) {
+func (a *API) decideAccess(r *request) (any, error) {
 	var body struct {
-		someone
+		personRef
 		Admit *bool `json:"admit"`
 	}
-	r.body(&body)
-	bot, person := a.identify(r, body.someone)
-	if r.expect(body.Admit != nil, "admit is required"); r.fault != nil {
-		return nil, r.fault
+	r.readBody(&body)
+	bot, person := a.resolvePerson(r, body.personRef)
+	r.expect(body.Admit != nil, "admit is required")
+	if r.err != nil {
+		return nil, r.err
 	}
 	return nil, a.Gateway.DecideAccess(r.Context(), bot.Name, person, *body.Admit)
 }
 
-// erase goes on if the client leaves, since half an erasure is of use to nobody.
+// erase continues even if the client disconnects, so that an erasure is not left half done.
 func (a *API) erase(r *request) (any, error) {
-	var body someone
-	r.body(&body)
-	bot, person := a.identify(r, body)
-	if r.fault != nil {
-		return nil, r.fault
+	var body personRef
+	r.readBody(&body)
+	bot, person := a.resolvePerson(r, body)
+	if r.err != nil {
+		return nil, r.err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), erasureTimeout)
 	defer cancel()

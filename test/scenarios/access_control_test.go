@@ -9,7 +9,7 @@ import (
 
 func TestStrangerIsLetInAndOutByAnAdminsCard(t *testing.T) {
 	s := start(t, rig.Options{Config: rig.Config{"bots.main.allow_users": nil, "bots.main.admins": []string{feishu.OpenID("carol")}}})
-	stranger, admin := order{s: s, chat: s.dm}, order{s: s, chat: s.App.Direct("carol")}
+	stranger, admin := toolRequest{s: s, chat: s.dm}, toolRequest{s: s, chat: s.App.Direct("carol")}
 	s.dm.Say(question(1))
 	stranger.showing(feishu.OpenID("alice"))
 	card := admin.card("Approve")
@@ -41,7 +41,7 @@ func TestDepartmentAdmitsAllBelowIt(t *testing.T) {
 		t.Helper()
 		chat := s.App.Direct(user)
 		chat.Say(question(n))
-		order{s: s, chat: chat}.showing(feishu.OpenID(user))
+		toolRequest{s: s, chat: chat}.showing(feishu.OpenID(user))
 		if s.promptFor(n) != "" {
 			s.fail(chat, "%s reached the model", user)
 		}
