@@ -9,7 +9,8 @@ import "github.com/quasilyte/go-ruleguard/dsl"
 func sideEffectInHeader(m dsl.Matcher) {
 	m.Match(
 		`if $init; $_ { $*_ }`,
-		`if $init; $_ { $*_ } else $_`,
+		`if $init; $_ { $*_ } else { $*_ }`,
+		`if $init; $_ { $*_ } else if $*_ { $*_ }`,
 		`switch $init; { $*_ }`,
 		`switch $init; $_ { $*_ }`,
 	).
