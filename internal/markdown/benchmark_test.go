@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-// pathologies are inputs of about size bytes on which a parser or a splitter can go quadratic.
-func pathologies(size int) map[string]string {
+// worstCases returns inputs of about size bytes on which a parser or a splitter can take quadratic time.
+func worstCases(size int) map[string]string {
 	fill := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
 	half := func(unit string) string { return strings.Repeat(unit, size/2/len(unit)) }
 	var definitions strings.Builder
@@ -42,14 +42,14 @@ func pathologies(size int) map[string]string {
 	}
 }
 
-func TestPathologiesStayWithinLimits(t *testing.T) {
-	for name, source := range pathologies(4 << 10) {
+func TestWorstCasesStayWithinLimits(t *testing.T) {
+	for name, source := range worstCases(4 << 10) {
 		t.Run(name, func(t *testing.T) { checkAnyInput(t, source, 300) })
 	}
 }
 
-func BenchmarkPathologies(b *testing.B) {
-	for name, source := range pathologies(1 << 20) {
+func BenchmarkWorstCases(b *testing.B) {
+	for name, source := range worstCases(1 << 20) {
 		for function, run := range map[string]func(){
 			"Split":       func() { Split(source, Limits{MaxSize: 28000, MaxTables: 3}) },
 			"PlainText":   func() { PlainText(source) },

@@ -12,29 +12,31 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-type kind int
+type blockKind int
 
 const (
-	prose  kind = iota // a paragraph or an underlined heading
-	marked             // one line that starts with its own marker: a # heading or a rule
+	prose  blockKind = iota // a paragraph or an underlined heading
+	marked                  // one line that starts with its own marker: a # heading or a rule
 	code
 	table
 )
 
-// A block is a leaf of the document, freed of its containers' prefixes. Any run
+// A block is a leaf of the document, without the prefixes of its containers. Any run
 // of its lines, put between head and tail, is a block of the same kind.
 type block struct {
-	kind              kind
-	head, lines, tail []string
-	path              []*container // outermost first
-	tight             bool         // no blank line separates it from the block before
-	heading           bool
+	kind    blockKind
+	head    []string // an opening fence, or a table's header and delimiter row
+	lines   []string
+	tail    []string     // a closing fence, or a heading's underline
+	path    []*container // outermost first
+	tight   bool         // no blank line separates it from the block before
+	heading bool
 }
 
 // A container is a quote or a list item.
 type container struct {
 	marker string
-	width  int // columns that it took from the lines of the source
+	width  int // columns of indentation that it accounts for in the source
 	first  int // index of its first block
 }
 
@@ -49,14 +51,14 @@ type outline struct {
 	blocks      []block
 	definitions []*definition // in order
 	byLabel     map[string]*definition
-	tight       bool // for the next block
+	tight       bool // the value of block.tight for the next block
 }
 
 // A definition is a link reference definition, on one line.
 type definition struct {
 	line    string
 	size    int
-	carried bool // by some finished part
+	carried bool // a finished part includes it
 }
 
 func newOutline(source string) *outline {
@@ -84,7 +86,8 @@ func (o *outline) addChildren(parent ast.Node, path []*container, tight bool) {
 			o.define(node)
 		default:
 			b := o.leaf(node, path)
-			b.path, b.tight = path, o.tight
+			b.path = path
+			b.tight = o.tight
 			o.blocks = append(o.blocks, b)
 		}
 	}
@@ -102,7 +105,8 @@ func (o *outline) addContainer(node ast.Node, path []*container, c *container, t
 func (o *outline) define(node *ast.LinkReferenceDefinition) {
 	if label := util.ToLinkReference(node.Label); o.byLabel[label] == nil {
 		d := &definition{line: strings.Trim(strings.Join(linesOf(node, o.source), " "), space)}
-		o.byLabel[label], o.definitions = d, append(o.definitions, d)
+		o.byLabel[label] = d
+		o.definitions = append(o.definitions, d)
 	}
 }
 
@@ -129,10 +133,10 @@ func (o *outline) leaf(node ast.Node, path []*container) block {
 	}
 }
 
-// fenced lengthens fence so that no piece of the code can close it, wherever it is cut.
+// fenced returns a code block whose fence is long enough that no piece of the code can close it.
 func fenced(fence, info string, lines []string) block {
 	for _, line := range lines {
-		fence = outrun(fence, line)
+		fence = lengthenFence(fence, line)
 	}
 	return block{kind: code, head: []string{fence + info}, lines: lines, tail: []string{fence}}
 }
@@ -141,7 +145,8 @@ func fenced(fence, info string, lines []string) block {
 func (o *outline) rows(table ast.Node) []string {
 	var rows []string
 	add := func(row string) {
-		if row = strings.Trim(row, space); o.opensBlock(row) {
+		row = strings.Trim(row, space)
+		if o.opensBlock(row) {
 			row = "| " + row
 		}
 		rows = append(rows, row)
@@ -159,10 +164,11 @@ func (o *outline) rows(table ast.Node) []string {
 // proseLines returns the lines of a paragraph with their indentation, which may
 // be all that keeps one of them from opening a block.
 func (o *outline) proseLines(node ast.Node, path []*container) []string {
-	inherited := 0
+	containerIndent := 0
 	for _, c := range path {
-		if inherited += c.width; c.isQuote() {
-			inherited = 1
+		containerIndent += c.width
+		if c.isQuote() {
+			containerIndent = 1
 		}
 	}
 	lines := linesOf(node, o.source)
@@ -170,9 +176,10 @@ func (o *outline) proseLines(node ast.Node, path []*container) []string {
 		start := node.Lines().At(i).Start
 		start += len(o.source[start:]) - len(bytes.TrimLeft(o.source[start:], " \t"))
 		margin := o.source[len(bytes.TrimRight(o.source[:start], " \t")):start]
-		indent := len(margin) + 3*bytes.Count(margin, []byte("\t")) - inherited
+		indent := len(margin) + 3*bytes.Count(margin, []byte("\t")) - containerIndent
 		line = strings.TrimLeft(line, space)
-		if (indent < 0 || len(path) > 0 && indent > 0) && o.opensBlock(line) {
+		indentMayShrink := indent < 0 || (len(path) > 0 && indent > 0)
+		if indentMayShrink && o.opensBlock(line) {
 			indent = max(indent, 4)
 		}
 		lines[i] = strings.Repeat(" ", max(indent, 0)) + line

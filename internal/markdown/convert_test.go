@@ -27,6 +27,13 @@ func TestPlainText(t *testing.T) {
 	})
 }
 
+func TestPlainTextOrSource(t *testing.T) {
+	checkAll(t, PlainTextOrSource, map[string]string{
+		"**bold**": "bold",
+		"```\n```": "```\n```",
+	})
+}
+
 func TestDisarmLinks(t *testing.T) {
 	const harmless = "[a](HTTPS://b) <http://c> `[d](e)` \\[f](g) [h]\n\n```\n![i](j)\n```\n\n    [k](l)"
 	checkAll(t, DisarmLinks, map[string]string{

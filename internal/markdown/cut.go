@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// SplitText cuts plain text into parts within limits.MaxSize: between lines where
-// possible, else between words, and last between runes. Joined, the parts are the
-// text again, so one is blank where white space fits neither of its neighbours.
+// SplitText cuts plain text into parts within limits.MaxSize. It cuts between lines
+// where possible, then between words, and as a last resort between runes. The parts
+// join to the original text, so a part is blank if white space fits neither neighbour.
 func SplitText(text string, limits Limits) []string {
 	var parts []string
 	for text != "" {
@@ -17,14 +17,16 @@ func SplitText(text string, limits Limits) []string {
 		if limits.MaxSize > 0 {
 			n = limits.cut(text, limits.MaxSize, false)
 		}
-		parts, text = append(parts, text[:n]), text[n:]
+		parts = append(parts, text[:n])
+		text = text[n:]
 	}
 	return parts
 }
 
-// cut returns the length of the best beginning of text that fits room: a rune at least.
+// cut returns the length of the best prefix of text whose size is at most room. The prefix
+// holds at least one rune. With markup set, cut avoids the inside of inline Markdown.
 func (l Limits) cut(text string, room int, markup bool) int {
-	n := l.fit(text, room)
+	n := l.longestPrefix(text, room)
 	if n == len(text) {
 		return n
 	}
@@ -47,8 +49,9 @@ func (l Limits) cut(text string, room int, markup bool) int {
 	return lastGraphemeEnd(text, n)
 }
 
-// fit returns the length of the longest beginning of text that fits room: a rune at least.
-func (l Limits) fit(text string, room int) int {
+// longestPrefix returns the length of the longest prefix of text whose size is at most room.
+// The prefix holds at least one rune. It grows in large strides first, to measure less often.
+func (l Limits) longestPrefix(text string, room int) int {
 	n := 0
 	for _, stride := range []int{256, 16, 1} {
 		for n < len(text) {
@@ -61,14 +64,15 @@ func (l Limits) fit(text string, room int) int {
 			if size > room && (n > 0 || stride > 1) {
 				break
 			}
-			n, room = end, room-size
+			n = end
+			room -= size
 		}
 	}
 	return n
 }
 
-// span matches the inline markup that a cut would break.
-var span = regexp.MustCompile(strings.Join([]string{
+// inlineSpan matches the inline markup that a cut would break.
+var inlineSpan = regexp.MustCompile(strings.Join([]string{
 	`\\[[:punct:]]`,
 	`&#?\w+;`,
 	"``[^`]+``|`[^`]+`",
@@ -78,15 +82,15 @@ var span = regexp.MustCompile(strings.Join([]string{
 	`\*\*[^*]+\*\*|\*[^*\s][^*]*\*|~~[^~]+~~`,
 }, "|"))
 
-// outsideSpans moves a cut at n back to the start of the span that it is in,
-// unless that is the start of text.
+// outsideSpans moves a cut at n back to the start of the inline span that contains it,
+// unless that span starts the text.
 func outsideSpans(text string, n int) int {
 	const reach = 2048 // how far around the cut a span is looked for
 	window := text[:min(len(text), n+min(n+16, reach))]
 	if !strings.ContainsAny(window[max(0, n-reach):n], "\\&`![<h*~") {
 		return n
 	}
-	for _, at := range span.FindAllStringIndex(window, -1) {
+	for _, at := range inlineSpan.FindAllStringIndex(window, -1) {
 		if 0 < at[0] && at[0] < n && n < at[1] {
 			return at[0]
 		}
@@ -108,16 +112,17 @@ func lastWordEnd(text string, n int) int {
 	return i + width
 }
 
-// lastGraphemeEnd returns the last place up to n between two characters as a
-// reader counts them, or n if there is none nearby.
+// lastGraphemeEnd returns the last offset up to n that lies between two graphemes
+// (characters as a reader sees them), or n if there is none nearby.
 func lastGraphemeEnd(text string, n int) int {
-	const longest = 64 // bytes; a family of four takes 25
+	const longest = 64 // bytes in a grapheme; the emoji of a family of four takes 25
 	for end := n; end > max(0, n-longest); {
 		before, width := utf8.DecodeLastRuneInString(text[:end])
 		after, _ := utf8.DecodeRuneInString(text[end:])
-		flags := end - len(strings.TrimRightFunc(text[:end], isFlagHalf))
-		midFlag := isFlagHalf(after) && flags/utf8.UTFMax%2 == 1
-		if !midFlag && !extends(after) && before != zeroWidthJoiner && (before != '\r' || after != '\n') {
+		flagBytes := end - len(strings.TrimRightFunc(text[:end], isFlagHalf))
+		midFlag := isFlagHalf(after) && flagBytes/utf8.UTFMax%2 == 1
+		midLineEnding := before == '\r' && after == '\n'
+		if !midFlag && !midLineEnding && !extendsGrapheme(after) && before != zeroWidthJoiner {
 			return end
 		}
 		end -= width
@@ -129,8 +134,8 @@ const zeroWidthJoiner = '\u200d'
 
 func isFlagHalf(r rune) bool { return unicode.Is(unicode.Regional_Indicator, r) }
 
-// extends reports whether r is part of the character before it.
-func extends(r rune) bool {
+// extendsGrapheme reports whether r is part of the character before it.
+func extendsGrapheme(r rune) bool {
 	skinTone := 0x1F3FB <= r && r <= 0x1F3FF
 	hangulTail := 0x1160 <= r && r <= 0x11FF
 	return r == zeroWidthJoiner || skinTone || hangulTail || unicode.In(r, unicode.Mark, unicode.Other_Grapheme_Extend)

@@ -20,10 +20,12 @@ func Escape(text string) string {
 		before, after := text[:i], text[i+width:]
 		first := before == "" || before[len(before)-1] == '\n'
 		last := after == "" || after[0] == '\n'
+		atLineEdge := first || last
+		strippedSpace := atLineEdge && unicode.IsSpace(r) && r != '\u0085'
 		switch {
 		case r == '\n' && before != "" && !last:
 			out.WriteString("  \n")
-		case r == '<', r == '\n', r == '\r', unicode.IsSpace(r) && r != '\u0085' && (first || last):
+		case r == '<', r == '\n', r == '\r', strippedSpace:
 			fmt.Fprintf(&out, "&#%d;", r)
 		case isMarkup(before, r, after):
 			out.WriteString(`\` + string(r))
@@ -34,7 +36,7 @@ func Escape(text string) string {
 	return out.String()
 }
 
-// isMarkup reports whether punctuation can have a meaning between before and after.
+// isMarkup reports whether Markdown could read r as markup between before and after.
 func isMarkup(before string, r rune, after string) bool {
 	first := before == "" || before[len(before)-1] == '\n'
 	switch r {
@@ -52,7 +54,7 @@ func isMarkup(before string, r rune, after string) bool {
 	}
 }
 
-// escapeStart keeps a line from opening a block.
+// escapeStart escapes the first mark of line, so that the line cannot open a block.
 func escapeStart(line string) string {
 	rest := strings.TrimLeft(line, "0123456789"+space)
 	if rest == "" {
@@ -83,15 +85,17 @@ func CodeBlock(language, code string) string {
 	if code != "" && !strings.HasSuffix(code, "\n") {
 		code += "\n"
 	}
-	fence := outrun("```", code)
+	fence := lengthenFence("```", code)
 	return fence + language + "\n" + code + fence
 }
 
-// outrun lengthens fence until text does not contain it.
-func outrun(fence, text string) string {
+// lengthenFence returns fence, made long enough that text does not contain it.
+func lengthenFence(fence, text string) string {
 	longest, run := 0, 0
 	for i := range len(text) {
-		if run++; text[i] != fence[0] {
+		if text[i] == fence[0] {
+			run++
+		} else {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -22,21 +22,23 @@ func HTML(source string) string {
 		util.Prioritized(boundedInline{extension.NewLinkifyParser(), new(inlineWork)}, 999),
 	)
 	pipesInCode := parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0))
-	document := newParser(inlineGrammar(parser.NewLinkParser()), extras, pipesInCode).Parse(text.NewReader([]byte(source)))
-	var out strings.Builder
-	_ = renderer.NewRenderer(renderer.WithNodeRenderers( // it fails only if its writer does
-		util.Prioritized(inertRenderer{}, 0),
-		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
+	tables := extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
+	r := renderer.NewRenderer(renderer.WithNodeRenderers(
+		util.Prioritized(safeRenderer{}, 0),
+		util.Prioritized(tables, 500),
 		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 500),
 		util.Prioritized(goldhtml.NewRenderer(goldhtml.WithHardWraps()), 1000),
-	)).Render(&out, []byte(source), document)
+	))
+	document := newParser(inlineGrammar(parser.NewLinkParser()), extras, pipesInCode).Parse(text.NewReader([]byte(source)))
+	var out strings.Builder
+	_ = r.Render(&out, []byte(source), document) // Render fails only if its writer does
 	return out.String()
 }
 
-// inertRenderer takes over every node that carries an address or markup.
-type inertRenderer struct{}
+// safeRenderer replaces the default rendering of every node that holds an address or raw HTML.
+type safeRenderer struct{}
 
-func (inertRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+func (safeRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindLink, renderLink)
 	r.Register(ast.KindImage, renderLink)
 	r.Register(ast.KindAutoLink, renderLink)
@@ -59,14 +61,16 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	case *ast.Image:
 		address = n.Destination
 	case *ast.AutoLink:
-		address, label = n.URL(source), n.Label(source)
+		address = n.URL(source)
+		label = n.Label(source)
 	}
 	if len(label) == 0 && !node.HasChildren() {
 		label = address
 	}
-	opening, closing := "", ""
+	var opening, closing string
 	if href := string(util.URLEscape(address, true)); isWebAddress(href) {
-		opening, closing = `<a href="`+html.EscapeString(href)+`" target="_blank" rel="noopener noreferrer">`, "</a>"
+		opening = `<a href="` + html.EscapeString(href) + `" target="_blank" rel="noopener noreferrer">`
+		closing = "</a>"
 	}
 	markup := closing
 	if entering {

@@ -31,7 +31,7 @@ func TestHTML(t *testing.T) {
 	}
 }
 
-func TestHTMLIsInert(t *testing.T) {
+func TestHTMLHasOnlySafeTagsAndAttributes(t *testing.T) {
 	pieces := []string{
 		"<script>", "<img src=x ", "<!--", ">", "<", "[", "![", "]", "](", ")", "[a]: ", "[a]", `"`, "'", "\\", "&#106;",
 		"javascript:", "data:text/html,", "https://example.com/", " onclick=", "```", "`", "*", "# ", "- ", "|", "|-|", "\n", "\n\n", " ", "a",

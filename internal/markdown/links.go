@@ -11,29 +11,30 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// DisarmLinks rewrites what a platform that takes only web links would refuse.
+// DisarmLinks rewrites source for a platform that accepts only web links.
 // A link whose target is not http(s) becomes "label (target)", and an image
 // becomes an ordinary link. Everything else, code included, is left as it is.
 func DisarmLinks(source string) string {
-	// Links do not nest, so taking one away can make a link of the brackets around it.
-	const maxRounds = 8
-	for range maxRounds {
+	// Links do not nest, so removing one can turn the brackets around it into a link.
+	const maxPasses = 8
+	for range maxPasses {
 		if !strings.ContainsAny(source, "[<") {
 			break
 		}
-		d := disarmer{source: source, raw: []byte(source), blocks: newParser(), targets: targets{}}
+		r := linkRewriter{source: source, raw: []byte(source), blocks: newParser(), targets: linkTargets{}}
 		links := linkLocator{parser.NewLinkParser(), map[ast.Node]text.Segment{}}
-		d.tails = links.tails
-		descendants(newParser(inlineGrammar(links)).Parse(text.NewReader(d.raw)), d.visit)
-		if len(d.edits) == 0 {
+		r.tails = links.tails
+		walk(newParser(inlineGrammar(links)).Parse(text.NewReader(r.raw)), r.visit)
+		if len(r.edits) == 0 {
 			break
 		}
-		source = d.apply()
+		source = r.apply()
 	}
 	return source
 }
 
-// linkLocator notes where each link's label ends and the link itself does, which the tree does not.
+// linkLocator wraps the link parser to record each link's tail, which runs from the end
+// of the label to the end of the link. The syntax tree does not keep those offsets.
 type linkLocator struct {
 	parser.InlineParser
 	tails map[ast.Node]text.Segment
@@ -55,96 +56,100 @@ func (l linkLocator) CloseBlock(block ast.Node, reader text.Reader, pc parser.Co
 	closeBlock(l.InlineParser, block, reader, pc)
 }
 
-type disarmer struct {
+// linkRewriter collects the edits of one pass of [DisarmLinks].
+type linkRewriter struct {
 	source  string
 	raw     []byte // source, as the parser holds it
 	blocks  parser.Parser
 	tails   map[ast.Node]text.Segment
-	targets targets
+	targets linkTargets
 	edits   []edit
-	linkEnd int // of the last link that stays one
+	linkEnd int // the end offset of the last link that stays a link
 }
 
+// edit replaces the source between two offsets.
 type edit struct {
 	from, to int
 	with     string
 }
 
-func (d *disarmer) visit(node ast.Node) {
+func (r *linkRewriter) visit(node ast.Node) {
 	start := node.Pos()
 	switch node := node.(type) {
 	case *ast.AutoLink:
-		if address := node.Label(d.raw); !isWeb(address) {
-			d.edits = append(d.edits, edit{start, start + len(address) + len("<>"), Escape(string(address))})
+		if address := node.Label(r.raw); !isWeb(address) {
+			r.edits = append(r.edits, edit{start, start + len(address) + len("<>"), Escape(string(address))})
 		}
 	case *ast.Link:
 		if isWeb(node.Destination) {
-			d.linkEnd = d.tails[node].Stop
+			r.linkEnd = r.tails[node].Stop
 		} else {
-			d.spellOut(node, start+len("["), node.Destination, node.Title)
+			r.replaceWithText(node, start+len("["), node.Destination, node.Title)
 		}
 	case *ast.Image:
 		label := start + len("![")
-		if start < d.linkEnd || !isWeb(node.Destination) || strings.Contains(d.source[label:d.tails[node].Start], "](") {
-			d.spellOut(node, label, node.Destination, node.Title)
+		nested := start < r.linkEnd || strings.Contains(r.source[label:r.tails[node].Start], "](")
+		if nested || !isWeb(node.Destination) {
+			r.replaceWithText(node, label, node.Destination, node.Title)
 			return
 		}
-		d.linkEnd = d.tails[node].Stop
+		r.linkEnd = r.tails[node].Stop
 		opening := "["
 		if !node.HasChildren() && node.Reference == nil {
 			opening += Escape(Unescape(node.Destination))
 		}
-		if strings.HasSuffix(d.source[:start], "!") && !strings.HasSuffix(d.source[:start], `\!`) {
-			start, opening = start-1, `\!`+opening
+		if strings.HasSuffix(r.source[:start], "!") && !strings.HasSuffix(r.source[:start], `\!`) {
+			start-- // that "!" would make the link an image again
+			opening = `\!` + opening
 		}
-		d.edits = append(d.edits, edit{start, label, opening})
+		r.edits = append(r.edits, edit{start, label, opening})
 	}
 }
 
-// spellOut turns a link or an image, whose label starts at label, into text.
-func (d *disarmer) spellOut(node ast.Node, label int, destination, title []byte) {
-	tail := d.tails[node]
-	shown := d.source[label:tail.Start]
+// replaceWithText turns a link or an image into "label (target)". The label starts at offset label.
+func (r *linkRewriter) replaceWithText(node ast.Node, label int, destination, title []byte) {
+	tail := r.tails[node]
+	shown := r.source[label:tail.Start]
 	opening := edit{node.Pos(), label, ""}
-	if d.wouldOpenBlock(node.Pos(), shown) {
+	if r.wouldOpenBlock(node.Pos(), shown) {
 		opening.with = "&#8203;" // a zero-width space
 	}
-	target := Escape(d.targets.of(shown, destination, title))
-	d.edits = append(d.edits, opening, edit{tail.Start, tail.Stop, aside(shown, target)})
+	target := Escape(r.targets.describe(shown, destination, title))
+	r.edits = append(r.edits, opening, edit{tail.Start, tail.Stop, targetSuffix(shown, target)})
 }
 
 // wouldOpenBlock reports whether label, put at start without its bracket, could be read as a block's marker.
-func (d *disarmer) wouldOpenBlock(start int, label string) bool {
-	before := strings.TrimRight(d.source[:start], " \t>-+*.)0123456789")
+func (r *linkRewriter) wouldOpenBlock(start int, label string) bool {
+	before := strings.TrimRight(r.source[:start], " \t>-+*.)0123456789")
 	if before != "" && !strings.HasSuffix(before, "\n") {
 		return false
 	}
 	line, _, _ := strings.Cut(label, "\n")
-	return line != strings.TrimLeft(line, space) || opensBlock(d.blocks, line)
+	return line != strings.TrimLeft(line, space) || opensBlock(r.blocks, line)
 }
 
-func (d *disarmer) apply() string {
-	slices.SortStableFunc(d.edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
+func (r *linkRewriter) apply() string {
+	slices.SortStableFunc(r.edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
 	var out strings.Builder
 	done := 0
-	for _, e := range d.edits {
-		out.WriteString(d.source[done:max(done, e.from)])
+	for _, e := range r.edits {
+		out.WriteString(r.source[done:max(done, e.from)])
 		out.WriteString(e.with)
 		done = max(done, e.to)
 	}
-	return out.String() + d.source[done:]
+	return out.String() + r.source[done:]
 }
 
 var webTarget = regexp.MustCompile(`^(?i)https?://.`)
 
 func isWeb(target []byte) bool { return webTarget.Match(target) }
 
-// targets spells out where links lead. It remembers the very long targets and
-// shows each once, since references could repeat one without bound.
-type targets map[*byte]bool
+// linkTargets formats link targets as text. It remembers the very long ones and shows each
+// only once, because reference links could repeat one without bound.
+type linkTargets map[*byte]bool
 
-// of returns what a link's destination and title add to its label.
-func (seen targets) of(label string, destination, title []byte) string {
+// describe returns a link's destination and title as text, leaving out what the label already says.
+func (seen linkTargets) describe(label string, destination, title []byte) string {
 	const veryLong = 512
 	var words []string
 	for _, raw := range [][]byte{destination, title} {
@@ -161,8 +166,8 @@ func (seen targets) of(label string, destination, title []byte) string {
 	return strings.Join(words, " ")
 }
 
-// aside is what follows label in place of its link.
-func aside(label, target string) string {
+// targetSuffix returns the text that follows label once its link is removed.
+func targetSuffix(label, target string) string {
 	if label == "" || target == "" {
 		return target
 	}

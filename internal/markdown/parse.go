@@ -13,8 +13,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Goldmark is quadratic on some inputs. Past these bounds, which no honest reply
-// comes near, markup is read as ordinary text.
+// Goldmark takes quadratic time on some inputs. Past these limits, which are far above
+// any ordinary reply, markup is read as plain text.
 const (
 	maxDepth           = 32      // nested blocks; a list and its item are two
 	maxDefinitionLines = 1000    // link reference definitions without a blank line
@@ -22,23 +22,23 @@ const (
 	maxInlineWork      = 1 << 27 // bytes that inline parsers may have to scan
 )
 
-// blockGrammar knows every block but the HTML block, which chat platforms lack:
-// to them a fence or a table under a <details> line is a fence or a table.
+// blockGrammar parses every kind of block except the HTML block. Chat platforms have no
+// HTML blocks, so they render a fence or a table under a <details> line as usual.
 func blockGrammar() parser.Option {
 	return parser.WithBlockParsers(
-		util.Prioritized(openerKeeper{parser.NewSetextHeadingParser()}, 100),
-		util.Prioritized(openerKeeper{parser.NewThematicBreakParser()}, 200),
+		util.Prioritized(openerRecorder{parser.NewSetextHeadingParser()}, 100),
+		util.Prioritized(openerRecorder{parser.NewThematicBreakParser()}, 200),
 		util.Prioritized(boundedNesting{parser.NewListParser()}, 300),
-		util.Prioritized(openerKeeper{parser.NewListItemParser()}, 400),
+		util.Prioritized(openerRecorder{parser.NewListItemParser()}, 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
-		util.Prioritized(openerKeeper{parser.NewATXHeadingParser()}, 600),
-		util.Prioritized(openerKeeper{parser.NewFencedCodeBlockParser()}, 700),
+		util.Prioritized(openerRecorder{parser.NewATXHeadingParser()}, 600),
+		util.Prioritized(openerRecorder{parser.NewFencedCodeBlockParser()}, 700),
 		util.Prioritized(boundedNesting{parser.NewBlockquoteParser()}, 800),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	)
 }
 
-// newParser returns a parser of blocks alone, unless more adds to it.
+// newParser returns a parser that reads only blocks, unless more adds inline parsers.
 func newParser(more ...parser.Option) parser.Parser {
 	return parser.NewParser(append(more, blockGrammar(), parser.WithParagraphTransformers(
 		util.Prioritized(boundedTransformer{parser.LinkReferenceParagraphTransformer, fewLines}, 100),
@@ -46,22 +46,29 @@ func newParser(more ...parser.Option) parser.Parser {
 	))...)
 }
 
-// inlineGrammar is good for one document. It reads links with links.
+// inlineGrammar returns the inline parsers, with links as the link parser.
+// They share one work limit, so the result must be used for only one document.
 func inlineGrammar(links parser.InlineParser) parser.Option {
 	work := new(inlineWork)
 	var parsers []util.PrioritizedValue
-	for priority, p := range []parser.InlineParser{
-		parser.NewCodeSpanParser(), links, parser.NewAutoLinkParser(), parser.NewRawHTMLParser(), parser.NewEmphasisParser(),
-	} {
+	byPriority := []parser.InlineParser{
+		parser.NewCodeSpanParser(),
+		links,
+		parser.NewAutoLinkParser(),
+		parser.NewRawHTMLParser(),
+		parser.NewEmphasisParser(),
+	}
+	for priority, p := range byPriority {
 		parsers = append(parsers, util.Prioritized(boundedInline{p, work}, priority))
 	}
 	return parser.WithInlineParsers(parsers...)
 }
 
-// openerKeeper keeps the line that opened a block, which the tree does not.
-type openerKeeper struct{ parser.BlockParser }
+// openerRecorder wraps a block parser to store the line that opened each block,
+// which the syntax tree does not keep.
+type openerRecorder struct{ parser.BlockParser }
 
-func (p openerKeeper) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (p openerRecorder) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	line, _ := reader.PeekLine()
 	node, state := p.BlockParser.Open(parent, reader, pc)
 	if node != nil {
@@ -70,20 +77,21 @@ func (p openerKeeper) Open(parent ast.Node, reader text.Reader, pc parser.Contex
 	return node, state
 }
 
-// opener is the line that opened a fence, list item, rule or heading, from its
-// marker on. For an underlined heading it is the underline.
+// opener returns the line that opened a fence, list item, rule or heading, from its
+// marker on. For an underlined heading it returns the underline.
 func opener(node ast.Node) []byte {
 	value, _ := node.AttributeString("opener")
 	line, _ := value.([]byte)
 	return bytes.Trim(line, space)
 }
 
-// itemMarker is the bullet or number of a list item, and a space.
+// itemMarker returns the bullet or number of a list item, followed by a space.
 func itemMarker(item ast.Node) string {
 	line := opener(item)
 	return string(line[:bytes.IndexAny(line, "-+*.)")+1]) + " "
 }
 
+// boundedNesting wraps a block parser so that it opens no block deeper than maxDepth.
 type boundedNesting struct{ parser.BlockParser }
 
 func (p boundedNesting) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
@@ -97,6 +105,7 @@ func (p boundedNesting) Open(parent ast.Node, reader text.Reader, pc parser.Cont
 	return p.BlockParser.Open(parent, reader, pc)
 }
 
+// boundedTransformer wraps a paragraph transformer so that it skips paragraphs that would cost too much.
 type boundedTransformer struct {
 	parser.ParagraphTransformer
 	affordable func(lines *text.Segments, source []byte) bool
@@ -122,13 +131,14 @@ func fewCells(lines *text.Segments, source []byte) bool {
 	return columns*lines.Len() <= maxCellsPerByte*size
 }
 
-// inlineWork estimates the worst that a document's inline parsing can have cost.
+// inlineWork is a worst-case estimate of the bytes scanned so far to parse a document's inline markup.
 type inlineWork struct {
 	block    ast.Node
-	attempts int // in block
+	attempts int // calls of an inline parser in block
 	total    int
 }
 
+// boundedInline wraps an inline parser so that it stops matching once maxInlineWork is spent.
 type boundedInline struct {
 	parser.InlineParser
 	work *inlineWork
@@ -140,7 +150,8 @@ func (p boundedInline) Parse(block ast.Node, reader text.Reader, pc parser.Conte
 		return nil
 	}
 	if w.block != block {
-		w.block, w.attempts = block, 0
+		w.block = block
+		w.attempts = 0
 	}
 	line, _ := reader.PeekLine()
 	w.attempts++
@@ -152,7 +163,7 @@ func (p boundedInline) CloseBlock(block ast.Node, reader text.Reader, pc parser.
 	closeBlock(p.InlineParser, block, reader, pc)
 }
 
-// closeBlock passes the end of a block on to a wrapped parser that wants it.
+// closeBlock tells p that a block has ended, if p implements [parser.CloseBlocker].
 func closeBlock(p parser.InlineParser, block ast.Node, reader text.Reader, pc parser.Context) {
 	if closer, ok := p.(parser.CloseBlocker); ok {
 		closer.CloseBlock(block, reader, pc)
@@ -161,12 +172,12 @@ func closeBlock(p parser.InlineParser, block ast.Node, reader text.Reader, pc pa
 
 const (
 	space     = " \t\r\n"
-	ruleRunes = "|-:=" + space // all that an underline or a table's delimiter row holds
+	ruleRunes = "|-:=" + space // the runes of a heading's underline or a table's delimiter row
 )
 
-func blank(s string) bool { return strings.TrimSpace(s) == "" }
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
-// restOfLine is the source from start up to the end of that line.
+// restOfLine returns the source from start to the end of that line.
 func restOfLine(source []byte, start int) string {
 	line, _, _ := bytes.Cut(source[start:], []byte("\n"))
 	return string(line)
@@ -182,10 +193,10 @@ func linesOf(node ast.Node, source []byte) []string {
 	return lines
 }
 
-// descendants calls visit for node and all below it, in document order.
-func descendants(node ast.Node, visit func(ast.Node)) {
+// walk calls visit for node and all its descendants, in document order.
+func walk(node ast.Node, visit func(ast.Node)) {
 	visit(node)
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		descendants(child, visit)
+		walk(child, visit)
 	}
 }

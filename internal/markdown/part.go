@@ -8,7 +8,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// maxGrowth bounds the definitions that parts carry, as a multiple of the source.
+// maxGrowth limits the total size of the link definitions that are repeated in parts,
+// as a multiple of the source's size.
 const maxGrowth = 16
 
 // A splitter writes the blocks of an outline into parts.
@@ -17,20 +18,20 @@ type splitter struct {
 	limits  Limits
 	part    part
 	parts   []string
-	carried int // bytes of definitions in parts
+	carried int // bytes of link definitions written to finished parts
 }
 
-// A part is the message being written. It only ever grows by appending, so a
-// copy of it is a point to return to.
+// A part is the message being written. It grows only by appending, so restoring
+// an earlier copy of the struct undoes the writes since.
 type part struct {
 	text        []byte
 	closing     string // the tail that the last block still needs
 	definitions []*definition
-	size        int // of all three
+	size        int // of text, closing and definitions together
 	tables      int
-	after       int          // index of the last block of which earlier parts hold anything
-	last        int          // index of its own last block, or -1
-	path        []*container // of the last block
+	after       int          // index of the last block that earlier parts hold in whole or in part, or -1
+	last        int          // index of this part's last block, or -1
+	path        []*container // the containers of the last block
 }
 
 func (p *part) empty() bool { return p.last < 0 }
@@ -41,14 +42,15 @@ func (p *part) next() part { return part{after: max(p.after, p.last), last: -1} 
 func newSplitter(source string, limits Limits) *splitter {
 	s := &splitter{outline: newOutline(source), limits: limits, part: part{after: -1, last: -1}}
 	for label, d := range s.byLabel {
-		if d.size = limits.size("\n\n" + d.line); !limits.allows(d.size+d.size/2, 0) {
+		d.size = limits.size("\n\n" + d.line)
+		if !limits.allows(d.size+d.size/2, 0) {
 			delete(s.byLabel, label) // it would crowd out the text that uses it
 		}
 	}
 	return s
 }
 
-// try undoes what write did unless it succeeds.
+// try calls write, and restores the current part if write reports false.
 func (s *splitter) try(write func() bool) bool {
 	before := s.part
 	ok := write()
@@ -58,13 +60,15 @@ func (s *splitter) try(write func() bool) bool {
 	return ok
 }
 
-// tryInNewPart finishes the current part if write succeeds in an empty one.
+// tryInNewPart calls write on a new part. If write reports true, the current part is
+// finished and the new one takes its place. Otherwise nothing changes.
 func (s *splitter) tryInNewPart(write func() bool) bool {
 	before := s.part
 	if before.empty() {
 		return false
 	}
-	if s.part = before.next(); !write() {
+	s.part = before.next()
+	if !write() {
 		s.part = before
 		return false
 	}
@@ -72,14 +76,17 @@ func (s *splitter) tryInNewPart(write func() bool) bool {
 	return true
 }
 
+// flush finishes the current part and starts an empty one.
 func (s *splitter) flush() {
 	s.finish(s.part)
 	s.part = s.part.next()
 }
 
+// finish adds p to the result, with the link definitions that it uses.
 func (s *splitter) finish(p part) {
 	var text []byte
-	for _, d := range p.definitions { // first, where no unclosed HTML can swallow them
+	// Definitions go first, where an unclosed HTML tag cannot hide them.
+	for _, d := range p.definitions {
 		text = append(text, d.line+"\n\n"...)
 		d.carried = true
 		s.carried += len(d.line)
@@ -91,7 +98,7 @@ func (s *splitter) finish(p part) {
 }
 
 func (s *splitter) emit(part string) {
-	if !blank(part) {
+	if !isBlank(part) {
 		s.parts = append(s.parts, part)
 	}
 }
@@ -102,7 +109,7 @@ func (s *splitter) write(index int, b block, lines ...string) bool {
 		lines = s.open(index, b, lines)
 	}
 	for _, line := range lines {
-		if !s.within() {
+		if !s.withinLimits() {
 			return false
 		}
 		if b.kind == prose && strings.Trim(line, ruleRunes) == "" {
@@ -110,19 +117,22 @@ func (s *splitter) write(index int, b block, lines ...string) bool {
 		}
 		s.addLine(b, "\n"+s.prefix(b.path, false), line)
 	}
-	return s.within()
+	return s.withinLimits()
 }
 
-func (s *splitter) within() bool { return s.limits.allows(s.part.size, s.part.tables) }
+func (s *splitter) withinLimits() bool { return s.limits.allows(s.part.size, s.part.tables) }
 
-// open starts a block with its head, or else its first line, and returns the lines left to write.
+// open starts a block by writing its head or, if it has none, its first line.
+// It returns the lines left to write.
 func (s *splitter) open(index int, b block, lines []string) []string {
 	p := &s.part
 	if !p.empty() {
 		p.text = append(p.text, p.closing...)
 		s.add(s.separator(b))
 	}
-	p.last, p.path, p.closing = index, b.path, ""
+	p.last = index
+	p.path = b.path
+	p.closing = ""
 	for _, line := range b.tail {
 		p.closing += "\n" + s.prefix(b.path, false) + line
 	}
@@ -142,26 +152,27 @@ func (s *splitter) open(index int, b block, lines []string) []string {
 	return lines[1:]
 }
 
-// separator is what stands between the part's last block and b.
+// separator returns the text that goes between the part's last block and b.
 func (s *splitter) separator(b block) string {
-	before, shared := s.part.path, 0
+	before := s.part.path
+	shared := 0
 	for shared < min(len(before), len(b.path)) && before[shared] == b.path[shared] {
 		shared++
 	}
-	if b.tight && !slices.ContainsFunc(before[shared:], s.inherited) {
+	if b.tight && !slices.ContainsFunc(before[shared:], s.startedEarlier) {
 		return "\n"
 	}
 	return "\n" + strings.TrimRight(s.prefix(before[:shared], false), " ") + "\n"
 }
 
-// prefix is what puts a line of the part's last block into its containers.
+// prefix returns the quote markers, list markers and indentation for a line of the part's last block.
 func (s *splitter) prefix(path []*container, firstLine bool) string {
 	var prefix strings.Builder
 	for _, c := range path {
 		switch {
 		case c.isQuote():
 			prefix.WriteString(c.marker)
-		case s.inherited(c):
+		case s.startedEarlier(c):
 		case firstLine && c.first == s.part.last:
 			prefix.WriteString(c.marker)
 		default:
@@ -171,9 +182,9 @@ func (s *splitter) prefix(path []*container, firstLine bool) string {
 	return prefix.String()
 }
 
-// inherited reports whether an earlier part shows the marker of c. What is left
-// of such a list item moves out to the margin, lest its indentation make it code.
-func (s *splitter) inherited(c *container) bool { return c.first <= s.part.after }
+// startedEarlier reports whether an earlier part shows the marker of c. The rest of such
+// a list item is written without indentation, which would otherwise turn it into code.
+func (s *splitter) startedEarlier(c *container) bool { return c.first <= s.part.after }
 
 func (s *splitter) add(text string) {
 	s.part.text = append(s.part.text, text...)
@@ -194,7 +205,7 @@ func (s *splitter) addLine(b block, prefix, line string) {
 // carryDefinitions adds the definition of each [label] that ends in the text from start on.
 func (s *splitter) carryDefinitions(start int) {
 	p := &s.part
-	for end := start; end < len(p.text) && s.within(); end++ {
+	for end := start; end < len(p.text) && s.withinLimits(); end++ {
 		if p.text[end] != ']' {
 			continue
 		}
@@ -209,8 +220,9 @@ func (s *splitter) carryDefinitions(start int) {
 	}
 }
 
-// frameSize is the most that a part spends on b beside one line of it.
-func (s *splitter) frameSize(b block) int {
+// overhead returns the size of b's head, tail and prefixes: the most that a part
+// needs for b beyond one of its lines.
+func (s *splitter) overhead(b block) int {
 	margin := 0
 	for _, c := range b.path {
 		margin += s.limits.size(c.marker)
@@ -222,7 +234,7 @@ func (s *splitter) frameSize(b block) int {
 	return size
 }
 
-// framable reports whether the frame of b leaves a useful share of a part.
-func (s *splitter) framable(b block) bool {
-	return s.frameSize(b) <= s.limits.MaxSize-s.limits.MaxSize/8
+// hasRoomForLines reports whether b's overhead leaves at least an eighth of a part for its lines.
+func (s *splitter) hasRoomForLines(b block) bool {
+	return s.overhead(b) <= s.limits.MaxSize-s.limits.MaxSize/8
 }

@@ -15,17 +15,27 @@ import (
 // targets; HTML stays as it was written. Entities are resolved, so the result can
 // hold a tag that the source had escaped.
 func PlainText(source string) string {
-	r := plainRenderer{source: []byte(source), targets: targets{}, used: map[string]bool{}}
+	r := plainRenderer{source: []byte(source), targets: linkTargets{}, used: map[string]bool{}}
 	html := parser.WithBlockParsers(util.Prioritized(parser.NewHTMLBlockParser(), 900))
 	document := newParser(html, inlineGrammar(parser.NewLinkParser())).Parse(text.NewReader(r.source))
-	descendants(document, r.noteReference)
+	walk(document, r.noteReference)
 	return r.children(document, "\n\n")
+}
+
+// PlainTextOrSource is like [PlainText], but returns source itself if it holds nothing but markup.
+// Platforms refuse a blank message.
+func PlainTextOrSource(source string) string {
+	plain := PlainText(source)
+	if isBlank(plain) {
+		return source
+	}
+	return plain
 }
 
 type plainRenderer struct {
 	source  []byte
-	targets targets
-	used    map[string]bool // labels whose definition some link shows
+	targets linkTargets
+	used    map[string]bool // the labels of definitions that some link refers to
 }
 
 func (r plainRenderer) noteReference(node ast.Node) {
@@ -60,9 +70,9 @@ func (r plainRenderer) block(node ast.Node, separator string) string {
 		return r.children(node, "\n\n")
 	case *ast.ListItem:
 		marker := itemMarker(node)
-		return hang(r.children(node, separator), marker, strings.Repeat(" ", len(marker)))
+		return prefixLines(r.children(node, separator), marker, strings.Repeat(" ", len(marker)))
 	case *ast.Blockquote:
-		return hang(r.children(node, "\n\n"), quoteMarker, quoteMarker)
+		return prefixLines(r.children(node, "\n\n"), quoteMarker, quoteMarker)
 	case *ast.ThematicBreak:
 		return "---"
 	case *ast.CodeBlock:
@@ -97,7 +107,7 @@ func (r plainRenderer) verbatim(node ast.Node) string {
 	return strings.Join(linesOf(node, r.source), "\n")
 }
 
-// row includes the cells beyond the header's, which the parser drops.
+// row renders a table row, including the cells beyond the header's count.
 func (r plainRenderer) row(row ast.Node) string {
 	var cells []string
 	for cell := row.FirstChild(); cell != nil && cell.Lines().Len() > 0; cell = cell.NextSibling() {
@@ -135,22 +145,23 @@ func (r plainRenderer) writeInlines(out *strings.Builder, parent ast.Node) {
 		case *ast.AutoLink:
 			out.Write(node.Label(r.source))
 		case *ast.Link:
-			out.WriteString(aside(label, r.targets.of(label, node.Destination, node.Title)))
+			out.WriteString(targetSuffix(label, r.targets.describe(label, node.Destination, node.Title)))
 		case *ast.Image:
-			out.WriteString(aside(label, r.targets.of(label, node.Destination, node.Title)))
+			out.WriteString(targetSuffix(label, r.targets.describe(label, node.Destination, node.Title)))
 		}
 	}
 }
 
-// hang puts first before the first line of text and rest before the others.
-func hang(text, first, rest string) string {
+// prefixLines puts first before the first line of text, and rest before each other line.
+func prefixLines(text, first, rest string) string {
 	lines := strings.Split(text, "\n")
 	prefix := first
 	for i, line := range lines {
 		if line == "" {
 			prefix = strings.TrimRight(prefix, " ")
 		}
-		lines[i], prefix = prefix+line, rest
+		lines[i] = prefix + line
+		prefix = rest
 	}
 	return strings.Join(lines, "\n")
 }

@@ -25,13 +25,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// gfm is the judge: goldmark as it comes, with none of this package's changes.
+// gfm returns the reference parser: goldmark with none of this package's changes.
 func gfm() goldmark.Markdown { return goldmark.New(goldmark.WithExtensions(extension.GFM)) }
 
 var uniqueWord = regexp.MustCompile(`w\d+x`)
 
-// meanings lists the words of source in order, each with what it is part of.
-func meanings(source string) (words []string) {
+// wordsInContext lists the words of source in order, each with the elements that enclose it.
+func wordsInContext(source string) (words []string) {
 	raw := []byte(source)
 	roles := map[int]string{} // by offset
 	assign := func(segment text.Segment, role string) {
@@ -39,18 +39,18 @@ func meanings(source string) (words []string) {
 			roles[i] += role
 		}
 	}
-	descendants(gfm().Parser().Parse(text.NewReader(raw)), func(node ast.Node) {
+	walk(gfm().Parser().Parse(text.NewReader(raw)), func(node ast.Node) {
 		switch node := node.(type) {
 		case *ast.CodeBlock, *ast.FencedCodeBlock:
 			for i := range node.Lines().Len() {
-				assign(node.Lines().At(i), " code"+surroundings(node))
+				assign(node.Lines().At(i), " code"+enclosingElements(node))
 			}
 		case *ast.HTMLBlock:
 			for _, line := range append(node.Lines().Sliced(0, node.Lines().Len()), node.ClosureLine) {
-				assign(line, surroundings(node))
+				assign(line, enclosingElements(node))
 			}
 		case *ast.Text:
-			assign(node.Segment, surroundings(node))
+			assign(node.Segment, enclosingElements(node))
 		}
 	})
 	for _, at := range uniqueWord.FindAllStringIndex(source, -1) {
@@ -59,7 +59,7 @@ func meanings(source string) (words []string) {
 	return words
 }
 
-func surroundings(node ast.Node) (names string) {
+func enclosingElements(node ast.Node) (names string) {
 	for ; node != nil; node = node.Parent() {
 		if link, ok := node.(*ast.Link); ok {
 			names += " " + string(link.Destination)
@@ -77,9 +77,9 @@ func TestEveryBlockSurvivesSplitting(t *testing.T) {
 		parts := checkSplit(t, source, limits)
 		var got []string
 		for _, part := range parts {
-			got = append(got, meanings(part)...)
+			got = append(got, wordsInContext(part)...)
 		}
-		if diff := cmp.Diff(meanings(source), got); diff != "" {
+		if diff := cmp.Diff(wordsInContext(source), got); diff != "" {
 			t.Fatalf("%q\nbecame %q\n%s", source, parts, diff)
 		}
 	})
@@ -90,7 +90,8 @@ func checkSplit(t rapid.TB, source string, limits Limits) []string {
 	parts := Split(source, limits)
 	for _, part := range parts {
 		overSize := limits.size(part) > limits.MaxSize && utf8.RuneCountInString(part) > 1
-		if blank(part) || overSize || !limits.allows(0, CountTables(part)) || utf8.ValidString(source) && !utf8.ValidString(part) {
+		brokenRune := utf8.ValidString(source) && !utf8.ValidString(part)
+		if isBlank(part) || overSize || brokenRune || !limits.allows(0, CountTables(part)) {
 			t.Fatalf("%q has the bad part %q", source, part)
 		}
 	}
@@ -101,7 +102,8 @@ func checkSplit(t rapid.TB, source string, limits Limits) []string {
 				continue
 			}
 			var found bool
-			if _, rest, found = strings.Cut(rest, string(r)); !found {
+			_, rest, found = strings.Cut(rest, string(r))
+			if !found {
 				t.Fatalf("%q lost %q in %q", source, r, parts)
 			}
 		}
@@ -125,7 +127,9 @@ func checkAnyInput(t rapid.TB, source string, size int) {
 }
 
 func TestAnyInput(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkAnyInput(t, soup().Draw(t, "source"), rapid.IntRange(1, 80).Draw(t, "size")) })
+	rapid.Check(t, func(t *rapid.T) {
+		checkAnyInput(t, randomMarkup().Draw(t, "source"), rapid.IntRange(1, 80).Draw(t, "size"))
+	})
 }
 
 func FuzzAnyInput(f *testing.F) {
@@ -134,12 +138,13 @@ func FuzzAnyInput(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string, size uint8) { checkAnyInput(t, source, int(size)+1) })
 }
 
-func TestDisarmLeavesOnlyWebLinks(t *testing.T) {
+func TestOnlyWebLinksRemain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		source := soup().Draw(t, "source")
+		source := randomMarkup().Draw(t, "source")
 		disarmed := DisarmLinks(source)
-		descendants(gfm().Parser().Parse(text.NewReader([]byte(disarmed))), func(node ast.Node) {
-			if link, ok := node.(*ast.Link); ok && !isWeb(link.Destination) || node.Kind() == ast.KindImage {
+		walk(gfm().Parser().Parse(text.NewReader([]byte(disarmed))), func(node ast.Node) {
+			link, isLink := node.(*ast.Link)
+			if node.Kind() == ast.KindImage || (isLink && !isWeb(link.Destination)) {
 				t.Fatalf("%q became %q", source, disarmed)
 			}
 		})
@@ -156,9 +161,10 @@ func render(t *rapid.T, source string) string {
 
 func TestEscapedTextRendersAsItself(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := soup().Draw(t, "text")
+		text := randomMarkup().Draw(t, "text")
 		got := strings.TrimSuffix(strings.TrimPrefix(render(t, Escape(text)), "<p>"), "</p>\n")
-		if got = strings.ReplaceAll(got, "<br>", ""); strings.Contains(got, "<") || html.UnescapeString(got) != text {
+		got = strings.ReplaceAll(got, "<br>", "")
+		if strings.Contains(got, "<") || html.UnescapeString(got) != text {
 			t.Fatalf("%q renders as %q", Escape(text), got)
 		}
 	})
@@ -166,8 +172,8 @@ func TestEscapedTextRendersAsItself(t *testing.T) {
 
 func TestCodeCannotLeaveItsBlock(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		code := soup().Draw(t, "code") + "\n"
-		_, got, _ := strings.Cut(strings.TrimPrefix(render(t, CodeBlock(soup().Draw(t, "language"), code)), "<pre>"), ">")
+		code := randomMarkup().Draw(t, "code") + "\n"
+		_, got, _ := strings.Cut(strings.TrimPrefix(render(t, CodeBlock(randomMarkup().Draw(t, "language"), code)), "<pre>"), ">")
 		if html.UnescapeString(got) != code+"</code></pre>\n" {
 			t.Fatalf("%q renders as %q", code, got)
 		}

@@ -12,7 +12,7 @@ import (
 // Limits are what a platform accepts in one message.
 type Limits struct {
 	MaxSize   int              // 0: no limit. Only a part of a single rune can exceed it.
-	Size      func(string) int // the cost of a piece of text once encoded, which must be additive; nil: len
+	Size      func(string) int // measures text as the platform encodes it, and must be additive; nil: len
 	MaxTables int              // 0: no limit
 }
 
@@ -24,16 +24,18 @@ func (l Limits) size(s string) int {
 }
 
 func (l Limits) allows(size, tables int) bool {
-	return (l.MaxSize <= 0 || size <= l.MaxSize) && (l.MaxTables <= 0 || tables <= l.MaxTables)
+	sizeOK := l.MaxSize <= 0 || size <= l.MaxSize
+	tablesOK := l.MaxTables <= 0 || tables <= l.MaxTables
+	return sizeOK && tablesOK
 }
 
-// CountTables returns how many tables source shows. One inside code is not a table.
+// CountTables returns how many tables source shows. Tables inside code do not count.
 func CountTables(source string) int {
 	if !strings.Contains(source, "-") {
 		return 0
 	}
 	count := 0
-	descendants(newParser().Parse(text.NewReader([]byte(source))), func(node ast.Node) {
+	walk(newParser().Parse(text.NewReader([]byte(source))), func(node ast.Node) {
 		if node.Kind() == east.KindTable {
 			count++
 		}
@@ -44,35 +46,38 @@ func CountTables(source string) int {
 // Split cuts source into parts that are within the limits, not blank, and each a
 // document of its own. A source that fits is returned as it is.
 //
-// Cuts fall between blocks where possible, else between lines, words and last
+// Split cuts between blocks where possible, then between lines, words and finally
 // runes. A fence is closed and reopened, a table repeats its header, and a link
-// reference definition goes with each part that uses it. The parts are written
-// afresh from the parsed document, so spacing may change and indented code is fenced.
+// reference definition goes with each part that uses it. The parts are rebuilt
+// from the parsed document, so spacing may change and indented code is fenced.
 func Split(source string, limits Limits) []string {
-	if blank(source) {
+	if isBlank(source) {
 		return nil
 	}
 	if limits.allows(limits.size(source), 0) && (limits.MaxTables <= 0 || CountTables(source) <= limits.MaxTables) {
 		return []string{source}
 	}
 	s := newSplitter(source, limits)
-	for from, to := 0, 0; from < len(s.blocks); from = to {
-		for to = from + 1; to < len(s.blocks) && belongTogether(s.blocks[to-1], s.blocks[to]); {
+	for from := 0; from < len(s.blocks); {
+		to := from + 1
+		for to < len(s.blocks) && belongTogether(s.blocks[to-1], s.blocks[to]) {
 			to++
 		}
 		s.place(from, to)
+		from = to
 	}
 	s.placeUnusedDefinitions()
 	s.flush()
 	return s.parts
 }
 
-// belongTogether reports whether a cut between two neighbours is better avoided.
+// belongTogether reports whether two adjacent blocks should stay in one part if they can.
 func belongTogether(a, b block) bool {
-	return a.heading || len(a.path) > 0 && len(b.path) > 0 && a.path[0] == b.path[0]
+	sameContainer := len(a.path) > 0 && len(b.path) > 0 && a.path[0] == b.path[0]
+	return a.heading || sameContainer
 }
 
-// place puts a run of blocks into one part if it can, and else as few as it takes.
+// place writes blocks[from:to] into one part if they fit, and otherwise into as few as possible.
 func (s *splitter) place(from, to int) {
 	whole := func() bool {
 		for i := from; i < to; i++ {
@@ -82,78 +87,92 @@ func (s *splitter) place(from, to int) {
 		}
 		return true
 	}
-	switch {
-	case s.try(whole) || s.tryInNewPart(whole):
-	case to-from == 1:
+	if s.tryHereOrInNewPart(whole) {
+		return
+	}
+	if to-from == 1 {
 		s.placeLines(from, s.blocks[from])
-	default:
-		for i := from; i < to; i++ {
-			s.place(i, i+1)
-		}
+		return
+	}
+	for i := from; i < to; i++ {
+		s.place(i, i+1)
 	}
 }
 
-// placeLines spreads a block that no part can hold over several.
+// placeLines spreads the lines of a block that is too large for one part over several parts.
 func (s *splitter) placeLines(index int, b block) {
-	if b.kind == code && !s.framable(b) { // the info string may be what is too long
+	if b.kind == code && !s.hasRoomForLines(b) { // the info string may be what is too long
 		fence := b.tail[0]
 		if info := b.head[0][len(fence):]; info != "" {
-			b.head, b.lines = []string{outrun(fence, info)}, slices.Concat([]string{info}, b.lines)
+			b.head = []string{lengthenFence(fence, info)}
+			b.lines = slices.Concat([]string{info}, b.lines)
 			b.tail = b.head
 		}
 	}
-	if len(b.lines) == 0 || !s.framable(b) {
+	if len(b.lines) == 0 || !s.hasRoomForLines(b) {
 		s.placeAsText(index, b)
 		return
 	}
 	for i, line := range b.lines {
-		switch {
-		case s.placeWhole(index, b, line):
-		case b.kind == table:
-			if i == 0 {
-				s.placeWhole(index, b)
-			}
-			// A piece of a row would put cells under the wrong heading.
-			s.flush()
-			s.placeLines(index, block{kind: prose, lines: []string{line}, path: b.path})
-			s.flush()
-		default:
-			s.placePieces(index, b, line)
+		if s.placeWhole(index, b, line) {
+			continue
 		}
+		if b.kind != table {
+			s.placePieces(index, b, line)
+			continue
+		}
+		if i == 0 {
+			s.placeWhole(index, b) // the header alone
+		}
+		// A piece of a row would put cells under the wrong heading, so the row becomes prose.
+		s.flush()
+		s.placeLines(index, block{kind: prose, lines: []string{line}, path: b.path})
+		s.flush()
 	}
 }
 
+// placeWhole writes lines of b into one part, and reports whether they fit.
 func (s *splitter) placeWhole(index int, b block, lines ...string) bool {
-	write := func() bool { return s.write(index, b, lines...) }
-	return s.try(write) || s.tryInNewPart(write)
+	return s.tryHereOrInNewPart(func() bool { return s.write(index, b, lines...) })
 }
 
-// placePieces spreads a line that no part can hold over several.
+// tryHereOrInNewPart reports whether write succeeded in the current part or, failing that, in a new one.
+func (s *splitter) tryHereOrInNewPart(write func() bool) bool {
+	if s.try(write) {
+		return true
+	}
+	return s.tryInNewPart(write)
+}
+
+// placePieces spreads a line that is too long for one part over several parts.
 func (s *splitter) placePieces(index int, b block, line string) {
 	if s.part.size > s.limits.MaxSize/2 || s.part.last == index {
 		s.flush()
 	}
-	for n := 0; ; line = line[n:] {
+	for {
 		if b.kind != code {
 			line = strings.Trim(line, space)
 		}
-		if n = s.placePiece(index, b, line); n == len(line) {
+		n := s.placePiece(index, b, line)
+		if n == len(line) {
 			return
 		}
 		s.flush()
 		if n > 0 && b.kind == marked {
 			b.kind = prose
 		}
+		line = line[n:]
 	}
 }
 
-// placePiece writes as much of line as there is room for and returns its length.
+// placePiece writes as much of line as fits and returns the number of bytes written.
 func (s *splitter) placePiece(index int, b block, line string) int {
-	room := s.limits.MaxSize - s.part.size - s.frameSize(b)
+	room := s.limits.MaxSize - s.part.size - s.overhead(b)
 	// The estimate leaves out an escape and the definitions that the piece needs.
 	for ; room > 0; room -= room/4 + 1 {
 		n := s.limits.cut(line, room, b.kind != code)
-		if s.try(func() bool { return s.write(index, b, line[:n]) }) {
+		written := s.try(func() bool { return s.write(index, b, line[:n]) })
+		if written {
 			return n
 		}
 	}
@@ -165,7 +184,8 @@ func (s *splitter) placePiece(index int, b block, line string) int {
 	return n
 }
 
-// placeAsText is the last resort, for a block whose frame leaves no room for its lines.
+// placeAsText splits b as plain text. It is the last resort, for a block whose overhead
+// leaves no room for its lines.
 func (s *splitter) placeAsText(index int, b block) {
 	s.flush()
 	lines := slices.Concat(b.head, b.lines, b.tail)
@@ -177,13 +197,14 @@ func (s *splitter) placeAsText(index int, b block) {
 			s.emit(part)
 			continue
 		}
-		for line := range strings.Lines(part) { // tables that a fence no longer hides
+		// Without its fence, the code reads as too many tables. A single line is never a table.
+		for line := range strings.Lines(part) {
 			s.emit(line)
 		}
 	}
 }
 
-// placeUnusedDefinitions ends the last part with the definitions that none has carried.
+// placeUnusedDefinitions appends the link definitions that no part has used.
 func (s *splitter) placeUnusedDefinitions() {
 	unused := block{kind: prose}
 	for _, d := range s.definitions {
@@ -195,10 +216,14 @@ func (s *splitter) placeUnusedDefinitions() {
 		return
 	}
 	s.byLabel = nil
-	hidden := unused
-	hidden.kind = marked
-	// On their own they would make a part that shows nothing, so there they are text.
-	if s.part.empty() || !s.try(func() bool { return s.write(len(s.blocks), hidden, hidden.lines...) }) {
-		s.placeLines(len(s.blocks), unused)
+	if !s.part.empty() {
+		hidden := unused
+		hidden.kind = marked
+		written := s.try(func() bool { return s.write(len(s.blocks), hidden, hidden.lines...) })
+		if written {
+			return
+		}
 	}
+	// Definitions alone would make a part that shows nothing, so they are written as text.
+	s.placeLines(len(s.blocks), unused)
 }

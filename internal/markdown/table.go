@@ -7,7 +7,8 @@ import (
 	"golang.org/x/text/width"
 )
 
-// ExcessCells is the source of what a table's row holds beyond the header's cells, which the parser drops.
+// ExcessCells returns the source of the cells that row has beyond the header's count.
+// The parser drops those cells.
 func ExcessCells(row ast.Node, source []byte) string {
 	end := row.Pos()
 	for cell := row.FirstChild(); cell != nil && cell.Lines().Len() > 0; cell = cell.NextSibling() {
@@ -35,7 +36,7 @@ func Grid(rows [][]string, widest int) []string {
 	return lines
 }
 
-// Width is how many columns text takes in a fixed-width font.
+// Width returns how many columns text takes in a fixed-width font.
 func Width(text string) (columns int) {
 	for _, r := range text {
 		columns++
