@@ -20,24 +20,24 @@ var (
 )
 
 func TestTextFileAndCardComeInOrder(t *testing.T) {
-	onEvery(t, func(s *scene) {
+	forEachAdapter(t, func(s *fixture) {
 		s.reply(chat.Reply{Key: "all", To: s.askDirectly(), Text: "here", File: report, Card: approval}, "")
 		shown := platform.FromBot(s.dm)
 		if len(shown) != 3 {
 			s.Fatalf("the chat shows %+v", shown)
 		}
-		s.equal("the reply", []any{shown[0].Text, shown[1].File, shown[2].Buttons, shown[2].Link},
+		s.assertEqual("the reply", []any{shown[0].Text, shown[1].File, shown[2].Buttons, shown[2].Link},
 			[]any{"here", &platform.File{Name: report.Name, Data: report.Data}, []string{"Approve", "Connect"}, approval.Buttons[1].URL})
 	})
 }
 
 func TestAReplyStaysInItsTopic(t *testing.T) {
-	onEveryRemote(t, func(s *scene) {
+	forEachRemoteAdapter(t, func(s *fixture) {
 		group := s.platform.Group()
 		first := s.ask(group, platform.Draft{Text: "one", Mention: true, Topic: group.NewTopic()})
 		second := s.ask(group, platform.Draft{Text: "two", Mention: true, Topic: group.NewTopic()})
 		outside := s.ask(group, platform.Draft{Text: "three", Mention: true})
-		s.equal("two topics are one", first.Thread == second.Thread || first.Thread == "", false)
+		s.assertEqual("two topics are one", first.Thread == second.Thread || first.Thread == "", false)
 		s.reply(chat.Reply{Key: "all", To: first, Text: "here", File: report, Card: approval}, "")
 		s.say(outside, "outside")
 
@@ -47,14 +47,14 @@ func TestAReplyStaysInItsTopic(t *testing.T) {
 		for _, m := range platform.FromBot(group) {
 			topics = append(topics, m.Topic)
 		}
-		s.equal("the topics of its messages", topics, []string{topic, topic, topic, ""})
+		s.assertEqual("the topics of its messages", topics, []string{topic, topic, topic, ""})
 	})
 }
 
 func TestAPersonIsReachedByTheirID(t *testing.T) {
-	onEveryRemote(t, func(s *scene) {
+	forEachRemoteAdapter(t, func(s *fixture) {
 		s.say(chat.Address{User: chat.UserID(s.platform.UserID("alice")), Direct: true}, "for you")
-		s.equal("the chat", said(s.dm), []string{"for you"})
+		s.assertEqual("the chat", botTexts(s.dm), []string{"for you"})
 	})
 }
 
@@ -74,31 +74,32 @@ func TestALongReplyArrivesWhole(t *testing.T) {
 	write("| a | b |\n|---|---|\n", "| %s | 表 |\n", "\n")
 	write("", "%s字字字字字字字字字字", "\n")
 
-	onEvery(t, func(s *scene) {
+	forEachAdapter(t, func(s *fixture) {
 		r := chat.Reply{Key: "long", To: s.askDirectly(), Text: text.String()}
-		parts, keys := s.Split(r), map[string]bool{}
+		parts := s.Split(r)
+		keys := map[string]bool{}
 		for _, p := range parts {
 			keys[p.Key] = true
 		}
-		s.equal("the parts of a second split", s.Split(r), parts)
-		s.equal("the number of keys", len(keys), len(parts))
+		s.assertEqual("the parts of a second split", s.Split(r), parts)
+		s.assertEqual("the number of keys", len(keys), len(parts))
 		s.reply(r, "")
-		s.equal("what arrived", regexp.MustCompile(`N\d{4}`).FindAllString(strings.Join(said(s.dm), "\n"), -1), want)
-		s.equal("refusals", s.platform.Refusals(), []string(nil))
+		s.assertEqual("what arrived", regexp.MustCompile(`N\d{4}`).FindAllString(strings.Join(botTexts(s.dm), "\n"), -1), want)
+		s.assertEqual("refusals", s.platform.Refusals(), []string(nil))
 	})
 }
 
 func TestNoTextMentionsAnyone(t *testing.T) {
 	const text = "<!channel> <!here|x> <@U0123> <!subteam^S1> @everyone @channel @alice_smith [you](tg://user?id=1) " +
 		`<at user_id="all">all</at> <at id=all></at> &lt;!channel&gt; \<!here> **<!channel>** <**at** id=all> ` + "`<!channel>`"
-	onEveryRemote(t, func(s *scene) {
+	forEachRemoteAdapter(t, func(s *fixture) {
 		group := s.platform.Group()
 		to := s.ask(group, platform.Draft{Text: "a question", Mention: true})
 		var state chat.PreviewState
 		if _, previews := s.Adapter.(chat.Previewer); previews {
-			l := s.preview(to, "")
-			l.show(group, chat.Frame{Text: text + " end"}, "end")
-			state = l.state
+			preview := s.preview(to, "")
+			preview.show(group, chat.Frame{Text: text + " end"}, "end")
+			state = preview.state
 		}
 		s.reply(chat.Reply{Key: "all", To: to, Text: text, Card: &chat.Card{Title: text, Text: text}}, "")
 		s.reply(chat.Reply{Key: "last", To: to, Text: text, Preview: state}, "")
@@ -110,13 +111,13 @@ func TestNoTextMentionsAnyone(t *testing.T) {
 }
 
 func TestACardIsPressedAndOverwritten(t *testing.T) {
-	onEvery(t, func(s *scene) {
+	forEachAdapter(t, func(s *fixture) {
 		to := s.askDirectly()
 		id := s.reply(chat.Reply{Key: "ask", To: to, Card: approval}, "")
 		toast, err := s.dm.Click("alice", platform.FromBot(s.dm)[0].ID, "Approve")
 		s.must(err)
 		press := s.sink.pressed()[0]
-		s.equal("the press", []any{toast, press.Action, press.Person.ID, press.Chat, press.Message},
+		s.assertEqual("the press", []any{toast, press.Action, press.Person.ID, press.Chat, press.Message},
 			[]any{"Noted", approval.Buttons[0].Action, chat.UserID(s.platform.UserID("alice")), to.Chat, id})
 
 		for range 2 { // as after a crash
@@ -128,37 +129,41 @@ func TestACardIsPressedAndOverwritten(t *testing.T) {
 	})
 }
 
-func (s *scene) answerPart() chat.Part {
+func (s *fixture) answerPart() chat.Part {
 	s.Helper()
 	return s.Split(chat.Reply{Key: "answer", To: s.askDirectly(), Text: "an answer"})[0]
 }
 
 func TestARateLimitIsPassedOnAndNotRetried(t *testing.T) {
-	onEveryRemote(t, func(s *scene) {
-		part, limit := s.answerPart(), s.platform.Break(platform.RateLimited)
-		if _, failure := s.attempt(s.Context(), part); failure == nil || failure.Reason != chat.RateLimited || failure.RetryAfter <= 0 || limit.Hits() != 1 {
+	forEachRemoteAdapter(t, func(s *fixture) {
+		part := s.answerPart()
+		limit := s.platform.Break(platform.RateLimited)
+		_, failure := s.attempt(s.Context(), part)
+		if failure == nil || failure.Reason != chat.RateLimited || failure.RetryAfter <= 0 || limit.Hits() != 1 {
 			s.Errorf("got %#v after %d calls", failure, limit.Hits())
 		}
 	})
 }
 
 func TestASendOfUnknownOutcomeIsNeverLostOrSilentlyDoubled(t *testing.T) {
-	onEvery(t, func(s *scene) { s.sendTwice(platform.Unanswered) })
+	forEachAdapter(t, func(s *fixture) { s.sendTwice(platform.Unanswered) })
 }
 
 func TestASendThatFailedArrivesOnceWhenRepeated(t *testing.T) {
-	onEvery(t, func(s *scene) { s.sendTwice(platform.Failing) })
+	forEachAdapter(t, func(s *fixture) { s.sendTwice(platform.Failing) })
 }
 
 // sendTwice makes one attempt under a fault, and another after a restart.
-func (s *scene) sendTwice(fault platform.Fault) {
-	part, outage := s.answerPart(), s.platform.Break(fault)
+func (s *fixture) sendTwice(fault platform.Fault) {
+	part := s.answerPart()
+	outage := s.platform.Break(fault)
 	_, failure := s.attempt(s.Context(), part)
-	if failure == nil || failure.Reason != chat.Ambiguous && failure.Reason != chat.Unavailable || outage.Hits() != 1 {
+	retryable := failure != nil && (failure.Reason == chat.Ambiguous || failure.Reason == chat.Unavailable)
+	if !retryable || outage.Hits() != 1 {
 		s.Fatalf("got %v after %d calls", failure, outage.Hits())
 	}
 	outage.Lift()
-	s.replace(s.platform.Settings())
+	s.restart(s.platform.Settings())
 	part.Uncertain = failure.Reason == chat.Ambiguous
 	_, err := s.Send(s.Context(), part)
 	s.must(err)
@@ -170,12 +175,13 @@ func (s *scene) sendTwice(fault platform.Fault) {
 			want = want[1:]
 		}
 	}
-	s.equal("the chat", said(s.dm), want)
+	s.assertEqual("the chat", botTexts(s.dm), want)
 }
 
-func TestAHungSendEndsWithItsCallerAndLeavesTheBotHearing(t *testing.T) {
-	onEveryRemote(t, func(s *scene) {
-		part, hang := s.answerPart(), s.platform.Break(platform.Hanging)
+func TestAHungSendEndsWithItsContextAndDoesNotBlockReceiving(t *testing.T) {
+	forEachRemoteAdapter(t, func(s *fixture) {
+		part := s.answerPart()
+		hang := s.platform.Break(platform.Hanging)
 		ctx, cancel := context.WithCancel(s.Context())
 		defer cancel()
 		failed := make(chan *chat.SendError, 1)
@@ -183,7 +189,7 @@ func TestAHungSendEndsWithItsCallerAndLeavesTheBotHearing(t *testing.T) {
 			_, failure := s.attempt(ctx, part)
 			failed <- failure
 		}()
-		s.until("the call hangs", func() bool { return hang.Hits() == 1 })
+		s.waitUntil("the call hangs", func() bool { return hang.Hits() == 1 })
 		s.ask(s.dm, platform.Draft{Text: "are you there?"})
 		cancel()
 		if failure := <-failed; failure == nil || failure.Reason != chat.Ambiguous {
@@ -193,21 +199,23 @@ func TestAHungSendEndsWithItsCallerAndLeavesTheBotHearing(t *testing.T) {
 }
 
 func TestHealthFollowsSending(t *testing.T) {
-	onEveryRemote(t, func(s *scene) {
-		part, outage := s.answerPart(), s.platform.Break(platform.Failing)
-		s.until("failed sends are reported", func() bool {
+	forEachRemoteAdapter(t, func(s *fixture) {
+		part := s.answerPart()
+		outage := s.platform.Break(platform.Failing)
+		s.waitUntil("failed sends are reported", func() bool {
 			_, failure := s.attempt(s.Context(), part)
 			return failure != nil && len(s.Problems()) > 0
 		})
 		outage.Lift()
-		s.until("a send succeeds", func() bool {
+		s.waitUntil("a send succeeds", func() bool {
 			_, failure := s.attempt(s.Context(), part)
 			return failure == nil
 		})
-		s.equal("problems", s.Problems(), []string(nil))
+		s.assertEqual("problems", s.Problems(), []string(nil))
 
 		s.must(s.Disconnect(s.Context()))
-		if _, failure := s.attempt(s.Context(), part); failure == nil || failure.Reason != chat.Unavailable || len(s.Problems()) == 0 {
+		_, failure := s.attempt(s.Context(), part)
+		if failure == nil || failure.Reason != chat.Unavailable || len(s.Problems()) == 0 {
 			s.Errorf("once disconnected, a send gives %v and the problems are %q", failure, s.Problems())
 		}
 	})

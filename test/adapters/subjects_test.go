@@ -19,8 +19,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	const sdkJanitor = "github.com/larksuite/oapi-sdk-go/v3/cache.(*cron).start" // which Feishu's SDK cannot stop
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkJanitor))
+	// Feishu's SDK starts this goroutine and has no way to stop it.
+	const sdkCacheCleaner = "github.com/larksuite/oapi-sdk-go/v3/cache.(*cron).start"
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkCacheCleaner))
 }
 
 // A subject is an adapter under test, and its platform.
@@ -29,49 +30,51 @@ type subject struct {
 	adapter  func(p platform.Platform, settings map[string]string) chat.Adapter
 	// secret is the setting that the platform checks. It is empty if the platform is part of the daemon.
 	secret string
-	// repeats means that nothing can tell whether a send of unknown outcome arrived.
+	// repeats is set if the adapter cannot tell whether a send of unknown outcome arrived, and so sends it again.
 	repeats bool
 }
 
 var subjects = map[string]subject{
-	"feishu": {platform: platform.Feishu, secret: "app_secret", adapter: func(_ platform.Platform, s map[string]string) chat.Adapter {
-		return feishu.New(feishu.Options{
-			Config: feishu.Config{AppID: s["app_id"], AppSecret: s["app_secret"], Domain: s["domain"]},
-			Log:    zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil),
-		})
-	}},
-	"slack": {platform: platform.Slack, secret: "bot_token", adapter: func(_ platform.Platform, s map[string]string) chat.Adapter {
-		return slack.New(slack.Options{
-			Config: slack.Config{BotToken: s["bot_token"], AppToken: s["app_token"], Domain: s["domain"]},
-			Log:    zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil),
-		})
-	}},
-	"telegram": {platform: platform.Telegram, secret: "bot_token", repeats: true, adapter: func(_ platform.Platform, s map[string]string) chat.Adapter {
-		return telegram.New(telegram.Options{
-			Config: telegram.Config{BotToken: s["bot_token"], Domain: s["domain"]},
-			Log:    zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil),
-		})
-	}},
-	"web": {platform: openBrowser, adapter: newWeb},
+	"feishu":   {platform: platform.Feishu, adapter: newFeishu, secret: "app_secret"},
+	"slack":    {platform: platform.Slack, adapter: newSlack, secret: "bot_token"},
+	"telegram": {platform: platform.Telegram, adapter: newTelegram, secret: "bot_token", repeats: true},
+	"web":      {platform: openBrowser, adapter: newWeb},
+}
+
+func newFeishu(_ platform.Platform, settings map[string]string) chat.Adapter {
+	config := feishu.Config{AppID: settings["app_id"], AppSecret: settings["app_secret"], Domain: settings["domain"]}
+	return feishu.New(feishu.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
+}
+
+func newSlack(_ platform.Platform, settings map[string]string) chat.Adapter {
+	config := slack.Config{BotToken: settings["bot_token"], AppToken: settings["app_token"], Domain: settings["domain"]}
+	return slack.New(slack.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
+}
+
+func newTelegram(_ platform.Platform, settings map[string]string) chat.Adapter {
+	config := telegram.Config{BotToken: settings["bot_token"], Domain: settings["domain"]}
+	return telegram.New(telegram.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
 }
 
 func metrics() *platforms.Metrics { return platforms.NewMetrics(prometheus.NewRegistry()) }
 
-// onEvery runs a test against each subject, connected and ready.
-func onEvery(t *testing.T, test func(*scene)) { onThose(t, func(subject) bool { return true }, test) }
-
-// onEveryRemote leaves out the web chat, which has no credentials, connection, groups or uploads.
-func onEveryRemote(t *testing.T, test func(*scene)) {
-	onThose(t, func(s subject) bool { return s.secret != "" }, test)
+// forEachAdapter runs a test against each subject, connected and ready.
+func forEachAdapter(t *testing.T, test func(*fixture)) {
+	forEachMatching(t, func(subject) bool { return true }, test)
 }
 
-func onThose(t *testing.T, applies func(subject) bool, test func(*scene)) {
+// forEachRemoteAdapter leaves out the web chat, which has no credentials, socket, groups or attachments.
+func forEachRemoteAdapter(t *testing.T, test func(*fixture)) {
+	forEachMatching(t, func(s subject) bool { return s.secret != "" }, test)
+}
+
+func forEachMatching(t *testing.T, applies func(subject) bool, test func(*fixture)) {
 	t.Parallel()
 	for name, subject := range subjects {
 		if applies(subject) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				test(newScene(t, subject))
+				test(newFixture(t, subject))
 			})
 		}
 	}

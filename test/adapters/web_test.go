@@ -18,13 +18,13 @@ import (
 	"gatewayd/test/platform"
 )
 
-// A browser is the web chat's platform: a real board in the store, and a client that
-// repeats a message until it is taken. Each name has a chat, and everyone is the operator.
+// A browser is the web chat's platform: the real store, and a client that
+// repeats a message until it is accepted. Each name has a chat, and everyone is the operator.
 type browser struct {
 	store.WebChat
 	t       testing.TB
 	adapter atomic.Pointer[web.Adapter]
-	fault   atomic.Pointer[boardFault]
+	fault   atomic.Pointer[storeFault]
 	posting sync.WaitGroup
 }
 
@@ -35,8 +35,9 @@ func openBrowser(t testing.TB) platform.Platform {
 	}
 	b := &browser{WebChat: s.WebChat(), t: t}
 	t.Cleanup(func() {
-		if b.posting.Wait(); s.Close() != nil {
-			t.Error("the store did not close")
+		b.posting.Wait()
+		if err := s.Close(); err != nil {
+			t.Errorf("close the store: %v", err)
 		}
 	})
 	return b
@@ -55,18 +56,19 @@ func (*browser) Group() platform.Group              { return nil }
 func (*browser) Drop()                              {}
 func (*browser) Refusals() []string                 { return nil }
 
-// A boardFault fails writes: after their commit if it is Unanswered, as when PostgreSQL's connection breaks.
-type boardFault struct {
+// A storeFault makes writes fail. If it is Unanswered they fail after their commit,
+// as when the socket to PostgreSQL breaks.
+type storeFault struct {
 	kind   platform.Fault
 	hits   atomic.Int32
 	lifted atomic.Bool
 }
 
-func (f *boardFault) Hits() int { return int(f.hits.Load()) }
-func (f *boardFault) Lift()     { f.lifted.Store(true) }
+func (f *storeFault) Hits() int { return int(f.hits.Load()) }
+func (f *storeFault) Lift()     { f.lifted.Store(true) }
 
 func (b *browser) Break(kind platform.Fault) platform.Injection {
-	b.fault.Store(&boardFault{kind: kind})
+	b.fault.Store(&storeFault{kind: kind})
 	return b.fault.Load()
 }
 
@@ -75,7 +77,8 @@ func (b *browser) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []b
 	if f == nil || f.lifted.Load() {
 		return b.WebChat.Add(ctx, in, p, file, ends)
 	}
-	if f.hits.Add(1); f.kind == platform.Unanswered {
+	f.hits.Add(1)
+	if f.kind == platform.Unanswered {
 		_, err = b.WebChat.Add(ctx, in, p, file, ends)
 	}
 	return chat.Post{}, errors.Join(err, errors.New("the connection broke"))
@@ -88,14 +91,19 @@ type tab struct {
 }
 
 func (t tab) Post(d platform.Draft) platform.Posted {
-	id, ctx := rand.Text(), t.t.Context()
+	id := rand.Text()
+	ctx := t.t.Context()
 	var taken atomic.Bool
 	say := func() bool {
 		_, err := t.adapter.Load().Say(ctx, t.chat, id, d.Text, false)
 		return err == nil
 	}
 	t.posting.Go(func() {
-		for !say() && ctx.Err() == nil {
+		for {
+			accepted := say()
+			if accepted || ctx.Err() != nil {
+				break
+			}
 			time.Sleep(10 * time.Millisecond)
 		}
 		taken.Store(true)
@@ -103,7 +111,7 @@ func (t tab) Post(d platform.Draft) platform.Posted {
 	return platform.Posted{Acknowledged: taken.Load, Redeliver: func() { say() }}
 }
 
-// load returns what the chat shows, with a draft as the last post and under the id zero.
+// load returns what the chat shows. A draft comes last, as a post with the id zero.
 func (t tab) load() (posts []chat.Post) {
 	for update, err := range t.adapter.Load().Follow(t.t.Context(), t.chat, 0) {
 		if err != nil {
@@ -139,7 +147,8 @@ func (t tab) Messages() (all []platform.Message) {
 		if p.Card != nil {
 			m.Text += p.Card.Title + p.Card.Text
 			for _, b := range p.Card.Buttons {
-				m.Buttons, m.Link = append(m.Buttons, b.Label), cmp.Or(b.URL, m.Link)
+				m.Buttons = append(m.Buttons, b.Label)
+				m.Link = cmp.Or(b.URL, m.Link)
 			}
 		}
 		all = append(all, m)

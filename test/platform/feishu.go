@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"slices"
 	"testing"
 	"time"
@@ -9,33 +8,40 @@ import (
 	"gatewayd/test/feishu"
 )
 
-type onFeishu struct {
+type feishuPlatform struct {
 	*feishu.Server
 	app *feishu.App
 }
 
-// Feishu starts that platform's emulator.
+// Feishu starts the Feishu emulator.
 func Feishu(t testing.TB) Platform {
 	server := listen(t, feishu.Listen)
 	app := server.AddApp("cli_b000000000000001", "the-apps-own-secret")
-	app.SetClock(feishu.Clock{PingInterval: time.Minute, AckTimeout: 5 * time.Second, Retries: slices.Repeat([]time.Duration{250 * time.Millisecond}, 20)})
-	return onFeishu{server, app}
+	app.SetClock(feishu.Clock{
+		PingInterval: time.Minute,
+		AckTimeout:   5 * time.Second,
+		Retries:      slices.Repeat([]time.Duration{250 * time.Millisecond}, 20),
+	})
+	return feishuPlatform{server, app}
 }
 
-func (p onFeishu) Settings() map[string]string {
+func (p feishuPlatform) Settings() map[string]string {
 	return map[string]string{"platform": "feishu", "app_id": p.app.ID, "app_secret": p.app.Secret, "domain": p.URL}
 }
 
-func (onFeishu) UserID(name string) string { return feishu.OpenID(name) }
-func (p onFeishu) Direct(user string) Chat { return feishuChat{p.app.Direct(user), p.app} }
-func (p onFeishu) Group() Group            { return feishuChat{p.NewGroup("alice", p.app), p.app} }
-func (p onFeishu) Drop()                   { p.app.DropSockets() }
+func (feishuPlatform) UserID(name string) string { return feishu.OpenID(name) }
+func (p feishuPlatform) Direct(user string) Chat { return feishuChat{p.app.Direct(user), p.app} }
+func (p feishuPlatform) Group() Group            { return feishuChat{p.NewGroup("alice", p.app), p.app} }
+func (p feishuPlatform) Drop()                   { p.app.DropSockets() }
 
-func (p onFeishu) Break(f Fault) Injection {
+func (p feishuPlatform) Break(f Fault) Injection {
 	const send = "POST /open-apis/im/v1/messages"
 	return p.Inject(map[Fault]feishu.Fault{
-		Failing: {Kind: feishu.ServerError, Route: send}, RateLimited: {Kind: feishu.RateLimited, Route: send},
-		Unanswered: {Kind: feishu.ResponseLost, Route: send}, Hanging: {Kind: feishu.Hang, Route: send}, Frozen: {Kind: feishu.Hang},
+		Failing:     {Kind: feishu.ServerError, Route: send},
+		RateLimited: {Kind: feishu.RateLimited, Route: send},
+		Unanswered:  {Kind: feishu.ResponseLost, Route: send},
+		Hanging:     {Kind: feishu.Hang, Route: send},
+		Frozen:      {Kind: feishu.Hang},
 	}[f])
 }
 
@@ -65,7 +71,7 @@ func (c feishuChat) Messages() (all []Message) {
 			seen.File = &File{m.File.Name, m.File.Data}
 		}
 		for _, b := range m.Buttons {
-			seen.Buttons, seen.Link = append(seen.Buttons, b.Label), cmp.Or(b.URL, seen.Link)
+			seen.addButton(b.Label, b.URL)
 		}
 		all = append(all, seen)
 	}

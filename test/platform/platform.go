@@ -1,4 +1,4 @@
-// Package platform shows the emulated chat platforms as one, for tests that must hold on each of them.
+// Package platform gives the emulated chat platforms one interface, for tests that must pass on each of them.
 package platform
 
 import "testing"
@@ -10,25 +10,26 @@ type Platform interface {
 	// UserID is the id of the person with this name.
 	UserID(name string) string
 	Direct(user string) Chat
-	// Group makes a group of alice's that can have topics. It is nil on a platform that has none.
+	// Group creates a group that alice owns and that can have topics. It returns nil on a platform without groups.
 	Group() Group
 
+	// Break injects a fault.
 	Break(Fault) Injection
-	// Drop cuts the connection on which the bot listens.
+	// Drop closes the socket or the long poll on which the bot receives events.
 	Drop()
-	// Refusals describes the calls that were answered with an error.
+	// Refusals describes the calls that got an error.
 	Refusals() []string
 }
 
-// Emulated starts each platform, by its name in the configuration, for the length of a test.
+// Emulated maps each platform's name in the config to a function that runs its emulator until the test ends.
 var Emulated = map[string]func(testing.TB) Platform{"feishu": Feishu, "slack": Slack, "telegram": Telegram}
 
-// Chat is a place where people and the bot talk.
+// Chat is a direct chat or a group.
 type Chat interface {
 	Post(Draft) Posted
 	// Messages lists what people see there now, oldest first.
 	Messages() []Message
-	// Click presses a button and returns the few words that the person is shown.
+	// Click presses a button and returns the toast that the person is shown.
 	Click(user, message, label string) (toast string, err error)
 }
 
@@ -43,7 +44,7 @@ type Group interface {
 type Draft struct {
 	Text    string
 	File    *File
-	Mention bool // of the bot
+	Mention bool // the message mentions the bot
 	Topic   string
 }
 
@@ -63,40 +64,48 @@ type File struct {
 type Message struct {
 	ID      string
 	FromBot bool
-	Text    string // with or without its Markdown
-	Topic   string // the same for all in one topic, and empty outside any
+	Text    string // some platforms keep the Markdown in it
+	Topic   string // the same for all messages in one topic, and empty outside a topic
 	File    *File
-	Buttons []string // their labels
-	Link    string   // that one of them opens
+	Buttons []string // the buttons' labels
+	Link    string   // the URL of the last link button
 	// Notifies is set if this or an earlier version mentioned someone.
 	Notifies bool
-	// Unfinished is set while it shows as being written.
+	// Unfinished is set while the platform shows the message as still being written.
 	Unfinished bool
 }
 
+// addButton records a button. url is empty unless the button opens a link.
+func (m *Message) addButton(label, url string) {
+	m.Buttons = append(m.Buttons, label)
+	if url != "" {
+		m.Link = url
+	}
+}
+
 // FromBot lists the bot's messages in a chat.
-func FromBot(c Chat) (said []Message) {
+func FromBot(c Chat) (messages []Message) {
 	for _, m := range c.Messages() {
 		if m.FromBot {
-			said = append(said, m)
+			messages = append(messages, m)
 		}
 	}
-	return said
+	return messages
 }
 
 // Fault is a way for a platform to go wrong.
 type Fault int
 
-// The faults. All but the last concern only the calls that post a text.
+// The faults. All but Frozen affect only the calls that post a text.
 const (
-	Failing     Fault = iota // with a 5xx, and no effect
-	RateLimited              // with advice on how long to wait
-	Unanswered               // they take effect, and the answer is lost
-	Hanging
-	Frozen // every call hangs
+	Failing     Fault = iota // the calls get a 5xx and have no effect
+	RateLimited              // the calls are told how long to wait
+	Unanswered               // the calls take effect, but their responses are lost
+	Hanging                  // the calls get no response
+	Frozen                   // every call hangs
 )
 
-// Injection is a fault in force.
+// Injection is a test's handle on an injected fault.
 type Injection interface {
 	// Hits counts the calls broken so far.
 	Hits() int

@@ -1,40 +1,46 @@
 package platform
 
 import (
-	"cmp"
 	"testing"
 	"time"
 
 	"gatewayd/test/slack"
 )
 
-type onSlack struct {
+type slackPlatform struct {
 	*slack.Server
 	app *slack.App
 }
 
-// Slack starts that platform's emulator.
+// Slack starts the Slack emulator.
 func Slack(t testing.TB) Platform {
 	server := listen(t, slack.Listen)
 	app := server.AddApp("gatewayd")
-	app.SetClock(slack.Clock{PingInterval: time.Second, AckTimeout: 5 * time.Second, Retries: []time.Duration{0, time.Second, 5 * time.Second}})
-	return onSlack{server, app}
+	app.SetClock(slack.Clock{
+		PingInterval: time.Second,
+		AckTimeout:   5 * time.Second,
+		Retries:      []time.Duration{0, time.Second, 5 * time.Second},
+	})
+	return slackPlatform{server, app}
 }
 
-func (p onSlack) Settings() map[string]string {
+func (p slackPlatform) Settings() map[string]string {
 	return map[string]string{"platform": "slack", "bot_token": p.app.BotToken, "app_token": p.app.AppToken, "domain": p.URL}
 }
 
-func (onSlack) UserID(name string) string { return slack.UserID(name) }
-func (p onSlack) Direct(user string) Chat { return slackChat{p.app.Direct(user), p.app} }
-func (p onSlack) Group() Group            { return slackChat{p.NewGroup("alice", p.app), p.app} }
-func (p onSlack) Drop()                   { p.app.DropSockets() }
+func (slackPlatform) UserID(name string) string { return slack.UserID(name) }
+func (p slackPlatform) Direct(user string) Chat { return slackChat{p.app.Direct(user), p.app} }
+func (p slackPlatform) Group() Group            { return slackChat{p.NewGroup("alice", p.app), p.app} }
+func (p slackPlatform) Drop()                   { p.app.DropSockets() }
 
-func (p onSlack) Break(f Fault) Injection {
+func (p slackPlatform) Break(f Fault) Injection {
 	const send = "chat.postMessage"
 	return p.Inject(map[Fault]slack.Fault{
-		Failing: {Kind: slack.ServerError, Route: send}, RateLimited: {Kind: slack.RateLimited, Route: send},
-		Unanswered: {Kind: slack.ResponseLost, Route: send}, Hanging: {Kind: slack.Hang, Route: send}, Frozen: {Kind: slack.Hang},
+		Failing:     {Kind: slack.ServerError, Route: send},
+		RateLimited: {Kind: slack.RateLimited, Route: send},
+		Unanswered:  {Kind: slack.ResponseLost, Route: send},
+		Hanging:     {Kind: slack.Hang, Route: send},
+		Frozen:      {Kind: slack.Hang},
 	}[f])
 }
 
@@ -64,7 +70,7 @@ func (c slackChat) Messages() (all []Message) {
 			seen.File = &File{m.File.Name, m.File.Data}
 		}
 		for _, b := range m.Buttons {
-			seen.Buttons, seen.Link = append(seen.Buttons, b.Label), cmp.Or(b.URL, seen.Link)
+			seen.addButton(b.Label, b.URL)
 		}
 		all = append(all, seen)
 	}

@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"strconv"
 	"testing"
 	"time"
@@ -9,34 +8,39 @@ import (
 	"gatewayd/test/telegram"
 )
 
-type onTelegram struct {
+type telegramPlatform struct {
 	*telegram.Server
 	bot *telegram.Bot
 }
 
-// Telegram starts that platform's emulator.
+// Telegram starts the Telegram emulator.
 func Telegram(t testing.TB) Platform {
 	server := listen(t, telegram.Listen)
-	return onTelegram{server, server.NewBot("helper_bot")}
+	return telegramPlatform{server, server.NewBot("helper_bot")}
 }
 
-func (p onTelegram) Settings() map[string]string {
+func (p telegramPlatform) Settings() map[string]string {
 	return map[string]string{"platform": "telegram", "bot_token": p.bot.Token, "domain": p.URL}
 }
 
-func (onTelegram) UserID(name string) string { return strconv.FormatInt(telegram.UserID(name), 10) }
-func (p onTelegram) Direct(user string) Chat { return telegramChat{p.bot.Direct(user), p.bot} }
-func (p onTelegram) Group() Group            { return telegramChat{p.NewForum("alice", p.bot), p.bot} }
-func (p onTelegram) Drop()                   { p.bot.DropPoll() }
+func (telegramPlatform) UserID(name string) string {
+	return strconv.FormatInt(telegram.UserID(name), 10)
+}
+func (p telegramPlatform) Direct(user string) Chat { return telegramChat{p.bot.Direct(user), p.bot} }
+func (p telegramPlatform) Group() Group            { return telegramChat{p.NewForum("alice", p.bot), p.bot} }
+func (p telegramPlatform) Drop()                   { p.bot.DropPoll() }
 
-func (p onTelegram) Break(f Fault) Injection {
+func (p telegramPlatform) Break(f Fault) Injection {
 	const send = "sendMessage"
-	if f == Frozen { // or else the poll itself would hang, beyond the reach of Drop
+	if f == Frozen { // a poll that began after the fault would hang, and Drop could not end it
 		p.bot.WaitPolling(time.Minute)
 	}
 	return p.Inject(map[Fault]telegram.Fault{
-		Failing: {Kind: telegram.ServerError, Method: send}, RateLimited: {Kind: telegram.RateLimited, Method: send},
-		Unanswered: {Kind: telegram.ResponseLost, Method: send}, Hanging: {Kind: telegram.Hang, Method: send}, Frozen: {Kind: telegram.Hang},
+		Failing:     {Kind: telegram.ServerError, Method: send},
+		RateLimited: {Kind: telegram.RateLimited, Method: send},
+		Unanswered:  {Kind: telegram.ResponseLost, Method: send},
+		Hanging:     {Kind: telegram.Hang, Method: send},
+		Frozen:      {Kind: telegram.Hang},
 	}[f])
 }
 
@@ -45,8 +49,8 @@ type telegramChat struct {
 	bot  *telegram.Bot
 }
 
-// number reads an id that this file wrote, and gives zero for none.
-func number(id string) int {
+// parseID converts a message or topic id back to Telegram's number. An empty id gives zero.
+func parseID(id string) int {
 	n, _ := strconv.Atoi(id)
 	return n
 }
@@ -54,7 +58,7 @@ func number(id string) int {
 func (c telegramChat) NewTopic() string { return strconv.Itoa(c.chat.NewTopic("a new topic")) }
 
 func (c telegramChat) Post(d Draft) Posted {
-	draft := telegram.Draft{Text: d.Text, ThreadID: number(d.Topic)}
+	draft := telegram.Draft{Text: d.Text, ThreadID: parseID(d.Topic)}
 	if d.Mention {
 		draft.Mention = c.bot
 	}
@@ -65,7 +69,7 @@ func (c telegramChat) Post(d Draft) Posted {
 }
 
 func (c telegramChat) Click(user, message, label string) (string, error) {
-	return c.chat.Click(user, number(message), label)
+	return c.chat.Click(user, parseID(message), label)
 }
 
 func (c telegramChat) Messages() (all []Message) {
@@ -78,7 +82,7 @@ func (c telegramChat) Messages() (all []Message) {
 			seen.File = &File{m.File.Name, m.File.Data}
 		}
 		for _, b := range m.Buttons {
-			seen.Buttons, seen.Link = append(seen.Buttons, b.Label), cmp.Or(b.URL, seen.Link)
+			seen.addButton(b.Label, b.URL)
 		}
 		all = append(all, seen)
 	}

@@ -23,10 +23,10 @@ const (
 	postWindow   = 3 * time.Second
 )
 
-// refusal is the "error" of an answer.
-type refusal string
+// apiError is the "error" field of a response.
+type apiError string
 
-func (r refusal) Error() string { return string(r) }
+func (r apiError) Error() string { return string(r) }
 
 // call is an authenticated request and its arguments.
 type call struct {
@@ -63,7 +63,7 @@ var methods = map[string]method{
 	"files.info":                   {(*Server).fileInfo, "files:read", tier4},
 }
 
-// response is what the Web API answers.
+// response is a response of the Web API.
 type response struct {
 	status     int
 	retryAfter time.Duration
@@ -71,29 +71,30 @@ type response struct {
 	body       object
 }
 
-func refused(code string) response { return response{body: object{"ok": false, "error": code}} }
+func errorResponse(code string) response { return response{body: object{"ok": false, "error": code}} }
 
-func limited(wait time.Duration) response {
-	return response{status: http.StatusTooManyRequests, retryAfter: wait, body: refused("ratelimited").body}
+func rateLimitResponse(wait time.Duration) response {
+	return response{status: http.StatusTooManyRequests, retryAfter: wait, body: errorResponse("ratelimited").body}
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	if r.ParseForm() != nil {
-		refused("invalid_form_data").write(w)
+		errorResponse("invalid_form_data").write(w)
 		return
 	}
 	c := &call{Values: r.Form, method: r.PathValue("method")}
-	switch fault := s.admit(c); fault.Kind {
+	fault, injection := s.faultFor(c)
+	switch fault.Kind {
 	case ServerError:
 		http.Error(w, "Server Error", http.StatusInternalServerError)
 	case RateLimited:
-		limited(time.Second).write(w)
+		rateLimitResponse(time.Second).write(w)
 	case Refused:
-		refused(fault.Error).write(w)
+		errorResponse(fault.Error).write(w)
 	case Hang:
 		select {
 		case <-r.Context().Done():
-		case <-fault.lifted:
+		case <-injection.Lifted():
 		case <-s.done:
 		}
 		panic(http.ErrAbortHandler)
@@ -105,7 +106,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// tokenOf reads the header or the body. Slack takes no token from a query.
+// tokenOf returns the token in the header or the body. Slack accepts no token in a query.
 func tokenOf(r *http.Request) string {
 	return cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.PostForm.Get("token"))
 }
@@ -135,27 +136,27 @@ func (s *Server) apply(c *call, token string) response {
 func (s *Server) answer(c *call, token string) response {
 	m, known := methods[c.method]
 	if !known {
-		return refused("unknown_method")
+		return errorResponse("unknown_method")
 	}
 	if err := s.authenticate(c, token); err != nil {
-		return refused(err.Error())
+		return errorResponse(err.Error())
 	}
-	if !c.app.may(m.scope) {
-		r := refused("missing_scope")
+	if !c.app.hasScope(m.scope) {
+		r := errorResponse("missing_scope")
 		r.body["needed"] = m.scope
 		return r
 	}
 	if c.method == "chat.postMessage" {
-		if wait := s.spend(c.app.ID+c.Get("channel"), postsPerChat, postWindow); wait > 0 {
-			return limited(wait)
+		if wait := s.takeRateSlot(c.app.ID+c.Get("channel"), postsPerChat, postWindow); wait > 0 {
+			return rateLimitResponse(wait)
 		}
 	}
-	if wait := s.spend(c.app.ID+c.method, m.perMinute, time.Minute); wait > 0 {
-		return limited(wait)
+	if wait := s.takeRateSlot(c.app.ID+c.method, m.perMinute, time.Minute); wait > 0 {
+		return rateLimitResponse(wait)
 	}
 	body, err := m.handle(s, c)
 	if err != nil {
-		return refused(err.Error())
+		return errorResponse(err.Error())
 	}
 	body["ok"] = true
 	return response{body: body, scopes: strings.Join(c.app.scopes, ",")}
@@ -165,27 +166,27 @@ func (s *Server) authenticate(c *call, token string) error {
 	i := slices.IndexFunc(s.apps, func(a *App) bool { return token == a.BotToken || token == a.AppToken })
 	switch {
 	case token == "":
-		return refusal("not_authed")
+		return apiError("not_authed")
 	case i < 0:
-		return refusal("invalid_auth")
+		return apiError("invalid_auth")
 	case (token == s.apps[i].AppToken) != (c.method == "apps.connections.open"):
-		return refusal("not_allowed_token_type")
+		return apiError("not_allowed_token_type")
 	case token == s.apps[i].BotToken && s.apps[i].revoked:
-		return refusal("token_revoked")
+		return apiError("token_revoked")
 	}
 	c.app = s.apps[i]
 	return nil
 }
 
-// SetRateLimits switches the limits per method and per channel.
+// SetRateLimits turns the limits per method and per channel on or off.
 func (s *Server) SetRateLimits(on bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.rateLimits = on
 }
 
-// spend takes one of the calls that a window allows, or says how long to wait for one.
-func (s *Server) spend(key string, allowed int, window time.Duration) time.Duration {
+// takeRateSlot counts a call against a limit. If the limit is reached, it returns how long to wait instead.
+func (s *Server) takeRateSlot(key string, allowed int, window time.Duration) time.Duration {
 	if !s.rateLimits {
 		return 0
 	}

@@ -15,8 +15,8 @@ type Clock struct {
 	Retries      []time.Duration // the pause before each redelivery
 }
 
-// CompressedClock keeps the real three-second acknowledgement timeout and the real
-// three redeliveries, but shortens their pauses (really none, 1 min and 5 min).
+// CompressedClock keeps Slack's three-second acknowledgement timeout and its three
+// redeliveries, but changes their pauses, which on Slack are 0, 1 and 5 minutes.
 var CompressedClock = Clock{
 	PingInterval: 5 * time.Second,
 	AckTimeout:   3 * time.Second,
@@ -28,13 +28,13 @@ type App struct {
 	ID, BotToken, AppToken    string
 	BotName, BotUserID, BotID string
 
-	server  *Server
-	clock   Clock
-	scopes  []string
-	revoked bool
-	sockets []*socket
-	turn    int // of the sockets, which share the events
-	pending map[string]chan struct{}
+	server     *Server
+	clock      Clock
+	scopes     []string
+	revoked    bool
+	sockets    []*socket
+	deliveries int // counts deliveries, which go to the sockets in rotation
+	pending    map[string]chan struct{}
 }
 
 // AddApp installs an app that has every scope the emulator knows and runs on the [CompressedClock].
@@ -44,7 +44,7 @@ func (s *Server) AddApp(botName string) *App {
 	id := newID("A")
 	a := &App{
 		ID: id, BotToken: "xoxb-" + rand.Text(), AppToken: "xapp-1-" + id + "-" + rand.Text(),
-		BotName: botName, BotUserID: s.person(botName), BotID: newID("B"),
+		BotName: botName, BotUserID: s.addPerson(botName), BotID: newID("B"),
 		server: s, clock: CompressedClock, pending: map[string]chan struct{}{},
 		scopes: []string{
 			"app_mentions:read", "channels:history", "channels:read", "chat:write", "files:read", "files:write",
@@ -62,13 +62,13 @@ func UserID(name string) string {
 	return fmt.Sprintf("U%X", sum[:5])
 }
 
-// person makes someone known to the workspace, and returns their id.
-func (s *Server) person(name string) string {
+// addPerson adds someone to the workspace, and returns their id.
+func (s *Server) addPerson(name string) string {
 	s.people[UserID(name)] = name
 	return UserID(name)
 }
 
-// SetClock changes the timings of later connections and deliveries.
+// SetClock changes the timings of later sockets and deliveries.
 func (a *App) SetClock(c Clock) {
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
@@ -82,23 +82,26 @@ func (a *App) RemoveScopes(scopes ...string) {
 	a.scopes = slices.DeleteFunc(a.scopes, func(scope string) bool { return slices.Contains(scopes, scope) })
 }
 
-// SetRevoked revokes or restores the bot token. The app's connections stay open.
+// SetRevoked revokes or restores the bot token. The app's sockets stay open.
 func (a *App) SetRevoked(revoked bool) {
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
 	a.revoked = revoked
 }
 
-func (a *App) may(scope string) bool { return scope == "" || slices.Contains(a.scopes, scope) }
+func (a *App) hasScope(scope string) bool { return scope == "" || slices.Contains(a.scopes, scope) }
 
 func (s *Server) authTest(c *call) (object, error) {
-	return object{"url": s.URL, "team": "Emulated", "team_id": teamID, "user": c.app.BotName, "user_id": c.app.BotUserID, "bot_id": c.app.BotID}, nil
+	return object{
+		"url": s.URL, "team": "Emulated", "team_id": teamID,
+		"user": c.app.BotName, "user_id": c.app.BotUserID, "bot_id": c.app.BotID,
+	}, nil
 }
 
 func (s *Server) userInfo(c *call) (object, error) {
 	name, known := s.people[c.Get("user")]
 	if !known {
-		return nil, refusal("user_not_found")
+		return nil, apiError("user_not_found")
 	}
 	return object{"user": object{"id": c.Get("user"), "name": name, "profile": object{"real_name": name, "display_name": ""}}}, nil
 }
@@ -109,5 +112,5 @@ func (s *Server) botInfo(c *call) (object, error) {
 			return object{"bot": object{"id": a.BotID, "name": a.BotName, "app_id": a.ID, "user_id": a.BotUserID}}, nil
 		}
 	}
-	return nil, refusal("bot_not_found")
+	return nil, apiError("bot_not_found")
 }

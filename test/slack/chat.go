@@ -3,6 +3,8 @@ package slack
 import (
 	"slices"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 // Chat is a channel or a direct chat.
@@ -24,11 +26,11 @@ type Message struct {
 	From     string // a person's name or an app's ID
 	FromBot  bool
 	Text     string // without styles; a link reads "label (target)"
-	ThreadID string // the ID of the thread's first message; empty in the main flow of the chat
+	ThreadID string // the ID of the thread's first message; empty outside a thread
 	// Notified lists whom this or an earlier version mentioned: the ids of users
 	// and user groups, bare names, and "channel", "here" or "everyone".
 	Notified    []string
-	MentionsAll bool // Notified holds one of the last three
+	MentionsAll bool // Notified holds "channel", "here" or "everyone"
 	Unfurls     bool // Slack may fetch the links in it
 	Buttons     []Button
 	Reactions   []string
@@ -58,7 +60,7 @@ func (a *App) Direct(user string) *Chat {
 }
 
 func (a *App) directChat(user string) *Chat {
-	id := "D" + a.ID[1:6] + a.server.person(user)[1:]
+	id := "D" + a.ID[1:6] + a.server.addPerson(user)[1:]
 	if a.server.chats[id] == nil {
 		a.server.chats[id] = &Chat{ID: id, server: a.server, owner: user, direct: true, apps: []*App{a}}
 	}
@@ -76,15 +78,19 @@ func (s *Server) NewGroup(owner string, apps ...*App) *Chat {
 
 // Messages lists the visible messages, those in threads included, oldest first.
 func (c *Chat) Messages() []Message {
+	visible, _ := c.snapshot()
+	return visible
+}
+
+func (c *Chat) snapshot() (visible []Message, changed <-chan struct{}) {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	var seen []Message
 	for _, m := range c.messages {
 		if !m.tombstone {
-			seen = append(seen, m.Message)
+			visible = append(visible, m.Message)
 		}
 	}
-	return seen
+	return visible, c.server.changed
 }
 
 // Ephemerals lists the messages that were shown to one person only.
@@ -96,20 +102,7 @@ func (c *Chat) Ephemerals() []Ephemeral {
 
 // Wait blocks until the visible messages satisfy done, and reports whether they did in time.
 func (c *Chat) Wait(timeout time.Duration, done func([]Message) bool) bool {
-	expired := time.After(timeout)
-	for {
-		c.server.mu.Lock()
-		changed := c.server.changed
-		c.server.mu.Unlock()
-		if done(c.Messages()) {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-expired:
-			return false
-		}
-	}
+	return emulation.Wait(timeout, c.snapshot, done)
 }
 
 func (c *Chat) historyScope() string {
@@ -126,9 +119,11 @@ func (c *Chat) find(ts string) *message {
 	return nil
 }
 
-// add puts m in the thread of the message parent. Without such a message it goes to the main flow.
+// add puts m in the thread of the message whose ts is parent. If there is no such message, m goes to the top level.
 func (c *Chat) add(m *message, parent string) []*Event {
-	m.ID, m.Created, m.Updated = c.server.nextTS(), time.Now(), time.Now()
+	m.ID = c.server.nextTS()
+	m.Created = time.Now()
+	m.Updated = m.Created
 	if root := c.rootOf(parent); root != nil {
 		m.ThreadID = root.ID
 		root.replies++
@@ -149,13 +144,15 @@ func (c *Chat) rootOf(ts string) *message {
 // remove deletes m. The first message of a thread leaves a tombstone, which is announced as a change.
 func (c *Chat) remove(m *message) []*Event {
 	defer c.server.notify()
-	event := object{"hidden": true, "ts": c.server.nextTS(), "previous_message": m.wire(false)}
+	event := object{"hidden": true, "ts": c.server.nextTS(), "previous_message": m.toJSON(false)}
 	if m.replies > 0 {
 		m.tombstone = true
-		event["subtype"], event["message"] = "message_changed", m.wire(false)
+		event["subtype"] = "message_changed"
+		event["message"] = m.toJSON(false)
 	} else {
 		c.messages = slices.DeleteFunc(c.messages, func(other *message) bool { return other == m })
-		event["subtype"], event["deleted_ts"] = "message_deleted", m.ID
+		event["subtype"] = "message_deleted"
+		event["deleted_ts"] = m.ID
 	}
 	return c.broadcast(c.historyScope(), c.messageEvent(event))
 }

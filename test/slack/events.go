@@ -7,7 +7,7 @@ import (
 
 // Ack is the outcome of one delivery attempt.
 type Ack struct {
-	OK   bool // false if nothing came back in time, or no connection was open
+	OK   bool // false if no acknowledgement came in time, or no socket was open
 	Took time.Duration
 }
 
@@ -49,13 +49,21 @@ func (a *App) publish(event object) *Event {
 	})
 }
 
-// deliver makes the first attempt at once, so that events leave in order, and the others in the background.
+// deliver makes the first attempt at once, so that events are sent in order. Redeliveries run in the background.
 func (a *App) deliver(id, kind string, retries []time.Duration, payload object) *Event {
-	s, e := a.server, &Event{ID: id, app: a, settled: make(chan struct{})}
+	s := a.server
+	e := &Event{ID: id, app: a, settled: make(chan struct{})}
 	await := a.attempt(e, kind, payload)
 	s.spawn(func() {
 		defer close(e.settled)
-		for i := 0; !await() && i < len(retries) && s.pause(retries[i]); i++ {
+		for retry := 0; ; retry++ {
+			acked := await()
+			if acked || retry == len(retries) {
+				return
+			}
+			if !s.sleep(retries[retry]) {
+				return
+			}
 			s.mu.Lock()
 			await = a.attempt(e, kind, payload)
 			s.mu.Unlock()
@@ -64,17 +72,25 @@ func (a *App) deliver(id, kind string, retries []time.Duration, payload object) 
 	return e
 }
 
-// attempt writes an envelope to one of the app's connections. Call await without the lock.
+// attempt writes an envelope to one of the app's sockets. await waits for the acknowledgement,
+// and must be called without the lock.
 func (a *App) attempt(e *Event, kind string, payload object) (await func() bool) {
-	envelope, acked, began, timeout := newID(""), make(chan struct{}), time.Now(), time.Duration(0)
+	envelope := newID("")
+	acked := make(chan struct{})
+	began := time.Now()
+	var timeout time.Duration
 	if len(a.sockets) > 0 {
-		frame := object{"type": kind, "envelope_id": envelope, "payload": payload, "accepts_response_payload": false, "retry_attempt": len(e.acks)}
+		frame := object{
+			"type": kind, "envelope_id": envelope, "payload": payload,
+			"accepts_response_payload": false, "retry_attempt": len(e.acks),
+		}
 		if len(e.acks) > 0 {
 			frame["retry_reason"] = "timeout"
 		}
-		a.turn++
-		a.pending[envelope], timeout = acked, a.clock.AckTimeout
-		a.sockets[a.turn%len(a.sockets)].send(frame)
+		a.deliveries++
+		a.pending[envelope] = acked
+		timeout = a.clock.AckTimeout
+		a.sockets[a.deliveries%len(a.sockets)].send(frame)
 	}
 	return func() (ok bool) {
 		select {
@@ -100,24 +116,29 @@ func (a *App) acknowledge(envelope string) {
 	}
 }
 
-// announce tells the chat's apps of a message, the author's app included. A mention
-// outside a direct chat comes twice: as app_mention and as message.
+// announce sends a message's events to the chat's apps, including its author. A mention
+// outside a direct chat is sent twice: as an app_mention event and as a message event.
 func (c *Chat) announce(m *message) (events []*Event) {
 	for _, app := range c.apps {
-		if !c.direct && app.may("app_mentions:read") && slices.Contains(m.Notified, app.BotUserID) {
-			mention := m.wire(false)
-			mention["type"], mention["channel"], mention["event_ts"] = "app_mention", c.ID, m.ID
+		if !c.direct && app.hasScope("app_mentions:read") && slices.Contains(m.Notified, app.BotUserID) {
+			mention := m.toJSON(false)
+			mention["type"] = "app_mention"
+			mention["channel"] = c.ID
+			mention["event_ts"] = m.ID
 			events = append(events, app.publish(mention))
 		}
-		if app.may(c.historyScope()) {
-			events = append(events, app.publish(c.messageEvent(m.wire(false))))
+		if app.hasScope(c.historyScope()) {
+			events = append(events, app.publish(c.messageEvent(m.toJSON(false))))
 		}
 	}
 	return events
 }
 
 func (c *Chat) messageEvent(event object) object {
-	event["type"], event["channel"], event["event_ts"], event["channel_type"] = "message", c.ID, event["ts"], "channel"
+	event["type"] = "message"
+	event["channel"] = c.ID
+	event["event_ts"] = event["ts"]
+	event["channel_type"] = "channel"
 	if c.direct {
 		event["channel_type"] = "im"
 	}
@@ -127,7 +148,7 @@ func (c *Chat) messageEvent(event object) object {
 // broadcast sends an event to those of the chat's apps that have a scope.
 func (c *Chat) broadcast(scope string, event object) (events []*Event) {
 	for _, app := range c.apps {
-		if app.may(scope) {
+		if app.hasScope(scope) {
 			events = append(events, app.publish(event))
 		}
 	}

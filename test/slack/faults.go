@@ -1,9 +1,10 @@
 package slack
 
 import (
-	"slices"
 	"strings"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 // FaultKind is a way for an API call to go wrong.
@@ -30,63 +31,22 @@ type Fault struct {
 	Times    int           // only this many calls
 	For      time.Duration // only for this long after the first call it breaks
 	Error    string        // the answer of a [Refused] fault, such as "invalid_blocks"
-
-	lifted chan struct{}
 }
 
-// Injection is a fault in force.
-type Injection struct {
-	server *Server
-	fault  Fault
-	hits   int
-	since  time.Time
-}
+// Injection is a test's handle on an injected fault.
+type Injection = emulation.Injection
 
-// Inject puts a fault in force.
+// Inject makes the calls that f selects fail.
 func (s *Server) Inject(f Fault) *Injection {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f.lifted = make(chan struct{})
-	in := &Injection{server: s, fault: f}
-	s.faults = append(s.faults, in)
-	return in
+	return s.faults.Add(f, emulation.Limit{Times: f.Times, For: f.For})
 }
 
-// Hits counts the calls broken so far.
-func (in *Injection) Hits() int {
-	in.server.mu.Lock()
-	defer in.server.mu.Unlock()
-	return in.hits
-}
-
-// Lift ends the fault.
-func (in *Injection) Lift() {
-	s := in.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if i := slices.Index(s.faults, in); i >= 0 {
-		s.faults = slices.Delete(s.faults, i, i+1)
-		close(in.fault.lifted)
-	}
-}
-
-// admit counts a call and returns the fault that befalls it, if any.
-func (s *Server) admit(c *call) Fault {
+// faultFor counts a call, and returns the fault that breaks it, or a zero fault.
+func (s *Server) faultFor(c *call) (Fault, *Injection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls[c.method]++
-	for _, in := range s.faults {
-		f := in.fault
-		spent := in.hits > 0 && (in.hits == f.Times || f.For > 0 && time.Since(in.since) > f.For)
-		if spent || !strings.Contains(c.method, f.Route) || !c.carries(f.Carrying) {
-			continue
-		}
-		if in.hits++; in.hits == 1 {
-			in.since = time.Now()
-		}
-		return f
-	}
-	return Fault{}
+	return s.faults.Hit(func(f Fault) bool { return strings.Contains(c.method, f.Route) && c.carries(f.Carrying) })
 }
 
 func (c *call) carries(text string) bool {

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// shareDelay passes between the answer to files.completeUploadExternal and the file's message.
+// shareDelay is the time between the response to files.completeUploadExternal and the file's message.
 const shareDelay = 50 * time.Millisecond
 
 // File is an image or a file in a chat.
@@ -28,7 +28,7 @@ type File struct {
 type storedFile struct {
 	File
 	id, url   string
-	length    int // as announced
+	length    int // the length that the uploader announced
 	completed bool
 	chat      *Chat
 	message   *message
@@ -41,11 +41,14 @@ func (s *Server) store(f File) *storedFile {
 }
 
 func (m *message) attach(c *Chat, f *storedFile) {
-	m.file, m.File = f, new(f.File)
-	f.chat, f.message, f.completed = c, m, true
+	m.file = f
+	m.File = new(f.File)
+	f.chat = c
+	f.message = m
+	f.completed = true
 }
 
-func (f *storedFile) wire() object {
+func (f *storedFile) toJSON() object {
 	return object{
 		"id": f.id, "name": f.Name, "title": f.Name, "size": f.length, "mode": "hosted", "is_external": false,
 		"mimetype":    cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), "application/octet-stream"),
@@ -56,9 +59,9 @@ func (f *storedFile) wire() object {
 func (s *Server) fileInfo(c *call) (object, error) {
 	f := s.files[c.Get("file")]
 	if f == nil {
-		return nil, refusal("file_not_found")
+		return nil, apiError("file_not_found")
 	}
-	file := f.wire()
+	file := f.toJSON()
 	if f.chat != nil {
 		visibility := map[bool]string{true: "private", false: "public"}[f.chat.direct]
 		file["shares"] = object{visibility: object{f.chat.ID: []object{{"ts": f.message.ID}}}}
@@ -69,18 +72,19 @@ func (s *Server) fileInfo(c *call) (object, error) {
 func (s *Server) uploadURL(c *call) (object, error) {
 	length, err := strconv.Atoi(c.Get("length"))
 	if err != nil || length < 1 || c.Get("filename") == "" {
-		return nil, refusal("invalid_arguments")
+		return nil, apiError("invalid_arguments")
 	}
 	f := s.store(File{Name: c.Get("filename")})
 	f.length = length
 	return object{"file_id": f.id, "upload_url": s.URL + "/upload/v1/" + f.id}, nil
 }
 
-// receiveUpload takes a multipart form or raw bytes.
+// receiveUpload accepts a multipart form or raw bytes.
 func (s *Server) receiveUpload(w http.ResponseWriter, r *http.Request) {
 	var body io.Reader = r.Body
 	if form, err := r.MultipartReader(); err == nil {
-		if body, err = form.NextPart(); err != nil {
+		body, err = form.NextPart()
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
@@ -97,15 +101,15 @@ func (s *Server) receiveUpload(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, "OK - %d", len(data))
 }
 
-// completeUpload works once for a file, and shares it only after it has answered.
+// completeUpload succeeds once for each file. Like Slack, it posts the file only after it has responded.
 func (s *Server) completeUpload(c *call) (object, error) {
 	var files []struct{ ID, Title string }
 	if json.Unmarshal([]byte(c.Get("files")), &files) != nil || len(files) != 1 {
-		return nil, refusal("invalid_arguments")
+		return nil, apiError("invalid_arguments")
 	}
 	f := s.files[files[0].ID]
 	if f == nil || f.Data == nil || f.completed {
-		return nil, refusal("file_not_found")
+		return nil, apiError("file_not_found")
 	}
 	chat, err := s.chatOf(c, "channel_id")
 	if err != nil {
@@ -117,11 +121,11 @@ func (s *Server) completeUpload(c *call) (object, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.show(caption)
+		m.setContent(caption)
 	}
 	f.completed = true
 	s.spawn(func() {
-		s.pause(shareDelay)
+		s.sleep(shareDelay)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		m.attach(chat, f)
@@ -130,12 +134,12 @@ func (s *Server) completeUpload(c *call) (object, error) {
 	return object{"files": []object{{"id": f.id, "title": files[0].Title}}}, nil
 }
 
-// serveFile sends whoever may not read the file to the sign-in page, which answers 200.
+// serveFile redirects a caller who may not read the file to the sign-in page, which responds with 200.
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	f := s.files[r.PathValue("id")]
 	allowed := f != nil && f.chat != nil && slices.ContainsFunc(f.chat.apps, func(a *App) bool {
-		return tokenOf(r) == a.BotToken && !a.revoked && a.may("files:read")
+		return tokenOf(r) == a.BotToken && !a.revoked && a.hasScope("files:read")
 	})
 	s.mu.Unlock()
 	if !allowed {

@@ -12,7 +12,7 @@ const maxUpdateBytes = 4000
 
 var eventType = regexp.MustCompile(`^[\w-]+$`)
 
-// message is a stored message. Its slices are replaced, never changed, as readers share them.
+// message is a stored message. Its slices are replaced and never modified, because readers share them.
 type message struct {
 	Message
 	content   content
@@ -36,32 +36,41 @@ func botMessage(app *App) *message {
 	return &message{Message: Message{From: app.ID, FromBot: true}, user: app.BotUserID, app: app}
 }
 
-func (m *message) show(c content) {
-	m.content, m.Text, m.Buttons, m.Updated = c, c.seen, c.buttons, time.Now()
+func (m *message) setContent(c content) {
+	m.content = c
+	m.Text = c.seen
+	m.Buttons = c.buttons
+	m.Updated = time.Now()
 	m.Notified = slices.Concat(m.Notified, c.notified)
 	m.MentionsAll = slices.ContainsFunc(m.Notified, func(who string) bool { return who == "channel" || who == "here" || who == "everyone" })
 }
 
-// wire is the message in events and history. The payload of its metadata is given only on request.
-func (m *message) wire(allMetadata bool) object {
+// toJSON returns m as events and history show it. The metadata's payload is included only if allMetadata is set.
+func (m *message) toJSON(allMetadata bool) object {
 	o := object{"type": "message", "ts": m.ID, "user": m.user, "text": m.content.text, "team": teamID}
 	if m.ThreadID != "" {
 		o["thread_ts"] = m.ThreadID
 	} else if m.replies > 0 {
-		o["thread_ts"], o["reply_count"] = m.ID, m.replies
+		o["thread_ts"] = m.ID
+		o["reply_count"] = m.replies
 	}
 	if m.tombstone {
-		o["subtype"], o["user"], o["text"] = "tombstone", "USLACKBOT", "This message was deleted."
+		o["subtype"] = "tombstone"
+		o["user"] = "USLACKBOT"
+		o["text"] = "This message was deleted."
 		return o
 	}
 	if m.app != nil {
-		o["bot_id"], o["app_id"], o["bot_profile"] = m.app.BotID, m.app.ID, object{"id": m.app.BotID, "name": m.app.BotName}
+		o["bot_id"] = m.app.BotID
+		o["app_id"] = m.app.ID
+		o["bot_profile"] = object{"id": m.app.BotID, "name": m.app.BotName}
 	}
 	if m.content.blocks != nil {
 		o["blocks"] = m.content.blocks
 	}
 	if m.file != nil {
-		o["subtype"], o["files"] = "file_share", []object{m.file.wire()}
+		o["subtype"] = "file_share"
+		o["files"] = []object{m.file.toJSON()}
 	}
 	if m.metadata != nil && allMetadata {
 		o["metadata"] = m.metadata
@@ -71,7 +80,7 @@ func (m *message) wire(allMetadata bool) object {
 	return o
 }
 
-// readMetadata keeps the message's metadata unless the call brings some that is valid.
+// readMetadata replaces the message's metadata if the call has valid metadata.
 func (m *message) readMetadata(c *call) {
 	var given metadata
 	if json.Unmarshal([]byte(c.Get("metadata")), &given) == nil && eventType.MatchString(given.Type) && given.Payload != nil {
@@ -84,9 +93,9 @@ func (s *Server) chatOf(c *call, argument string) (*Chat, error) {
 	chat := s.chats[c.Get(argument)]
 	switch {
 	case chat == nil, chat.direct && chat.apps[0] != c.app:
-		return nil, refusal("channel_not_found")
+		return nil, apiError("channel_not_found")
 	case !slices.Contains(chat.apps, c.app):
-		return nil, refusal("not_in_channel")
+		return nil, apiError("not_in_channel")
 	}
 	return chat, nil
 }
@@ -98,7 +107,7 @@ func (s *Server) messageOf(c *call, argument string) (*Chat, *message, error) {
 	}
 	m := chat.find(c.Get(argument))
 	if m == nil || m.tombstone {
-		return nil, nil, refusal("message_not_found")
+		return nil, nil, apiError("message_not_found")
 	}
 	return chat, m, nil
 }
@@ -113,11 +122,11 @@ func (s *Server) postMessage(c *call) (object, error) {
 		return nil, err
 	}
 	m := botMessage(c.app)
-	m.show(content)
+	m.setContent(content)
 	m.readMetadata(c)
 	m.Unfurls = c.Get("unfurl_links") != "false" || c.Get("unfurl_media") != "false"
 	chat.add(m, c.Get("thread_ts"))
-	return object{"channel": chat.ID, "ts": m.ID, "message": m.wire(true)}, nil
+	return object{"channel": chat.ID, "ts": m.ID, "message": m.toJSON(true)}, nil
 }
 
 func (s *Server) postEphemeral(c *call) (object, error) {
@@ -131,34 +140,34 @@ func (s *Server) postEphemeral(c *call) (object, error) {
 	}
 	to, known := s.people[c.Get("user")]
 	if !known {
-		return nil, refusal("user_not_in_channel")
+		return nil, apiError("user_not_in_channel")
 	}
 	chat.ephemeral = append(chat.ephemeral, Ephemeral{To: to, Text: content.seen, ThreadID: c.Get("thread_ts"), Notified: content.notified})
 	s.notify()
 	return object{"message_ts": s.nextTS()}, nil
 }
 
-// updateMessage parses bare names unless told not to: its default is "client", unlike that of a post.
+// updateMessage parses bare names unless parse is "none". Unlike for a post, the default is "client".
 func (s *Server) updateMessage(c *call) (object, error) {
 	chat, m, err := s.messageOf(c, "ts")
 	switch {
 	case err != nil:
 		return nil, err
 	case m.app != c.app:
-		return nil, refusal("cant_update_message")
+		return nil, apiError("cant_update_message")
 	case len(c.Get("text")) > maxUpdateBytes:
-		return nil, refusal("msg_too_long")
+		return nil, apiError("msg_too_long")
 	}
 	content, err := readContent(c.Get("text"), c.Get("blocks"), c.flag("link_names") || c.Get("parse") != "none")
 	if err != nil {
 		return nil, err
 	}
-	before := m.wire(false)
-	m.show(content)
+	before := m.toJSON(false)
+	m.setContent(content)
 	m.readMetadata(c)
 	s.notify()
 	chat.broadcast(chat.historyScope(), chat.messageEvent(object{
-		"subtype": "message_changed", "hidden": true, "ts": s.nextTS(), "message": m.wire(false), "previous_message": before,
+		"subtype": "message_changed", "hidden": true, "ts": s.nextTS(), "message": m.toJSON(false), "previous_message": before,
 	}))
 	return object{"channel": chat.ID, "ts": m.ID, "text": content.text}, nil
 }
@@ -169,7 +178,7 @@ func (s *Server) deleteMessage(c *call) (object, error) {
 		return nil, err
 	}
 	if m.app != c.app {
-		return nil, refusal("cant_delete_message")
+		return nil, apiError("cant_delete_message")
 	}
 	chat.remove(m)
 	return object{"channel": chat.ID, "ts": m.ID}, nil
@@ -178,7 +187,7 @@ func (s *Server) deleteMessage(c *call) (object, error) {
 func (s *Server) addReaction(c *call) (object, error)    { return s.react(c, false, "already_reacted") }
 func (s *Server) removeReaction(c *call) (object, error) { return s.react(c, true, "no_reaction") }
 
-func (s *Server) react(c *call, present bool, otherwise refusal) (object, error) {
+func (s *Server) react(c *call, present bool, otherwise apiError) (object, error) {
 	chat, m, err := s.messageOf(c, "timestamp")
 	if err != nil {
 		return nil, err
@@ -187,14 +196,15 @@ func (s *Server) react(c *call, present bool, otherwise refusal) (object, error)
 	if slices.Contains(m.reactions, r) != present {
 		return nil, otherwise
 	}
-	chat.toggle(m, r)
+	chat.toggleReaction(m, r)
 	return object{}, nil
 }
 
-func (c *Chat) toggle(m *message, r reaction) []*Event {
+func (c *Chat) toggleReaction(m *message, r reaction) []*Event {
 	kind := "reaction_added"
 	if i := slices.Index(m.reactions, r); i >= 0 {
-		kind, m.reactions = "reaction_removed", slices.Delete(m.reactions, i, i+1)
+		kind = "reaction_removed"
+		m.reactions = slices.Delete(m.reactions, i, i+1)
 	} else {
 		m.reactions = append(m.reactions, r)
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// toastPatience is how long a person looks out for an answer to a click.
-const toastPatience = 2 * time.Second
+// toastWait is how long Click waits for the answer to a press.
+const toastWait = 2 * time.Second
 
 // Draft is a message that a person is about to post.
 type Draft struct {
@@ -26,7 +26,7 @@ type Draft struct {
 // Posted is a person's message and its delivery.
 type Posted struct {
 	ID     string
-	Events []*Event // for each bot in the chat one, or two if it is mentioned in a channel
+	Events []*Event // one for each bot in the chat, or two for a bot that is mentioned in a channel
 
 	chat    *Chat
 	message *message
@@ -44,8 +44,8 @@ func (c *Chat) Post(d Draft) *Posted {
 	if d.Mention != nil {
 		text = "<@" + d.Mention.BotUserID + "> " + text
 	}
-	m := &message{Message: Message{From: from}, user: c.server.person(from)}
-	m.show(content{text: text, seen: unescape(text), notified: mentionsIn(text, false)})
+	m := &message{Message: Message{From: from}, user: c.server.addPerson(from)}
+	m.setContent(content{text: text, seen: unescape(text), notified: mentionsIn(text, false)})
 	if d.Image != nil {
 		d.File = &File{Name: "image.png", Data: d.Image}
 	}
@@ -81,7 +81,7 @@ func (c *Chat) React(user, messageID, emoji string) []*Event {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
 	if m := c.find(messageID); m != nil {
-		return c.toggle(m, reaction{c.server.person(user), emoji})
+		return c.toggleReaction(m, reaction{c.server.addPerson(user), emoji})
 	}
 	return nil
 }
@@ -94,10 +94,11 @@ func (c *Chat) Click(user, messageID, label string) (toast string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if <-event.Settled(); !event.Acked() {
+	<-event.Settled()
+	if !event.Acked() {
 		return "", errors.New("the app did not acknowledge the click in time")
 	}
-	c.Wait(toastPatience, func([]Message) bool {
+	c.Wait(toastWait, func([]Message) bool {
 		for _, e := range c.Ephemerals()[before:] {
 			if e.To == user {
 				toast = e.Text
@@ -129,7 +130,7 @@ func (c *Chat) press(user, messageID, label string) (*Event, error) {
 	}
 	return m.app.deliver(newID("I"), "interactive", nil, object{
 		"type": "block_actions", "api_app_id": m.app.ID, "team": object{"id": teamID},
-		"user":      object{"id": c.server.person(user), "username": user, "name": user, "team_id": teamID},
-		"container": container, "channel": object{"id": c.ID}, "message": m.wire(false), "actions": []object{action},
+		"user":      object{"id": c.server.addPerson(user), "username": user, "name": user, "team_id": teamID},
+		"container": container, "channel": object{"id": c.ID}, "message": m.toJSON(false), "actions": []object{action},
 	}), nil
 }

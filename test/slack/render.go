@@ -12,7 +12,7 @@ import (
 
 // Limits in characters, unless they count something else.
 const (
-	maxText        = 40_000 // the rest is cut off without a word
+	maxText        = 40_000 // Slack silently cuts off the rest
 	maxBlocks      = 50
 	maxBlocksText  = 13_200 // undocumented: all the blocks of a message together
 	maxSection     = 3000
@@ -30,7 +30,7 @@ var (
 	bareName   = regexp.MustCompile(`(?:^|\W)@(\w+)`)
 )
 
-// content is a message as it was given, and what comes of it.
+// content is a message as the caller sent it, and as people see it.
 type content struct {
 	text     string
 	blocks   json.RawMessage
@@ -43,7 +43,7 @@ func unescape(text string) string {
 	return strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text)
 }
 
-// mentionsIn finds whom markup notifies. With bare set, Slack also reads "@name" as a mention.
+// mentionsIn returns whom markup notifies. With bare set, Slack also reads "@name" as a mention.
 func mentionsIn(markup string, bare bool) (who []string) {
 	matches := mentionTag.FindAllStringSubmatch(markup, -1)
 	if bare {
@@ -55,7 +55,7 @@ func mentionsIn(markup string, bare bool) (who []string) {
 	return who
 }
 
-// readContent checks and renders a message. Beside blocks the text is not shown, but still notifies.
+// readContent validates and renders a message. If there are blocks, the text is not shown but still notifies.
 func readContent(text, blocks string, bare bool) (content, error) {
 	if runes := []rune(text); len(runes) > maxText {
 		text = string(runes[:maxText])
@@ -63,21 +63,22 @@ func readContent(text, blocks string, bare bool) (content, error) {
 	c := content{text: text, seen: unescape(text), notified: mentionsIn(text, bare)}
 	var nodes []node
 	if blocks != "" && json.Unmarshal([]byte(blocks), &nodes) != nil {
-		return c, refusal("invalid_blocks_format")
+		return c, apiError("invalid_blocks_format")
 	}
 	if len(nodes) == 0 {
 		if strings.TrimSpace(text) == "" {
-			return c, refusal("no_text")
+			return c, apiError("no_text")
 		}
 		return c, nil
 	}
 	r := renderer{content: &c}
-	c.blocks, c.seen = json.RawMessage(blocks), r.lines(nodes, r.block)
+	c.blocks = json.RawMessage(blocks)
+	c.seen = r.lines(nodes, r.block)
 	switch {
 	case r.invalid || len(nodes) > maxBlocks:
-		return c, refusal("invalid_blocks")
+		return c, apiError("invalid_blocks")
 	case utf8.RuneCountInString(c.seen) > maxBlocksText:
-		return c, refusal("msg_blocks_too_long")
+		return c, apiError("msg_blocks_too_long")
 	}
 	return c, nil
 }
@@ -149,16 +150,24 @@ func (r *renderer) plainText(raw json.RawMessage, limit int) string {
 	return r.textObject(n, limit)
 }
 
-// textObject assumes the worst of plain_text, of which Slack promises nothing: that tags work in it.
+// textObject renders a text object. It assumes that tags notify even in plain_text,
+// because Slack does not document that they do not.
 func (r *renderer) textObject(n node, limit int) string {
 	text := decode[string](r, n.Text)
-	r.require(text != "" && within(text, limit) && (n.Type == "mrkdwn" || n.Type == "plain_text" && !n.Verbatim))
+	validType := n.Type == "mrkdwn" || (n.Type == "plain_text" && !n.Verbatim)
+	r.require(text != "" && within(text, limit) && validType)
 	r.notified = append(r.notified, mentionsIn(text, n.Type == "mrkdwn" && !n.Verbatim)...)
 	return unescape(text)
 }
 
 func (r *renderer) button(n node) string {
-	b := Button{Label: r.plainText(n.Text, maxButtonLabel), Value: n.Value, URL: n.URL, Style: decode[string](r, n.Style), actionID: n.ActionID}
+	b := Button{
+		Label:    r.plainText(n.Text, maxButtonLabel),
+		Value:    n.Value,
+		URL:      n.URL,
+		Style:    decode[string](r, n.Style),
+		actionID: n.ActionID,
+	}
 	r.require(n.Type == "button" && within(b.Value, maxButtonValue) && within(b.URL, maxURL) && within(b.actionID, maxID))
 	r.require(b.Style == "" || b.Style == "primary" || b.Style == "danger")
 	r.require(b.actionID == "" || !slices.ContainsFunc(r.buttons, func(other Button) bool { return other.actionID == b.actionID }))
@@ -173,12 +182,14 @@ func (r *renderer) richText(n node) string {
 	case "rich_text_quote":
 		return "> " + r.spans(n.Elements)
 	case "rich_text_list":
-		style, number := decode[string](r, n.Style), n.Offset
+		style := decode[string](r, n.Style)
+		number := n.Offset
 		r.require((style == "bullet" || style == "ordered") && n.Indent <= maxIndent && n.Offset >= 0)
 		return r.lines(n.Elements, func(item node) string {
 			r.require(item.Type == "rich_text_section")
 			marker := "• "
-			if number++; style == "ordered" {
+			number++
+			if style == "ordered" {
 				marker = strconv.Itoa(number) + ". "
 			}
 			return strings.Repeat("  ", max(n.Indent, 0)) + marker + r.spans(item.Elements)
@@ -188,7 +199,7 @@ func (r *renderer) richText(n node) string {
 	return ""
 }
 
-// spans renders rich text, in which a mention is an element and text is only text.
+// spans renders rich text. Only a mention element notifies anyone; text never does.
 func (r *renderer) spans(nodes []node) string {
 	r.require(len(nodes) > 0)
 	var out strings.Builder

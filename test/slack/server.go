@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 const teamID = "T0EMULATED"
@@ -37,7 +39,7 @@ type Server struct {
 	files      map[string]*storedFile
 	tickets    map[string]*App
 	lastMicros int64
-	faults     []*Injection
+	faults     emulation.Faults[Fault]
 	rateLimits bool
 	recent     map[string][]time.Time
 	calls      map[string]int
@@ -72,7 +74,7 @@ func Listen(addr string) (*Server, error) {
 	return s, nil
 }
 
-// Close stops the emulator and drops every connection.
+// Close stops the emulator and drops every socket.
 func (s *Server) Close() {
 	s.mu.Lock()
 	close(s.done)
@@ -91,14 +93,14 @@ func (s *Server) Calls() map[string]int {
 	return maps.Clone(s.calls)
 }
 
-// Refusals describes the first calls that were answered with an error, injected ones aside.
+// Refusals describes the first calls that got an error, not counting injected faults.
 func (s *Server) Refusals() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.refusals)
 }
 
-// spawn runs work until Close. The lock must be held.
+// spawn runs work in a goroutine that Close waits for, unless the server is closed. The lock must be held.
 func (s *Server) spawn(work func()) {
 	select {
 	case <-s.done:
@@ -107,8 +109,8 @@ func (s *Server) spawn(work func()) {
 	}
 }
 
-// pause reports false if the server closed before d had passed.
-func (s *Server) pause(d time.Duration) bool {
+// sleep waits for d, and reports false if the server closed first.
+func (s *Server) sleep(d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

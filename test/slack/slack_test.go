@@ -27,7 +27,7 @@ func newWorkspace(t *testing.T) workspace {
 	return workspace{s, app, s.NewGroup("ada", app)}
 }
 
-// call takes names and values in turn, and returns the answer's error.
+// call calls a method with arguments that alternate between name and value, and returns the response's error.
 func (w workspace) call(t *testing.T, method string, arguments ...string) string {
 	t.Helper()
 	form := url.Values{"token": {w.app.BotToken}, "channel": {w.channel.ID}}
@@ -88,7 +88,10 @@ func TestRefusals(t *testing.T) {
 		{"no_text", "chat.postMessage", nil},
 		{"invalid_blocks", "chat.postMessage", []string{"blocks", section(strings.Repeat("x", 3001), "")}},
 		{"invalid_blocks", "chat.postMessage", []string{"blocks", richText(`{"type":"text","text":""}`)}},
-		{"msg_blocks_too_long", "chat.postMessage", []string{"blocks", richText(`{"type":"text","text":"` + strings.Repeat("x", 14_000) + `"}`)}},
+		{
+			"msg_blocks_too_long", "chat.postMessage",
+			[]string{"blocks", richText(`{"type":"text","text":"` + strings.Repeat("x", 14_000) + `"}`)},
+		},
 		{"not_in_channel", "chat.postMessage", []string{"text", "hi", "channel", w.NewGroup("bob").ID}},
 		{"cant_update_message", "chat.update", []string{"text", "hi", "ts", question.ID}},
 		{"not_allowed_token_type", "apps.connections.open", nil},

@@ -14,27 +14,27 @@ import (
 const (
 	maxConnections = 10
 	writeTimeout   = 5 * time.Second
-	// refreshNotice is how long a connection outlasts the warning of its end; really some ten seconds.
+	// refreshNotice is how long a socket stays open after the warning of its end. Slack allows about ten seconds.
 	refreshNotice = 2 * time.Second
 )
 
-// socket is one Socket Mode connection. Frames are written under the server's lock.
+// socket is one Socket Mode WebSocket. Its messages are written under the server's lock.
 type socket struct {
 	conn   *websocket.Conn
 	silent atomic.Bool
 	closed chan struct{}
 }
 
-func (k *socket) send(frame any) {
-	if !k.silent.Load() {
-		_ = k.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
-		_ = k.conn.WriteJSON(frame) // a lost frame shows as a missing acknowledgement
+func (sock *socket) send(frame any) {
+	if !sock.silent.Load() {
+		_ = sock.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
+		_ = sock.conn.WriteJSON(frame) // a lost frame shows as a missing acknowledgement
 	}
 }
 
-func (k *socket) control(kind int, data string) {
-	if !k.silent.Load() {
-		_ = k.conn.WriteControl(kind, []byte(data), time.Now().Add(writeTimeout)) // the reader notices a broken connection
+func (sock *socket) control(kind int, data string) {
+	if !sock.silent.Load() {
+		_ = sock.conn.WriteControl(kind, []byte(data), time.Now().Add(writeTimeout)) // the reader notices a broken connection
 	}
 }
 
@@ -44,7 +44,7 @@ func (s *Server) openConnection(c *call) (object, error) {
 	return object{"url": "ws" + strings.TrimPrefix(s.URL, "http") + "/link?ticket=" + ticket + "&app_id=" + c.app.ID}, nil
 }
 
-// acceptSocket redeems a ticket, which is good once.
+// acceptSocket opens a socket for a ticket. Each ticket is valid once.
 func (s *Server) acceptSocket(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,66 +58,66 @@ func (s *Server) acceptSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	k := &socket{conn: conn, closed: make(chan struct{})}
+	sock := &socket{conn: conn, closed: make(chan struct{})}
 	if len(app.sockets) >= maxConnections {
-		k.send(object{"type": "disconnect", "reason": "too_many_websockets"})
+		sock.send(object{"type": "disconnect", "reason": "too_many_websockets"})
 		conn.Close()
 		return
 	}
-	app.sockets = append(app.sockets, k)
-	k.send(object{"type": "hello", "num_connections": len(app.sockets), "connection_info": object{"app_id": app.ID}})
+	app.sockets = append(app.sockets, sock)
+	sock.send(object{"type": "hello", "num_connections": len(app.sockets), "connection_info": object{"app_id": app.ID}})
 	interval := app.clock.PingInterval
-	s.spawn(func() { app.readAcks(k) })
-	s.spawn(func() { k.ping(interval) })
+	s.spawn(func() { app.readAcks(sock) })
+	s.spawn(func() { sock.ping(interval) })
 }
 
-func (k *socket) ping(interval time.Duration) {
+func (sock *socket) ping(interval time.Duration) {
 	for {
 		select {
 		case <-time.After(interval):
-			k.control(websocket.PingMessage, "Ping from applink")
-		case <-k.closed:
+			sock.control(websocket.PingMessage, "Ping from applink")
+		case <-sock.closed:
 			return
 		}
 	}
 }
 
-func (a *App) readAcks(k *socket) {
-	defer a.forget(k)
-	k.conn.SetPingHandler(func(data string) error {
-		k.control(websocket.PongMessage, data)
+func (a *App) readAcks(sock *socket) {
+	defer a.forget(sock)
+	sock.conn.SetPingHandler(func(data string) error {
+		sock.control(websocket.PongMessage, data)
 		return nil
 	})
 	for {
-		_, frame, err := k.conn.ReadMessage()
+		_, frame, err := sock.conn.ReadMessage()
 		if err != nil {
 			return
 		}
 		var ack struct {
 			EnvelopeID string `json:"envelope_id"`
 		}
-		if !k.silent.Load() && json.Unmarshal(frame, &ack) == nil {
+		if !sock.silent.Load() && json.Unmarshal(frame, &ack) == nil {
 			a.acknowledge(ack.EnvelopeID)
 		}
 	}
 }
 
-func (a *App) forget(k *socket) {
-	k.conn.Close()
-	close(k.closed)
+func (a *App) forget(sock *socket) {
+	sock.conn.Close()
+	close(sock.closed)
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
-	a.sockets = slices.DeleteFunc(a.sockets, func(other *socket) bool { return other == k })
+	a.sockets = slices.DeleteFunc(a.sockets, func(other *socket) bool { return other == sock })
 }
 
-// Connections counts the app's working connections.
+// Connections counts the app's working sockets.
 func (a *App) Connections() int {
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
-	return len(slices.DeleteFunc(slices.Clone(a.sockets), func(k *socket) bool { return k.silent.Load() }))
+	return len(slices.DeleteFunc(slices.Clone(a.sockets), func(sock *socket) bool { return sock.silent.Load() }))
 }
 
-// DropSockets closes the app's connections without a close handshake.
+// DropSockets closes the app's sockets without a close handshake.
 func (a *App) DropSockets() {
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
@@ -125,33 +125,33 @@ func (a *App) DropSockets() {
 }
 
 func (a *App) dropSockets() {
-	for _, k := range a.sockets {
-		k.conn.Close()
+	for _, sock := range a.sockets {
+		sock.conn.Close()
 	}
 	a.sockets = nil
 }
 
-// SilenceSockets makes the app's connections half-open: they stay established,
+// SilenceSockets makes the app's sockets half-open: they stay established,
 // but nothing sent either way arrives, pings included.
 func (a *App) SilenceSockets() {
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
-	for _, k := range a.sockets {
-		k.silent.Store(true)
+	for _, sock := range a.sockets {
+		sock.silent.Store(true)
 	}
 }
 
-// Disconnect announces the end of the app's connections, and closes them a little
+// Disconnect announces the end of the app's sockets, and closes them a little
 // later. Slack's reasons are "warning", "refresh_requested" and "link_disabled".
 func (a *App) Disconnect(reason string) {
 	s := a.server
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, k := range a.sockets {
-		k.send(object{"type": "disconnect", "reason": reason})
+	for _, sock := range a.sockets {
+		sock.send(object{"type": "disconnect", "reason": reason})
 		s.spawn(func() {
-			s.pause(refreshNotice)
-			k.conn.Close()
+			s.sleep(refreshNotice)
+			sock.conn.Close()
 		})
 	}
 }

@@ -21,7 +21,7 @@ type Bot struct {
 	revoked   bool
 	privacy   bool
 	webhook   string
-	allowed   []string // kinds of update; empty: all but reactions
+	allowed   []string // the kinds of update to queue; if empty, all but reactions
 	queue     []update
 	lastID    int
 	confirmed int
@@ -37,13 +37,13 @@ type update struct {
 }
 
 // poll is a getUpdates call in progress.
-type poll struct{ ended *refusal }
+type poll struct{ ended *apiError }
 
-// NewBot creates a bot whose privacy mode is off, so it hears all that is said in its groups.
+// NewBot creates a bot whose privacy mode is off, so it receives every message in its groups.
 func (s *Server) NewBot(username string) *Bot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b := &Bot{ID: 7_000_000_000 + s.next(), Username: username, server: s, lastID: 500_000, toasts: map[string]*string{}}
+	b := &Bot{ID: 7_000_000_000 + s.nextID(), Username: username, server: s, lastID: 500_000, toasts: map[string]*string{}}
 	b.Token = fmt.Sprintf("%d:AA%s", b.ID, rand.Text())
 	s.bots = append(s.bots, b)
 	return b
@@ -67,23 +67,25 @@ func (b *Bot) change(fn func()) {
 	b.server.notify()
 }
 
-// SetPrivacy turns privacy mode on or off. With it on, the bot hears in a group
-// only commands that name it and replies to it: not mentions.
+// SetPrivacy turns privacy mode on or off. With it on, the bot receives in a group
+// only commands that name it and replies to it, and no mentions.
 func (b *Bot) SetPrivacy(on bool) { b.change(func() { b.privacy = on }) }
 
 // SetRevoked makes the token invalid, or valid again.
 func (b *Bot) SetRevoked(revoked bool) {
 	b.change(func() {
-		if b.revoked = revoked; revoked {
-			b.endPoll(&refusal{Code: http.StatusUnauthorized, Description: "Unauthorized"})
+		b.revoked = revoked
+		if revoked {
+			b.endPoll(&apiError{Code: http.StatusUnauthorized, Description: "Unauthorized"})
 		}
 	})
 }
 
-// SetWebhook sets a webhook, which forbids polling, or removes it if url is empty. It is never called.
+// SetWebhook sets a webhook, which forbids polling, or removes it if url is empty. The emulator never calls the URL.
 func (b *Bot) SetWebhook(url string) {
 	b.change(func() {
-		if b.webhook = url; url != "" {
+		b.webhook = url
+		if url != "" {
 			b.endPoll(conflict("terminated by setWebhook request"))
 		}
 	})
@@ -106,51 +108,54 @@ func (b *Bot) Pending() int {
 	return len(b.queue)
 }
 
-// WaitConfirmed reports whether every update was confirmed in time.
+// WaitConfirmed waits until every update is confirmed, and reports whether that happened in time.
 func (b *Bot) WaitConfirmed(timeout time.Duration) bool {
 	b.server.mu.Lock()
 	defer b.server.mu.Unlock()
 	return b.server.await(timeout, nil, func() bool { return len(b.queue) == 0 })
 }
 
-// WaitPolling reports whether a long poll was waiting in time.
+// WaitPolling waits until a long poll is open, and reports whether that happened in time.
 func (b *Bot) WaitPolling(timeout time.Duration) bool {
 	b.server.mu.Lock()
 	defer b.server.mu.Unlock()
 	return b.server.await(timeout, nil, func() bool { return b.poll != nil })
 }
 
-// Push queues an update that the emulator cannot make itself. Body is encoded as JSON.
+// Push queues an update that the emulator cannot make itself. It encodes body as JSON.
 func (b *Bot) Push(kind string, body any) { b.change(func() { b.publish(kind, body) }) }
 
 func (b *Bot) publish(kind string, body any) {
-	if slices.Contains(b.allowed, kind) || len(b.allowed) == 0 && kind != "message_reaction" {
+	allowedByDefault := len(b.allowed) == 0 && kind != "message_reaction"
+	if allowedByDefault || slices.Contains(b.allowed, kind) {
 		b.lastID++
 		b.queue = append(b.queue, update{b.lastID, object{"update_id": b.lastID, kind: body}})
 		b.server.notify()
 	}
 }
 
-func conflict(why string) *refusal {
-	return &refusal{Code: http.StatusConflict, Description: "Conflict: " + why}
+func conflict(why string) *apiError {
+	return &apiError{Code: http.StatusConflict, Description: "Conflict: " + why}
 }
 
-func (b *Bot) endPoll(why *refusal) {
+func (b *Bot) endPoll(why *apiError) {
 	if b.poll != nil {
-		b.poll.ended, b.poll = why, nil
+		b.poll.ended = why
+		b.poll = nil
 	}
 }
 
-func (b *Bot) getUpdates(c *call) (any, *refusal) {
+func (b *Bot) getUpdates(c *call) (any, *apiError) {
 	if b.webhook != "" {
 		return nil, conflict("can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
 	}
-	if refused := c.decode("allowed_updates", &b.allowed); refused != nil {
-		return nil, refused
+	if apiErr := c.decode("allowed_updates", &b.allowed); apiErr != nil {
+		return nil, apiErr
 	}
 	b.endPoll(conflict("terminated by other getUpdates request; make sure that only one bot instance is running"))
 	for c.fault != Redeliver && len(b.queue) > 0 && b.queue[0].id < c.number("offset") {
-		b.confirmed, b.queue = b.queue[0].id, b.queue[1:]
+		b.confirmed = b.queue[0].id
+		b.queue = b.queue[1:]
 	}
 	p := &poll{}
 	b.poll = p
@@ -172,22 +177,22 @@ func (b *Bot) getUpdates(c *call) (any, *refusal) {
 	return updates, nil
 }
 
-func (b *Bot) getMe(*call) (any, *refusal) {
+func (b *Bot) getMe(*call) (any, *apiError) {
 	me := object{"can_join_groups": true, "can_read_all_group_messages": !b.privacy}
 	maps.Copy(me, b.user())
 	return me, nil
 }
 
-func (b *Bot) getWebhookInfo(*call) (any, *refusal) {
+func (b *Bot) getWebhookInfo(*call) (any, *apiError) {
 	return object{"url": b.webhook, "has_custom_certificate": false, "pending_update_count": len(b.queue)}, nil
 }
 
-func (b *Bot) answerCallbackQuery(c *call) (any, *refusal) {
+func (b *Bot) answerCallbackQuery(c *call) (any, *apiError) {
 	id, text := c.params["callback_query_id"], c.params["text"]
 	if toast, open := b.toasts[id]; !open || toast != nil {
 		return nil, badRequest("query is too old and response timeout expired or query ID is invalid")
 	}
-	if units(text) > 200 {
+	if utf16Len(text) > 200 {
 		return nil, badRequest("MESSAGE_TOO_LONG")
 	}
 	b.toasts[id] = &text

@@ -20,7 +20,7 @@ type call struct {
 	fault   FaultKind
 }
 
-func readCall(w http.ResponseWriter, r *http.Request) (*call, *refusal) {
+func readCall(w http.ResponseWriter, r *http.Request) (*call, *apiError) {
 	c := &call{Request: r, method: methodOf(r), params: map[string]string{}, uploads: map[string]*File{}}
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 	err := c.readForm()
@@ -28,11 +28,12 @@ func readCall(w http.ResponseWriter, r *http.Request) (*call, *refusal) {
 		err = c.readJSON()
 	}
 	if err == nil {
-		_, err = io.Copy(io.Discard, r.Body) // only then does the server notice a caller that leaves
+		_, err = io.Copy(io.Discard, r.Body) // net/http notices a disconnect only once the body is read
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return c, errTooLarge()
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, badRequest(err.Error())
 	}
 	return c, nil
@@ -53,11 +54,11 @@ func (c *call) readForm() error {
 		if err != nil {
 			return err
 		}
-		file := &File{Name: headers[0].Filename}
-		if file.Data, err = io.ReadAll(content); err != nil {
+		data, err := io.ReadAll(content)
+		if err != nil {
 			return err
 		}
-		c.uploads[name] = file
+		c.uploads[name] = &File{Name: headers[0].Filename, Data: data}
 	}
 	return nil
 }
@@ -77,14 +78,14 @@ func (c *call) readJSON() error {
 	return nil
 }
 
-// number is 0 for a parameter that is missing or is no number.
+// number returns an integer parameter, or 0 if it is missing or not a number.
 func (c *call) number(name string) int {
 	n, _ := strconv.Atoi(c.params[name])
 	return n
 }
 
 // decode reads a parameter that holds JSON, if it was given.
-func (c *call) decode(name string, into any) *refusal {
+func (c *call) decode(name string, into any) *apiError {
 	if text := c.params[name]; text != "" && json.Unmarshal([]byte(text), into) != nil {
 		return badRequest("can't parse " + name + " JSON object")
 	}

@@ -3,6 +3,8 @@ package telegram
 import (
 	"slices"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 // Chat types, as the platform names them.
@@ -12,7 +14,7 @@ const (
 	kindSupergroup = "supergroup"
 )
 
-// Chat is a conversation between people and bots.
+// Chat is a direct chat, a group or a forum.
 type Chat struct {
 	ID int64
 
@@ -23,7 +25,7 @@ type Chat struct {
 	bots     []*Bot
 	banned   bool
 	movedTo  *Chat
-	messages []*message // a message's id is its place here, from 1
+	messages []*message // a message's id is its index here plus one
 	typing   map[int]time.Time
 }
 
@@ -63,15 +65,15 @@ type message struct {
 	reactions map[string][]object
 }
 
-// Direct returns the private chat between the bot and a person, who has thereby started the bot.
-// It has the person's id.
+// Direct returns the private chat between the bot and a person, as if they had started the bot.
+// The chat has the person's id.
 func (b *Bot) Direct(user string) *Chat {
 	b.server.mu.Lock()
 	defer b.server.mu.Unlock()
 	if c := b.chat(UserID(user)); c != nil {
 		return c
 	}
-	return b.server.open(&Chat{ID: UserID(user), kind: kindPrivate, owner: user, bots: []*Bot{b}})
+	return b.server.addChat(&Chat{ID: UserID(user), kind: kindPrivate, owner: user, bots: []*Bot{b}})
 }
 
 func (b *Bot) chat(id int64) *Chat {
@@ -87,20 +89,21 @@ func (b *Bot) chat(id int64) *Chat {
 func (s *Server) NewGroup(owner string, bots ...*Bot) *Chat {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.open(&Chat{ID: -4_000_000_000 - s.next(), kind: kindGroup, owner: owner, bots: bots})
+	return s.addChat(&Chat{ID: -4_000_000_000 - s.nextID(), kind: kindGroup, owner: owner, bots: bots})
 }
 
 // NewForum creates a supergroup with topics.
 func (s *Server) NewForum(owner string, bots ...*Bot) *Chat {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.open(&Chat{ID: s.supergroupID(), kind: kindSupergroup, forum: true, owner: owner, bots: bots})
+	return s.addChat(&Chat{ID: s.supergroupID(), kind: kindSupergroup, forum: true, owner: owner, bots: bots})
 }
 
-func (s *Server) supergroupID() int64 { return -1_002_000_000_000 - s.next() }
+func (s *Server) supergroupID() int64 { return -1_002_000_000_000 - s.nextID() }
 
-func (s *Server) open(c *Chat) *Chat {
-	c.server, c.typing = s, map[int]time.Time{}
+func (s *Server) addChat(c *Chat) *Chat {
+	c.server = s
+	c.typing = map[int]time.Time{}
 	s.chats = append(s.chats, c)
 	return c
 }
@@ -109,7 +112,7 @@ func (s *Server) open(c *Chat) *Chat {
 func (c *Chat) Upgrade() *Chat {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	c.movedTo = c.server.open(&Chat{ID: c.server.supergroupID(), kind: kindSupergroup, owner: c.owner, bots: c.bots})
+	c.movedTo = c.server.addChat(&Chat{ID: c.server.supergroupID(), kind: kindSupergroup, owner: c.owner, bots: c.bots})
 	return c.movedTo
 }
 
@@ -140,7 +143,7 @@ func (c *Chat) Delete(id int) {
 	c.server.notify()
 }
 
-// Typing reports whether a bot shows as typing in a topic, or with 0 outside any.
+// Typing reports whether a bot shows as typing in a topic. A thread of 0 means outside any topic.
 func (c *Chat) Typing(thread int) bool {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
@@ -155,18 +158,7 @@ func (c *Chat) Messages() []Message {
 
 // Wait blocks until the visible messages satisfy done, and reports whether they did in time.
 func (c *Chat) Wait(timeout time.Duration, done func([]Message) bool) bool {
-	deadline := time.After(timeout)
-	for {
-		visible, changed := c.snapshot()
-		if done(visible) {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			return false
-		}
-	}
+	return emulation.Wait(timeout, c.snapshot, done)
 }
 
 func (c *Chat) snapshot() (visible []Message, changed <-chan struct{}) {
@@ -182,7 +174,10 @@ func (c *Chat) snapshot() (visible []Message, changed <-chan struct{}) {
 
 func (c *Chat) add(m *message) {
 	c.messages = append(c.messages, m)
-	m.ID, m.chat, m.Created, m.reactions = len(c.messages), c, time.Now(), map[string][]object{}
+	m.ID = len(c.messages)
+	m.chat = c
+	m.Created = time.Now()
+	m.reactions = map[string][]object{}
 	c.server.notify()
 }
 
@@ -193,7 +188,7 @@ func (c *Chat) message(id int) *message {
 	return c.messages[id-1]
 }
 
-func (c *Chat) wire() object {
+func (c *Chat) toJSON() object {
 	if c.kind == kindPrivate {
 		return object{"id": c.ID, "type": c.kind, "first_name": c.owner, "username": c.owner}
 	}

@@ -44,9 +44,9 @@ func (e Entity) isStyle() bool {
 func (e Entity) isCode() bool  { return e.is("code", "pre") }
 func (e Entity) isQuote() bool { return e.is("blockquote", "expandable_blockquote") }
 
-func units(text string) int { return len(utf16.Encode([]rune(text))) }
+func utf16Len(text string) int { return len(utf16.Encode([]rune(text))) }
 
-func checkEntities(text string, entities []Entity) *refusal {
+func checkEntities(text string, entities []Entity) *apiError {
 	if len(entities) > maxEntities {
 		return badRequest("ENTITIES_TOO_LONG")
 	}
@@ -62,14 +62,14 @@ func checkEntities(text string, entities []Entity) *refusal {
 			return badRequest("can't parse entities: an entity ends in a middle of a UTF-16 symbol")
 		case e.is("text_link") && !validURL(e.URL):
 			return badRequest("entity URL '" + e.URL + "' is invalid: Wrong HTTP URL")
-		case slices.ContainsFunc(entities[:i], func(o Entity) bool { return e.overlaps(o) && !mayHold(e, o) && !mayHold(o, e) }):
+		case slices.ContainsFunc(entities[:i], func(o Entity) bool { return e.overlaps(o) && !mayContain(e, o) && !mayContain(o, e) }):
 			return badRequest("can't parse entities: entities are nested wrongly")
 		}
 	}
 	return nil
 }
 
-func mayHold(outer, inner Entity) bool {
+func mayContain(outer, inner Entity) bool {
 	switch {
 	case !outer.contains(inner), outer.isCode():
 		return false
@@ -82,29 +82,30 @@ func mayHold(outer, inner Entity) bool {
 	}
 }
 
-// write sets m's text, and adds the entities that Telegram finds by itself.
-func (m *message) write(text string, given []Entity) {
-	m.Text, m.Entities = text, slices.Concat(given, detect(text, given))
+// setText sets m's text and entities, including those that Telegram detects by itself.
+func (m *message) setText(text string, given []Entity) {
+	m.Text = text
+	m.Entities = slices.Concat(given, detect(text, given))
 	slices.SortStableFunc(m.Entities, func(a, b Entity) int { return cmp.Or(a.Offset-b.Offset, b.Length-a.Length) })
 	for _, e := range m.Entities {
 		switch {
 		case e.is("mention"):
-			m.note(e.In(text))
+			m.recordMention(e.In(text))
 		case e.is("text_mention"):
-			m.note("tg://user")
+			m.recordMention("tg://user")
 		default:
-			m.noteLink(e.URL)
+			m.recordLinkMention(e.URL)
 		}
 	}
 }
 
-func (m *message) noteLink(address string) {
+func (m *message) recordLinkMention(address string) {
 	if strings.HasPrefix(strings.ToLower(address), "tg:") {
-		m.note(address)
+		m.recordMention(address)
 	}
 }
 
-func (m *message) note(mention string) {
+func (m *message) recordMention(mention string) {
 	if !slices.Contains(m.Notified, mention) {
 		m.Notified = append(slices.Clip(m.Notified), mention)
 	}
@@ -118,7 +119,7 @@ func detect(text string, given []Entity) (found []Entity) {
 	for _, at := range detectable.FindAllStringIndex(text, -1) {
 		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
 		after, _ := utf8.DecodeRuneInString(text[at[1]:])
-		e := Entity{Type: "mention", Offset: units(text[:at[0]]), Length: at[1] - at[0]}
+		e := Entity{Type: "mention", Offset: utf16Len(text[:at[0]]), Length: at[1] - at[0]}
 		if text[at[0]] == '/' {
 			e.Type = "bot_command"
 		}

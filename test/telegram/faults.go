@@ -2,12 +2,12 @@ package telegram
 
 import (
 	"cmp"
-	"maps"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 // FaultKind is a way for a call to go wrong.
@@ -22,7 +22,7 @@ const (
 	ResponseLost
 	// Refused answers with the fault's Status and Description without applying the call.
 	Refused
-	// Hang holds the call until the fault is lifted, and applies it then unless the caller has left.
+	// Hang holds the call until the fault is lifted, and then applies it unless the caller has disconnected.
 	Hang
 	// Redeliver makes getUpdates ignore its offset, so the updates that it confirms come again.
 	Redeliver
@@ -40,70 +40,45 @@ type Fault struct {
 	Description string
 }
 
-// Injection is a fault in force.
-type Injection struct {
-	server *Server
-	fault  Fault
-	hits   int
-	lifted bool
-}
+// Injection is a test's handle on an injected fault.
+type Injection = emulation.Injection
 
-// Inject puts a fault in force. A long poll that already waits is beyond its reach: see [Bot.DropPoll].
+// Inject makes the calls that f selects fail. It does not affect a long poll that is already open: see [Bot.DropPoll].
 func (s *Server) Inject(f Fault) *Injection {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	in := &Injection{server: s, fault: f}
-	s.faults = append(s.faults, in)
-	return in
+	return s.faults.Add(f, emulation.Limit{Times: f.Times})
 }
 
-// Hits counts the calls broken so far.
-func (in *Injection) Hits() int {
-	in.server.mu.Lock()
-	defer in.server.mu.Unlock()
-	return in.hits
-}
-
-// WaitHits reports whether n calls were broken in time.
-func (in *Injection) WaitHits(timeout time.Duration, n int) bool {
-	in.server.mu.Lock()
-	defer in.server.mu.Unlock()
-	return in.server.await(timeout, nil, func() bool { return in.hits >= n })
-}
-
-// Lift ends the fault.
-func (in *Injection) Lift() {
-	in.server.mu.Lock()
-	defer in.server.mu.Unlock()
-	in.lifted = true
-	in.server.notify()
-}
-
-func (in *Injection) selects(c *call) bool {
-	f := in.fault
-	carries := func(value string) bool { return strings.Contains(value, f.Carrying) }
-	return !in.lifted && (f.Times == 0 || in.hits < f.Times) && strings.Contains(c.method, f.Method) &&
-		(f.Carrying == "" || slices.ContainsFunc(slices.Collect(maps.Values(c.params)), carries))
-}
-
-// disturb lets the first fault that selects c act on it, and returns any answer that replaces c's own.
-func (s *Server) disturb(c *call) *refusal {
-	i := slices.IndexFunc(s.faults, func(in *Injection) bool { return in.selects(c) })
-	if i < 0 {
-		return nil
+func (f Fault) selects(c *call) bool {
+	if !strings.Contains(c.method, f.Method) {
+		return false
 	}
-	in := s.faults[i]
-	in.hits++
-	s.notify()
-	switch c.fault = in.fault.Kind; c.fault {
+	for _, value := range c.params {
+		if strings.Contains(value, f.Carrying) {
+			return true
+		}
+	}
+	return f.Carrying == ""
+}
+
+// applyFault applies the first fault that selects c, and returns the error to respond with, if any.
+// The caller holds the lock, which is released while the call hangs.
+func (s *Server) applyFault(c *call) *apiError {
+	fault, injection := s.faults.Hit(func(f Fault) bool { return f.selects(c) })
+	c.fault = fault.Kind
+	switch fault.Kind {
 	case ServerError:
 		return errBadGateway()
 	case RateLimited:
 		return tooManyRequests(1)
 	case Refused:
-		return &refusal{Code: cmp.Or(in.fault.Status, http.StatusBadRequest), Description: in.fault.Description}
+		return &apiError{Code: cmp.Or(fault.Status, http.StatusBadRequest), Description: fault.Description}
 	case Hang:
-		s.await(math.MaxInt64, c.Context().Done(), func() bool { return in.lifted })
+		s.mu.Unlock()
+		select {
+		case <-injection.Lifted():
+		case <-c.Context().Done():
+		}
+		s.mu.Lock()
 		if c.Context().Err() != nil {
 			return errBadGateway()
 		}
@@ -111,12 +86,12 @@ func (s *Server) disturb(c *call) *refusal {
 	return nil
 }
 
-func errBadGateway() *refusal {
-	return &refusal{Code: http.StatusBadGateway, Description: "Bad Gateway"}
+func errBadGateway() *apiError {
+	return &apiError{Code: http.StatusBadGateway, Description: "Bad Gateway"}
 }
 
 // EnforceRateLimits refuses a bot's sends and edits beyond 30 a second, 20 a minute in
-// a group, and one a second in any chat, which may run three ahead in a burst.
+// a group, and one a second in any chat, with a burst of three more.
 func (s *Server) EnforceRateLimits() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -129,7 +104,8 @@ type write struct {
 	at   time.Time
 }
 
-func (b *Bot) spend(chat *Chat) *refusal {
+// takeRateSlot counts a send or an edit, or returns the error for one that is over a rate limit.
+func (b *Bot) takeRateSlot(chat *Chat) *apiError {
 	if !b.server.rateLimits {
 		return nil
 	}

@@ -18,16 +18,18 @@ type File struct {
 	Data []byte
 }
 
-func errTooLarge() *refusal {
-	return &refusal{Code: http.StatusRequestEntityTooLarge, Description: "Request Entity Too Large"}
+func errTooLarge() *apiError {
+	return &apiError{Code: http.StatusRequestEntityTooLarge, Description: "Request Entity Too Large"}
 }
 
 func (s *Server) attach(m *message, kind string, f *File) {
-	m.Type, m.File, m.fileID = kind, f, fmt.Sprint("file_", s.next())
+	m.Type = kind
+	m.File = f
+	m.fileID = fmt.Sprint("file_", s.nextID())
 	s.files[m.fileID] = f
 }
 
-func sendPhoto(b *Bot, chat *Chat, c *call) (any, *refusal) {
+func sendPhoto(b *Bot, chat *Chat, c *call) (any, *apiError) {
 	if f := c.uploads["photo"]; f != nil && len(f.Data) > 0 {
 		if len(f.Data) > maxPhotoBytes {
 			return nil, badRequest("file is too big for a photo")
@@ -39,12 +41,12 @@ func sendPhoto(b *Bot, chat *Chat, c *call) (any, *refusal) {
 	return b.postFile(chat, c, "photo")
 }
 
-func sendDocument(b *Bot, chat *Chat, c *call) (any, *refusal) {
+func sendDocument(b *Bot, chat *Chat, c *call) (any, *apiError) {
 	return b.postFile(chat, c, "document")
 }
 
-func (b *Bot) postFile(chat *Chat, c *call, kind string) (any, *refusal) {
-	f, m := c.uploads[kind], &message{}
+func (b *Bot) postFile(chat *Chat, c *call, kind string) (any, *apiError) {
+	f := c.uploads[kind]
 	switch {
 	case f == nil:
 		return nil, badRequest("there is no " + kind + " in the request")
@@ -52,17 +54,18 @@ func (b *Bot) postFile(chat *Chat, c *call, kind string) (any, *refusal) {
 		return nil, badRequest("file must be non-empty")
 	case len(f.Data) > maxUploadBytes:
 		return nil, errTooLarge()
-	case units(c.params["caption"]) > maxCaptionUnits:
+	case utf16Len(c.params["caption"]) > maxCaptionUnits:
 		return nil, badRequest("message caption is too long")
 	}
-	if refused := m.fill(c, c.params["caption"], "caption_entities"); refused != nil {
-		return nil, refused
+	m := &message{}
+	if apiErr := m.fill(c, c.params["caption"], "caption_entities"); apiErr != nil {
+		return nil, apiErr
 	}
 	b.server.attach(m, kind, f)
 	return b.post(chat, c, m)
 }
 
-func (s *Server) getFile(c *call) (any, *refusal) {
+func (s *Server) getFile(c *call) (any, *apiError) {
 	id := c.params["file_id"]
 	switch f := s.files[id]; {
 	case f == nil:
@@ -74,9 +77,9 @@ func (s *Server) getFile(c *call) (any, *refusal) {
 	}
 }
 
-func (s *Server) download(c *call) (any, *refusal) {
+func (s *Server) download(c *call) (any, *apiError) {
 	if f := s.files[c.PathValue("file")]; f != nil && len(f.Data) <= maxDownloadBytes {
 		return f, nil
 	}
-	return nil, &refusal{Code: http.StatusNotFound, Description: "Not Found"}
+	return nil, &apiError{Code: http.StatusNotFound, Description: "Not Found"}
 }

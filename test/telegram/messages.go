@@ -19,17 +19,17 @@ const (
 	maxDataBytes    = 64
 )
 
-// inChat finds the chat that a method acts in.
-func (b *Bot) inChat(method func(*Bot, *Chat, *call) (any, *refusal)) func(*call) (any, *refusal) {
-	return func(c *call) (any, *refusal) {
+// inChat wraps a method that acts in a chat. It finds the chat, and checks that the bot may post there.
+func (b *Bot) inChat(method func(*Bot, *Chat, *call) (any, *apiError)) func(*call) (any, *apiError) {
+	return func(c *call) (any, *apiError) {
 		id, _ := strconv.ParseInt(c.params["chat_id"], 10, 64)
 		switch chat := b.chat(id); {
 		case chat == nil:
 			return nil, badRequest("chat not found")
 		case chat.banned && chat.kind == kindPrivate:
-			return nil, &refusal{Code: http.StatusForbidden, Description: "Forbidden: bot was blocked by the user"}
+			return nil, &apiError{Code: http.StatusForbidden, Description: "Forbidden: bot was blocked by the user"}
 		case chat.banned:
-			return nil, &refusal{Code: http.StatusForbidden, Description: "Forbidden: bot was kicked from the " + chat.kind + " chat"}
+			return nil, &apiError{Code: http.StatusForbidden, Description: "Forbidden: bot was kicked from the " + chat.kind + " chat"}
 		case chat.movedTo != nil:
 			moved := badRequest("group chat was upgraded to a supergroup chat")
 			moved.Parameters = object{"migrate_to_chat_id": chat.movedTo.ID}
@@ -40,38 +40,45 @@ func (b *Bot) inChat(method func(*Bot, *Chat, *call) (any, *refusal)) func(*call
 	}
 }
 
-func sendMessage(b *Bot, chat *Chat, c *call) (any, *refusal) {
+func sendMessage(b *Bot, chat *Chat, c *call) (any, *apiError) {
 	m := &message{Message: Message{Type: "text"}}
-	if refused := m.fillText(c); refused != nil {
-		return nil, refused
+	if apiErr := m.fillText(c); apiErr != nil {
+		return nil, apiErr
 	}
 	return b.post(chat, c, m)
 }
 
-// post places a bot's message where the call says.
-func (b *Bot) post(chat *Chat, c *call, m *message) (any, *refusal) {
+// post adds a bot's message to the topic that the call names, quoting the message that it names.
+func (b *Bot) post(chat *Chat, c *call, m *message) (any, *apiError) {
 	var reply struct {
 		MessageID int  `json:"message_id"`
 		Optional  bool `json:"allow_sending_without_reply"`
 	}
-	if refused := cmp.Or(c.decode("reply_parameters", &reply), chat.checkThread(c)); refused != nil {
-		return nil, refused
+	if apiErr := c.decode("reply_parameters", &reply); apiErr != nil {
+		return nil, apiErr
 	}
-	m.From, m.FromBot, m.bot, m.ThreadID = b.Username, true, b, c.number("message_thread_id")
+	if apiErr := chat.checkThread(c); apiErr != nil {
+		return nil, apiErr
+	}
+	m.From = b.Username
+	m.FromBot = true
+	m.bot = b
+	m.ThreadID = c.number("message_thread_id")
 	if parent := chat.message(reply.MessageID); parent != nil {
-		m.ReplyTo, m.ThreadID = parent.ID, cmp.Or(m.ThreadID, parent.ThreadID)
+		m.ReplyTo = parent.ID
+		m.ThreadID = cmp.Or(m.ThreadID, parent.ThreadID)
 	} else if reply.MessageID != 0 && !reply.Optional {
 		return nil, badRequest("message to be replied not found")
 	}
-	if refused := b.spend(chat); refused != nil {
-		return nil, refused
+	if apiErr := b.takeRateSlot(chat); apiErr != nil {
+		return nil, apiErr
 	}
 	chat.add(m)
 	delete(chat.typing, m.ThreadID)
-	return m.wire(true), nil
+	return m.toJSON(true), nil
 }
 
-func (c *Chat) checkThread(call *call) *refusal {
+func (c *Chat) checkThread(call *call) *apiError {
 	id := call.number("message_thread_id")
 	if opening := c.message(id); id != 0 && (opening == nil || opening.topic == "") {
 		return badRequest("message thread not found")
@@ -79,19 +86,19 @@ func (c *Chat) checkThread(call *call) *refusal {
 	return nil
 }
 
-func (m *message) fillText(c *call) *refusal {
+func (m *message) fillText(c *call) *apiError {
 	switch text := c.params["text"]; {
 	case strings.TrimSpace(text) == "":
 		return badRequest("message text is empty")
-	case units(text) > maxTextUnits:
+	case utf16Len(text) > maxTextUnits:
 		return badRequest("message is too long")
 	default:
 		return m.fill(c, text, "entities")
 	}
 }
 
-// fill replaces m's text and buttons. A call without a keyboard removes the one there was.
-func (m *message) fill(c *call, text, entitiesKey string) *refusal {
+// fill replaces m's text and buttons. A call without a keyboard removes the existing one.
+func (m *message) fill(c *call, text, entitiesKey string) *apiError {
 	if c.params["parse_mode"] != "" {
 		return badRequest("unsupported parse_mode")
 	}
@@ -99,21 +106,21 @@ func (m *message) fill(c *call, text, entitiesKey string) *refusal {
 	var markup struct {
 		Rows [][]Button `json:"inline_keyboard"`
 	}
-	if refused := cmp.Or(c.decode(entitiesKey, &entities), c.decode("reply_markup", &markup)); refused != nil {
-		return refused
+	if apiErr := cmp.Or(c.decode(entitiesKey, &entities), c.decode("reply_markup", &markup)); apiErr != nil {
+		return apiErr
 	}
-	if refused := cmp.Or(checkEntities(text, entities), checkKeyboard(markup.Rows)); refused != nil {
-		return refused
+	if apiErr := cmp.Or(checkEntities(text, entities), checkKeyboard(markup.Rows)); apiErr != nil {
+		return apiErr
 	}
-	m.write(text, entities)
+	m.setText(text, entities)
 	m.Buttons = slices.Concat(markup.Rows...)
 	for _, b := range m.Buttons {
-		m.noteLink(b.URL)
+		m.recordLinkMention(b.URL)
 	}
 	return nil
 }
 
-func checkKeyboard(rows [][]Button) *refusal {
+func checkKeyboard(rows [][]Button) *apiError {
 	buttons := slices.Concat(rows...)
 	if len(buttons) > maxButtons || slices.ContainsFunc(rows, func(row []Button) bool { return len(row) > maxButtonsInRow }) {
 		return badRequest("reply markup is too long")
@@ -133,13 +140,17 @@ func checkKeyboard(rows [][]Button) *refusal {
 	return nil
 }
 
-// validURL refuses, as Telegram does, a web address whose host has no dot.
+// validURL reports whether Telegram accepts address. It refuses a web address whose host has no dot.
 func validURL(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "tg" || (u.Scheme == "http" || u.Scheme == "https") && strings.Contains(u.Hostname(), "."))
+	if err != nil {
+		return false
+	}
+	isWeb := u.Scheme == "http" || u.Scheme == "https"
+	return u.Scheme == "tg" || (isWeb && strings.Contains(u.Hostname(), "."))
 }
 
-func editMessageText(b *Bot, chat *Chat, c *call) (any, *refusal) {
+func editMessageText(b *Bot, chat *Chat, c *call) (any, *apiError) {
 	m := chat.message(c.number("message_id"))
 	switch {
 	case m == nil:
@@ -150,21 +161,22 @@ func editMessageText(b *Bot, chat *Chat, c *call) (any, *refusal) {
 		return nil, badRequest("there is no text in the message to edit")
 	}
 	edited := *m
-	if refused := edited.fillText(c); refused != nil {
-		return nil, refused
+	if apiErr := edited.fillText(c); apiErr != nil {
+		return nil, apiErr
 	}
 	if edited.Text == m.Text && reflect.DeepEqual(edited.Entities, m.Entities) && slices.Equal(edited.Buttons, m.Buttons) {
-		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly the same as a current content and reply markup of the message")
+		return nil, badRequest("message is not modified: specified new message content and reply markup " +
+			"are exactly the same as a current content and reply markup of the message")
 	}
-	if refused := b.spend(chat); refused != nil {
-		return nil, refused
+	if apiErr := b.takeRateSlot(chat); apiErr != nil {
+		return nil, apiErr
 	}
 	edited.Edits++
 	*m = edited
-	return m.wire(true), nil
+	return m.toJSON(true), nil
 }
 
-func deleteMessage(b *Bot, chat *Chat, c *call) (any, *refusal) {
+func deleteMessage(b *Bot, chat *Chat, c *call) (any, *apiError) {
 	m := chat.message(c.number("message_id"))
 	switch {
 	case m == nil:
@@ -176,12 +188,12 @@ func deleteMessage(b *Bot, chat *Chat, c *call) (any, *refusal) {
 	return true, nil
 }
 
-func sendChatAction(_ *Bot, chat *Chat, c *call) (any, *refusal) {
+func sendChatAction(_ *Bot, chat *Chat, c *call) (any, *apiError) {
 	if c.params["action"] != "typing" {
 		return nil, badRequest("wrong parameter action in request")
 	}
-	if refused := chat.checkThread(c); refused != nil {
-		return nil, refused
+	if apiErr := chat.checkThread(c); apiErr != nil {
+		return nil, apiErr
 	}
 	chat.typing[c.number("message_thread_id")] = time.Now()
 	return true, nil

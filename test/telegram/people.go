@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// clickTimeout is how long a person waits for a button to stop spinning.
+// clickTimeout is how long Click waits for the bot to answer a press.
 const clickTimeout = 15 * time.Second
 
 // Draft is a message that a person is about to post.
@@ -34,7 +34,7 @@ type Posted struct {
 // Say posts text as the chat's owner.
 func (c *Chat) Say(text string) *Posted { return c.Post(Draft{Text: text}) }
 
-// Post posts a person's message and queues an update for each bot that may hear it.
+// Post posts a person's message and queues an update for each bot that may receive it.
 func (c *Chat) Post(d Draft) *Posted {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
@@ -44,12 +44,13 @@ func (c *Chat) Post(d Draft) *Posted {
 	}
 	if d.Mention != nil {
 		prefix := "@" + d.Mention.Username + " "
-		d.Text, d.Entities = prefix+d.Text, slices.Clone(d.Entities)
+		d.Text = prefix + d.Text
+		d.Entities = slices.Clone(d.Entities)
 		for i := range d.Entities {
 			d.Entities[i].Offset += len(prefix)
 		}
 	}
-	m.write(d.Text, d.Entities)
+	m.setText(d.Text, d.Entities)
 	switch {
 	case d.Image != nil:
 		c.server.attach(m, "photo", &File{Name: "photo.jpg", Data: d.Image})
@@ -70,32 +71,35 @@ func (p *Posted) Duplicate() {
 
 func (m *message) announce() {
 	for _, b := range m.chat.bots {
-		if !m.chat.banned && b.hears(m) {
-			b.publish("message", m.wire(true))
+		if !m.chat.banned && b.receives(m) {
+			b.publish("message", m.toJSON(true))
 		}
 	}
 }
 
-func (b *Bot) hears(m *message) bool {
+func (b *Bot) receives(m *message) bool {
 	parent := m.chat.message(m.ReplyTo)
 	first, _, _ := strings.Cut(strings.ToLower(m.Text), " ")
 	commanded := strings.HasPrefix(first, "/") && strings.HasSuffix(first, "@"+strings.ToLower(b.Username))
-	return !b.privacy || m.chat.kind == kindPrivate || m.topic != "" || commanded || parent != nil && parent.bot == b
+	quoted := parent != nil && parent.bot == b
+	return !b.privacy || m.chat.kind == kindPrivate || m.topic != "" || commanded || quoted
 }
 
-// wire is m as the API shows it. In a topic, a message that answers nothing answers the topic's opening.
-func (m *message) wire(withParent bool) object {
-	o := object{"message_id": m.ID, "date": m.Created.Unix(), "chat": m.chat.wire(), "from": person(m.From)}
+// toJSON returns m as the API shows it. In a topic, a message that quotes nothing
+// is shown as a reply to the topic's first message.
+func (m *message) toJSON(withParent bool) object {
+	o := object{"message_id": m.ID, "date": m.Created.Unix(), "chat": m.chat.toJSON(), "from": person(m.From)}
 	if m.bot != nil {
 		o["from"] = m.bot.user()
 	}
 	if m.ThreadID != 0 {
-		o["message_thread_id"], o["is_topic_message"] = m.ThreadID, true
+		o["message_thread_id"] = m.ThreadID
+		o["is_topic_message"] = true
 	} else if m.ReplyTo != 0 && m.chat.kind == kindSupergroup {
 		o["message_thread_id"] = m.ReplyTo // a chain of replies, not a topic
 	}
 	if parent := m.chat.message(cmp.Or(m.ReplyTo, m.ThreadID)); withParent && parent != nil && parent != m {
-		o["reply_to_message"] = parent.wire(false)
+		o["reply_to_message"] = parent.toJSON(false)
 	}
 	textKey, entitiesKey := "caption", "caption_entities"
 	switch m.Type {
@@ -132,11 +136,11 @@ func (c *Chat) Click(user string, messageID int, label string) (toast string, er
 	if i < 0 {
 		return "", fmt.Errorf("no button %q on message %d", label, messageID)
 	}
-	id := fmt.Sprint(c.server.next())
+	id := fmt.Sprint(c.server.nextID())
 	m.bot.toasts[id] = nil
 	defer delete(m.bot.toasts, id)
 	m.bot.publish("callback_query", object{
-		"id": id, "from": person(user), "message": m.wire(true), "chat_instance": fmt.Sprint(c.ID), "data": m.Buttons[i].Data,
+		"id": id, "from": person(user), "message": m.toJSON(true), "chat_instance": fmt.Sprint(c.ID), "data": m.Buttons[i].Data,
 	})
 	if !c.server.await(clickTimeout, nil, func() bool { return m.bot.toasts[id] != nil }) {
 		return "", errors.New("the bot did not answer the click")
@@ -148,13 +152,14 @@ func (c *Chat) Click(user string, messageID int, label string) (toast string, er
 func (c *Chat) React(user string, messageID int, emoji ...string) {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	m, now := c.message(messageID), []object{}
+	m := c.message(messageID)
+	now := []object{}
 	for _, e := range emoji {
 		now = append(now, object{"type": "emoji", "emoji": e})
 	}
 	for _, b := range c.bots {
 		b.publish("message_reaction", object{
-			"chat": c.wire(), "message_id": m.ID, "user": person(user), "date": time.Now().Unix(),
+			"chat": c.toJSON(), "message_id": m.ID, "user": person(user), "date": time.Now().Unix(),
 			"old_reaction": append([]object{}, m.reactions[user]...), "new_reaction": now,
 		})
 	}

@@ -4,7 +4,7 @@
 // people: it posts in a [Chat] and reads back what they would see there.
 //
 // Where Telegram silently drops something, such as an entity that breaks the
-// nesting rules, the emulator refuses the call. It does not know parse_mode.
+// nesting rules, the emulator refuses the call. It does not support parse_mode.
 package telegram
 
 import (
@@ -18,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 const maxRefusals = 100
@@ -38,7 +40,7 @@ type Server struct {
 	bots       []*Bot
 	chats      []*Chat
 	files      map[string]*File
-	faults     []*Injection
+	faults     emulation.Faults[Fault]
 	rateLimits bool
 	calls      map[string]int
 	refusals   []string
@@ -64,7 +66,7 @@ func Listen(addr string) (*Server, error) {
 	return s, nil
 }
 
-// Close stops the emulator and drops every connection.
+// Close stops the emulator and drops every socket.
 func (s *Server) Close() { s.http.Close() }
 
 // Calls counts the calls so far by method, such as "sendMessage". Fetching a file is "download".
@@ -74,14 +76,14 @@ func (s *Server) Calls() map[string]int {
 	return maps.Clone(s.calls)
 }
 
-// Refusals describes the first calls that were answered with an error, injected ones aside.
+// Refusals describes the first calls that got an error, not counting injected faults.
 func (s *Server) Refusals() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.refusals)
 }
 
-func (s *Server) next() int64 {
+func (s *Server) nextID() int64 {
 	s.serial++
 	return s.serial
 }
@@ -91,8 +93,8 @@ func (s *Server) notify() {
 	s.changed = make(chan struct{})
 }
 
-// await blocks until done holds, and reports whether it did before the timeout or
-// cancel. The caller holds the lock, which is given up while waiting.
+// await waits until done returns true, and reports whether that happened before the timeout
+// or cancel. The caller holds the lock, which is released while waiting.
 func (s *Server) await(timeout time.Duration, cancel <-chan struct{}, done func() bool) bool {
 	deadline := time.After(timeout)
 	for over := false; !done(); {
@@ -113,20 +115,20 @@ func (s *Server) await(timeout time.Duration, cancel <-chan struct{}, done func(
 	return true
 }
 
-// refusal is an error as the API reports it.
-type refusal struct {
+// apiError is an error as the API reports it.
+type apiError struct {
 	Code        int    `json:"error_code"`
 	Description string `json:"description"`
 	Parameters  object `json:"parameters,omitempty"`
 	OK          bool   `json:"ok"`
 }
 
-func badRequest(why string) *refusal {
-	return &refusal{Code: http.StatusBadRequest, Description: "Bad Request: " + why}
+func badRequest(why string) *apiError {
+	return &apiError{Code: http.StatusBadRequest, Description: "Bad Request: " + why}
 }
 
-func tooManyRequests(seconds int) *refusal {
-	return &refusal{
+func tooManyRequests(seconds int) *apiError {
+	return &apiError{
 		Code:        http.StatusTooManyRequests,
 		Description: fmt.Sprint("Too Many Requests: retry after ", seconds),
 		Parameters:  object{"retry_after": seconds},
@@ -134,18 +136,18 @@ func tooManyRequests(seconds int) *refusal {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	c, refused := readCall(w, r)
+	c, apiErr := readCall(w, r)
 	var result any
-	if refused == nil {
-		result, refused = s.answer(c)
+	if apiErr == nil {
+		result, apiErr = s.answer(c)
 	}
 	switch file, isFile := result.(*File); {
 	case c.fault == ResponseLost:
 		panic(http.ErrAbortHandler)
-	case refused != nil:
+	case apiErr != nil:
 		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(refused.Code)
-		_ = json.NewEncoder(w).Encode(refused) // the caller may have left
+		w.WriteHeader(apiErr.Code)
+		_ = json.NewEncoder(w).Encode(apiErr) // the caller may have left
 	case isFile:
 		_, _ = w.Write(file.Data)
 	default:
@@ -154,28 +156,28 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) answer(c *call) (any, *refusal) {
+func (s *Server) answer(c *call) (any, *apiError) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.notify()
 	s.calls[c.method]++
-	if injected := s.disturb(c); injected != nil {
+	if injected := s.applyFault(c); injected != nil {
 		return nil, injected
 	}
-	result, refused := s.apply(c)
-	if refused != nil && len(s.refusals) < maxRefusals {
-		s.refusals = append(s.refusals, c.method+": "+refused.Description)
+	result, apiErr := s.apply(c)
+	if apiErr != nil && len(s.refusals) < maxRefusals {
+		s.refusals = append(s.refusals, c.method+": "+apiErr.Description)
 	}
-	return result, refused
+	return result, apiErr
 }
 
-func (s *Server) apply(c *call) (any, *refusal) {
+func (s *Server) apply(c *call) (any, *apiError) {
 	i := slices.IndexFunc(s.bots, func(b *Bot) bool { return "bot"+b.Token == c.PathValue("bot") && !b.revoked })
 	if i < 0 {
-		return nil, &refusal{Code: http.StatusUnauthorized, Description: "Unauthorized"}
+		return nil, &apiError{Code: http.StatusUnauthorized, Description: "Unauthorized"}
 	}
 	b := s.bots[i]
-	method := map[string]func(*call) (any, *refusal){
+	method := map[string]func(*call) (any, *apiError){
 		"getme":               b.getMe,
 		"getwebhookinfo":      b.getWebhookInfo,
 		"getupdates":          b.getUpdates,
@@ -190,7 +192,7 @@ func (s *Server) apply(c *call) (any, *refusal) {
 		"deletemessage":       b.inChat(deleteMessage),
 	}[strings.ToLower(c.method)]
 	if method == nil {
-		return nil, &refusal{Code: http.StatusNotFound, Description: "Not Found"}
+		return nil, &apiError{Code: http.StatusNotFound, Description: "Not Found"}
 	}
 	return method(c)
 }

@@ -17,7 +17,7 @@ import (
 	"gatewayd/test/telegram"
 )
 
-const patience = 30 * time.Second
+const testTimeout = 30 * time.Second
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -43,7 +43,7 @@ func start(t *testing.T, options ...bot.Option) (*telegram.Server, *telegram.Bot
 	return server, b, must(bot.New(b.Token, append(options, bot.WithServerURL(server.URL))...))
 }
 
-func TestTheLibraryHoldsAConversation(t *testing.T) {
+func TestTheClientLibraryWorksAgainstTheEmulator(t *testing.T) {
 	updates := make(chan *models.Update)
 	server, b, client := start(t, bot.WithDefaultHandler(func(_ context.Context, _ *bot.Bot, u *models.Update) { updates <- u }))
 	ctx, stop := context.WithCancel(t.Context())
@@ -65,10 +65,13 @@ func TestTheLibraryHoldsAConversation(t *testing.T) {
 	}
 
 	keys := models.InlineKeyboardMarkup{InlineKeyboard: [][]models.InlineKeyboardButton{{{Text: "Go", CallbackData: "go"}}}}
-	sent := must(client.SendMessage(ctx, &bot.SendMessageParams{ChatID: forum.ID, MessageThreadID: topic, Text: "hi @bobby, a@bc.de", ReplyMarkup: keys}))
+	sent := must(client.SendMessage(ctx, &bot.SendMessageParams{
+		ChatID: forum.ID, MessageThreadID: topic, Text: "hi @bobby, a@bc.de", ReplyMarkup: keys,
+	}))
 	go func() {
 		q := (<-updates).CallbackQuery
-		must(client.AnswerCallbackQuery(t.Context(), &bot.AnswerCallbackQueryParams{CallbackQueryID: q.ID, Text: q.Data + " " + q.From.Username}))
+		answer := &bot.AnswerCallbackQueryParams{CallbackQueryID: q.ID, Text: q.Data + " " + q.From.Username}
+		must(client.AnswerCallbackQuery(t.Context(), answer))
 		updates <- nil
 	}()
 	if toast := must(forum.Click("cat", sent.ID, "Go")); toast != "go cat" {
@@ -76,12 +79,14 @@ func TestTheLibraryHoldsAConversation(t *testing.T) {
 	}
 	<-updates
 	must(client.EditMessageText(ctx, &bot.EditMessageTextParams{ChatID: forum.ID, MessageID: sent.ID, Text: "bye"}))
-	must(client.SendDocument(ctx, &bot.SendDocumentParams{ChatID: forum.ID, Document: &models.InputFileUpload{Filename: "b.txt", Data: bytes.NewReader([]byte("b"))}}))
+	upload := &models.InputFileUpload{Filename: "b.txt", Data: bytes.NewReader([]byte("b"))}
+	must(client.SendDocument(ctx, &bot.SendDocumentParams{ChatID: forum.ID, Document: upload}))
 	seen := forum.Messages()
-	if got := seen[1]; got.Text != "bye" || got.Buttons != nil || !slices.Equal(got.Notified, []string{"@bobby"}) || seen[2].File.Name != "b.txt" {
+	got := seen[1]
+	if got.Text != "bye" || got.Buttons != nil || !slices.Equal(got.Notified, []string{"@bobby"}) || seen[2].File.Name != "b.txt" {
 		t.Errorf("people see %+v", seen)
 	}
-	if !b.WaitConfirmed(patience) || b.Confirmed() == 0 {
+	if !b.WaitConfirmed(testTimeout) || b.Confirmed() == 0 {
 		t.Error("the updates were not confirmed")
 	}
 }
@@ -129,9 +134,11 @@ func TestANewPollEndsTheOldOne(t *testing.T) {
 	}
 	first := make(chan int)
 	go func() { first <- poll("60") }()
-	b.WaitPolling(patience)
-	if second, first := poll("0"), <-first; first != http.StatusConflict || second != http.StatusOK {
-		t.Errorf("the polls got %d and %d", first, second)
+	b.WaitPolling(testTimeout)
+	secondStatus := poll("0")
+	firstStatus := <-first
+	if firstStatus != http.StatusConflict || secondStatus != http.StatusOK {
+		t.Errorf("the polls got %d and %d", firstStatus, secondStatus)
 	}
 }
 
