@@ -1,8 +1,8 @@
 // Package slack translates between Slack and package chat.
 //
-// Envelopes come from the socket to the receiver, which hands them to the gateway
-// and then acknowledges them. Calls are made through the client, which adds the
-// pool and the limits. Both sides tell health how they fare.
+// Events arrive in envelopes over a Socket Mode session. The receiver hands each one to
+// the gateway and then acknowledges it. Calls go out through the client, which runs them
+// on the bot's pool and within Slack's rate limits. Both record their problems in health.
 package slack
 
 import (
@@ -16,10 +16,10 @@ import (
 	"gatewayd/internal/platforms"
 )
 
-// poolWorkers bounds a bot's calls in flight, and the connections kept for them.
+// poolWorkers limits a bot's concurrent calls, and the idle sockets kept for them.
 const poolWorkers = 64
 
-// Options are what an [Adapter] is made from. All are required.
+// Options configure an [Adapter]. All are required.
 type Options struct {
 	Bot    chat.BotID
 	Config Config
@@ -56,7 +56,7 @@ func New(o Options) *Adapter {
 	a.health = newHealth(a.log, a.metrics)
 	a.client = newClient(o.Config, pool, a.metrics, o.Pacing)
 	a.identity = newIdentity(a.client, a.health)
-	a.directory = &directory{client: a.client, known: platforms.NewCache[string, string](directoryLife)}
+	a.directory = &directory{client: a.client, known: platforms.NewCache[string, string](directoryTTL)}
 	a.socket = newSocket(a.client, a.identity, a.health, a.metrics)
 	a.Lifecycle = platforms.Lifecycle{Pool: pool, HTTP: a.client.http, Listen: a.listen}
 	return a
@@ -76,5 +76,5 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 	}
 }
 
-// Problems lists what keeps the bot from hearing or sending now.
+// Problems lists what currently keeps the bot from receiving or sending.
 func (a *Adapter) Problems() []string { return a.health.problems() }

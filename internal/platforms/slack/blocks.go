@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// block is any received block, element or text object.
+// block is a Block Kit block, element or text object that Slack sent.
 type block struct {
 	Type, URL, Name, Range string
 
@@ -18,19 +18,22 @@ type block struct {
 	Fields   []block
 }
 
-// markupOf writes the words in blocks as Slack's markup, without their styles.
+// markupOf returns the text of blocks in Slack's markup, without styles.
 func markupOf(blocks []block, separator string) string {
 	var pieces []string
 	for _, b := range blocks {
 		pieces = append(pieces, b.markup())
 	}
-	return joinFilled(pieces, separator)
+	return joinNonEmpty(pieces, separator)
 }
 
 func (b block) markup() string {
 	var text string
-	if inner := new(block); json.Unmarshal(b.Text, &text) != nil && json.Unmarshal(b.Text, inner) == nil {
-		text = inner.markup()
+	if json.Unmarshal(b.Text, &text) != nil {
+		var textObject block
+		if json.Unmarshal(b.Text, &textObject) == nil {
+			text = textObject.markup()
+		}
 	}
 	switch b.Type {
 	case "actions":
@@ -54,9 +57,9 @@ func (b block) markup() string {
 	case "rich_text_list":
 		return "• " + markupOf(b.Elements, "\n• ")
 	}
-	return joinFilled([]string{text, markupOf(b.Fields, "\n"), markupOf(b.Elements, "\n")}, "\n")
+	return joinNonEmpty([]string{text, markupOf(b.Fields, "\n"), markupOf(b.Elements, "\n")}, "\n")
 }
 
-func joinFilled(pieces []string, separator string) string {
+func joinNonEmpty(pieces []string, separator string) string {
 	return strings.Join(slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" }), separator)
 }

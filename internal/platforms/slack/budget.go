@@ -9,13 +9,13 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// previewBudget is the share of Slack's rates that all of a bot's previews may use.
-// It leaves enough for cards, and for taking every preview away again.
+// previewBudget is the share of Slack's rate limits that all of a bot's previews may use.
+// It leaves enough for cards, and for removing every preview again.
 type previewBudget struct {
 	posts, edits, reactions *rate.Limiter
 	// interval is the least time between two frames of one preview.
 	interval time.Duration
-	// limitedUntil is when Slack's latest "slow down" ends, in Unix nanoseconds.
+	// limitedUntil is when the latest rate limit that Slack imposed ends, in Unix nanoseconds.
 	limitedUntil atomic.Int64
 }
 
@@ -33,13 +33,14 @@ func newPreviewBudget(pacing bool) *previewBudget {
 	return b
 }
 
+// allow reports whether a preview may make a call of one kind now, and counts the call if so.
 func (b *previewBudget) allow(kind *rate.Limiter) bool {
 	return time.Now().UnixNano() >= b.limitedUntil.Load() && kind.Allow()
 }
 
-// failed quiets every preview if Slack has limited one.
-func (b *previewBudget) failed(v verdict) {
-	if v.reason == chat.RateLimited {
-		b.limitedUntil.Store(time.Now().Add(v.retryAfter).UnixNano())
+// recordFailure pauses every preview if Slack has rate-limited one.
+func (b *previewBudget) recordFailure(d diagnosis) {
+	if d.reason == chat.RateLimited {
+		b.limitedUntil.Store(time.Now().Add(d.retryAfter).UnixNano())
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
@@ -21,7 +19,7 @@ const (
 	maxResponseBytes = 16 << 20
 )
 
-// operation is a kind of call: a method of the Web API, or the transfer of a file. It is a metric label.
+// operation is a value of the metric label of that name: a Web API method, or a file transfer.
 type operation string
 
 const (
@@ -46,7 +44,7 @@ const (
 	opDownload   operation = "download"
 )
 
-// callsPerMinute is what Slack allows an app in a workspace. Zero is not paced.
+// callsPerMinute returns the rate that Slack allows an app in a workspace. Zero means no pacing.
 func callsPerMinute() map[operation]int {
 	const tier2, tier3, tier4 = 20, 50, 100
 	return map[operation]int{
@@ -65,15 +63,15 @@ func operations() (names []string) {
 	return names
 }
 
-// client is the one way out to the platform's API. The library builds requests
-// and decodes answers; its retries stay off.
+// client makes every call to Slack's API. The slack-go library builds the requests
+// and decodes the responses. Its retries stay off, because only the outbox retries.
 type client struct {
 	config  Config
 	http    *http.Client
-	api     *slackapi.Client // for use within call
+	api     *slackapi.Client // use it only inside call
 	pool    *executor.Renewable
 	metrics *platforms.BotMetrics
-	// Both are nil without pacing.
+	// Both pacers are nil without pacing.
 	methodPace  map[operation]*platforms.Pacer
 	channelPace *platforms.Pacer
 }
@@ -86,7 +84,7 @@ func newClient(config Config, pool *executor.Renewable, metrics *platforms.BotMe
 		c.channelPace = platforms.NewPacer(platforms.Rate{PerSecond: 1, Burst: 2})
 		c.methodPace = map[operation]*platforms.Pacer{}
 		for op, limit := range callsPerMinute() {
-			if limit > 0 { // a fifth at once, and less than the rest over the minute
+			if limit > 0 { // a burst of a fifth, plus three quarters over the minute, stays under the limit
 				c.methodPace[op] = platforms.NewPacer(platforms.Rate{PerSecond: float64(limit) * 0.75 / 60, Burst: limit / 5})
 			}
 		}
@@ -94,7 +92,7 @@ func newClient(config Config, pool *executor.Renewable, metrics *platforms.BotMe
 	return c
 }
 
-// Do makes a request of the Web API, and bounds the answer.
+// Do sends a request for the slack-go library, and limits the size of the response.
 func (c *client) Do(req *http.Request) (*http.Response, error) {
 	resp, err := c.http.Do(req)
 	if err == nil {
@@ -103,7 +101,8 @@ func (c *client) Do(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// call waits for op's turn, holding no worker, then runs request on the pool and counts it.
+// call waits until the rate limit allows op, then runs request on the pool and records the outcome.
+// It holds no worker while it waits.
 func (c *client) call(ctx context.Context, op operation, request executor.Task) error {
 	if err := c.methodPace[op].Wait(ctx, ""); err != nil {
 		return &pacedError{err}
@@ -112,34 +111,34 @@ func (c *client) call(ctx context.Context, op operation, request executor.Task) 
 	if op == opUpload || op == opDownload {
 		timeout = transferTimeout
 	}
-	var reached atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { reached.Store(true) }}
+	var trace platforms.ReachTrace
 	err := c.pool.Do(ctx, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		return request(httptrace.WithClientTrace(ctx, trace))
+		return request(trace.Attach(ctx))
 	})
 	if err == nil {
 		c.metrics.Called(string(op), platforms.OK)
 		return nil
 	}
-	if !reached.Load() {
+	if !trace.Reached() {
 		err = &unsentError{err}
 	}
 	c.metrics.Called(string(op), platforms.Outcome(classify(err).reason))
 	return fmt.Errorf("%s: %w", op, err)
 }
 
-// ask is call for a request that has a result.
-func ask[T any](ctx context.Context, c *client, op operation, request func(context.Context) (T, error)) (result T, err error) {
-	err = c.call(ctx, op, func(ctx context.Context) (err error) {
+// callForResult is [client.call] for a request that returns a value.
+func callForResult[T any](ctx context.Context, c *client, op operation, request func(context.Context) (T, error)) (T, error) {
+	var result T
+	err := c.call(ctx, op, func(ctx context.Context) (err error) {
 		result, err = request(ctx)
 		return err
 	})
 	return result, err
 }
 
-// awaitChannel waits until a channel can take another message.
+// awaitChannel waits until the channel's own rate limit allows another message.
 func (c *client) awaitChannel(ctx context.Context, channel string) error {
 	if err := c.channelPace.Wait(ctx, channel); err != nil {
 		return &pacedError{err}

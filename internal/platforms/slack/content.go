@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -16,7 +17,7 @@ import (
 
 // Limits in characters.
 const (
-	// maxSummary fits the 4000 bytes of chat.update however it is escaped.
+	// maxSummary is short enough that the text, however it is escaped, fits the 4000 bytes of chat.update.
 	maxSummary = 600
 	maxTitle   = 150
 	maxLabel   = 75
@@ -26,25 +27,25 @@ const (
 const buttonsPerRow = 25
 
 var (
-	// everyone is a name that Slack may take for a mention without any brackets.
-	everyone = regexp.MustCompile(`(?i)@(channel|here|everyone|group)\b`)
-	// tagStart begins a mention or a reference to a channel.
+	// broadcastName matches the names that Slack may treat as a mention even without brackets.
+	broadcastName = regexp.MustCompile(`(?i)@(channel|here|everyone|group)\b`)
+	// tagStart matches the start of a mention or a channel reference.
 	tagStart = regexp.MustCompile(`<([!@#])`)
 )
 
-// content is a message's body. Nothing in it can notify anyone: rich text has
-// mentions only as elements, which we never write; labels are defused; and text is
-// escaped, with Slack's parsing of bare names turned off.
+// content is a message's body. Nothing in it can notify anyone. Rich text mentions only
+// through mention elements, which this package never writes. Labels go through breakTags.
+// Text is escaped, and Slack's parsing of bare names is turned off.
 type content struct {
-	text   string // plain; beside blocks it shows only in notifications
+	text   string // plain text; if there are blocks, Slack shows it only in notifications
 	blocks []slackapi.Block
 }
 
-// options are the only way for text to leave. Links are not unfurled, as Slack
-// would then fetch any address that a model wrote, with no click.
+// options converts c for the library, and every outgoing message must use it. It turns link
+// unfurling off, or Slack would fetch any address that a model wrote.
 func (c content) options() []slackapi.MsgOption {
 	options := []slackapi.MsgOption{
-		slackapi.MsgOptionText(inert(c.text), false), slackapi.MsgOptionParse(false), slackapi.MsgOptionDisableMarkdown(),
+		slackapi.MsgOptionText(escapeMentions(c.text), false), slackapi.MsgOptionParse(false), slackapi.MsgOptionDisableMarkdown(),
 		slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
 	}
 	if len(c.blocks) > 0 {
@@ -53,44 +54,41 @@ func (c content) options() []slackapi.MsgOption {
 	return options
 }
 
-// inert escapes text, and puts an invisible joiner into the names that reach a whole channel.
-func inert(text string) string { return everyone.ReplaceAllString(escape(text), "@\u2060$1") }
-
-// defuse is for fields in which Slack promises neither to read escapes nor to ignore tags.
-func defuse(text string) string { return tagStart.ReplaceAllString(text, "＜$1") }
-
-func label(text string, limit int) *slackapi.TextBlockObject {
-	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: clip(defuse(text), limit)}
+// escapeMentions escapes text, and puts an invisible joiner into names such as @channel.
+func escapeMentions(text string) string {
+	return broadcastName.ReplaceAllString(escape(text), "@\u2060$1")
 }
 
-// clip shortens text to limit characters.
-func clip(text string, limit int) string {
+// breakTags replaces the "<" that starts a mention with a lookalike. It is for fields in which
+// Slack promises neither to decode escapes nor to ignore tags.
+func breakTags(text string) string { return tagStart.ReplaceAllString(text, "＜$1") }
+
+func label(text string, limit int) *slackapi.TextBlockObject {
+	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: truncate(breakTags(text), limit)}
+}
+
+// truncate shortens text to limit characters.
+func truncate(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
 	return string([]rune(text)[:limit-1]) + "…"
 }
 
-// plainOf is source without its markup, unless there is nothing else.
-func plainOf(source string) string {
-	if text := markdown.PlainText(source); strings.TrimSpace(text) != "" {
-		return text
-	}
-	return source
-}
-
 func textContent(source string) content {
-	return content{text: clip(plainOf(source), maxSummary), blocks: richBlocks(source)}
+	return content{text: truncate(markdown.PlainTextOrSource(source), maxSummary), blocks: richBlocks(source)}
 }
 
-// cardContent shows a card. Its plain form has the words and the links as bare text, and keeps the buttons that act.
+// cardContent converts a card. The plain form shows the text and the links as bare text, and keeps
+// only the action buttons. A card with a link that no button can hold also gets the plain form.
 func cardContent(card chat.Card, plain bool) content {
-	words := strings.TrimSpace(card.Title + "\n" + plainOf(card.Text))
-	c := content{text: clip(cmp.Or(words, "…"), maxSummary)}
+	words := strings.TrimSpace(card.Title + "\n" + markdown.PlainTextOrSource(card.Text))
+	c := content{text: truncate(cmp.Or(words, "…"), maxSummary)}
 	var buttons []chat.Button
 	for _, b := range card.Buttons {
 		if b.URL != "" && (plain || !linkable(b.URL)) {
-			plain, words = true, words+"\n"+b.Label+": "+b.URL
+			plain = true
+			words += "\n" + b.Label + ": " + b.URL
 		} else {
 			buttons = append(buttons, b)
 		}
@@ -99,7 +97,8 @@ func cardContent(card chat.Card, plain bool) content {
 	case plain && words != "":
 		c.blocks = []slackapi.Block{literalBlock("", words)}
 	case strings.TrimSpace(card.Title) != "":
-		c.blocks = append([]slackapi.Block{slackapi.NewHeaderBlock(label(sign(card.Tone)+card.Title, maxTitle))}, richBlocks(card.Text)...)
+		header := slackapi.NewHeaderBlock(label(toneEmoji(card.Tone)+card.Title, maxTitle))
+		c.blocks = append([]slackapi.Block{header}, richBlocks(card.Text)...)
 	default:
 		c.blocks = richBlocks(card.Text)
 	}
@@ -107,47 +106,49 @@ func cardContent(card chat.Card, plain bool) content {
 	return c
 }
 
-// sign stands for a tone, as blocks have no colours.
-func sign(tone chat.Tone) string {
+// toneEmoji returns the emoji that shows a tone, because blocks have no colours.
+func toneEmoji(tone chat.Tone) string {
 	return map[chat.Tone]string{chat.Attention: "⚠️ ", chat.Good: "✅ ", chat.Bad: "⛔ "}[tone]
 }
 
 func buttonRows(buttons ...chat.Button) (rows []slackapi.Block) {
-	var row []slackapi.BlockElement
+	var elements []slackapi.BlockElement
 	for i, b := range buttons {
 		button := slackapi.NewButtonBlockElement("button"+strconv.Itoa(i), b.Action, label(cmp.Or(b.Label, "…"), maxLabel))
 		button.URL = b.URL
 		button.Style = map[chat.Tone]slackapi.Style{chat.Good: slackapi.StylePrimary, chat.Bad: slackapi.StyleDanger}[b.Tone]
-		if row = append(row, button); len(row) == buttonsPerRow || i == len(buttons)-1 {
-			rows, row = append(rows, slackapi.NewActionBlock("", row...)), nil
-		}
+		elements = append(elements, button)
+	}
+	for row := range slices.Chunk(elements, buttonsPerRow) {
+		rows = append(rows, slackapi.NewActionBlock("", row...))
 	}
 	return rows
 }
 
-func (c *client) post(ctx context.Context, to place, key string, body content) (ts string, err error) {
+// post sends a new message that carries key, and returns its ts.
+func (c *client) post(ctx context.Context, to location, key string, body content) (ts string, err error) {
 	if err := c.awaitChannel(ctx, to.Channel); err != nil {
 		return "", err
 	}
-	options := append(body.options(), mark(key))
+	options := append(body.options(), keyMetadata(key))
 	if to.Thread != "" {
 		options = append(options, slackapi.MsgOptionTS(to.Thread))
 	}
-	return ask(ctx, c, opPost, func(ctx context.Context) (string, error) {
+	return callForResult(ctx, c, opPost, func(ctx context.Context) (string, error) {
 		_, ts, err := c.api.PostMessageContext(ctx, to.Channel, options...)
 		if err == nil && ts == "" {
-			err = errEmptyAnswer
+			err = errNotSlackResponse
 		}
 		return ts, err
 	})
 }
 
-// update keeps the message's mark.
+// update replaces a message's content. The key in its metadata stays.
 func (c *client) update(ctx context.Context, channel, ts string, body content) error {
 	return c.call(ctx, opUpdate, func(ctx context.Context) error {
 		_, updated, _, err := c.api.UpdateMessageContext(ctx, channel, ts, body.options()...)
 		if err == nil && updated == "" {
-			err = errEmptyAnswer
+			err = errNotSlackResponse
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 	fake "gatewayd/test/slack"
 )
 
@@ -22,15 +23,16 @@ func TestMarkdownAsPeopleSeeIt(t *testing.T) {
 		"<div>\nx\n</div>":                                  "<div>\nx\n</div>",
 		"[only]: https://a.b":                               "[only]: https://a.b",
 	} {
-		s.reply(chat.Reply{To: in(s.direct), Text: source})
-		texts := said(s.direct)
-		same(t, texts[len(texts)-1], want)
+		s.reply(chat.Reply{To: addressOf(s.direct), Text: source})
+		texts := botTexts(s.direct)
+		assertEqual(t, texts[len(texts)-1], want)
 	}
-	same(t, s.server.Refusals(), nil)
+	assertEqual(t, s.server.Refusals(), nil)
 }
 
 func TestStylesAndLinks(t *testing.T) {
-	same(t, string(encode(richBlocks("**a _b_**~~`c`~~ https://a.b"))), `[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[`+
+	got := platforms.MustJSON(richBlocks("**a _b_**~~`c`~~ https://a.b"))
+	assertEqual(t, string(got), `[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[`+
 		`{"type":"text","text":"a ","style":{"bold":true}},{"type":"text","text":"b","style":{"bold":true,"italic":true}},`+
 		`{"type":"text","text":"c","style":{"strike":true,"code":true}},{"type":"text","text":" "},`+
 		`{"type":"link","url":"https://a.b","text":"https://a.b"}]}]}]`)
@@ -38,8 +40,10 @@ func TestStylesAndLinks(t *testing.T) {
 
 func generatedText(random *rand.Rand) string {
 	pieces := []string{
-		"<!channel>", "<!here|x>", "<!everyone>", "<@U123>", "<!subteam^S1>", "@channel", "@here", "@ada", "&lt;!channel&gt;", "&#60;@U1>", `\<!here\>`,
-		"<", ">", "!", "@", "|", "`", "\n```\n", "\n", "\n\n", "\n> ", "\n- ", "\n1. ", "\n# ", " ", "**", "_", "~~", "[", "](", ")", "[](!channel)",
+		"<!channel>", "<!here|x>", "<!everyone>", "<@U123>", "<!subteam^S1>", "@channel", "@here", "@ada",
+		"&lt;!channel&gt;", "&#60;@U1>", `\<!here\>`,
+		"<", ">", "!", "@", "|", "`", "\n```\n", "\n", "\n\n", "\n> ", "\n- ", "\n1. ", "\n# ",
+		" ", "**", "_", "~~", "[", "](", ")", "[](!channel)",
 		"[x](@U1)", "https://a.b/", "\n|a|b|\n|-|-|\n", "<div>", "word",
 	}
 	var text strings.Builder
@@ -49,25 +53,26 @@ func generatedText(random *rand.Rand) string {
 	return text.String()
 }
 
-// Every path that text can take: rich and plain, posted and edited, cards, previews and the names of files.
+// The test covers every way that text is sent: rich and plain, posted and edited, in cards, previews and file names.
 func TestNoTextNotifiesAnyoneOrIsRefused(t *testing.T) {
 	s := connected(t)
-	random, to := rand.New(rand.NewPCG(1, 2)), in(s.channel)
+	random := rand.New(rand.NewPCG(1, 2))
+	to := addressOf(s.channel)
 	live := s.Preview(s.previewOptions(to, new(chat.PreviewState)))
 	s.reply(chat.Reply{To: to, File: &chat.Upload{Name: "<!channel> @here.txt", Data: []byte("x")}})
 	for range 80 {
 		text := generatedText(random)
 		card := &chat.Card{Title: text, Text: text, Buttons: []chat.Button{{Label: text, Action: "a"}}}
 		for _, part := range s.Split(chat.Reply{To: to, Text: text, Card: card}) {
-			f, err := decode[form](part.Platform)
+			f, err := platforms.DecodeOptional[partFormat](part.Platform)
 			s.must(err)
-			s.deliver(stepDown(part, f, sendPlain)...)
+			s.deliver(fallbackParts(part, f, sendPlain)...)
 			part.Edits = s.deliver(part)
 			s.deliver(part)
 		}
 		s.must(live.Show(t.Context(), chat.Frame{Text: text, Tool: text}))
 	}
-	same(t, s.server.Refusals(), nil)
+	assertEqual(t, s.server.Refusals(), nil)
 	for _, m := range s.channel.Messages() {
 		if len(m.Notified) > 0 || m.Unfurls {
 			t.Errorf("%q notified %q; unfurls: %t", m.Text, m.Notified, m.Unfurls)
@@ -78,9 +83,10 @@ func TestNoTextNotifiesAnyoneOrIsRefused(t *testing.T) {
 func TestALinkThatNoButtonTakesIsWrittenOut(t *testing.T) {
 	s := connected(t)
 	address := "https://example.com/?state=" + strings.Repeat("x", maxURL)
-	s.reply(chat.Reply{To: in(s.direct), Card: &chat.Card{Title: "Connect", Buttons: []chat.Button{{Label: "Open", URL: address}, {Label: "No", Action: "n"}}}})
-	same(t, said(s.direct), []string{"Connect\nOpen: " + address})
-	same(t, labels(s.direct.Messages()[0]), []string{"No"})
+	buttons := []chat.Button{{Label: "Open", URL: address}, {Label: "No", Action: "n"}}
+	s.reply(chat.Reply{To: addressOf(s.direct), Card: &chat.Card{Title: "Connect", Buttons: buttons}})
+	assertEqual(t, botTexts(s.direct), []string{"Connect\nOpen: " + address})
+	assertEqual(t, labels(s.direct.Messages()[0]), []string{"No"})
 }
 
 func labels(m fake.Message) (all []string) {

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	directoryLife = time.Hour
-	// maxNamed bounds the people looked up for one message. Others keep their ids.
-	maxNamed = 20
+	directoryTTL = time.Hour
+	// maxMentionLookups limits the names looked up for one message. Further mentions keep their ids.
+	maxMentionLookups = 20
 )
 
-// directory looks up what events leave out.
+// directory looks up and caches what events leave out: names, and each person's direct chat.
 type directory struct {
 	client *client
 	known  *platforms.Cache[string, string]
@@ -29,7 +29,7 @@ func (d *directory) lookUp(ctx context.Context, op operation, id string, request
 	if value, ok := d.known.Get(string(op) + id); ok {
 		return value, nil
 	}
-	value, err := ask(ctx, d.client, op, request)
+	value, err := callForResult(ctx, d.client, op, request)
 	if err == nil && value != "" {
 		d.known.Put(string(op)+id, value)
 	}
@@ -56,25 +56,26 @@ func (d *directory) chatName(ctx context.Context, id string) (string, error) {
 	})
 }
 
-// place is where messages are: the main flow of a channel, or one of its threads.
-type place struct {
+// location is a channel's top level, or one of its threads.
+type location struct {
 	Channel string `json:"channel,omitempty"`
 	Thread  string `json:"thread,omitempty"`
 }
 
-// placeOf opens the direct chat with a person, if the address has no chat.
-func (d *directory) placeOf(ctx context.Context, to chat.Address) (place, error) {
+// locationOf converts an address. If the address has no chat, it opens the direct chat with the person.
+func (d *directory) locationOf(ctx context.Context, to chat.Address) (location, error) {
 	if to.Chat != "" {
-		return place{Channel: string(to.Chat), Thread: string(to.Thread)}, nil
+		return location{Channel: string(to.Chat), Thread: string(to.Thread)}, nil
 	}
 	channel, err := d.lookUp(ctx, opOpenDirect, string(to.User), func(ctx context.Context) (string, error) {
-		channel, _, _, err := d.client.api.OpenConversationContext(ctx, &slackapi.OpenConversationParameters{Users: []string{string(to.User)}})
+		params := &slackapi.OpenConversationParameters{Users: []string{string(to.User)}}
+		channel, _, _, err := d.client.api.OpenConversationContext(ctx, params)
 		if err != nil || channel == nil {
-			return "", &unsentError{cmp.Or(err, errEmptyAnswer)}
+			return "", &unsentError{cmp.Or(err, errNotSlackResponse)}
 		}
 		return channel.ID, nil
 	})
-	return place{Channel: channel}, err
+	return location{Channel: channel}, err
 }
 
 // NameOf implements [chat.Namer].
@@ -82,34 +83,37 @@ func (a *Adapter) NameOf(ctx context.Context, person chat.UserID) (string, error
 	return a.directory.userName(ctx, string(person))
 }
 
-// references are the people whom a text names by id. They are kept in [chat.Message.Platform].
-type references struct {
+// unnamedMentions lists the people whom a text mentions by id. It is stored in [chat.Message.Platform].
+type unnamedMentions struct {
 	Users []string `json:"users"`
 }
 
-// Expand puts names to the sender, the channel and the people mentioned.
+// Expand looks up the names of the sender, the channel and the people mentioned. The lookups
+// are independent: after an error, the message still has every name that was found.
 func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, error) {
-	var senderErr, chatErr error
+	var senderErr, chatErr, quotedErr error
 	if m.Sender.Name == "" && !m.Sender.IsBot {
 		m.Sender.Name, senderErr = a.directory.userName(ctx, string(m.Sender.ID))
 	}
 	if m.ChatName == "" && !m.Direct {
 		m.ChatName, chatErr = a.directory.chatName(ctx, string(m.Chat))
 	}
-	err := errors.Join(senderErr, chatErr, a.directory.nameMentions(ctx, &m))
+	mentionsErr := a.directory.nameMentions(ctx, &m)
 	if m.Quoted != nil {
-		m.Quoted = new(*m.Quoted)
-		err = errors.Join(err, a.directory.nameMentions(ctx, m.Quoted))
+		m.Quoted = new(*m.Quoted) // a copy, because the caller shares the original
+		quotedErr = a.directory.nameMentions(ctx, m.Quoted)
 	}
-	return m, err
+	return m, errors.Join(senderErr, chatErr, mentionsErr, quotedErr)
 }
 
+// nameMentions replaces each "@id" in m's text with "@name", where the name can be found.
 func (d *directory) nameMentions(ctx context.Context, m *chat.Message) error {
-	refs, failures := decode[references](m.Platform)
+	refs, failures := platforms.DecodeOptional[unnamedMentions](m.Platform)
 	var pairs []string
-	for _, id := range refs.Users[:min(len(refs.Users), maxNamed)] {
+	for _, id := range refs.Users[:min(len(refs.Users), maxMentionLookups)] {
 		name, err := d.userName(ctx, id)
-		pairs, failures = append(pairs, "@"+id, "@"+cmp.Or(name, id)), errors.Join(failures, err)
+		failures = errors.Join(failures, err)
+		pairs = append(pairs, "@"+id, "@"+cmp.Or(name, id))
 	}
 	m.Text = strings.NewReplacer(pairs...).Replace(m.Text)
 	return failures

@@ -18,18 +18,18 @@ const (
 	maxToast     = 500 // characters
 )
 
-// taskFor reads an envelope. The task has no commit if there is nothing for the gateway in it.
-func (r *receiver) taskFor(e envelope, me self) (t task, err error) {
+// handlerFor decodes an envelope. The handler has no commit if the gateway has no use for the envelope.
+func (r *receiver) handlerFor(e envelope, me botIDs) (h handler, err error) {
 	switch e.Type {
 	case "events_api":
-		t, err = r.eventTask(e.Payload, me)
+		h, err = r.eventHandler(e.Payload, me)
 	case "interactive":
-		t, err = r.pressTask(e.Payload)
+		h, err = r.pressHandler(e.Payload)
 	}
 	if err != nil {
-		return task{}, fmt.Errorf("decode an envelope of type %s: %w", e.Type, err)
+		return handler{}, fmt.Errorf("decode an envelope of type %s: %w", e.Type, err)
 	}
-	return t, nil
+	return h, nil
 }
 
 // eventOf decodes the event in a payload of the Events API.
@@ -39,21 +39,21 @@ func eventOf[T any](payload []byte) (T, error) {
 	return callback.Event, err
 }
 
-func (r *receiver) eventTask(payload []byte, me self) (task, error) {
+func (r *receiver) eventHandler(payload []byte, me botIDs) (handler, error) {
 	event, err := eventOf[struct{ Type string }](payload)
 	if err != nil {
-		return task{}, err
+		return handler{}, err
 	}
 	switch event.Type {
 	case "message", "app_mention":
-		return r.messageTask(payload, me)
+		return r.messageHandler(payload, me)
 	case "reaction_added", "reaction_removed":
-		return r.reactionTask(payload, me)
+		return r.reactionHandler(payload, me)
 	case "":
-		return task{}, errors.New("the event has no type")
+		return handler{}, errors.New("the event has no type")
 	}
 	r.log.Debug("ignored an event", zap.String("type", event.Type))
-	return task{}, nil
+	return handler{}, nil
 }
 
 type messageEvent struct {
@@ -64,35 +64,38 @@ type messageEvent struct {
 	Previous      *message `json:"previous_message"`
 }
 
-// deleted is the ts of the message that e withdraws, if any. One with replies turns into a tombstone.
-func (e *messageEvent) deleted() string {
+// deletedTS returns the ts of the message that e deletes, if any.
+// Slack reports the deletion of a message that has replies as a change to a tombstone.
+func (e *messageEvent) deletedTS() string {
 	if e.Changed != nil && e.Changed.Subtype == "tombstone" {
 		return e.Changed.TS
 	}
 	return e.DeletedTS
 }
 
-func (r *receiver) messageTask(payload []byte, me self) (task, error) {
+func (r *receiver) messageHandler(payload []byte, me botIDs) (handler, error) {
 	e, err := eventOf[messageEvent](payload)
 	switch {
 	case err != nil:
-		return task{}, err
+		return handler{}, err
 	case e.Channel == "" || e.TS == "":
-		return task{}, errors.New("the message has no channel or no ts")
+		return handler{}, errors.New("the message has no channel or no ts")
 	case me.wrote(&e.message), e.Previous != nil && me.wrote(e.Previous):
-		return task{}, nil
-	case e.deleted() != "":
-		return task{lane: e.Channel, commit: func(ctx context.Context) error { return r.sink.Recall(ctx, messageID(e.Channel, e.deleted())) }}, nil
-	case !e.spoken():
-		return task{}, nil
+		return handler{}, nil
+	case e.deletedTS() != "":
+		recalled := messageID(e.Channel, e.deletedTS())
+		return handler{channel: e.Channel, commit: func(ctx context.Context) error { return r.sink.Recall(ctx, recalled) }}, nil
+	case !e.isContent():
+		return handler{}, nil
 	case e.User == "" && e.BotID == "":
-		return task{}, errors.New("the message has no sender")
+		return handler{}, errors.New("the message has no sender")
 	}
 	m := e.translate(e.Channel, me)
-	return task{lane: e.Channel, commit: func(ctx context.Context) error { return r.accept(ctx, m, e.Type) }}, nil
+	return handler{channel: e.Channel, commit: func(ctx context.Context) error { return r.accept(ctx, m, e.Type) }}, nil
 }
 
-// accept spares the gateway the second of the two events that a mention brings.
+// accept hands m to the gateway. Slack sends a mention twice, as a message event and as an
+// app_mention event, and accept drops the second.
 func (r *receiver) accept(ctx context.Context, m chat.Message, eventType string) error {
 	if first, ok := r.accepted.Get(string(m.ID)); ok && first != eventType {
 		return nil
@@ -104,20 +107,20 @@ func (r *receiver) accept(ctx context.Context, m chat.Message, eventType string)
 	return err
 }
 
-func (r *receiver) reactionTask(payload []byte, me self) (task, error) {
+func (r *receiver) reactionHandler(payload []byte, me botIDs) (handler, error) {
 	e, err := eventOf[struct {
 		Type, User, Reaction string
 		Item                 struct{ Type, Channel, TS string }
 		At                   string `json:"event_ts"`
 	}](payload)
 	if err != nil || e.Item.Type != "message" || e.User == me.user {
-		return task{}, err
+		return handler{}, err
 	}
 	reaction := chat.Reaction{
 		Message: messageID(e.Item.Channel, e.Item.TS), Person: chat.UserID(e.User),
 		Emoji: e.Reaction, Removed: e.Type == "reaction_removed", At: timeOf(e.At),
 	}
-	return task{lane: e.Item.Channel, commit: func(ctx context.Context) error { return r.sink.React(ctx, reaction) }}, nil
+	return handler{channel: e.Item.Channel, commit: func(ctx context.Context) error { return r.sink.React(ctx, reaction) }}, nil
 }
 
 type interaction struct {
@@ -134,17 +137,20 @@ type interaction struct {
 	}
 }
 
-// pressTask has no lane: a click never waits behind messages. A button that opens a link has no value.
-func (r *receiver) pressTask(payload []byte) (task, error) {
+// pressHandler returns a handler with no channel, so that a press never waits behind messages.
+func (r *receiver) pressHandler(payload []byte) (handler, error) {
 	var i interaction
-	if err := json.Unmarshal(payload, &i); err != nil || i.Type != "block_actions" || len(i.Actions) == 0 || i.Actions[0].Value == "" {
-		return task{}, err
+	if err := json.Unmarshal(payload, &i); err != nil {
+		return handler{}, err
+	}
+	if i.Type != "block_actions" || len(i.Actions) == 0 || i.Actions[0].Value == "" { // a link button has no value
+		return handler{}, nil
 	}
 	if i.User.ID == "" || i.Container.Channel == "" {
-		return task{}, errors.New("the click has no user or no channel")
+		return handler{}, errors.New("the click has no user or no channel")
 	}
 	var toast string
-	return task{
+	return handler{
 		commit: func(ctx context.Context) (err error) {
 			toast, err = r.sink.Press(ctx, chat.Press{
 				Action: i.Actions[0].Value, Person: chat.Person{ID: chat.UserID(i.User.ID)},
@@ -156,18 +162,18 @@ func (r *receiver) pressTask(payload []byte) (task, error) {
 	}, nil
 }
 
-// toast shows text to the person who clicked, where the card is.
+// toast shows text next to the card, only to the person who pressed.
 func (r *receiver) toast(ctx context.Context, i interaction, text string) {
 	if text == "" {
 		return
 	}
-	options := content{text: clip(text, maxToast)}.options()
+	options := content{text: truncate(text, maxToast)}.options()
 	if i.Message.ThreadTS != "" && i.Message.ThreadTS != i.Message.TS {
 		options = append(options, slackapi.MsgOptionTS(i.Message.ThreadTS))
 	}
 	ctx, cancel := context.WithTimeout(ctx, toastTimeout)
 	defer cancel()
-	_, err := ask(ctx, r.client, opEphemeral, func(ctx context.Context) (string, error) {
+	_, err := callForResult(ctx, r.client, opEphemeral, func(ctx context.Context) (string, error) {
 		return r.client.api.PostEphemeralContext(ctx, i.Container.Channel, i.User.ID, options...)
 	})
 	if err != nil {

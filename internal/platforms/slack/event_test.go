@@ -12,7 +12,7 @@ import (
 func TestADirectMessage(t *testing.T) {
 	s := connected(t)
 	posted := s.direct.Say("is a < b && <!channel>?")
-	same(t, next(t, s.messages), chat.Message{
+	assertEqual(t, receiveFrom(t, s.messages), chat.Message{
 		ID: messageID(s.direct.ID, posted.ID), Chat: chat.ChatID(s.direct.ID), Direct: true, Created: timeOf(posted.ID),
 		Sender: chat.Person{ID: chat.UserID(fake.UserID("ada"))}, Text: "is a < b && <!channel>?",
 	})
@@ -21,55 +21,56 @@ func TestADirectMessage(t *testing.T) {
 func TestAPictureIsAnImage(t *testing.T) {
 	s := connected(t)
 	s.direct.Post(fake.Draft{Text: "look", Image: []byte("pixels")})
-	m := next(t, s.messages)
-	same(t, []any{m.Text, m.Attachments[0].Kind}, []any{"look", chat.Image})
+	m := receiveFrom(t, s.messages)
+	assertEqual(t, []any{m.Text, m.Attachments[0].Kind}, []any{"look", chat.Image})
 }
 
 func TestAMentionInAThreadIsOneMessage(t *testing.T) {
 	s := connected(t)
 	root := s.channel.Post(fake.Draft{From: "bob", Text: "the plan"})
-	same(t, next(t, s.messages).Mentioned, false)
+	assertEqual(t, receiveFrom(t, s.messages).Mentioned, false)
 	posted := s.channel.Post(fake.Draft{Mention: s.app, Text: "ask ", Markup: "<@" + fake.UserID("bob") + ">", Thread: root.ID})
-	same(t, len(posted.Events), 2)
-	s.acked(posted.Events...)
-	m, err := s.Expand(t.Context(), next(t, s.messages))
+	assertEqual(t, len(posted.Events), 2)
+	s.awaitAcks(posted.Events...)
+	m, err := s.Expand(t.Context(), receiveFrom(t, s.messages))
 	s.must(err)
-	same(t, len(s.messages), 0)
-	same(t, []any{m.Mentioned, m.Text, m.Sender.Name, m.ChatName, string(m.Thread)}, []any{true, "ask @bob", "ada", s.channel.Name, root.ID})
+	assertEqual(t, len(s.messages), 0)
+	assertEqual(t, []any{m.Mentioned, m.Text, m.Sender.Name, m.ChatName, string(m.Thread)},
+		[]any{true, "ask @bob", "ada", s.channel.Name, root.ID})
 
 	first, err := s.Fetch(t.Context(), m.Chat, m.Root)
 	s.must(err)
-	same(t, []string{first.Text, first.Sender.Name, string(first.Thread)}, []string{"the plan", "bob", ""})
+	assertEqual(t, []string{first.Text, first.Sender.Name, string(first.Thread)}, []string{"the plan", "bob", ""})
 	s.reply(chat.Reply{To: m.ReplyAddress(), Text: "done"})
-	same(t, s.channel.Messages()[2].ThreadID, root.ID)
+	assertEqual(t, s.channel.Messages()[2].ThreadID, root.ID)
 }
 
 func TestExpandKeepsWhatItCanLearn(t *testing.T) {
 	s := connected(t)
 	s.app.RemoveScopes("users:read")
 	s.channel.Post(fake.Draft{Markup: "<@U1> hi"})
-	m, err := s.Expand(t.Context(), next(t, s.messages))
-	same(t, []any{err != nil, m.Text, m.ChatName}, []any{true, "@U1 hi", s.channel.Name})
+	m, err := s.Expand(t.Context(), receiveFrom(t, s.messages))
+	assertEqual(t, []any{err != nil, m.Text, m.ChatName}, []any{true, "@U1 hi", s.channel.Name})
 }
 
 func TestAPersonCanBeNamedByID(t *testing.T) {
 	s := connected(t)
 	s.direct.Post(fake.Draft{Markup: "hi"})
-	m, _ := s.Expand(t.Context(), next(t, s.messages))
+	m, _ := s.Expand(t.Context(), receiveFrom(t, s.messages))
 	name, err := chat.Namer(s.Adapter).NameOf(t.Context(), m.Sender.ID)
-	same(t, []any{name, name != "", err}, []any{m.Sender.Name, true, nil})
+	assertEqual(t, []any{name, name != "", err}, []any{m.Sender.Name, true, nil})
 }
 
 func TestOnlyWhatOthersSayIsAccepted(t *testing.T) {
 	s := connected(t)
-	s.reply(chat.Reply{To: in(s.direct), Text: "my own"})
-	s.acked(s.direct.Delete(s.direct.Messages()[0].ID)...)
-	s.acked(s.app.Publish(map[string]any{"type": "message", "subtype": "channel_join", "channel": "C1", "ts": "1.0", "user": "U1"}))
-	s.acked(s.app.Publish(map[string]any{"type": "something_new", "user": map[string]any{}}))
-	same(t, len(s.messages)+len(s.recalls)+len(s.malformed), 0)
+	s.reply(chat.Reply{To: addressOf(s.direct), Text: "my own"})
+	s.awaitAcks(s.direct.Delete(s.direct.Messages()[0].ID)...)
+	s.awaitAcks(s.app.Publish(map[string]any{"type": "message", "subtype": "channel_join", "channel": "C1", "ts": "1.0", "user": "U1"}))
+	s.awaitAcks(s.app.Publish(map[string]any{"type": "something_new", "user": map[string]any{}}))
+	assertEqual(t, len(s.messages)+len(s.recalls)+len(s.malformed), 0)
 
-	s.acked(s.app.Publish(map[string]any{"type": "message", "ts": 7}), s.app.Publish(map[string]any{"type": "message"}), s.app.Publish(nil))
-	same(t, len(s.malformed), 3)
+	s.awaitAcks(s.app.Publish(map[string]any{"type": "message", "ts": 7}), s.app.Publish(map[string]any{"type": "message"}), s.app.Publish(nil))
+	assertEqual(t, len(s.malformed), 3)
 }
 
 func TestAlertsAndSharedMessages(t *testing.T) {
@@ -80,16 +81,16 @@ func TestAlertsAndSharedMessages(t *testing.T) {
 		"blocks":      []object{{"type": "section", "text": object{"type": "mrkdwn", "text": "*disk* full"}}},
 		"attachments": []object{{"title": "db1", "ts": 12, "fields": []object{{"title": "free", "value": "0"}}}},
 	})
-	m := next(t, s.messages)
-	same(t, m.Sender, chat.Person{ID: "B1", Name: "pager", IsBot: true})
-	same(t, m.Text, "**disk** full\ndb1\nfree: 0")
+	m := receiveFrom(t, s.messages)
+	assertEqual(t, m.Sender, chat.Person{ID: "B1", Name: "pager", IsBot: true})
+	assertEqual(t, m.Text, "**disk** full\ndb1\nfree: 0")
 
 	s.app.Publish(object{
 		"type": "message", "channel": "D1", "ts": "2.0", "user": "U1", "text": "why?",
 		"attachments": []object{{"is_share": true, "channel_id": "C2", "ts": "1.5", "author_id": "U2", "text": "it is late"}},
 	})
-	m = next(t, s.messages)
-	same(t, []string{m.Text, string(m.Quotes), m.Quoted.Text}, []string{"why?", "C2:1.5", "it is late"})
+	m = receiveFrom(t, s.messages)
+	assertEqual(t, []string{m.Text, string(m.Quotes), m.Quoted.Text}, []string{"why?", "C2:1.5", "it is late"})
 }
 
 func TestDeletesAndReactions(t *testing.T) {
@@ -98,33 +99,34 @@ func TestDeletesAndReactions(t *testing.T) {
 	inThread := s.channel.Post(fake.Draft{Text: "second", Thread: root.ID})
 	for _, removed := range []bool{false, true} {
 		s.channel.React("bob", root.ID, "+1")
-		r := next(t, s.reactions)
-		same(t, r, chat.Reaction{Message: messageID(s.channel.ID, root.ID), Person: chat.UserID(fake.UserID("bob")), Emoji: "+1", Removed: removed, At: r.At})
+		r := receiveFrom(t, s.reactions)
+		bob := chat.UserID(fake.UserID("bob"))
+		assertEqual(t, r, chat.Reaction{Message: messageID(s.channel.ID, root.ID), Person: bob, Emoji: "+1", Removed: removed, At: r.At})
 	}
 	for _, posted := range []*fake.Posted{root, inThread} {
-		s.acked(posted.Recall()...)
-		same(t, next(t, s.recalls), messageID(s.channel.ID, posted.ID))
+		s.awaitAcks(posted.Recall()...)
+		assertEqual(t, receiveFrom(t, s.recalls), messageID(s.channel.ID, posted.ID))
 	}
 }
 
 func TestHistoryGivesWhatEventsGave(t *testing.T) {
 	s := connected(t)
 	root := s.channel.Say("root")
-	next(t, s.messages)
+	receiveFrom(t, s.messages)
 	for _, thread := range []string{"", root.ID} {
 		to := chat.Address{Chat: chat.ChatID(s.channel.ID), Thread: chat.ThreadID(thread)}
 		var heard []chat.Message
 		for i := range 130 {
 			s.channel.Post(fake.Draft{Text: strconv.Itoa(i), Mention: s.app, Thread: thread})
-			heard = append(heard, next(t, s.messages))
+			heard = append(heard, receiveFrom(t, s.messages))
 		}
 		s.reply(chat.Reply{To: to, Text: "not a person's"})
 		latest, err := s.History(t.Context(), to, time.Now().Add(-time.Hour), 110)
 		s.must(err)
-		same(t, latest, heard[20:])
+		assertEqual(t, latest, heard[20:])
 		recent, err := s.History(t.Context(), to, heard[127].Created, 50)
 		s.must(err)
-		same(t, recent, heard[127:])
+		assertEqual(t, recent, heard[127:])
 	}
 }
 
@@ -134,7 +136,7 @@ func TestFetchReadsTheBotsOwnReplyInAThread(t *testing.T) {
 	id := s.reply(chat.Reply{To: to, Text: "See [this](https://example.com/a):\n\n- one\n- two\n\n```\na < b\n```"})
 	m, err := s.Fetch(t.Context(), to.Chat, id)
 	s.must(err)
-	same(t, m.Text, "See [this](https://example.com/a):\n- one\n- two\n```\na < b\n```")
+	assertEqual(t, m.Text, "See [this](https://example.com/a):\n- one\n- two\n```\na < b\n```")
 	if _, err := s.Fetch(t.Context(), chat.ChatID(s.direct.ID), id); err == nil {
 		t.Error("a message of another chat was read")
 	}
@@ -154,6 +156,6 @@ func TestMarkupBecomesMarkdown(t *testing.T) {
 		"<@UBOT>  /stop":                                  "/stop",
 		"&lt;@UBOT&gt;":                                   "<@UBOT>",
 	} {
-		same(t, (&markupReader{self: "UBOT"}).markdown(markup), want)
+		assertEqual(t, (&markupReader{botUser: "UBOT"}).markdown(markup), want)
 	}
 }

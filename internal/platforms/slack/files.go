@@ -20,13 +20,14 @@ import (
 const (
 	maxFileName  = 200 // characters
 	maxRedirects = 3
-	// sharePatience is how long to wait for the message that shows a file.
-	sharePatience = 5 * time.Second
+	// shareWait is how long to wait for the message that shows a file.
+	shareWait = 5 * time.Second
 )
 
-// sendFile uploads a file and shares it, under a caption that carries key. The ts is empty if Slack is slow to show it.
-func (c *client) sendFile(ctx context.Context, to place, key string, file *chat.Upload) (ts string, err error) {
-	name := clip(defuse(cmp.Or(file.Name, "file")), maxFileName)
+// sendFile uploads a file and shares it, with a caption whose block id is key.
+// The ts is empty if the message does not appear within shareWait.
+func (c *client) sendFile(ctx context.Context, to location, key string, file *chat.Upload) (ts string, err error) {
+	name := truncate(breakTags(cmp.Or(file.Name, "file")), maxFileName)
 	id, err := c.upload(ctx, name, file.Data)
 	if err != nil {
 		return "", &unsentError{err}
@@ -40,7 +41,7 @@ func (c *client) sendFile(ctx context.Context, to place, key string, file *chat.
 			Blocks: slackapi.Blocks{BlockSet: []slackapi.Block{literalBlock(key, name)}},
 		})
 		if err == nil && len(shared.Files) == 0 {
-			err = errEmptyAnswer
+			err = errNotSlackResponse
 		}
 		return err
 	})
@@ -51,13 +52,13 @@ func (c *client) sendFile(ctx context.Context, to place, key string, file *chat.
 }
 
 func (c *client) upload(ctx context.Context, name string, data []byte) (id string, err error) {
-	slot, err := ask(ctx, c, opUploadURL, func(ctx context.Context) (*slackapi.GetUploadURLExternalResponse, error) {
+	slot, err := callForResult(ctx, c, opUploadURL, func(ctx context.Context) (*slackapi.GetUploadURLExternalResponse, error) {
 		return c.api.GetUploadURLExternalContext(ctx, slackapi.GetUploadURLExternalParameters{FileName: name, FileSize: len(data)})
 	})
 	if err != nil {
 		return "", err
 	}
-	// The address is its own authority, so no token goes with the bytes.
+	// The upload URL authorizes the request by itself, so the token is not sent.
 	return slot.FileID, c.call(ctx, opUpload, func(ctx context.Context) error {
 		req, err := http.NewRequestWithContext(ctx, http.MethodPost, slot.UploadURL, bytes.NewReader(data))
 		if err != nil {
@@ -73,11 +74,13 @@ func (c *client) upload(ctx context.Context, name string, data []byte) (id strin
 	})
 }
 
-// awaitShare keeps the next part from overtaking a file, which Slack posts only after it has answered.
+// awaitShare waits for the message that shows a file, and returns its ts if it appears. Slack posts
+// that message only after it has answered the call, so the next part could otherwise arrive first.
 func (c *client) awaitShare(ctx context.Context, id, channel string) (ts string) {
-	ctx, cancel := context.WithTimeout(ctx, sharePatience)
+	ctx, cancel := context.WithTimeout(ctx, shareWait)
 	defer cancel()
-	for pause := 200 * time.Millisecond; outbound.Sleep(ctx, pause); pause *= 2 {
+	backoff := outbound.Backoff{First: 250 * time.Millisecond, Max: 2 * time.Second}
+	for attempt := 1; outbound.Sleep(ctx, backoff.After(attempt)); attempt++ {
 		file, err := c.fileInfo(ctx, id)
 		if err != nil {
 			break
@@ -90,7 +93,7 @@ func (c *client) awaitShare(ctx context.Context, id, channel string) (ts string)
 }
 
 func (c *client) fileInfo(ctx context.Context, id string) (*slackapi.File, error) {
-	return ask(ctx, c, opFileInfo, func(ctx context.Context) (*slackapi.File, error) {
+	return callForResult(ctx, c, opFileInfo, func(ctx context.Context) (*slackapi.File, error) {
 		file, _, _, err := c.api.GetFileInfoContext(ctx, id, 1, 1)
 		return file, err
 	})
@@ -122,7 +125,7 @@ func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment, w io
 	})
 }
 
-// openFile follows redirects itself, in order to judge each address.
+// openFile requests a file. It follows redirects itself, to check each host before it sends the token.
 func (c *client) openFile(ctx context.Context, address string) (*http.Response, error) {
 	for range 1 + maxRedirects {
 		req, err := c.authorizedGet(ctx, address)
@@ -131,7 +134,7 @@ func (c *client) openFile(ctx context.Context, address string) (*http.Response, 
 			return nil, err
 		case req.URL.Query().Has("redir"):
 			return nil, errors.New("the bot may not read the file: Slack asks it to sign in")
-		case !c.config.trusts(req.URL):
+		case !c.config.trustsHost(req.URL):
 			return nil, fmt.Errorf("the file is at %q, which is not one of Slack's file hosts", req.URL.Host)
 		}
 		resp, err := c.http.Do(req)

@@ -14,16 +14,16 @@ import (
 
 func TestAFileThatCannotBeSent(t *testing.T) {
 	s := connected(t)
-	same(t, s.fail(chat.Part{To: in(s.direct), File: &chat.Upload{Name: "empty"}}).Reason, chat.Rejected)
-	part := chat.Part{To: in(s.direct), File: &chat.Upload{Name: "a", Data: []byte("x")}}
+	assertEqual(t, s.sendError(chat.Part{To: addressOf(s.direct), File: &chat.Upload{Name: "empty"}}).Reason, chat.Rejected)
+	part := chat.Part{To: addressOf(s.direct), File: &chat.Upload{Name: "a", Data: []byte("x")}}
 	s.server.Inject(fake.Fault{Kind: fake.ResponseLost, Route: "files.getUploadURLExternal", Times: 1})
-	same(t, s.fail(part).Reason, chat.Unavailable)
+	assertEqual(t, s.sendError(part).Reason, chat.Unavailable)
 	s.app.RemoveScopes("files:write")
-	same(t, s.fail(part).Reason, chat.Rejected)
-	same(t, s.Problems(), nil)
+	assertEqual(t, s.sendError(part).Reason, chat.Rejected)
+	assertEqual(t, s.Problems(), nil)
 }
 
-func TestTheTokenStaysWithSlack(t *testing.T) {
+func TestDownloadsSendTheTokenOnlyToSlack(t *testing.T) {
 	s := connected(t)
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another host was called") }))
 	defer elsewhere.Close()
@@ -32,7 +32,8 @@ func TestTheTokenStaysWithSlack(t *testing.T) {
 		s.server.URL + "/files-pri/unknown": "sign in",
 	} {
 		s.direct.Post(fake.Draft{File: &fake.File{Name: "a", Data: []byte("x"), URL: address}})
-		if err := s.Download(t.Context(), next(t, s.messages).Attachments[0], io.Discard, 100); err == nil || !strings.Contains(err.Error(), want) {
+		err := s.Download(t.Context(), receiveFrom(t, s.messages).Attachments[0], io.Discard, 100)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -47,6 +48,6 @@ func TestTrustedHosts(t *testing.T) {
 		"https://files.slack.com@a.example/a": false,
 	} {
 		u, _ := url.Parse(address)
-		same(t, Config{Domain: "slack"}.trusts(u), want)
+		assertEqual(t, Config{Domain: "slack"}.trustsHost(u), want)
 	}
 }

@@ -13,17 +13,18 @@ import (
 
 const notConnected = "the Socket Mode connection to Slack is not open"
 
-// health knows what keeps the bot from hearing or sending.
+// health tracks what keeps the bot from receiving or sending.
 type health struct {
 	log        *zap.Logger
 	metrics    *platforms.BotMetrics
 	quotaSpent prometheus.Gauge
 
-	botToken, connection platforms.HealthCheck
-	sending              platforms.Sending
+	botToken platforms.HealthCheck
+	socket   platforms.HealthCheck
+	sending  platforms.Sending
 
 	mu   sync.Mutex
-	open int // connections: two while one replaces another
+	open int // open sessions; two while one replaces another
 }
 
 func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
@@ -32,12 +33,12 @@ func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
 
 func (h *health) problems() []string {
 	if problem := h.botToken.Problem(); problem != "" {
-		return []string{problem} // the cause of all the others
+		return []string{problem} // a refused token is the cause of any other problem
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.open == 0 {
-		return platforms.Problems(cmp.Or(h.connection.Problem(), notConnected), h.sending.Problem())
+		return platforms.Problems(cmp.Or(h.socket.Problem(), notConnected), h.sending.Problem())
 	}
 	return platforms.Problems(h.sending.Problem())
 }
@@ -46,36 +47,37 @@ func (h *health) tokenRefused(err error) {
 	h.botToken.Fail(h.log, "Slack refuses bot_token: check it, and that the app is still installed", err, 0)
 }
 
-// opened counts a connection, and reports whether there was none before it.
-func (h *health) opened() (first bool) {
+// sessionOpened counts a new session, and reports whether it is the only one.
+func (h *health) sessionOpened() (first bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.open++
-	h.connection.Set("", 0)
+	h.socket.Set("", 0)
 	h.metrics.Connected.Set(1)
 	h.log.Info("connected to Slack")
 	return h.open == 1
 }
 
-func (h *health) closed() {
+func (h *health) sessionClosed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.open--; h.open == 0 {
+	h.open--
+	if h.open == 0 {
 		h.metrics.Connected.Set(0)
 	}
 }
 
-// sendFailed judges whether a failed send says something about the bot as a whole.
-func (h *health) sendFailed(v verdict, err error) {
+// sendFailed records a failed send as a problem if its cause affects the whole bot.
+func (h *health) sendFailed(d diagnosis, err error) {
 	switch {
-	case v.remedy == mendToken:
+	case d.remedy == fixToken:
 		h.tokenRefused(err)
-	case v.reason == chat.QuotaSpent:
+	case d.reason == chat.QuotaSpent:
 		h.quotaSpent.Set(1)
 		h.sending.Fail(h.log, "the workspace's allowance of messages is spent", err, platforms.LastingProblemLife)
-	case v.remedy == grantScope:
+	case d.remedy == grantScope:
 		h.sending.Fail(h.log, "the app lacks a scope that a reply needs: grant it and reinstall the app", err, platforms.LastingProblemLife)
-	case v.reason == chat.Unavailable || v.reason == chat.Ambiguous:
+	case d.reason == chat.Unavailable || d.reason == chat.Ambiguous:
 		h.sending.Missed(h.log, "Slack", err)
 	}
 }

@@ -19,8 +19,8 @@ import (
 const (
 	pageSize = 200
 	maxPages = 25
-	// clockSlack allows for a difference between our clock and Slack's.
-	clockSlack = 10 * time.Minute
+	// clockSkew allows for a difference between this machine's clock and Slack's.
+	clockSkew = 10 * time.Minute
 )
 
 type page struct {
@@ -28,11 +28,12 @@ type page struct {
 	Messages []*message
 }
 
-// messages yields those in a place from since on, up to maxPages of them: a
-// channel's newest first, a thread's oldest first. An error is the last thing yielded.
-func (c *client) messages(ctx context.Context, in place, since time.Time) iter.Seq2[*message, error] {
-	// Both ends are given so that pages start at the newest.
-	op, query := opHistory, rangeQuery(in.Channel, tsOf(since), tsOf(time.Now().Add(24*time.Hour)))
+// messages yields the messages in a location from since on, for at most maxPages pages:
+// a channel's newest first, a thread's oldest first. It stops after yielding an error.
+func (c *client) messages(ctx context.Context, in location, since time.Time) iter.Seq2[*message, error] {
+	// With both ends of the range given, Slack starts its pages at the newest message.
+	query := rangeQuery(in.Channel, tsOf(since), tsOf(time.Now().Add(24*time.Hour)))
+	op := opHistory
 	if in.Thread != "" {
 		op = opReplies
 		query.Set("ts", in.Thread)
@@ -45,7 +46,10 @@ func (c *client) messages(ctx context.Context, in place, since time.Time) iter.S
 				return
 			}
 			for _, m := range p.Messages {
-				if m != nil && m.TS != in.Thread && !yield(m, nil) {
+				if m == nil || m.TS == in.Thread {
+					continue
+				}
+				if !yield(m, nil) {
 					return
 				}
 			}
@@ -64,9 +68,9 @@ func rangeQuery(channel, oldest, latest string) url.Values {
 	}
 }
 
-// page makes the call without the library, in order to decode the answer as events are.
+// page reads one page of messages. It bypasses the library, to decode into the same type as events do.
 func (c *client) page(ctx context.Context, op operation, query url.Values) (page, error) {
-	return ask(ctx, c, op, func(ctx context.Context) (p page, err error) {
+	return callForResult(ctx, c, op, func(ctx context.Context) (p page, err error) {
 		req, err := c.authorizedGet(ctx, c.config.apiURL()+string(op)+"?"+query.Encode())
 		if err != nil {
 			return p, err
@@ -83,7 +87,7 @@ func (c *client) page(ctx context.Context, op operation, query url.Values) (page
 			return p, err
 		}
 		if !p.Ok && p.Error == "" {
-			return p, errEmptyAnswer
+			return p, errNotSlackResponse
 		}
 		return p, p.Err()
 	})
@@ -97,25 +101,25 @@ func (c *client) authorizedGet(ctx context.Context, address string) (*http.Reque
 	return req, err
 }
 
-// statusError is the library's error for a response, or nil.
+// statusError returns the error that the library would give for resp's status, or nil for 200.
 func statusError(resp *http.Response) error {
 	switch resp.StatusCode {
 	case http.StatusOK:
 		return nil
 	case http.StatusTooManyRequests:
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After")) // none is no advice
+		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After")) // zero if the header is missing
 		return &slackapi.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
 	}
 	return slackapi.StatusCodeError{Code: resp.StatusCode, Status: resp.Status}
 }
 
-// History returns people's messages in a channel's main flow or in a thread.
+// History returns people's messages at a channel's top level or in a thread, oldest first.
 func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time, limit int) ([]chat.Message, error) {
 	me, err := a.identity.get(ctx)
 	if err != nil {
 		return nil, err
 	}
-	at, err := a.directory.placeOf(ctx, in)
+	at, err := a.directory.locationOf(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +128,7 @@ func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time,
 		if err != nil {
 			return nil, err
 		}
-		if m.spoken() && m.BotID == "" && !me.wrote(m) {
+		if m.isContent() && m.BotID == "" && !me.wrote(m) {
 			found = append(found, m.translate(at.Channel, me))
 		}
 		if at.Thread == "" && len(found) >= limit {
@@ -135,9 +139,9 @@ func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time,
 	return found[max(len(found)-limit, 0):], nil
 }
 
-// Fetch reads one message of a chat. A name that cannot be learnt is left out.
+// Fetch reads one message of a chat. Names that cannot be looked up are left out.
 func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) (chat.Message, error) {
-	channel, ts := locate(id)
+	channel, ts := splitMessageID(id)
 	if channel != string(in) {
 		return chat.Message{}, fmt.Errorf("message %s is not in chat %s", id, in)
 	}
@@ -147,11 +151,11 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 	}
 	query := rangeQuery(channel, ts, ts)
 	query.Set("ts", ts)
-	p, err := a.client.page(ctx, opReplies, query) // unlike history, it finds a message in a thread too
+	p, err := a.client.page(ctx, opReplies, query) // unlike opHistory, opReplies also finds a message in a thread
 	if err != nil {
 		return chat.Message{}, err
 	}
-	i := slices.IndexFunc(p.Messages, func(m *message) bool { return m != nil && m.TS == ts && m.spoken() })
+	i := slices.IndexFunc(p.Messages, func(m *message) bool { return m != nil && m.TS == ts && m.isContent() })
 	if i < 0 {
 		return chat.Message{}, fmt.Errorf("message %s is gone", id)
 	}

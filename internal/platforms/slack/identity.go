@@ -10,57 +10,60 @@ import (
 	"gatewayd/internal/outbound"
 )
 
-// self is the two ids by which a bot appears in messages.
-type self struct{ user, bot string }
+// botIDs are the two ids by which a bot appears in messages.
+type botIDs struct{ user, bot string }
 
-func (s self) wrote(m *message) bool { return m.User == s.user || m.BotID != "" && m.BotID == s.bot }
+func (s botIDs) wrote(m *message) bool {
+	return m.User == s.user || (m.BotID != "" && m.BotID == s.bot)
+}
 
-// identity knows who the bot is, and whether its token still works.
+// identity looks up the bot's own ids, and checks that its token still works.
 type identity struct {
 	client   *client
 	health   *health
 	interval time.Duration // between checks of the token
-	known    atomic.Pointer[self]
+	known    atomic.Pointer[botIDs]
 }
 
 func newIdentity(c *client, h *health) *identity {
 	return &identity{client: c, health: h, interval: time.Minute}
 }
 
-// get asks Slack only until it has had an answer.
-func (i *identity) get(ctx context.Context) (self, error) {
+// get returns the bot's ids. It calls Slack only until one call has succeeded.
+func (i *identity) get(ctx context.Context) (botIDs, error) {
 	if known := i.known.Load(); known != nil {
 		return *known, nil
 	}
 	return i.check(ctx)
 }
 
-func (i *identity) check(ctx context.Context) (self, error) {
+// check calls Slack with the bot token, and records in health whether the token was accepted.
+func (i *identity) check(ctx context.Context) (botIDs, error) {
 	answer, err := i.client.authTest(ctx)
 	if err != nil {
-		if classify(err).remedy == mendToken {
+		if classify(err).remedy == fixToken {
 			i.health.tokenRefused(err)
 		}
-		return self{}, err
+		return botIDs{}, err
 	}
-	me := self{user: answer.UserID, bot: answer.BotID}
+	me := botIDs{user: answer.UserID, bot: answer.BotID}
 	i.known.Store(&me)
 	i.health.botToken.Clear(i.health.log)
 	return me, nil
 }
 
-// watch checks the token until ctx ends. The socket has a token of its own, so it
-// can stay open and silent after the app was removed from the workspace.
+// watch checks the bot token until ctx ends. The socket uses the app token, so it can
+// stay open and receive nothing after the app was removed from the workspace.
 func (i *identity) watch(ctx context.Context) {
 	for outbound.Sleep(ctx, i.interval) {
-		_, _ = i.check(ctx) // it tells health what matters
+		_, _ = i.check(ctx) // check records a refused token in health
 	}
 }
 
 func (c *client) authTest(ctx context.Context) (*slackapi.AuthTestResponse, error) {
-	answer, err := ask(ctx, c, opAuthTest, c.api.AuthTestContext)
+	answer, err := callForResult(ctx, c, opAuthTest, c.api.AuthTestContext)
 	if err == nil && answer.UserID == "" {
-		return nil, errEmptyAnswer
+		return nil, errNotSlackResponse
 	}
 	return answer, err
 }

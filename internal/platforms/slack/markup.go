@@ -10,11 +10,11 @@ import (
 )
 
 var (
-	// code is a code block with the line breaks around it, or a code span.
-	code = regexp.MustCompile("(?s)\n?```(.+?)```\n?|`[^`\n]+`")
-	// tag is a link or a mention, and the spaces after it. Typed brackets arrive escaped.
+	// codeMarkup matches a code block with the line breaks around it, or a code span.
+	codeMarkup = regexp.MustCompile("(?s)\n?```(.+?)```\n?|`[^`\n]+`")
+	// tag matches a link or a mention, and the spaces after it. Brackets that a person typed arrive escaped.
 	tag = regexp.MustCompile(`<([^<>|]+)(?:\|([^<>]*))?>( *)`)
-	// styled is bold or struck text, whose marks Markdown doubles. They count only at the edges of words.
+	// styled matches bold or struck text, whose marks Markdown doubles. The marks count only at the edges of words.
 	styled = regexp.MustCompile(`\B\*[^*\s](?:[^*\n]*[^*\s])?\*\B|\B~[^~\s](?:[^~\n]*[^~\s])?~\B`)
 	bullet = regexp.MustCompile(`(?m)^( *)[•◦▪]\x{FE0E}? `)
 
@@ -24,17 +24,18 @@ var (
 
 // markupReader turns Slack's markup into Markdown, and notes whom it mentions.
 type markupReader struct {
-	self      string
-	mentioned bool     // the bot itself
-	unnamed   []string // the ids of others, who were written as "@id"
+	botUser   string   // the bot's user id
+	mentioned bool     // the text mentions the bot
+	unnamed   []string // the ids of other people mentioned, who were written as "@id"
 }
 
 func (r *markupReader) markdown(markup string) string {
 	var out strings.Builder
 	end := 0
-	for _, at := range code.FindAllStringSubmatchIndex(markup, -1) {
+	for _, at := range codeMarkup.FindAllStringSubmatchIndex(markup, -1) {
 		out.WriteString(r.prose(markup[end:at[0]]))
-		if end = at[1]; at[2] < 0 {
+		end = at[1]
+		if at[2] < 0 { // a code span
 			out.WriteString(r.resolve(markup[at[0]:end], true))
 			continue
 		}
@@ -48,14 +49,14 @@ func (r *markupReader) markdown(markup string) string {
 func (r *markupReader) prose(markup string) string {
 	var out strings.Builder
 	end := 0
-	// Marks are looked for with the tags blanked out, as an address may hold any.
+	// Tags are blanked out for the search, because a URL may contain * or ~.
 	blanked := tag.ReplaceAllStringFunc(markup, func(t string) string {
 		width := len(strings.TrimRight(t, " "))
 		return strings.Repeat("#", width) + t[width:]
 	})
 	for _, at := range styled.FindAllStringIndex(blanked, -1) {
 		mark := markup[at[0] : at[0]+1]
-		if !strings.HasSuffix(markup[:at[0]], mark) { // or it was typed as Markdown
+		if !strings.HasSuffix(markup[:at[0]], mark) { // a doubled mark is Markdown already
 			out.WriteString(markup[end:at[0]] + mark + markup[at[0]:at[1]] + mark)
 			end = at[1]
 		}
@@ -64,20 +65,21 @@ func (r *markupReader) prose(markup string) string {
 	return r.resolve(bullet.ReplaceAllString(out.String(), "$1- "), false)
 }
 
-// resolve replaces tags and escapes. In code a link is what was typed.
+// resolve replaces tags and escapes. Inside code, a link becomes the text that was typed.
 func (r *markupReader) resolve(markup string, inCode bool) string {
 	return unescape(tag.ReplaceAllStringFunc(markup, func(match string) string {
 		parts := tag.FindStringSubmatch(match)
 		target, label, spaces := parts[1], parts[2], parts[3]
-		if target == "@"+r.self {
+		if target == "@"+r.botUser {
 			r.mentioned = true
 			return ""
 		}
-		return r.spell(target, label, inCode) + spaces
+		return r.tagText(target, label, inCode) + spaces
 	}))
 }
 
-func (r *markupReader) spell(target, label string, inCode bool) string {
+// tagText returns the Markdown for a mention, a channel reference or a link.
+func (r *markupReader) tagText(target, label string, inCode bool) string {
 	id := target[1:]
 	switch target[0] {
 	case '@':
@@ -96,8 +98,10 @@ func (r *markupReader) spell(target, label string, inCode bool) string {
 	if label == "" || label == target {
 		return target
 	}
-	if inCode || strings.HasSuffix(target, "://"+label) || target == "mailto:"+label { // Slack made the link
+	if inCode || strings.HasSuffix(target, "://"+label) || target == "mailto:"+label { // Slack linked a bare address
 		return label
 	}
-	return "[" + strings.NewReplacer("[", `\[`, "]", `\]`).Replace(label) + "](" + strings.NewReplacer("(", "%28", ")", "%29").Replace(target) + ")"
+	label = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(label)
+	target = strings.NewReplacer("(", "%28", ")", "%29").Replace(target)
+	return "[" + label + "](" + target + ")"
 }

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 )
 
-// message is what we read of a message, in an event or in history. The library's
-// own type fails as a whole on one block that it cannot decode.
+// message holds the fields that the adapter reads of a message, in an event or in history.
+// The library's own type is not used, because one unknown block makes it fail to decode.
 type message struct {
 	Subtype, User, Text, TS, Username string
 
@@ -20,7 +21,7 @@ type message struct {
 	BotID       string                `json:"bot_id"`
 	BotProfile  struct{ Name string } `json:"bot_profile"`
 	Files       []file
-	Attachments []attachment
+	Attachments []legacyAttachment
 	Blocks      []block
 	Metadata    struct {
 		Type    string          `json:"event_type"`
@@ -35,8 +36,8 @@ type file struct {
 	URL      string `json:"url_private"`
 }
 
-// attachment is a shared message, the preview of a link, or part of what a bot says.
-type attachment struct {
+// legacyAttachment is what Slack calls an attachment: a shared message, a link preview or part of a bot's message.
+type legacyAttachment struct {
 	Pretext, Title, Text, Fallback string
 
 	Fields  []struct{ Title, Value string }
@@ -52,12 +53,12 @@ type attachment struct {
 // messageID joins a channel and a ts, which is unique only within it.
 func messageID(channel, ts string) chat.MessageID { return chat.MessageID(channel + ":" + ts) }
 
-func locate(id chat.MessageID) (channel, ts string) {
+func splitMessageID(id chat.MessageID) (channel, ts string) {
 	channel, ts, _ = strings.Cut(string(id), ":")
 	return channel, ts
 }
 
-// timeOf reads a ts; one that is unreadable is taken for the present.
+// timeOf converts a ts to a time. It returns the current time if ts is unreadable.
 func timeOf(ts string) time.Time {
 	seconds, fraction, _ := strings.Cut(ts, ".")
 	micros, err := strconv.ParseInt(seconds+(fraction + "000000")[:6], 10, 64)
@@ -69,8 +70,8 @@ func timeOf(ts string) time.Time {
 
 func tsOf(t time.Time) string { return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanosecond()/1000) }
 
-// spoken is false of notices, such as of an edit or of someone joining.
-func (m *message) spoken() bool {
+// isContent reports whether someone wrote m. It is false for notices, such as of an edit or of someone joining.
+func (m *message) isContent() bool {
 	switch m.Subtype {
 	case "", "file_share", "thread_broadcast", "me_message", "bot_message":
 		return true
@@ -78,10 +79,13 @@ func (m *message) spoken() bool {
 	return false
 }
 
-// translate makes no call: people whom the message mentions appear by their ids until it is expanded.
-func (m *message) translate(channel string, me self) chat.Message {
+// translate converts m without calling Slack. Mentioned people appear by id until [Adapter.Expand] names them.
+func (m *message) translate(channel string, me botIDs) chat.Message {
 	out := chat.Message{
-		ID: messageID(channel, m.TS), Chat: chat.ChatID(channel), Direct: strings.HasPrefix(channel, "D"), Created: timeOf(m.TS),
+		ID:      messageID(channel, m.TS),
+		Chat:    chat.ChatID(channel),
+		Direct:  strings.HasPrefix(channel, "D"),
+		Created: timeOf(m.TS),
 		Sender: chat.Person{
 			ID:    chat.UserID(cmp.Or(m.User, m.BotID)),
 			Name:  cmp.Or(m.Username, m.BotProfile.Name),
@@ -89,16 +93,17 @@ func (m *message) translate(channel string, me self) chat.Message {
 		},
 	}
 	if m.ThreadTS != "" && m.ThreadTS != m.TS {
-		out.Thread, out.Root = chat.ThreadID(m.ThreadTS), messageID(channel, m.ThreadTS)
+		out.Thread = chat.ThreadID(m.ThreadTS)
+		out.Root = messageID(channel, m.ThreadTS)
 	}
-	reader := markupReader{self: me.user}
+	reader := markupReader{botUser: me.user}
 	out.Text = reader.markdown(m.markup())
 	out.Mentioned = reader.mentioned
 	if len(reader.unnamed) > 0 {
-		out.Platform = encode(references{Users: reader.unnamed})
+		out.Platform = platforms.MustJSON(unnamedMentions{Users: reader.unnamed})
 	}
 	for _, f := range m.Files {
-		if f.External { // kept by another service
+		if f.External { // stored by another service, so the bot cannot download it
 			out.Text = strings.TrimSpace(out.Text + "\n" + f.Name + " (" + f.URL + ")")
 		} else if f.Mode != "tombstone" {
 			out.Attachments = append(out.Attachments, chat.Attachment{Kind: kindOf(f.Mimetype), Name: f.Name, Message: out.ID, Key: f.ID})
@@ -114,7 +119,8 @@ func (m *message) translate(channel string, me self) chat.Message {
 	return out
 }
 
-// markup is all that the message says. A person's text repeats their blocks; a bot's only sums them up.
+// markup returns all of the message's text in Slack's markup. In a person's message the text field
+// repeats the blocks. In a bot's it is only a summary, so the blocks are used.
 func (m *message) markup() string {
 	lines := []string{m.Text}
 	if m.BotID != "" {
@@ -129,14 +135,15 @@ func (m *message) markup() string {
 			lines = append(lines, field.Title+": "+field.Value)
 		}
 	}
-	return joinFilled(lines, "\n")
+	return joinNonEmpty(lines, "\n")
 }
 
 // shared returns the message that m forwards, if any.
 func (m *message) shared() (_ *message, channel string) {
 	for _, a := range m.Attachments {
 		if a.Shared {
-			return &message{User: a.Author, Username: a.Name, Text: a.Text, TS: strings.Trim(string(a.TS), `"`), Files: a.Files}, a.Channel
+			ts := strings.Trim(string(a.TS), `"`)
+			return &message{User: a.Author, Username: a.Name, Text: a.Text, TS: ts, Files: a.Files}, a.Channel
 		}
 	}
 	return nil, ""
@@ -148,21 +155,4 @@ func kindOf(mimetype string) chat.MediaKind {
 		return chat.MediaKind(major)
 	}
 	return chat.File
-}
-
-// encode is for this package's own types, which always encode.
-func encode(v any) json.RawMessage {
-	data, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
-
-// decode reads what encode wrote. Nothing is the zero value.
-func decode[T any](stored []byte) (v T, err error) {
-	if len(stored) > 0 {
-		err = json.Unmarshal(stored, &v)
-	}
-	return v, err
 }

@@ -3,13 +3,13 @@ package slack
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 const (
@@ -19,10 +19,10 @@ const (
 	maxStatus   = 200 // characters
 )
 
-// traces is a [chat.PreviewState]: all that a preview may have put in the chat.
-type traces struct {
-	place
-	// Key marks the preview's message, which was posted after Since, if at all.
+// previewState is the content of a [chat.PreviewState]. It records all that a preview may have put in the chat.
+type previewState struct {
+	location
+	// Key identifies the preview's message. If that message was posted, it was after Since.
 	Key   string    `json:"key,omitempty"`
 	Since time.Time `json:"since,omitzero"`
 	TS    string    `json:"ts,omitempty"` // of that message, once known
@@ -30,95 +30,112 @@ type traces struct {
 	Reacted chat.MessageID `json:"reacted,omitempty"`
 }
 
-// preview is one message that is edited as the turn goes on or, without streaming, an emoji on the question.
+// preview shows a turn's progress in one message that it keeps editing.
+// Without streaming, it only puts an emoji on the person's message.
 type preview struct {
 	adapter *Adapter
 	options chat.PreviewOptions
-	traces  traces
+	state   previewState
 	shown   *chat.Frame
-	next    time.Time // no frame before this
-	settled bool      // there is nothing more to do
+	next    time.Time // the earliest time for the next frame
+	done    bool      // later frames are ignored
 }
 
-// Preview makes no call.
+// Preview implements [chat.Previewer]. It makes no call.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
-	t, _ := decode[traces]([]byte(o.State)) // nothing can be found from an unreadable state
-	return &preview{adapter: a, options: o, traces: t}
+	return &preview{adapter: a, options: o, state: platforms.LoadPreviewState[previewState](o.State)}
 }
 
 func (p *preview) Show(ctx context.Context, f chat.Frame) error {
 	f.Elapsed = f.Elapsed.Truncate(elapsedStep)
-	if p.settled || time.Now().Before(p.next) || p.shown != nil && *p.shown == f {
+	unchanged := p.shown != nil && *p.shown == f
+	if p.done || unchanged || time.Now().Before(p.next) {
 		return nil
 	}
 	var err error
 	switch {
 	case !p.options.Streaming:
 		err = p.react(ctx)
-	case p.traces.TS == "":
+	case p.state.TS == "":
 		err = p.post(ctx, f)
 	default:
 		err = p.edit(ctx, f)
 	}
 	if err != nil {
-		v := classify(err)
-		p.adapter.previews.failed(v)
-		p.next = time.Now().Add(postSettling)
-		// Another frame may be taken where this one was not, but not by a chat or a message that is gone.
-		p.settled = v.reason == chat.Rejected && (!p.options.Streaming || v.remedy != sendPlain && v.remedy != sendSmaller)
+		d := classify(err)
+		p.adapter.previews.recordFailure(d)
+		p.next = time.Now().Add(postSearchDelay)
+		// Slack may accept a later frame if it rejected only this one's content. Any other rejection is final.
+		contentRejected := p.options.Streaming && (d.remedy == sendPlain || d.remedy == sendSmaller)
+		p.done = d.reason == chat.Rejected && !contentRejected
 	}
 	return err
 }
 
-func (p *preview) save(ctx context.Context, t traces) error {
-	if err := p.options.Save(ctx, chat.PreviewState(encode(t))); err != nil {
-		return fmt.Errorf("save a preview's state: %w", err)
+func (p *preview) save(ctx context.Context, state previewState) error {
+	if err := platforms.SavePreviewState(ctx, p.options, state); err != nil {
+		return err
 	}
-	p.traces = t
+	p.state = state
 	return nil
 }
 
 func (p *preview) react(ctx context.Context) error {
-	c, budget, t := p.adapter.client, p.adapter.previews, p.traces
+	c := p.adapter.client
+	budget := p.adapter.previews
+	state := p.state
 	if p.options.To.ReplyTo == "" || !budget.allow(budget.reactions) {
 		return nil
 	}
-	if t.Reacted == "" {
-		t.Reacted = p.options.To.ReplyTo
-		if err := p.save(ctx, t); err != nil {
+	if state.Reacted == "" {
+		state.Reacted = p.options.To.ReplyTo
+		if err := p.save(ctx, state); err != nil {
 			return err
 		}
 	}
-	err := unlessRejected(c.call(ctx, opReact, func(ctx context.Context) error {
-		return c.api.AddReactionContext(ctx, workingEmoji, slackapi.NewRefToMessage(locate(t.Reacted)))
+	err := ignoreRejection(c.call(ctx, opReact, func(ctx context.Context) error {
+		return c.api.AddReactionContext(ctx, workingEmoji, slackapi.NewRefToMessage(splitMessageID(state.Reacted)))
 	}))
-	p.settled = err == nil
+	p.done = err == nil
 	return err
 }
 
-// post saves a key before it posts, and given a key it looks before it posts again.
-func (p *preview) post(ctx context.Context, f chat.Frame) (err error) {
-	a, t := p.adapter, p.traces
+// post creates the preview's message, unless an earlier attempt did.
+func (p *preview) post(ctx context.Context, f chat.Frame) error {
+	a := p.adapter
 	if !a.previews.allow(a.previews.posts) {
 		return nil
 	}
-	if t.Key != "" {
-		t.TS, err = a.findMarked(ctx, t.place, t.Since, t.Key)
-	} else if t.place, err = a.directory.placeOf(ctx, p.options.To); err == nil {
-		t.Key, t.Since = rand.Text(), time.Now().Add(-clockSlack)
-		err = p.save(ctx, t)
-	}
+	state, err := p.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	if t.TS == "" {
-		if t.TS, err = a.client.post(ctx, t.place, t.Key, p.content(f)); err != nil {
+	if state.TS == "" {
+		state.TS, err = a.client.post(ctx, state.location, state.Key, p.content(f))
+		if err != nil {
 			return err
 		}
-		p.showed(f)
+		p.recordShown(f)
 	}
-	p.traces = t // even if it cannot be saved: the key already finds the message
-	return p.save(ctx, t)
+	p.state = state // set even if the save fails, because the saved key already finds the message
+	return p.save(ctx, state)
+}
+
+// prepare returns the state to post with. The first time, it saves a new key, so that the message
+// can be found after a crash. If a key was already saved, it searches the chat for that key.
+func (p *preview) prepare(ctx context.Context) (state previewState, err error) {
+	state = p.state
+	if state.Key != "" {
+		state.TS, err = p.adapter.findByKey(ctx, state.location, state.Since, state.Key)
+		return state, err
+	}
+	state.location, err = p.adapter.directory.locationOf(ctx, p.options.To)
+	if err != nil {
+		return state, err
+	}
+	state.Key = rand.Text()
+	state.Since = time.Now().Add(-clockSkew)
+	return state, p.save(ctx, state)
 }
 
 func (p *preview) edit(ctx context.Context, f chat.Frame) error {
@@ -126,18 +143,19 @@ func (p *preview) edit(ctx context.Context, f chat.Frame) error {
 	if !a.previews.allow(a.previews.edits) {
 		return nil
 	}
-	err := a.client.update(ctx, p.traces.Channel, p.traces.TS, p.content(f))
+	err := a.client.update(ctx, p.state.Channel, p.state.TS, p.content(f))
 	if err == nil {
-		p.showed(f)
+		p.recordShown(f)
 	}
 	return err
 }
 
-func (p *preview) showed(f chat.Frame) {
-	p.shown, p.next = &f, time.Now().Add(p.adapter.previews.interval)
+func (p *preview) recordShown(f chat.Frame) {
+	p.shown = &f
+	p.next = time.Now().Add(p.adapter.previews.interval)
 }
 
-// content is the last message's worth of the text, a line on what is going on, and the Stop button.
+// content builds a frame: as much of the end of the text as fits one message, a status line and the Stop button.
 func (p *preview) content(f chat.Frame) content {
 	status := p.options.Language.Pick("Working…", "处理中…")
 	if f.Tool != "" {
@@ -146,7 +164,7 @@ func (p *preview) content(f chat.Frame) content {
 	if f.Elapsed > 0 {
 		status += " " + f.Elapsed.String()
 	}
-	c := content{text: clip(status, maxStatus)}
+	c := content{text: truncate(status, maxStatus)}
 	if pieces := markdown.Split(f.Text, markdown.Limits{MaxSize: maxPartBytes}); len(pieces) > 0 {
 		c.blocks = richBlocks(pieces[len(pieces)-1])
 	}
@@ -157,24 +175,24 @@ func (p *preview) content(f chat.Frame) content {
 	return c
 }
 
-// clearPreview takes a preview's traces away. It is harmless to repeat, and what
-// Slack will never allow is let go, so that the answer still follows.
-func (a *Adapter) clearPreview(ctx context.Context, state chat.PreviewState) (err error) {
+// clearPreview removes a preview's message and emoji, and is safe to repeat.
+// It ignores a permanent refusal, so that the answer is still sent.
+func (a *Adapter) clearPreview(ctx context.Context, saved chat.PreviewState) (err error) {
 	c := a.client
-	t, _ := decode[traces]([]byte(state)) // nothing can be found from an unreadable state
-	if t.Key != "" && t.TS == "" {
-		t.TS, err = a.findMarked(ctx, t.place, t.Since, t.Key)
+	state := platforms.LoadPreviewState[previewState](saved)
+	if state.Key != "" && state.TS == "" {
+		state.TS, err = a.findByKey(ctx, state.location, state.Since, state.Key)
 	}
-	if t.TS != "" {
-		err = unlessRejected(c.call(ctx, opDelete, func(ctx context.Context) error {
-			_, _, err := c.api.DeleteMessageContext(ctx, t.Channel, t.TS)
+	if state.TS != "" {
+		err = ignoreRejection(c.call(ctx, opDelete, func(ctx context.Context) error {
+			_, _, err := c.api.DeleteMessageContext(ctx, state.Channel, state.TS)
 			return err
 		}))
 	}
-	if err != nil || t.Reacted == "" {
+	if err != nil || state.Reacted == "" {
 		return err
 	}
-	return unlessRejected(c.call(ctx, opUnreact, func(ctx context.Context) error {
-		return c.api.RemoveReactionContext(ctx, workingEmoji, slackapi.NewRefToMessage(locate(t.Reacted)))
+	return ignoreRejection(c.call(ctx, opUnreact, func(ctx context.Context) error {
+		return c.api.RemoveReactionContext(ctx, workingEmoji, slackapi.NewRefToMessage(splitMessageID(state.Reacted)))
 	}))
 }

@@ -12,7 +12,7 @@ import (
 	fake "gatewayd/test/slack"
 )
 
-func (s *scene) previewOptions(to chat.Address, state *chat.PreviewState) chat.PreviewOptions {
+func (s *fixture) previewOptions(to chat.Address, state *chat.PreviewState) chat.PreviewOptions {
 	return chat.PreviewOptions{
 		To: to, Streaming: true, Stop: chat.Button{Label: "Stop", Action: "stop:1"}, State: *state,
 		Save: func(_ context.Context, saved chat.PreviewState) error {
@@ -22,26 +22,27 @@ func (s *scene) previewOptions(to chat.Address, state *chat.PreviewState) chat.P
 	}
 }
 
-func TestAPreviewIsOneMessageThatGivesWayToTheAnswer(t *testing.T) {
+func TestAPreviewIsOneMessageThatTheAnswerReplaces(t *testing.T) {
 	s := connected(t)
 	var state chat.PreviewState
-	live := s.Preview(s.previewOptions(in(s.direct), &state))
+	live := s.Preview(s.previewOptions(addressOf(s.direct), &state))
 	text, _ := longText()
 	for _, f := range []chat.Frame{{}, {Elapsed: time.Second}, {Text: text}, {Text: "So **far**", Tool: "search", Elapsed: 31 * time.Second}} {
 		s.must(live.Show(t.Context(), f))
 	}
-	same(t, said(s.direct), []string{"So far\nRunning search… 30s"})
-	same(t, s.server.Calls()["chat.update"], 2)
+	assertEqual(t, botTexts(s.direct), []string{"So far\nRunning search… 30s"})
+	assertEqual(t, s.server.Calls()["chat.update"], 2)
 	_, err := s.direct.Click("ada", s.direct.Messages()[0].ID, "Stop")
 	s.must(err)
-	same(t, next(t, s.presses).Action, "stop:1")
+	assertEqual(t, receiveFrom(t, s.presses).Action, "stop:1")
 
-	s.reply(chat.Reply{To: in(s.direct), Text: "The answer", Preview: state})
-	same(t, said(s.direct), []string{"The answer"})
-	same(t, s.server.Refusals(), nil)
+	s.reply(chat.Reply{To: addressOf(s.direct), Text: "The answer", Preview: state})
+	assertEqual(t, botTexts(s.direct), []string{"The answer"})
+	assertEqual(t, s.server.Refusals(), nil)
 }
 
-// The process dies at a save, before or after it takes effect. Its successor shows frames or goes straight to the answer.
+// The process dies at a save, before or after the save takes effect.
+// The next process either shows more frames or sends the answer at once.
 func TestNoPreviewOutlivesACrash(t *testing.T) {
 	for point := range 4 {
 		for _, resumes := range []bool{false, true} {
@@ -49,9 +50,11 @@ func TestNoPreviewOutlivesACrash(t *testing.T) {
 				s := connected(t)
 				to := chat.Address{Chat: chat.ChatID(s.channel.ID), Thread: chat.ThreadID(s.channel.Say("?").ID)}
 				var state chat.PreviewState
-				dying, saves := s.previewOptions(to, &state), 0
+				dying := s.previewOptions(to, &state)
+				saves := 0
 				dying.Save = func(_ context.Context, saved chat.PreviewState) error {
-					if saves++; point >= 2*saves-1 {
+					saves++
+					if point >= 2*saves-1 {
 						state = saved
 					}
 					if point < 2*saves {
@@ -64,15 +67,16 @@ func TestNoPreviewOutlivesACrash(t *testing.T) {
 				}
 				if resumes {
 					live := s.Preview(s.previewOptions(to, &state))
-					s.must(errors.Join(live.Show(t.Context(), chat.Frame{Text: "again"}), live.Show(t.Context(), chat.Frame{Text: "again"})))
-					same(t, said(s.channel), []string{"again\nWorking…"})
+					s.must(live.Show(t.Context(), chat.Frame{Text: "again"}))
+					s.must(live.Show(t.Context(), chat.Frame{Text: "again"}))
+					assertEqual(t, botTexts(s.channel), []string{"again\nWorking…"})
 				}
 				for _, part := range s.Split(chat.Reply{To: to, Text: "The answer", Preview: state}) {
 					s.deliver(part)
 					part.Uncertain = true // it dies again before it can record each part
 					s.deliver(part)
 				}
-				same(t, said(s.channel), []string{"The answer"})
+				assertEqual(t, botTexts(s.channel), []string{"The answer"})
 			})
 		}
 	}
@@ -82,32 +86,32 @@ func TestAPreviewWhosePostWentUnansweredIsRemoved(t *testing.T) {
 	s := connected(t)
 	var state chat.PreviewState
 	s.server.Inject(fake.Fault{Kind: fake.ResponseLost, Times: 1})
-	err := s.Preview(s.previewOptions(in(s.direct), &state)).Show(t.Context(), chat.Frame{})
-	same(t, []any{err != nil, len(said(s.direct))}, []any{true, 1})
-	s.reply(chat.Reply{To: in(s.direct), Preview: state})
-	same(t, said(s.direct), nil)
+	err := s.Preview(s.previewOptions(addressOf(s.direct), &state)).Show(t.Context(), chat.Frame{})
+	assertEqual(t, []any{err != nil, len(botTexts(s.direct))}, []any{true, 1})
+	s.reply(chat.Reply{To: addressOf(s.direct), Preview: state})
+	assertEqual(t, botTexts(s.direct), nil)
 }
 
-func TestWithoutStreamingAnEmojiShowsTheWork(t *testing.T) {
+func TestWithoutStreamingThePreviewIsAnEmoji(t *testing.T) {
 	s := connected(t)
 	s.direct.Say("?")
-	to := next(t, s.messages).ReplyAddress()
+	to := receiveFrom(t, s.messages).ReplyAddress()
 	var state chat.PreviewState
 	options := s.previewOptions(to, &state)
 	options.Streaming = false
 	s.must(s.Preview(options).Show(t.Context(), chat.Frame{Text: "hidden"}))
-	same(t, []any{s.direct.Messages()[0].Reactions, len(said(s.direct))}, []any{[]string{workingEmoji}, 0})
+	assertEqual(t, []any{s.direct.Messages()[0].Reactions, len(botTexts(s.direct))}, []any{[]string{workingEmoji}, 0})
 	s.reply(chat.Reply{To: to, Text: "The answer", Preview: state})
-	same(t, s.direct.Messages()[0].Reactions, nil)
-	s.acked(s.direct.Say("flush").Events...)
-	same(t, len(s.reactions), 0)
+	assertEqual(t, s.direct.Messages()[0].Reactions, nil)
+	s.awaitAcks(s.direct.Say("flush").Events...)
+	assertEqual(t, len(s.reactions), 0)
 }
 
-func TestPreviewsAreShed(t *testing.T) {
+func TestFramesOverTheRateLimitAreSkipped(t *testing.T) {
 	s := connected(t, func(o *Options) { o.Pacing = true })
 	s.server.SetRateLimits(true)
 	for i := range 100 {
-		live := s.Preview(s.previewOptions(in(s.app.Direct("person"+strconv.Itoa(i))), new(chat.PreviewState)))
+		live := s.Preview(s.previewOptions(addressOf(s.app.Direct("person"+strconv.Itoa(i))), new(chat.PreviewState)))
 		for n := range 10 {
 			s.must(live.Show(t.Context(), chat.Frame{Text: strings.Repeat("x", n)}))
 		}
@@ -115,5 +119,5 @@ func TestPreviewsAreShed(t *testing.T) {
 	if calls := s.server.Calls(); calls["chat.postMessage"] == 0 || calls["chat.postMessage"]+calls["chat.update"] > 50 {
 		t.Errorf("a thousand frames made these calls: %v", calls)
 	}
-	same(t, s.server.Refusals(), nil)
+	assertEqual(t, s.server.Refusals(), nil)
 }

@@ -13,34 +13,34 @@ import (
 )
 
 const (
-	// acceptTimeout is a little over the three seconds that Slack waits: a commit
-	// that is late for the ack still spares the person the wait for a redelivery.
+	// acceptTimeout is a little over the three seconds that Slack waits for an ack. A commit
+	// that is too late for the ack still saves the person from waiting for the redelivery.
 	acceptTimeout = 4 * time.Second
-	// maxInHand bounds the envelopes that wait for the gateway.
-	maxInHand = 4096
+	// maxInFlight limits the envelopes that wait for the gateway.
+	maxInFlight = 4096
 )
 
 var errOverloaded = errors.New("too many events are waiting")
 
-// receiver takes envelopes to the gateway: those of one channel in order, all others at once.
+// receiver hands envelopes to the gateway. Those of one channel go in order, and the rest concurrently.
 type receiver struct {
 	sink    chat.Sink
 	client  *client
 	log     *zap.Logger
 	metrics *platforms.BotMetrics
-	// accepted holds the type of event that brought each recent mention.
+	// accepted holds, by message id, the type of the event that delivered each recent mention.
 	accepted *platforms.Cache[string, string]
 	gate     platforms.Gate
 	workers  sync.WaitGroup
 
 	mu    sync.Mutex
-	tails map[string]chan struct{} // by lane; closed when its latest envelope is dealt with
+	tails map[string]chan struct{} // by Slack channel; closed once its latest envelope is handled
 }
 
-// task is what an envelope asks for.
-type task struct {
-	lane string // tasks of the same lane, if they have one, run in order
-	// commit tells the gateway. The envelope is acknowledged if that returns nil.
+// handler is the work that one envelope needs.
+type handler struct {
+	channel string // handlers with the same channel run in order; empty for no order
+	// commit hands the event to the gateway. The envelope is acknowledged if it returns nil.
 	commit func(context.Context) error
 	after  func(context.Context) // optional; follows the ack
 }
@@ -52,67 +52,68 @@ func newReceiver(sink chat.Sink, c *client, log *zap.Logger, metrics *platforms.
 	}
 }
 
-// receive starts to deal with an envelope. It does not wait for the gateway.
-func (r *receiver) receive(ctx context.Context, e envelope, from *link) {
+// receive starts to handle an envelope. It does not wait for the gateway.
+func (r *receiver) receive(ctx context.Context, e envelope, from *session) {
 	r.metrics.LastEvent.SetToCurrentTime()
-	t, err := r.taskFor(e, from.self)
+	h, err := r.handlerFor(e, from.bot)
 	if err != nil {
 		r.sink.Malformed(err)
 	}
-	if t.commit == nil {
+	if h.commit == nil {
 		from.acknowledge(e)
 		return
 	}
-	turn, release := r.take(t.lane)
+	previous, release := r.enqueue(h.channel)
 	if release == nil {
 		return
 	}
-	// A connection that breaks now must not abort a commit.
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), acceptTimeout)
+	// A session that breaks now must not abort a commit.
+	commitCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), acceptTimeout)
 	r.workers.Go(func() {
 		defer cancel()
-		if turn != nil {
-			<-turn
+		if previous != nil {
+			<-previous
 		}
-		err := t.commit(patience)
+		err := h.commit(commitCtx)
 		if err == nil {
 			from.acknowledge(e)
 		} else {
-			r.refused(err)
+			r.logUnacknowledged(err)
 		}
 		release()
-		if err == nil && t.after != nil {
-			t.after(ctx)
+		if err == nil && h.after != nil {
+			h.after(ctx)
 		}
 	})
 }
 
-func (r *receiver) refused(cause error) {
+func (r *receiver) logUnacknowledged(cause error) {
 	r.log.Warn("an event was not acknowledged", zap.Error(cause))
 }
 
-// take joins a lane behind turn, which is nil if nobody is ahead. There is no
-// release if the envelope must be left for Slack to deliver again.
-func (r *receiver) take(lane string) (turn <-chan struct{}, release func()) {
+// enqueue adds an envelope to a channel's queue. The caller waits for previous, unless it is nil, and calls
+// release when done. If release is nil, the envelope was not queued and Slack must deliver it again.
+func (r *receiver) enqueue(channel string) (previous <-chan struct{}, release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.gate.InHand() >= maxInHand {
-		r.refused(errOverloaded)
+	if r.gate.InHand() >= maxInFlight {
+		r.logUnacknowledged(errOverloaded)
 		return nil, nil
 	}
 	if !r.gate.Enter() {
 		return nil, nil
 	}
 	done := make(chan struct{})
-	if lane != "" {
-		turn, r.tails[lane] = r.tails[lane], done
+	if channel != "" {
+		previous = r.tails[channel]
+		r.tails[channel] = done
 	}
-	return turn, func() {
+	return previous, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		close(done)
-		if r.tails[lane] == done {
-			delete(r.tails, lane)
+		if r.tails[channel] == done {
+			delete(r.tails, channel)
 		}
 		r.gate.Leave()
 	}

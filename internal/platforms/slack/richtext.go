@@ -13,12 +13,12 @@ import (
 
 const (
 	maxIndent = 8
-	// maxCells bounds the parser's work: it fills every short row of a table up to the widest.
+	// maxCells limits the parser's work, because it pads every short row of a table to the widest.
 	maxCells = 50_000
 )
 
-// richBlocks converts Markdown to Slack's rich text. Unlike Slack's markup, which
-// cannot escape its own marks, that keeps words and formatting apart.
+// richBlocks converts Markdown to Slack's rich text. Rich text keeps text and formatting apart,
+// whereas Slack's markup has no way to escape its own marks.
 func richBlocks(source string) []slackapi.Block {
 	extensions := []goldmark.Extender{extension.Strikethrough, extension.Linkify, extension.TaskList}
 	if cellsAtMost(source) <= maxCells {
@@ -36,9 +36,10 @@ func richBlocks(source string) []slackapi.Block {
 }
 
 func cellsAtMost(source string) int {
-	rows, columns := 0, 0
+	var rows, columns int
 	for line := range strings.Lines(source) {
-		rows, columns = rows+1, max(columns, strings.Count(line, "|")+1)
+		rows++
+		columns = max(columns, strings.Count(line, "|")+1)
 	}
 	return rows * columns
 }
@@ -47,13 +48,13 @@ func literalBlock(id, text string) slackapi.Block {
 	return slackapi.NewRichTextBlock(id, slackapi.NewRichTextSection(literal(text)))
 }
 
-// richWriter flattens a document, as rich text does not nest.
+// richWriter converts a document to a flat list of elements, because rich text does not nest.
 type richWriter struct {
 	source   []byte
 	elements []slackapi.RichTextElement
 }
 
-// nesting is what surrounds a block.
+// nesting describes the lists and quotes around a block.
 type nesting struct {
 	lists  int
 	border int // 1 within a quotation
@@ -96,7 +97,8 @@ func (w *richWriter) lines(node ast.Node) string {
 	return strings.TrimRight(string(node.Lines().Value(w.source)), "\n")
 }
 
-// paragraph joins the one before it, if any, as Slack leaves no gap between elements.
+// paragraph adds a paragraph. It extends the previous element with a blank line if it can,
+// because Slack leaves no gap between elements.
 func (w *richWriter) paragraph(spans []span, in nesting) {
 	if len(spans) == 0 {
 		return
@@ -124,27 +126,36 @@ func joinParagraphs(first, second []span) []span {
 }
 
 func (w *richWriter) preformatted(text string, in nesting) {
-	if text != "" {
-		w.elements = append(w.elements, &slackapi.RichTextPreformatted{Type: slackapi.RTEPreformatted, Elements: []span{literal(text)}, Border: in.border})
+	if text == "" {
+		return
 	}
+	w.elements = append(w.elements, &slackapi.RichTextPreformatted{
+		Type:     slackapi.RTEPreformatted,
+		Elements: []span{literal(text)},
+		Border:   in.border,
+	})
 }
 
-// list puts whatever follows an item's first paragraph after the list, which then resumes at the next number.
+// list adds a list. A Slack list item holds one paragraph, so an item's further blocks
+// interrupt the list, which then resumes at the next number.
 func (w *richWriter) list(list *ast.List, in nesting) {
 	var open *slackapi.RichTextList
 	number := max(list.Start, 1)
-	for item := list.FirstChild(); item != nil; item, number = item.NextSibling(), number+1 {
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		if open == nil || w.elements[len(w.elements)-1] != slackapi.RichTextElement(open) {
 			open = slackapi.NewRichTextList(slackapi.RTEListBullet, min(in.lists, maxIndent))
-			if open.Border = in.border; list.IsOrdered() {
-				open.Style, open.Offset = slackapi.RTEListOrdered, number-1
+			open.Border = in.border
+			if list.IsOrdered() {
+				open.Style = slackapi.RTEListOrdered
+				open.Offset = number - 1
 			}
 			w.elements = append(w.elements, open)
 		}
 		var spans []span
 		rest := item.FirstChild()
 		if rest != nil && (rest.Kind() == ast.KindParagraph || rest.Kind() == ast.KindTextBlock) {
-			spans, rest = spansOf(rest, w.source, style{}), rest.NextSibling()
+			spans = spansOf(rest, w.source, style{})
+			rest = rest.NextSibling()
 		}
 		if len(spans) == 0 {
 			spans = []span{literal(" ")}
@@ -153,5 +164,6 @@ func (w *richWriter) list(list *ast.List, in nesting) {
 		for ; rest != nil; rest = rest.NextSibling() {
 			w.block(rest, nesting{lists: in.lists + 1, border: in.border})
 		}
+		number++
 	}
 }

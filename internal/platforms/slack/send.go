@@ -7,19 +7,20 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 )
 
 const (
-	// lookBack is a little longer than a reply is tried for.
+	// lookBack is how far back the history is searched for a part. It is a little longer than the outbox retries a reply.
 	lookBack = 25 * time.Hour
-	// After a call of unknown outcome, these let it show in the history before it is looked for there.
-	postSettling  = time.Second
-	shareSettling = 5 * time.Second
+	// These delays follow a call of unknown outcome, so that its message is in the history before the search.
+	postSearchDelay  = time.Second
+	shareSearchDelay = 5 * time.Second
 )
 
-// Send makes one attempt at a part. With pacing it first waits for its turn, holding no worker.
+// Send makes one attempt to send a part. With pacing, it first waits for the rate limit, holding no worker.
 func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error) {
-	f, err := decode[form](p.Platform)
+	f, err := platforms.DecodeOptional[partFormat](p.Platform)
 	if err != nil {
 		return "", &chat.SendError{Reason: chat.Rejected, Err: fmt.Errorf("decode a stored part: %w", err)}
 	}
@@ -33,28 +34,29 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 		}
 		return id, nil
 	}
-	v := classify(err)
-	// A file that is refused for good says nothing of the bot's other replies.
-	if !errors.Is(ctx.Err(), context.Canceled) && (p.File == nil || v.reason != chat.Rejected) {
-		a.health.sendFailed(v, err)
+	d := classify(err)
+	// A file that is permanently rejected is no sign that the bot's other replies will fail.
+	fileRejected := p.File != nil && d.reason == chat.Rejected
+	if !fileRejected && !errors.Is(ctx.Err(), context.Canceled) {
+		a.health.sendFailed(d, err)
 	}
-	if v.reason == chat.Ambiguous && p.File != nil {
-		v.retryAfter = shareSettling
-	} else if v.reason == chat.Ambiguous {
-		v.retryAfter = postSettling
+	if d.reason == chat.Ambiguous && p.File != nil {
+		d.retryAfter = shareSearchDelay
+	} else if d.reason == chat.Ambiguous {
+		d.retryAfter = postSearchDelay
 	}
-	return "", &chat.SendError{Reason: v.reason, RetryAfter: v.retryAfter, Instead: stepDown(p, f, v.remedy), Err: err}
+	return "", &chat.SendError{Reason: d.reason, RetryAfter: d.retryAfter, Instead: fallbackParts(p, f, d.remedy), Err: err}
 }
 
-func (a *Adapter) attempt(ctx context.Context, p chat.Part, f form) (chat.MessageID, error) {
+func (a *Adapter) attempt(ctx context.Context, p chat.Part, f partFormat) (chat.MessageID, error) {
 	if f.Clear != "" {
 		return "", a.clearPreview(ctx, f.Clear)
 	}
-	if p.Edits != "" { // harmless to repeat
-		channel, ts := locate(p.Edits)
+	if p.Edits != "" { // an edit is safe to repeat
+		channel, ts := splitMessageID(p.Edits)
 		return p.Edits, a.client.update(ctx, channel, ts, f.content(p.Text))
 	}
-	to, err := a.directory.placeOf(ctx, p.To)
+	to, err := a.directory.locationOf(ctx, p.To)
 	if err != nil {
 		return "", err
 	}
@@ -65,14 +67,14 @@ func (a *Adapter) attempt(ctx context.Context, p chat.Part, f form) (chat.Messag
 	return messageID(to.Channel, ts), err
 }
 
-// sendOnce sends a part unless an earlier attempt turns out to have done so.
-func (a *Adapter) sendOnce(ctx context.Context, to place, p chat.Part, f form) (ts string, err error) {
+// sendOnce sends a part, unless the history shows that an earlier attempt did.
+func (a *Adapter) sendOnce(ctx context.Context, to location, p chat.Part, f partFormat) (ts string, err error) {
 	if p.Uncertain {
 		since := time.Now().Add(-lookBack)
-		if channel, question := locate(p.To.ReplyTo); channel == to.Channel && timeOf(question).After(since) {
+		if channel, question := splitMessageID(p.To.ReplyTo); channel == to.Channel && timeOf(question).After(since) {
 			since = timeOf(question)
 		}
-		if ts, err := a.findMarked(ctx, to, since, p.Key); ts != "" || err != nil {
+		if ts, err := a.findByKey(ctx, to, since, p.Key); ts != "" || err != nil {
 			return ts, err
 		}
 	}
@@ -82,7 +84,7 @@ func (a *Adapter) sendOnce(ctx context.Context, to place, p chat.Part, f form) (
 	return a.client.post(ctx, to, p.Key, f.content(p.Text))
 }
 
-func (f form) content(text string) content {
+func (f partFormat) content(text string) content {
 	switch {
 	case f.Card != nil:
 		return cardContent(*f.Card, f.Plain)

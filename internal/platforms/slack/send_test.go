@@ -15,7 +15,7 @@ import (
 
 func TestFailuresAreClassified(t *testing.T) {
 	s := connected(t)
-	part := s.Split(chat.Reply{To: in(s.direct), Text: "hi"})[0]
+	part := s.Split(chat.Reply{To: addressOf(s.direct), Text: "hi"})[0]
 	for _, c := range []struct {
 		fault fake.Fault
 		want  chat.SendReason
@@ -29,14 +29,14 @@ func TestFailuresAreClassified(t *testing.T) {
 		{fake.Fault{Kind: fake.Refused, Error: "message_limit_exceeded"}, chat.QuotaSpent},
 	} {
 		injection := s.server.Inject(c.fault)
-		failure := s.fail(part)
-		same(t, []any{failure.Reason, injection.Hits(), len(failure.Instead)}, []any{c.want, 1, 0})
-		same(t, failure.RetryAfter > 0, c.want == chat.RateLimited || c.want == chat.Ambiguous)
+		failure := s.sendError(part)
+		assertEqual(t, []any{failure.Reason, injection.Hits(), len(failure.Instead)}, []any{c.want, 1, 0})
+		assertEqual(t, failure.RetryAfter > 0, c.want == chat.RateLimited || c.want == chat.Ambiguous)
 		injection.Lift()
 	}
 	s.awaitProblem("bot_token")
 	s.deliver(part)
-	same(t, s.Problems(), nil)
+	assertEqual(t, s.Problems(), nil)
 }
 
 func TestAnUncertainPartAppearsOnce(t *testing.T) {
@@ -55,7 +55,9 @@ func TestAnUncertainPartAppearsOnce(t *testing.T) {
 
 func testUncertain(t *testing.T, r chat.Reply, where string, kind fake.FaultKind) {
 	s := connected(t)
-	c, question, route := s.channel, s.channel.Say("?"), "chat.postMessage"
+	c := s.channel
+	question := s.channel.Say("?")
+	route := "chat.postMessage"
 	r.To = chat.Address{Chat: chat.ChatID(c.ID), ReplyTo: messageID(c.ID, question.ID)}
 	switch where {
 	case "lost thread":
@@ -64,41 +66,42 @@ func testUncertain(t *testing.T, r chat.Reply, where string, kind fake.FaultKind
 	case "thread":
 		r.To.Thread = chat.ThreadID(question.ID)
 	case "person":
-		c, r.To = s.direct, chat.Address{User: chat.UserID(fake.UserID("ada"))}
+		c = s.direct
+		r.To = chat.Address{User: chat.UserID(fake.UserID("ada"))}
 	}
 	if r.File != nil {
 		route = "files.completeUploadExternal"
 	}
-	s.reply(r) // the same words under another key must not be taken for ours
+	s.reply(r) // the same text under another key must not be mistaken for the part
 	r.Key = "second"
 	part := s.Split(r)[0]
 	s.server.Inject(fake.Fault{Kind: kind, Route: route, Times: 1})
-	same(t, s.fail(part).Reason, chat.Ambiguous)
+	assertEqual(t, s.sendError(part).Reason, chat.Ambiguous)
 	if kind == fake.ResponseLost {
-		c.Wait(patience, func([]fake.Message) bool { return len(said(c)) == 2 })
+		c.Wait(testTimeout, func([]fake.Message) bool { return len(botTexts(c)) == 2 })
 	}
 
 	part.Uncertain = true
 	s.server.Inject(fake.Fault{Kind: fake.ServerError, Route: "conversations.", Times: 1})
-	same(t, s.fail(part).Reason, chat.Unavailable)
+	assertEqual(t, s.sendError(part).Reason, chat.Unavailable)
 	id := s.deliver(part)
-	same(t, len(said(c)), 2)
-	same(t, id, messageID(c.ID, c.Messages()[len(c.Messages())-1].ID))
+	assertEqual(t, len(botTexts(c)), 2)
+	assertEqual(t, id, messageID(c.ID, c.Messages()[len(c.Messages())-1].ID))
 }
 
-func TestAnUncertainPartIsFoundBehindOtherTalk(t *testing.T) {
+func TestAnUncertainPartIsFoundBehindLaterMessages(t *testing.T) {
 	s := connected(t)
-	part := s.Split(chat.Reply{To: in(s.channel), Text: "the answer"})[0]
+	part := s.Split(chat.Reply{To: addressOf(s.channel), Text: "the answer"})[0]
 	first := s.deliver(part)
 	for range 150 {
 		s.channel.Say("chatter")
 	}
 	part.Uncertain = true
-	same(t, s.deliver(part), first)
+	assertEqual(t, s.deliver(part), first)
 
-	s.app.RemoveScopes("channels:history") // twice is better than never
+	s.app.RemoveScopes("channels:history") // unable to search, the adapter repeats the part rather than lose it
 	s.deliver(part)
-	same(t, len(said(s.channel)), 2)
+	assertEqual(t, len(botTexts(s.channel)), 2)
 }
 
 func longText() (text string, words []string) {
@@ -118,14 +121,14 @@ func TestALongReplyArrivesWhole(t *testing.T) {
 			s := connected(t)
 			s.server.Inject(fault)
 			text, words := longText()
-			s.reply(chat.Reply{To: in(s.direct), Text: text})
-			same(t, strings.Fields(strings.Join(said(s.direct), " ")), words)
-			same(t, s.server.Refusals(), nil)
+			s.reply(chat.Reply{To: addressOf(s.direct), Text: text})
+			assertEqual(t, strings.Fields(strings.Join(botTexts(s.direct), " ")), words)
+			assertEqual(t, s.server.Refusals(), nil)
 		})
 	}
 }
 
-func TestStepsDownComeToAnEnd(t *testing.T) {
+func TestFallbacksEnd(t *testing.T) {
 	s := connected(t)
 	text, _ := longText()
 	for _, code := range []string{"msg_too_long", "invalid_blocks", "cannot_reply_to_message", "message_not_found"} {
@@ -135,7 +138,7 @@ func TestStepsDownComeToAnEnd(t *testing.T) {
 			if steps > 100 {
 				t.Fatalf("%s: no end", code)
 			}
-			parts = append(parts[1:], s.fail(parts[0]).Instead...)
+			parts = append(parts[1:], s.sendError(parts[0]).Instead...)
 		}
 		injection.Lift()
 	}
@@ -149,38 +152,39 @@ func TestACardIsPressedAndOverwritten(t *testing.T) {
 		Title: strings.Repeat("T", 200), Tone: chat.Attention, Text: strings.Repeat("&", chat.MaxCardText),
 		Buttons: []chat.Button{{Label: "Allow", Tone: chat.Good, Action: "allow:1"}, {Label: "Open", URL: "https://example.com"}},
 	}})
-	_, ts := locate(id)
+	_, ts := splitMessageID(id)
 	toast, err := s.channel.Click("bob", ts, "Allow")
 	s.must(err)
-	same(t, next(t, s.presses), chat.Press{Action: "allow:1", Person: chat.Person{ID: chat.UserID(fake.UserID("bob"))}, Chat: to.Chat, Message: id})
-	same(t, s.channel.Ephemerals(), []fake.Ephemeral{{To: "bob", Text: toast, ThreadID: root.ID}})
-	same(t, toast, "Noted <!here>")
+	bob := chat.Person{ID: chat.UserID(fake.UserID("bob"))}
+	assertEqual(t, receiveFrom(t, s.presses), chat.Press{Action: "allow:1", Person: bob, Chat: to.Chat, Message: id})
+	assertEqual(t, s.channel.Ephemerals(), []fake.Ephemeral{{To: "bob", Text: toast, ThreadID: root.ID}})
+	assertEqual(t, toast, "Noted <!here>")
 	_, err = s.channel.Click("bob", ts, "Open")
 	s.must(err)
-	same(t, len(s.presses), 0)
+	assertEqual(t, len(s.presses), 0)
 
 	verdict := s.Split(chat.Reply{Key: "verdict", To: to, Replaces: "ask", Card: &chat.Card{Title: "Allowed"}})[0]
 	verdict.Edits = id
-	same(t, s.deliver(verdict), id)
-	same(t, []any{said(s.channel), len(s.channel.Messages()[1].Buttons)}, []any{[]string{"Allowed"}, 0})
-	same(t, s.server.Refusals(), nil)
+	assertEqual(t, s.deliver(verdict), id)
+	assertEqual(t, []any{botTexts(s.channel), len(s.channel.Messages()[1].Buttons)}, []any{[]string{"Allowed"}, 0})
+	assertEqual(t, s.server.Refusals(), nil)
 
 	s.channel.Delete(ts)
 	s.deliver(verdict)
-	same(t, said(s.channel), []string{"Allowed"})
+	assertEqual(t, botTexts(s.channel), []string{"Allowed"})
 }
 
 func TestPacingStaysUnderSlacksRates(t *testing.T) {
 	s := connected(t, func(o *Options) { o.Pacing = true })
 	s.server.SetRateLimits(true)
 	for i := range 7 {
-		s.reply(chat.Reply{To: in(s.direct), Text: strconv.Itoa(i)})
+		s.reply(chat.Reply{To: addressOf(s.direct), Text: strconv.Itoa(i)})
 	}
-	same(t, s.server.Refusals(), nil)
+	assertEqual(t, s.server.Refusals(), nil)
 
 	ctx, cancel := context.WithDeadline(t.Context(), time.Now())
 	defer cancel()
-	_, err := s.Send(ctx, s.Split(chat.Reply{To: in(s.direct), Text: "no time"})[0])
+	_, err := s.Send(ctx, s.Split(chat.Reply{To: addressOf(s.direct), Text: "no time"})[0])
 	failure, _ := errors.AsType[*chat.SendError](err)
-	same(t, failure.Reason, chat.RateLimited)
+	assertEqual(t, failure.Reason, chat.RateLimited)
 }

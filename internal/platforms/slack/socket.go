@@ -12,28 +12,28 @@ import (
 )
 
 const (
-	// stableAfter is how long a connection must last for earlier failures to be forgotten.
+	// stableAfter is how long a session must last to reset the backoff.
 	stableAfter = 10 * time.Second
-	// maxSilence is how long a connection may bring nothing, not even the answer to a ping.
+	// maxSilence is how long a session may receive nothing, not even a pong, before it counts as lost.
 	maxSilence = 15 * time.Second
 )
 
-// disconnect is Slack's reason for ending a connection.
-type disconnect string
+// disconnectReason is Slack's reason for ending a session.
+type disconnectReason string
 
-func (d disconnect) Error() string {
+func (d disconnectReason) Error() string {
 	if d == "link_disabled" {
 		return "Socket Mode is turned off in the app's settings"
 	}
 	return fmt.Sprintf("Slack ended the connection: %.100s", string(d))
 }
 
-// routine is true of the replacement that every connection gets after some hours.
-func (d disconnect) routine() bool { return d == "warning" || d == "refresh_requested" }
+// routine reports whether Slack is only replacing the session, as it does every few hours.
+func (d disconnectReason) routine() bool { return d == "warning" || d == "refresh_requested" }
 
-// socket keeps a Socket Mode connection open. The library's own client is not used:
+// socket keeps a Socket Mode session open. The library's own client is not used:
 // it gives up on some errors, never acknowledges an event that it cannot parse,
-// and leaves a gap whenever Slack replaces a connection.
+// and misses events whenever Slack replaces a session.
 type socket struct {
 	client   *client
 	identity *identity
@@ -46,15 +46,15 @@ func newSocket(c *client, i *identity, h *health, metrics *platforms.BotMetrics)
 	return &socket{client: c, identity: i, health: h, metrics: metrics, silence: maxSilence}
 }
 
-// keepConnected feeds r until ctx ends.
+// keepConnected passes envelopes to r until ctx ends, and dials again whenever a session ends.
 func (s *socket) keepConnected(ctx context.Context, r *receiver) {
-	var links sync.WaitGroup
-	defer links.Wait()
+	var sessions sync.WaitGroup
+	defer sessions.Wait()
 	for failures := 1; ; failures++ {
-		l, err := s.dial(ctx)
+		current, err := s.dial(ctx)
 		if err == nil {
 			opened := time.Now()
-			err = s.serve(ctx, l, r, &links)
+			err = s.serve(ctx, current, r, &sessions)
 			if time.Since(opened) > stableAfter {
 				failures = 1
 			}
@@ -62,8 +62,8 @@ func (s *socket) keepConnected(ctx context.Context, r *receiver) {
 		if ctx.Err() != nil {
 			return
 		}
-		if reason, _ := errors.AsType[disconnect](err); !reason.routine() {
-			s.health.connection.Fail(s.health.log, notConnected, err, 0)
+		if reason, _ := errors.AsType[disconnectReason](err); !reason.routine() {
+			s.health.socket.Fail(s.health.log, notConnected, err, 0)
 		}
 		if !outbound.Sleep(ctx, retryPause(failures, err)) {
 			return
@@ -72,32 +72,36 @@ func (s *socket) keepConnected(ctx context.Context, r *receiver) {
 	}
 }
 
-// retryPause is the wait after failures in a row: a long one if only a person can mend the cause.
+// retryPause returns the wait after consecutive failures. It is long if only the operator can fix the cause.
 func retryPause(failures int, err error) time.Duration {
-	if needsPerson(err) {
+	if needsOperator(err) {
 		return outbound.Backoff{First: 30 * time.Second, Max: 5 * time.Minute}.After(failures)
 	}
-	return max(outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures), min(classify(err).retryAfter, 5*time.Minute))
+	pause := outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures)
+	requested := min(classify(err).retryAfter, 5*time.Minute)
+	return max(pause, requested)
 }
 
-// dial learns the bot's own ids first, without which no event can be understood.
-func (s *socket) dial(ctx context.Context) (*link, error) {
+// dial opens a session. It looks up the bot's own ids first, because reading an event needs them.
+func (s *socket) dial(ctx context.Context) (*session, error) {
 	me, err := s.identity.get(ctx)
 	if err != nil {
 		return nil, err
 	}
 	address, err := s.client.socketURL(ctx)
-	if err != nil && needsPerson(err) {
+	if err != nil && needsOperator(err) {
 		return nil, fmt.Errorf("check app_token, and that Socket Mode is on: %w", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	return dialLink(ctx, address, me, s.silence)
+	return dialSession(ctx, address, me, s.silence)
 }
 
-// serve returns when l needs a successor. After a warning l goes on working, in links, until Slack closes it.
-func (s *socket) serve(ctx context.Context, l *link, r *receiver, links *sync.WaitGroup) error {
-	if s.health.opened() {
+// serve runs a session, and returns when a new one is needed. After Slack's warning, the old
+// session keeps running under the wait group until Slack closes it.
+func (s *socket) serve(ctx context.Context, current *session, r *receiver, sessions *sync.WaitGroup) error {
+	if s.health.sessionOpened() {
 		r.sink.Resumed()
 	}
 	ended := make(chan error, 1)
@@ -107,19 +111,19 @@ func (s *socket) serve(ctx context.Context, l *link, r *receiver, links *sync.Wa
 		default:
 		}
 	}
-	links.Go(func() {
-		err := l.run(ctx, r, end)
-		s.health.closed()
+	sessions.Go(func() {
+		err := current.run(ctx, r, end)
+		s.health.sessionClosed()
 		end(err)
 	})
 	return <-ended
 }
 
 func (c *client) socketURL(ctx context.Context) (string, error) {
-	return ask(ctx, c, opOpenSocket, func(ctx context.Context) (string, error) {
+	return callForResult(ctx, c, opOpenSocket, func(ctx context.Context) (string, error) {
 		_, address, err := c.api.StartSocketModeContext(ctx)
 		if err == nil && address == "" {
-			err = errEmptyAnswer
+			err = errNotSlackResponse
 		}
 		return address, err
 	})

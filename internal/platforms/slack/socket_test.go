@@ -10,8 +10,8 @@ import (
 	fake "gatewayd/test/slack"
 )
 
-// hold makes Accept wait for release when it is given the text "slow".
-func (s *scene) hold() (entered, release chan struct{}) {
+// blockSlowMessage makes Accept wait for release when it is given the text "slow".
+func (s *fixture) blockSlowMessage() (entered, release chan struct{}) {
 	entered, release = make(chan struct{}, 1), make(chan struct{})
 	s.onAccept = func(_ context.Context, m chat.Message) error {
 		if m.Text == "slow" {
@@ -24,22 +24,22 @@ func (s *scene) hold() (entered, release chan struct{}) {
 }
 
 func TestASlowCommitHoldsUpOnlyItsOwnChannel(t *testing.T) {
-	s := newScene(t)
-	entered, release := s.hold()
-	s.connect().reply(chat.Reply{To: in(s.direct), Card: &chat.Card{Title: "Run?", Buttons: []chat.Button{{Label: "Yes", Action: "y"}}}})
+	s := newFixture(t)
+	entered, release := s.blockSlowMessage()
+	s.connect().reply(chat.Reply{To: addressOf(s.direct), Card: &chat.Card{Title: "Run?", Buttons: []chat.Button{{Label: "Yes", Action: "y"}}}})
 	slow := s.direct.Say("slow")
-	next(t, entered)
+	receiveFrom(t, entered)
 	for i := range 20 {
 		s.direct.Say(strconv.Itoa(i))
 	}
-	s.acked(s.channel.Say("elsewhere").Events...)
+	s.awaitAcks(s.channel.Say("elsewhere").Events...)
 	_, err := s.direct.Click("ada", s.direct.Messages()[0].ID, "Yes")
-	same(t, slow.Events[0].Acked(), false)
+	assertEqual(t, slow.Events[0].Acked(), false)
 	close(release)
 	s.must(err)
-	same(t, []string{next(t, s.messages).Text, next(t, s.messages).Text}, []string{"elsewhere", "slow"})
+	assertEqual(t, []string{receiveFrom(t, s.messages).Text, receiveFrom(t, s.messages).Text}, []string{"elsewhere", "slow"})
 	for i := range 20 {
-		same(t, next(t, s.messages).Text, strconv.Itoa(i))
+		assertEqual(t, receiveFrom(t, s.messages).Text, strconv.Itoa(i))
 	}
 }
 
@@ -50,16 +50,16 @@ func TestRedials(t *testing.T) {
 		"disabled":  func(a *fake.App) { a.Disconnect("link_disabled") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			s.socket.silence = 2 * time.Second
-			same(t, s.connect().Problems(), nil)
+			assertEqual(t, s.connect().Problems(), nil)
 			outage := s.server.Inject(fake.Fault{Kind: fake.ServerError, Route: "apps.connections.open"})
 			cut(s.app)
 			s.awaitProblem("500")
 			outage.Lift()
-			next(t, s.resumed)
-			same(t, s.Problems(), nil)
-			s.acked(s.direct.Say("back").Events...)
+			receiveFrom(t, s.resumed)
+			assertEqual(t, s.Problems(), nil)
+			s.awaitAcks(s.direct.Say("back").Events...)
 		})
 	}
 }
@@ -69,9 +69,9 @@ func TestARefreshLeavesNoGap(t *testing.T) {
 	s.app.Disconnect("warning")
 	s.eventually("both connections", func() bool { return s.app.Connections() == 2 })
 	s.eventually("the old one's end", func() bool { return s.app.Connections() == 1 })
-	same(t, s.Problems(), nil)
-	same(t, len(s.resumed), 0)
-	s.acked(s.direct.Say("hello").Events...)
+	assertEqual(t, s.Problems(), nil)
+	assertEqual(t, len(s.resumed), 0)
+	s.awaitAcks(s.direct.Say("hello").Events...)
 }
 
 func TestAWrongTokenIsNamed(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAWrongTokenIsNamed(t *testing.T) {
 		"app_token": func(o *Options) { o.Config.AppToken = "xapp-wrong" },
 	} {
 		t.Run(key, func(t *testing.T) {
-			s := newScene(t, spoil)
+			s := newFixture(t, spoil)
 			s.must(s.Connect(t.Context(), s))
 			s.awaitProblem(key)
 		})
@@ -88,7 +88,7 @@ func TestAWrongTokenIsNamed(t *testing.T) {
 }
 
 func TestAnIdleBotNoticesARevokedToken(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.identity.interval = 50 * time.Millisecond
 	s.connect().app.SetRevoked(true)
 	s.awaitProblem("token_revoked")
@@ -97,10 +97,10 @@ func TestAnIdleBotNoticesARevokedToken(t *testing.T) {
 }
 
 func TestDisconnectEndsAHungDial(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	hang := s.server.Inject(fake.Fault{Kind: fake.Hang})
 	s.must(s.Connect(t.Context(), s))
 	s.eventually("a call", func() bool { return hang.Hits() > 0 })
 	s.must(s.Disconnect(t.Context()))
-	same(t, s.Problems(), []string{notConnected})
+	assertEqual(t, s.Problems(), []string{notConnected})
 }

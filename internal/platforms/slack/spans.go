@@ -23,13 +23,13 @@ type (
 
 func literal(text string) span { return slackapi.NewRichTextSectionTextElement(text, nil) }
 
-// run is text of one style, and its target if it is a link.
+// run is a stretch of text in one style. It has a target if it is a link.
 type run struct {
 	text, target string
 	style        style
 }
 
-// runWriter flattens inline Markdown.
+// runWriter converts inline Markdown to a flat list of runs.
 type runWriter struct {
 	source []byte
 	runs   []run
@@ -52,8 +52,8 @@ func spansOf(parent ast.Node, source []byte, base style) (spans []span) {
 	return spans
 }
 
-// wordsOf is inline Markdown as bare text, with the targets of its links.
-func wordsOf(parent ast.Node, source []byte) string {
+// inlineText returns inline Markdown as plain text, with each link's target after its label.
+func inlineText(parent ast.Node, source []byte) string {
 	w := runWriter{source: source}
 	w.children(parent, style{})
 	var out strings.Builder
@@ -107,15 +107,16 @@ func (w *runWriter) inline(node ast.Node, s style) {
 		}
 		return
 	case *ast.Link:
-		w.link(wordsOf(node, w.source), markdown.Unescape(node.Destination), s)
+		w.link(inlineText(node, w.source), markdown.Unescape(node.Destination), s)
 		return
 	case *ast.Image:
-		w.link(wordsOf(node, w.source), markdown.Unescape(node.Destination), s)
+		w.link(inlineText(node, w.source), markdown.Unescape(node.Destination), s)
 		return
 	case *ast.CodeSpan:
 		s.Code = true
 	case *ast.Emphasis:
-		s.Italic, s.Bold = s.Italic || node.Level == 1, s.Bold || node.Level == 2
+		s.Italic = s.Italic || node.Level == 1
+		s.Bold = s.Bold || node.Level == 2
 	case *east.Strikethrough:
 		s.Strike = true
 	}
@@ -130,10 +131,13 @@ func (w *runWriter) link(label, target string, s style) {
 	}
 }
 
-// linkable is true of a web address that stays one when Slack writes it between < and >.
+// linkable reports whether target is a web address that stays intact when Slack writes it between < and >.
 func linkable(target string) bool {
+	if len(target) > maxURL || strings.ContainsAny(target, "<>| ") {
+		return false
+	}
 	u, err := url.Parse(target)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && len(target) <= maxURL && !strings.ContainsAny(target, "<>| ")
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
 }
 
 // tableText lays a table out in columns, for a font of fixed width.
@@ -142,7 +146,7 @@ func tableText(table *east.Table, source []byte) string {
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		var cells []string
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, wordsOf(cell, source))
+			cells = append(cells, inlineText(cell, source))
 		}
 		if excess := markdown.ExcessCells(row, source); excess != "" {
 			cells = append(cells, excess)

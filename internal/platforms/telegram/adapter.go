@@ -3,8 +3,8 @@
 // The poller fetches updates and the receiver hands them to the gateway. Replies
 // are rendered as text with entities, so nothing is ever escaped or parsed twice.
 //
-// Of go-telegram/bot only the types are used. Its poller confirms an update once
-// a handler has begun, and its errors do not tell whether a request left.
+// Only the types of go-telegram/bot are used. Its poller confirms an update as soon as
+// a handler starts, and its errors do not say whether a request was sent.
 package telegram
 
 import (
@@ -17,10 +17,10 @@ import (
 	"gatewayd/internal/platforms"
 )
 
-// poolWorkers bounds a bot's calls in flight, and the connections kept for them.
+// poolWorkers limits a bot's concurrent calls, and the idle sockets kept for them.
 const poolWorkers = 64
 
-// Options are what an [Adapter] is made from. All but Hold are required.
+// Options configure an [Adapter]. All but Hold are required.
 type Options struct {
 	Bot    chat.BotID
 	Config Config
@@ -29,8 +29,8 @@ type Options struct {
 	Log         *zap.Logger
 	Metrics     *platforms.Metrics
 	PoolMetrics *executor.Metrics
-	// Hold blocks until this process may poll, which Telegram allows one at a time.
-	// The right lasts until held ends or release is called. If nil, it always may.
+	// Hold blocks until this process has the polling lock, because Telegram allows one poller per bot.
+	// The lock lasts until held ends or release is called. If Hold is nil, the process always polls.
 	Hold func(ctx context.Context) (held context.Context, release func(), err error)
 }
 
@@ -44,13 +44,17 @@ type Adapter struct {
 	health  *health
 	client  *client
 	hold    func(context.Context) (context.Context, func(), error)
-	// Both are zero without pacing. A preview must pass both.
+	// Both are zero without pacing. A preview waits for both.
 	pace, previewPace pacers
 }
 
 // New returns an adapter that is not yet connected. It makes no call.
 func New(o Options) *Adapter {
-	a := &Adapter{log: o.Log.With(zap.String("bot", string(o.Bot))), metrics: o.Metrics.Bot(o.Bot, operations()...), hold: o.Hold}
+	a := &Adapter{
+		log:     o.Log.With(zap.String("bot", string(o.Bot))),
+		metrics: o.Metrics.Bot(o.Bot, operations()...),
+		hold:    o.Hold,
+	}
 	pool := executor.NewRenewable(executor.Options{Name: "bot:" + string(o.Bot), Workers: poolWorkers, Metrics: o.PoolMetrics})
 	a.health = newHealth(a.log, a.metrics)
 	a.client = newClient(o.Config, pool, a.metrics)
@@ -58,13 +62,15 @@ func New(o Options) *Adapter {
 		a.hold = func(ctx context.Context) (context.Context, func(), error) { return ctx, func() {}, nil }
 	}
 	if o.Pacing {
-		a.pace, a.previewPace = sendPacers(), previewPacers()
+		a.pace = sendPacers()
+		a.previewPace = previewPacers()
 	}
 	a.Lifecycle = platforms.Lifecycle{Pool: pool, HTTP: a.client.http, Listen: a.listen}
 	return a
 }
 
-// listen polls. Draining lets the update in hand be stored, confirms all that were, and gives up the right to poll.
+// listen returns a listener that polls. Its Drain waits for the current update to be stored,
+// confirms the stored updates, and releases the polling lock.
 func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener {
 	listening, finish := context.WithCancel(ctx)
 	p := &poller{
@@ -87,5 +93,6 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 	}
 }
 
-// Problems lists what keeps the bot from hearing or sending now. Standing by is none.
+// Problems lists what currently keeps the bot from receiving or sending.
+// Waiting while another replica polls is not a problem.
 func (a *Adapter) Problems() []string { return a.health.problems() }

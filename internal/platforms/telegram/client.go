@@ -7,10 +7,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"gatewayd/internal/executor"
@@ -20,7 +18,7 @@ import (
 
 const (
 	callTimeout = 15 * time.Second
-	// sendTimeout is long because giving up on a send may show the message twice.
+	// sendTimeout is long because a send that times out is repeated, and may then show twice.
 	sendTimeout      = 45 * time.Second
 	transferTimeout  = 5 * time.Minute
 	maxResponseBytes = 32 << 20 // a hundred of the longest messages, each quoting another
@@ -67,8 +65,8 @@ func (m method) timeout() time.Duration {
 	}
 }
 
-// client is the one way out to the API. The token is in every URL, so all
-// its errors are [*callError]s, which keep no URL and no error that has one.
+// client makes every call to the Bot API. Each URL contains the token, so the client
+// returns only [*callError]s, which hold neither a URL nor an error that has one.
 type client struct {
 	config  Config
 	http    *http.Client
@@ -80,30 +78,26 @@ func newClient(config Config, pool *executor.Renewable, metrics *platforms.BotMe
 	return &client{config: config, pool: pool, metrics: metrics, http: outbound.NewHTTPClient(poolWorkers)}
 }
 
-// reader takes in a response.
-type reader func(status int, body io.Reader) error
+// responseReader consumes a response, and returns an error if the call failed.
+type responseReader func(status int, body io.Reader) error
 
-// request is one exchange with the server.
+// request is one HTTP request to the Bot API.
 type request struct {
 	method      method
 	filePath    string // of a download
 	contentType string
 	body        []byte
-	read        reader
+	read        responseReader
 }
 
-// jsonRequest calls m with params, and decodes what it returns into result unless that is nil.
+// jsonRequest builds a call of m with params. The response is decoded into result, unless that is nil.
 func jsonRequest(m method, params, result any) request {
 	r := request{method: m, read: resultInto(result)}
 	if params != nil {
-		r.contentType, r.body = "application/json", encode(params)
+		r.contentType = "application/json"
+		r.body = platforms.MustJSON(params)
 	}
 	return r
-}
-
-func encode(v any) []byte {
-	data, _ := json.Marshal(v) // only plain data comes here
-	return data
 }
 
 // call makes a request on the pool.
@@ -111,26 +105,26 @@ func (c *client) call(ctx context.Context, r request) error {
 	began := false
 	err := c.pool.Do(ctx, func(ctx context.Context) error {
 		began = true
-		return c.callNow(ctx, r)
+		return c.callDirect(ctx, r)
 	})
 	if err == nil {
 		return nil
 	}
-	return c.failure(r.method, err, began)
+	return c.safeError(r.method, err, began)
 }
 
-// callNow makes a request beside the pool: polling must not wait for stuck sends,
-// and a diagnosis has no pool.
-func (c *client) callNow(ctx context.Context, r request) error {
-	var reached atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { reached.Store(true) }}
-	err := c.exchange(httptrace.WithClientTrace(ctx, trace), r)
+// callDirect makes a request without the pool. Polling must not wait for stuck sends,
+// and [Adapter.Diagnose] runs while the pool is not armed.
+func (c *client) callDirect(ctx context.Context, r request) error {
+	var trace platforms.ReachTrace
+	err := c.exchange(trace.Attach(ctx), r)
 	if err == nil {
 		c.metrics.Called(string(r.method), platforms.OK)
 		return nil
 	}
-	failure := c.failure(r.method, err, reached.Load())
-	if r.method != getUpdates || !errors.Is(err, context.Canceled) { // that is how every poller stops
+	failure := c.safeError(r.method, err, trace.Reached())
+	pollerStopped := r.method == getUpdates && errors.Is(err, context.Canceled)
+	if !pollerStopped {
 		c.metrics.Called(string(r.method), platforms.Outcome(failure.reason()))
 	}
 	return failure
@@ -140,9 +134,11 @@ func (c *client) exchange(ctx context.Context, r request) error {
 	ctx, cancel := context.WithTimeout(ctx, r.method.timeout())
 	defer cancel()
 	token := url.PathEscape(c.config.BotToken)
-	verb, path := http.MethodPost, "/bot"+token+"/"+string(r.method)
+	verb := http.MethodPost
+	path := "/bot" + token + "/" + string(r.method)
 	if r.method == download {
-		verb, path = http.MethodGet, "/file/bot"+token+(&url.URL{Path: "/" + r.filePath}).EscapedPath()
+		verb = http.MethodGet
+		path = "/file/bot" + token + (&url.URL{Path: "/" + r.filePath}).EscapedPath()
 	}
 	req, err := http.NewRequestWithContext(ctx, verb, c.config.baseURL()+path, bytes.NewReader(r.body))
 	if err != nil {
@@ -159,8 +155,9 @@ func (c *client) exchange(ctx context.Context, r request) error {
 	return r.read(resp.StatusCode, resp.Body)
 }
 
-// resultInto succeeds only on Telegram's own word of success: a proxy's page may come with any status.
-func resultInto(result any) reader {
+// resultInto returns a reader that decodes a response into result. It trusts only the "ok"
+// field of the body, because a proxy's page may come with any status.
+func resultInto(result any) responseReader {
 	return func(status int, response io.Reader) error {
 		body, err := io.ReadAll(io.LimitReader(response, maxResponseBytes))
 		if err != nil {
@@ -178,7 +175,7 @@ func resultInto(result any) reader {
 		}
 		switch err := json.Unmarshal(body, &answer); {
 		case err != nil, !answer.OK && answer.Code == 0:
-			return &callError{status: status, foreign: true, text: "not an answer of the Bot API"}
+			return &callError{status: status, notTelegram: true, text: "not an answer of the Bot API"}
 		case !answer.OK:
 			wait := time.Duration(answer.Parameters.RetryAfter) * time.Second
 			return &callError{status: answer.Code, text: answer.Description, retryAfter: wait, movedTo: answer.Parameters.MovedTo}
@@ -189,8 +186,9 @@ func resultInto(result any) reader {
 	}
 }
 
-// failure turns any error of a call into one that is safe to show.
-func (c *client) failure(m method, err error, reached bool) *callError {
+// safeError converts any error of a call into one that is safe to show.
+// reached says whether the server may have received the request.
+func (c *client) safeError(m method, err error, reached bool) *callError {
 	failure, ok := errors.AsType[*callError](err)
 	if !ok {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {

@@ -1,6 +1,9 @@
 package telegram
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // Config describes one Telegram bot.
 type Config struct {
@@ -11,8 +14,15 @@ type Config struct {
 
 var tokenShape = regexp.MustCompile(`^\d+:[\w-]+$`)
 
-// Validate reports a token that cannot be one, without showing it.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+// Identity returns what Telegram knows the bot by, and the config key that holds it.
+// The id is the number before the token's colon, which stays the same when the token is replaced.
+func (c Config) Identity() (key, id string) {
+	id, _, _ = strings.Cut(c.BotToken, ":")
+	return "bot_token", id
+}
+
+// Validate reports a malformed token, without showing it.
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	if c.BotToken != "" && !tokenShape.MatchString(c.BotToken) {
 		fault("bot_token", "it is not a bot's token", "copy the whole token from @BotFather: digits, a colon, then the secret")
 	}

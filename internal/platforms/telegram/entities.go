@@ -11,34 +11,34 @@ import (
 	"gatewayd/internal/markdown"
 )
 
-// reading is a message's text as the gateway wants it.
-type reading struct {
-	markdown   string
-	mentioned  bool // it names the bot, in a mention or a command
-	forAnother bool // it is a command that names another bot
+// parsedText is a message's text as Markdown, and whom it addresses.
+type parsedText struct {
+	markdown    string
+	mentioned   bool // it names the bot, in a mention or a command
+	forOtherBot bool // it is a command that names another bot
 }
 
 // entityReader writes text and its entities as Markdown. What the person typed is
 // not escaped: it may be a command's argument, or Markdown already.
 type entityReader struct {
-	reading
-	me       models.User // zero: nobody
+	parsedText
+	me       models.User // the bot, or zero to recognise no mention of it
 	text     []uint16
 	entities []models.MessageEntity // those not yet read, outermost first
 }
 
-func readText(text string, entities []models.MessageEntity, me models.User) reading {
+func readText(text string, entities []models.MessageEntity, me models.User) parsedText {
 	r := entityReader{me: me, text: utf16.Encode([]rune(text)), entities: slices.Clone(entities)}
 	slices.SortStableFunc(r.entities, func(a, b models.MessageEntity) int {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(b.Length, a.Length))
 	})
 	r.markdown = strings.TrimSpace(r.read(0, len(r.text)))
-	return r.reading
+	return r.parsedText
 }
 
 func (r *entityReader) raw(from, to int) string { return string(utf16.Decode(r.text[from:to])) }
 
-// read renders a stretch of the text and uses up the entities that begin in it.
+// read renders the text between two offsets, and consumes the entities that begin there.
 func (r *entityReader) read(from, to int) string {
 	var out strings.Builder
 	for len(r.entities) > 0 && r.entities[0].Offset < to {
@@ -48,7 +48,7 @@ func (r *entityReader) read(from, to int) string {
 			continue
 		}
 		end := e.Offset + min(e.Length, to-e.Offset)
-		marked := r.mark(e, r.raw(e.Offset, end), r.read(e.Offset, end))
+		marked := r.renderEntity(e, r.raw(e.Offset, end), r.read(e.Offset, end))
 		out.WriteString(r.raw(from, e.Offset))
 		from = end
 		if e.Type == models.MessageEntityTypePre { // a fence needs lines of its own
@@ -59,7 +59,7 @@ func (r *entityReader) read(from, to int) string {
 				marked += "\n"
 			}
 		}
-		if marked == "" && from < to && r.text[from] == ' ' { // the bot's mention takes its space along
+		if marked == "" && from < to && r.text[from] == ' ' { // drop the space after the removed mention of the bot
 			from++
 		}
 		out.WriteString(marked)
@@ -67,8 +67,8 @@ func (r *entityReader) read(from, to int) string {
 	return out.String() + r.raw(from, to)
 }
 
-// mark renders one entity, given its text as typed and with the entities inside it rendered.
-func (r *entityReader) mark(e models.MessageEntity, raw, inner string) string {
+// renderEntity renders one entity. raw is its text as typed, and inner is that text with nested entities rendered.
+func (r *entityReader) renderEntity(e models.MessageEntity, raw, inner string) string {
 	switch e.Type {
 	case models.MessageEntityTypeBold:
 		return enclose(inner, "**")
@@ -85,7 +85,7 @@ func (r *entityReader) mark(e models.MessageEntity, raw, inner string) string {
 	case models.MessageEntityTypeTextLink:
 		return "[" + inner + "](" + strings.NewReplacer("(", "%28", ")", "%29", " ", "%20").Replace(e.URL) + ")"
 	case models.MessageEntityTypeMention:
-		if r.names(strings.TrimPrefix(raw, "@")) {
+		if r.isBotName(strings.TrimPrefix(raw, "@")) {
 			r.mentioned = true
 			return ""
 		}
@@ -97,20 +97,22 @@ func (r *entityReader) mark(e models.MessageEntity, raw, inner string) string {
 		return "@" + strings.TrimPrefix(inner, "@")
 	case models.MessageEntityTypeBotCommand:
 		command, addressee, addressed := strings.Cut(raw, "@")
-		if r.names(addressee) {
+		if r.isBotName(addressee) {
 			r.mentioned = true
 			return command
 		}
-		r.forAnother = r.forAnother || addressed && e.Offset == 0 && r.me.ID != 0
+		if addressed && e.Offset == 0 && r.me.ID != 0 {
+			r.forOtherBot = true
+		}
 	}
 	return inner
 }
 
-func (r *entityReader) names(username string) bool {
+func (r *entityReader) isBotName(username string) bool {
 	return username != "" && strings.EqualFold(username, r.me.Username)
 }
 
-// enclose leaves white space outside the marks, where Markdown needs it.
+// enclose puts mark around text. White space stays outside the marks, as Markdown requires.
 func enclose(text, mark string) string {
 	core := strings.TrimSpace(text)
 	if core == "" {

@@ -13,16 +13,16 @@ import (
 	"gatewayd/internal/executor"
 )
 
-// callError is a call that failed.
+// callError describes a failed call, without the token.
 type callError struct {
-	method     method
-	status     int // 0 if no answer came
-	text       string
-	foreign    bool // the answer was not Telegram's
-	unsent     bool // the request never left
-	retryAfter time.Duration
-	movedTo    int64 // the supergroup that the chat has become
-	cause      error // one of sentinelIn's
+	method      method
+	status      int // 0 if there was no response
+	text        string
+	notTelegram bool // the response was not Telegram's
+	unsent      bool // the request was never sent
+	retryAfter  time.Duration
+	movedTo     int64 // the supergroup that the chat has become
+	cause       error // a result of sentinelIn
 }
 
 func (e *callError) Error() string {
@@ -34,7 +34,7 @@ func (e *callError) Error() string {
 
 func (e *callError) Unwrap() error { return e.cause }
 
-// sentinelIn returns what callers may want to know of err, and none of its text.
+// sentinelIn returns the well-known error that err wraps, if any. Unlike err, that cannot contain the token.
 func sentinelIn(err error) error {
 	for _, sentinel := range []error{chat.ErrTooLarge, executor.ErrShuttingDown, context.Canceled, context.DeadlineExceeded} {
 		if errors.Is(err, sentinel) {
@@ -44,8 +44,8 @@ func sentinelIn(err error) error {
 	return nil
 }
 
-// failureOf is err as a call's failure. Any other error arose before a call was made.
-func failureOf(err error) *callError {
+// asCallError returns the callError in err. Any other error happened before a call, so it counts as unsent.
+func asCallError(err error) *callError {
 	if failure, ok := errors.AsType[*callError](err); ok {
 		return failure
 	}
@@ -62,30 +62,31 @@ func (e *callError) reason() chat.SendReason {
 		return chat.Rejected
 	case e.status < http.StatusMultipleChoices, e.status >= http.StatusInternalServerError:
 		return chat.Ambiguous
-	case !e.foreign && (e.status == http.StatusBadRequest || e.status == http.StatusForbidden):
+	case !e.notTelegram && (e.status == http.StatusBadRequest || e.status == http.StatusForbidden):
 		return chat.Rejected
 	default:
 		return chat.Unavailable
 	}
 }
 
-// says reports whether Telegram refused the request with any of phrases. It has no finer codes.
-func (e *callError) says(phrases ...string) bool {
+// textContains reports whether Telegram's description contains any of substrings.
+// The Bot API has no error codes finer than the status.
+func (e *callError) textContains(substrings ...string) bool {
 	text := strings.ToLower(e.text)
-	return e.status != 0 && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	return e.status != 0 && slices.ContainsFunc(substrings, func(s string) bool { return strings.Contains(text, s) })
 }
 
-// wrongToken covers a revoked token, and a malformed one, for which no method is found.
+// wrongToken reports whether the token is revoked (401) or malformed (404).
 func (e *callError) wrongToken() bool {
-	return !e.foreign && (e.status == http.StatusUnauthorized || e.status == http.StatusNotFound)
+	return !e.notTelegram && (e.status == http.StatusUnauthorized || e.status == http.StatusNotFound)
 }
 
-// shutOut reports that the bot may say nothing in the chat, in any form.
-func (e *callError) shutOut() bool {
-	return e.status == http.StatusForbidden || e.says("chat not found", "topic_closed", "rights to send text", "no rights to send")
+// cannotPost reports whether the bot may send nothing to the chat, in any form.
+func (e *callError) cannotPost() bool {
+	return e.status == http.StatusForbidden || e.textContains("chat not found", "topic_closed", "rights to send text", "no rights to send")
 }
 
-// uneditable reports that the message to be edited is gone, or fixed for good.
+// uneditable reports whether the message to be edited is gone or can no longer be edited.
 func (e *callError) uneditable() bool {
-	return e.says("message to edit not found", "message can't be edited", "message_id_invalid", "no text in the message")
+	return e.textContains("message to edit not found", "message can't be edited", "message_id_invalid", "no text in the message")
 }

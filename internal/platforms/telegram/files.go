@@ -15,6 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 )
 
 const (
@@ -33,39 +34,40 @@ func checkUpload(f *chat.Upload) error {
 	return nil
 }
 
-// upload sends a picture as a photo, unless asFile, and anything else as a document.
-func (c *client) upload(ctx context.Context, at place, f *chat.Upload, asFile bool, caption string) (int, error) {
+// upload sends a picture as a photo, unless asFile is set, and anything else as a document.
+// It returns the new message's number.
+func (c *client) upload(ctx context.Context, at location, f *chat.Upload, asFile bool, caption string) (int, error) {
 	m, field := sendDocument, "document"
 	if !asFile && len(f.Data) <= maxPhotoBytes && isPicture(http.DetectContentType(f.Data)) {
 		m, field = sendPhoto, "photo"
 	}
-	fields := map[string]string{"chat_id": decimal[string](at.chat), "caption": caption}
+	fields := map[string]string{"chat_id": formatID[string](at.chat), "caption": caption}
 	if at.thread != 0 {
 		fields["message_thread_id"] = strconv.Itoa(at.thread)
 	}
-	if reply := at.reply(); reply != nil {
-		fields["reply_parameters"] = string(encode(reply))
+	if reply := at.replyParameters(); reply != nil {
+		fields["reply_parameters"] = string(platforms.MustJSON(reply))
 	}
-	var body bytes.Buffer // no write to it fails
-	form := multipart.NewWriter(&body)
+	var body bytes.Buffer // writes to a buffer cannot fail
+	writer := multipart.NewWriter(&body)
 	for name, value := range fields {
-		_ = form.WriteField(name, value)
+		_ = writer.WriteField(name, value)
 	}
-	content, _ := form.CreateFormFile(field, cmp.Or(strings.Join(strings.Fields(f.Name), " "), "file"))
+	content, _ := writer.CreateFormFile(field, cmp.Or(strings.Join(strings.Fields(f.Name), " "), "file"))
 	_, _ = content.Write(f.Data)
-	_ = form.Close()
+	_ = writer.Close()
 
 	var sent models.MessageID
-	err := c.call(ctx, request{method: m, contentType: form.FormDataContentType(), body: body.Bytes(), read: resultInto(&sent)})
+	err := c.call(ctx, request{method: m, contentType: writer.FormDataContentType(), body: body.Bytes(), read: resultInto(&sent)})
 	return sent.ID, err
 }
 
-// Download copies an attachment to w. Beside limit, Telegram has its own of 20 MB.
+// Download copies an attachment to w. Besides limit, Telegram's own limit of 20 MB applies.
 func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment, w io.Writer, limit int64) error {
 	var file models.File
 	err := a.client.call(ctx, jsonRequest(getFile, bot.GetFileParams{FileID: attachment.Key}, &file))
 	switch {
-	case err != nil && failureOf(err).says("file is too big"), file.FileSize > limit:
+	case err != nil && asCallError(err).textContains("file is too big"), file.FileSize > limit:
 		return chat.ErrTooLarge
 	case err != nil:
 		return err

@@ -12,67 +12,69 @@ import (
 )
 
 const (
-	// rivalProblemLife is how long another poller is believed in: between its turns, ours succeed.
-	rivalProblemLife = 30 * time.Second
+	// otherPollerTTL is how long a conflict with another poller stays a problem.
+	// A successful poll does not clear it, because two pollers take turns to succeed.
+	otherPollerTTL = 30 * time.Second
 
 	notPolling   = "the bot is not polling Telegram"
 	refusedToken = "Telegram refuses the bot's token: check bot_token"
 	webhookSet   = "the bot has a webhook, which forbids polling: remove it with the API's deleteWebhook"
-	rivalPolls   = "another program polls with this bot's token and takes its messages: stop it, or revoke the token"
+	otherPoller  = "another program polls with this bot's token and takes its messages: stop it, or revoke the token"
 )
 
-// health knows what keeps the bot from hearing or sending.
+// health tracks what keeps the bot from receiving or sending.
 type health struct {
 	log     *zap.Logger
 	metrics *platforms.BotMetrics
 
-	hearing, solePoller platforms.HealthCheck
-	sending             platforms.Sending
+	polling    platforms.HealthCheck
+	solePoller platforms.HealthCheck
+	sending    platforms.Sending
 
-	mu   sync.Mutex
-	role string // what was last logged of hearing
+	mu     sync.Mutex
+	status string // the polling status that was logged last
 }
 
 func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
 	h := &health{log: log, metrics: metrics}
-	h.hearing.Set(notPolling, 0)
+	h.polling.Set(notPolling, 0)
 	return h
 }
 
 func (h *health) problems() []string {
-	return platforms.Problems(h.hearing.Problem(), h.solePoller.Problem(), h.sending.Problem())
+	return platforms.Problems(h.polling.Problem(), h.solePoller.Problem(), h.sending.Problem())
 }
 
-// hears records that updates reach this process or, as role says, another replica.
-func (h *health) hears(role string) {
+// receiving records that updates reach this process or another replica. status says which, for the log.
+func (h *health) receiving(status string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.metrics.Connected.Set(1)
-	h.hearing.Set("", 0)
-	if h.role != role && h.solePoller.Problem() == "" {
-		h.role = role
-		h.log.Info(role)
+	h.polling.Set("", 0)
+	if h.status != status && h.solePoller.Problem() == "" {
+		h.status = status
+		h.log.Info(status)
 	}
 }
 
-// deaf records that err keeps updates from arriving.
-func (h *health) deaf(err error) {
+// notReceiving records that err keeps updates from arriving.
+func (h *health) notReceiving(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.metrics.Connected.Set(0)
 	summary, text := notPolling, notPolling+": "+err.Error()
-	switch failure := failureOf(err); {
+	switch failure := asCallError(err); {
 	case failure.wrongToken():
 		summary, text = refusedToken, refusedToken
-	case failure.status == http.StatusConflict && failure.says("webhook"):
+	case failure.status == http.StatusConflict && failure.textContains("webhook"):
 		summary, text = webhookSet, webhookSet
 	case failure.status == http.StatusConflict:
-		summary, text = rivalPolls, notPolling
-		h.solePoller.Set(rivalPolls, rivalProblemLife)
+		summary, text = otherPoller, notPolling
+		h.solePoller.Set(otherPoller, otherPollerTTL)
 	}
-	h.hearing.Set(text, 0)
-	if h.role != summary {
-		h.role = summary
+	h.polling.Set(text, 0)
+	if h.status != summary {
+		h.status = summary
 		h.log.Warn(summary, zap.Error(err))
 	}
 }
@@ -81,11 +83,11 @@ func (h *health) stopped() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.metrics.Connected.Set(0)
-	h.hearing.Set(notPolling, 0)
-	h.role = ""
+	h.polling.Set(notPolling, 0)
+	h.status = ""
 }
 
-// sendFailed judges whether a failed send says something about the bot as a whole.
+// sendFailed counts a failed send towards an outage if its cause may affect the whole bot.
 func (h *health) sendFailed(failure *callError) {
 	if reason := failure.reason(); reason == chat.Unavailable || reason == chat.Ambiguous {
 		h.sending.Missed(h.log, "Telegram", failure)

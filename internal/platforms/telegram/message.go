@@ -11,31 +11,39 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// translate reports false for a service message, and for a command that names another bot.
+// translate converts a message, with what it quotes. relevant is false for a service message,
+// and for a command that names another bot.
 func translate(in *models.Message, me models.User) (m chat.Message, relevant bool) {
-	m, relevant = translateAlone(in, me)
-	// In a topic, a message that answers nothing is given as an answer to the topic's opening.
+	m, relevant = translateWithoutQuote(in, me)
+	// In a topic, Telegram reports a message that quotes nothing as a reply to the topic's first message.
 	if parent := in.ReplyToMessage; parent != nil && parent.ForumTopicCreated == nil {
-		quoted, _ := translateAlone(parent, me)
-		m.Quotes, m.Quoted = quoted.ID, &quoted
-		m.Mentioned = m.Mentioned || parent.From != nil && parent.From.ID == me.ID
+		quoted, _ := translateWithoutQuote(parent, me)
+		m.Quotes = quoted.ID
+		m.Quoted = &quoted
+		if parent.From != nil && parent.From.ID == me.ID {
+			m.Mentioned = true
+		}
 	} else if in.ExternalReply != nil && in.Quote != nil {
 		m.Quoted = &chat.Message{Sender: chat.Person{Name: originName(&in.ExternalReply.Origin)}}
 	}
-	if in.Quote != nil && m.Quoted != nil { // the person picked out a passage
+	if in.Quote != nil && m.Quoted != nil { // the person quoted only a passage
 		m.Quoted.Text = readText(in.Quote.Text, in.Quote.Entities, models.User{}).markdown
 	}
 	return m, relevant
 }
 
-func translateAlone(in *models.Message, me models.User) (m chat.Message, relevant bool) {
+func translateWithoutQuote(in *models.Message, me models.User) (m chat.Message, relevant bool) {
 	m = chat.Message{
-		ID: messageID(in.Chat.ID, in.ID), Chat: decimal[chat.ChatID](in.Chat.ID), ChatName: in.Chat.Title,
-		Direct: in.Chat.Type == models.ChatTypePrivate, Sender: senderOf(in), Created: time.Unix(int64(in.Date), 0),
-		Unreadable: unreadableIn(in),
+		ID:         messageID(in.Chat.ID, in.ID),
+		Chat:       formatID[chat.ChatID](in.Chat.ID),
+		ChatName:   in.Chat.Title,
+		Direct:     in.Chat.Type == models.ChatTypePrivate,
+		Sender:     senderOf(in),
+		Created:    time.Unix(int64(in.Date), 0),
+		Unreadable: unreadableKind(in),
 	}
 	if in.IsTopicMessage { // otherwise the thread is only a chain of replies
-		m.Thread = decimal[chat.ThreadID](int64(in.MessageThreadID))
+		m.Thread = formatID[chat.ThreadID](int64(in.MessageThreadID))
 	}
 	if a := attachmentIn(in); a.Key != "" {
 		a.Message = m.ID
@@ -46,23 +54,26 @@ func translateAlone(in *models.Message, me models.User) (m chat.Message, relevan
 		source, entities = in.Caption, in.CaptionEntities
 	}
 	if in.ForwardOrigin != nil {
-		me = models.User{} // someone else's words neither address the bot nor command it
+		me = models.User{} // forwarded text must not mention or command the bot
 	}
 	text := readText(source, entities, me)
-	m.Text, m.Mentioned = cmp.Or(text.markdown, describe(in)), text.mentioned
+	m.Text = cmp.Or(text.markdown, describe(in))
+	m.Mentioned = text.mentioned
 	if strings.EqualFold(m.Text, "/start") && in.ForwardOrigin == nil { // what the Start button sends
 		m.Text = "/help"
 	}
 	if in.ForwardOrigin != nil && m.Text != "" {
 		m.Text = "Forwarded from " + originName(in.ForwardOrigin) + ":\n" + quote(m.Text)
 	}
-	return m, !text.forAnother && (m.Text != "" || m.Mentioned || m.Attachments != nil || m.Unreadable != "")
+	hasContent := m.Text != "" || m.Mentioned || m.Attachments != nil || m.Unreadable != ""
+	return m, hasContent && !text.forOtherBot
 }
 
-// senderOf names the chat for a message sent on a chat's behalf, whose From all such messages share.
+// senderOf returns a message's sender. For a message sent on a chat's behalf that is the chat,
+// because all such messages share one placeholder in From.
 func senderOf(in *models.Message) chat.Person {
 	if c := in.SenderChat; c != nil {
-		return chat.Person{ID: decimal[chat.UserID](c.ID), Name: c.Title, IsBot: in.IsAutomaticForward}
+		return chat.Person{ID: formatID[chat.UserID](c.ID), Name: c.Title, IsBot: in.IsAutomaticForward}
 	}
 	if in.From == nil {
 		return chat.Person{}
@@ -71,7 +82,7 @@ func senderOf(in *models.Message) chat.Person {
 }
 
 func personOf(u *models.User) chat.Person {
-	return chat.Person{ID: decimal[chat.UserID](u.ID), Name: strings.TrimSpace(u.FirstName + " " + u.LastName), IsBot: u.IsBot}
+	return chat.Person{ID: formatID[chat.UserID](u.ID), Name: strings.TrimSpace(u.FirstName + " " + u.LastName), IsBot: u.IsBot}
 }
 
 func originName(o *models.MessageOrigin) string {
@@ -91,9 +102,9 @@ func originName(o *models.MessageOrigin) string {
 
 func attachmentIn(in *models.Message) chat.Attachment {
 	switch {
-	case len(in.Photo) > 0: // its sizes, the largest last
+	case len(in.Photo) > 0: // one entry per size, the largest last
 		return chat.Attachment{Kind: chat.Image, Key: in.Photo[len(in.Photo)-1].FileID}
-	case in.Animation != nil: // which is also given as a document
+	case in.Animation != nil: // an animation also sets Document
 		return chat.Attachment{Kind: chat.Video, Key: in.Animation.FileID, Name: in.Animation.FileName}
 	case in.Document != nil && isPicture(in.Document.MimeType): // sent uncompressed
 		return chat.Attachment{Kind: chat.Image, Key: in.Document.FileID, Name: in.Document.FileName}
@@ -112,13 +123,14 @@ func attachmentIn(in *models.Message) chat.Attachment {
 	}
 }
 
-// describe puts into words the content that has none.
+// describe returns a line of text for a sticker, a location or a contact.
 func describe(in *models.Message) string {
 	switch {
 	case in.Sticker != nil:
 		return strings.TrimSpace("[sticker] " + in.Sticker.Emoji)
 	case in.Venue != nil:
-		return fmt.Sprintf("[location] %s, %s (%v, %v)", in.Venue.Title, in.Venue.Address, in.Venue.Location.Latitude, in.Venue.Location.Longitude)
+		venue := in.Venue
+		return fmt.Sprintf("[location] %s, %s (%v, %v)", venue.Title, venue.Address, venue.Location.Latitude, venue.Location.Longitude)
 	case in.Location != nil:
 		return fmt.Sprintf("[location] %v, %v", in.Location.Latitude, in.Location.Longitude)
 	case in.Contact != nil:
@@ -128,7 +140,8 @@ func describe(in *models.Message) string {
 	}
 }
 
-func unreadableIn(in *models.Message) string {
+// unreadableKind names the content of a message that the adapter cannot convert, if there is any.
+func unreadableKind(in *models.Message) string {
 	switch {
 	case in.Poll != nil:
 		return "poll"

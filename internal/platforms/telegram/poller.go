@@ -16,11 +16,11 @@ import (
 
 const (
 	longPoll = 25 * time.Second
-	// steadyAfter is how long polling must last for earlier failures to be forgotten.
-	steadyAfter = 10 * time.Second
-	// standbyAfter is how long the right to poll is awaited before another replica is taken to have it.
+	// stableAfter is how long polling must last to reset the backoff.
+	stableAfter = 10 * time.Second
+	// standbyAfter is how long to wait for the polling lock before assuming that another replica has it.
 	standbyAfter = 500 * time.Millisecond
-	// standbyCheck is how often a replica that stands by tries its token.
+	// standbyCheck is how often a replica that waits for the lock checks its token.
 	standbyCheck   = 30 * time.Second
 	confirmTimeout = 2 * time.Second
 )
@@ -33,10 +33,10 @@ type poller struct {
 	metrics  *platforms.BotMetrics
 	receiver *receiver
 	hold     func(context.Context) (context.Context, func(), error)
-	// listening ends when no more updates are wanted. Those in hand have until run's context ends.
+	// listening ends when no more updates are wanted. The update being stored has until run's context ends.
 	listening context.Context
 
-	offset   int64 // past the updates that are stored and not yet confirmed; 0 if there are none
+	offset   int64 // one past the last update that is stored but not yet confirmed; 0 if there is none
 	failures int
 }
 
@@ -47,76 +47,86 @@ type pollParams struct {
 	Allowed []string `json:"allowed_updates,omitempty"`
 }
 
-// run polls whenever it may, and retries for as long as it is listening.
+// run polls whenever it has the polling lock, and retries after errors until listening ends.
 func (p *poller) run(ctx context.Context) {
 	defer p.receiver.wait()
 	defer p.health.stopped()
 	backoff := outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}
 	for {
 		began := time.Now()
-		err := p.term(ctx)
+		err := p.lockAndPoll(ctx)
 		if p.listening.Err() != nil {
 			return
 		}
-		p.health.deaf(err)
-		if time.Since(began) > steadyAfter {
+		p.health.notReceiving(err)
+		if time.Since(began) > stableAfter {
 			p.failures = 0
 		}
 		p.failures++
-		if !outbound.Sleep(p.listening, max(backoff.After(p.failures), failureOf(err).retryAfter)) {
+		if !outbound.Sleep(p.listening, max(backoff.After(p.failures), asCallError(err).retryAfter)) {
 			return
 		}
 		p.metrics.Reconnects.Inc()
 	}
 }
 
-// term takes the right to poll and uses it until something fails.
-// Then it lets go, since another replica may fare better.
-func (p *poller) term(ctx context.Context) error {
-	lease, cancel := context.WithCancel(ctx)
+// lockAndPoll takes the polling lock and polls until something fails.
+// Then it releases the lock, because another replica may not have the same failure.
+func (p *poller) lockAndPoll(ctx context.Context) error {
+	lockCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	keep := context.AfterFunc(p.listening, cancel)
-	held, release, err := p.awaitRight(lease)
-	keep() // from here on the right outlasts listening, for the last confirmation
+	stopCancelling := context.AfterFunc(p.listening, cancel)
+	held, release, err := p.awaitLock(lockCtx)
+	stopCancelling() // from here on the lock outlasts listening, so that the last updates can be confirmed
 	if err != nil {
 		return fmt.Errorf("take the right to poll: %w", err)
 	}
 	defer release()
 	defer p.confirm(held)
-	if err = p.poll(ctx, held); held.Err() != nil {
+	err = p.poll(ctx, held)
+	if held.Err() != nil {
 		return fmt.Errorf("the right to poll was lost: %w", context.Cause(held))
 	}
 	return err
 }
 
-// awaitRight calls hold, and meanwhile keeps the health of a replica that only sends.
-func (p *poller) awaitRight(ctx context.Context) (context.Context, func(), error) {
+// awaitLock waits for the polling lock. Meanwhile it checks the token, so that a replica
+// that only sends still reports its health.
+func (p *poller) awaitLock(ctx context.Context) (context.Context, func(), error) {
 	waiting, stop := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	defer stop()
-	wg.Go(func() {
-		backoff := outbound.Backoff{First: time.Second, Max: standbyCheck}
-		for pause, failures := standbyAfter, 0; outbound.Sleep(waiting, pause); {
-			if err := p.client.callNow(waiting, jsonRequest(getMe, nil, nil)); err == nil {
-				p.health.hears("standing by while another replica polls Telegram")
-				pause, failures = standbyCheck, 0
-			} else if waiting.Err() == nil {
-				p.health.deaf(err)
-				failures++
-				pause = backoff.After(failures)
-			}
-		}
-	})
+	wg.Go(func() { p.checkTokenOnStandby(waiting) })
 	return p.hold(ctx)
 }
 
-// poll hands updates to the receiver until that or a call fails, held ends, or listening does.
+// checkTokenOnStandby records in health whether the token works, until ctx ends.
+func (p *poller) checkTokenOnStandby(ctx context.Context) {
+	backoff := outbound.Backoff{First: time.Second, Max: standbyCheck}
+	pause := standbyAfter
+	failures := 0
+	for outbound.Sleep(ctx, pause) {
+		err := p.client.callDirect(ctx, jsonRequest(getMe, nil, nil))
+		switch {
+		case err == nil:
+			p.health.receiving("standing by while another replica polls Telegram")
+			failures = 0
+			pause = standbyCheck
+		case ctx.Err() == nil:
+			p.health.notReceiving(err)
+			failures++
+			pause = backoff.After(failures)
+		}
+	}
+}
+
+// poll hands updates to the receiver until the receiver or a call fails, or held or listening ends.
 func (p *poller) poll(ctx, held context.Context) error {
 	calls, cancel := context.WithCancel(held)
 	defer cancel()
 	defer context.AfterFunc(p.listening, cancel)()
-	if err := p.client.callNow(calls, jsonRequest(getMe, nil, &p.receiver.me)); err != nil {
+	if err := p.client.callDirect(calls, jsonRequest(getMe, nil, &p.receiver.me)); err != nil {
 		return err
 	}
 	allowed := []string{models.AllowedUpdateMessage, models.AllowedUpdateCallbackQuery, models.AllowedUpdateMessageReaction}
@@ -124,28 +134,29 @@ func (p *poller) poll(ctx, held context.Context) error {
 	for wait := time.Duration(0); ; wait = longPoll {
 		var updates []json.RawMessage
 		params := pollParams{Offset: p.offset, Timeout: int(wait.Seconds()), Allowed: allowed}
-		if err := p.client.callNow(calls, jsonRequest(getUpdates, params, &updates)); err != nil {
+		if err := p.client.callDirect(calls, jsonRequest(getUpdates, params, &updates)); err != nil {
 			return err
 		}
-		// An offset is used once. After a quiet week ids start anew at random, and an old one could pass them.
+		// An offset is used only once. After a week without updates, Telegram restarts its ids
+		// at a random number, and an old offset could skip the new updates.
 		p.offset = 0
 		for _, update := range updates {
 			if err := cmp.Or(p.listening.Err(), held.Err()); err != nil {
 				return err
 			}
-			if err := p.take(ctx, update); err != nil {
+			if err := p.handleUpdate(ctx, update); err != nil {
 				return err
 			}
 		}
-		p.health.hears("polling Telegram")
+		p.health.receiving("polling Telegram")
 		if wait == 0 {
 			p.receiver.sink.Resumed()
 		}
 	}
 }
 
-// take moves the offset past an update once the gateway has it.
-func (p *poller) take(ctx context.Context, update json.RawMessage) error {
+// handleUpdate hands an update to the receiver, and moves the offset past it once the gateway has it.
+func (p *poller) handleUpdate(ctx context.Context, update json.RawMessage) error {
 	var head struct {
 		ID *int64 `json:"update_id"`
 	}
@@ -156,17 +167,18 @@ func (p *poller) take(ctx context.Context, update json.RawMessage) error {
 	if err := p.receiver.receive(ctx, update); err != nil {
 		return fmt.Errorf("store an update: %w", err)
 	}
-	p.offset, p.failures = *head.ID+1, 0
+	p.offset = *head.ID + 1
+	p.failures = 0
 	return nil
 }
 
-// confirm spares the next poller the updates that are already stored. If it
-// fails they come again, and the gateway knows them for duplicates.
+// confirm tells Telegram which updates are stored, so that the next poller does not get them.
+// If the call fails they are delivered again, and the gateway drops them as duplicates.
 func (p *poller) confirm(held context.Context) {
 	if p.offset != 0 && held.Err() == nil {
 		ctx, cancel := context.WithTimeout(held, confirmTimeout)
 		defer cancel()
-		_ = p.client.callNow(ctx, jsonRequest(getUpdates, pollParams{Offset: p.offset, Limit: 1}, nil))
+		_ = p.client.callDirect(ctx, jsonRequest(getUpdates, pollParams{Offset: p.offset, Limit: 1}, nil))
 	}
 	p.offset = 0
 }

@@ -12,24 +12,24 @@ import (
 )
 
 func TestAnUpdateIsConfirmedOnlyOnceStored(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.failing.Store(true)
 	s.ann.Say("one")
 	s.ann.Say("two")
 	s.connect().awaitProblem("disk full")
-	s.equal(s.bot.Pending(), 2)
+	s.assertEqual(s.bot.Pending(), 2)
 
 	s.failing.Store(false)
-	s.equal([]string{s.heard().Text, s.heard().Text}, []string{"one", "two"})
-	s.equal(s.bot.WaitConfirmed(patience), true)
+	s.assertEqual([]string{s.nextMessage().Text, s.nextMessage().Text}, []string{"one", "two"})
+	s.assertEqual(s.bot.WaitConfirmed(testTimeout), true)
 	s.awaitProblem("")
-	s.equal(s.resumed.Load(), int32(1))
+	s.assertEqual(s.resumed.Load(), int32(1))
 }
 
-func TestStoppingConfirmsTheUpdateInHandAndNoMore(t *testing.T) {
-	s := newScene(t)
-	inHand, proceed := make(chan struct{}), make(chan struct{})
-	s.storing = func() { close(inHand); <-proceed }
+func TestStoppingConfirmsOnlyTheStoredUpdate(t *testing.T) {
+	s := newFixture(t)
+	storing, proceed := make(chan struct{}), make(chan struct{})
+	s.storing = func() { close(storing); <-proceed }
 	s.ann.Say("one")
 	s.ann.Say("two")
 	var listener platforms.Listener
@@ -37,43 +37,43 @@ func TestStoppingConfirmsTheUpdateInHandAndNoMore(t *testing.T) {
 		listener = s.listen(ctx, sink)
 		return listener
 	}
-	next(s.connect(), inHand)
-	impatient, cancel := context.WithCancel(t.Context())
+	receiveFrom(s.connect(), storing)
+	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	listener.Drain(impatient)
+	listener.Drain(cancelled)
 	close(proceed)
 	s.StopReceiving(t.Context())
-	s.equal(s.bot.Pending(), 1)
-	s.equal(s.Problems(), []string{notPolling})
+	s.assertEqual(s.bot.Pending(), 1)
+	s.assertEqual(s.Problems(), []string{notPolling})
 	s.reply(chat.Reply{Text: "still sending"})
-	s.equal(s.replica().connect().heard().Text, "two")
+	s.assertEqual(s.replica().connect().nextMessage().Text, "two")
 }
 
-func TestPollingOutlastsFaults(t *testing.T) {
+func TestPollingRecoversFromFaults(t *testing.T) {
 	for name, kind := range map[string]fake.FaultKind{"5xx": fake.ServerError, "429": fake.RateLimited, "lost": fake.ResponseLost} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			fault := s.server.Inject(fake.Fault{Kind: kind, Method: "getUpdates"})
 			s.ann.Say("hi")
 			s.connect().awaitProblem("getUpdates")
 			fault.Lift()
-			s.equal(s.heard().Text, "hi")
+			s.assertEqual(s.nextMessage().Text, "hi")
 			s.awaitProblem("")
 		})
 	}
 }
 
 func TestARedeliveryKeepsItsID(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.server.Inject(fake.Fault{Kind: fake.Redeliver, Method: "getUpdates", Times: 2})
 	s.ann.Say("hi")
-	s.equal(s.connect().heard(), s.heard())
-	s.equal(s.bot.WaitConfirmed(patience), true)
+	s.assertEqual(s.connect().nextMessage(), s.nextMessage())
+	s.assertEqual(s.bot.WaitConfirmed(testTimeout), true)
 }
 
 func TestProblemsNameTheirCause(t *testing.T) {
-	s := newScene(t).connect()
-	s.bot.WaitPolling(patience)
+	s := newFixture(t).connect()
+	s.bot.WaitPolling(testTimeout)
 	s.bot.SetRevoked(true)
 	s.awaitProblem("check bot_token")
 	s.bot.SetWebhook("https://example.com/hook")
@@ -81,15 +81,15 @@ func TestProblemsNameTheirCause(t *testing.T) {
 	s.awaitProblem("deleteWebhook")
 	s.bot.SetWebhook("")
 	s.awaitProblem("")
-	s.bot.WaitPolling(patience)
+	s.bot.WaitPolling(testTimeout)
 	s.replica().connect()
 	s.awaitProblem("another program")
 }
 
-func TestOnlyTheHolderPolls(t *testing.T) {
+func TestOnlyTheLockHolderPolls(t *testing.T) {
 	grants := make(chan context.Context)
 	released := make(chan struct{}, 8)
-	s := newScene(t, func(o *Options) {
+	s := newFixture(t, func(o *Options) {
 		o.Hold = func(ctx context.Context) (context.Context, func(), error) {
 			select {
 			case held := <-grants:
@@ -101,62 +101,69 @@ func TestOnlyTheHolderPolls(t *testing.T) {
 	}).connect()
 	s.awaitProblem("")
 	s.reply(chat.Reply{Text: "standing by"})
-	s.equal(s.server.Calls()["getUpdates"], 0)
+	s.assertEqual(s.server.Calls()["getUpdates"], 0)
 
 	held, lose := context.WithCancel(t.Context())
 	grants <- held
 	s.ann.Say("hi")
-	s.equal(s.heard().Text, "hi")
+	s.assertEqual(s.nextMessage().Text, "hi")
 	lose()
-	next(s, released)
+	receiveFrom(s, released)
 	s.awaitProblem("")
 
 	grants <- t.Context()
 	s.StopReceiving(t.Context())
-	next(s, released)
+	receiveFrom(s, released)
 }
 
-func TestALeaseThatFailsIsAProblem(t *testing.T) {
-	newScene(t, func(o *Options) {
+func TestAFailureToTakeThePollingLockIsAProblem(t *testing.T) {
+	newFixture(t, func(o *Options) {
 		o.Hold = func(context.Context) (context.Context, func(), error) { return nil, nil, errors.New("database down") }
 	}).connect().awaitProblem("database down")
 }
 
 func TestAMalformedUpdateBlocksNothing(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	s.bot.Push("message", "nonsense")
 	s.bot.Push("message", struct{}{})
 	s.ann.Say("hi")
-	s.equal(s.heard().Text, "hi")
-	s.equal(len(s.malformed), 2)
+	s.assertEqual(s.nextMessage().Text, "hi")
+	s.assertEqual(len(s.malformed), 2)
 }
 
-func TestExamine(t *testing.T) {
-	s := newScene(t)
+func TestDiagnose(t *testing.T) {
+	s := newFixture(t)
 	faults := func() (subjects []string) {
 		for _, f := range s.Diagnose(t.Context()) {
-			s.keepsSecret(f)
+			s.assertNoToken(f)
 			if f.Fix != "" {
 				subjects = append(subjects, f.Subject)
 			}
 		}
 		return subjects
 	}
-	s.equal(faults(), []string(nil))
+	s.assertEqual(faults(), []string(nil))
 	s.bot.SetPrivacy(true)
 	s.bot.SetWebhook("https://example.com/" + s.bot.Token)
-	s.equal(faults(), []string{"polling", "groups"})
+	s.assertEqual(faults(), []string{"polling", "groups"})
 	s.bot.SetRevoked(true)
-	s.equal(faults(), []string{"credentials"})
+	s.assertEqual(faults(), []string{"credentials"})
 	s.server.Inject(fake.Fault{Kind: fake.ResponseLost})
-	s.equal(faults(), []string{"connection"})
-	s.equal(s.server.Calls()["getUpdates"], 0)
+	s.assertEqual(faults(), []string{"connection"})
+	s.assertEqual(s.server.Calls()["getUpdates"], 0)
+}
+
+func TestIdentityLeavesOutTheSecret(t *testing.T) {
+	key, id := Config{BotToken: "12:AAbc"}.Identity()
+	if key != "bot_token" || id != "12" {
+		t.Errorf("got %q and %q, want bot_token and 12", key, id)
+	}
 }
 
 func TestValidate(t *testing.T) {
 	for token, valid := range map[string]bool{"12:AA_b-c": true, "bot12:AAbc": false, "AAbc": false, "12:AA/bc": false} {
 		var said string
-		Config{BotToken: token}.Validate(func(key, cause, mend string) { said = key + cause + mend })
+		Config{BotToken: token}.Validate(func(key, cause, fix string) { said = key + cause + fix })
 		if (said == "") != valid || strings.Contains(said, token) {
 			t.Errorf("%s: %q", token, said)
 		}

@@ -2,9 +2,7 @@ package telegram
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -15,18 +13,18 @@ import (
 )
 
 const (
-	// typingEvery renews a sign that lasts five seconds.
+	// typingEvery is how often the typing indicator is renewed. It lasts five seconds.
 	typingEvery = 4 * time.Second
-	// quietFor is how long a turn with nothing to show goes without a message, and so without Stop.
-	quietFor = 5 * time.Second
-	// frameTimeout bounds a frame's call, which the end of the turn waits for.
+	// emptyFrameDelay is how long a turn with nothing to show has no preview message, and so no Stop button.
+	emptyFrameDelay = 5 * time.Second
+	// frameTimeout limits a frame's call, which the end of the turn waits for.
 	frameTimeout = 5 * time.Second
-	// frameWait is the longest that a frame waits for its turn before it is skipped.
+	// frameWait is the longest that a frame waits for the rate limit before it is skipped.
 	frameWait    = 20 * time.Millisecond
 	maxToolUnits = 40
 )
 
-// previewPacers give previews about two thirds of a chat's allowance, and leave the rest to replies.
+// previewPacers returns rates that give previews about two thirds of a chat's limit, and leave the rest to replies.
 func previewPacers() pacers {
 	return pacers{
 		direct: platforms.NewPacer(platforms.Rate{PerSecond: 1 / 1.5, Burst: 1}),
@@ -40,16 +38,11 @@ type previewState struct {
 	// Begun, without Message, means that a message may be in the chat and its id is lost.
 	Begun   bool           `json:"begun,omitempty"`
 	Message chat.MessageID `json:"message,omitempty"`
-	// Unsettled means that an edit timed out and may yet be applied, so the answer must go elsewhere.
+	// Unsettled means that an edit timed out and may yet be applied, so the answer must be a new message.
 	Unsettled bool `json:"unsettled,omitempty"`
 }
 
-func stateOf(saved chat.PreviewState) (s previewState) {
-	_ = json.Unmarshal([]byte(saved), &s) // what cannot be read names no message
-	return s
-}
-
-// preview shows a turn by editing one message, or else as typing.
+// preview shows a turn's progress by editing one message. Without streaming, it shows the typing indicator.
 type preview struct {
 	adapter *Adapter
 	options chat.PreviewOptions
@@ -58,71 +51,78 @@ type preview struct {
 	shown      *chat.Frame // without Elapsed
 	plain      bool        // Telegram has rejected a frame's styles
 	pauseUntil time.Time
-	typed      time.Time
+	lastTyping time.Time
 }
 
-// Preview returns a turn's live view. It carries on with the message of a process that died.
+// Preview implements [chat.Previewer]. Given the state of a process that died, it reuses that preview's message.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
-	p := &preview{adapter: a, options: o, state: stateOf(o.State)}
+	p := &preview{adapter: a, options: o, state: platforms.LoadPreviewState[previewState](o.State)}
 	if p.state.Begun && p.state.Message == "" {
-		p.options.Streaming = false // one stray message is enough
+		p.options.Streaming = false // a message with a lost id cannot be removed, so do not risk another
 	}
 	return p
 }
 
-// Show brings the view up to date if the rates allow.
+// Show updates the preview if the rate limits allow.
 func (p *preview) Show(ctx context.Context, f chat.Frame) error {
-	at, err := placeOf(p.options.To)
+	at, err := locationOf(p.options.To)
 	if err != nil || time.Now().Before(p.pauseUntil) {
 		return err
 	}
-	early := f.Text == "" && f.Tool == "" && f.Elapsed < quietFor && p.state.Message == ""
+	early := f.Text == "" && f.Tool == "" && f.Elapsed < emptyFrameDelay && p.state.Message == ""
 	f.Elapsed = 0
+	changed := p.shown == nil || *p.shown != f
 	switch {
 	case !p.options.Streaming || early:
 		err = p.showTyping(ctx, at)
-	case (p.shown == nil || *p.shown != f) && p.admitted(ctx, at):
+	case changed && p.withinRate(ctx, at):
 		err = p.showFrame(ctx, at, f)
 	}
 	if err != nil {
-		p.pauseUntil = time.Now().Add(failureOf(err).retryAfter)
+		p.pauseUntil = time.Now().Add(asCallError(err).retryAfter)
 	}
 	return err
 }
 
-func (p *preview) showTyping(ctx context.Context, at place) error {
+func (p *preview) showTyping(ctx context.Context, at location) error {
 	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 	defer cancel()
-	if time.Since(p.typed) < typingEvery {
+	if time.Since(p.lastTyping) < typingEvery {
 		return nil
 	}
-	p.typed = time.Now()
+	p.lastTyping = time.Now()
 	action := bot.SendChatActionParams{ChatID: at.chat, MessageThreadID: at.thread, Action: models.ChatActionTyping}
 	return p.adapter.client.call(ctx, jsonRequest(sendChatAction, action, nil))
 }
 
-func (p *preview) admitted(ctx context.Context, at place) bool {
+// withinRate reports whether the rate limits allow a frame now, and counts the frame if so.
+func (p *preview) withinRate(ctx context.Context, at location) bool {
 	ctx, cancel := context.WithTimeout(ctx, frameWait)
 	defer cancel()
-	return p.adapter.previewPace.wait(ctx, at) == nil && p.adapter.pace.wait(ctx, at) == nil
+	if err := p.adapter.previewPace.wait(ctx, at); err != nil {
+		return false
+	}
+	return p.adapter.pace.wait(ctx, at) == nil
 }
 
-// showFrame sees its call through even if the turn ends. Cut short, a new message
-// would be left behind, and an edit could land on top of the answer.
-func (p *preview) showFrame(ctx context.Context, at place, f chat.Frame) error {
+// showFrame finishes its call even if the turn ends meanwhile. A cancelled post could leave
+// a message behind, and a cancelled edit could still overwrite the answer.
+func (p *preview) showFrame(ctx context.Context, at location, f chat.Frame) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
 	show := p.update
 	if p.state.Message == "" {
-		show = p.open
+		show = p.create
 	}
-	err := show(ctx, at, p.draw(f))
+	err := show(ctx, at, p.content(f))
 	if err == nil {
 		p.shown = &f
-	} else if failure := failureOf(err); failure.reason() == chat.Rejected {
-		if p.plain || failure.shutOut() || failure.uneditable() {
+		return nil
+	}
+	if failure := asCallError(err); failure.reason() == chat.Rejected {
+		if p.plain || failure.cannotPost() || failure.uneditable() {
 			p.options.Streaming = false
 		}
 		p.plain = true
@@ -130,8 +130,8 @@ func (p *preview) showFrame(ctx context.Context, at place, f chat.Frame) error {
 	return err
 }
 
-// open posts the message. Its id can be saved only afterwards, so the intent is saved first.
-func (p *preview) open(ctx context.Context, at place, content styled) error {
+// create posts the preview's message. The id is known only afterwards, so Begun is saved first.
+func (p *preview) create(ctx context.Context, at location, content styledText) error {
 	if !p.state.Begun {
 		if err := p.save(ctx, previewState{Begun: true}); err != nil {
 			return err
@@ -141,24 +141,26 @@ func (p *preview) open(ctx context.Context, at place, content styled) error {
 	defer cancel()
 	number, err := p.adapter.client.post(call, at, content, p.buttons())
 	if err != nil {
-		p.options.Streaming = failureOf(err).reason() != chat.Ambiguous
+		p.options.Streaming = asCallError(err).reason() != chat.Ambiguous
 		return err
 	}
 	if err := p.save(ctx, previewState{Begun: true, Message: messageID(at.chat, number)}); err != nil {
 		p.options.Streaming = false
 		call, cancel := context.WithTimeout(ctx, frameTimeout)
 		defer cancel()
-		return errors.Join(err, p.adapter.client.remove(call, at, number)) // no reply would know of it
+		removeErr := p.adapter.client.remove(call, at, number) // without a saved id, no reply could remove it
+		return errors.Join(err, removeErr)
 	}
 	return nil
 }
 
-func (p *preview) update(ctx context.Context, at place, content styled) error {
+func (p *preview) update(ctx context.Context, at location, content styledText) error {
 	call, cancel := context.WithTimeout(ctx, frameTimeout)
 	defer cancel()
 	err := p.adapter.client.edit(call, at, at.numberOf(p.state.Message), content, p.buttons())
-	if errors.Is(err, context.DeadlineExceeded) && !failureOf(err).unsent && !p.state.Unsettled {
-		return errors.Join(err, p.save(ctx, previewState{Begun: true, Message: p.state.Message, Unsettled: true}))
+	if errors.Is(err, context.DeadlineExceeded) && !asCallError(err).unsent && !p.state.Unsettled {
+		saveErr := p.save(ctx, previewState{Begun: true, Message: p.state.Message, Unsettled: true})
+		return errors.Join(err, saveErr)
 	}
 	return err
 }
@@ -166,8 +168,8 @@ func (p *preview) update(ctx context.Context, at place, content styled) error {
 func (p *preview) save(ctx context.Context, s previewState) error {
 	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 	defer cancel()
-	if err := p.options.Save(ctx, chat.PreviewState(encode(s))); err != nil {
-		return fmt.Errorf("save a preview's state: %w", err)
+	if err := platforms.SavePreviewState(ctx, p.options, s); err != nil {
+		return err
 	}
 	p.state = s
 	return nil
@@ -180,19 +182,19 @@ func (p *preview) buttons() []chat.Button {
 	return []chat.Button{p.options.Stop}
 }
 
-// draw shows the last message's worth of the text, above what the turn is doing.
-func (p *preview) draw(f chat.Frame) styled {
-	pieces := cut(f.Text, partUnits)
+// content builds a frame: as much of the end of the text as fits one message, and a status line.
+func (p *preview) content(f chat.Frame) styledText {
+	parts := splitMarkdown(f.Text, partUnits)
 	if p.plain {
-		pieces = cutPlain(f.Text)
+		parts = splitPlain(f.Text)
 	}
-	var content styled
-	if len(pieces) > 0 {
-		content = pieces[len(pieces)-1].styled()
+	var content styledText
+	if len(parts) > 0 {
+		content = parts[len(parts)-1].styledText()
 	}
 	status := p.options.Language.Pick("Working…", "处理中…")
 	if f.Tool != "" {
-		status = p.options.Language.Pick("Running ", "正在运行 ") + clip(f.Tool, maxToolUnits)
+		status = p.options.Language.Pick("Running ", "正在运行 ") + truncate(f.Tool, maxToolUnits)
 	}
 	return content.withFootnote(status)
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	maxToastUnits = 200
-	// maxToasts bounds the answers to clicks that are on their way: one poll's worth.
+	// maxToasts limits the answers to presses that are in flight. One poll returns at most as many updates.
 	maxToasts    = 100
 	toastTimeout = 5 * time.Second
 )
@@ -32,7 +32,8 @@ type receiver struct {
 	toasts errgroup.Group
 
 	me models.User
-	// album is the last one that addressed the bot. Its pictures come one by one, and only the first has the caption.
+	// album is the id of the last album that addressed the bot.
+	// An album's pictures arrive one by one, and only the first has the caption.
 	album string
 }
 
@@ -42,10 +43,10 @@ func newReceiver(sink chat.Sink, client *client, log *zap.Logger) *receiver {
 	return r
 }
 
-// wait returns once every click has been answered, or given up on.
+// wait returns once the answer to every press has been sent or has failed.
 func (r *receiver) wait() { _ = r.toasts.Wait() }
 
-// receive returns nil if the update may be confirmed.
+// receive hands an update to the gateway, and returns nil if the update may be confirmed.
 func (r *receiver) receive(ctx context.Context, raw json.RawMessage) error {
 	var u models.Update
 	switch err := json.Unmarshal(raw, &u); {
@@ -62,7 +63,8 @@ func (r *receiver) receive(ctx context.Context, raw json.RawMessage) error {
 }
 
 func (r *receiver) message(ctx context.Context, in *models.Message) error {
-	if in.Chat.ID == 0 || in.ID == 0 || in.From == nil && in.SenderChat == nil {
+	hasSender := in.From != nil || in.SenderChat != nil
+	if in.Chat.ID == 0 || in.ID == 0 || !hasSender {
 		r.sink.Malformed(errors.New("a message lacks its id, its chat or its sender"))
 		return nil
 	}
@@ -71,20 +73,24 @@ func (r *receiver) message(ctx context.Context, in *models.Message) error {
 		return nil
 	}
 	if in.MediaGroupID != "" {
-		if m.Mentioned = m.Mentioned || in.MediaGroupID == r.album; m.Mentioned {
+		m.Mentioned = m.Mentioned || in.MediaGroupID == r.album
+		if m.Mentioned {
 			r.album = in.MediaGroupID
 		}
 	}
 	return r.sink.Accept(ctx, m)
 }
 
-// press never holds up the updates behind it: the person is told of a failure, and can click again.
+// press hands a press to the gateway. A failure does not block later updates:
+// the person is told, and can press again.
 func (r *receiver) press(ctx context.Context, q *models.CallbackQuery) {
 	press := chat.Press{Action: q.Data, Person: personOf(&q.From)}
 	if m := q.Message.Message; m != nil {
-		press.Chat, press.Message = decimal[chat.ChatID](m.Chat.ID), messageID(m.Chat.ID, m.ID)
+		press.Chat = formatID[chat.ChatID](m.Chat.ID)
+		press.Message = messageID(m.Chat.ID, m.ID)
 	} else if m := q.Message.InaccessibleMessage; m != nil {
-		press.Chat, press.Message = decimal[chat.ChatID](m.Chat.ID), messageID(m.Chat.ID, m.MessageID)
+		press.Chat = formatID[chat.ChatID](m.Chat.ID)
+		press.Message = messageID(m.Chat.ID, m.MessageID)
 	} else {
 		r.sink.Malformed(errors.New("a click names no message"))
 		return
@@ -95,11 +101,11 @@ func (r *receiver) press(ctx context.Context, q *models.CallbackQuery) {
 		language, _, _ := strings.Cut(q.From.LanguageCode, "-")
 		toast = chat.Language(language).Pick("That did not work. Please try again.", "操作未成功，请重试。")
 	}
-	answer := bot.AnswerCallbackQueryParams{CallbackQueryID: q.ID, Text: clip(toast, maxToastUnits)}
+	answer := bot.AnswerCallbackQueryParams{CallbackQueryID: q.ID, Text: truncate(toast, maxToastUnits)}
 	r.toasts.TryGo(func() error {
 		ctx, cancel := context.WithTimeout(ctx, toastTimeout)
 		defer cancel()
-		if err := r.client.callNow(ctx, jsonRequest(answerCallbackQuery, answer, nil)); err != nil {
+		if err := r.client.callDirect(ctx, jsonRequest(answerCallbackQuery, answer, nil)); err != nil {
 			r.log.Debug("a click went unanswered", zap.Error(err))
 		}
 		return nil
@@ -118,7 +124,7 @@ func (r *receiver) reaction(ctx context.Context, u *models.MessageReactionUpdate
 			continue
 		}
 		err := r.sink.React(ctx, chat.Reaction{
-			Message: messageID(u.Chat.ID, u.MessageID), Person: decimal[chat.UserID](u.User.ID),
+			Message: messageID(u.Chat.ID, u.MessageID), Person: formatID[chat.UserID](u.User.ID),
 			Emoji: emoji, Removed: had, At: time.Unix(int64(u.Date), 0),
 		})
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 	"gatewayd/internal/markdown"
 )
 
-// newParser reads GitHub-flavoured Markdown without HTML, which stays the text that it is.
+// newParser returns a parser of GitHub-flavoured Markdown that treats HTML as text.
 func newParser() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(inOrder(
@@ -39,19 +39,19 @@ func inOrder(values ...any) (ordered []util.PrioritizedValue) {
 	return ordered
 }
 
-// render converts one message's worth of Markdown. What would show as nothing is shown as written.
-func render(source string) styled {
+// render converts the Markdown of one message. Source that would render as blank is shown as written.
+func render(source string) styledText {
 	r := renderer{source: []byte(source)}
 	r.blocks(newParser().Parse(text.NewReader(r.source)), style{}, "", "\n\n")
 	if strings.TrimSpace(r.out.String()) == "" {
-		return styled{{text: source}}
+		return styledText{{text: source}}
 	}
 	return r.out
 }
 
 type renderer struct {
 	source []byte
-	out    styled
+	out    styledText
 }
 
 // blocks renders the children of parent with gap between them. The first goes on the current line.
@@ -81,10 +81,11 @@ func (r *renderer) block(node ast.Node, st style, indent, gap string) {
 		st.quoted = true
 		r.blocks(node, st, indent, "\n\n")
 	case *ast.List:
-		if gap = "\n\n"; node.IsTight {
-			gap = "\n"
+		if node.IsTight {
+			r.blocks(node, st, indent, "\n")
+		} else {
+			r.blocks(node, st, indent, "\n\n")
 		}
-		r.blocks(node, st, indent, gap)
 	case *ast.ListItem:
 		r.out.add(marker(node), st)
 		r.blocks(node, st, indent+"    ", gap)
@@ -139,7 +140,7 @@ func (r *renderer) inline(node ast.Node, st style) {
 	case *ast.AutoLink:
 		// Telegram links an address by itself, unless a word joiner has broken it.
 		label, target := string(node.Label(r.source)), string(node.URL(r.source))
-		if defuse(label) != label && isWebLink(target) {
+		if breakMentions(label) != label && isWebLink(target) {
 			st.link = target
 		}
 		r.out.add(label, st)
@@ -156,7 +157,8 @@ func (r *renderer) inline(node ast.Node, st style) {
 	case *ast.CodeSpan:
 		st.code = models.MessageEntityTypeCode
 	case *ast.Emphasis:
-		st.italic, st.bold = st.italic || node.Level == 1, st.bold || node.Level > 1
+		st.italic = st.italic || node.Level == 1
+		st.bold = st.bold || node.Level > 1
 	case *east.Strikethrough:
 		st.struck = true
 	}
@@ -165,7 +167,7 @@ func (r *renderer) inline(node ast.Node, st style) {
 	}
 }
 
-// link spells out a target that cannot be linked to.
+// link renders a link. A target that Telegram cannot link to is written as text after the label.
 func (r *renderer) link(node ast.Node, target string, st style) {
 	switch {
 	case !node.HasChildren():

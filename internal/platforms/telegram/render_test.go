@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/markdown"
 	fake "gatewayd/test/telegram"
 )
 
@@ -26,7 +27,7 @@ func TestRender(t *testing.T) {
 		{"|名|b|\n|-|-|\n|ccc|d|e|", "名  | b\nccc | d | e", "pre(名  | b\nccc | d | e)"},
 		{"[a]: b", "[a]: b", ""},
 	} {
-		text, entities := render(c.source).wire()
+		text, entities := render(c.source).textAndEntities()
 		var marks []string
 		for _, e := range entities {
 			marks = append(marks, fmt.Sprintf("%s(%s)%s", e.Type, fake.Entity{Offset: e.Offset, Length: e.Length}.In(text), e.URL+e.Language))
@@ -38,17 +39,18 @@ func TestRender(t *testing.T) {
 }
 
 func TestWhatGrowsWhenRenderedIsCutAgain(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	s.reply(chat.Reply{Text: strings.Repeat("`@code` ", 300)})
 	s.reply(chat.Reply{Text: "|" + strings.Repeat("w", 24) + "|b|\n|-|-|\n" + strings.Repeat("|a|row|\n", 400)})
-	s.reply(chat.Reply{Card: &chat.Card{Title: "T", Text: strings.Repeat("@", chat.MaxCardText), Buttons: []chat.Button{{Label: "OK", Action: "ok"}}}})
+	buttons := []chat.Button{{Label: "OK", Action: "ok"}}
+	s.reply(chat.Reply{Card: &chat.Card{Title: "T", Text: strings.Repeat("@", chat.MaxCardText), Buttons: buttons}})
 	all := strings.Join(texts(s.ann), "")
-	s.equal([]int{strings.Count(all, "code"), strings.Count(all, "row"), strings.Count(all, "@")}, []int{300, 400, 300 + chat.MaxCardText})
-	s.equal([]any{len(latest(s.ann).Buttons), len(s.server.Refusals())}, []any{1, 0})
+	s.assertEqual([]int{strings.Count(all, "code"), strings.Count(all, "row"), strings.Count(all, "@")}, []int{300, 400, 300 + chat.MaxCardText})
+	s.assertEqual([]any{len(latest(s.ann).Buttons), len(s.server.Refusals())}, []any{1, 0})
 }
 
 func TestAnyTextIsTakenAndMentionsNobody(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	fragment := rapid.SampledFrom([]string{
 		"@", "bobby", "@bobby", "&#64;", `\`, "*", "**", "_", "~~", "`", "\n```\n", "\n", "\n\n", " ", "\r", "> ", "- ", "1. ", "# ", "    ",
 		"[", "]", "![", "](tg://user?id=1)", "](https://a.bc/@bobby)", "<tg://user?id=1>", "https://a.bc/", "www.a.bc", "|", "\n|-|-|\n",
@@ -60,11 +62,11 @@ func TestAnyTextIsTakenAndMentionsNobody(t *testing.T) {
 		chats++
 		c := s.bot.Direct(fmt.Sprint("person", chats))
 		preview, _ := s.startPreview(addressOf(c), "")
-		s.ok(preview.Show(s.Context(), chat.Frame{Text: text, Tool: "@bobby"}))
-		s.reply(chat.Reply{To: addressOf(c), Text: text, Card: &chat.Card{Title: clip(text, 50), Text: text}})
-		for _, part := range assemble(cutPlain(plainText(text)), "plain", addressOf(c), chat.English) {
+		s.must(preview.Show(s.Context(), chat.Frame{Text: text, Tool: "@bobby"}))
+		s.reply(chat.Reply{To: addressOf(c), Text: text, Card: &chat.Card{Title: truncate(text, 50), Text: text}})
+		for _, part := range encodeParts(splitPlain(markdown.PlainTextOrSource(text)), "plain", addressOf(c), chat.English) {
 			_, err := s.Send(s.Context(), part)
-			s.ok(err)
+			s.must(err)
 		}
 		for _, m := range c.Messages() {
 			if len(m.Notified) > 0 {
@@ -78,7 +80,8 @@ func TestAnyTextIsTakenAndMentionsNobody(t *testing.T) {
 }
 
 func BenchmarkSplit(b *testing.B) {
-	reply := chat.Reply{Text: strings.Repeat("## Step\n\nRun **this** with `care`, then [read](https://a.bc):\n\n```sh\nmake test\n```\n\n", 100)}
+	const section = "## Step\n\nRun **this** with `care`, then [read](https://a.bc):\n\n```sh\nmake test\n```\n\n"
+	reply := chat.Reply{Text: strings.Repeat(section, 100)}
 	b.SetBytes(int64(len(reply.Text)))
 	for b.Loop() {
 		new(Adapter).Split(reply)

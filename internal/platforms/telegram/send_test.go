@@ -12,7 +12,7 @@ import (
 )
 
 func TestFailuresAreClassified(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	hi := chat.Reply{To: addressOf(s.ann), Text: "hi"}
 	for _, c := range []struct {
 		fault fake.Fault
@@ -27,127 +27,128 @@ func TestFailuresAreClassified(t *testing.T) {
 	} {
 		c.fault.Method, c.fault.Times = "sendMessage", 1
 		s.server.Inject(c.fault)
-		failure := s.refusal(t.Context(), hi)
-		s.equal([]any{failure.Reason, len(failure.Instead), failure.RetryAfter > 0}, []any{c.want, 0, c.want == chat.RateLimited})
+		failure := s.sendError(t.Context(), hi)
+		s.assertEqual([]any{failure.Reason, len(failure.Instead), failure.RetryAfter > 0}, []any{c.want, 0, c.want == chat.RateLimited})
 	}
-	s.equal(s.server.Calls()["sendMessage"], 6)
+	s.assertEqual(s.server.Calls()["sendMessage"], 6)
 	s.awaitProblem("replies are not reaching")
 	s.reply(hi)
 	s.awaitProblem("")
 }
 
-func TestAProxysPageIsNoAnswer(t *testing.T) {
+func TestAProxysPageIsNotTakenForSuccess(t *testing.T) {
 	for status, want := range map[int]chat.SendReason{200: chat.Ambiguous, 302: chat.Unavailable, 403: chat.Unavailable, 504: chat.Ambiguous} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				http.Redirect(w, r, r.URL.Path, status)
 			}))
 			t.Cleanup(proxy.Close)
-			s := newScene(t, func(o *Options) { o.Config.Domain = proxy.URL }).connect()
-			s.equal(s.refusal(t.Context(), chat.Reply{To: addressOf(s.ann), Text: "hi"}).Reason, want)
+			s := newFixture(t, func(o *Options) { o.Config.Domain = proxy.URL }).connect()
+			s.assertEqual(s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), Text: "hi"}).Reason, want)
 		})
 	}
 }
 
-func TestARepeatSaysSo(t *testing.T) {
-	s := newScene(t).connect()
+func TestARepeatedMessageCarriesANote(t *testing.T) {
+	s := newFixture(t).connect()
 	s.server.Inject(fake.Fault{Kind: fake.ResponseLost, Method: "sendMessage", Times: 1})
 	full := strings.Repeat("a", partUnits)
 	s.reply(chat.Reply{Text: full})
-	s.equal(texts(s.ann), []string{full, full + "\n\n(Sent again: this may be a repeat.)"})
+	s.assertEqual(texts(s.ann), []string{full, full + "\n\n(Sent again: this may be a repeat.)"})
 }
 
 func TestALongReplyQuotesOnce(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	group := s.server.NewGroup("ann", s.bot)
 	asked := group.Say("?")
-	s.reply(chat.Reply{To: s.heard().ReplyAddress(), Text: strings.Repeat("😀", 3000)})
+	s.reply(chat.Reply{To: s.nextMessage().ReplyAddress(), Text: strings.Repeat("😀", 3000)})
 	seen := group.Messages()
-	s.equal([]any{len(seen), seen[1].ReplyTo, seen[2].ReplyTo, seen[1].Text + seen[2].Text}, []any{3, asked.ID, 0, strings.Repeat("😀", 3000)})
+	s.assertEqual([]any{len(seen), seen[1].ReplyTo, seen[2].ReplyTo, seen[1].Text + seen[2].Text},
+		[]any{3, asked.ID, 0, strings.Repeat("😀", 3000)})
 }
 
-func TestRejectedStylesStepDownToPlainText(t *testing.T) {
-	s := newScene(t).connect()
+func TestRejectedStylesFallBackToPlainText(t *testing.T) {
+	s := newFixture(t).connect()
 	s.server.Inject(fake.Fault{Kind: fake.Refused, Carrying: `"bold"`, Description: "Bad Request: can't parse entities"})
 	s.reply(chat.Reply{Card: &chat.Card{Title: "Sign in", Text: "`@bobby`", Buttons: []chat.Button{
 		{Label: "Open", URL: "https://example.com/a"}, {Label: "Skip", Action: "skip"},
 	}}})
 	m := latest(s.ann)
-	s.equal(m.Text, "Sign in\n\n@\u2060bobby\nOpen: https://example.com/a")
-	s.equal(m.Buttons, []fake.Button{{Label: "Skip", Data: "skip"}})
+	s.assertEqual(m.Text, "Sign in\n\n@\u2060bobby\nOpen: https://example.com/a")
+	s.assertEqual(m.Buttons, []fake.Button{{Label: "Skip", Data: "skip"}})
 
 	s.server.Inject(fake.Fault{Kind: fake.Refused, Method: "sendMessage", Description: "Bad Request: no"})
-	plain := s.refusal(t.Context(), chat.Reply{To: addressOf(s.ann), Text: "a"}).Instead[0]
-	p, err := pieceOf(plain)
-	s.ok(err)
-	s.equal(len(stepDown(p, &callError{method: sendMessage, status: 400})), 0)
+	plain := s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), Text: "a"}).Instead[0]
+	p, err := decodePart(plain)
+	s.must(err)
+	s.assertEqual(len(fallbackParts(p, &callError{method: sendMessage, status: 400})), 0)
 }
 
-func TestRepliesOutliveTheirPlace(t *testing.T) {
-	s := newScene(t).connect()
+func TestRepliesArriveAfterATopicIsDeletedOrAGroupIsUpgraded(t *testing.T) {
+	s := newFixture(t).connect()
 	forum := s.server.NewForum("ann", s.bot)
 	topic := forum.NewTopic("plans")
 	forum.Post(fake.Draft{Text: "?", ThreadID: topic})
 	forum.Delete(topic)
-	s.reply(chat.Reply{To: s.heard().ReplyAddress(), Text: "in General"})
-	s.equal(texts(forum), []string{"in General"})
+	s.reply(chat.Reply{To: s.nextMessage().ReplyAddress(), Text: "in General"})
+	s.assertEqual(texts(forum), []string{"in General"})
 
 	group := s.server.NewGroup("ann", s.bot)
 	upgraded := group.Upgrade()
 	s.reply(chat.Reply{To: addressOf(group), Text: "moved"})
-	s.equal(texts(upgraded), []string{"moved"})
+	s.assertEqual(texts(upgraded), []string{"moved"})
 
-	s.reply(chat.Reply{To: chat.Address{User: decimal[chat.UserID](fake.UserID("ann"))}, Text: "by person"})
-	s.equal(texts(s.ann), []string{"by person"})
+	s.reply(chat.Reply{To: chat.Address{User: formatID[chat.UserID](fake.UserID("ann"))}, Text: "by person"})
+	s.assertEqual(texts(s.ann), []string{"by person"})
 }
 
 func TestCardsAreOverwritten(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	id := s.reply(chat.Reply{Card: &chat.Card{Title: "Run *it*?", Tone: chat.Attention, Text: "`ls`", Buttons: []chat.Button{
 		{Label: "Approve", Action: "yes", Tone: chat.Good}, {Label: "Who", URL: "tg://user?id=1"},
 	}}})
 	m := latest(s.ann)
-	s.equal([]any{m.Text, len(m.Notified)}, []any{"⚠️ Run *it*?\n\nWho: tg://user?id=1\n\nls", 0})
-	s.equal(m.Buttons, []fake.Button{{Label: "Approve", Data: "yes", Style: "success"}})
+	s.assertEqual([]any{m.Text, len(m.Notified)}, []any{"⚠️ Run *it*?\n\nWho: tg://user?id=1\n\nls", 0})
+	s.assertEqual(m.Buttons, []fake.Button{{Label: "Approve", Data: "yes", Style: "success"}})
 
 	done := chat.Reply{To: addressOf(s.ann), Card: &chat.Card{Title: "Approved"}, Replaces: "first"}
 	part := s.Split(done)[0]
 	part.Edits = id
 	for _, part.Uncertain = range []bool{false, true} {
 		edited, err := s.Send(t.Context(), part)
-		s.ok(err)
-		s.equal([]any{edited, texts(s.ann), len(latest(s.ann).Buttons)}, []any{id, []string{"Approved"}, 0})
+		s.must(err)
+		s.assertEqual([]any{edited, texts(s.ann), len(latest(s.ann).Buttons)}, []any{id, []string{"Approved"}, 0})
 	}
 
 	s.ann.Delete(m.ID)
 	_, err := s.Send(t.Context(), part)
 	instead := err.(*chat.SendError).Instead[0] //nolint:errorlint // Send returns no other error
-	s.equal(instead.Replaces, "")
+	s.assertEqual(instead.Replaces, "")
 	_, err = s.Send(t.Context(), instead)
-	s.ok(err)
-	s.equal(texts(s.ann), []string{"Approved"})
+	s.must(err)
+	s.assertEqual(texts(s.ann), []string{"Approved"})
 }
 
 func TestUploads(t *testing.T) {
-	s := newScene(t).connect()
+	s := newFixture(t).connect()
 	png := &chat.Upload{Name: "a.png", Data: []byte("\x89PNG\r\n\x1a\n")}
 	s.reply(chat.Reply{File: png})
-	s.equal(latest(s.ann).Type, "photo")
+	s.assertEqual(latest(s.ann).Type, "photo")
 	s.server.Inject(fake.Fault{Kind: fake.Refused, Method: "sendPhoto", Description: "Bad Request: PHOTO_INVALID_DIMENSIONS"})
 	s.reply(chat.Reply{File: png})
-	s.equal(latest(s.ann).Type, "document")
+	s.assertEqual(latest(s.ann).Type, "document")
 
 	forum := s.server.NewForum("ann", s.bot)
 	topic := forum.NewTopic("plans")
 	asked := forum.Post(fake.Draft{Text: "?", ThreadID: topic})
-	s.reply(chat.Reply{To: s.heard().ReplyAddress(), File: &chat.Upload{Name: "报告 \"1\"\r\n.txt", Data: []byte("abc")}})
+	s.reply(chat.Reply{To: s.nextMessage().ReplyAddress(), File: &chat.Upload{Name: "报告 \"1\"\r\n.txt", Data: []byte("abc")}})
 	m := latest(forum)
-	s.equal([]any{m.File, m.ThreadID, m.ReplyTo}, []any{&fake.File{Name: `报告 "1" .txt`, Data: []byte("abc")}, topic, asked.ID})
-	s.equal(s.refusal(t.Context(), chat.Reply{To: addressOf(s.ann), File: &chat.Upload{Name: "empty"}}).Reason, chat.Rejected)
+	s.assertEqual([]any{m.File, m.ThreadID, m.ReplyTo}, []any{&fake.File{Name: `报告 "1" .txt`, Data: []byte("abc")}, topic, asked.ID})
+	s.assertEqual(s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), File: &chat.Upload{Name: "empty"}}).Reason, chat.Rejected)
 }
 
 func TestPacingKeepsWithinTheLimits(t *testing.T) {
-	s := newScene(t, func(o *Options) { o.Pacing = true }).connect()
+	s := newFixture(t, func(o *Options) { o.Pacing = true }).connect()
 	s.server.EnforceRateLimits()
 	for range 5 {
 		s.reply(chat.Reply{Text: "hi"})
@@ -155,5 +156,5 @@ func TestPacingKeepsWithinTheLimits(t *testing.T) {
 	for i := range 35 {
 		s.reply(chat.Reply{To: addressOf(s.bot.Direct(fmt.Sprint("person", i))), Text: "hi"})
 	}
-	s.equal(s.server.Refusals(), []string(nil))
+	s.assertEqual(s.server.Refusals(), []string(nil))
 }

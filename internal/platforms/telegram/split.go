@@ -2,7 +2,6 @@ package telegram
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 	minPartUnits = 250
 )
 
-// form is how a part is shown. It is stored in [chat.Part.Platform].
-type form struct {
+// partFormat says how to send a part, and is stored in [chat.Part.Platform].
+type partFormat struct {
 	Language chat.Language `json:"language,omitempty"`
 	// Plain shows text as it is, and a picture as a file.
 	Plain   bool          `json:"plain,omitempty"`
@@ -30,109 +30,108 @@ type form struct {
 	Preview chat.MessageID `json:"preview,omitempty"`
 }
 
-// piece is a part with its form decoded.
-type piece struct {
+// decodedPart is a part with its format decoded.
+type decodedPart struct {
 	chat.Part
-	form
+	partFormat
 }
 
-func pieceOf(p chat.Part) (piece, error) {
-	decoded := piece{Part: p}
-	if len(p.Platform) > 0 {
-		if err := json.Unmarshal(p.Platform, &decoded.form); err != nil {
-			return decoded, fmt.Errorf("decode a stored part: %w", err)
-		}
+func decodePart(p chat.Part) (decodedPart, error) {
+	format, err := platforms.DecodeOptional[partFormat](p.Platform)
+	if err != nil {
+		return decodedPart{}, fmt.Errorf("decode a stored part: %w", err)
 	}
-	return decoded, nil
+	return decodedPart{p, format}, nil
 }
 
-func (p piece) styled() styled {
+func (p decodedPart) styledText() styledText {
 	if p.Plain {
-		return styled{{text: p.Text}}
+		return styledText{{text: p.Text}}
 	}
 	return render(p.Text)
 }
 
 // Split cuts a reply into messages. The first takes the place of the preview, if there is one.
 func (a *Adapter) Split(r chat.Reply) []chat.Part {
-	pieces := cut(r.Text, partUnits)
-	if state := stateOf(r.Preview); state.Message != "" {
-		if len(pieces) == 0 || state.Unsettled {
-			pieces = slices.Insert(pieces, 0, piece{})
+	parts := splitMarkdown(r.Text, partUnits)
+	if state := platforms.LoadPreviewState[previewState](r.Preview); state.Message != "" {
+		if len(parts) == 0 || state.Unsettled {
+			parts = slices.Insert(parts, 0, decodedPart{})
 		}
-		pieces[0].Preview = state.Message
+		parts[0].Preview = state.Message
 	}
 	if r.File != nil {
-		pieces = append(pieces, piece{Part: chat.Part{File: r.File}})
+		parts = append(parts, decodedPart{Part: chat.Part{File: r.File}})
 	}
 	if r.Card != nil {
-		pieces = append(pieces, cutCard(*r.Card, r.Replaces)...)
+		parts = append(parts, splitCard(*r.Card, r.Replaces)...)
 	}
-	return assemble(pieces, r.Key, r.To, r.Language)
+	return encodeParts(parts, r.Key, r.To, r.Language)
 }
 
-// assemble gives pieces their keys and their address. Only the first that shows anything quotes the question.
-func assemble(pieces []piece, key string, to chat.Address, language chat.Language) (parts []chat.Part) {
-	for i, p := range pieces {
+// encodeParts gives parts their keys and their address, and encodes their formats.
+// Only the first part that shows anything quotes the person's message.
+func encodeParts(parts []decodedPart, key string, to chat.Address, language chat.Language) (encoded []chat.Part) {
+	for i, p := range parts {
 		p.Language = language
-		parts = append(parts, chat.Part{
-			Key: fmt.Sprintf("%s/%d", key, i), To: to, Text: p.Text, File: p.File, Replaces: p.Replaces, Platform: encode(p.form),
+		encoded = append(encoded, chat.Part{
+			Key:      fmt.Sprintf("%s/%d", key, i),
+			To:       to,
+			Text:     p.Text,
+			File:     p.File,
+			Replaces: p.Replaces,
+			Platform: platforms.MustJSON(p.partFormat),
 		})
 		if p.Text != "" || p.File != nil {
 			to.ReplyTo = ""
 		}
 	}
+	return encoded
+}
+
+// splitMarkdown splits Markdown into parts that each fit a message once rendered.
+func splitMarkdown(source string, limit int) (parts []decodedPart) {
+	for _, text := range markdown.Split(source, markdown.Limits{MaxSize: limit, Size: utf16Len}) {
+		shown, entities := render(text).textAndEntities()
+		switch {
+		case strings.TrimSpace(text) == "":
+		case utf16Len(shown) <= partUnits && len(entities) < maxEntities:
+			parts = append(parts, decodedPart{Part: chat.Part{Text: text}})
+		case limit > minPartUnits:
+			parts = append(parts, splitMarkdown(text, min(limit, utf16Len(text))*2/3)...)
+		default:
+			parts = append(parts, splitPlain(markdown.PlainTextOrSource(text))...)
+		}
+	}
 	return parts
 }
 
-// cut splits Markdown into pieces that each fit a message once rendered.
-func cut(source string, limit int) (pieces []piece) {
-	for _, text := range markdown.Split(source, markdown.Limits{MaxSize: limit, Size: units}) {
-		shown, entities := render(text).wire()
-		switch {
-		case strings.TrimSpace(text) == "":
-		case units(shown) <= partUnits && len(entities) < maxEntities:
-			pieces = append(pieces, piece{Part: chat.Part{Text: text}})
-		case limit > minPartUnits:
-			pieces = append(pieces, cut(text, min(limit, units(text))*2/3)...)
-		default:
-			pieces = append(pieces, cutPlain(plainText(text))...)
-		}
-	}
-	return pieces
-}
-
-func cutPlain(text string) (pieces []piece) {
-	defusedUnits := func(s string) int { return units(s) + strings.Count(s, "@") }
+func splitPlain(text string) (parts []decodedPart) {
+	defusedUnits := func(s string) int { return utf16Len(s) + strings.Count(s, "@") }
 	for _, text := range markdown.SplitText(text, markdown.Limits{MaxSize: partUnits, Size: defusedUnits}) {
 		if strings.TrimSpace(text) != "" {
-			pieces = append(pieces, piece{chat.Part{Text: text}, form{Plain: true}})
+			parts = append(parts, decodedPart{chat.Part{Text: text}, partFormat{Plain: true}})
 		}
 	}
-	return pieces
+	return parts
 }
 
-func plainText(source string) string {
-	if text := markdown.PlainText(source); strings.TrimSpace(text) != "" {
-		return text
-	}
-	return source
-}
-
-// cutCard gives one piece, unless the card renders too large. Then the last has the buttons.
-func cutCard(c chat.Card, replaces string) []piece {
-	sign := map[chat.Tone]string{chat.Attention: "⚠️ ", chat.Good: "✅ ", chat.Bad: "❌ "}[c.Tone]
+// splitCard returns one part for a card or, if it renders too large, several. The last has the buttons.
+func splitCard(c chat.Card, replaces string) []decodedPart {
+	emoji := map[chat.Tone]string{chat.Attention: "⚠️ ", chat.Good: "✅ ", chat.Bad: "❌ "}[c.Tone]
 	title := cmp.Or(strings.Join(strings.Fields(c.Title), " "), "…")
-	buttons, links := spellOut(c.Buttons, isWebLink)
-	// The links come first, where nothing that the text leaves open can swallow them.
-	pieces := cut(sign+"**"+markdown.Escape(title)+"**\n\n"+markdown.Escape(strings.TrimSpace(links))+"\n\n"+c.Text, partUnits)
-	last := &pieces[len(pieces)-1]
-	last.Buttons, last.Replaces = buttons, replaces
-	return pieces
+	buttons, links := linksAsText(c.Buttons, isWebLink)
+	// The links go before the text, where an unclosed fence in the text cannot hide them.
+	head := emoji + "**" + markdown.Escape(title) + "**\n\n" + markdown.Escape(strings.TrimSpace(links))
+	parts := splitMarkdown(head+"\n\n"+c.Text, partUnits)
+	last := &parts[len(parts)-1]
+	last.Buttons = buttons
+	last.Replaces = replaces
+	return parts
 }
 
-// spellOut turns into lines of text the buttons whose link is not to be kept.
-func spellOut(buttons []chat.Button, keep func(url string) bool) (kept []chat.Button, lines string) {
+// linksAsText returns the buttons to keep, and a line of text for each link button that keep rejects.
+func linksAsText(buttons []chat.Button, keep func(url string) bool) (kept []chat.Button, lines string) {
 	for _, b := range buttons {
 		if b.URL == "" || keep(b.URL) {
 			kept = append(kept, b)
@@ -143,7 +142,7 @@ func spellOut(buttons []chat.Button, keep func(url string) bool) (kept []chat.Bu
 	return kept, lines
 }
 
-// keyboard puts up to three buttons in a row, and more in pairs. It is nil for none.
+// keyboard lays up to three buttons out in one row, and more in pairs. It returns nil for no buttons.
 func keyboard(buttons []chat.Button) models.ReplyMarkup {
 	if len(buttons) == 0 {
 		return nil
@@ -164,32 +163,36 @@ func keyboard(buttons []chat.Button) models.ReplyMarkup {
 	return models.InlineKeyboardMarkup{InlineKeyboard: slices.Collect(slices.Chunk(keys, perRow))}
 }
 
-// stepDown returns what to send in place of a piece that Telegram rejected, or nothing.
-// Each step takes something away for good.
-func stepDown(p piece, failure *callError) []chat.Part {
-	pieces, to := []piece{p}, p.To
-	moved := decimal[chat.ChatID](failure.movedTo)
+// fallbackParts returns what to send in place of a part that Telegram rejected, if anything.
+// Each fallback is simpler than the part that it replaces, so the sequence ends.
+func fallbackParts(p decodedPart, failure *callError) []chat.Part {
+	parts := []decodedPart{p}
+	to := p.To
+	moved := formatID[chat.ChatID](failure.movedTo)
 	switch {
 	case failure.movedTo != 0 && moved != to.Chat:
 		to.Chat = moved
-	case failure.shutOut():
+	case failure.cannotPost():
 		return nil
-	case failure.method == deleteMessage: // too old to delete, but it can lose its text and its button
-		pieces[0].Text = "…"
+	case failure.method == deleteMessage: // the message is too old to delete, so remove its text and button
+		parts[0].Text = "…"
 	case failure.uneditable():
-		pieces[0].Preview, pieces[0].Replaces = "", ""
-	case failure.says("thread not found", "topic_deleted") && to.Thread != "":
+		parts[0].Preview, parts[0].Replaces = "", ""
+	case failure.textContains("thread not found", "topic_deleted") && to.Thread != "":
 		to.Thread = ""
 	case failure.method == sendPhoto:
-		pieces[0].Plain = true
+		parts[0].Plain = true
 	case p.File == nil && !p.Plain:
-		buttons, links := spellOut(p.Buttons, func(string) bool { return false })
-		if pieces = cutPlain(plainText(p.Text) + links); len(pieces) > 0 {
-			last := &pieces[len(pieces)-1]
-			pieces[0].Preview, last.Buttons, last.Replaces = p.Preview, buttons, p.Replaces
+		buttons, links := linksAsText(p.Buttons, func(string) bool { return false })
+		parts = splitPlain(markdown.PlainTextOrSource(p.Text) + links)
+		if len(parts) > 0 {
+			parts[0].Preview = p.Preview
+			last := &parts[len(parts)-1]
+			last.Buttons = buttons
+			last.Replaces = p.Replaces
 		}
 	default:
 		return nil
 	}
-	return assemble(pieces, p.Key, to, p.Language)
+	return encodeParts(parts, p.Key, to, p.Language)
 }

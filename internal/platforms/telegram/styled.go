@@ -11,12 +11,13 @@ import (
 )
 
 const (
+	// maxUnits is the longest message, in UTF-16 code units.
 	maxUnits = 4096
-	// maxEntities is where Telegram stops reading them. Code past it would be text, and could mention.
+	// maxEntities is how many entities Telegram reads. Code past that would be plain text, and could mention someone.
 	maxEntities = 100
 	// layers is how deep entities can nest.
 	layers = 6
-	// wordJoiner cannot be seen. After an @ it keeps Telegram from finding a username.
+	// wordJoiner is an invisible character. After an @, it keeps Telegram from finding a username.
 	wordJoiner = "\u2060"
 )
 
@@ -33,11 +34,11 @@ type run struct {
 	text string
 }
 
-// styled is a message's text. All text leaves through [styled.wire].
-type styled []run
+// styledText is a message's text. All outgoing text must go through [styledText.textAndEntities].
+type styledText []run
 
-// add appends text, in as much of a style as Telegram can combine.
-func (s *styled) add(text string, st style) {
+// add appends text in a style, without the attributes that Telegram cannot combine.
+func (s *styledText) add(text string, st style) {
 	if st.link != "" {
 		st.code = ""
 	}
@@ -51,7 +52,7 @@ func (s *styled) add(text string, st style) {
 	}
 }
 
-func (s styled) String() string {
+func (s styledText) String() string {
 	var out strings.Builder
 	for _, r := range s {
 		out.WriteString(r.text)
@@ -59,19 +60,19 @@ func (s styled) String() string {
 	return out.String()
 }
 
-// wire returns the text, in which nobody is mentioned, and its entities.
-// Code is left exact: Telegram looks for no mention in it.
-func (s styled) wire() (string, []models.MessageEntity) {
+// textAndEntities returns what to send to Telegram. The text mentions nobody.
+// Code is left unchanged, because Telegram looks for no mention in it.
+func (s styledText) textAndEntities() (string, []models.MessageEntity) {
 	s = slices.Clone(s)
 	for i, r := range s {
 		if r.code == "" {
-			s[i].text = defuse(r.text)
+			s[i].text = breakMentions(r.text)
 		}
 	}
 	return s.String(), s.appendEntities(nil, 0, 0)
 }
 
-// layer is the entity, if any, that st has at one depth of nesting. The outermost is 0.
+// layer returns the entity, if any, that st has at one depth of nesting. The outermost depth is 0.
 func (st style) layer(depth int) (e models.MessageEntity) {
 	switch {
 	case depth == 0 && st.quoted:
@@ -91,24 +92,27 @@ func (st style) layer(depth int) (e models.MessageEntity) {
 }
 
 // appendEntities groups the runs by one layer and each group by the next, so that entities always nest.
-func (s styled) appendEntities(found []models.MessageEntity, depth, offset int) []models.MessageEntity {
+func (s styledText) appendEntities(found []models.MessageEntity, depth, offset int) []models.MessageEntity {
 	for len(s) > 0 && depth < layers {
-		e, n, length := s[0].layer(depth), 0, 0
+		e := s[0].layer(depth)
+		var n, length int
 		for ; n < len(s) && s[n].layer(depth) == e; n++ {
-			length += units(s[n].text)
+			length += utf16Len(s[n].text)
 		}
-		if e.Offset, e.Length = offset, length; e.Type != "" {
+		if e.Type != "" {
+			e.Offset, e.Length = offset, length
 			found = append(found, e)
 		}
 		found = s[:n].appendEntities(found, depth+1, offset)
-		s, offset = s[n:], offset+length
+		s = s[n:]
+		offset += length
 	}
 	return found
 }
 
-// defuse puts a word joiner after each @ that could begin a mention. One inside a word,
-// as in an e-mail address, cannot. What follows matters little: Telegram strips some characters.
-func defuse(text string) string {
+// breakMentions puts a word joiner after each @ that could begin a mention. An @ inside a word, as in
+// an e-mail address, cannot. The next character is hardly checked, because Telegram strips some characters.
+func breakMentions(text string) string {
 	var out strings.Builder
 	for i := range len(text) {
 		out.WriteByte(text[i])
@@ -123,26 +127,28 @@ func defuse(text string) string {
 	return out.String()
 }
 
-// isWebLink reports whether Telegram takes address as a link to a page. A tg:// link can mention.
+// isWebLink reports whether Telegram accepts address as a link to a page. A tg:// link could mention someone.
 func isWebLink(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && strings.Contains(u.Hostname(), ".")
 }
 
-// units is the length of text as Telegram counts it, in UTF-16.
-func units(text string) (n int) {
+// utf16Len returns the length of text as Telegram counts it, in UTF-16 code units.
+func utf16Len(text string) (n int) {
 	for _, r := range text {
 		n += utf16.RuneLen(r)
 	}
 	return n
 }
 
-func clip(text string, limit int) string {
-	if units(text) <= limit {
+// truncate shortens text to limit UTF-16 code units.
+func truncate(text string, limit int) string {
+	if utf16Len(text) <= limit {
 		return text
 	}
 	for i, r := range text {
-		if limit -= utf16.RuneLen(r); limit < 1 {
+		limit -= utf16.RuneLen(r)
+		if limit < 1 {
 			return text[:i] + "…"
 		}
 	}

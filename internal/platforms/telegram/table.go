@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	// maxCells bounds a table, counting the cells that its short rows omit.
+	// maxCells limits a table's cells, counting those that its short rows omit.
 	maxCells = 1 << 14
 	// maxColumnWidth is the most that a cell is padded to. Wider lines wrap anyway.
 	maxColumnWidth = 24
 )
 
-// boundedTables leaves as text a table that would cost far more to parse than its size suggests.
+// boundedTables parses tables, but leaves one with more than maxCells cells as text.
+// Such a table would cost far more to parse than its size suggests.
 type boundedTables struct{}
 
 func (boundedTables) Transform(node *ast.Paragraph, reader text.Reader, pc parser.Context) {
@@ -34,7 +35,7 @@ func (boundedTables) Transform(node *ast.Paragraph, reader text.Reader, pc parse
 	}
 }
 
-// table lays a table out for a fixed-width font, as a message's entities have no other.
+// table lays a table out for a fixed-width font, because Telegram has no table entity.
 func (r *renderer) table(table *east.Table) string {
 	var rows [][]string
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {

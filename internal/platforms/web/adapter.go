@@ -1,8 +1,8 @@
 // Package web is the adapter of the console's chat.
 //
-// Its platform is a [Board] in the store. The adapter writes there and each reader
-// reads from there at its own pace, so no reader can hold up a turn, a reload
-// misses nothing, and it makes no difference which replica a browser reaches.
+// The chats live in the store. The adapter writes there, and each
+// reader reads from there at its own pace. So no reader can delay a turn, reloading the page
+// misses nothing, and a browser may reach any replica.
 package web
 
 import (
@@ -14,15 +14,15 @@ import (
 	"gatewayd/internal/executor"
 )
 
-// Board holds what the chats show.
+// Board stores the posts and drafts of web chats.
 type Board interface {
-	// Add stores a post once for each key, and ends a draft in the same step.
+	// Add stores a post, once for each key, and ends the draft named by ends in the same transaction.
 	Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, ends chat.PreviewState) (chat.Post, error)
 	Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error)
 	SaveDraft(ctx context.Context, in chat.ChatID, d chat.Draft) error
 	Draft(ctx context.Context, in chat.ChatID) (chat.Draft, error)
 	EndDraft(ctx context.Context, in chat.ChatID, id chat.PreviewState) error
-	// Watch hints at changes until cancel is called.
+	// Watch calls fn when a chat may have changed, until cancel is called. Calls can be lost.
 	Watch(fn func(chat.ChatID)) (cancel func())
 }
 
@@ -40,7 +40,7 @@ type Adapter struct {
 	options Options
 	readers readers
 
-	mu   sync.RWMutex // read-locked while an event is in hand
+	mu   sync.RWMutex // read-locked while the sink handles an event
 	sink chat.Sink    // nil unless it is receiving
 }
 
@@ -56,7 +56,7 @@ func (a *Adapter) Connect(_ context.Context, sink chat.Sink) error {
 	return nil
 }
 
-// StopReceiving implements [chat.Adapter]. Readers stay, and see the turns that are drained.
+// StopReceiving implements [chat.Adapter]. Readers stay, and see the running turns finish.
 func (a *Adapter) StopReceiving(context.Context) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -70,11 +70,11 @@ func (a *Adapter) Disconnect(ctx context.Context) error {
 	return nil
 }
 
-// Problems implements [chat.Adapter]. Only the store can fail it, and that has a check of its own.
+// Problems implements [chat.Adapter]. The adapter depends only on the store, which has its own health check.
 func (a *Adapter) Problems() []string { return nil }
 
 // Say shows a person's text in a chat and hands it to the gateway, once for each id. After an
-// error, call it again with the same id. With moa, the agent's advisors are asked first.
+// error, call it again with the same id. If moa is set, the agent's advisors are asked first.
 func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa bool) (chat.MessageID, error) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
@@ -93,12 +93,12 @@ func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa 
 	return m.ID, a.sink.Accept(ctx, m)
 }
 
-// Press reports a click on a button of a post, or with a post of zero, of the draft.
+// Press hands the gateway a press of a button on a post. A post of zero means the draft.
 func (a *Adapter) Press(ctx context.Context, in chat.ChatID, post int64, action string) (toast string, err error) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	if a.sink == nil {
 		return "", executor.ErrShuttingDown
 	}
-	return a.sink.Press(ctx, chat.Press{Action: action, Person: chat.Person{ID: chat.Operator}, Chat: in, Message: messageOf(post)})
+	return a.sink.Press(ctx, chat.Press{Action: action, Person: chat.Person{ID: chat.Operator}, Chat: in, Message: messageID(post)})
 }

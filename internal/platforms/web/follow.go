@@ -9,22 +9,26 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// postsAtOnce bounds what a reader holds in memory.
-const postsAtOnce = 20
+// postsPerUpdate limits the posts that a reader holds in memory.
+const postsPerUpdate = 20
 
-// Follow yields a chat's posts with ids above after, and then all that happens there,
-// until ctx ends or the adapter is disconnected. It runs on the caller's goroutine alone.
+// Follow yields a chat's posts with ids above after, and then every change to the chat,
+// until ctx ends or the adapter is disconnected. It starts no goroutine.
 func (a *Adapter) Follow(ctx context.Context, in chat.ChatID, after int64) iter.Seq2[chat.Update, error] {
 	return func(yield func(chat.Update, error) bool) {
 		hints, leave := a.readers.join(in)
 		defer leave()
-		ticker := time.NewTicker(time.Second) // a hint can be lost, so each tick looks too
+		ticker := time.NewTicker(time.Second) // a hint can be lost, so each tick also reads the chat
 		defer ticker.Stop()
 
-		at := position{chat: in, after: after}
-		for tick, connected := false, true; ; {
+		at := cursor{chat: in, after: after}
+		tick := false
+		connected := true
+		for {
 			update, err := at.advance(ctx, a.options.Board)
-			if update.Tick, tick = tick, false; !yield(update, err) || err != nil {
+			update.Tick = tick
+			tick = false
+			if !yield(update, err) || err != nil {
 				return
 			}
 			if !update.CaughtUp {
@@ -51,46 +55,52 @@ func (a *Adapter) Watched(in chat.ChatID) bool {
 	return len(a.readers.hints[in]) > 0
 }
 
-// A position is what one reader has seen.
-type position struct {
+// A cursor records what one reader has seen of a chat.
+type cursor struct {
 	chat  chat.ChatID
 	after int64
 	draft chat.PreviewState
 }
 
-// advance reads the draft last, so that an answer never arrives beside the draft that it ended.
-func (p *position) advance(ctx context.Context, board Board) (u chat.Update, err error) {
-	if u.Posts, err = board.Posts(ctx, p.chat, p.after, postsAtOnce); err != nil {
+// advance returns what is new since the last call. It reads the draft after the posts,
+// so that an answer never arrives together with the draft that it ended.
+func (c *cursor) advance(ctx context.Context, store Board) (u chat.Update, err error) {
+	u.Posts, err = store.Posts(ctx, c.chat, c.after, postsPerUpdate)
+	if err != nil {
 		return u, err
 	}
-	draft, err := board.Draft(ctx, p.chat)
+	draft, err := store.Draft(ctx, c.chat)
 	if err != nil {
 		return u, err
 	}
 	if len(u.Posts) > 0 {
-		p.after = u.Posts[len(u.Posts)-1].ID
+		c.after = u.Posts[len(u.Posts)-1].ID
 	}
-	if u.DraftEnded = p.draft != "" && p.draft != draft.ID; u.DraftEnded {
-		p.draft = ""
+	u.DraftEnded = c.draft != "" && c.draft != draft.ID
+	if u.DraftEnded {
+		c.draft = ""
 	}
-	if u.CaughtUp = len(u.Posts) < postsAtOnce; u.CaughtUp && draft.ID != "" {
-		u.Draft, p.draft = &draft, draft.ID
+	u.CaughtUp = len(u.Posts) < postsPerUpdate
+	if u.CaughtUp && draft.ID != "" {
+		u.Draft = &draft
+		c.draft = draft.ID
 	}
 	return u, nil
 }
 
-// readers passes the board's hints on to those who follow each chat.
+// readers wakes the followers of a chat with a hint whenever the store reports a change to it.
 type readers struct {
 	mu      sync.Mutex
-	hints   map[chat.ChatID]map[chan struct{}]bool // nil unless it is open
+	hints   map[chat.ChatID]map[chan struct{}]bool // nil while the adapter is disconnected
 	unwatch func()
 }
 
-func (r *readers) open(board Board) {
-	unwatch := board.Watch(r.hint)
+func (r *readers) open(store Board) {
+	unwatch := store.Watch(r.hint)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.hints, r.unwatch = map[chat.ChatID]map[chan struct{}]bool{}, unwatch
+	r.hints = map[chat.ChatID]map[chan struct{}]bool{}
+	r.unwatch = unwatch
 }
 
 func (r *readers) close() {
@@ -102,29 +112,30 @@ func (r *readers) close() {
 		unwatch()
 	}
 	for _, ofChat := range hints {
-		for c := range ofChat {
-			close(c)
+		for wake := range ofChat {
+			close(wake)
 		}
 	}
 }
 
-// join returns a channel that is closed once there will be no more hints.
+// join adds a reader of a chat. The channel is closed once there will be no more hints.
 func (r *readers) join(in chat.ChatID) (hints <-chan struct{}, leave func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c := make(chan struct{}, 1)
+	wake := make(chan struct{}, 1)
 	switch {
 	case r.hints == nil:
-		close(c)
+		close(wake)
 	case r.hints[in] == nil:
-		r.hints[in] = map[chan struct{}]bool{c: true}
+		r.hints[in] = map[chan struct{}]bool{wake: true}
 	default:
-		r.hints[in][c] = true
+		r.hints[in][wake] = true
 	}
-	return c, func() {
+	return wake, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if delete(r.hints[in], c); len(r.hints[in]) == 0 {
+		delete(r.hints[in], wake)
+		if len(r.hints[in]) == 0 {
 			delete(r.hints, in)
 		}
 	}
@@ -133,9 +144,9 @@ func (r *readers) join(in chat.ChatID) (hints <-chan struct{}, leave func()) {
 func (r *readers) hint(in chat.ChatID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for c := range r.hints[in] {
+	for wake := range r.hints[in] {
 		select {
-		case c <- struct{}{}:
+		case wake <- struct{}{}:
 		default:
 		}
 	}

@@ -14,12 +14,12 @@ import (
 
 const room chat.ChatID = "default.a"
 
-// deaf is a board whose hints are all lost, as while PostgreSQL's listener reconnects.
-type deaf struct{ Board }
+// hintlessStore is a store whose hints are all lost, as while PostgreSQL's listener reconnects.
+type hintlessStore struct{ Board }
 
-func (deaf) Watch(func(chat.ChatID)) func() { return func() {} }
+func (hintlessStore) Watch(func(chat.ChatID)) func() { return func() {} }
 
-// withAdapter runs a test in a bubble, which fails if any goroutine outlives it.
+// withAdapter runs a test under synctest, which fails it if any goroutine outlives it.
 func withAdapter(t *testing.T, test func(*testing.T, *Adapter)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
@@ -63,7 +63,7 @@ func TestAReaderWhoFallsBehindMissesNothing(t *testing.T) {
 		next, stop := follow(t, a)
 		defer stop()
 		next()
-		const count = 2*postsAtOnce + 1
+		const count = 2*postsPerUpdate + 1
 		for n := range count {
 			reply(t, a, chat.Reply{Key: fmt.Sprint(n), Text: fmt.Sprint(n)})
 		}
@@ -101,13 +101,15 @@ func TestAReplyEndsItsOwnDraftAndNoLaterOne(t *testing.T) {
 func TestALostHintCostsASecond(t *testing.T) {
 	withAdapter(t, func(t *testing.T, a *Adapter) {
 		must(t, a.Disconnect(t.Context()))
-		a.options.Board = deaf{a.options.Board}
+		a.options.Board = hintlessStore{a.options.Board}
 		must(t, a.Connect(t.Context(), nil))
 		next, stop := follow(t, a)
 		defer stop()
 		next()
 		reply(t, a, chat.Reply{Key: "a", Text: "a"})
-		if began, u := time.Now(), next(); len(u.Posts) != 1 || !u.Tick || time.Since(began) != time.Second {
+		began := time.Now()
+		u := next()
+		if len(u.Posts) != 1 || !u.Tick || time.Since(began) != time.Second {
 			t.Errorf("got %+v after %v", u, time.Since(began))
 		}
 	})
@@ -122,11 +124,13 @@ func TestReadersLeaveNothingBehind(t *testing.T) {
 				}
 			}()
 		}
-		if synctest.Wait(); !a.Watched(room) {
+		synctest.Wait()
+		if !a.Watched(room) {
 			t.Error("an open tab does not watch")
 		}
 		closeTab()
-		if synctest.Wait(); a.Watched(room) || len(a.readers.hints) != 1 {
+		synctest.Wait()
+		if a.Watched(room) || len(a.readers.hints) != 1 {
 			t.Errorf("a closed tab left %v", a.readers.hints)
 		}
 	})

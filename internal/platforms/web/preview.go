@@ -30,7 +30,13 @@ func (p *preview) Show(ctx context.Context, f chat.Frame) error {
 	if p.shown.ID != "" && p.shown.Text == f.Text && p.shown.Tool == f.Tool {
 		return nil
 	}
-	draft := chat.Draft{ID: p.options.State, Text: f.Text, Tool: f.Tool, Began: p.adapter.options.Now().Add(-f.Elapsed), Stop: p.options.Stop}
+	draft := chat.Draft{
+		ID:    p.options.State,
+		Text:  f.Text,
+		Tool:  f.Tool,
+		Began: p.adapter.options.Now().Add(-f.Elapsed),
+		Stop:  p.options.Stop,
+	}
 	if err := p.adapter.options.Board.SaveDraft(ctx, p.options.To.Chat, draft); err != nil {
 		return err
 	}

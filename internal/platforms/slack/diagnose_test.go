@@ -8,7 +8,7 @@ import (
 	fake "gatewayd/test/slack"
 )
 
-func (s *scene) faults() (found []string) {
+func (s *fixture) fixes() (found []string) {
 	for _, f := range s.Diagnose(s.t.Context()) {
 		if f.Fix != "" {
 			found = append(found, f.Subject+map[bool]string{true: " (minor)"}[f.Minor]+": "+f.Fix)
@@ -17,24 +17,24 @@ func (s *scene) faults() (found []string) {
 	return found
 }
 
-func TestExamine(t *testing.T) {
-	s := newScene(t)
-	same(t, s.faults(), nil)
-	same(t, s.app.Connections(), 0)
+func TestDiagnose(t *testing.T) {
+	s := newFixture(t)
+	assertEqual(t, s.fixes(), nil)
+	assertEqual(t, s.app.Connections(), 0)
 
 	s.client.config.AppToken = s.server.AddApp("other").AppToken
 	s.app.RemoveScopes("chat:write", "files:write")
-	same(t, s.faults(), []string{
+	assertEqual(t, s.fixes(), []string{
 		"app_token: take both tokens from the same app",
 		`scopes: add chat:write under "OAuth & Permissions", and reinstall the app`,
 		`scopes (minor): add files:write under "OAuth & Permissions", and reinstall the app`,
 	})
 
 	s.client.config.BotToken, s.client.config.AppToken = "xoxb-wrong", "xapp-wrong"
-	same(t, s.faults(), []string{"bot_token: " + mendBotToken, "app_token: " + mendAppToken})
+	assertEqual(t, s.fixes(), []string{"bot_token: " + botTokenFix, "app_token: " + appTokenFix})
 
 	s.server.Inject(fake.Fault{Kind: fake.ServerError})
-	same(t, s.faults(), []string{"bot_token: " + mendNetwork, "app_token: " + mendNetwork})
+	assertEqual(t, s.fixes(), []string{"bot_token: " + networkFix, "app_token: " + networkFix})
 }
 
 func TestValidate(t *testing.T) {
@@ -46,8 +46,13 @@ func TestValidate(t *testing.T) {
 	} {
 		var got string
 		c.Validate(func(_, cause, _ string) { got += cause })
-		same(t, got, want)
+		assertEqual(t, got, want)
 	}
+}
+
+func TestIdentityIsTheBotToken(t *testing.T) {
+	key, id := Config{BotToken: "xoxb-1", AppToken: "xapp-1"}.Identity()
+	assertEqual(t, []string{key, id}, []string{"bot_token", "xoxb-1"})
 }
 
 func TestTheManifestInTheManualHasEveryScope(t *testing.T) {
@@ -55,7 +60,7 @@ func TestTheManifestInTheManualHasEveryScope(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, n := range needs() {
+	for _, n := range capabilities() {
 		for _, scope := range n.scopes {
 			if !strings.Contains(string(manual), "      - "+scope+"\n") {
 				t.Errorf("the manifest lacks %s", scope)

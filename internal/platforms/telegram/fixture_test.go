@@ -23,7 +23,7 @@ import (
 	fake "gatewayd/test/telegram"
 )
 
-const patience = 30 * time.Second
+const testTimeout = 30 * time.Second
 
 var _ interface {
 	chat.Adapter
@@ -73,8 +73,8 @@ func (s *sink) Recall(context.Context, chat.MessageID) error   { return nil }
 func (s *sink) Resumed()                                       { s.resumed.Add(1) }
 func (s *sink) Malformed(cause error)                          { s.malformed <- cause }
 
-// scene is an adapter, the emulator that it talks to, and Ann's direct chat there.
-type scene struct {
+// fixture holds an adapter, the emulator that it talks to, and Ann's direct chat there.
+type fixture struct {
 	*testing.T
 	*Adapter
 	*sink
@@ -83,7 +83,7 @@ type scene struct {
 	ann    *fake.Chat
 }
 
-func newScene(t *testing.T, change ...func(*Options)) *scene {
+func newFixture(t *testing.T, change ...func(*Options)) *fixture {
 	t.Parallel()
 	server, err := fake.Listen("127.0.0.1:0")
 	if err != nil {
@@ -91,11 +91,11 @@ func newScene(t *testing.T, change ...func(*Options)) *scene {
 	}
 	t.Cleanup(server.Close)
 	b := server.NewBot("helper_bot")
-	return (&scene{T: t, server: server, bot: b, ann: b.Direct("ann")}).replica(change...)
+	return (&fixture{T: t, server: server, bot: b, ann: b.Direct("ann")}).replica(change...)
 }
 
-// replica is another process of the same bot. Its log is searched for the token at the end.
-func (s scene) replica(change ...func(*Options)) *scene {
+// replica returns a fixture for another process of the same bot. The test fails if its log shows the token.
+func (s fixture) replica(change ...func(*Options)) *fixture {
 	core, logs := observer.New(zap.DebugLevel)
 	o := Options{
 		Bot: "main", Config: Config{BotToken: s.bot.Token, Domain: s.server.URL}, Log: zap.New(core),
@@ -110,34 +110,34 @@ func (s scene) replica(change ...func(*Options)) *scene {
 		reactions: make(chan chat.Reaction, 64), malformed: make(chan error, 64),
 	}
 	s.Cleanup(func() {
-		s.ok(s.Disconnect(context.Background()))
+		s.must(s.Disconnect(context.Background()))
 		for _, entry := range logs.All() {
-			s.keepsSecret(entry.Message, entry.ContextMap())
+			s.assertNoToken(entry.Message, entry.ContextMap())
 		}
 	})
 	return &s
 }
 
-func (s *scene) connect() *scene {
-	s.ok(s.Connect(s.Context(), s.sink))
+func (s *fixture) connect() *fixture {
+	s.must(s.Connect(s.Context(), s.sink))
 	return s
 }
 
-func (s *scene) ok(err error) {
+func (s *fixture) must(err error) {
 	s.Helper()
 	if err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *scene) equal(got, want any) {
+func (s *fixture) assertEqual(got, want any) {
 	s.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		s.Errorf("(-want +got)\n%s", diff)
 	}
 }
 
-func (s *scene) keepsSecret(shown ...any) {
+func (s *fixture) assertNoToken(shown ...any) {
 	s.Helper()
 	_, secret, _ := strings.Cut(s.bot.Token, ":")
 	if text := fmt.Sprintf("%+v", shown); strings.Contains(text, secret) {
@@ -145,26 +145,29 @@ func (s *scene) keepsSecret(shown ...any) {
 	}
 }
 
-func next[T any](s *scene, events <-chan T) (event T) {
+func receiveFrom[T any](s *fixture, events <-chan T) (event T) {
 	s.Helper()
 	select {
 	case event = <-events:
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		s.Fatalf("no %T arrived; problems: %q", event, s.Problems())
 	}
 	return event
 }
 
-func (s *scene) heard() chat.Message { s.Helper(); return next(s, s.messages) }
+func (s *fixture) nextMessage() chat.Message {
+	s.Helper()
+	return receiveFrom(s, s.messages)
+}
 
 // awaitProblem waits for a problem that contains text, or with "" for there to be none.
 // Health gives no signal, so it is probed as the daemon's callers do.
-func (s *scene) awaitProblem(text string) {
+func (s *fixture) awaitProblem(text string) {
 	s.Helper()
 	probes := time.Tick(5 * time.Millisecond)
-	for began := time.Now(); time.Since(began) < patience; <-probes {
+	for began := time.Now(); time.Since(began) < testTimeout; <-probes {
 		problems := strings.Join(s.Problems(), "\n")
-		s.keepsSecret(problems)
+		s.assertNoToken(problems)
 		if strings.Contains(problems, text) && (text != "" || problems == "") {
 			return
 		}
@@ -173,11 +176,11 @@ func (s *scene) awaitProblem(text string) {
 }
 
 func addressOf(c *fake.Chat) chat.Address {
-	return chat.Address{Chat: decimal[chat.ChatID](c.ID), Direct: c.ID > 0}
+	return chat.Address{Chat: formatID[chat.ChatID](c.ID), Direct: c.ID > 0}
 }
 
-// reply does the outbox's work, and returns the last message that it sent. The default address is Ann's.
-func (s *scene) reply(r chat.Reply) (last chat.MessageID) {
+// reply sends a reply as the outbox does, and returns the last message's id. The default address is Ann's.
+func (s *fixture) reply(r chat.Reply) (last chat.MessageID) {
 	s.Helper()
 	if r.To == (chat.Address{}) {
 		r.To = addressOf(s.ann)
@@ -187,7 +190,8 @@ func (s *scene) reply(r chat.Reply) (last chat.MessageID) {
 		failure, _ := errors.AsType[*chat.SendError](err)
 		switch {
 		case err == nil:
-			last, parts = id, parts[1:]
+			last = id
+			parts = parts[1:]
 		case failure.Reason == chat.Ambiguous && !parts[0].Uncertain:
 			parts[0].Uncertain = true
 		case len(failure.Instead) > 0:
@@ -199,15 +203,15 @@ func (s *scene) reply(r chat.Reply) (last chat.MessageID) {
 	return last
 }
 
-// refusal is how the first attempt at a reply fails.
-func (s *scene) refusal(ctx context.Context, r chat.Reply) *chat.SendError {
+// sendError returns the error of the first attempt to send a reply, which must fail.
+func (s *fixture) sendError(ctx context.Context, r chat.Reply) *chat.SendError {
 	s.Helper()
 	_, err := s.Send(ctx, s.Split(r)[0])
 	failure, ok := errors.AsType[*chat.SendError](err)
 	if !ok {
 		s.Fatalf("got %v, want a SendError", err)
 	}
-	s.keepsSecret(failure)
+	s.assertNoToken(failure)
 	return failure
 }
 
