@@ -13,37 +13,40 @@ import (
 
 const defaultIdleTimeout = 3 * time.Minute
 
-// Our own objections, to answers.
+// These objections are the client's own: they say what was wrong with an answer.
 const (
 	toLeakedCall    Objection = "leaked_call"
 	toForbiddenCall Objection = "forbidden_call"
 )
 
-// attempt is the one point where requests leave, and so where they are limited, metered and paid for.
-// refused is the account's refusal, in which case nothing was sent.
-func (c *Client) attempt(ctx context.Context, req Request, prompt Prompt, key string) (answer transcript.Assistant, failure *Error, refused error) {
-	if !c.enter(ctx) {
-		return answer, interrupted(ctx), nil
+// attempt sends one request. Every request passes through it, so it applies the limit on concurrency, records
+// the metrics and charges the account. If the account refuses, nothing is sent and refused is its error.
+func (c *Client) attempt(
+	ctx context.Context, req Request, prompt Prompt, key string,
+) (answer transcript.Assistant, failure *Error, refused error) {
+	if !c.acquireSlot(ctx) {
+		return answer, contextError(ctx), nil
 	}
-	defer c.leave()
+	defer c.releaseSlot()
 	if req.Account != nil {
 		if err := req.Account.Admit(ctx); err != nil {
 			return answer, nil, err
 		}
 	}
-	meter := c.series.begin()
-	defer meter.end(Charge{}, &Error{Kind: Cancelled}) // counts only after a panic
+	meter := c.metrics.begin()
+	defer meter.end(Charge{}, &Error{Kind: Cancelled}) // has an effect only after a panic
 
-	d := &draft{onText: req.OnText, meter: meter, patience: cmp.Or(c.config.IdleTimeout, defaultIdleTimeout)}
-	d.wary = c.opensThoughts.Load()
+	d := &draft{onText: req.OnText, meter: meter, idleTimeout: cmp.Or(c.config.IdleTimeout, defaultIdleTimeout)}
+	d.holdText = c.startsInReasoning.Load()
 	outcome, failure := c.send(ctx, prompt, key, d)
 	if failure == nil && !outcome.Truncated {
-		c.opensThoughts.Store(d.unopened || d.wary && len(outcome.Calls) > 0)
+		// An answer with tool calls may have no reasoning, so it does not disprove what is known.
+		c.startsInReasoning.Store(d.closedWithoutOpening || (d.holdText && len(outcome.Calls) > 0))
 		d.finish()
 	}
 	answer = transcript.Assistant{
 		Text:       d.visible(),
-		Reasoning:  transcript.Reasoning{Text: d.thoughts.String(), Opaque: outcome.Opaque},
+		Reasoning:  transcript.Reasoning{Text: d.reasoning.String(), Opaque: outcome.Opaque},
 		Origin:     c.origin,
 		Usage:      d.usage(prompt, outcome, failure),
 		Incomplete: outcome.Truncated,
@@ -52,10 +55,10 @@ func (c *Client) attempt(ctx context.Context, req Request, prompt Prompt, key st
 		answer.Calls = withUniqueIDs(outcome.Calls)
 	}
 	if failure == nil {
-		failure = c.judge(prompt, d, outcome, answer)
+		failure = c.checkAnswer(prompt, d, outcome, answer)
 	}
 
-	charge := Charge{Model: c.name, Usage: answer.Usage, Cost: c.config.Prices.of(answer.Usage, outcome.CacheWritten)}
+	charge := Charge{Model: c.name, Usage: answer.Usage, Cost: c.config.Prices.cost(answer.Usage, outcome.CacheWritten)}
 	meter.end(charge, failure)
 	if req.Account != nil && charge.Usage.Total() > 0 {
 		req.Account.Charge(charge)
@@ -63,30 +66,35 @@ func (c *Client) attempt(ctx context.Context, req Request, prompt Prompt, key st
 	return answer, failure, nil
 }
 
-// enter waits for room under the model's limit, and reports whether there is some.
-func (c *Client) enter(ctx context.Context) bool {
-	if ctx.Err() != nil || c.slots == nil {
-		return ctx.Err() == nil
+// acquireSlot waits until max_concurrent allows another request. It reports false if ctx ends first.
+func (c *Client) acquireSlot(ctx context.Context) bool {
+	if ctx.Err() != nil {
+		return false
 	}
-	c.series.waiting.Inc()
-	defer c.series.waiting.Dec()
+	if c.slots == nil {
+		return true
+	}
+	c.metrics.waiting.Inc()
+	defer c.metrics.waiting.Dec()
 	return c.slots.Acquire(ctx, 1) == nil
 }
 
-func (c *Client) leave() {
+func (c *Client) releaseSlot() {
 	if c.slots != nil {
 		c.slots.Release(1)
 	}
 }
 
+// send calls the provider and streams its output into d. The error that it returns holds no secrets.
 func (c *Client) send(ctx context.Context, prompt Prompt, key string, d *draft) (Outcome, *Error) {
 	ctx, d.abort = context.WithCancelCause(ctx)
 	defer d.abort(nil)
-	defer d.watch()()
+	d.startIdleTimer()
+	defer d.idleTimer.Stop()
 	outcome, err := c.provider.Send(ctx, prompt, key, d.add)
 	switch {
 	case d.size > maxOutput, err != nil && ctx.Err() != nil:
-		return outcome, interrupted(ctx)
+		return outcome, contextError(ctx)
 	case err == nil:
 		return outcome, nil
 	}
@@ -94,15 +102,16 @@ func (c *Client) send(ctx context.Context, prompt Prompt, key string, d *draft) 
 	if typed, ok := errors.AsType[*Error](err); ok {
 		failure = *typed
 	}
-	failure.Detail = redact(failure.Detail, c.config.secrets())
+	failure.Detail = sanitizeDetail(failure.Detail, c.config.secrets())
 	return outcome, &failure
 }
 
-// judge finds fault with an answer that the server took for a success.
-func (c *Client) judge(prompt Prompt, d *draft, outcome Outcome, answer transcript.Assistant) *Error {
+// checkAnswer returns an error if an answer cannot be used although the server reported success.
+func (c *Client) checkAnswer(prompt Prompt, d *draft, outcome Outcome, answer transcript.Assistant) *Error {
 	switch {
-	case d.leaked && len(answer.Calls) == 0:
-		return &Error{Kind: NoResponse, Objection: toLeakedCall, Detail: "the model wrote a tool call as text; check the server's tool-call parser"}
+	case d.leakedCall && len(answer.Calls) == 0:
+		const detail = "the model wrote a tool call as text; check the server's tool-call parser"
+		return &Error{Kind: NoResponse, Objection: toLeakedCall, Detail: detail}
 	case answer.Text != "" || len(answer.Calls) > 0:
 		c.checkPromptWasRead(prompt, answer.Usage)
 		return nil
@@ -110,30 +119,30 @@ func (c *Client) judge(prompt Prompt, d *draft, outcome Outcome, answer transcri
 		return &Error{Kind: NoResponse, Objection: toForbiddenCall, Detail: "the model called a tool when it was told not to"}
 	case outcome.Truncated && answer.Usage.Output > 0:
 		return &Error{Kind: OutputCap, Detail: "the model reached its output cap while still reasoning"}
-	case d.thoughts.Len() > 0:
+	case d.reasoning.Len() > 0:
 		return &Error{Kind: NoResponse, Detail: "the answer held only reasoning; check the server's reasoning parser"}
-	case outcome.Truncated, prompt.estimate() > c.config.ContextWindow && c.config.ContextWindow > 0:
+	case outcome.Truncated, prompt.estimateTokens() > c.config.ContextWindow && c.config.ContextWindow > 0:
 		return &Error{Kind: Overflow, Detail: "the prompt left no room for an answer"}
 	}
 	return &Error{Kind: NoResponse, Detail: "the answer was empty"}
 }
 
-// checkPromptWasRead warns of a server that cuts prompts silently, as Ollama does.
+// checkPromptWasRead logs a warning if the server seems to cut prompts silently, as Ollama does.
 func (c *Client) checkPromptWasRead(prompt Prompt, usage transcript.Usage) {
 	const smallestWindow = 2000
 	if usage.Estimated || usage.Input < smallestWindow {
 		return
 	}
-	if estimate := prompt.estimate(); usage.Input < estimate/3 {
-		c.warnOfCutPrompt.Do(func() {
+	if estimate := prompt.estimateTokens(); usage.Input < estimate/3 {
+		c.cutPromptWarning.Do(func() {
 			c.log.Warn("the server read far less than was sent and may be cutting prompts; set context_window to the window that it serves",
 				zap.Int("read", usage.Input), zap.Int("estimate", estimate))
 		})
 	}
 }
 
-// interrupted says why ctx ended.
-func interrupted(ctx context.Context) *Error {
+// contextError converts the cause of an ended context into an [*Error].
+func contextError(ctx context.Context) *Error {
 	cause := context.Cause(ctx)
 	if failure, ok := errors.AsType[*Error](cause); ok {
 		return failure
@@ -144,8 +153,11 @@ func interrupted(ctx context.Context) *Error {
 	return &Error{Kind: Cancelled, Detail: cause.Error()}
 }
 
-func (p Prices) of(usage transcript.Usage, cacheWritten int) float64 {
-	read, write := *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
+// cost returns the price of one attempt's tokens.
+func (p Prices) cost(usage transcript.Usage, cacheWritten int) float64 {
+	readPrice := *cmp.Or(p.CacheRead, &p.Input)
+	writePrice := *cmp.Or(p.CacheWrite, &p.Input)
 	fresh := usage.Input - usage.Cached - cacheWritten
-	return (float64(fresh)*p.Input + float64(usage.Cached)*read + float64(cacheWritten)*write + float64(usage.Output)*p.Output) / 1e6
+	input := float64(fresh)*p.Input + float64(usage.Cached)*readPrice + float64(cacheWritten)*writePrice
+	return (input + float64(usage.Output)*p.Output) / 1e6
 }

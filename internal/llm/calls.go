@@ -24,34 +24,36 @@ var (
 	unsafeInName = regexp.MustCompile(`[^\w-]`)
 )
 
-// callIDs gives each call of a view an ID that is unique within it.
+// callIDs gives each call in a prompt an ID that is unique within that prompt.
 type callIDs struct {
 	short bool
 	taken map[string]bool
 }
 
-// assign keeps an ID if it can: any server takes a safe one. Outside the Messages protocol
-// a model also takes its own, and Kimi reads meaning into them.
-func (ids *callIDs) assign(id string, own bool) string {
-	fit := own && id != "" || safeID.MatchString(id)
+// assign returns id if it is unused and the server will accept it, and otherwise an ID derived from it.
+// allowAny keeps an ID with unusual characters, because Kimi reads meaning into the IDs that it wrote.
+func (ids *callIDs) assign(id string, allowAny bool) string {
+	accepted := (allowAny && id != "") || safeID.MatchString(id)
 	if ids.short {
-		fit = shortID.MatchString(id)
+		accepted = shortID.MatchString(id)
 	}
-	for ; !fit || ids.taken[id]; fit = true {
+	for !accepted || ids.taken[id] {
 		sum := sha256.Sum256([]byte(id + strconv.Itoa(len(ids.taken))))
 		id = base32.StdEncoding.EncodeToString(sum[:])[:shortIDLength]
+		accepted = true
 	}
 	ids.taken[id] = true
 	return id
 }
 
-// safeName makes whatever a model once called fit to replay.
+// safeName turns any tool name that a model once wrote into one that servers accept.
 func safeName(name string) string {
 	name = unsafeInName.ReplaceAllString(name, "_")
 	return cmp.Or(name[:min(len(name), maxNameLength)], "unnamed")
 }
 
-// safeArguments replaces what is not a JSON object, which servers would refuse for ever.
+// safeArguments returns "{}" for arguments that are not a JSON object. Servers would refuse every later
+// request of a conversation that held them.
 func safeArguments(arguments string) string {
 	arguments = strings.ToValidUTF8(arguments, "\ufffd")
 	if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !json.Valid([]byte(arguments)) {

@@ -37,14 +37,14 @@ func NewCatalog(options Options) *Catalog {
 			keys:     newKeyPool(config.APIKeys),
 			pictures: &catalog.pictures,
 			log:      options.Log.With(zap.String("model", name)),
-			series:   options.Metrics.of(name),
+			metrics:  options.Metrics.forModel(name),
 		}
 		if config.MaxConcurrent > 0 {
 			client.slots = semaphore.NewWeighted(int64(config.MaxConcurrent))
 		}
 		client.quirks.Store(uint32(knownQuirks(config)))
-		client.opensThoughts.Store(config.named("deepseek-r1", "qwq", "thinking", "minimax-m"))
-		client.warnOfCutPrompt.Interval = time.Hour
+		client.startsInReasoning.Store(config.nameContains("deepseek-r1", "qwq", "thinking", "minimax-m"))
+		client.cutPromptWarning.Interval = time.Hour
 		catalog.clients[name] = client
 	}
 	for _, client := range catalog.clients {
@@ -69,7 +69,7 @@ func (c *Catalog) chainFrom(first *Client) []*Client {
 // Model returns the client of the model with this name, or nil if there is none.
 func (c *Catalog) Model(name string) *Client { return c.clients[name] }
 
-// Close drops idle connections. Calls in flight are not disturbed.
+// Close closes idle sockets. Calls in flight are not disturbed.
 func (c *Catalog) Close() {
 	for _, client := range c.clients {
 		client.provider.Close()

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// maxAttempts is the one budget that retries, keys, mends and fallbacks share.
+	// maxAttempts bounds the requests of one call to Complete, across all retries, keys and fallback models.
 	maxAttempts = 10
-	// downFor is how long a model that gave no answer goes to the back of every chain.
+	// downFor is how long a model that gave no answer is tried last in every fallback chain.
 	downFor = 30 * time.Second
 )
 
@@ -26,70 +26,74 @@ type Client struct {
 	origin   string
 	config   Config
 	provider Provider
-	chain    []*Client // itself, then its fallbacks
+	chain    []*Client // this client, then its fallbacks
 	keys     *keyPool
-	slots    *semaphore.Weighted // nil without a limit
+	slots    *semaphore.Weighted // one for each request in flight; nil if there is no limit
 	pictures *picture.Loader
 	log      *zap.Logger
-	series   *series
+	metrics  *modelMetrics
 
-	// What experience has taught:
-	quirks        atomic.Uint32
-	opensThoughts atomic.Bool // its output begins within a thought
-	tookImages    atomic.Bool
-	blind, down   belief
+	// These fields hold what earlier requests have shown about the model.
+	quirks            atomic.Uint32
+	startsInReasoning atomic.Bool // the output begins with reasoning that has no opening tag
+	acceptedImages    atomic.Bool
+	refusesImages     expiringFlag
+	down              expiringFlag
 
-	warnOfCutPrompt rate.Sometimes
+	cutPromptWarning rate.Sometimes
 }
 
 // Name is the model's name in the configuration.
 func (c *Client) Name() string { return c.name }
 
-// ContextWindow is how many tokens the model can take.
+// ContextWindow is the size of the model's context window, in tokens.
 func (c *Client) ContextWindow() int { return c.config.ContextWindow }
 
 // Complete implements [Model]. If the fallbacks fail too, the error is this model's own.
 func (c *Client) Complete(ctx context.Context, req Request) (transcript.Assistant, error) {
 	call := &completion{req: req, attemptsLeft: maxAttempts}
-	chain := c.byHealth()
+	chain := c.chainByHealth()
 	var reported error
 	for i, model := range chain {
 		if call.attemptsLeft == 0 {
 			break
 		}
 		if i > 0 {
-			chain[i-1].series.fallbacks.Inc()
+			chain[i-1].metrics.fallbacks.Inc()
 			chain[i-1].log.Warn("falling back to another model", zap.String("fallback", model.name))
 		}
-		answer, err := model.newVisit(call, len(chain)-1-i).run(ctx)
-		switch kind := KindOf(err); {
+		fallbacksLeft := len(chain) - 1 - i
+		answer, err := model.newRetryLoop(call, fallbacksLeft).run(ctx)
+		kind := KindOf(err)
+		switch {
 		case err == nil:
 			return answer, nil
-		case ctx.Err() != nil, call.refused, kind == Overflow, kind == Moderation:
-			return call.written, err
+		case ctx.Err() != nil, call.accountRefused, kind == Overflow, kind == Moderation:
+			return call.partialAnswer, err
 		case kind == Overloaded, kind == NoResponse, kind == Timeout:
-			model.down.hold(downFor)
+			model.down.setFor(downFor)
 		}
 		if reported == nil || model == c {
 			reported = err
 		}
 	}
-	return call.written, reported
+	return call.partialAnswer, reported
 }
 
 // completion is the state of one call to Complete, across models.
 type completion struct {
-	req          Request
-	attemptsLeft int
-	written      transcript.Assistant // the latest text of a failed attempt
-	refused      bool                 // by the account
+	req            Request
+	attemptsLeft   int
+	partialAnswer  transcript.Assistant // the latest text of a failed attempt
+	accountRefused bool                 // the request's Account refused an attempt
 }
 
-// byHealth orders the chain so that no call begins by waiting on a model that just failed another.
-func (c *Client) byHealth() []*Client {
+// chainByHealth returns the fallback chain with the models that are down moved to its end, so that a call does
+// not begin by waiting for a model that has just failed.
+func (c *Client) chainByHealth() []*Client {
 	var up, down []*Client
 	for _, model := range c.chain {
-		if model.down.holds() {
+		if model.down.isSet() {
 			down = append(down, model)
 		} else {
 			up = append(up, model)
@@ -98,13 +102,13 @@ func (c *Client) byHealth() []*Client {
 	return append(up, down...)
 }
 
-// belief is a fact that lapses.
-type belief struct{ until atomic.Pointer[time.Time] }
+// expiringFlag is a boolean that turns false by itself after a time. It is safe for concurrent use.
+type expiringFlag struct{ until atomic.Pointer[time.Time] }
 
-func (b *belief) hold(d time.Duration) { b.until.Store(new(time.Now().Add(d))) }
-func (b *belief) drop()                { b.until.Store(nil) }
+func (f *expiringFlag) setFor(d time.Duration) { f.until.Store(new(time.Now().Add(d))) }
+func (f *expiringFlag) clear()                 { f.until.Store(nil) }
 
-func (b *belief) holds() bool {
-	until := b.until.Load()
+func (f *expiringFlag) isSet() bool {
+	until := f.until.Load()
 	return until != nil && time.Now().Before(*until)
 }

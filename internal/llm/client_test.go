@@ -12,16 +12,18 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-func limited(wait time.Duration) step {
+func limited(wait time.Duration) fakeAttempt {
 	return says().then(Outcome{}, &Error{Kind: RateLimit, RetryAfter: wait})
 }
 
-func final(kind ErrorKind) step { return says().then(Outcome{}, &Error{Kind: kind, Final: true}) }
+func final(kind ErrorKind) fakeAttempt {
+	return says().then(Outcome{}, &Error{Kind: kind, Final: true})
+}
 
 func TestAttempts(t *testing.T) {
 	const s = time.Second
 	ok, cut := says("ok"), says("par").then(Outcome{}, &Error{Kind: NoResponse})
-	thinks := step(func(_ context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
+	thinks := fakeAttempt(func(_ context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
 		emit(Delta{Reasoning: "hmm"})
 		return Outcome{}, nil
 	})
@@ -37,25 +39,27 @@ func TestAttempts(t *testing.T) {
 		kind        ErrorKind
 		least, most time.Duration
 	}{
-		"a cut stream":       {keys(), script{"a": {cut, ok}}, "a a", "ok", "", s / 4, s / 2},
-		"Retry-After":        {keys(), script{"a": {limited(7 * s), ok}}, "a a", "ok", "", 7 * s, 8 * s},
-		"too long a wait":    {keys(), script{"a": {limited(time.Hour)}}, "a", "", RateLimit, 0, 0},
-		"waits add up":       {keys(), script{"a": {limited(40 * s)}}, "a a a", "", RateLimit, 80 * s, 90 * s},
-		"hopeless":           {keys(), script{"a": {cut, fails(Overloaded)}}, "a a a a a", "par", Overloaded, 3 * s, 8 * s},
-		"empty":              {keys(), script{"a": {says(" ")}}, "a a a a a", "", NoResponse, 3 * s, 8 * s},
-		"only reasoning":     {keys(), script{"a": {thinks, ok}}, "a a", "ok", "", 0, s},
-		"capped in thought":  {keys(), script{"a": {thinks.then(Outcome{Truncated: true}, nil)}}, "a", "", OutputCap, 0, 0},
-		"capped at nothing":  {keys(), script{"a": {says().then(Outcome{Truncated: true}, nil)}}, "a", "", Overflow, 0, 0},
-		"endless":            {keys(), script{"a": {says("par", strings.Repeat("a", maxOutput))}}, "a", "par", OutputCap, 0, 0},
-		"silent":             {keys(), script{"a": {hangs}}, "a a", "", Timeout, 360 * s, 360 * s},
-		"the only key":       {keys("1"), script{"a1": {fails(Auth)}}, "a1", "", Auth, 0, 0},
-		"the next key":       {keys("1", "2", "3", "4"), script{"a1": {fails(Auth)}, "a2": {fails(Quota)}, "a3": {limited(s)}, "a4": {ok}}, "a1 a2 a3 a4", "ok", "", 0, 0},
-		"every key refused":  {keys("1", "2"), script{"a1": {fails(Auth)}, "a2": {fails(Auth)}}, "a1 a2", "", NoUsableKey, 0, 0},
-		"every key spent":    {keys("1", "2"), script{"a1": {fails(Quota)}, "a2": {fails(Quota)}}, "a1 a2", "", Quota, 0, 0},
-		"the soonest key":    {keys("1", "2"), script{"a1": {limited(9 * s), ok}, "a2": {limited(30 * s)}}, "a1 a2 a1", "ok", "", 9 * s, 10 * s},
-		"fallbacks":          {ring, script{"a": {fails(Quota)}, "b": {limited(30 * s)}, "c": {ok}}, "a b c", "ok", "", 0, 0},
-		"silent, with help":  {ring, script{"a": {hangs}, "b": {ok}}, "a b", "ok", "", 180 * s, 180 * s},
-		"one budget":         {ring, script{"a": {fails(Overloaded)}, "b": {cut}, "c": {fails(RateLimit)}}, "a a a b b b c c c c", "par", Overloaded, 3 * s, 7 * s},
+		"a cut stream":      {keys(), script{"a": {cut, ok}}, "a a", "ok", "", s / 4, s / 2},
+		"Retry-After":       {keys(), script{"a": {limited(7 * s), ok}}, "a a", "ok", "", 7 * s, 8 * s},
+		"too long a wait":   {keys(), script{"a": {limited(time.Hour)}}, "a", "", RateLimit, 0, 0},
+		"waits add up":      {keys(), script{"a": {limited(40 * s)}}, "a a a", "", RateLimit, 80 * s, 90 * s},
+		"hopeless":          {keys(), script{"a": {cut, fails(Overloaded)}}, "a a a a a", "par", Overloaded, 3 * s, 8 * s},
+		"empty":             {keys(), script{"a": {says(" ")}}, "a a a a a", "", NoResponse, 3 * s, 8 * s},
+		"only reasoning":    {keys(), script{"a": {thinks, ok}}, "a a", "ok", "", 0, s},
+		"capped in thought": {keys(), script{"a": {thinks.then(Outcome{Truncated: true}, nil)}}, "a", "", OutputCap, 0, 0},
+		"capped at nothing": {keys(), script{"a": {says().then(Outcome{Truncated: true}, nil)}}, "a", "", Overflow, 0, 0},
+		"endless":           {keys(), script{"a": {says("par", strings.Repeat("a", maxOutput))}}, "a", "par", OutputCap, 0, 0},
+		"silent":            {keys(), script{"a": {hangs}}, "a a", "", Timeout, 360 * s, 360 * s},
+		"the only key":      {keys("1"), script{"a1": {fails(Auth)}}, "a1", "", Auth, 0, 0},
+		"the next key": {keys("1", "2", "3", "4"), script{"a1": {fails(Auth)}, "a2": {fails(Quota)}, "a3": {limited(s)}, "a4": {ok}},
+			"a1 a2 a3 a4", "ok", "", 0, 0},
+		"every key refused": {keys("1", "2"), script{"a1": {fails(Auth)}, "a2": {fails(Auth)}}, "a1 a2", "", NoUsableKey, 0, 0},
+		"every key spent":   {keys("1", "2"), script{"a1": {fails(Quota)}, "a2": {fails(Quota)}}, "a1 a2", "", Quota, 0, 0},
+		"the soonest key":   {keys("1", "2"), script{"a1": {limited(9 * s), ok}, "a2": {limited(30 * s)}}, "a1 a2 a1", "ok", "", 9 * s, 10 * s},
+		"fallbacks":         {ring, script{"a": {fails(Quota)}, "b": {limited(30 * s)}, "c": {ok}}, "a b c", "ok", "", 0, 0},
+		"silent, with help": {ring, script{"a": {hangs}, "b": {ok}}, "a b", "ok", "", 180 * s, 180 * s},
+		"one budget": {ring, script{"a": {fails(Overloaded)}, "b": {cut}, "c": {fails(RateLimit)}}, "a a a b b b c c c c", "par",
+			Overloaded, 3 * s, 7 * s},
 		"a turn for each":    {many, script{"a1": {fails(Auth)}, "b": {ok}}, strings.Repeat("a1 ", 9) + "b", "ok", "", 0, 0},
 		"told not to retry":  {ring, script{"a": {final(Overloaded)}, "b": {final(RateLimit)}, "c": {ok}}, "a b c", "ok", "", 0, 0},
 		"overflow is final":  {ring, script{"a": {fails(Overflow)}}, "a", "", Overflow, 0, 0},
@@ -63,9 +67,9 @@ func TestAttempts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				f, started := newFleet(tt.models, tt.script), time.Now()
+				f, started := newFakeCatalog(tt.models, tt.script), time.Now()
 				answer, err := f.ask(t, Request{})
-				took, routes := time.Since(started), f.taken()
+				took, routes := time.Since(started), f.takeRoutes()
 				if answer.Text != tt.text || KindOf(err) != tt.kind || routes != tt.routes || took < tt.least || took > tt.most {
 					t.Errorf("got %q, %v by %q in %v", answer.Text, err, routes, took)
 				}
@@ -78,17 +82,18 @@ func TestAttempts(t *testing.T) {
 }
 
 // expect asks once and checks how that went.
-func (f *fleet) expect(t *testing.T, routes string, kind ErrorKind) {
+func (f *fakeCatalog) expect(t *testing.T, routes string, kind ErrorKind) {
 	t.Helper()
 	_, err := f.ask(t, Request{})
-	if got := f.taken(); got != routes || KindOf(err) != kind {
+	if got := f.takeRoutes(); got != routes || KindOf(err) != kind {
 		t.Errorf("got %v by %q, want %q by %q", err, got, kind, routes)
 	}
 }
 
 func TestKeysCoolDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFleet(map[string]Config{"a": {APIKeys: []string{"1", "2"}}}, script{"a1": {fails(Auth), fails(Auth), says("ok")}, "a2": {says("ok")}})
+		f := newFakeCatalog(map[string]Config{"a": {APIKeys: []string{"1", "2"}}},
+			script{"a1": {fails(Auth), fails(Auth), says("ok")}, "a2": {says("ok")}})
 		for _, coolDown := range []time.Duration{5 * time.Second, 10 * time.Second} {
 			f.expect(t, "a1 a2", "")
 			time.Sleep(coolDown - time.Millisecond)
@@ -99,10 +104,10 @@ func TestKeysCoolDown(t *testing.T) {
 	})
 }
 
-func TestASpentKeyRestsUntilItsReset(t *testing.T) {
+func TestAnExhaustedKeyCoolsDownUntilItsReset(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		spent := says().then(Outcome{}, &Error{Kind: Quota, RetryAfter: 3 * time.Hour})
-		f := newFleet(map[string]Config{"a": {APIKeys: []string{"1", "2"}}}, script{"a1": {spent, says("ok")}, "a2": {says("ok")}})
+		f := newFakeCatalog(map[string]Config{"a": {APIKeys: []string{"1", "2"}}}, script{"a1": {spent, says("ok")}, "a2": {says("ok")}})
 		f.expect(t, "a1 a2", "")
 		time.Sleep(3*time.Hour - time.Second)
 		f.expect(t, "a2", "")
@@ -117,14 +122,14 @@ func TestTheLastKeySurvivesAStrayRefusal(t *testing.T) {
 			time.Sleep(time.Second)
 			return Outcome{}, &Error{Kind: Auth}
 		}
-		f := lone(Config{}, slowly, slowly, slowly, says("ok"), fails(Auth), fails(Auth), fails(Auth), says("ok"))
+		f := singleModel(Config{}, slowly, slowly, slowly, says("ok"), fails(Auth), fails(Auth), fails(Auth), says("ok"))
 		var together sync.WaitGroup
 		for range 3 {
 			together.Go(func() { _, _ = f.ask(t, Request{}) })
 		}
 		together.Wait()
 		f.expect(t, "a a a a", "")
-		for range deadAfter {
+		for range maxAuthFailures {
 			f.expect(t, "a", Auth)
 		}
 		f.expect(t, "", NoUsableKey)
@@ -135,7 +140,7 @@ func TestTheLastKeySurvivesAStrayRefusal(t *testing.T) {
 
 func TestAModelThatIsDownGoesLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFleet(map[string]Config{"a": {Fallback: []string{"b"}}, "b": {}}, script{"a": {hangs, says("ok")}, "b": {says("ok")}})
+		f := newFakeCatalog(map[string]Config{"a": {Fallback: []string{"b"}}, "b": {}}, script{"a": {hangs, says("ok")}, "b": {says("ok")}})
 		f.expect(t, "a b", "")
 		f.expect(t, "b", "")
 		time.Sleep(downFor)
@@ -143,10 +148,10 @@ func TestAModelThatIsDownGoesLast(t *testing.T) {
 	})
 }
 
-func TestOnlyContentCountsAsLife(t *testing.T) {
-	for delta, want := range map[Delta]ErrorKind{{Text: "a"}: "", {Reasoning: "a"}: "", {Kept: 1}: "", {}: Timeout} {
+func TestOnlyContentResetsTheIdleTimeout(t *testing.T) {
+	for delta, want := range map[Delta]ErrorKind{{Text: "a"}: "", {Reasoning: "a"}: "", {OtherBytes: 1}: "", {}: Timeout} {
 		synctest.Test(t, func(t *testing.T) {
-			_, err := lone(Config{IdleTimeout: 2 * time.Second}, func(ctx context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
+			_, err := singleModel(Config{IdleTimeout: 2 * time.Second}, func(ctx context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
 				for range 9 {
 					time.Sleep(time.Second)
 					emit(delta)
@@ -165,15 +170,16 @@ func TestCancellingEndsAWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
-		f, started := lone(Config{}, limited(time.Minute)), time.Now()
-		if _, err := f.Model("a").Complete(ctx, Request{}); KindOf(err) != Cancelled || time.Since(started) != time.Second || f.taken() != "a" {
+		f, started := singleModel(Config{}, limited(time.Minute)), time.Now()
+		if _, err := f.Model("a").Complete(ctx, Request{}); KindOf(err) != Cancelled || time.Since(started) != time.Second ||
+			f.takeRoutes() != "a" {
 			t.Errorf("got %v after %v", err, time.Since(started))
 		}
 	})
 }
 
-func TestAnUnopenedThoughtIsShownOnlyOnce(t *testing.T) {
-	f := lone(Config{}, says("hmm", "</think>", "o", "k"))
+func TestReasoningWithoutAnOpeningTagIsShownOnlyOnce(t *testing.T) {
+	f := singleModel(Config{}, says("hmm", "</think>", "o", "k"))
 	for _, want := range [][]string{{"hmm", "o", "ok"}, {"o", "ok"}} {
 		var previews []string
 		answer, err := f.ask(t, Request{OnText: func(soFar string) { previews = append(previews, soFar) }})
@@ -185,7 +191,7 @@ func TestAnUnopenedThoughtIsShownOnlyOnce(t *testing.T) {
 
 func TestCallsOfATruncatedAnswer(t *testing.T) {
 	calls := []transcript.Call{{ID: "x", Name: "f"}, {ID: "x", Name: "f"}, {Name: "f", Arguments: `{"cut`}}
-	answer, err := lone(Config{}, says().then(Outcome{Calls: calls, Truncated: true}, nil)).ask(t, Request{})
+	answer, err := singleModel(Config{}, says().then(Outcome{Calls: calls, Truncated: true}, nil)).ask(t, Request{})
 	ids := map[string]bool{"": true}
 	for _, call := range answer.Calls {
 		ids[call.ID] = true
@@ -196,8 +202,8 @@ func TestCallsOfATruncatedAnswer(t *testing.T) {
 }
 
 func TestALongPromptExplainsAVagueFailure(t *testing.T) {
-	for _, vague := range []step{says(), says().then(Outcome{}, &Error{Kind: BadRequest, Status: 400, Objection: Unexplained})} {
-		if _, err := lone(Config{ContextWindow: 1024}, vague).ask(t, Request{System: strings.Repeat("长", 1100)}); KindOf(err) != Overflow {
+	for _, vague := range []fakeAttempt{says(), says().then(Outcome{}, &Error{Kind: BadRequest, Status: 400, Objection: Unexplained})} {
+		if _, err := singleModel(Config{ContextWindow: 1024}, vague).ask(t, Request{System: strings.Repeat("长", 1100)}); KindOf(err) != Overflow {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -205,7 +211,7 @@ func TestALongPromptExplainsAVagueFailure(t *testing.T) {
 
 func TestHistoryThatCrashesTheServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := lone(Config{ReasoningReplay: "preserve"}, func(ctx context.Context, prompt Prompt, emit func(Delta)) (Outcome, error) {
+		f := singleModel(Config{ReasoningReplay: "preserve"}, func(ctx context.Context, prompt Prompt, emit func(Delta)) (Outcome, error) {
 			if prompt.Messages[1].Reasoning.Text != "" {
 				return Outcome{}, &Error{Kind: Overloaded, Status: 500}
 			}
@@ -219,7 +225,7 @@ func TestHistoryThatCrashesTheServer(t *testing.T) {
 }
 
 func TestASilentlyCutPromptIsLogged(t *testing.T) {
-	f := lone(Config{}, says("ok").then(Outcome{Usage: transcript.Usage{Input: 4096, Output: 1}}, nil))
+	f := singleModel(Config{}, says("ok").then(Outcome{Usage: transcript.Usage{Input: 4096, Output: 1}}, nil))
 	for _, tt := range []struct{ tokens, warnings int }{{6000, 0}, {20000, 1}, {20000, 1}} {
 		if _, err := f.ask(t, Request{System: strings.Repeat("长", tt.tokens)}); err != nil || f.logs.Len() != tt.warnings {
 			t.Errorf("%+v: got %v and %v", tt, err, f.logs.All())
@@ -229,7 +235,7 @@ func TestASilentlyCutPromptIsLogged(t *testing.T) {
 
 func TestErrorsAreRedacted(t *testing.T) {
 	echo := &Error{Kind: Auth, Detail: "hunter22,\nswordfish, sk-abc***xyz, org-8d7f6g5h " + strings.Repeat("长", 999)}
-	f := newFleet(map[string]Config{"a": {APIKeys: []string{"hunter22"}, Headers: []string{"X-Auth: Token swordfish"}}},
+	f := newFakeCatalog(map[string]Config{"a": {APIKeys: []string{"hunter22"}, Headers: []string{"X-Auth: Token swordfish"}}},
 		script{"ahunter22": {says().then(Outcome{}, echo)}})
 	_, err := f.ask(t, Request{})
 	if got := err.Error(); !strings.HasPrefix(got, "auth: [redacted], [redacted], [redacted], [redacted] 长") || len(got) > 700 {

@@ -3,10 +3,13 @@ package llm
 import (
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"gatewayd/internal/redact"
 )
 
 // Config describes one model.
@@ -27,9 +30,9 @@ type Config struct {
 	// MaxTokens caps the output. Zero leaves it to the provider.
 	MaxTokens   int      `mapstructure:"max_tokens" min:"0" max:"10000000"`
 	Temperature *float64 `mapstructure:"temperature" min:"0" max:"2"`
-	// ExtraBody is a JSON object whose members join every request.
+	// ExtraBody is a JSON object whose members are added to every request.
 	ExtraBody string `mapstructure:"extra_body"`
-	// Headers, each "Name: value", join every request.
+	// Headers, each "Name: value", are added to every request.
 	Headers []string `mapstructure:"headers" secret:"true" pairs:":"`
 
 	// MaxConcurrent bounds the requests in flight. Zero is no limit.
@@ -43,13 +46,13 @@ type Config struct {
 type Prices struct {
 	Input  float64 `mapstructure:"input" min:"0"`
 	Output float64 `mapstructure:"output" min:"0"`
-	// These two are the price of Input when unset.
+	// CacheRead and CacheWrite default to the price of Input.
 	CacheRead  *float64 `mapstructure:"cache_read" min:"0"`
 	CacheWrite *float64 `mapstructure:"cache_write" min:"0"`
 }
 
 // Validate reports the faults that the fields' tags cannot express.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	var extra map[string]json.RawMessage
 	if c.ExtraBody != "" && (json.Unmarshal([]byte(c.ExtraBody), &extra) != nil || extra == nil) {
 		fault("extra_body", "is not a JSON object", `write it in single quotes, as in '{"enable_thinking": true}'`)
@@ -59,7 +62,8 @@ func (c Config) Validate(fault func(key, cause, mend string)) {
 		"max_tokens", "max_completion_tokens", "temperature",
 	} {
 		if extra[member] != nil {
-			fault("extra_body", "sets "+member+", which gatewayd writes itself", "remove it; name, max_tokens and temperature are settings of the model")
+			fault("extra_body", "sets "+member+", which gatewayd writes itself",
+				"remove it; name, max_tokens and temperature are settings of the model")
 		}
 	}
 	for _, header := range c.Headers {
@@ -75,14 +79,12 @@ func (c Config) Validate(fault func(key, cause, mend string)) {
 	}
 }
 
-// secrets lists what a server may echo and a log must not hold.
+// secrets lists the credentials that a server may repeat in an error message.
 func (c Config) secrets() []string {
-	const shortest = 8 // a header's value that is shorter is a word, not a credential
-	secrets := append([]string(nil), c.APIKeys...)
+	secrets := slices.Clone(c.APIKeys)
 	for _, header := range c.Headers {
-		if value := header[strings.LastIndexAny(header, ": ")+1:]; len(value) >= shortest {
-			secrets = append(secrets, value)
-		}
+		name, value, _ := strings.Cut(header, ":")
+		secrets = append(secrets, redact.SecretsIn(name, value)...)
 	}
 	return secrets
 }
@@ -90,16 +92,16 @@ func (c Config) secrets() []string {
 func (c Config) address() *url.URL {
 	address, err := url.Parse(c.BaseURL)
 	if err != nil {
-		return &url.URL{} // the provider reports it
+		return &url.URL{} // the provider reports the invalid URL at the first request
 	}
 	return address
 }
 
-// origin identifies the model in a transcript. It outlasts a change of its name in the configuration.
+// origin identifies the model in a transcript. It stays the same if the model is renamed in the configuration.
 func (c Config) origin() string { return c.API + ":" + c.address().Host + "/" + c.Name }
 
-// named reports whether the provider's name for the model holds any of these parts.
-func (c Config) named(parts ...string) bool {
+// nameContains reports whether the provider's name for the model holds any of these parts.
+func (c Config) nameContains(parts ...string) bool {
 	name := strings.ToLower(c.Name)
 	for _, part := range parts {
 		if strings.Contains(name, part) {

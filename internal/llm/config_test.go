@@ -15,7 +15,8 @@ func TestValidate(t *testing.T) {
 		{Config{APIKeys: []string{"one\ntwo"}}, "api_keys"},
 	} {
 		got := ""
-		if tt.config.Validate(func(key, _, _ string) { got += key }); got != tt.want {
+		tt.config.Validate(func(key, _, _ string) { got += key })
+		if got != tt.want {
 			t.Errorf("%+v: faults in %q, want %q", tt.config, got, tt.want)
 		}
 	}

@@ -10,39 +10,41 @@ import (
 // maxOutput bounds one answer, at several times the most that any model may write.
 const maxOutput = 4 << 20
 
-// draft is an answer while it is being written. It ends the attempt if the model falls silent or runs on.
+// draft collects an answer while the model writes it. It aborts the attempt if the model is idle for too long
+// or writes too much.
 type draft struct {
-	prose
-	size    int
-	preview string
+	thinkFilter
+	size    int    // bytes of output so far
+	preview string // the text that onText was last given
 
-	onText   func(string)
-	meter    *meter
-	abort    context.CancelCauseFunc
-	patience time.Duration
-	watchdog *time.Timer
+	onText      func(string)
+	meter       *meter
+	abort       context.CancelCauseFunc
+	idleTimeout time.Duration
+	idleTimer   *time.Timer
 }
 
-func (d *draft) watch() (stop func() bool) {
-	d.watchdog = time.AfterFunc(d.patience, func() {
-		d.abort(&Error{Kind: Timeout, Detail: "no output for " + d.patience.String()})
+func (d *draft) startIdleTimer() {
+	d.idleTimer = time.AfterFunc(d.idleTimeout, func() {
+		d.abort(&Error{Kind: Timeout, Detail: "no output for " + d.idleTimeout.String()})
 	})
-	return d.watchdog.Stop
+
 }
 
 func (d *draft) add(delta Delta) {
-	size := len(delta.Text) + len(delta.Reasoning) + delta.Kept
+	size := len(delta.Text) + len(delta.Reasoning) + delta.OtherBytes
 	if size == 0 {
 		return
 	}
-	if d.size += size; d.size > maxOutput {
+	d.size += size
+	if d.size > maxOutput {
 		d.abort(&Error{Kind: OutputCap, Detail: "the answer passed 4 MiB"})
 		return
 	}
-	d.watchdog.Reset(d.patience)
-	d.meter.wrote(size)
+	d.idleTimer.Reset(d.idleTimeout)
+	d.meter.recordOutput(size)
 	if delta.Reasoning != "" {
-		d.reason(delta.Reasoning)
+		d.writeReasoning(delta.Reasoning)
 	}
 	d.write(delta.Text)
 	if text := d.visible(); d.onText != nil && text != "" && text != d.preview {
@@ -51,23 +53,25 @@ func (d *draft) add(delta Delta) {
 	}
 }
 
-// usage fills what the provider did not report with estimates.
+// usage returns the tokens of the attempt, with estimates for what the provider did not report.
 func (d *draft) usage(prompt Prompt, outcome Outcome, failure *Error) transcript.Usage {
 	usage := outcome.Usage
-	// A request that was refused or never arrived is free; one that we walked away from is not.
+	// A request that was refused or never arrived is free. One that timed out or was cancelled is still billed.
 	if d.size == 0 && failure != nil && failure.Kind != Timeout && failure.Kind != Cancelled {
 		return usage
 	}
 	if usage.Input == 0 {
-		usage.Input, usage.Estimated = prompt.estimate(), true
+		usage.Input = prompt.estimateTokens()
+		usage.Estimated = true
 	}
 	if usage.Output == 0 || failure != nil {
-		written := transcript.EstimateTokens(d.text.String()) + transcript.EstimateTokens(d.thoughts.String())
+		written := transcript.EstimateTokens(d.text.String()) + transcript.EstimateTokens(d.reasoning.String())
 		for _, call := range outcome.Calls {
 			written += transcript.EstimateTokens(call.Name + call.Arguments)
 		}
 		if written > usage.Output {
-			usage.Output, usage.Estimated = written, true
+			usage.Output = written
+			usage.Estimated = true
 		}
 	}
 	return usage

@@ -3,7 +3,11 @@ package llm
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
+
+	"gatewayd/internal/redact"
 )
 
 // ErrorKind says why a model call failed. It is also a metric label.
@@ -15,7 +19,7 @@ const (
 	NoUsableKey  ErrorKind = "no_usable_key"
 	Quota        ErrorKind = "quota"
 	RateLimit    ErrorKind = "rate_limit"
-	Overloaded   ErrorKind = "overloaded" // and any other fault of the server
+	Overloaded   ErrorKind = "overloaded" // also any other failure of the server
 	Overflow     ErrorKind = "overflow"   // the prompt does not fit the window
 	OutputCap    ErrorKind = "output_cap"
 	Moderation   ErrorKind = "moderation"
@@ -33,19 +37,19 @@ type Error struct {
 	// Detail is for the log, never for a chat. It holds no key.
 	Detail     string
 	RetryAfter time.Duration
-	// Final is the server's word that the same request would fail again, however late.
+	// Final is set if the server said that the same request would fail again at any later time.
 	Final bool
-	// Objection is what a refused request was refused for, if the server said.
+	// Objection is the reason for which the server refused the request, if it gave one.
 	Objection Objection
 }
 
-// Objection is the part of a request that a server would not take.
+// Objection names the part of a request that a server refused.
 type Objection string
 
-// The objections that a [Client] can meet.
+// The objections to which a [Client] can adapt a request.
 const (
 	ToImages           Objection = "images"
-	ToSize             Objection = "size" // in bytes
+	ToSize             Objection = "size" // the request has too many bytes
 	ToReasoning        Objection = "reasoning"
 	ToMissingReasoning Objection = "missing_reasoning"
 	ToSignature        Objection = "signature"
@@ -55,7 +59,7 @@ const (
 	ToStreamOptions    Objection = "stream_options"
 	ToEffortWithTools  Objection = "effort_with_tools"
 	ToCallIDs          Objection = "call_ids"
-	ToOneImage         Objection = "one_image" // not to images as such
+	ToOneImage         Objection = "one_image" // a particular image; the model does take others
 	ToSchemas          Objection = "schemas"
 	ToRoleOrder        Objection = "role_order"
 	ToCacheMarks       Objection = "cache_marks"
@@ -75,4 +79,24 @@ func KindOf(err error) ErrorKind {
 		return e.Kind
 	}
 	return ""
+}
+
+// credentialPattern matches the keys and account IDs that providers echo, whole or partly masked.
+var credentialPattern = regexp.MustCompile(
+	`\b(?:sk|ak|org|proj|gsk|xai)[-_][\w*.-]{6,}|\bAIza[\w-]{10,}|\b[Bb]earer [\w.~+/=-]{12,}|\w*\*{4,}\w*`)
+
+// sanitizeDetail turns a server's error message into one short line without credentials, for the log.
+func sanitizeDetail(detail string, secrets []string) string {
+	const maxLength = 600
+	for _, secret := range secrets {
+		if secret != "" {
+			detail = strings.ReplaceAll(detail, secret, redact.Mask)
+		}
+	}
+	detail = credentialPattern.ReplaceAllString(detail, redact.Mask)
+	detail = strings.Join(strings.Fields(detail), " ")
+	if len(detail) > maxLength {
+		detail = detail[:maxLength] + "…"
+	}
+	return strings.ToValidUTF8(detail, "")
 }

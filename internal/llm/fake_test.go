@@ -13,10 +13,10 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// step is what a fake provider does with one attempt. The fakes let tests run on a fake clock.
-type step func(context.Context, Prompt, func(Delta)) (Outcome, error)
+// fakeAttempt is what a fake provider does with one attempt. Fake providers let tests run on a fake clock.
+type fakeAttempt func(context.Context, Prompt, func(Delta)) (Outcome, error)
 
-func says(pieces ...string) step {
+func says(pieces ...string) fakeAttempt {
 	return func(_ context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
 		for _, piece := range pieces {
 			emit(Delta{Text: piece})
@@ -26,14 +26,14 @@ func says(pieces ...string) step {
 }
 
 // then ends a step with this outcome or error.
-func (s step) then(outcome Outcome, err error) step {
+func (s fakeAttempt) then(outcome Outcome, err error) fakeAttempt {
 	return func(ctx context.Context, prompt Prompt, emit func(Delta)) (Outcome, error) {
 		_, _ = s(ctx, prompt, emit)
 		return outcome, err
 	}
 }
 
-func fails(kind ErrorKind) step { return says().then(Outcome{}, &Error{Kind: kind}) }
+func fails(kind ErrorKind) fakeAttempt { return says().then(Outcome{}, &Error{Kind: kind}) }
 
 func hangs(ctx context.Context, _ Prompt, _ func(Delta)) (Outcome, error) {
 	<-ctx.Done()
@@ -41,10 +41,10 @@ func hangs(ctx context.Context, _ Prompt, _ func(Delta)) (Outcome, error) {
 }
 
 // script holds the steps for each route: a model's name followed by a key. The last step repeats.
-type script map[string][]step
+type script map[string][]fakeAttempt
 
-// fleet is a catalog of fake providers.
-type fleet struct {
+// fakeCatalog is a catalog of fake providers.
+type fakeCatalog struct {
 	*Catalog
 	metrics *Metrics
 	logs    *observer.ObservedLogs
@@ -54,9 +54,9 @@ type fleet struct {
 	routes []string
 }
 
-func newFleet(models map[string]Config, s script) *fleet {
+func newFakeCatalog(models map[string]Config, s script) *fakeCatalog {
 	core, logs := observer.New(zap.WarnLevel)
-	f := &fleet{metrics: NewMetrics(prometheus.NewRegistry()), logs: logs, script: script{}}
+	f := &fakeCatalog{metrics: NewMetrics(prometheus.NewRegistry()), logs: logs, script: script{}}
 	for route, steps := range s {
 		f.script[route] = steps
 	}
@@ -64,26 +64,26 @@ func newFleet(models map[string]Config, s script) *fleet {
 		config.Name = name
 		models[name] = config
 	}
-	dial := func(config Config) Provider { return fake{f, config.Name} }
+	dial := func(config Config) Provider { return fakeProvider{f, config.Name} }
 	f.Catalog = NewCatalog(Options{Models: models, Dial: dial, Log: zap.New(core), Metrics: f.metrics})
 	return f
 }
 
-// lone is a fleet of the one model "a", which has no key.
-func lone(config Config, steps ...step) *fleet {
-	return newFleet(map[string]Config{"a": config}, script{"a": steps})
+// singleModel returns a catalog with only the model "a", which has no key.
+func singleModel(config Config, steps ...fakeAttempt) *fakeCatalog {
+	return newFakeCatalog(map[string]Config{"a": config}, script{"a": steps})
 }
 
 // ask puts a question to the model "a".
-func (f *fleet) ask(t *testing.T, req Request) (transcript.Assistant, error) {
+func (f *fakeCatalog) ask(t *testing.T, req Request) (transcript.Assistant, error) {
 	if req.Messages == nil {
 		req.Messages = []transcript.Message{{Role: transcript.RoleUser, Text: "hi"}}
 	}
 	return f.Model("a").Complete(t.Context(), req)
 }
 
-// taken lists the routes of the attempts since it was last called.
-func (f *fleet) taken() string {
+// takeRoutes lists the routes of the attempts since it was last called.
+func (f *fakeCatalog) takeRoutes() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	routes := strings.Join(f.routes, " ")
@@ -91,12 +91,14 @@ func (f *fleet) taken() string {
 	return routes
 }
 
-type fake struct {
-	*fleet
+type fakeProvider struct {
+	*fakeCatalog
 	model string
 }
 
-func (f fake) Send(ctx context.Context, prompt Prompt, key string, emit func(Delta)) (Outcome, error) {
+func (fakeProvider) Protocol() Protocol { return Protocol{} }
+
+func (f fakeProvider) Send(ctx context.Context, prompt Prompt, key string, emit func(Delta)) (Outcome, error) {
 	route := f.model + key
 	f.mu.Lock()
 	f.routes = append(f.routes, route)
@@ -108,17 +110,18 @@ func (f fake) Send(ctx context.Context, prompt Prompt, key string, emit func(Del
 	return steps[0](ctx, prompt, emit)
 }
 
-// purse is an account that admits so many attempts.
-type purse struct {
+// fakeAccount allows a fixed number of attempts.
+type fakeAccount struct {
 	admits  int
 	refusal error
 	charges []Charge
 }
 
-func (p *purse) Charge(c Charge) { p.charges = append(p.charges, c) }
+func (p *fakeAccount) Charge(c Charge) { p.charges = append(p.charges, c) }
 
-func (p *purse) Admit(context.Context) error {
-	if p.admits--; p.admits < 0 {
+func (p *fakeAccount) Admit(context.Context) error {
+	p.admits--
+	if p.admits < 0 {
 		return p.refusal
 	}
 	return nil

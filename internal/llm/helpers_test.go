@@ -31,7 +31,8 @@ func dialAt(t *testing.T, url string, config llm.Config) *llm.Client {
 	catalog := llm.NewCatalog(llm.Options{
 		Models: map[string]llm.Config{"main": config},
 		Dial: func(config llm.Config) llm.Provider {
-			if config.BaseURL = url; config.API == "anthropic" {
+			config.BaseURL = url
+			if config.API == "anthropic" {
 				return anthropic.New(config)
 			}
 			return openai.New(config)

@@ -13,19 +13,17 @@ var ErrInterrupted = errors.New("interrupted by a new message")
 
 type interruptKey struct{}
 
-// WithInterrupt makes [Ask] give way when interrupt is closed. Unlike cancelling
-// ctx, that touches only model calls, and only those that are not protected.
+// WithInterrupt returns a context under which [Ask] returns early once interrupt is closed.
+// Unlike cancelling ctx, closing interrupt affects nothing but model calls.
 func WithInterrupt(ctx context.Context, interrupt <-chan struct{}) context.Context {
 	return context.WithValue(ctx, interruptKey{}, interrupt)
 }
 
-// Protect shields the model calls made under the returned context from
-// interrupts, but not from cancellation or a deadline. Being only a context,
-// protection nests, and ends with its scope on every path.
+// Protect returns a context under which model calls ignore interrupts. Cancellation and deadlines still apply.
 func Protect(ctx context.Context) context.Context { return WithInterrupt(ctx, nil) }
 
-// Ask is m.Complete, which an interrupt ends with ErrInterrupted. An answer
-// that was complete before the interrupt could take effect is returned.
+// Ask calls m.Complete, and returns ErrInterrupted if the context's interrupt fires first. An answer that was
+// complete before the interrupt could take effect is still returned.
 func Ask(ctx context.Context, m Model, req Request) (transcript.Assistant, error) {
 	interrupt, _ := ctx.Value(interruptKey{}).(<-chan struct{})
 	if interrupt == nil {

@@ -1,4 +1,5 @@
-// Package llm is how the agent talks to language models, whatever their wire format.
+// Package llm calls language models, whatever their protocol. A [Client] builds the prompt, retries, rotates
+// keys and falls back to other models. A [Provider] only translates one attempt to and from its protocol.
 package llm
 
 import (
@@ -11,14 +12,13 @@ import (
 
 // Model completes a conversation.
 type Model interface {
-	// Complete returns text, tool calls or both, and never an empty answer. It
-	// does all the retrying that is worthwhile, so a caller does none. Every error
-	// is an [*Error], or the one that the request's Account returned. Beside an
-	// error it returns whatever text was written, marked Incomplete.
+	// Complete returns text, tool calls or both, and never an empty answer. It does all the retrying, so its
+	// caller does none. Every error is an [*Error], or the one that the request's Account returned. With an error
+	// it also returns any text that the model wrote, marked Incomplete.
 	Complete(ctx context.Context, req Request) (transcript.Assistant, error)
 }
 
-// Request is one question to a model. Complete does not change it.
+// Request is the input of one call to a model. Complete does not change it.
 type Request struct {
 	System   string
 	Messages []transcript.Message
@@ -33,7 +33,7 @@ type Request struct {
 	// OnText, if set, is given all the visible text so far whenever it grows.
 	// After a retry it starts over. It must not block.
 	OnText func(soFar string)
-	// Account, if set, pays for each attempt.
+	// Account, if set, is charged for each attempt.
 	Account Account
 }
 
@@ -44,17 +44,17 @@ type Tool struct {
 	Schema      json.RawMessage // JSON Schema of the arguments object
 }
 
-// Account is charged for every request that leaves, retries included.
+// Account is charged for every request that is sent, retries included.
 type Account interface {
-	// Admit is asked before each attempt. Its error ends Complete.
+	// Admit is called before each attempt. If it returns an error, nothing is sent and Complete returns that error.
 	Admit(ctx context.Context) error
-	// Charge is told after each attempt that used tokens, failed or not.
+	// Charge is called after each attempt that used tokens, failed or not.
 	Charge(Charge)
 }
 
 // Charge is the price of one attempt.
 type Charge struct {
-	Model string // its name in the configuration
+	Model string // the model's name in the configuration
 	Usage transcript.Usage
 	Cost  float64 // zero unless the model has prices
 }

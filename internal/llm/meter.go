@@ -7,26 +7,26 @@ import (
 
 // meter measures one request.
 type meter struct {
-	*series
-	began, first time.Time
-	ended        bool
+	*modelMetrics
+	began, firstOutput time.Time
+	ended              bool
 }
 
-func (s *series) begin() *meter {
+func (s *modelMetrics) begin() *meter {
 	s.active.Inc()
 	s.all.streams.Add(1)
-	return &meter{series: s, began: time.Now()}
+	return &meter{modelMetrics: s, began: time.Now()}
 }
 
-func (m *meter) wrote(bytes int) {
-	if m.first.IsZero() {
-		m.first = time.Now()
-		m.firstToken.Observe(m.first.Sub(m.began).Seconds())
+func (m *meter) recordOutput(bytes int) {
+	if m.firstOutput.IsZero() {
+		m.firstOutput = time.Now()
+		m.firstToken.Observe(m.firstOutput.Sub(m.began).Seconds())
 	}
 	m.all.output.add(bytes)
 }
 
-// end counts only the first time.
+// end records the result of the request. Only its first call has an effect.
 func (m *meter) end(charge Charge, failure *Error) {
 	if m.ended {
 		return
@@ -46,7 +46,7 @@ func (m *meter) end(charge Charge, failure *Error) {
 	m.cost.Add(charge.Cost)
 	m.duration.Observe(time.Since(m.began).Seconds())
 	// An answer that arrives in one burst says nothing of the model's speed.
-	if writing := time.Since(m.first); failure == nil && !m.first.IsZero() && writing >= 100*time.Millisecond {
+	if writing := time.Since(m.firstOutput); failure == nil && !m.firstOutput.IsZero() && writing >= 100*time.Millisecond {
 		m.speed.Observe(float64(charge.Usage.Output) / writing.Seconds())
 	}
 }
@@ -66,7 +66,8 @@ func (t *throughput) add(amount int) {
 	now := time.Now().Unix()
 	bucket := &t.buckets[now%int64(len(t.buckets))]
 	if bucket.second != now {
-		bucket.second, bucket.amount = now, 0
+		bucket.second = now
+		bucket.amount = 0
 	}
 	bucket.amount += int64(amount)
 }

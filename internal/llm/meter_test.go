@@ -25,9 +25,9 @@ func expectValue(t *testing.T, what string, metric prometheus.Collector, want fl
 func TestEveryAttemptIsCharged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reported := Outcome{Usage: transcript.Usage{Input: 4e6, Cached: 2e6, Output: 1e6}, CacheWritten: 1e6}
-		f := lone(Config{Prices: Prices{Input: 2, Output: 10, CacheRead: new(0.25), CacheWrite: new(3.0)}},
+		f := singleModel(Config{Prices: Prices{Input: 2, Output: 10, CacheRead: new(0.25), CacheWrite: new(3.0)}},
 			fails(RateLimit), says("你好").then(Outcome{}, &Error{Kind: NoResponse}), says("ok").then(reported, nil))
-		account := &purse{admits: 3}
+		account := &fakeAccount{admits: 3}
 		if answer, err := f.ask(t, Request{Account: account}); err != nil || answer.Usage != reported.Usage {
 			t.Errorf("got %+v, %v", answer, err)
 		}
@@ -35,7 +35,7 @@ func TestEveryAttemptIsCharged(t *testing.T) {
 		if diff := cmp.Diff(want, account.charges); diff != "" {
 			t.Error(diff)
 		}
-		series := f.Model("a").series
+		series := f.Model("a").metrics
 		expectValue(t, "input", series.input, 4e6+5)
 		expectValue(t, "cached", series.cached, 2e6)
 		expectValue(t, "output", series.output, 1e6+2)
@@ -48,9 +48,10 @@ func TestEveryAttemptIsCharged(t *testing.T) {
 
 func TestTheAccountEndsACall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFleet(map[string]Config{"a": {Fallback: []string{"b"}}, "b": {}}, script{"a": {says("par").then(Outcome{}, &Error{Kind: NoResponse})}})
-		account := &purse{admits: 1, refusal: errors.New("spent")}
-		if answer, err := f.ask(t, Request{Account: account}); !errors.Is(err, account.refusal) || answer.Text != "par" || f.taken() != "a" {
+		f := newFakeCatalog(map[string]Config{"a": {Fallback: []string{"b"}}, "b": {}},
+			script{"a": {says("par").then(Outcome{}, &Error{Kind: NoResponse})}})
+		account := &fakeAccount{admits: 1, refusal: errors.New("spent")}
+		if answer, err := f.ask(t, Request{Account: account}); !errors.Is(err, account.refusal) || answer.Text != "par" || f.takeRoutes() != "a" {
 			t.Errorf("got %+v, %v", answer, err)
 		}
 	})
@@ -59,8 +60,8 @@ func TestTheAccountEndsACall(t *testing.T) {
 func TestCancelledCallsLeaveNothingActive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const waves, calls, limit = 10, 1200, 1000
-		f := lone(Config{MaxConcurrent: limit}, hangs)
-		series := f.Model("a").series
+		f := singleModel(Config{MaxConcurrent: limit}, hangs)
+		series := f.Model("a").metrics
 		for range waves {
 			ctx, cancel := context.WithCancel(t.Context())
 			var wave sync.WaitGroup
@@ -87,7 +88,7 @@ func TestCancelledCallsLeaveNothingActive(t *testing.T) {
 }
 
 func TestAPanicEndsTheMeter(t *testing.T) {
-	f := lone(Config{MaxConcurrent: 1}, says("ok"))
+	f := singleModel(Config{MaxConcurrent: 1}, says("ok"))
 	defer func() {
 		if recover() == nil || f.metrics.Snapshot().ActiveStreams != 0 {
 			t.Errorf("got %+v", f.metrics.Snapshot())
@@ -99,9 +100,9 @@ func TestAPanicEndsTheMeter(t *testing.T) {
 
 func TestSnapshot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var f *fleet
+		var f *fakeCatalog
 		var during Snapshot
-		f = lone(Config{}, func(_ context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
+		f = singleModel(Config{}, func(_ context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
 			for range 250 {
 				emit(Delta{Text: "word"})
 				time.Sleep(time.Second / 50)

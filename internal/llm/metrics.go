@@ -59,8 +59,8 @@ func (m *Metrics) Snapshot() Snapshot {
 	return Snapshot{ActiveStreams: int(m.streams.Load()), TokensPerSecond: m.output.perSecond() / bytesPerToken}
 }
 
-// series are the metrics of one model.
-type series struct {
+// modelMetrics holds the metrics of one model.
+type modelMetrics struct {
 	all                                    *Metrics
 	requests                               *prometheus.CounterVec
 	input, cached, output, cost, fallbacks prometheus.Counter
@@ -68,7 +68,8 @@ type series struct {
 	duration, firstToken, speed            prometheus.Observer
 }
 
-func (m *Metrics) of(model string) *series {
+// forModel returns a model's metrics, and creates each series at zero.
+func (m *Metrics) forModel(model string) *modelMetrics {
 	requests := m.requests.MustCurryWith(prometheus.Labels{"model": model})
 	for _, outcome := range []ErrorKind{
 		outcomeOK, Auth, Quota, RateLimit, Overloaded, Overflow, OutputCap,
@@ -76,7 +77,7 @@ func (m *Metrics) of(model string) *series {
 	} {
 		requests.WithLabelValues(string(outcome))
 	}
-	return &series{
+	return &modelMetrics{
 		all:        m,
 		requests:   requests,
 		input:      m.tokens.WithLabelValues(model, "input"),

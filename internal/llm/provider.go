@@ -8,17 +8,27 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Provider speaks one wire format to one model. It translates; every policy is the [Client]'s.
+// Provider sends requests to one model in one protocol. Retries and every other policy belong to the [Client].
 type Provider interface {
-	// Send makes one attempt, with key unless that is empty, and gives emit the
-	// output as it arrives. Every error is an [*Error], not yet redacted. The
-	// Outcome holds what was known by then, even beside an error.
+	// Send makes one attempt, and calls emit with the output as it arrives. An empty key sends no credentials.
+	// Every error is an [*Error] that may still contain secrets. With an error, the Outcome holds what had
+	// arrived.
 	Send(ctx context.Context, prompt Prompt, key string, emit func(Delta)) (Outcome, error)
-	// Close drops idle connections.
+	// Protocol describes the provider's protocol. The result never changes.
+	Protocol() Protocol
+	// Close closes idle sockets.
 	Close()
 }
 
-// Prompt is a provider's view of a [Request].
+// Protocol holds a protocol's rules for sending a model's earlier answers back to it.
+type Protocol struct {
+	// ReasoningBoundToHistory is set if opaque reasoning is refused once any message before it has changed.
+	ReasoningBoundToHistory bool
+	// StrictCallIDs is set if a call ID with unusual characters is refused even when the model wrote it.
+	StrictCallIDs bool
+}
+
+// Prompt is a [Request] that has been repaired and adapted for one model.
 type Prompt struct {
 	System    string
 	Messages  []Message
@@ -28,9 +38,9 @@ type Prompt struct {
 	Quirks    Quirks
 }
 
-// Message is an item of a [Prompt]. None is empty, the first is a user's and the last is
-// not an assistant's. Calls have unique IDs and an object for arguments, and their
-// results follow them directly. Reasoning and opaque data are there only to be sent.
+// Message is one message of a [Prompt]. No message is empty, the first is a user's, and the last is not an
+// assistant's. Calls have unique IDs and a JSON object for arguments, and their results follow them directly.
+// The provider sends whatever reasoning and opaque data it finds here.
 type Message struct {
 	Role      transcript.Role
 	Text      string
@@ -45,11 +55,12 @@ type Message struct {
 type Delta struct {
 	Text      string
 	Reasoning string
-	// Kept is how many bytes the provider has added to its [Outcome].
-	Kept int
+	// OtherBytes is how many bytes the provider has added to its [Outcome]. They count towards the limit on
+	// output.
+	OtherBytes int
 }
 
-// Outcome is the part of an answer that is of use only when whole.
+// Outcome holds the parts of an answer that are not streamed, because they are useful only when complete.
 type Outcome struct {
 	Calls []transcript.Call // their IDs may be missing or repeated
 	// Opaque is the provider's own form of the reasoning.

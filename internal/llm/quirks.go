@@ -8,17 +8,17 @@ type Quirks uint32
 
 // The quirks that a [Provider] acts on.
 const (
-	MaxCompletionTokens Quirks = 1 << iota // that name for max_tokens
+	MaxCompletionTokens Quirks = 1 << iota // max_tokens is called max_completion_tokens
 	NoTemperature
 	NoStreamOptions
-	NoEffortWithTools // reasoning must be switched off beside tools
+	NoEffortWithTools // reasoning must be switched off in a request with tools
 	NoCacheMarks
-	NeedsReasoning  // on every assistant message, even if there was none
-	InlineReasoning // in think tags, within the content
+	NeedsReasoning  // every assistant message needs reasoning, even if it had none
+	InlineReasoning // reasoning goes back in think tags, within the content
 	SignedCalls     // a round of calls needs a thought signature
 
-	// The view deals with these.
-	likesReasoning
+	// buildPrompt acts on the quirks below, so providers need not.
+	prefersReasoning
 	refusesReasoning
 	shortCallIDs
 	flatSchemas
@@ -28,7 +28,8 @@ const (
 // Has reports whether any of these quirks is in the set.
 func (q Quirks) Has(these Quirks) bool { return q&these != 0 }
 
-// knownQuirks goes by host alone: the same weights behind another server follow that server's rules.
+// knownQuirks returns the quirks of a model's host. The model's name is ignored, because the same model behind
+// another server follows that server's rules.
 func knownQuirks(config Config) Quirks {
 	host := "." + strings.ToLower(config.address().Hostname())
 	for domain, quirks := range map[string]Quirks{
@@ -36,10 +37,10 @@ func knownQuirks(config Config) Quirks {
 		"moonshot.cn":                       NeedsReasoning | flatSchemas,
 		"moonshot.ai":                       NeedsReasoning | flatSchemas,
 		"kimi.com":                          NeedsReasoning | flatSchemas,
-		"bigmodel.cn":                       likesReasoning,
-		"z.ai":                              likesReasoning,
-		"minimax.io":                        likesReasoning | InlineReasoning,
-		"minimaxi.com":                      likesReasoning | InlineReasoning,
+		"bigmodel.cn":                       prefersReasoning,
+		"z.ai":                              prefersReasoning,
+		"minimax.io":                        prefersReasoning | InlineReasoning,
+		"minimaxi.com":                      prefersReasoning | InlineReasoning,
 		"generativelanguage.googleapis.com": SignedCalls,
 		"openai.com":                        MaxCompletionTokens,
 		"mistral.ai":                        shortCallIDs | alternatingRoles,
@@ -51,13 +52,13 @@ func knownQuirks(config Config) Quirks {
 	return 0
 }
 
-// meeting returns the set that would meet an objection, or q if no quirk explains it.
-func (q Quirks) meeting(objection Objection) Quirks {
+// adaptedTo returns the set of quirks that avoids an objection, or q if no quirk explains it.
+func (q Quirks) adaptedTo(objection Objection) Quirks {
 	switch objection {
 	case ToMissingReasoning:
 		return q&^refusesReasoning | NeedsReasoning
 	case ToReasoning:
-		return q&^(NeedsReasoning|likesReasoning) | refusesReasoning
+		return q&^(NeedsReasoning|prefersReasoning) | refusesReasoning
 	case ToMaxTokensName:
 		return q ^ MaxCompletionTokens
 	}

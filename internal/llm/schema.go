@@ -12,8 +12,9 @@ import (
 // maxInlined bounds the references that are expanded in one schema, which could otherwise grow exponentially.
 const maxInlined = 256
 
-// toolsView sorts tools by name and gives each a schema.
-func toolsView(tools []Tool, flat bool) []Tool {
+// prepareTools sorts tools by name and gives a schema to each that has none. If flat is set, it inlines
+// references.
+func prepareTools(tools []Tool, flat bool) []Tool {
 	tools = slices.SortedStableFunc(slices.Values(tools), func(a, b Tool) int { return cmp.Compare(a.Name, b.Name) })
 	for i, tool := range tools {
 		switch {
@@ -71,14 +72,15 @@ func (in *inliner) inline(node any, within []string) any {
 	return node
 }
 
-// expand gives "any object" for a reference that is recursive or leads nowhere.
+// expand returns the schema that ref points to, or "any object" if ref is recursive or points to nothing.
 func (in *inliner) expand(ref string, within []string) map[string]any {
 	path, local := strings.CutPrefix(ref, "#/")
 	target := in.root
 	for step := range strings.SplitSeq(path, "/") {
 		target, _ = target[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)].(map[string]any)
 	}
-	if in.expanded++; !local || target == nil || slices.Contains(within, ref) || in.expanded > maxInlined {
+	in.expanded++
+	if !local || target == nil || slices.Contains(within, ref) || in.expanded > maxInlined {
 		return map[string]any{"type": "object"}
 	}
 	return in.inline(target, append(within, ref)).(map[string]any)

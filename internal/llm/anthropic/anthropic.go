@@ -1,4 +1,4 @@
-// Package anthropic speaks the Messages protocol.
+// Package anthropic implements the Messages protocol.
 package anthropic
 
 import (
@@ -34,4 +34,8 @@ func (p *provider) Send(ctx context.Context, prompt llm.Prompt, key string, emit
 	s := newStream(emit)
 	err := p.Post(ctx, header, newRequest(p.config, prompt), s.read)
 	return s.outcome(), err
+}
+
+func (*provider) Protocol() llm.Protocol {
+	return llm.Protocol{ReasoningBoundToHistory: true, StrictCallIDs: true}
 }

@@ -51,7 +51,8 @@ var streams = map[string]struct {
 	body string
 	want parsed
 }{
-	"text among pings": {": hi\n\nevent: ping\n" + data(`{"type":"ping"}`) + hello + data(`{"type":"news"}`) + stop("end_turn"), parsed{Text: "hello"}},
+	"text among pings": {": hi\n\nevent: ping\n" + data(`{"type":"ping"}`) + hello + data(`{"type":"news"}`) + stop("end_turn"),
+		parsed{Text: "hello"}},
 	"usage": {
 		data(`{"type":"message_start","message":{"usage":{"input_tokens":1,"cache_read_input_tokens":20,"cache_creation_input_tokens":300,"output_tokens":1}}}`) +
 			data(`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":7}}`),
@@ -72,8 +73,9 @@ var streams = map[string]struct {
 	"nothing":                 {"", parsed{Failure: llm.NoResponse}},
 	"cut":                     {hello, parsed{Text: "hello", Failure: llm.NoResponse}},
 	"cut within an event":     {hello + `data: {"ty`, parsed{Text: "hello", Failure: llm.NoResponse}},
-	"an error event":          {hello + data(`{"type":"error","error":{"type":"overloaded_error"}}`), parsed{Text: "hello", Failure: llm.Overloaded}},
-	"an error as a string":    {`{"error":"prompt is too long"}`, parsed{Failure: llm.Overflow}},
+	"an error event": {hello + data(`{"type":"error","error":{"type":"overloaded_error"}}`),
+		parsed{Text: "hello", Failure: llm.Overloaded}},
+	"an error as a string": {`{"error":"prompt is too long"}`, parsed{Failure: llm.Overflow}},
 }
 
 func TestStreams(t *testing.T) {
@@ -105,7 +107,8 @@ func TestThinkingReturnsUntouchedAndInPlace(t *testing.T) {
 		"one\ntwo": first + `{"type":"text","text":"one\n"},` + middle + `,{"type":"text","text":"two\n"}]`,
 		"edited":   first + `{"type":"text","text":"edited"},` + middle + `]`,
 	} {
-		got, _ := json.Marshal(written(llm.Message{Text: text, Calls: answer.Calls, Reasoning: transcript.Reasoning{Opaque: answer.Opaque}}))
+		got, _ := json.Marshal(assistantBlocks(llm.Message{Text: text, Calls: answer.Calls,
+			Reasoning: transcript.Reasoning{Opaque: answer.Opaque}}))
 		if diff := cmp.Diff(want, string(got)); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
@@ -114,16 +117,19 @@ func TestThinkingReturnsUntouchedAndInPlace(t *testing.T) {
 
 func TestSend(t *testing.T) {
 	const mark = `"cache_control":{"type":"ephemeral"}`
-	const want = `{"model":"m","tools":[{"name":"f","input_schema":{},` + mark + `}],"system":[{"type":"text","text":"s",` + mark + `}],"messages":[` +
+	const want = `{"model":"m","tools":[{"name":"f","input_schema":{},` + mark + `}],"system":[{"type":"text","text":"s",` + mark +
+		`}],"messages":[` +
 		`{"role":"user","content":[{"type":"text","text":"hi",` + mark + `}]},` +
 		`{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]},` +
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":[` +
 		`{"type":"image","source":{"type":"base64","media_type":"image/png","data":"AQ=="}},{"type":"text","text":"no"}],"is_error":true},` +
-		`{"type":"text","text":"and",` + mark + `}]}],"tool_choice":{"type":"none"},"max_tokens":16384,"stream":true,"thinking": {"type": "adaptive"}}`
+		`{"type":"text","text":"and",` + mark +
+		`}]}],"tool_choice":{"type":"none"},"max_tokens":16384,"stream":true,"thinking": {"type": "adaptive"}}`
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		h := r.Header
-		if r.URL.Path != "/v1/messages" || h.Get("X-Api-Key") != "k" || h.Get("Anthropic-Version") == "" || h.Get("Anthropic-Beta") != "b" || string(body) != want {
+		if r.URL.Path != "/v1/messages" || h.Get("X-Api-Key") != "k" || h.Get("Anthropic-Version") == "" || h.Get("Anthropic-Beta") != "b" ||
+			string(body) != want {
 			t.Errorf("got %s %v %s", r.URL, h, cmp.Diff(want, string(body)))
 		}
 		_, _ = io.WriteString(w, hello+stop("end_turn"))
@@ -132,7 +138,8 @@ func TestSend(t *testing.T) {
 	prompt := llm.Prompt{System: "s", NoCalls: true, Tools: []llm.Tool{{Name: "f", Schema: []byte("{}")}}, Messages: []llm.Message{
 		{Role: transcript.RoleUser, Text: "hi"},
 		{Role: transcript.RoleAssistant, Calls: []transcript.Call{{ID: "a", Name: "f", Arguments: "{}"}}},
-		{Role: transcript.RoleTool, CallID: "a", Text: "no", Failed: true, Pictures: []picture.Picture{{MediaType: "image/png", Data: []byte{1}}}},
+		{Role: transcript.RoleTool, CallID: "a", Text: "no", Failed: true,
+			Pictures: []picture.Picture{{MediaType: "image/png", Data: []byte{1}}}},
 		{Role: transcript.RoleUser, Text: "and"},
 	}}
 	for _, base := range []string{server.URL, server.URL + "/v1"} {
@@ -155,7 +162,7 @@ func FuzzStream(f *testing.F) {
 			t.Errorf("untyped error %v", err)
 		}
 		outcome, calls := s.outcome(), 0
-		for _, b := range written(llm.Message{Calls: outcome.Calls, Reasoning: transcript.Reasoning{Opaque: outcome.Opaque}}) {
+		for _, b := range assistantBlocks(llm.Message{Calls: outcome.Calls, Reasoning: transcript.Reasoning{Opaque: outcome.Opaque}}) {
 			if b.Type == typeToolUse {
 				calls++
 			}

@@ -36,8 +36,8 @@ type block struct {
 	Content   []block `json:"content,omitempty"`
 	IsError   bool    `json:"is_error,omitempty"`
 
-	Source       source `json:"source,omitzero"`
-	CacheControl typed  `json:"cache_control,omitzero"`
+	Source       source   `json:"source,omitzero"`
+	CacheControl typeOnly `json:"cache_control,omitzero"`
 }
 
 type source struct {
@@ -46,12 +46,12 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-type typed struct {
+type typeOnly struct {
 	Type string `json:"type"`
 }
 
-// shown gives the pictures and text of a user or a tool.
-func shown(m llm.Message) []block {
+// inputBlocks returns the pictures and text of a user message or a tool result.
+func inputBlocks(m llm.Message) []block {
 	var blocks []block
 	for _, p := range m.Pictures {
 		blocks = append(blocks, block{Type: typeImage, Source: source{"base64", p.MediaType, p.Data}})
@@ -66,24 +66,30 @@ func appendText(blocks []block, text string) []block {
 	return append(blocks, block{Type: typeText, Text: text})
 }
 
-// written gives the blocks of an assistant. Thinking must return unedited and in its place,
-// so the opaque form of reasoning is the layout of the whole answer: its thinking and
-// text blocks, and an empty tool_use where each call stood.
-func written(m llm.Message) []block {
+// assistantBlocks returns the blocks of an assistant message. Thinking must go back unedited and in its
+// original position, so the opaque reasoning stores the layout of the whole answer: its thinking and text
+// blocks, and an empty tool_use block for each call.
+func assistantBlocks(m llm.Message) []block {
 	var layout, blocks []block
 	if json.Unmarshal(m.Reasoning.Opaque, &layout) != nil {
 		layout = nil
 	}
-	text, calls := m.Text, m.Calls
+	text := m.Text
+	calls := m.Calls
 	asWritten := strings.TrimSpace(textOf(layout)) == text
-	for _, b := range slices.Concat(layout, []block{{Type: typeText}}, slices.Repeat([]block{{Type: typeToolUse}}, len(calls))) {
+	// The extra blocks take any text and calls for which the layout has no place.
+	layout = append(layout, block{Type: typeText})
+	layout = append(layout, slices.Repeat([]block{{Type: typeToolUse}}, len(calls))...)
+	for _, b := range layout {
 		switch {
 		case b.Type == typeText && asWritten:
 			blocks = appendText(blocks, b.Text)
 		case b.Type == typeText:
-			blocks, text = appendText(blocks, text), ""
+			blocks = appendText(blocks, text)
+			text = ""
 		case b.Type == typeToolUse && len(calls) > 0:
-			blocks = append(blocks, block{Type: typeToolUse, ID: calls[0].ID, Name: calls[0].Name, Input: json.RawMessage(calls[0].Arguments)})
+			call := calls[0]
+			blocks = append(blocks, block{Type: typeToolUse, ID: call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
 			calls = calls[1:]
 		// Unsigned thinking, as local servers write it, goes back only where plain reasoning would.
 		case b.Type == typeRedacted, b.Type == typeThinking && (orEmpty(b.Signature) != "" || m.Reasoning.Text != ""):

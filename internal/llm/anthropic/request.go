@@ -9,7 +9,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// defaultMaxTokens stands in for "no cap", which the protocol cannot say.
+// defaultMaxTokens is sent when no cap is configured, because the protocol requires one.
 const defaultMaxTokens = 16384
 
 type request struct {
@@ -17,7 +17,7 @@ type request struct {
 	Tools       []tool    `json:"tools,omitempty"`
 	System      []block   `json:"system,omitempty"`
 	Messages    []message `json:"messages"`
-	ToolChoice  typed     `json:"tool_choice,omitzero"`
+	ToolChoice  typeOnly  `json:"tool_choice,omitzero"`
 	MaxTokens   int       `json:"max_tokens"`
 	Temperature *float64  `json:"temperature,omitempty"`
 	Stream      bool      `json:"stream"`
@@ -27,7 +27,7 @@ type tool struct {
 	Name         string          `json:"name"`
 	Description  string          `json:"description,omitempty"`
 	InputSchema  json.RawMessage `json:"input_schema"`
-	CacheControl typed           `json:"cache_control,omitzero"`
+	CacheControl typeOnly        `json:"cache_control,omitzero"`
 }
 
 type message struct {
@@ -54,11 +54,11 @@ func newRequest(config llm.Config, prompt llm.Prompt) request {
 	for _, m := range prompt.Messages {
 		switch m.Role {
 		case transcript.RoleAssistant:
-			r.say(m.Role, written(m)...)
+			r.appendBlocks(m.Role, assistantBlocks(m)...)
 		case transcript.RoleUser:
-			r.say(m.Role, shown(m)...)
+			r.appendBlocks(m.Role, inputBlocks(m)...)
 		case transcript.RoleTool:
-			r.say(transcript.RoleUser, block{Type: typeToolResult, ToolUseID: m.CallID, Content: shown(m), IsError: m.Failed})
+			r.appendBlocks(transcript.RoleUser, block{Type: typeToolResult, ToolUseID: m.CallID, Content: inputBlocks(m), IsError: m.Failed})
 		}
 	}
 	if !prompt.Quirks.Has(llm.NoCacheMarks) {
@@ -67,8 +67,8 @@ func newRequest(config llm.Config, prompt llm.Prompt) request {
 	return r
 }
 
-// say adds blocks to the last turn if it is of this role, or else as a new one.
-func (r *request) say(role transcript.Role, blocks ...block) {
+// appendBlocks adds blocks to the last message if it has this role, and otherwise starts a new message.
+func (r *request) appendBlocks(role transcript.Role, blocks ...block) {
 	if n := len(r.Messages); n == 0 || r.Messages[n-1].Role != role {
 		r.Messages = append(r.Messages, message{Role: role})
 	}
@@ -76,11 +76,11 @@ func (r *request) say(role transcript.Role, blocks ...block) {
 	last.Content = append(last.Content, blocks...)
 }
 
-// markForCache spends the four breakpoints: on the tools, on the system text, and on the last
-// two user turns. The earlier of those is where the previous request ended, which a wide
-// round of calls would put beyond the reach of the later.
+// markForCache sets the four cache breakpoints that the protocol allows: on the tools, on the system text, and
+// on the last two user messages. The earlier of those is where the previous request ended. It needs its own
+// breakpoint because the server looks back only a few blocks, fewer than a round of many calls adds.
 func (r *request) markForCache() {
-	mark := typed{"ephemeral"}
+	mark := typeOnly{"ephemeral"}
 	if n := len(r.Tools); n > 0 {
 		r.Tools[n-1].CacheControl = mark
 	}

@@ -12,8 +12,8 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// blockWeight is what a block counts for, beside its text, against the bound on output.
-const blockWeight = 64
+// blockOverhead is how many bytes a block counts for, in addition to its text, against the limit on output.
+const blockOverhead = 64
 
 // event is an event of a stream, or a whole message.
 type event struct {
@@ -46,53 +46,56 @@ type usage struct {
 	Output     wire.Tokens `json:"output_tokens"`
 }
 
-// update takes running totals, of which a report may leave some out.
-func (u *usage) update(to usage) {
-	*u = usage{cmp.Or(to.Input, u.Input), cmp.Or(to.CacheRead, u.CacheRead), cmp.Or(to.CacheWrite, u.CacheWrite), cmp.Or(to.Output, u.Output)}
+// update takes the running totals of a report, and keeps the old value of any that the report leaves out.
+func (u *usage) update(report usage) {
+	u.Input = cmp.Or(report.Input, u.Input)
+	u.CacheRead = cmp.Or(report.CacheRead, u.CacheRead)
+	u.CacheWrite = cmp.Or(report.CacheWrite, u.CacheWrite)
+	u.Output = cmp.Or(report.Output, u.Output)
 }
 
 // stream assembles an answer from a response.
 type stream struct {
-	emit    func(llm.Delta)
-	blocks  []*growing
-	byIndex map[int]*growing
-	usage   usage
-	reason  string
+	emit       func(llm.Delta)
+	blocks     []*partialBlock
+	byIndex    map[int]*partialBlock
+	usage      usage
+	stopReason string
 }
 
-// growing is a block that deltas add to.
-type growing struct {
+// partialBlock is a content block that is still being streamed.
+type partialBlock struct {
 	start           block
 	body, signature strings.Builder
 }
 
 func newStream(emit func(llm.Delta)) *stream {
-	return &stream{emit: emit, byIndex: map[int]*growing{}}
+	return &stream{emit: emit, byIndex: map[int]*partialBlock{}}
 }
 
 func (s *stream) read(body io.Reader) error {
 	for raw, err := range wire.Events(body) {
 		var last bool
 		if err == nil {
-			last, err = s.take(raw)
+			last, err = s.handleEvent(raw)
 		}
 		switch {
-		case s.reason == "refusal":
+		case s.stopReason == "refusal":
 			return &llm.Error{Kind: llm.Moderation, Detail: "stop reason refusal"}
-		case last, err != nil && s.reason != "": // the answer was whole already
+		case last, err != nil && s.stopReason != "": // the answer was whole already
 			return nil
 		case err != nil:
 			return err
 		}
 	}
-	if s.reason == "" {
+	if s.stopReason == "" {
 		return wire.Unfinished()
 	}
 	return nil
 }
 
-// take reports whether the event was the last.
-func (s *stream) take(raw wire.Event) (last bool, _ error) {
+// handleEvent adds an event to the answer, and reports whether it was the last.
+func (s *stream) handleEvent(raw wire.Event) (last bool, _ error) {
 	var e event
 	err := json.Unmarshal(raw.Data, &e)
 	switch {
@@ -102,35 +105,36 @@ func (s *stream) take(raw wire.Event) (last bool, _ error) {
 		return false, wire.Malformed(err)
 	}
 	s.usage.update(cmp.Or(e.Usage, e.Message.Usage))
-	s.reason = cmp.Or(e.Delta.StopReason, e.StopReason, s.reason)
+	s.stopReason = cmp.Or(e.Delta.StopReason, e.StopReason, s.stopReason)
 	switch e.Type {
 	case "content_block_start":
-		s.open(e.Index, e.ContentBlock)
+		s.startBlock(e.Index, e.ContentBlock)
 	case "content_block_delta":
-		s.grow(e.Index, e.Delta)
+		s.addDelta(e.Index, e.Delta)
 	case "message":
 		for i, b := range e.Content {
-			s.open(i, b)
+			s.startBlock(i, b)
 		}
 	}
 	return e.Type == "message_stop" || e.Type == "message", nil
 }
 
-func (s *stream) open(index int, b block) {
-	g := &growing{start: block{Type: b.Type, ID: b.ID, Name: b.Name, Input: b.Input, Data: b.Data}}
-	s.blocks, s.byIndex[index] = append(s.blocks, g), g
-	s.emit(llm.Delta{Kept: blockWeight + len(b.Type) + len(b.ID) + len(b.Name) + len(b.Input) + len(b.Data)})
-	s.grow(index, delta{Text: b.Text, Thinking: orEmpty(b.Thinking), Signature: orEmpty(b.Signature)})
+func (s *stream) startBlock(index int, b block) {
+	partial := &partialBlock{start: block{Type: b.Type, ID: b.ID, Name: b.Name, Input: b.Input, Data: b.Data}}
+	s.blocks = append(s.blocks, partial)
+	s.byIndex[index] = partial
+	s.emit(llm.Delta{OtherBytes: blockOverhead + len(b.Type) + len(b.ID) + len(b.Name) + len(b.Input) + len(b.Data)})
+	s.addDelta(index, delta{Text: b.Text, Thinking: orEmpty(b.Thinking), Signature: orEmpty(b.Signature)})
 }
 
-func (s *stream) grow(index int, d delta) {
+func (s *stream) addDelta(index int, d delta) {
 	if s.byIndex[index] == nil { // a relay left out the start
-		s.open(index, block{Type: typeText})
+		s.startBlock(index, block{Type: typeText})
 	}
-	g := s.byIndex[index]
-	g.body.WriteString(d.Text + d.Thinking + d.PartialJSON)
-	g.signature.WriteString(d.Signature)
-	s.emit(llm.Delta{Text: d.Text, Reasoning: d.Thinking, Kept: len(d.PartialJSON) + len(d.Signature)})
+	partial := s.byIndex[index]
+	partial.body.WriteString(d.Text + d.Thinking + d.PartialJSON)
+	partial.signature.WriteString(d.Signature)
+	s.emit(llm.Delta{Text: d.Text, Reasoning: d.Thinking, OtherBytes: len(d.PartialJSON) + len(d.Signature)})
 }
 
 func (s *stream) outcome() llm.Outcome {
@@ -138,28 +142,31 @@ func (s *stream) outcome() llm.Outcome {
 	out := llm.Outcome{
 		Usage:        transcript.Usage{Input: int(u.Input + u.CacheRead + u.CacheWrite), Cached: int(u.CacheRead), Output: int(u.Output)},
 		CacheWritten: int(u.CacheWrite),
-		Truncated:    s.reason == "max_tokens" || s.reason == "model_context_window_exceeded",
+		Truncated:    s.stopReason == "max_tokens" || s.stopReason == "model_context_window_exceeded",
 	}
-	var layout []block // see written
-	thought := false
-	for _, g := range s.blocks {
-		b := block{Type: g.start.Type}
+	var layout []block // see assistantBlocks
+	hasThinking := false
+	for _, partial := range s.blocks {
+		b := block{Type: partial.start.Type}
 		switch b.Type {
 		case typeText:
-			b.Text = g.body.String()
+			b.Text = partial.body.String()
 		case typeThinking:
-			b.Thinking, b.Signature, thought = new(g.body.String()), new(g.signature.String()), true
+			b.Thinking = new(partial.body.String())
+			b.Signature = new(partial.signature.String())
+			hasThinking = true
 		case typeRedacted:
-			b.Data, thought = g.start.Data, true
+			b.Data = partial.start.Data
+			hasThinking = true
 		case typeToolUse: // a call without arguments streams no JSON
-			arguments := cmp.Or(g.body.String(), string(g.start.Input), "{}")
-			out.Calls = append(out.Calls, transcript.Call{ID: g.start.ID, Name: g.start.Name, Arguments: arguments})
+			arguments := cmp.Or(partial.body.String(), string(partial.start.Input), "{}")
+			out.Calls = append(out.Calls, transcript.Call{ID: partial.start.ID, Name: partial.start.Name, Arguments: arguments})
 		default:
 			continue
 		}
 		layout = append(layout, b)
 	}
-	if thought {
+	if hasThinking {
 		out.Opaque, _ = json.Marshal(layout) // strings always encode
 	}
 	return out

@@ -8,43 +8,44 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// callWeight is what a call counts for, beside its text, against the bound on output.
-const callWeight = 64
+// callOverhead is how many bytes a call counts for, in addition to its text, against the limit on output.
+const callOverhead = 64
 
-// calls assembles tool calls from fragments. No one field can be trusted to tell
-// them apart: indexes go missing, stay at 0 or rise within a call, and IDs and
-// names are left out or repeated.
-type calls struct {
-	list    []*call
-	byID    map[string]*call
-	byIndex map[int]*call
+// callAssembler assembles tool calls from streamed fragments. No single field says which call a fragment
+// belongs to: indexes go missing, stay at 0 or rise within a call, and IDs and names are left out or repeated.
+type callAssembler struct {
+	list    []*partialCall
+	byID    map[string]*partialCall
+	byIndex map[int]*partialCall
 }
 
-type call struct {
+type partialCall struct {
 	id, name  string
 	arguments strings.Builder
 	extra     json.RawMessage
-	// echo marks a call that may be only the name of the one before, repeated.
-	echo bool
+	// maybeRepeat marks a call that may be only a repetition of the previous call's name.
+	maybeRepeat bool
 }
 
 // add takes a fragment and returns how many bytes it kept.
-func (cs *calls) add(d callDelta) (kept int) {
-	if cs.list == nil {
-		cs.byID, cs.byIndex = map[string]*call{}, map[int]*call{}
+func (a *callAssembler) add(d callDelta) (kept int) {
+	if a.list == nil {
+		a.byID = map[string]*partialCall{}
+		a.byIndex = map[int]*partialCall{}
 	}
-	c, known := cs.continued(d)
-	if c == nil || c.endsAt(d, known) {
-		c = &call{echo: c != nil && known && c.name == d.Function.Name && (d.ID == "" || d.ID == c.id)}
-		cs.list = append(cs.list, c)
-		kept = callWeight
+	c, known := a.findContinued(d)
+	if c == nil || c.isEndedBy(d, known) {
+		c = &partialCall{maybeRepeat: c != nil && known && c.name == d.Function.Name && (d.ID == "" || d.ID == c.id)}
+		a.list = append(a.list, c)
+		kept = callOverhead
 	}
 	if c.id == "" && d.ID != "" {
-		c.id, cs.byID[d.ID] = d.ID, c
+		c.id = d.ID
+		a.byID[d.ID] = c
 		kept += len(d.ID)
 	}
-	if d.Index != nil && cs.byIndex[*d.Index] != c {
-		cs.byIndex[*d.Index] = c
+	if d.Index != nil && a.byIndex[*d.Index] != c {
+		a.byIndex[*d.Index] = c
 		kept++
 	}
 	if c.name == "" {
@@ -59,24 +60,24 @@ func (cs *calls) add(d callDelta) (kept int) {
 	return kept + len(d.Function.Arguments)
 }
 
-// continued finds the call that d would continue, and reports whether d's index,
+// findContinued finds the call that d would continue, and reports whether d's index,
 // if it has one, has been seen before.
-func (cs *calls) continued(d callDelta) (c *call, known bool) {
-	if len(cs.list) == 0 {
+func (a *callAssembler) findContinued(d callDelta) (c *partialCall, known bool) {
+	if len(a.list) == 0 {
 		return nil, false
 	}
-	var indexed *call
+	var indexed *partialCall
 	if d.Index != nil {
-		indexed = cs.byIndex[*d.Index]
+		indexed = a.byIndex[*d.Index]
 	}
 	if indexed != nil && indexed.id == d.ID {
 		return indexed, true
 	}
-	return cmp.Or(cs.byID[d.ID], indexed, cs.list[len(cs.list)-1]), d.Index == nil || indexed != nil
+	return cmp.Or(a.byID[d.ID], indexed, a.list[len(a.list)-1]), d.Index == nil || indexed != nil
 }
 
-// endsAt reports whether d opens the next call rather than continuing c.
-func (c *call) endsAt(d callDelta, knownIndex bool) bool {
+// isEndedBy reports whether d opens the next call rather than continuing c.
+func (c *partialCall) isEndedBy(d callDelta, knownIndex bool) bool {
 	named := d.Function.Name != ""
 	switch {
 	case d.ID != "" && c.id != "" && d.ID != c.id:
@@ -87,12 +88,12 @@ func (c *call) endsAt(d callDelta, knownIndex bool) bool {
 	return !knownIndex || d.Function.Name != c.name || isObject(c.arguments.String())
 }
 
-func (cs *calls) whole() []transcript.Call {
+func (a *callAssembler) result() []transcript.Call {
 	var whole []transcript.Call
-	for _, c := range cs.list {
+	for _, c := range a.list {
 		arguments := c.arguments.String()
 		if strings.TrimSpace(arguments) == "" {
-			if c.echo || c.name == "" {
+			if c.maybeRepeat || c.name == "" {
 				continue
 			}
 			arguments = "{}"

@@ -61,7 +61,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 			thinking.WriteString(thought.Text)
 		}
 	}
-	c.text, c.thinking = text.String(), thinking.String()
+	c.text = text.String()
+	c.thinking = thinking.String()
 	return err
 }
 

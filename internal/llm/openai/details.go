@@ -9,40 +9,40 @@ import (
 // detail is an item of reasoning_details (OpenRouter, MiniMax). Its shape is the provider's.
 type detail map[string]json.RawMessage
 
-func (d detail) string(member string) string {
+func (d detail) stringMember(member string) string {
 	var value string
 	_ = json.Unmarshal(d[member], &value) // empty if it is absent or no string
 	return value
 }
 
-// details joins streamed fragments into the items that must be sent back.
-type details []*joined
+// detailAssembler joins streamed fragments into the reasoning_details that later requests must send back.
+type detailAssembler []*partialDetail
 
-type joined struct {
+type partialDetail struct {
 	detail
-	prose strings.Builder
+	text strings.Builder
 }
 
-// proseMember names the member of an item that arrives in pieces, if it has one.
-func (d detail) proseMember() string {
-	return map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[d.string("type")]
+// textMember names the member of an item that arrives in pieces, if it has one.
+func (d detail) textMember() string {
+	return map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[d.stringMember("type")]
 }
 
 // add takes a fragment and returns how many bytes it kept.
-func (ds *details) add(fragment detail) (kept int) {
+func (a *detailAssembler) add(fragment detail) (kept int) {
 	if len(fragment) == 0 {
 		return 0
 	}
-	member := fragment.proseMember()
-	if member == "" || len(*ds) == 0 || !(*ds)[len(*ds)-1].continuesIn(fragment) {
-		*ds = append(*ds, &joined{detail: detail{}})
+	member := fragment.textMember()
+	if member == "" || len(*a) == 0 || !(*a)[len(*a)-1].isContinuedBy(fragment) {
+		*a = append(*a, &partialDetail{detail: detail{}})
 	}
-	item := (*ds)[len(*ds)-1]
+	item := (*a)[len(*a)-1]
 	for name, value := range fragment {
 		old, known := item.detail[name]
 		switch {
 		case name == member:
-			n, _ := item.prose.WriteString(fragment.string(name))
+			n, _ := item.text.WriteString(fragment.stringMember(name))
 			kept += n
 		case !known || len(value) > len(old) || string(old) == "null":
 			item.detail[name] = value
@@ -52,19 +52,20 @@ func (ds *details) add(fragment detail) (kept int) {
 	return kept
 }
 
-// continuesIn reports whether fragment is more of j. A signature closes an item.
-func (j *joined) continuesIn(fragment detail) bool {
-	return j.string("signature") == "" && j.string("type") == fragment.string("type") && bytes.Equal(j.detail["index"], fragment["index"])
+// isContinuedBy reports whether fragment belongs to this item. An item that has a signature is complete.
+func (p *partialDetail) isContinuedBy(fragment detail) bool {
+	return p.stringMember("signature") == "" && p.stringMember("type") == fragment.stringMember("type") &&
+		bytes.Equal(p.detail["index"], fragment["index"])
 }
 
-func (ds details) whole() json.RawMessage {
-	if len(ds) == 0 {
+func (a detailAssembler) result() json.RawMessage {
+	if len(a) == 0 {
 		return nil
 	}
 	var items []detail
-	for _, item := range ds {
-		if member := item.proseMember(); member != "" {
-			item.detail[member], _ = json.Marshal(item.prose.String()) // a string always encodes
+	for _, item := range a {
+		if member := item.textMember(); member != "" {
+			item.detail[member], _ = json.Marshal(item.text.String()) // a string always encodes
 		}
 		items = append(items, item.detail)
 	}

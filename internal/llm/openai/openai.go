@@ -1,4 +1,4 @@
-// Package openai speaks the chat-completions protocol, as its many servers really do.
+// Package openai implements the chat-completions protocol, including the ways in which its servers differ.
 package openai
 
 import (
@@ -28,3 +28,5 @@ func (p *provider) Send(ctx context.Context, prompt llm.Prompt, key string, emit
 	err := p.Post(ctx, header, newRequest(p.config, prompt), s.read)
 	return s.outcome(), err
 }
+
+func (*provider) Protocol() llm.Protocol { return llm.Protocol{} }

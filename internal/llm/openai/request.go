@@ -77,7 +77,8 @@ func newRequest(config llm.Config, prompt llm.Prompt) request {
 	r := request{Model: config.Name, Messages: newMessages(prompt), MaxTokens: prompt.MaxTokens, Stream: true}
 	r.StreamOptions.IncludeUsage = !quirks.Has(llm.NoStreamOptions)
 	if quirks.Has(llm.MaxCompletionTokens) {
-		r.MaxTokens, r.MaxCompletionTokens = 0, prompt.MaxTokens
+		r.MaxTokens = 0
+		r.MaxCompletionTokens = prompt.MaxTokens
 	}
 	if !quirks.Has(llm.NoTemperature) {
 		r.Temperature = config.Temperature
@@ -99,7 +100,7 @@ func newMessages(prompt llm.Prompt) []message {
 	if prompt.System != "" {
 		messages = append(messages, message{Role: "system", Content: prompt.System})
 	}
-	// A result cannot hold pictures, so a user shows them after the last result of the round.
+	// A tool result cannot hold pictures, so they go in a user message after the last result of the round.
 	var fromTools []picture.Picture
 	for i, m := range prompt.Messages {
 		switch m.Role {

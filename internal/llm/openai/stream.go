@@ -12,23 +12,23 @@ import (
 
 // stream assembles an answer from a response.
 type stream struct {
-	emit     func(llm.Delta)
-	calls    calls
-	details  details
-	usage    usage
-	begun    bool
-	finished bool
-	reason   string
+	emit         func(llm.Delta)
+	calls        callAssembler
+	details      detailAssembler
+	usage        usage
+	begun        bool
+	finished     bool
+	finishReason string
 }
 
-// read goes on past the finish reason, since usage follows it.
+// read consumes a response. It continues after the finish reason, because the usage comes later.
 func (s *stream) read(body io.Reader) error {
 	for event, err := range wire.Events(body) {
 		if err == nil && string(event.Data) == "[DONE]" {
 			return nil
 		}
 		if err == nil {
-			err = s.take(event)
+			err = s.handleEvent(event)
 		}
 		if err != nil && s.finished {
 			return nil // only the usage is lost
@@ -43,7 +43,7 @@ func (s *stream) read(body io.Reader) error {
 	return nil
 }
 
-func (s *stream) take(event wire.Event) error {
+func (s *stream) handleEvent(event wire.Event) error {
 	var c chunk
 	err := json.Unmarshal(event.Data, &c)
 	if event.Failed || c.failed() || event.Data[0] == '[' { // Gemini wraps errors in an array
@@ -52,7 +52,7 @@ func (s *stream) take(event wire.Event) error {
 	if err != nil {
 		return wire.Malformed(err)
 	}
-	s.usage = cmp.Or(c.Usage, s.usage) // the last report stands; they are never added
+	s.usage = cmp.Or(c.Usage, s.usage) // each report is a total, so the last one counts
 	if len(c.Choices) == 0 {
 		return nil
 	}
@@ -67,8 +67,8 @@ func (s *stream) take(event wire.Event) error {
 	if kind := failureOf(choice.FinishReason); kind != "" {
 		return &llm.Error{Kind: kind, Detail: "finish reason " + choice.FinishReason}
 	}
-	s.reason = cmp.Or(choice.FinishReason, s.reason)
-	s.finished = s.finished || whole || s.reason != ""
+	s.finishReason = cmp.Or(choice.FinishReason, s.finishReason)
+	s.finished = s.finished || whole || s.finishReason != ""
 	return nil
 }
 
@@ -79,10 +79,10 @@ func (s *stream) add(d delta) {
 		Reasoning: cmp.Or(d.ReasoningContent, d.Reasoning, d.Content.thinking),
 	}
 	for _, fragment := range d.ReasoningDetails {
-		out.Kept += s.details.add(fragment)
+		out.OtherBytes += s.details.add(fragment)
 	}
 	for _, call := range d.ToolCalls {
-		out.Kept += s.calls.add(call)
+		out.OtherBytes += s.calls.add(call)
 	}
 	if out != (llm.Delta{}) {
 		s.begun = true
@@ -90,7 +90,7 @@ func (s *stream) add(d delta) {
 	}
 }
 
-// failureOf picks the failures out of the open set of finish reasons.
+// failureOf returns the kind of error that a finish reason stands for, or "" for a normal or unknown reason.
 func failureOf(reason string) llm.ErrorKind {
 	switch reason {
 	case "content_filter", "sensitive":
@@ -104,5 +104,5 @@ func failureOf(reason string) llm.ErrorKind {
 }
 
 func (s *stream) outcome() llm.Outcome {
-	return llm.Outcome{Calls: s.calls.whole(), Opaque: s.details.whole(), Usage: s.usage.tokens(), Truncated: s.reason == "length"}
+	return llm.Outcome{Calls: s.calls.result(), Opaque: s.details.result(), Usage: s.usage.tokens(), Truncated: s.finishReason == "length"}
 }

@@ -49,18 +49,20 @@ var streams = map[string]struct {
 	body string
 	want parsed
 }{
-	"plain":                      {text("a") + text("b") + stop + done, parsed{Text: "ab"}},
-	"comments and empty events":  {": ping\n\ndata:\n\n\n" + text("a") + ": OPENROUTER PROCESSING\n\n" + stop, parsed{Text: "a"}},
-	"BOM, CRLF and no space":     {"\ufeff" + strings.NewReplacer("\n", "\r\n", "data: ", "data:").Replace(text("a")+stop), parsed{Text: "a"}},
-	"no blank lines":             {strings.ReplaceAll(text("a")+text("b")+done, "\n\n", "\n"), parsed{Text: "ab"}},
-	"an event on two lines":      {"data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"a\"}}]}\n\n" + done, parsed{Text: "a"}},
-	"no final newline":           {text("a") + strings.TrimSpace(stop), parsed{Text: "a"}},
-	"terminator without reason":  {text("a") + done, parsed{Text: "a"}},
-	"a null error":               {data(`{"error":null,"choices":[{"delta":{"content":"a"}}]}`) + done, parsed{Text: "a"}},
-	"an unknown finish reason":   {text("a") + finish("eos"), parsed{Text: "a"}},
-	"a refusal is text":          {deltaOf(`{"content":null,"refusal":"no"}`) + stop, parsed{Text: "no"}},
-	"content in parts":           {deltaOf(`{"content":[{"thinking":[{"text":"hm"}]},{"text":"a"}]}`) + stop, parsed{Text: "a", Reasoning: "hm"}},
-	"reasoning under both names": {deltaOf(`{"reasoning":"a","reasoning_content":"a"}`) + deltaOf(`{"reasoning":"b"}`) + stop, parsed{Reasoning: "ab"}},
+	"plain":                     {text("a") + text("b") + stop + done, parsed{Text: "ab"}},
+	"comments and empty events": {": ping\n\ndata:\n\n\n" + text("a") + ": OPENROUTER PROCESSING\n\n" + stop, parsed{Text: "a"}},
+	"BOM, CRLF and no space":    {"\ufeff" + strings.NewReplacer("\n", "\r\n", "data: ", "data:").Replace(text("a")+stop), parsed{Text: "a"}},
+	"no blank lines":            {strings.ReplaceAll(text("a")+text("b")+done, "\n\n", "\n"), parsed{Text: "ab"}},
+	"an event on two lines":     {"data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"a\"}}]}\n\n" + done, parsed{Text: "a"}},
+	"no final newline":          {text("a") + strings.TrimSpace(stop), parsed{Text: "a"}},
+	"terminator without reason": {text("a") + done, parsed{Text: "a"}},
+	"a null error":              {data(`{"error":null,"choices":[{"delta":{"content":"a"}}]}`) + done, parsed{Text: "a"}},
+	"an unknown finish reason":  {text("a") + finish("eos"), parsed{Text: "a"}},
+	"a refusal is text":         {deltaOf(`{"content":null,"refusal":"no"}`) + stop, parsed{Text: "no"}},
+	"content in parts": {deltaOf(`{"content":[{"thinking":[{"text":"hm"}]},{"text":"a"}]}`) + stop,
+		parsed{Text: "a", Reasoning: "hm"}},
+	"reasoning under both names": {deltaOf(`{"reasoning":"a","reasoning_content":"a"}`) + deltaOf(`{"reasoning":"b"}`) + stop,
+		parsed{Reasoning: "ab"}},
 	"reasoning details": {
 		deltaOf(`{"reasoning_details":[{"type":"reasoning.text","index":0,"text":"a"}]}`) +
 			deltaOf(`{"reasoning_details":[{"type":"reasoning.text","index":0,"text":"b","signature":"s"}]}`) +
@@ -75,10 +77,12 @@ var streams = map[string]struct {
 	"cut after the reason":       {text("a") + stop + `data: {"usa`, parsed{Text: "a"}},
 
 	"usage after the reason": {stop + data(`{"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":2,"prompt_tokens_details":{"cached_tokens":4}}}`), parsed{Outcome: used(9, 4, 2)}},
-	"usage in the choice":    {data(`{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":9,"cached_tokens":3}}]}`), parsed{Outcome: used(9, 3, 0)}},
-	"usage on every chunk":   {data(`{"usage":{"completion_tokens":1}}`) + data(`{"usage":{"completion_tokens":2}}`) + stop, parsed{Outcome: used(0, 0, 2)}},
-	"DeepSeek's cache":       {stop + data(`{"usage":{"prompt_tokens":9,"prompt_cache_hit_tokens":8}}`), parsed{Outcome: used(9, 8, 0)}},
-	"nonsense usage":         {stop + data(`{"usage":{"prompt_tokens":"9.0","completion_tokens":-1}}`), parsed{Outcome: used(9, 0, 0)}},
+	"usage in the choice": {data(`{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":9,"cached_tokens":3}}]}`),
+		parsed{Outcome: used(9, 3, 0)}},
+	"usage on every chunk": {data(`{"usage":{"completion_tokens":1}}`) + data(`{"usage":{"completion_tokens":2}}`) + stop,
+		parsed{Outcome: used(0, 0, 2)}},
+	"DeepSeek's cache": {stop + data(`{"usage":{"prompt_tokens":9,"prompt_cache_hit_tokens":8}}`), parsed{Outcome: used(9, 8, 0)}},
+	"nonsense usage":   {stop + data(`{"usage":{"prompt_tokens":"9.0","completion_tokens":-1}}`), parsed{Outcome: used(9, 0, 0)}},
 
 	"nothing":                {"", parsed{Failure: llm.NoResponse}},
 	"a web page":             {"<html>hello</html>", parsed{Failure: llm.NoResponse}},

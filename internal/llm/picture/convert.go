@@ -18,7 +18,7 @@ const (
 	maxBytes  = 3 << 19
 )
 
-// convert returns a picture without Data if the file will do as it is.
+// convert turns a file into a picture. The picture has no Data if the file can be sent unchanged.
 func convert(data []byte) (Picture, error) {
 	header, format, err := image.DecodeConfig(bytes.NewReader(data))
 	switch {
@@ -32,13 +32,14 @@ func convert(data []byte) (Picture, error) {
 	if err != nil {
 		return Picture{}, ErrUnreadable
 	}
-	side, turn := max(header.Width, header.Height), orientation(data)
+	side := max(header.Width, header.Height)
+	turn := orientation(data)
 	if (format == "png" || format == "jpeg") && side <= maxSide && len(data) <= maxBytes && turn == upright {
 		return Picture{MediaType: "image/" + format}, nil
 	}
 	for side = min(side, maxSide); ; side = side * 3 / 4 {
 		var encoded bytes.Buffer
-		if err := jpeg.Encode(&encoded, oriented(shrunk(source, side), turn), &jpeg.Options{Quality: 85}); err != nil {
+		if err := jpeg.Encode(&encoded, makeUpright(shrink(source, side), turn), &jpeg.Options{Quality: 85}); err != nil {
 			return Picture{}, ErrUnreadable
 		}
 		if encoded.Len() <= maxBytes {
@@ -47,13 +48,13 @@ func convert(data []byte) (Picture, error) {
 	}
 }
 
-// shrunk draws source on white, with its longer side at side. A large reduction takes
-// two steps, lest thin strokes fall between the samples.
-func shrunk(source image.Image, side int) *image.RGBA {
+// shrink draws source on white, scaled so that its longer side has side pixels. A large reduction is done in
+// steps, so that thin strokes do not fall between the samples.
+func shrink(source image.Image, side int) *image.RGBA {
 	size := source.Bounds().Size()
 	longer := max(size.X, size.Y, 1)
 	if longer > 2*side {
-		source = shrunk(source, 2*side)
+		source = shrink(source, 2*side)
 	}
 	out := image.NewRGBA(image.Rect(0, 0, max(size.X*side/longer, 1), max(size.Y*side/longer, 1)))
 	draw.Draw(out, out.Bounds(), image.White, image.Point{}, draw.Src)

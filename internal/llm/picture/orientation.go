@@ -9,10 +9,15 @@ import (
 // upright is the first of Exif's eight orientations.
 const upright = 1
 
-// orientation reads how a camera was held from a JPEG's Exif data, which encoding it anew would lose.
+// orientation returns the Exif orientation of a JPEG. Encoding drops Exif data, so the pixels must be turned
+// instead.
 func orientation(file []byte) int {
-	const reach, tag, entrySize = 64 << 10, 0x0112, 12
-	_, tiff, _ := bytes.Cut(file[:min(len(file), reach)], []byte("Exif\x00\x00"))
+	const (
+		searchLimit    = 64 << 10
+		orientationTag = 0x0112
+		entrySize      = 12
+	)
+	_, tiff, _ := bytes.Cut(file[:min(len(file), searchLimit)], []byte("Exif\x00\x00"))
 	if !bytes.HasPrefix(file, []byte("\xff\xd8")) || len(tiff) < 8 {
 		return upright
 	}
@@ -25,16 +30,19 @@ func orientation(file []byte) int {
 		return upright
 	}
 	entries := directory[2:]
-	for n := order.Uint16(directory); n > 0 && len(entries) >= entrySize; n, entries = n-1, entries[entrySize:] {
-		if value := int(order.Uint16(entries[8:])); order.Uint16(entries) == tag && value > upright && value <= 8 {
+	for n := order.Uint16(directory); n > 0 && len(entries) >= entrySize; n-- {
+		tag := order.Uint16(entries)
+		value := int(order.Uint16(entries[8:]))
+		if tag == orientationTag && value > upright && value <= 8 {
 			return value
 		}
+		entries = entries[entrySize:]
 	}
 	return upright
 }
 
-// oriented turns and mirrors source so that it stands upright.
-func oriented(source *image.RGBA, orientation int) *image.RGBA {
+// makeUpright turns and mirrors source so that it stands upright.
+func makeUpright(source *image.RGBA, orientation int) *image.RGBA {
 	if orientation == upright {
 		return source
 	}

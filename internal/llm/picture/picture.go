@@ -1,4 +1,4 @@
-// Package picture turns image files into pictures that any model with sight accepts.
+// Package picture turns image files into pictures that any vision model accepts.
 package picture
 
 import (
@@ -12,49 +12,49 @@ import (
 const (
 	maxFile   = 32 << 20
 	cacheSize = 32 << 20
-	// entrySize is what an entry of the cache counts for, beside its data.
-	entrySize = 1 << 10
+	// cacheOverhead is the size that each cached conversion counts for, in addition to its data.
+	cacheOverhead = 1 << 10
 )
 
-// The reasons for which there is no picture. A model may be told them.
+// These errors say why a file gives no picture. Their texts are written to be shown to a model.
 var (
 	ErrMissing    = errors.New("the file cannot be read")
 	ErrTooLarge   = errors.New("it is larger than 32 MiB or 64 megapixels")
 	ErrUnreadable = errors.New("it is not a whole PNG, JPEG, GIF, WebP or BMP image")
 )
 
-// Picture is a PNG or JPEG of at most 2000 pixels a side and 1.5 MiB. Its Data is shared.
+// Picture is a PNG or JPEG of at most 2000 pixels a side and 1.5 MiB. Callers must not change Data.
 type Picture struct {
 	MediaType string
 	Data      []byte
 }
 
-// Loader loads pictures and remembers its work, since every request of a conversation
-// shows them again. The zero value is ready, and safe for concurrent use.
+// Loader loads pictures and caches their conversions, because every request of a conversation sends them
+// again. The zero value is ready, and safe for concurrent use.
 type Loader struct {
-	converting sync.Mutex // one at a time, because a decoded photo is large
+	converting sync.Mutex // allows one conversion at a time, because a decoded photo is large
 
 	mu    sync.Mutex
-	cache map[digest]entry
+	cache map[digest]conversion
 	order []digest // oldest first
 	size  int
 }
 
 type digest = [sha256.Size]byte
 
-// entry is the result of converting a file. It has no Data if the file will do as it is.
-type entry struct {
+// conversion is the result of converting a file. It has no Data if the file can be sent unchanged.
+type conversion struct {
 	Picture
 	err error
 }
 
-// Load reads the image at path, whatever its name says of its format.
+// Load reads the image at path. The format is taken from the content, not from the name.
 func (l *Loader) Load(files fs.FS, path string) (Picture, error) {
 	data, err := read(files, path)
 	if err != nil {
 		return Picture{}, err
 	}
-	e := l.converted(data)
+	e := l.convertOnce(data)
 	if e.err == nil && e.Data == nil {
 		e.Data = data
 	}
@@ -84,37 +84,41 @@ func read(files fs.FS, path string) ([]byte, error) {
 	return data, nil
 }
 
-func (l *Loader) converted(data []byte) entry {
+func (l *Loader) convertOnce(data []byte) conversion {
 	key := sha256.Sum256(data)
-	if e, ok := l.recall(key); ok {
+	if e, ok := l.cached(key); ok {
 		return e
 	}
 	l.converting.Lock()
 	defer l.converting.Unlock()
-	e, ok := l.recall(key)
+	e, ok := l.cached(key)
 	if !ok {
 		e.Picture, e.err = convert(data)
-		l.remember(key, e)
+		l.addToCache(key, e)
 	}
 	return e
 }
 
-func (l *Loader) recall(key digest) (entry, bool) {
+func (l *Loader) cached(key digest) (conversion, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e, ok := l.cache[key]
 	return e, ok
 }
 
-func (l *Loader) remember(key digest, e entry) {
+func (l *Loader) addToCache(key digest, e conversion) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cache == nil {
-		l.cache = map[digest]entry{}
+		l.cache = map[digest]conversion{}
 	}
-	l.cache[key], l.order = e, append(l.order, key)
-	for l.size += entrySize + len(e.Data); l.size > cacheSize; l.order = l.order[1:] {
-		l.size -= entrySize + len(l.cache[l.order[0]].Data)
-		delete(l.cache, l.order[0])
+	l.cache[key] = e
+	l.order = append(l.order, key)
+	l.size += cacheOverhead + len(e.Data)
+	for l.size > cacheSize {
+		oldest := l.order[0]
+		l.order = l.order[1:]
+		l.size -= cacheOverhead + len(l.cache[oldest].Data)
+		delete(l.cache, oldest)
 	}
 }

@@ -74,8 +74,10 @@ func TestOrientation(t *testing.T) {
 	photo := image.NewGray(image.Rect(0, 0, 32, 16))
 	draw.Draw(photo, image.Rect(0, 0, 8, 8), image.White, image.Point{}, draw.Src)
 	file := encoded(t, asJPEG, photo)
-	for orientation, corner := range map[byte]image.Point{1: {0, 0}, 2: {31, 0}, 3: {31, 15}, 4: {0, 15}, 5: {0, 0}, 6: {15, 0}, 7: {15, 31}, 8: {0, 31}} {
-		exif := append([]byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"), orientation, 0, 0)
+	for orientation, corner := range map[byte]image.Point{1: {0, 0}, 2: {31, 0}, 3: {31, 15}, 4: {0, 15}, 5: {0, 0}, 6: {15, 0},
+		7: {15, 31}, 8: {0, 31}} {
+		exif := append([]byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"),
+			orientation, 0, 0)
 		_, m := loadAndDecode(t, slices.Concat(file[:2], exif, file[2:]))
 		if !bright(m.At(corner.X, corner.Y)) || (m.Bounds().Dx() == 16) != (orientation > 4) {
 			t.Errorf("orientation %d: the mark is not at %v of %v", orientation, corner, m.Bounds())
@@ -106,11 +108,11 @@ func TestRefusals(t *testing.T) {
 
 func TestCacheIsBounded(t *testing.T) {
 	var l Loader
-	big := entry{Picture: Picture{Data: make([]byte, maxBytes)}}
+	big := conversion{Picture: Picture{Data: make([]byte, maxBytes)}}
 	for i := range byte(100) {
-		l.remember(sha256.Sum256([]byte{i}), big)
+		l.addToCache(sha256.Sum256([]byte{i}), big)
 	}
-	if _, newest := l.recall(sha256.Sum256([]byte{99})); !newest || len(l.cache)*maxBytes > cacheSize {
+	if _, newest := l.cached(sha256.Sum256([]byte{99})); !newest || len(l.cache)*maxBytes > cacheSize {
 		t.Errorf("holds %d entries; the newest: %t", len(l.cache), newest)
 	}
 }

@@ -9,32 +9,32 @@ import (
 	"gatewayd/internal/llm"
 )
 
-// Classify types a server's error by its body first and its status second: providers
-// disagree on statuses, and a 200 may hold an error too.
+// Classify turns a server's error response into an [*llm.Error]. The body counts before the status, because
+// providers disagree on statuses and a 200 may hold an error too.
 func Classify(status int, header http.Header, body []byte) *llm.Error {
-	c := readComplaint(body)
+	c := parseErrorBody(body)
 	failure := &llm.Error{
 		Status:     status,
 		Detail:     cmp.Or(c.String(), http.StatusText(status)),
 		RetryAfter: cmp.Or(retryAfter(header), max(c.retryDelay, 0), c.untilReset()),
-		Final:      header.Get(shouldRetry) == "false",
+		Final:      header.Get(shouldRetryHeader) == "false",
 	}
 	if status == http.StatusOK {
 		status = c.status()
 	}
-	failure.Kind = cmp.Or(firstMatch(kinds, c), kindOfStatus(status))
+	failure.Kind = cmp.Or(firstMatch(kindRules, c), kindOfStatus(status))
 	if failure.Kind != llm.BadRequest {
 		return failure
 	}
 	switch {
-	case header.Get(shouldRetry) == "true":
+	case header.Get(shouldRetryHeader) == "true":
 		failure.Kind = llm.Overloaded
 	case status == http.StatusRequestEntityTooLarge:
 		failure.Objection = llm.ToSize
 	case c.String() == "":
 		failure.Objection = llm.Unexplained
 	default:
-		failure.Objection = firstMatch(objections, c)
+		failure.Objection = firstMatch(objectionRules, c)
 	}
 	return failure
 }
@@ -55,31 +55,32 @@ func kindOfStatus(status int) llm.ErrorKind {
 	return llm.BadRequest
 }
 
-// rule gives its verdict to a complaint that has one of its codes, exactly, or says one
-// of its phrases. In a phrase, "…" stands for any text. Numbers are only ever codes.
+// rule matches an error body that has one of its codes, exactly, or contains one of its phrases. In a phrase,
+// "…" stands for any text. A number is matched only as a code, never as a phrase.
 type rule[V any] struct {
-	verdict V
+	result  V
 	codes   []string
 	phrases []string
 }
 
-func firstMatch[V any](rules []rule[V], c complaint) (verdict V) {
+func firstMatch[V any](rules []rule[V], c errorBody) (none V) {
 	text := strings.ToLower(c.String())
 	for _, r := range rules {
 		if slices.ContainsFunc(r.codes, func(code string) bool { return slices.Contains(c.codes, code) }) ||
-			slices.ContainsFunc(r.phrases, func(phrase string) bool { return says(text, phrase) }) {
-			return r.verdict
+			slices.ContainsFunc(r.phrases, func(phrase string) bool { return containsPhrase(text, phrase) }) {
+			return r.result
 		}
 	}
-	return verdict
+	return none
 }
 
-func says(text, phrase string) bool {
+func containsPhrase(text, phrase string) bool {
 	for part := range strings.SplitSeq(phrase, "…") {
-		var found bool
-		if _, text, found = strings.Cut(text, part); !found {
+		_, rest, found := strings.Cut(text, part)
+		if !found {
 			return false
 		}
+		text = rest
 	}
 	return true
 }

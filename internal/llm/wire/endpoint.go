@@ -1,5 +1,5 @@
-// Package wire is what the model APIs have in common: a streaming POST, server-sent
-// events, and the many ways in which servers say no.
+// Package wire holds what the model protocols have in common: a streaming POST, server-sent
+// events, and the classification of error responses.
 package wire
 
 import (
@@ -8,24 +8,24 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"gatewayd/internal/llm"
+	"gatewayd/internal/outbound"
 )
 
 const (
 	maxErrorBody = 64 << 10
-	// maxIdle keeps a connection for each turn that a busy daemon runs at once.
+	// maxIdle is high enough to keep a socket for each turn that a busy daemon runs at once.
 	maxIdle = 4096
 	// drainTime is how long a server has to end a response after its last event.
 	drainTime = 250 * time.Millisecond
 )
 
-// Endpoint is a URL with its own pool of connections.
+// Endpoint is a URL with its own pool of sockets.
 type Endpoint struct {
 	url     string
 	client  *http.Client
@@ -40,27 +40,21 @@ func NewEndpoint(config llm.Config, path string) *Endpoint {
 		address = config.BaseURL // Post reports what is wrong with it
 	}
 	extra := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(config.ExtraBody), "{"), "}")
-	return &Endpoint{url: address, headers: config.Headers, extra: strings.TrimSpace(extra), client: &http.Client{
-		// A redirect would carry the key and the conversation to a host that nobody configured.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 10 * time.Second,
-			MaxIdleConnsPerHost: maxIdle,
-			IdleConnTimeout:     90 * time.Second,
-			DisableCompression:  true, // a compressing proxy holds a stream back
-			ForceAttemptHTTP2:   true,
-			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		},
-	}}
+	transport := outbound.NewTransport(maxIdle)
+	transport.DisableCompression = true // a compressing proxy would buffer the stream
+	return &Endpoint{
+		url:     address,
+		client:  &http.Client{Transport: transport, CheckRedirect: outbound.NoRedirects},
+		headers: config.Headers,
+		extra:   strings.TrimSpace(extra),
+	}
 }
 
-// Close drops idle connections.
+// Close closes idle sockets.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
 
-// Post sends a struct as JSON, once, and has read consume a successful response.
-// Its own errors are [*llm.Error]s; those of read pass through.
+// Post sends payload, a struct, as JSON and calls read with the body of a successful response. It does not
+// retry. An error from read is returned unchanged, and any other is an [*llm.Error].
 func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -81,8 +75,9 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, re
 	if err := read(response.Body); err != nil {
 		return err
 	}
-	// Only a response that was read to its end leaves a connection fit for reuse.
-	defer time.AfterFunc(drainTime, cancel).Stop()
+	// The socket can be reused only if the response is read to its end.
+	timer := time.AfterFunc(drainTime, cancel)
+	defer timer.Stop()
 	_, _ = io.CopyN(io.Discard, response.Body, maxErrorBody)
 	return nil
 }
@@ -115,7 +110,8 @@ func (e *Endpoint) newRequest(ctx context.Context, header http.Header, payload a
 	return request, nil
 }
 
-// unreachable leaves out the URL, whose query may hold a key.
+// unreachable returns the error for a request that got no response. It leaves out the URL, whose query may
+// hold a key.
 func unreachable(err error) *llm.Error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err

@@ -27,43 +27,43 @@ func Events(body io.Reader) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		lines := bufio.NewScanner(body)
 		lines.Buffer(nil, MaxEvent)
-		var pending event
+		var pending eventBuilder
 		for lines.Scan() {
 			if pending.add(lines.Bytes()) {
 				if !yield(pending.Event, nil) {
 					return
 				}
-				pending = event{Event: Event{Data: pending.Data[:0]}}
+				pending = eventBuilder{Event: Event{Data: pending.Data[:0]}}
 			}
 			if len(pending.Data) > MaxEvent {
-				yield(Event{}, broken(bufio.ErrTooLong))
+				yield(Event{}, readError(bufio.ErrTooLong))
 				return
 			}
 		}
 		switch {
 		case lines.Err() != nil:
-			yield(Event{}, broken(lines.Err()))
+			yield(Event{}, readError(lines.Err()))
 		case len(pending.Data) > 0:
 			yield(pending.Event, nil)
 		}
 	}
 }
 
-// event is an [Event] in the making.
-type event struct {
+// eventBuilder assembles an [Event] from lines.
+type eventBuilder struct {
 	Event
-	plain bool // the body is JSON, not a stream
+	plainJSON bool // the body is JSON, not a stream
 }
 
-// add takes a line and reports whether the event is now whole.
-func (e *event) add(line []byte) (whole bool) {
+// add takes a line and reports whether the event is now complete.
+func (e *eventBuilder) add(line []byte) (whole bool) {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 	if len(line) == 0 {
 		e.Failed = e.Failed && len(e.Data) > 0
-		return len(e.Data) > 0 && !e.plain
+		return len(e.Data) > 0 && !e.plainJSON
 	}
-	if e.plain || len(e.Data) == 0 && (line[0] == '{' || line[0] == '[') {
-		e.plain = true
+	if e.plainJSON || (len(e.Data) == 0 && startsLikeJSON(line)) {
+		e.plainJSON = true
 		e.Data = append(e.Data, line...)
 		return false
 	}
@@ -84,7 +84,7 @@ func (e *event) add(line []byte) (whole bool) {
 	return false
 }
 
-func broken(err error) *llm.Error {
+func readError(err error) *llm.Error {
 	if errors.Is(err, bufio.ErrTooLong) {
 		return &llm.Error{Kind: llm.OutputCap, Detail: "an event of the stream passed 8 MiB"}
 	}
@@ -101,10 +101,10 @@ func Malformed(err error) *llm.Error {
 	return &llm.Error{Kind: llm.NoResponse, Detail: "malformed event: " + err.Error()}
 }
 
-// Tokens is a count reported by a server, which may be a fraction, quoted or nonsense.
+// Tokens is a token count from a server, which may send it as a fraction, a string or something invalid.
 type Tokens int
 
-// UnmarshalJSON reads nonsense as zero: a bad count is no reason to lose an answer.
+// UnmarshalJSON reads an invalid count as zero, so that it does not cost the answer.
 func (t *Tokens) UnmarshalJSON(data []byte) error {
 	const most = 1 << 28
 	var count float64

@@ -2,13 +2,13 @@ package wire
 
 import "gatewayd/internal/llm"
 
-// kinds is in order of precedence. Four-digit codes are GLM's and MiniMax's.
-var kinds = []rule[llm.ErrorKind]{
-	// Gemini and DashScope use the words of an empty account for mere pacing.
-	{verdict: llm.Quota, phrases: []string{"perday", "free allocated quota"}},
-	{verdict: llm.RateLimit, phrases: []string{"perminute", "#token-limit", "allocated quota exceeded"}},
+// kindRules is in order of precedence. Four-digit codes are GLM's and MiniMax's.
+var kindRules = []rule[llm.ErrorKind]{
+	// Gemini and DashScope describe a rate limit and an exhausted quota in nearly the same words.
+	{result: llm.Quota, phrases: []string{"perday", "free allocated quota"}},
+	{result: llm.RateLimit, phrases: []string{"perminute", "#token-limit", "allocated quota exceeded"}},
 	{
-		verdict: llm.Quota,
+		result: llm.Quota,
 		codes: []string{
 			"insufficient_quota", "credit_balance_exhausted", "billing_error", "exceeded_current_quota_error",
 			"arrearage", "1113", "1304", "1308", "1309", "1310", "1008", "2056",
@@ -19,26 +19,26 @@ var kinds = []rule[llm.ErrorKind]{
 		},
 	},
 	{
-		verdict: llm.Overloaded,
+		result:  llm.Overloaded,
 		codes:   []string{"overloaded_error", "engine_overloaded_error", "1312"},
 		phrases: []string{"is overloaded", "currently overloaded"},
 	},
 	// Throttling and output caps speak of tokens too, so they come before overflow.
 	{
-		verdict: llm.RateLimit,
+		result:  llm.RateLimit,
 		codes:   []string{"rate_limit_error", "rate_limit_exceeded", "throttlingexception", "1302", "1303", "1305"},
-		phrases: []string{"too many tokens, please wait", "rate limit"}, // MiniMax's 1002 says so; GLM's is a bad key
+		phrases: []string{"too many tokens, please wait", "rate limit"}, // code 1002 is a rate limit at MiniMax, but a bad key at GLM
 	},
 	{
-		verdict: llm.OutputCap,
+		result: llm.OutputCap,
 		phrases: []string{
 			"max_tokens…is too large", "max_completion_tokens…is too large", "range of max_tokens",
 			"max_tokens…less than or equal", "max_tokens…maximum allowed number of output", "max_tokens…exceeds…maximum output",
 		},
 	},
 	{
-		verdict: llm.Overflow,
-		codes:   []string{"context_length_exceeded", "exceed_context_size_error", "1261"},
+		result: llm.Overflow,
+		codes:  []string{"context_length_exceeded", "exceed_context_size_error", "1261"},
 		phrases: []string{
 			"maximum context length", "maximum model length", "exceeds the context window", "prompt is too long",
 			"exceed context limit", "input token count…exceeds the maximum", "exceeded model token limit",
@@ -48,7 +48,7 @@ var kinds = []rule[llm.ErrorKind]{
 		},
 	},
 	{
-		verdict: llm.Moderation,
+		result: llm.Moderation,
 		codes: []string{
 			"datainspectionfailed", "data_inspection_failed", "content_filter", "content_policy_violation",
 			"1301", "1026", "1027",
@@ -56,41 +56,47 @@ var kinds = []rule[llm.ErrorKind]{
 		phrases: []string{"content exists risk", "considered high risk", "input was flagged"},
 	},
 	{
-		verdict: llm.Auth,
+		result:  llm.Auth,
 		codes:   []string{"authentication_error", "invalid_api_key", "api_key_invalid", "1000", "1001", "1002", "1003", "1004"},
 		phrases: []string{"api key not valid", "pass a valid api key"},
 	},
 	// These come with statuses other than 400.
 	{
-		verdict: llm.BadRequest,
+		result:  llm.BadRequest,
 		codes:   []string{"2013", "request_too_large"},
 		phrases: []string{"image input is not supported", "support image input", "required for image input", "roles must alternate"},
 	},
 	{
-		verdict: llm.ModelMissing,
+		result:  llm.ModelMissing,
 		codes:   []string{"model_not_found", "not_found_error", "1211"},
 		phrases: []string{"model not exist", "is not a valid model id"},
 	},
 }
 
-// objections tell what a bad request was refused for.
-var objections = []rule[llm.Objection]{
-	{verdict: llm.ToSize, codes: []string{"request_too_large"}},
-	{verdict: llm.ToMissingSignature, phrases: []string{"missing…thought_signature", "missing…thought signature"}},
-	{verdict: llm.ToSignature, phrases: []string{"cannot be modified", "invalid…signature", "signature…not valid", "corrupted thought signature", "bound to a different conversation"}},
-	{verdict: llm.ToMissingReasoning, phrases: []string{"must be passed back", "reasoning_content is missing", "missing…reasoning_content"}},
-	{verdict: llm.ToEffortWithTools, phrases: []string{"tools with reasoning"}},
-	{verdict: llm.ToReasoning, phrases: []string{"reasoning_content", "reasoning_details", "extra_content"}},
-	{verdict: llm.ToMaxTokensName, phrases: []string{"max_completion_tokens"}},
-	{verdict: llm.ToTemperature, phrases: []string{"temperature"}},
-	{verdict: llm.ToStreamOptions, phrases: []string{"stream_options"}},
-	{verdict: llm.ToCallIDs, phrases: []string{"tool call id…length of 9"}},
-	{verdict: llm.ToSchemas, phrases: []string{"flavored json schema", "$ref"}},
-	{verdict: llm.ToRoleOrder, phrases: []string{"roles must alternate", "successive user", "unexpected role…after role"}},
-	{verdict: llm.ToCacheMarks, phrases: []string{"cache_control"}},
-	{verdict: llm.ToOneImage, phrases: []string{"invalid image", "could not process image", "unsupported image", "image…exceed", "image…too large", "image…too small", "too many images", "image length and width"}},
+// objectionRules find the part of a bad request that the server refused, in order of precedence.
+var objectionRules = []rule[llm.Objection]{
+	{result: llm.ToSize, codes: []string{"request_too_large"}},
+	{result: llm.ToMissingSignature, phrases: []string{"missing…thought_signature", "missing…thought signature"}},
+	{result: llm.ToSignature, phrases: []string{
+		"cannot be modified", "invalid…signature", "signature…not valid",
+		"corrupted thought signature", "bound to a different conversation",
+	}},
+	{result: llm.ToMissingReasoning, phrases: []string{"must be passed back", "reasoning_content is missing", "missing…reasoning_content"}},
+	{result: llm.ToEffortWithTools, phrases: []string{"tools with reasoning"}},
+	{result: llm.ToReasoning, phrases: []string{"reasoning_content", "reasoning_details", "extra_content"}},
+	{result: llm.ToMaxTokensName, phrases: []string{"max_completion_tokens"}},
+	{result: llm.ToTemperature, phrases: []string{"temperature"}},
+	{result: llm.ToStreamOptions, phrases: []string{"stream_options"}},
+	{result: llm.ToCallIDs, phrases: []string{"tool call id…length of 9"}},
+	{result: llm.ToSchemas, phrases: []string{"flavored json schema", "$ref"}},
+	{result: llm.ToRoleOrder, phrases: []string{"roles must alternate", "successive user", "unexpected role…after role"}},
+	{result: llm.ToCacheMarks, phrases: []string{"cache_control"}},
+	{result: llm.ToOneImage, phrases: []string{
+		"invalid image", "could not process image", "unsupported image", "image…exceed",
+		"image…too large", "image…too small", "too many images", "image length and width",
+	}},
 	{
-		verdict: llm.ToImages,
+		result:  llm.ToImages,
 		codes:   []string{"1210"}, // GLM never mentions the image
 		phrases: []string{"image", "multimodal", "multi-modal", " vision", "content must be a string"},
 	},

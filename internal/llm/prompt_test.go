@@ -45,7 +45,8 @@ func anyMessage(origin string) *rapid.Generator[transcript.Message] {
 
 func TestAnyTranscriptIsAccepted(t *testing.T) {
 	for _, config := range []llm.Config{
-		{API: "openai"}, {API: "anthropic"}, {API: "openai", BaseURL: "https://api.mistral.ai"}, {API: "openai", BaseURL: "https://api.deepseek.com"},
+		{API: "openai"}, {API: "anthropic"}, {API: "openai", BaseURL: "https://api.mistral.ai"},
+		{API: "openai", BaseURL: "https://api.deepseek.com"},
 	} {
 		t.Run(config.API+config.BaseURL, func(t *testing.T) {
 			client, server := strict(t, config, nil)
@@ -133,7 +134,8 @@ func TestPrefixIsByteStable(t *testing.T) {
 				}
 				prefix = body[:strings.LastIndex(body, "]")]
 			}
-			if got := last(server); got.Number != 7 || !slices.ContainsFunc(got.Messages, func(m model.Message) bool { return m.Reasoning == "hmm" }) {
+			if got := last(server); got.Number != 7 ||
+				!slices.ContainsFunc(got.Messages, func(m model.Message) bool { return m.Reasoning == "hmm" }) {
 				t.Errorf("request %d was %s", got.Number, got.Body)
 			}
 		})
@@ -153,7 +155,8 @@ func TestWhatEachHostIsSent(t *testing.T) {
 		own          bool // the history has this model's opaque data, not another's
 		has, lacks   []string
 	}{
-		{"localhost", "auto", false, []string{`"max_tokens":9`, "$ref"}, []string{"hmm", "reasoning", "extra_content", "temperature", "functions.f:0"}},
+		{"localhost", "auto", false, []string{`"max_tokens":9`, "$ref"},
+			[]string{"hmm", "reasoning", "extra_content", "temperature", "functions.f:0"}},
 		{"localhost", "preserve", false, []string{thought}, []string{filler, details, signed}},
 		{"openrouter.ai", "auto", true, []string{details, signed, "functions.f:0"}, []string{"hmm"}},
 		{"openrouter.ai", "strip", true, []string{signed}, []string{"reasoning"}},

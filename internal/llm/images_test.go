@@ -9,7 +9,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-func TestSight(t *testing.T) {
+func TestImageMode(t *testing.T) {
 	for _, tt := range []struct {
 		name, vision  string
 		alone, helped llm.Sight
@@ -33,7 +33,7 @@ func TestSight(t *testing.T) {
 	}
 }
 
-func TestImagesInAView(t *testing.T) {
+func TestImagesInAPrompt(t *testing.T) {
 	for _, api := range apis {
 		client, server := strict(t, llm.Config{API: api}, nil)
 		req := withImages(t, "gone.png", "a.png", "b.png", "../a.png")

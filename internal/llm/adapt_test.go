@@ -27,8 +27,8 @@ func refusing(when func(*model.Request) bool, status int, message string) model.
 	}
 }
 
-// eventful has something for a server to object to: two images, reasoning, a call and a schema.
-func eventful(t *testing.T) llm.Request {
+// complexRequest has something for a server to object to: two images, reasoning, a call and a schema.
+func complexRequest(t *testing.T) llm.Request {
 	req := withImages(t, "a.png")
 	req.Tools = []llm.Tool{{Name: "f", Schema: []byte(`{"properties":{"x":{"$ref":"#/$defs/x"}},"$defs":{"x":{}}}`)}}
 	req.Messages = append(req.Messages,
@@ -37,7 +37,7 @@ func eventful(t *testing.T) llm.Request {
 	return req
 }
 
-func TestRefusalsAreMended(t *testing.T) {
+func TestRefusedRequestsAreAdapted(t *testing.T) {
 	const glm = "https://api.z.ai"
 	for _, tt := range []struct {
 		message       string
@@ -68,7 +68,7 @@ func TestRefusalsAreMended(t *testing.T) {
 		t.Run(tt.message, func(t *testing.T) {
 			client, server := strict(t, tt.config, refusing(tt.when, http.StatusBadRequest, tt.message))
 			for _, want := range []int{tt.first, tt.first + tt.second} {
-				complete(t, client, eventful(t))
+				complete(t, client, complexRequest(t))
 				if got := last(server); got.Number != want || images(&got) != tt.images {
 					t.Errorf("answered at request %d, want %d, with %d images", got.Number, want, images(&got))
 				}
@@ -91,7 +91,7 @@ func TestRefusalsThatRemain(t *testing.T) {
 		{413, "too many bytes", llm.Overflow, 3},
 	} {
 		client, server := strict(t, llm.Config{}, refusing(holds(""), tt.status, tt.message))
-		_, err := client.Complete(t.Context(), eventful(t))
+		_, err := client.Complete(t.Context(), complexRequest(t))
 		if llm.KindOf(err) != tt.want || last(server).Number != tt.requests || client.Sight(false) != llm.SendImages {
 			t.Errorf("%s: got %v after %d requests, and sight %d", tt.message, err, last(server).Number, client.Sight(false))
 		}
@@ -99,7 +99,8 @@ func TestRefusalsThatRemain(t *testing.T) {
 }
 
 func TestEditedThinkingIsStripped(t *testing.T) {
-	client, server := strict(t, llm.Config{API: "anthropic"}, func(*model.Request) model.Reply { return model.Reply{Text: "ok", Reasoning: "hmm"} })
+	client, server := strict(t, llm.Config{API: "anthropic"},
+		func(*model.Request) model.Reply { return model.Reply{Text: "ok", Reasoning: "hmm"} })
 	req := ask("hi")
 	answer := complete(t, client, req)
 	answer.Reasoning.Opaque = []byte(strings.ReplaceAll(string(answer.Reasoning.Opaque), "hmm", "hm"))

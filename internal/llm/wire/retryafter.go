@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// shouldRetry is the header by which a server overrules what its status says of retrying.
-const shouldRetry = "X-Should-Retry"
+// shouldRetryHeader is the header by which a server overrules what its status says of retrying.
+const shouldRetryHeader = "X-Should-Retry"
 
-// resetTime is how GLM says, in either language, when a spent allowance renews.
+// resetTime matches GLM's message, in English or Chinese, about when an exhausted quota renews.
 var resetTime = regexp.MustCompile(`(?:will reset at|限额将在)\W{0,2}(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)`)
 
 // retryAfter is the wait that the headers ask for, or zero.
@@ -29,9 +29,10 @@ func retryAfter(header http.Header) time.Duration {
 	return 0
 }
 
-// untilReset is the wait until a reset that the complaint names, or zero. GLM gives Beijing time, and no zone.
-func (c *complaint) untilReset() time.Duration {
-	found := resetTime.FindStringSubmatch(c.String())
+// untilReset returns the time until the quota reset that the body names, or zero. GLM gives Beijing time
+// without a zone.
+func (b *errorBody) untilReset() time.Duration {
+	found := resetTime.FindStringSubmatch(b.String())
 	if found == nil {
 		return 0
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestProse(t *testing.T) {
+func TestThinkFilter(t *testing.T) {
 	for _, tt := range []struct {
 		content, text, thoughts string
 		wary, leaked            bool
@@ -29,14 +29,16 @@ func TestProse(t *testing.T) {
 		{content: "ok<｜DSML｜function_calls>", text: "ok", leaked: true},
 	} {
 		for size := 1; size <= len(tt.content); size++ {
-			p := prose{wary: tt.wary}
+			p := thinkFilter{holdText: tt.wary}
 			for piece := range slices.Chunk([]byte(tt.content), size) {
-				if p.write(string(piece)); !strings.HasPrefix(tt.text, p.visible()) {
+				p.write(string(piece))
+				if !strings.HasPrefix(tt.text, p.visible()) {
 					t.Fatalf("%q in pieces of %d showed %q", tt.content, size, p.visible())
 				}
 			}
-			if p.finish(); p.visible() != tt.text || p.thoughts.String() != tt.thoughts || p.leaked != tt.leaked {
-				t.Fatalf("%q in pieces of %d gave %q, thought %q, leaked %t", tt.content, size, p.visible(), &p.thoughts, p.leaked)
+			p.finish()
+			if p.visible() != tt.text || p.reasoning.String() != tt.thoughts || p.leakedCall != tt.leaked {
+				t.Fatalf("%q in pieces of %d gave %q, thought %q, leaked %t", tt.content, size, p.visible(), &p.reasoning, p.leakedCall)
 			}
 		}
 	}

@@ -1,0 +1,118 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"gatewayd/internal/llm/picture"
+	"gatewayd/internal/transcript"
+)
+
+// Sight says what to do with the images of a conversation.
+type Sight int
+
+// The ways to handle images.
+const (
+	// SendImages leaves the images in the request.
+	SendImages Sight = iota
+	// DescribeImages has the vision model describe them first.
+	DescribeImages
+	// OmitImages tells the person that the model cannot see. Complete puts a note in place of each image.
+	OmitImages
+)
+
+const (
+	// refusesImagesFor is how long a refusal of images is remembered. It expires because a server may be given
+	// another model.
+	refusesImagesFor = time.Hour
+	// A request shows the newest images, within these limits.
+	maxPictures     = 20
+	maxPictureBytes = 12 << 20
+)
+
+// visionModelName matches the names of models that accept images.
+// "vl" and "vision" count only as words: "vllm" is a server.
+var visionModelName = regexp.MustCompile(
+	`claude-|gemini-|gpt-(4o|4\.1|5)|llava|pixtral|glm-[\d.]+v|kimi-k2\.[56]|vl([^a-z]|$)|(^|[^a-z])vision`)
+
+// Sight decides what to do with images for this model. The result changes after the model has refused images
+// and then answered without them.
+func (c *Client) Sight(hasVisionModel bool) Sight {
+	switch {
+	case c.knownToAcceptImages():
+		return SendImages
+	case hasVisionModel:
+		return DescribeImages
+	case c.knownToRefuseImages():
+		return OmitImages
+	}
+	return SendImages
+}
+
+func (c *Client) knownToAcceptImages() bool {
+	if c.config.Vision == "true" {
+		return true
+	}
+	return !c.knownToRefuseImages() && visionModelName.MatchString(strings.ToLower(c.config.Name))
+}
+
+func (c *Client) knownToRefuseImages() bool {
+	if c.config.Vision == "true" || c.config.Vision == "false" {
+		return c.config.Vision == "false"
+	}
+	return c.refusesImages.isSet() || c.config.nameContains(
+		"deepseek-chat", "deepseek-reasoner", "deepseek-r1", "deepseek-v3", "gpt-3.5", "gpt-oss", "o3-mini", "minimax-m2")
+}
+
+// imageScope says which images of a conversation a request shows.
+type imageScope int
+
+const (
+	allImages imageScope = iota
+	newImages            // those since the assistant's last final answer
+	noImages
+)
+
+// messageImages holds the images of one message, ready to be sent.
+type messageImages struct {
+	shown []picture.Picture
+	notes string // a sentence for each image that is not shown
+}
+
+// loadImages reads the images in scope, newest first, and returns the result for each message.
+func (c *Client) loadImages(files fs.FS, messages []transcript.Message, scope imageScope) []messageImages {
+	out := make([]messageImages, len(messages))
+	count, size := 0, 0
+	var unshown error // once set, why this image and all older ones are left out
+	if scope == noImages {
+		unshown = errors.New("the model does not accept it")
+	}
+	for i, m := range slices.Backward(messages) {
+		if scope == newImages && m.Role == transcript.RoleAssistant && len(m.Calls) == 0 {
+			unshown = errors.New("it is no longer in view")
+		}
+		for _, image := range slices.Backward(m.Images) {
+			p, err := picture.Picture{}, unshown
+			if err == nil {
+				p, err = c.pictures.Load(files, image.Path)
+			}
+			if err == nil {
+				count++
+				size += len(p.Data)
+				if count <= maxPictures && size <= maxPictureBytes {
+					out[i].shown = slices.Insert(out[i].shown, 0, p)
+					continue
+				}
+				unshown = errors.New("too many newer images follow it")
+				err = unshown
+			}
+			out[i].notes = joinText(fmt.Sprintf("[The image %q is not shown: %v.]", image.Path, err), out[i].notes)
+		}
+	}
+	return out
+}
