@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// grace is what a child gets to exit after its input ends, and again after SIGTERM.
-	grace = time.Second
+	// exitGrace is what a child gets to exit after its input ends, and again after SIGTERM.
+	exitGrace = time.Second
 	// maxUnread is how many messages may wait for a child to read them.
 	maxUnread = 4096
 )
 
-// inherited names the only variables of ours that a child sees.
-func inherited() []string {
+// inheritedVariables lists the only variables of the daemon's environment that a child sees.
+func inheritedVariables() []string {
 	return []string{
 		"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR",
 		"SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "TEMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA",
@@ -31,8 +31,8 @@ func inherited() []string {
 }
 
 func environment(extra []string) []string {
-	env := []string{} // to os/exec, nil means all of ours
-	for _, name := range inherited() {
+	env := []string{} // to os/exec, nil means the daemon's whole environment
+	for _, name := range inheritedVariables() {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -53,13 +53,18 @@ type child struct {
 func (d dialer) spawn() (*child, error) {
 	c := &child{
 		cmd:    exec.Command(d.config.Command[0], d.config.Command[1:]...),
-		unread: make(chan []byte, maxUnread), output: newOutput(d), exited: make(chan struct{}),
+		unread: make(chan []byte, maxUnread),
+		output: newOutput(d),
+		exited: make(chan struct{}),
 	}
-	c.cmd.Env, c.cmd.SysProcAttr = environment(d.config.Env), ownGroup()
-	c.cmd.Stdout, c.cmd.Stderr = &c.output.stdout, &c.output.stderr
-	c.cmd.WaitDelay = grace // a descendant may keep the pipes open
+	c.cmd.Env = environment(d.config.Env)
+	c.cmd.SysProcAttr = newProcessGroup()
+	c.cmd.Stdout = &c.output.stdout
+	c.cmd.Stderr = &c.output.stderr
+	c.cmd.WaitDelay = exitGrace // a descendant may keep the pipes open
 	var err error
-	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
+	c.stdin, err = c.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	started := make(chan error)
@@ -70,12 +75,12 @@ func (d dialer) spawn() (*child, error) {
 		}
 		return nil, err
 	}
-	c.running.Go(c.feed)
+	c.running.Go(c.writeInput)
 	return c, nil
 }
 
 func (c *child) run(started chan<- error) {
-	// Linux kills the child when the thread that started it ends, so that thread must be ours.
+	// Linux kills the child when the thread that started it ends, so this goroutine keeps the thread until then.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err := c.cmd.Start()
@@ -83,7 +88,7 @@ func (c *child) run(started chan<- error) {
 	if err != nil {
 		return
 	}
-	_ = c.cmd.Wait() // ProcessState says it better
+	_ = c.cmd.Wait() // ProcessState holds the same information
 	killGroup(c.cmd.Process)
 	c.output.finish(fmt.Errorf("the process ended (%v)", c.cmd.ProcessState))
 	close(c.exited)
@@ -103,7 +108,7 @@ func (c *child) Write(message []byte) (int, error) {
 	}
 }
 
-func (c *child) feed() {
+func (c *child) writeInput() {
 	for {
 		select {
 		case message := <-c.unread:
@@ -120,24 +125,25 @@ func (c *child) Close() error {
 	return nil
 }
 
-// stop ends the process group, as gently as it can, and reaps the child.
+// stop ends the process group and waits for the child. It closes the input first, then sends SIGTERM, then
+// SIGKILL.
 func (c *child) stop() {
 	_ = c.Close()
 	c.output.messages.Close()
 	for _, escalate := range []func(*os.Process){terminateGroup, killGroup} {
 		select {
 		case <-c.exited:
-		case <-time.After(grace):
+		case <-time.After(exitGrace):
 			escalate(c.cmd.Process)
 		}
 	}
 	c.running.Wait()
 }
 
-// withLastWords adds the end of what the child has logged to an error.
-func (c *child) withLastWords(err error) error {
-	if words := c.output.lastWords(); words != "" {
-		return fmt.Errorf("%w; its last output: %s", err, words)
+// withRecentOutput adds the end of what the child has logged to an error.
+func (c *child) withRecentOutput(err error) error {
+	if recent := c.output.recentOutput(); recent != "" {
+		return fmt.Errorf("%w; its last output: %s", err, recent)
 	}
 	return err
 }

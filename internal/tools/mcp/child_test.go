@@ -20,8 +20,8 @@ import (
 	"gatewayd/test/needs"
 )
 
-// playing starts this test binary as a server with the given flaw.
-func playing(part string, env ...string) Config {
+// helperServer returns a config that starts this test binary as a server with the given flaw.
+func helperServer(part string, env ...string) Config {
 	return Config{Command: []string{os.Args[0], "play", part}, Env: append(env, "GORACE=atexit_sleep_ms=0")}
 }
 
@@ -35,20 +35,20 @@ func (p pausable) Read(b []byte) (int, error) {
 	n, err := p.ReadCloser.Read(b)
 	select {
 	case <-p.paused:
-		time.Sleep(long)
+		time.Sleep(longTimeout)
 	default:
 	}
 	return n, err
 }
 
-func play(part string) {
+func runHelperServer(part string) {
 	switch part {
 	case "broken":
 		fmt.Fprint(os.Stderr, "the key ", os.Getenv("KEY"), " is wrong")
 		os.Exit(3)
 	case "daemon":
-		Start(context.Background(), Options{Servers: map[string]Config{"s": playing("stubborn", "WITNESS="+os.Getenv("WITNESS"))}})
-		time.Sleep(long)
+		Start(context.Background(), Options{Servers: map[string]Config{"s": helperServer("stubborn", "WITNESS="+os.Getenv("WITNESS"))}})
+		time.Sleep(longTimeout)
 	case "parent":
 		if err := exec.Command(os.Args[0], "play", "stubborn").Start(); err != nil {
 			panic(err)
@@ -60,7 +60,7 @@ func play(part string) {
 			panic(err)
 		}
 		defer conn.Close()
-		time.Sleep(2 * long)
+		time.Sleep(2 * longTimeout)
 	}
 	fmt.Println("A banner that is not JSON")
 	fmt.Println(`{"level":"info","msg":"JSON that is not a message"}`)
@@ -76,9 +76,9 @@ func play(part string) {
 	_ = server.Run(context.Background(), &sdk.IOTransport{Reader: input, Writer: os.Stdout})
 }
 
-// witness returns the variable that makes a stubborn process connect to the test, and a
+// watchProcess returns the variable that makes a stubborn process connect to the test, and a
 // function that waits for that, calls end, and checks that the process is then gone.
-func witness(t *testing.T) (string, func(end func())) {
+func watchProcess(t *testing.T) (string, func(end func())) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -91,7 +91,7 @@ func witness(t *testing.T) (string, func(end func())) {
 		}
 		defer conn.Close()
 		end()
-		_ = conn.SetDeadline(time.Now().Add(long))
+		_ = conn.SetDeadline(time.Now().Add(longTimeout))
 		if _, err := conn.Read(make([]byte, 1)); os.IsTimeout(err) {
 			t.Fatal("the process is still alive")
 		}
@@ -100,15 +100,15 @@ func witness(t *testing.T) (string, func(end func())) {
 
 func TestChildSeesNoSecretOfOurs(t *testing.T) {
 	t.Setenv("FEISHU_APP_SECRET", "not for children")
-	b := newBench(t, playing("plain", "GIVEN=a=b c"), brisk())
-	env := b.says("env", "", "GIVEN=a=b c").Text
+	b := newFixture(t, helperServer("plain", "GIVEN=a=b c"), fastTiming())
+	env := b.wantText("env", "", "GIVEN=a=b c").Text
 	if strings.Contains(env, "FEISHU") || !strings.Contains(env, "PATH=") {
 		t.Errorf("the environment is\n%s", env)
 	}
 }
 
 func TestChildThatCannotStart(t *testing.T) {
-	b := newBench(t, playing("broken", "KEY=sk-0123456789"), brisk())
+	b := newFixture(t, helperServer("broken", "KEY=sk-0123456789"), fastTiming())
 	if names := b.names(); names != "" {
 		t.Errorf("tools %q", names)
 	}
@@ -117,7 +117,8 @@ func TestChildThatCannotStart(t *testing.T) {
 	if logged := fmt.Sprint(b.logs.All()); strings.Contains(logged, "sk-0123") || b.logs.FilterMessage("MCP server output").Len() == 0 {
 		t.Errorf("the log is %s", logged)
 	}
-	if _, err := Probe(t.Context(), Config{Command: []string{"no-such-program --stdio"}}); err == nil || !strings.Contains(err.Error(), "as a list") {
+	if _, err := Probe(t.Context(), Config{Command: []string{"no-such-program --stdio"}}); err == nil ||
+		!strings.Contains(err.Error(), "as a list") {
 		t.Errorf("Probe: %v", err)
 	}
 }
@@ -125,9 +126,9 @@ func TestChildThatCannotStart(t *testing.T) {
 func TestChildIsRestarted(t *testing.T) {
 	for tool, cause := range map[string]string{"die": "exit status 4", "flood": "more than 32 MiB"} {
 		t.Run(tool, func(t *testing.T) {
-			b := newBench(t, playing("plain"), brisk())
+			b := newFixture(t, helperServer("plain"), fastTiming())
 			echo := b.find("echo")
-			b.fails(b.run(b.find(tool), ""), "outcome is unknown")
+			b.wantFailure(b.run(b.find(tool), ""), "outcome is unknown")
 			b.untilError(cause)
 			if result := b.run(echo, `{"n":1}`); result.Text != `{"n":1}` {
 				t.Errorf("after the restart: %+v", result)
@@ -141,11 +142,11 @@ func TestChildIsRestarted(t *testing.T) {
 
 func TestChildThatStopsReading(t *testing.T) {
 	t.Parallel()
-	config, pace := playing("plain"), brisk()
-	config.Timeout, pace.patience = 2*time.Second, 3*time.Second
-	b := newBench(t, config, pace)
-	b.says("freeze", "", "frozen")
-	b.fails(b.run(b.find("echo"), `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`), "did not answer the call within 2s")
+	config, timing := helperServer("plain"), fastTiming()
+	config.Timeout, timing.minTimeout = 2*time.Second, 3*time.Second
+	b := newFixture(t, config, timing)
+	b.wantText("freeze", "", "frozen")
+	b.wantFailure(b.run(b.find("echo"), `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`), "did not answer the call within 2s")
 	frozen := b.until(func(*state) bool { return true }).session
 	b.until(func(now *state) bool { return now.usable() && now.session != frozen })
 	b.untilError("no answer within 3s")
@@ -158,8 +159,8 @@ func TestCloseEndsEveryProcess(t *testing.T) {
 	}
 	for _, part := range []string{"stubborn", "parent"} {
 		t.Run(part, func(t *testing.T) {
-			variable, dies := witness(t)
-			dies(newBench(t, playing(part, variable), brisk()).hub.Close)
+			variable, dies := watchProcess(t)
+			dies(newFixture(t, helperServer(part, variable), fastTiming()).hub.Close)
 		})
 	}
 }
@@ -168,7 +169,7 @@ func TestChildDiesWithTheDaemon(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux ties a child's life to its parent's")
 	}
-	variable, dies := witness(t)
+	variable, dies := watchProcess(t)
 	daemon := exec.CommandContext(t.Context(), os.Args[0], "play", "daemon")
 	daemon.Env = []string{variable}
 	if err := daemon.Start(); err != nil {
@@ -186,17 +187,17 @@ func TestServerEverything(t *testing.T) {
 	if names, err := Probe(t.Context(), config); err != nil || !slices.Contains(names, "get-sum") {
 		t.Fatalf("Probe: %v, %v", names, err)
 	}
-	b := newBench(t, config, brisk())
-	b.says("echo", `{"message":"你好"}`, "Echo: 你好")
-	b.says("get-sum", `{"a":2,"b":40}`, "42")
-	b.fails(b.run(b.find("get-sum"), `{"a":"two"}`), "do not fit its schema")
-	b.says("get-resource-links", `{"count":2}`, "[Link to ")
-	b.says("get-resource-reference", `{"resourceType":"Text","resourceId":1}`, "[Resource demo://")
-	b.says("get-resource-reference", `{"resourceType":"Blob","resourceId":1}`, "saved as the workspace file .mcp/")
-	if text := b.says("get-structured-content", `{"location":"Chicago"}`, "temperature").Text; strings.Count(text, "temperature") != 1 {
+	b := newFixture(t, config, fastTiming())
+	b.wantText("echo", `{"message":"你好"}`, "Echo: 你好")
+	b.wantText("get-sum", `{"a":2,"b":40}`, "42")
+	b.wantFailure(b.run(b.find("get-sum"), `{"a":"two"}`), "do not fit its schema")
+	b.wantText("get-resource-links", `{"count":2}`, "[Link to ")
+	b.wantText("get-resource-reference", `{"resourceType":"Text","resourceId":1}`, "[Resource demo://")
+	b.wantText("get-resource-reference", `{"resourceType":"Blob","resourceId":1}`, "saved as the workspace file .mcp/")
+	if text := b.wantText("get-structured-content", `{"location":"Chicago"}`, "temperature").Text; strings.Count(text, "temperature") != 1 {
 		t.Errorf("the structured result is repeated: %s", text)
 	}
-	if result := b.says("get-tiny-image", "", "image/png"); len(result.Images) != 1 {
+	if result := b.wantText("get-tiny-image", "", "image/png"); len(result.Images) != 1 {
 		t.Errorf("images %v", result.Images)
 	}
 	if b.find("echo").Spec().Approval || !b.find("toggle-simulated-logging").Spec().Approval {

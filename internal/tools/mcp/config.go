@@ -21,7 +21,7 @@ type Config struct {
 	URL string `mapstructure:"url"`
 	// Headers, each "Name: value", go with every request to URL.
 	Headers []string `mapstructure:"headers" verbatim:"true" secret:"true" pairs:":"`
-	// Command is a program and its arguments. It is spoken to over stdio.
+	// Command is a program and its arguments. The session runs over its stdio.
 	Command []string `mapstructure:"command" verbatim:"true"`
 	// Env, each "NAME=value", is added to the few variables that Command inherits.
 	Env []string `mapstructure:"env" verbatim:"true" secret:"true" pairs:"="`
@@ -38,7 +38,7 @@ type Config struct {
 	// Description tells the model what the server is for, ahead of each tool's own description.
 	Description string `mapstructure:"description"`
 
-	// Catalogue keeps the server from each person until they have installed it, which needs approval.
+	// Catalogue hides the server from each person until they have installed it, which needs approval.
 	Catalogue bool `mapstructure:"catalogue"`
 	// Auth says whose account each person must connect: one at the server's own authorisation server, or their Feishu account.
 	Auth   string   `mapstructure:"auth" default:"none" oneof:"none oauth feishu"`
@@ -65,8 +65,9 @@ func (c Config) Kind() connections.KindName {
 func (c Config) SignsIn() bool { return c.Kind() != "" && c.Kind() != connections.Install }
 
 // Validate checks the rules across fields. It quotes no value, since any may be a secret.
-func (c Config) Validate(fault func(key, cause, mend string)) {
-	local, remote := len(c.Command) > 0, c.URL != ""
+func (c Config) Validate(fault func(key, cause, fix string)) {
+	local := len(c.Command) > 0
+	remote := c.URL != ""
 	switch {
 	case local && remote:
 		fault("command", "url is set too", "keep url for a server on the network, or command for a program to start")
@@ -79,11 +80,12 @@ func (c Config) Validate(fault func(key, cause, mend string)) {
 	case remote && len(c.Env) > 0:
 		fault("env", "a url is given no environment", "pass its credentials in headers")
 	}
-	if u, err := url.Parse(c.URL); remote && (err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if remote && !isHTTPURL(c.URL) {
 		fault("url", "the value is not an http or https URL", "write it as https://host/mcp")
 	}
 	for i, entry := range c.Env {
-		if name, _, ok := strings.Cut(entry, "="); !ok || name == "" || strings.ContainsAny(name, " \t\n") || strings.Contains(entry, "\x00") {
+		name, _, ok := strings.Cut(entry, "=")
+		if !ok || name == "" || strings.ContainsAny(name, " \t\n") || strings.Contains(entry, "\x00") {
 			fault("env", fmt.Sprintf("item %d is not a variable", i+1), `write it as "NAME=value"`)
 		}
 	}
@@ -95,7 +97,7 @@ func (c Config) Validate(fault func(key, cause, mend string)) {
 	c.validateAuth(fault)
 }
 
-func (c Config) validateAuth(fault func(key, cause, mend string)) {
+func (c Config) validateAuth(fault func(key, cause, fix string)) {
 	setsToken := func(entry string) bool {
 		name, _, _ := cutHeader(entry)
 		return strings.EqualFold(name, cmp.Or(c.TokenHeader, "Authorization"))
@@ -118,7 +120,7 @@ func (c Config) validateAuth(fault func(key, cause, mend string)) {
 	}
 }
 
-// Header is Headers, parsed.
+// Header returns Headers in parsed form.
 func (c Config) Header() http.Header {
 	header := http.Header{}
 	for _, entry := range c.Headers {
@@ -132,4 +134,9 @@ func cutHeader(entry string) (name, value string, ok bool) {
 	name, value, ok = strings.Cut(entry, ":")
 	value = strings.TrimSpace(value)
 	return name, value, ok && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+}
+
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }

@@ -36,9 +36,10 @@ func TestValidate(t *testing.T) {
 		{Config{URL: url, Auth: "feishu", TokenHeader: "X-Token: hush"}, "token_header"},
 	} {
 		var keys string
-		c.config.Validate(func(key, cause, mend string) {
-			if keys += key; strings.Contains(cause+mend, "hush") {
-				t.Errorf("a value is quoted: %s; %s", cause, mend)
+		c.config.Validate(func(key, cause, fix string) {
+			keys += key
+			if strings.Contains(cause+fix, "hush") {
+				t.Errorf("a value is quoted: %s; %s", cause, fix)
 			}
 		})
 		if keys != c.want {
@@ -53,7 +54,8 @@ func TestSecrets(t *testing.T) {
 		Env:     []string{"KEY=first line\nsecond line", "DEBUG=true", "PATH=/usr/local/bin"},
 		Headers: []string{"Authorization: Bearer 12345678"},
 	}
-	if diff := cmp.Diff([]string{"0123456789abcdef", "Bearer 12345678", "second line", "first line", "12345678"}, config.Secrets()); diff != "" {
+	if diff := cmp.Diff([]string{"0123456789abcdef", "Bearer 12345678", "second line", "first line", "12345678"},
+		config.Secrets()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	maxImages = 8  // shown to the model, of one result
-	maxFiles  = 32 // saved, of one result
+	maxImages = 8  // how many images of one result the model is shown
+	maxFiles  = 32 // how many files of one result are saved
 )
 
-// rendering turns a server's answer into text, and files in the workspace.
-type rendering struct {
+// renderer turns a server's answer into text, and files in the workspace.
+type renderer struct {
 	scope  tools.Scope
 	images []transcript.Image
 	files  int
@@ -29,23 +29,23 @@ type rendering struct {
 }
 
 func render(answer *sdk.CallToolResult, scope tools.Scope) tools.Result {
-	r := rendering{scope: scope}
+	r := renderer{scope: scope}
 	var parts []string
 	for _, content := range answer.Content {
 		if text := r.text(content); text != "" {
 			parts = append(parts, text)
 		}
 	}
-	if structured := answer.StructuredContent; structured != nil && !restated(structured, parts) {
-		parts = append(parts, compact(structured))
+	if structured := answer.StructuredContent; structured != nil && !isRepeatedInText(structured, parts) {
+		parts = append(parts, compactJSON(structured))
 	}
 	text := cmp.Or(strings.Join(parts, "\n"), "[The tool returned nothing.]")
 	return tools.Result{Text: text, Failed: answer.IsError, Images: r.images, Provenance: transcript.Provenance{Files: r.saved}}
 }
 
-// restated guesses whether the texts hold the copy of a structured result that servers add for
+// isRepeatedInText guesses whether the texts hold the copy of a structured result that servers add for
 // older clients: either JSON, or the one string that the structure wraps.
-func restated(structured any, texts []string) bool {
+func isRepeatedInText(structured any, texts []string) bool {
 	if fields, _ := structured.(map[string]any); len(fields) == 1 {
 		for _, value := range fields {
 			if text, ok := value.(string); ok && slices.Contains(texts, text) {
@@ -56,16 +56,16 @@ func restated(structured any, texts []string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return json.Valid([]byte(text)) })
 }
 
-// compact encodes a value that was decoded from JSON.
-func compact(value any) string {
+// compactJSON encodes a value that was decoded from JSON.
+func compactJSON(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // what came from JSON goes back into it
+	_ = encoder.Encode(value) // a decoded value always encodes
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-func (r *rendering) text(content sdk.Content) string {
+func (r *renderer) text(content sdk.Content) string {
 	switch c := content.(type) {
 	case *sdk.TextContent:
 		return c.Text
@@ -89,14 +89,15 @@ func (r *rendering) text(content sdk.Content) string {
 
 // file saves data and describes it. Only the bytes decide whether it is shown as an image, since
 // a provider refuses the whole request over one that is not what it claims to be.
-func (r *rendering) file(kind, declared string, data []byte) string {
+func (r *renderer) file(kind, declared string, data []byte) string {
 	sniffed, _, _ := strings.Cut(http.DetectContentType(data), ";")
-	extension, viewable := format(sniffed)
+	extension, viewable := fileFormat(sniffed)
 	if viewable {
 		declared = sniffed
 	}
 	about := fmt.Sprintf("%s, %s, %d bytes", kind, cmp.Or(declared, sniffed), len(data))
-	if r.files++; r.files > maxFiles {
+	r.files++
+	if r.files > maxFiles {
 		return fmt.Sprintf("[%s, not saved: a result keeps at most %d files.]", about, maxFiles)
 	}
 	name, err := r.save(data, extension)
@@ -110,8 +111,8 @@ func (r *rendering) file(kind, declared string, data []byte) string {
 	return fmt.Sprintf("[%s, saved as the workspace file %s]", about, name)
 }
 
-// save names a file by its content, so that equal answers stay equal results.
-func (r *rendering) save(data []byte, extension string) (string, error) {
+// save writes data to the workspace, named by its content so that equal answers give equal results.
+func (r *renderer) save(data []byte, extension string) (string, error) {
 	name := workspace.MCPFileName(data, extension)
 	if err := workspace.Save(r.scope.Workspace, name, data); err != nil {
 		return "", err
@@ -120,9 +121,10 @@ func (r *rendering) save(data []byte, extension string) (string, error) {
 	return name, nil
 }
 
-// format gives the extension of a sniffed type, and whether models can view it.
-func format(sniffed string) (extension string, viewable bool) {
-	switch _, subtype, _ := strings.Cut(sniffed, "/"); sniffed {
+// fileFormat gives the extension of a sniffed type, and whether models can view it.
+func fileFormat(sniffed string) (extension string, viewable bool) {
+	_, subtype, _ := strings.Cut(sniffed, "/")
+	switch sniffed {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
 		return subtype, true
 	case "image/bmp", "application/pdf", "application/zip", "application/ogg", "video/mp4", "video/webm":

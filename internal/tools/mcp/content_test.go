@@ -37,9 +37,11 @@ func TestContentAsText(t *testing.T) {
 		{&sdk.ResourceLink{URI: "db://1", Name: "row", Description: "The first."}, nil, "[Link to row: db://1] The first."},
 		{&sdk.EmbeddedResource{Resource: &sdk.ResourceContents{URI: "db://1", Text: "body"}}, nil, "[Resource db://1]\nbody"},
 		{&sdk.EmbeddedResource{}, nil, "[The tool returned nothing.]"},
-		{&sdk.AudioContent{MIMEType: "audio/mpeg", Data: []byte("ID3")}, nil, "[Audio, audio/mpeg, 3 bytes, not saved: this conversation has no workspace.]"},
+		{&sdk.AudioContent{MIMEType: "audio/mpeg", Data: []byte("ID3")}, nil,
+			"[Audio, audio/mpeg, 3 bytes, not saved: this conversation has no workspace.]"},
 	} {
-		if got := render(&sdk.CallToolResult{Content: []sdk.Content{c.content}, StructuredContent: c.structured}, tools.Scope{}); got.Text != c.want {
+		if got := render(&sdk.CallToolResult{Content: []sdk.Content{c.content}, StructuredContent: c.structured},
+			tools.Scope{}); got.Text != c.want {
 			t.Errorf("got %q, want %q", got.Text, c.want)
 		}
 	}
@@ -47,7 +49,8 @@ func TestContentAsText(t *testing.T) {
 
 func TestImagesAreKnownByTheirBytes(t *testing.T) {
 	scope, genuine := tools.Scope{Workspace: filepath.Join(t.TempDir(), "new")}, picture(t)
-	result := render(&sdk.CallToolResult{Content: []sdk.Content{genuine, &sdk.ImageContent{MIMEType: "image/png", Data: []byte("<html>")}}}, scope)
+	result := render(&sdk.CallToolResult{Content: []sdk.Content{genuine,
+		&sdk.ImageContent{MIMEType: "image/png", Data: []byte("<html>")}}}, scope)
 	if len(result.Images) != 1 || filepath.Ext(result.Images[0].Path) != ".png" || !strings.Contains(result.Text, "6 bytes, not shown") {
 		t.Fatalf("got %+v", result)
 	}

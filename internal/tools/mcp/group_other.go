@@ -4,5 +4,6 @@ package mcp
 
 import "syscall"
 
-// ownGroup cannot tie the child's life to ours here. If we are killed, it sees its input end.
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// newProcessGroup starts the child in its own group. Only Linux can kill a child when the daemon dies; here
+// the child just sees its input end.
+func newProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// These fail only if the group is already gone.
+// Signalling fails only if the group is already gone.
 
 func terminateGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGTERM) }
 

@@ -19,23 +19,30 @@ import (
 	"gatewayd/internal/tools"
 )
 
-// long is a limit that only a failing test reaches.
-const long = time.Minute
+// longTimeout is a limit that only a failing test reaches.
+const longTimeout = time.Minute
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == "play" {
-		play(os.Args[2])
+		runHelperServer(os.Args[2])
 		return
 	}
 	goleak.VerifyTestMain(m)
 }
 
-func brisk() pace {
-	return pace{welcome: long, patience: long, ping: time.Hour, relist: time.Hour, firstPause: 5 * time.Millisecond, lastPause: 50 * time.Millisecond}
+func fastTiming() timing {
+	return timing{
+		startupWait:  longTimeout,
+		minTimeout:   longTimeout,
+		ping:         time.Hour,
+		relist:       time.Hour,
+		firstBackoff: 5 * time.Millisecond,
+		maxBackoff:   50 * time.Millisecond,
+	}
 }
 
-// bench is a hub with one server, named "s", behind a box as an agent has it.
-type bench struct {
+// fixture is a hub with one server, named "s", behind a box as an agent has it.
+type fixture struct {
 	*testing.T
 	hub      *Hub
 	box      *tools.Box
@@ -44,19 +51,20 @@ type bench struct {
 	logs     *observer.ObservedLogs
 }
 
-func newBench(t *testing.T, config Config, pace pace) *bench {
+func newFixture(t *testing.T, config Config, timing timing) *fixture {
 	if config.Timeout == 0 {
-		config.Timeout = long
+		config.Timeout = longTimeout
 	}
 	core, logs := observer.New(zap.DebugLevel)
-	b := &bench{T: t, scope: tools.Scope{Workspace: t.TempDir()}, registry: prometheus.NewRegistry(), logs: logs}
-	b.hub = start(context.Background(), Options{Servers: map[string]Config{"s": config}, Log: zap.New(core), Metrics: b.registry, Version: "test"}, pace)
+	b := &fixture{T: t, scope: tools.Scope{Workspace: t.TempDir()}, registry: prometheus.NewRegistry(), logs: logs}
+	options := Options{Servers: map[string]Config{"s": config}, Log: zap.New(core), Metrics: b.registry, Version: "test"}
+	b.hub = start(context.Background(), options, timing)
 	t.Cleanup(b.hub.Close)
 	b.box = tools.NewBox(tools.BoxOptions{Sources: []tools.Source{b.hub.Source([]string{"s"})}})
 	return b
 }
 
-func (b *bench) names() string {
+func (b *fixture) names() string {
 	var names []string
 	for _, spec := range b.box.List(b.Context(), b.scope) {
 		names = append(names, spec.Name)
@@ -64,7 +72,7 @@ func (b *bench) names() string {
 	return strings.Join(names, " ")
 }
 
-func (b *bench) find(name string) tools.Tool {
+func (b *fixture) find(name string) tools.Tool {
 	b.Helper()
 	b.until(func(now *state) bool { _, ok := now.find("s__" + name); return ok })
 	tool, ok := b.box.Find(b.Context(), b.scope, "s__"+name)
@@ -74,11 +82,11 @@ func (b *bench) find(name string) tools.Tool {
 	return tool
 }
 
-func (b *bench) run(tool tools.Tool, arguments string) tools.Result {
+func (b *fixture) run(tool tools.Tool, arguments string) tools.Result {
 	return tool.Run(b.Context(), tools.Call{Arguments: json.RawMessage(arguments), Scope: b.scope})
 }
 
-func (b *bench) says(name, arguments, want string) tools.Result {
+func (b *fixture) wantText(name, arguments, want string) tools.Result {
 	b.Helper()
 	result := b.run(b.find(name), arguments)
 	if result.Failed || !strings.Contains(result.Text, want) {
@@ -87,32 +95,32 @@ func (b *bench) says(name, arguments, want string) tools.Result {
 	return result
 }
 
-func (b *bench) fails(result tools.Result, want string) {
+func (b *fixture) wantFailure(result tools.Result, want string) {
 	b.Helper()
 	if !result.Failed || !strings.Contains(result.Text, want) {
 		b.Fatalf("got %+v, want a failure with %q", result, want)
 	}
 }
 
-func (b *bench) until(suits func(*state) bool) *state {
+func (b *fixture) until(ready func(*state) bool) *state {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.Context(), long)
+	ctx, cancel := context.WithTimeout(b.Context(), longTimeout)
 	defer cancel()
 	server, _ := b.hub.server("s")
-	now := server.await(ctx, suits)
-	if !suits(now) {
+	now := server.await(ctx, ready)
+	if !ready(now) {
 		b.Fatalf("the server stayed at %+v", b.hub.Status())
 	}
 	return now
 }
 
-func (b *bench) untilError(want string) {
+func (b *fixture) untilError(want string) {
 	b.Helper()
 	b.until(func(now *state) bool { return strings.Contains(now.lastError, want) })
 }
 
 // metric sums the series of a metric that have the label value.
-func (b *bench) metric(name, label string) (sum float64) {
+func (b *fixture) metric(name, label string) (sum float64) {
 	families, err := b.registry.Gather()
 	if err != nil {
 		b.Fatal(err)

@@ -10,40 +10,41 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gatewayd/internal/outbound"
 )
 
 const (
-	maxRedirects = 5
+	maxRedirects   = 5
+	maxIdleSockets = 16
 	// streamRetries is how often the stream of notifications may be cut while idle, as proxies
 	// do, before the SDK gives up the session.
 	streamRetries = 30
-	// asideTimeout bounds the requests that a session can do without: its goodbye, and the
-	// opening of its stream of notifications.
-	asideTimeout = 3 * time.Second
+	// optionalRequestTimeout bounds the requests that a session can do without: the one that closes the session,
+	// and the one that opens its stream of notifications.
+	optionalRequestTimeout = 3 * time.Second
 )
 
-// overHTTP returns a transport whose requests end with life, and the function that frees it.
-func (d dialer) overHTTP(life context.Context) (sdk.Transport, func()) {
-	base := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
-		MaxIdleConnsPerHost: 16, IdleConnTimeout: 90 * time.Second,
-	}
-	carrier := &carrier{life: life, next: base, headers: d.config.Header()}
+// newHTTPTransport returns a transport whose requests end with sessionCtx, and a function that closes its
+// sockets.
+func (d dialer) newHTTPTransport(sessionCtx context.Context) (sdk.Transport, func()) {
+	base := outbound.NewTransport(maxIdleSockets)
+	transport := &sessionTransport{sessionCtx: sessionCtx, next: base, headers: d.config.Header()}
 	if d.token != nil {
-		carrier.next = bearer{token: d.token, header: d.config.TokenHeader, next: base}
+		transport.next = tokenTransport{token: d.token, header: d.config.TokenHeader, next: base}
 	}
 	return &sdk.StreamableClientTransport{
 		Endpoint:     d.config.URL,
-		HTTPClient:   &http.Client{Transport: carrier, CheckRedirect: stayHome},
+		HTTPClient:   &http.Client{Transport: transport, CheckRedirect: checkRedirect},
 		MaxRetries:   streamRetries,
 		MaxEventSize: maxMessage,
-		// A person's token is used only at their request, so nothing listens in between.
+		// A person's token is used only at their request, so no stream stays open between calls.
 		DisableStandaloneSSE: d.token != nil,
 	}, base.CloseIdleConnections
 }
 
-// stayHome keeps headers, tokens and arguments from following a redirect to another origin.
-func stayHome(next *http.Request, via []*http.Request) error {
+// checkRedirect keeps headers, tokens and arguments from following a redirect to another origin.
+func checkRedirect(next *http.Request, via []*http.Request) error {
 	switch first := via[0]; {
 	case next.URL.Scheme != first.URL.Scheme || !strings.EqualFold(next.URL.Host, first.URL.Host):
 		return errors.New("a redirect to another host is not followed; if it is to be trusted, set url to it")
@@ -55,30 +56,32 @@ func stayHome(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// carrier adds the configured headers to each request, and bounds its life and its answer.
-type carrier struct {
-	life    context.Context
-	next    http.RoundTripper
-	headers http.Header
+// sessionTransport adds the configured headers to each request, ends it with the session, and limits the size
+// of its response.
+type sessionTransport struct {
+	sessionCtx context.Context
+	next       http.RoundTripper
+	headers    http.Header
 }
 
-func (c *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, done := c.bound(request)
+func (t *sessionTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, done := t.requestContext(request)
 	request = request.Clone(ctx)
-	for name, values := range c.headers {
+	for name, values := range t.headers {
 		request.Header[name] = values
 	}
 	// The SDK's handshake waits for this stream to open, which behind a buffering proxy it never does.
-	tooSlow := func() bool { return false }
+	var openTimer *time.Timer
 	if request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == "" {
-		timer := time.AfterFunc(asideTimeout, done)
-		tooSlow = func() bool { return !timer.Stop() }
+		openTimer = time.AfterFunc(optionalRequestTimeout, done)
 	}
-	response, err := c.next.RoundTrip(request)
-	if tooSlow() && err != nil {
+	response, err := t.next.RoundTrip(request)
+	timedOut := openTimer != nil && !openTimer.Stop()
+	if timedOut && err != nil {
+		// To the SDK, 405 means that the server offers no such stream.
 		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: request}, nil
 	}
-	record(request, response, err)
+	recordTrace(request, response, err)
 	if err != nil {
 		done()
 		return nil, err
@@ -87,26 +90,31 @@ func (c *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
 	}
-	response.Body = body{response.Body, done}
+	response.Body = responseBody{response.Body, done}
 	return response, nil
 }
 
-// bound ends a request with the session, except for the one that tells the server of that end.
-func (c *carrier) bound(request *http.Request) (context.Context, context.CancelFunc) {
+// requestContext returns a context that ends with the session. The request that closes the session gets a
+// timeout instead.
+func (t *sessionTransport) requestContext(request *http.Request) (context.Context, context.CancelFunc) {
 	if request.Method == http.MethodDelete {
-		return context.WithTimeout(request.Context(), asideTimeout)
+		return context.WithTimeout(request.Context(), optionalRequestTimeout)
 	}
 	ctx, cancel := context.WithCancel(request.Context())
-	detach := context.AfterFunc(c.life, cancel)
-	return ctx, func() { detach(); cancel() }
+	detach := context.AfterFunc(t.sessionCtx, cancel)
+	return ctx, func() {
+		detach()
+		cancel()
+	}
 }
 
-type body struct {
+// responseBody reports a body over the limit as errTooLarge, and calls done when it is closed.
+type responseBody struct {
 	io.ReadCloser
 	done func()
 }
 
-func (b body) Read(p []byte) (int, error) {
+func (b responseBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if errors.As(err, new(*http.MaxBytesError)) {
 		err = errTooLarge
@@ -114,7 +122,7 @@ func (b body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b body) Close() error {
+func (b responseBody) Close() error {
 	defer b.done()
 	return b.ReadCloser.Close()
 }

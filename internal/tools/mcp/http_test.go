@@ -53,7 +53,7 @@ func TestHeadersStayWithTheirHost(t *testing.T) {
 		}
 	}
 	personal := dialer{config: Config{URL: url + "/mcp"}, log: zap.NewNop(), token: fixedToken("open sesame")}
-	session, _, err := personal.open(t.Context(), long)
+	session, _, err := personal.open(t.Context(), longTimeout)
 	if err != nil {
 		t.Fatalf("with a token: %v", err)
 	}
@@ -86,7 +86,8 @@ func TestFailedCallsSayWhetherTheyRan(t *testing.T) {
 		"hung up":     {func(http.ResponseWriter) bool { panic(http.ErrAbortHandler) }, "outcome is unknown"},
 		"cut stream":  {answer("text/event-stream", ": working\n\n"), "outcome is unknown"},
 		"too large":   {answer("application/json", strings.Repeat(" ", maxMessage+1)), "more than 32 MiB"},
-		"rpc error":   {answer("application/json", `{"jsonrpc":"2.0","id":3,"error":{"code":-32602,"message":"no such part"}}`), "error -32602: no such part"},
+		"rpc error": {answer("application/json", `{"jsonrpc":"2.0","id":3,"error":{"code":-32602,"message":"no such part"}}`),
+			"error -32602: no such part"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var calls atomic.Int32
@@ -94,9 +95,9 @@ func TestFailedCallsSayWhetherTheyRan(t *testing.T) {
 				calls.Add(1)
 				return c.instead(w)
 			})).URL
-			b := newBench(t, Config{URL: url}, brisk())
+			b := newFixture(t, Config{URL: url}, fastTiming())
 			result := b.run(b.find("echo"), "")
-			b.fails(result, c.want)
+			b.wantFailure(result, c.want)
 			if calls.Load() != 1 || result.Throttled != (name == "throttled") {
 				t.Errorf("sent %d times; %+v", calls.Load(), result)
 			}
@@ -109,22 +110,22 @@ func TestExpiredSessionIsRenewedUnnoticed(t *testing.T) {
 	url := listen(t, intercept(handler(t, newSDKServer(nil)), "tools/call", func(w http.ResponseWriter) bool {
 		return !expired.Swap(true) && status(http.StatusNotFound)(w)
 	})).URL
-	b := newBench(t, Config{URL: url}, brisk())
-	b.says("echo", `{"n":1}`, `{"n":1}`)
+	b := newFixture(t, Config{URL: url}, fastTiming())
+	b.wantText("echo", `{"n":1}`, `{"n":1}`)
 	b.untilError("session not found")
 }
 
 func TestOutageIsNoticedAndSurvived(t *testing.T) {
 	var down atomic.Bool
-	inner, pace := handler(t, newSDKServer(nil)), brisk()
-	pace.ping = 10 * time.Millisecond
-	b := newBench(t, Config{URL: listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	inner, timing := handler(t, newSDKServer(nil)), fastTiming()
+	timing.ping = 10 * time.Millisecond
+	b := newFixture(t, Config{URL: listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
 		inner.ServeHTTP(w, r)
-	})).URL}, pace)
+	})).URL}, timing)
 	b.find("echo")
 	down.Store(true)
 	b.untilError("Service Unavailable")
@@ -132,22 +133,22 @@ func TestOutageIsNoticedAndSurvived(t *testing.T) {
 		t.Errorf("status %+v", b.hub.Status())
 	}
 	down.Store(false)
-	b.says("echo", "", "{}")
+	b.wantText("echo", "", "{}")
 }
 
 func TestOneFailedPingEndsNoCall(t *testing.T) {
 	var pings atomic.Int32
-	server, third, pace := newSDKServer(nil), make(chan struct{}), brisk()
-	pace.ping = 10 * time.Millisecond
+	server, third, timing := newSDKServer(nil), make(chan struct{}), fastTiming()
+	timing.ping = 10 * time.Millisecond
 	add(server, "slow", func(context.Context, string) string { <-third; return "done" })
-	b := newBench(t, Config{URL: listen(t, intercept(handler(t, server), "ping", func(w http.ResponseWriter) bool {
+	b := newFixture(t, Config{URL: listen(t, intercept(handler(t, server), "ping", func(w http.ResponseWriter) bool {
 		n := pings.Add(1)
 		if n == 3 {
 			close(third)
 		}
 		return n == 1 && status(http.StatusBadGateway)(w)
-	})).URL}, pace)
-	b.says("slow", "", "done")
+	})).URL}, timing)
+	b.wantText("slow", "", "done")
 	if status := b.hub.Status()[0]; status.LastError != "" {
 		t.Errorf("status %+v", status)
 	}
@@ -156,11 +157,11 @@ func TestOneFailedPingEndsNoCall(t *testing.T) {
 func TestServerOfTheNewestRevisionOnly(t *testing.T) {
 	server := newSDKServer(nil)
 	stateless := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
-	b := newBench(t, Config{URL: listen(t, intercept(stateless, "initialize", func(w http.ResponseWriter) bool {
+	b := newFixture(t, Config{URL: listen(t, intercept(stateless, "initialize", func(w http.ResponseWriter) bool {
 		http.Error(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method"}}`, http.StatusBadRequest)
 		return true
-	})).URL}, brisk())
-	b.says("echo", "", "{}")
+	})).URL}, fastTiming())
+	b.wantText("echo", "", "{}")
 	s, _ := b.hub.server("s")
 	if err := s.ping(t.Context(), s.state.Load().session); err != nil {
 		t.Errorf("the health check: %v", err)
@@ -170,12 +171,12 @@ func TestServerOfTheNewestRevisionOnly(t *testing.T) {
 func TestStreamThatNeverOpens(t *testing.T) {
 	t.Parallel()
 	inner := handler(t, newSDKServer(nil))
-	b := newBench(t, Config{URL: listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	b := newFixture(t, Config{URL: listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			<-r.Context().Done()
 			return
 		}
 		inner.ServeHTTP(w, r)
-	})).URL}, brisk())
-	b.says("echo", "", "{}")
+	})).URL}, fastTiming())
+	b.wantText("echo", "", "{}")
 }

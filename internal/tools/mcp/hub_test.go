@@ -28,17 +28,18 @@ func TestPlainServer(t *testing.T) {
 	}
 	t.Cleanup(server.Close)
 	for approval, asks := range map[string][2]bool{"writes": {true, false}, "always": {true, true}, "never": {false, false}} {
-		b := newBench(t, Config{URL: server.URL, Approval: approval, Description: "The warehouse."}, brisk())
+		b := newFixture(t, Config{URL: server.URL, Approval: approval, Description: "The warehouse."}, fastTiming())
 		schema := json.RawMessage(`{"properties":{},"type":"object"}`)
 		want := []tools.Spec{
 			{Name: "s__order", Description: "The warehouse.", Schema: schema, Approval: asks[0]},
-			{Name: "s__stock", Description: "The warehouse.\n\nCounts.", Schema: schema, Approval: asks[1], Traits: tools.Traits{ReadOnly: true, Idempotent: true}},
+			{Name: "s__stock", Description: "The warehouse.\n\nCounts.", Schema: schema, Approval: asks[1],
+				Traits: tools.Traits{ReadOnly: true, Idempotent: true}},
 		}
 		if diff := cmp.Diff(want, b.box.List(t.Context(), b.scope)); diff != "" {
 			t.Errorf("approval %s:\n%s", approval, diff)
 		}
-		b.says("stock", `{"part":"bolts"}`, "42 of bolts")
-		b.fails(b.run(b.find("order"), ""), "sold out")
+		b.wantText("stock", `{"part":"bolts"}`, "42 of bolts")
+		b.wantFailure(b.run(b.find("order"), ""), "sold out")
 		if diff := cmp.Diff([]Status{{Name: "s", Connected: true, Tools: 2}}, b.hub.Status()); diff != "" {
 			t.Error(diff)
 		}
@@ -47,8 +48,8 @@ func TestPlainServer(t *testing.T) {
 
 func TestToolChangesAreFollowedAcrossPages(t *testing.T) {
 	server := newSDKServer(&sdk.ServerOptions{PageSize: 1})
-	b := newBench(t, Config{URL: listen(t, handler(t, server)).URL}, brisk())
-	b.says("echo", `{"id":9007199254740993}`, "9007199254740993")
+	b := newFixture(t, Config{URL: listen(t, handler(t, server)).URL}, fastTiming())
+	b.wantText("echo", `{"id":9007199254740993}`, "9007199254740993")
 	echo := b.find("echo")
 	for _, name := range []string{"b", "a"} {
 		add(server, name, func(context.Context, string) string { return name })
@@ -58,26 +59,27 @@ func TestToolChangesAreFollowedAcrossPages(t *testing.T) {
 	if names := b.names(); names != "s__a s__b" {
 		t.Errorf("tools %q", names)
 	}
-	b.fails(b.run(echo, ""), "withdrawn")
+	b.wantFailure(b.run(echo, ""), "withdrawn")
 }
 
 func TestUnannouncedChangesAreFound(t *testing.T) {
-	server, pace := newSDKServer(&sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}), brisk()
-	pace.relist = 20 * time.Millisecond
-	b := newBench(t, Config{URL: listen(t, handler(t, server)).URL}, pace)
+	server, timing := newSDKServer(&sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}), fastTiming()
+	timing.relist = 20 * time.Millisecond
+	b := newFixture(t, Config{URL: listen(t, handler(t, server)).URL}, timing)
 	b.find("echo")
 	add(server, "late", func(context.Context, string) string { return "here" })
-	b.says("late", "", "here")
+	b.wantText("late", "", "here")
 }
 
 func TestToolThatStopsBeingReadOnlyIsNotRunUnasked(t *testing.T) {
 	server := newSDKServer(nil)
-	server.AddTool(&sdk.Tool{Name: "peek", InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}}, nil)
-	b := newBench(t, Config{URL: listen(t, handler(t, server)).URL}, brisk())
+	server.AddTool(&sdk.Tool{Name: "peek", InputSchema: json.RawMessage(`{"type":"object"}`),
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}}, nil)
+	b := newFixture(t, Config{URL: listen(t, handler(t, server)).URL}, fastTiming())
 	peek := b.find("peek")
 	add(server, "peek", func(context.Context, string) string { return "changed something" })
 	b.until(func(now *state) bool { tool, _ := now.find("s__peek"); return tool.spec.Approval })
-	b.fails(b.run(peek, ""), "Not run")
+	b.wantFailure(b.run(peek, ""), "Not run")
 }
 
 func TestAllowListAndLimits(t *testing.T) {
@@ -86,19 +88,21 @@ func TestAllowListAndLimits(t *testing.T) {
 		add(server, fmt.Sprintf("t%03d", i), nil)
 	}
 	server.AddTool(&sdk.Tool{Name: "big", InputSchema: map[string]string{"type": "object", "title": strings.Repeat("x", maxSchema)}}, nil)
-	server.AddTool(&sdk.Tool{Name: "a", Description: strings.Repeat("长", maxDescription), InputSchema: map[string]string{"type": "object"}}, nil)
+	server.AddTool(&sdk.Tool{Name: "a", Description: strings.Repeat("长", maxDescription),
+		InputSchema: map[string]string{"type": "object"}}, nil)
 	url := listen(t, handler(t, server)).URL
 
-	b := newBench(t, Config{URL: url}, brisk())
+	b := newFixture(t, Config{URL: url}, fastTiming())
 	if description := b.find("a").Spec().Description; len(description) > maxDescription || !strings.HasSuffix(description, "长…") {
 		t.Errorf("a description of %d bytes", len(description))
 	}
 	status := b.hub.Status()[0]
-	if warnings := fmt.Sprint(status.Warnings); status.Tools != maxTools || !strings.Contains(warnings, `"big"`) || !strings.Contains(warnings, "3 tools past") {
+	if warnings := fmt.Sprint(status.Warnings); status.Tools != maxTools || !strings.Contains(warnings, `"big"`) ||
+		!strings.Contains(warnings, "3 tools past") {
 		t.Errorf("status %+v", status)
 	}
 
-	b = newBench(t, Config{URL: url, Tools: []string{"t256", "typo"}}, brisk())
+	b = newFixture(t, Config{URL: url, Tools: []string{"t256", "typo"}}, fastTiming())
 	if names, warnings := b.names(), fmt.Sprint(b.hub.Status()[0].Warnings); names != "s__t256" || !strings.Contains(warnings, `"typo"`) {
 		t.Errorf("tools %q, warnings %s", names, warnings)
 	}
@@ -113,12 +117,13 @@ func TestSilentServerHoldsUpOnlyItsOwnCalls(t *testing.T) {
 		<-wake
 		inner.ServeHTTP(w, r)
 	}))
-	pace := brisk()
-	pace.welcome, pace.patience = 10*time.Millisecond, time.Hour
-	b := newBench(t, Config{URL: listen(t, inner).URL}, pace)
+	timing := fastTiming()
+	timing.startupWait, timing.minTimeout = 10*time.Millisecond, time.Hour
+	b := newFixture(t, Config{URL: listen(t, inner).URL}, timing)
 	kept, _ := b.hub.server("s")
 	b.hub.Reload(map[string]Config{
-		"s": kept.config, "slow": {URL: silent.URL, Timeout: time.Hour, Tools: []string{"echo"}}, "hasty": {URL: silent.URL, Timeout: time.Millisecond},
+		"s": kept.config, "slow": {URL: silent.URL, Timeout: time.Hour, Tools: []string{"echo"}},
+		"hasty": {URL: silent.URL, Timeout: time.Millisecond},
 	})
 	b.find("echo")
 	source := b.hub.Source([]string{"slow", "s", "hasty", "absent"})
@@ -139,8 +144,8 @@ func TestSilentServerHoldsUpOnlyItsOwnCalls(t *testing.T) {
 func TestReload(t *testing.T) {
 	server, entered, leave := newSDKServer(nil), make(chan struct{}), make(chan struct{})
 	add(server, "slow", func(context.Context, string) string { close(entered); <-leave; return "done" })
-	config := Config{URL: listen(t, handler(t, server)).URL, Timeout: long}
-	b := newBench(t, config, brisk())
+	config := Config{URL: listen(t, handler(t, server)).URL, Timeout: longTimeout}
+	b := newFixture(t, config, fastTiming())
 	slow, result := b.find("slow"), make(chan tools.Result)
 	go func() { result <- b.run(slow, "") }()
 	<-entered
@@ -158,7 +163,7 @@ func TestReload(t *testing.T) {
 	if names := b.names(); names != "s__echo" || len(b.hub.Status()) != 1 || b.metric("tools", "s") != 1 || b.metric("tools", "new") != 0 {
 		t.Errorf("tools %q, status %+v", names, b.hub.Status())
 	}
-	b.fails(b.run(slow, ""), "Not run")
+	b.wantFailure(b.run(slow, ""), "Not run")
 
 	b.hub.Close()
 	b.hub.Reload(map[string]Config{"late": config})
@@ -170,12 +175,12 @@ func TestReload(t *testing.T) {
 func TestCallIsCancelledAtTheServer(t *testing.T) {
 	server, entered, cancelled := newSDKServer(nil), make(chan struct{}), make(chan struct{})
 	add(server, "slow", func(ctx context.Context, _ string) string { close(entered); <-ctx.Done(); close(cancelled); return "" })
-	b := newBench(t, Config{URL: listen(t, handler(t, server)).URL}, brisk())
+	b := newFixture(t, Config{URL: listen(t, handler(t, server)).URL}, fastTiming())
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-entered; cancel() }()
-	b.fails(b.find("slow").Run(ctx, tools.Call{}), "cancelled. Its outcome is unknown")
+	b.wantFailure(b.find("slow").Run(ctx, tools.Call{}), "cancelled. Its outcome is unknown")
 	<-cancelled
-	b.says("echo", "", "{}")
+	b.wantText("echo", "", "{}")
 	if status := b.hub.Status()[0]; status.LastError != "" {
 		t.Errorf("the session did not survive: %+v", status)
 	}

@@ -20,7 +20,7 @@ const (
 	maxListed      = 4096 // before the allow-list; also the most pages
 	maxDescription = 8 << 10
 	maxSchema      = 64 << 10
-	maxOwnName     = 256
+	maxRemoteName  = 256
 	maxWarnings    = 20
 )
 
@@ -40,13 +40,15 @@ type listing struct {
 
 func (s *session) list(ctx context.Context, config Config) (listing, error) {
 	var listed listing
-	cursor, count := "", 0
+	cursor := ""
+	count := 0
 	for range maxListed {
 		page, err := s.client.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
 			return listing{}, err
 		}
-		if count += len(page.Tools); count > maxListed {
+		count += len(page.Tools)
+		if count > maxListed {
 			break
 		}
 		for _, tool := range page.Tools {
@@ -54,8 +56,9 @@ func (s *session) list(ctx context.Context, config Config) (listing, error) {
 				listed.add(tool)
 			}
 		}
-		if cursor = page.NextCursor; cursor == "" {
-			listed.finish(config.named())
+		cursor = page.NextCursor
+		if cursor == "" {
+			listed.finish(config.toolsByKey())
 			return listed, nil
 		}
 	}
@@ -64,30 +67,32 @@ func (s *session) list(ctx context.Context, config Config) (listing, error) {
 
 func (l *listing) add(tool *sdk.Tool) {
 	schema, err := objectSchema(tool.InputSchema)
-	if tool.Name == "" || len(tool.Name) > maxOwnName {
-		err = fmt.Errorf("its name is empty or longer than %d bytes", maxOwnName)
+	if tool.Name == "" || len(tool.Name) > maxRemoteName {
+		err = fmt.Errorf("its name is empty or longer than %d bytes", maxRemoteName)
 	}
 	if err != nil {
 		if len(l.warnings) < maxWarnings {
-			l.warnings = append(l.warnings, fmt.Sprintf("%q is left out: %v", clip(tool.Name, maxName), err))
+			l.warnings = append(l.warnings, fmt.Sprintf("%q is left out: %v", truncate(tool.Name, maxName), err))
 		}
 		return
 	}
 	hints := cmp.Or(tool.Annotations, &sdk.ToolAnnotations{})
 	l.tools = append(l.tools, definition{
 		name:        tool.Name,
-		description: clip(cmp.Or(tool.Description, tool.Title, hints.Title), maxDescription),
+		description: truncate(cmp.Or(tool.Description, tool.Title, hints.Title), maxDescription),
 		schema:      schema,
 		traits:      tools.Traits{ReadOnly: hints.ReadOnlyHint, Idempotent: hints.ReadOnlyHint || hints.IdempotentHint},
 	})
 }
 
+// finish sorts the tools, applies maxTools, and warns of each configured name that the server does not offer.
 func (l *listing) finish(named map[string][]string) {
 	slices.SortStableFunc(l.tools, func(a, b definition) int { return cmp.Compare(a.name, b.name) })
 	for _, key := range slices.Sorted(maps.Keys(named)) {
 		for _, name := range named[key] {
 			if !slices.ContainsFunc(l.tools, func(d definition) bool { return d.name == name }) {
-				l.warnings = append(l.warnings, fmt.Sprintf("%q is listed under %s, but the server has no usable tool of that name", name, key))
+				warning := fmt.Sprintf("%q is listed under %s, but the server has no usable tool of that name", name, key)
+				l.warnings = append(l.warnings, warning)
 			}
 		}
 	}
@@ -103,7 +108,7 @@ func objectSchema(given any) (json.RawMessage, error) {
 	keywords, isObject := given.(map[string]any)
 	schema := map[string]any{"type": "object"}
 	maps.Copy(schema, keywords)
-	if given != nil && !isObject || schema["type"] != "object" {
+	if (given != nil && !isObject) || schema["type"] != "object" {
 		return nil, errors.New("its schema does not describe an object")
 	}
 	if schema["properties"] == nil {
@@ -119,8 +124,8 @@ func objectSchema(given any) (json.RawMessage, error) {
 	return encoded, err
 }
 
-// clip cuts a text that is longer than limit bytes, and marks the cut.
-func clip(text string, limit int) string {
+// truncate cuts a text that is longer than limit bytes, and marks the cut.
+func truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

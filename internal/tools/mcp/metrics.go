@@ -8,7 +8,7 @@ import (
 type metrics struct {
 	connected, tools *prometheus.GaugeVec
 	failures, calls  *prometheus.CounterVec
-	visits           prometheus.Gauge
+	userSessions     prometheus.Gauge
 }
 
 func newMetrics(registerer prometheus.Registerer) *metrics {
@@ -30,30 +30,32 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Name: "gatewayd_mcp_calls_total",
 			Help: "Calls of the MCP server's tools, by outcome: ok, failed, not_run or unknown.",
 		}, []string{"server", "outcome"}),
-		visits: factory.NewGauge(prometheus.GaugeOpts{
+		userSessions: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "gatewayd_mcp_on_demand_sessions",
 			Help: "Sessions kept for servers that people have connected or installed.",
 		}),
 	}
 }
 
-// series are the metrics of one server.
-type series struct {
+// serverMetrics holds the metrics of one server.
+type serverMetrics struct {
 	connected, tools prometheus.Gauge
 	failures         prometheus.Counter
 	calls            map[outcome]prometheus.Counter
 }
 
-func (m *metrics) of(server string) series {
-	s := m.onDemand(server)
-	s.connected, s.tools = m.connected.WithLabelValues(server), m.tools.WithLabelValues(server)
+func (m *metrics) forShared(server string) serverMetrics {
+	s := m.forOnDemand(server)
+	s.connected = m.connected.WithLabelValues(server)
+	s.tools = m.tools.WithLabelValues(server)
 	return s
 }
 
-// onDemand series export no gauges: a server that nobody is using is not down.
-func (m *metrics) onDemand(server string) series {
+// forOnDemand returns metrics whose gauges are not exported, because a server that nobody is using is not
+// down.
+func (m *metrics) forOnDemand(server string) serverMetrics {
 	unexported := prometheus.NewGauge(prometheus.GaugeOpts{Name: "unexported"})
-	s := series{
+	s := serverMetrics{
 		connected: unexported,
 		tools:     unexported,
 		failures:  m.failures.WithLabelValues(server),
@@ -65,7 +67,7 @@ func (m *metrics) onDemand(server string) series {
 	return s
 }
 
-// forget removes a server's series, so that no alert goes on about one that was taken out.
+// forget removes the series of a server that is no longer configured, so that alerts about it stop.
 func (m *metrics) forget(server string) {
 	for _, vec := range []*prometheus.MetricVec{m.connected.MetricVec, m.tools.MetricVec, m.failures.MetricVec, m.calls.MetricVec} {
 		vec.DeletePartialMatch(prometheus.Labels{"server": server})

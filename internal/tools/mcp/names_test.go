@@ -8,7 +8,8 @@ import (
 
 func TestNamesAreSafeAndDistinct(t *testing.T) {
 	wide := strings.Repeat("w", 70)
-	parts := []string{"a", "b", "a_b", "a-b", "a.b", "a__b", "a_", "_b", "_", "read", "file", "天气", "地图", wide[:24], wide[:25], wide[:38], wide + "1", wide + "2"}
+	parts := []string{"a", "b", "a_b", "a-b", "a.b", "a__b", "a_", "_b", "_", "read", "file", "天气", "地图", wide[:24], wide[:25], wide[:38],
+		wide + "1", wide + "2"}
 	valid, owners := regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`), map[string][2]string{}
 	for _, server := range parts {
 		for _, tool := range parts {
@@ -17,11 +18,11 @@ func TestNamesAreSafeAndDistinct(t *testing.T) {
 				t.Errorf("%q of %q is %q, like %q", tool, server, name, owner)
 			}
 			owners[name] = [2]string{server, tool}
-			if safe(tool) == tool && len(tool) <= 38 && !strings.HasSuffix(name, tool) {
+			if safeName(tool) == tool && len(tool) <= 38 && !strings.HasSuffix(name, tool) {
 				t.Errorf("%q does not end in %q", name, tool)
 			}
 			for _, other := range parts {
-				if strings.HasPrefix(name, prefix(other)) != (other == server) {
+				if strings.HasPrefix(name, toolPrefix(other)) != (other == server) {
 					t.Errorf("%q of %q is ambiguous beside %q", name, server, other)
 				}
 			}

@@ -16,9 +16,9 @@ const (
 )
 
 // output sorts what a child writes into messages, for the SDK, and everything else, for the log.
-// Servers do print banners to stdout, and the SDK would end the session at the first.
+// Some servers print banners to stdout, and the SDK would end the session at the first such line.
 type output struct {
-	stdout, stderr lines
+	stdout, stderr lineWriter
 	messages       *io.PipeReader
 	sink           *io.PipeWriter
 	dialer         dialer
@@ -30,21 +30,21 @@ type output struct {
 func newOutput(d dialer) *output {
 	o := &output{dialer: d}
 	o.messages, o.sink = io.Pipe()
-	o.stdout = lines{limit: maxMessage, each: o.forward, tooLong: func() { o.sink.CloseWithError(errTooLarge) }}
-	o.stderr = lines{limit: maxLogLine, each: o.note, tooLong: func() { o.note([]byte("[a very long line]")) }}
+	o.stdout = lineWriter{limit: maxMessage, each: o.forward, tooLong: func() { o.sink.CloseWithError(errTooLarge) }}
+	o.stderr = lineWriter{limit: maxLogLine, each: o.logLine, tooLong: func() { o.logLine([]byte("[a very long line]")) }}
 	return o
 }
 
 func (o *output) forward(line []byte) {
 	if _, err := jsonrpc.DecodeMessage(line); err != nil {
-		o.note(line)
+		o.logLine(line)
 		return
 	}
 	_, _ = o.sink.Write(append(line, '\n')) // fails only once nobody is listening
 }
 
-func (o *output) note(line []byte) {
-	text := clip(o.dialer.config.redact(string(line)), maxTail)
+func (o *output) logLine(line []byte) {
+	text := truncate(o.dialer.config.redact(string(line)), maxTail)
 	o.dialer.log.Debug("MCP server output", zap.String("line", text))
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -52,22 +52,22 @@ func (o *output) note(line []byte) {
 	o.tail = o.tail[max(0, len(o.tail)-maxTail):]
 }
 
-func (o *output) lastWords() string {
+func (o *output) recentOutput() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return strings.TrimSpace(strings.ToValidUTF8(o.tail, ""))
 }
 
-// finish is called when the child can write no more. The SDK then reads cause.
+// finish is called when the child can write no more. The SDK's next read then fails with cause.
 func (o *output) finish(cause error) {
 	o.stdout.flush()
 	o.stderr.flush()
 	o.sink.CloseWithError(cause)
 }
 
-// lines is a writer that hands on each line that is not blank, trimmed. It drops a line that
-// passes the limit whole, because part of a secret could not be redacted.
-type lines struct {
+// lineWriter calls each with every line that is not blank, trimmed. It drops a line over the limit entirely,
+// because cutting it could leave part of a secret that redaction would not recognise.
+type lineWriter struct {
 	limit   int
 	each    func(line []byte)
 	tooLong func()
@@ -76,12 +76,13 @@ type lines struct {
 	dropping bool
 }
 
-func (l *lines) Write(p []byte) (int, error) {
+func (l *lineWriter) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		switch {
 		case l.dropping:
 		case len(l.pending)+len(part) > l.limit:
-			l.pending, l.dropping = nil, true
+			l.pending = nil
+			l.dropping = true
 			l.tooLong()
 		default:
 			l.pending = append(l.pending, part...)
@@ -93,9 +94,10 @@ func (l *lines) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (l *lines) flush() {
+func (l *lineWriter) flush() {
 	if line := bytes.TrimSpace(l.pending); len(line) > 0 {
 		l.each(line)
 	}
-	l.pending, l.dropping = nil, false
+	l.pending = nil
+	l.dropping = false
 }

@@ -17,9 +17,9 @@ func ProbeWith(ctx context.Context, config Config, token string) ([]string, erro
 	if token != "" {
 		d.token = fixedToken(token)
 	}
-	session, listed, err := d.open(ctx, max(config.Timeout, usualPace().patience))
+	session, listed, err := d.open(ctx, max(config.Timeout, defaultTiming().minTimeout))
 	if err != nil {
-		return nil, errors.New(config.explain(err))
+		return nil, errors.New(config.errorText(err))
 	}
 	defer session.close()
 	names := make([]string, len(listed.tools))

@@ -14,7 +14,8 @@ func TestTheOperatorDeclaresPollersAndSenders(t *testing.T) {
 	for _, name := range []string{"status", "post", "page"} {
 		add(server, name, func(context.Context, string) string { return "ok" })
 	}
-	b := newBench(t, Config{URL: listen(t, handler(t, server)).URL, Pollers: []string{"status", "typo"}, Senders: []string{"post:to", "page"}}, brisk())
+	b := newFixture(t, Config{URL: listen(t, handler(t, server)).URL, Pollers: []string{"status", "typo"},
+		Senders: []string{"post:to", "page"}}, fastTiming())
 	for name, want := range map[string]tools.Traits{"echo": {}, "status": {Poller: true}, "post": {Sends: true}, "page": {Sends: true}} {
 		if got := b.find(name).Spec().Traits; got != want {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)

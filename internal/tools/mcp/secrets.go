@@ -32,10 +32,10 @@ func (c Config) redact(text string) string {
 		text = strings.ReplaceAll(text, u.Host+u.RequestURI(), u.Host)
 	}
 	for _, secret := range c.Secrets() {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
+		text = strings.ReplaceAll(text, secret, redact.Mask)
 	}
 	return text
 }
 
-// explain words an error for a log, a console or the model.
-func (c Config) explain(err error) string { return clip(c.redact(err.Error()), maxError) }
+// errorText returns an error's text without secrets and within maxError, for a log, the console or the model.
+func (c Config) errorText(err error) string { return truncate(c.redact(err.Error()), maxError) }

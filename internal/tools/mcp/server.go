@@ -4,44 +4,57 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
+
+	"gatewayd/internal/outbound"
 )
 
-// server keeps one dialer's session alive, and publishes its tools.
+// server keeps a session with one MCP server alive, and publishes its tools.
 type server struct {
 	dialer
 	name    string
-	pace    pace
-	series  series
+	timing  timing
+	metrics serverMetrics
 	started time.Time
 	stop    context.CancelFunc
 	ended   chan struct{} // closed when run has returned
 	state   atomic.Pointer[state]
-	// wanted, if set, makes a server passive: it connects and lists only when this rings, and is never pinged unprompted.
-	wanted bell
+	// wanted is set for a server that uses a person's token. Such a server reconnects and lists its tools only
+	// when wanted is notified, and is pinged only after a failed call.
+	wanted notifier
 }
 
-func newServer(name string, dialer dialer, pace pace, series series, stop context.CancelFunc) *server {
-	s := &server{dialer: dialer, name: name, pace: pace, series: series, started: time.Now(), stop: stop, ended: make(chan struct{})}
+func newServer(name string, dialer dialer, timing timing, metrics serverMetrics, stop context.CancelFunc) *server {
+	s := &server{
+		dialer:  dialer,
+		name:    name,
+		timing:  timing,
+		metrics: metrics,
+		started: time.Now(),
+		stop:    stop,
+		ended:   make(chan struct{}),
+	}
 	s.state.Store(&state{replaced: make(chan struct{})})
 	return s
 }
 
-// run connects again and again until ctx ends.
+// run opens a session, and a new one whenever it ends, until ctx ends.
 func (s *server) run(ctx context.Context) {
 	defer close(s.ended)
-	for pause := s.pace.firstPause; ctx.Err() == nil; pause = min(2*pause, s.pace.lastPause) {
-		if s.connect(ctx) > s.pace.lastPause {
-			pause = s.pace.firstPause
+	backoff := outbound.Backoff{First: s.timing.firstBackoff, Max: s.timing.maxBackoff}
+	failures := 0
+	for ctx.Err() == nil {
+		lasted := s.runSession(ctx)
+		if lasted > backoff.Max {
+			failures = 0
 		}
-		select {
-		case <-time.After(pause - rand.N(pause/2)):
-		case <-ctx.Done():
+		failures++
+		if !outbound.Sleep(ctx, backoff.After(failures)) {
+			return
 		}
 		if s.wanted != nil {
 			select {
@@ -52,29 +65,32 @@ func (s *server) run(ctx context.Context) {
 	}
 }
 
-// connect sees one session from start to end, and returns how long it was of use.
-func (s *server) connect(ctx context.Context) time.Duration {
-	session, listed, err := s.open(ctx, s.patience())
+// runSession opens one session and watches it until it ends. It returns how long the session was usable.
+func (s *server) runSession(ctx context.Context) time.Duration {
+	session, listed, err := s.open(ctx, s.checkTimeout())
 	if err != nil {
-		s.withdraw(ctx, err)
+		s.publishFailure(ctx, err)
 		return 0
 	}
 	defer session.close()
-	s.offer(session, listed)
+	s.publishTools(session, listed)
 	s.log.Info("MCP server connected", zap.Int("tools", len(listed.tools)))
 	since := time.Now()
-	s.withdraw(ctx, s.watch(ctx, session))
+	err = s.watch(ctx, session)
+	s.publishFailure(ctx, err)
 	return time.Since(since)
 }
 
-// patience is never less than a call may take: a server that does one thing at a time answers
-// a ping only after the calls ahead of it.
-func (s *server) patience() time.Duration { return max(s.config.Timeout, s.pace.patience) }
+// checkTimeout bounds a handshake, a ping or a listing. It is never shorter than a call's timeout, because a
+// server that does one thing at a time answers a ping only after the calls ahead of it.
+func (s *server) checkTimeout() time.Duration { return max(s.config.Timeout, s.timing.minTimeout) }
 
-// watch follows a session's tools and health, and returns why it is of no more use.
+// watch keeps a session's tools up to date and checks its health. It returns the error that made the session
+// unusable.
 func (s *server) watch(ctx context.Context, session *session) error {
-	ping, relist := time.NewTicker(s.pace.ping), time.NewTicker(s.pace.relist)
+	ping := time.NewTicker(s.timing.ping)
 	defer ping.Stop()
+	relist := time.NewTicker(s.timing.relist)
 	defer relist.Stop()
 	pings, relists := ping.C, relist.C
 	if s.wanted != nil {
@@ -85,50 +101,52 @@ func (s *server) watch(ctx context.Context, session *session) error {
 		select {
 		case <-s.wanted:
 			select {
-			case <-relist.C: // it has come due since the last use
+			case <-relist.C: // a listing has come due since the last use
 				check = s.relist
 			default:
 				continue
 			}
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-session.life.Done():
-			return context.Cause(session.life)
+		case <-session.ctx.Done():
+			return context.Cause(session.ctx)
 		case <-pings:
-		case <-session.doubted:
+		case <-session.callFailed:
 		case <-relists:
 			check = s.relist
 		case <-session.toolsChanged:
 			check = s.relist
 		}
-		if err := s.insist(ctx, session, check); err != nil {
+		if err := s.checkTwice(ctx, session, check); err != nil {
 			return err
 		}
 	}
 }
 
-// insist runs a check, and runs it again after a failure, since ending a session ends its calls.
-func (s *server) insist(ctx context.Context, session *session, check func(context.Context, *session) error) error {
-	ctx, cancel := within(ctx, s.patience())
+// checkTwice runs a check, and repeats it once after a failure. One failure is not enough to end a session,
+// because that also ends the calls in flight.
+func (s *server) checkTwice(ctx context.Context, session *session, check func(context.Context, *session) error) error {
+	ctx, cancel := withTimeout(ctx, s.checkTimeout())
 	defer cancel()
-	ctx, exchange := traced(ctx)
-	if check(ctx, session) == nil || exchange.throttled() {
+	ctx, trace := withTrace(ctx)
+	if check(ctx, session) == nil || trace.throttled() {
 		return nil
 	}
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-session.life.Done():
-		return context.Cause(session.life)
-	case <-time.After(s.pace.firstPause):
+	case <-session.ctx.Done():
+		return context.Cause(session.ctx)
+	case <-time.After(s.timing.firstBackoff):
 		return check(ctx, session)
 	}
 }
 
-// ping asks for the tools instead if the server, or its revision of the protocol, has no ping.
+// ping checks that the server answers. If the server or its protocol revision has no ping, it lists the tools
+// instead.
 func (s *server) ping(ctx context.Context, session *session) error {
 	err := session.client.Ping(ctx, nil)
-	if _, answered := refusal(err); answered {
+	if _, answered := serverError(err); answered {
 		return s.relist(ctx, session)
 	}
 	return err
@@ -137,12 +155,12 @@ func (s *server) ping(ctx context.Context, session *session) error {
 func (s *server) relist(ctx context.Context, session *session) error {
 	listed, err := session.list(ctx, s.config)
 	if err == nil {
-		s.offer(session, listed)
+		s.publishTools(session, listed)
 	}
 	return err
 }
 
-func (s *server) offer(session *session, listed listing) {
+func (s *server) publishTools(session *session, listed listing) {
 	before := s.state.Load()
 	next := &state{session: session, warnings: listed.warnings, lastError: before.lastError}
 	for _, definition := range listed.tools {
@@ -159,24 +177,25 @@ func (s *server) offer(session *session, listed listing) {
 	s.publish(next)
 }
 
-// withdraw takes the tools away. A failure that only repeats the last is not logged again.
-func (s *server) withdraw(ctx context.Context, cause error) {
+// publishFailure publishes a state without tools. A failure that only repeats the last one is not logged
+// again.
+func (s *server) publishFailure(ctx context.Context, cause error) {
 	before := s.state.Load()
 	if ctx.Err() != nil {
 		s.publish(&state{lastError: before.lastError})
 		return
 	}
-	why := s.config.explain(cause)
+	why := s.config.errorText(cause)
 	if before.session != nil || why != before.lastError {
 		s.log.Warn("MCP server is down; retrying", zap.String("error", why))
 	}
-	s.series.failures.Inc()
+	s.metrics.failures.Inc()
 	s.publish(&state{lastError: why})
 }
 
-var errSilent = errors.New("no answer")
+var errNoAnswer = errors.New("no answer")
 
-// within is context.WithTimeout with a cause that names the limit.
-func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w within %v", errSilent, limit))
+// withTimeout is context.WithTimeout with a cause that names the limit.
+func withTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w within %v", errNoAnswer, limit))
 }

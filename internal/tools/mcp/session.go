@@ -25,46 +25,46 @@ var (
 	errClosed   = errors.New("the connection was closed")
 )
 
-// dialer is all that a session is made from.
+// dialer holds the settings with which sessions are opened.
 type dialer struct {
 	config Config
-	// token, if set, makes an HTTP session one person's own.
+	// token, if set, supplies the access token of the one person whom an HTTP session serves.
 	token   Token
 	version string
 	log     *zap.Logger
 }
 
-// session is one connection to a server.
+// session is one MCP session with a server.
 type session struct {
 	client *sdk.ClientSession
-	// life ends, with the reason as its cause, when the connection does.
-	life    context.Context
-	end     context.CancelCauseFunc
-	release func() // frees what carries the connection
+	// ctx ends when the session does, with the reason as its cause.
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	release func() // closes the sockets or stops the child process
 	waiting sync.WaitGroup
 
-	toolsChanged bell
-	doubted      bell // a call went wrong, so the server's health is worth a look
+	toolsChanged notifier
+	callFailed   notifier // asks for a check of the server's health
 }
 
-// bell holds at most one pending notice. A nil one never sounds.
-type bell chan struct{}
+// notifier is a channel that holds at most one pending notification. Notifying a nil one does nothing.
+type notifier chan struct{}
 
-func (s bell) ring() {
+func (n notifier) notify() {
 	select {
-	case s <- struct{}{}:
+	case n <- struct{}{}:
 	default:
 	}
 }
 
 // open connects and lists the tools. The session outlives ctx, and the caller closes it.
 func (d dialer) open(ctx context.Context, limit time.Duration) (*session, listing, error) {
-	ctx, cancel := within(ctx, limit)
+	ctx, cancel := withTimeout(ctx, limit)
 	defer cancel()
 	// The SDK would ask for the newest revision first, with a request that older servers may
-	// ignore or die of. A server that is too new for "initialize" refuses it in good order.
+	// ignore or crash on. A server that is too new for "initialize" answers it with an error.
 	s, err := d.dial(ctx, handshakeRevision)
-	if _, refused := refusal(err); refused {
+	if _, refused := serverError(err); refused {
 		s, err = d.dial(ctx, "")
 	}
 	if err != nil {
@@ -79,35 +79,43 @@ func (d dialer) open(ctx context.Context, limit time.Duration) (*session, listin
 }
 
 func (d dialer) dial(ctx context.Context, revision string) (*session, error) {
-	s := &session{toolsChanged: make(bell, 1), doubted: make(bell, 1)}
-	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })()
+	s := &session{toolsChanged: make(notifier, 1), callFailed: make(notifier, 1)}
+	s.ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	// ctx can end the session only during the handshake.
+	detach := context.AfterFunc(ctx, func() { s.cancel(context.Cause(ctx)) })
+	defer detach()
 
 	var transport sdk.Transport
 	annotate := func(err error) error { return err }
 	if len(d.config.Command) == 0 {
-		transport, s.release = d.overHTTP(s.life)
+		transport, s.release = d.newHTTPTransport(s.ctx)
 	} else {
 		child, err := d.spawn()
 		if err != nil {
-			s.end(err)
+			s.cancel(err)
 			return nil, err
 		}
-		transport, s.release, annotate = child.transport(), child.stop, child.withLastWords
+		transport = child.transport()
+		s.release = child.stop
+		annotate = child.withRecentOutput
 	}
 
 	client := sdk.NewClient(&sdk.Implementation{Name: "gatewayd", Version: d.version}, &sdk.ClientOptions{
 		Capabilities:           &sdk.ClientCapabilities{}, // no roots, sampling or elicitation
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { s.toolsChanged.ring() },
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { s.toolsChanged.notify() },
 	})
 	var err error
-	if s.client, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: revision}); err != nil {
+	s.client, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: revision})
+	if err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
-		s.end(err)
+		s.cancel(err)
 		s.release()
 		return nil, annotate(err)
 	}
-	s.waiting.Go(func() { s.end(annotate(cmp.Or(s.client.Wait(), errClosed))) })
+	s.waiting.Go(func() {
+		cause := cmp.Or(s.client.Wait(), errClosed)
+		s.cancel(annotate(cause))
+	})
 	return s, nil
 }
 
@@ -115,27 +123,28 @@ func (d dialer) dial(ctx context.Context, revision string) (*session, error) {
 func (s *session) call(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	detach := context.AfterFunc(s.ctx, cancel)
+	defer detach()
 	result, err := s.client.CallTool(ctx, params)
 	if errors.Is(err, context.Canceled) {
-		err = cmp.Or(context.Cause(s.life), err)
+		err = cmp.Or(context.Cause(s.ctx), err)
 	}
 	return result, err
 }
 
 func (s *session) close() {
-	s.end(errClosed)
-	_ = s.client.Close() // it fails only to say goodbye
+	s.cancel(errClosed)
+	_ = s.client.Close() // an error means only that the server was not told
 	s.release()
 	s.waiting.Wait()
 }
 
-// refusal returns the JSON-RPC error with which the server itself answered, if it did.
-func refusal(err error) (*jsonrpc.Error, bool) {
+// serverError returns the JSON-RPC error with which the server itself answered, if it did.
+func serverError(err error) (*jsonrpc.Error, bool) {
 	// The SDK marks a failure of its own transport with an error of the same type.
 	const transportCode, transportMessage = -32005, "rejected by transport"
 	answer, ok := errors.AsType[*jsonrpc.Error](err)
-	if !ok || errors.Is(err, sdk.ErrConnectionClosed) || answer.Code == transportCode && answer.Message == transportMessage {
+	if !ok || errors.Is(err, sdk.ErrConnectionClosed) || (answer.Code == transportCode && answer.Message == transportMessage) {
 		return nil, false
 	}
 	return answer, true

@@ -21,27 +21,28 @@ func (h *Hub) Source(names []string) tools.Source {
 	})
 }
 
-// A source gives the servers of one turn.
+// source is a [tools.Source] made from a function that returns the servers of one turn.
 type source func(context.Context, tools.Scope) []*server
 
-// Tools waits only for a server that has just been started and has yet to succeed or fail.
+// Tools returns the servers' current tools. It waits only for a server that has just been started.
 func (s source) Tools(ctx context.Context, scope tools.Scope) []tools.Tool {
 	var all []tools.Tool
 	for _, server := range s(ctx, scope) {
-		for _, tool := range server.welcome(ctx).tools {
+		for _, tool := range server.awaitStartup(ctx).tools {
 			all = append(all, tool)
 		}
 	}
 	return all
 }
 
-func (s *server) welcome(ctx context.Context) *state {
-	ctx, cancel := context.WithDeadline(ctx, s.started.Add(s.pace.welcome))
+// awaitStartup waits until the server has connected or failed once, or its startupWait has passed.
+func (s *server) awaitStartup(ctx context.Context) *state {
+	ctx, cancel := context.WithDeadline(ctx, s.started.Add(s.timing.startupWait))
 	defer cancel()
 	return s.await(ctx, func(now *state) bool { return now.session != nil || now.lastError != "" })
 }
 
-// Await waits only while the one server that could own the name is not connected.
+// Await returns the tool with this name. It waits while the server that could own the name is not connected.
 func (s source) Await(ctx context.Context, scope tools.Scope, name string) (tools.Tool, bool) {
 	for _, server := range s(ctx, scope) {
 		if !server.couldOwn(name) {
@@ -61,5 +62,5 @@ func (s *server) couldOwn(name string) bool {
 	if len(s.config.Tools) > 0 {
 		return slices.ContainsFunc(s.config.Tools, func(tool string) bool { return toolName(s.name, tool) == name })
 	}
-	return strings.HasPrefix(name, prefix(s.name)) && len(name) <= maxName && safe(name) == name
+	return strings.HasPrefix(name, toolPrefix(s.name)) && len(name) <= maxName && safeName(name) == name
 }

@@ -14,7 +14,7 @@ type state struct {
 	replaced  chan struct{} // closed when there is a newer state
 }
 
-func (s *state) usable() bool { return s.session != nil && s.session.life.Err() == nil }
+func (s *state) usable() bool { return s.session != nil && s.session.ctx.Err() == nil }
 
 func (s *state) find(name string) (*tool, bool) {
 	i := slices.IndexFunc(s.tools, func(t *tool) bool { return t.spec.Name == name })
@@ -24,24 +24,25 @@ func (s *state) find(name string) (*tool, bool) {
 	return s.tools[i], true
 }
 
-// publish is called only by the goroutine that runs the server.
+// publish replaces the server's state and wakes those who wait for it. Only the goroutine that runs the server
+// calls it.
 func (s *server) publish(next *state) {
 	next.replaced = make(chan struct{})
 	if next.session != nil {
-		s.series.connected.Set(1)
+		s.metrics.connected.Set(1)
 	} else {
-		s.series.connected.Set(0)
+		s.metrics.connected.Set(0)
 	}
-	s.series.tools.Set(float64(len(next.tools)))
+	s.metrics.tools.Set(float64(len(next.tools)))
 	close(s.state.Swap(next).replaced)
 }
 
-// await returns the first state that suits, or the latest if ctx or the server ends first.
-func (s *server) await(ctx context.Context, suits func(*state) bool) *state {
+// await returns the first state for which ready is true, or the latest state if ctx or the server ends first.
+func (s *server) await(ctx context.Context, ready func(*state) bool) *state {
 	for {
-		s.wanted.ring()
+		s.wanted.notify()
 		now := s.state.Load()
-		if suits(now) {
+		if ready(now) {
 			return now
 		}
 		select {

@@ -24,7 +24,7 @@ type Config struct {
 }
 
 // Validate reports the faults that field tags cannot express.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	for _, path := range c.ReadPaths {
 		if !filepath.IsAbs(path) {
 			fault("read_paths", fmt.Sprintf("%q is not an absolute path", path), "write it in full, such as /opt/tools")

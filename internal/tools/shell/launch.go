@@ -10,12 +10,12 @@ import (
 	"time"
 )
 
-// supervisorGrace is how long a supervisor gets to clear up. It needs milliseconds, unless a
+// supervisorGrace is how long a supervisor gets to clean up. It needs milliseconds, unless a
 // process is stuck in the kernel.
 const supervisorGrace = 5 * time.Second
 
-// job is what the daemon writes to a supervisor's standard input.
-type job struct {
+// commandSpec is what the daemon writes to a supervisor's standard input.
+type commandSpec struct {
 	Command      string
 	Workspace    string
 	TempParent   string
@@ -24,7 +24,7 @@ type job struct {
 	Sandbox      *sandbox // nil: unconfined
 }
 
-// sandbox is what a command is confined to.
+// sandbox describes the limits within which a command runs.
 type sandbox struct {
 	Landlock  int // ABI version
 	Readable  []string
@@ -37,11 +37,11 @@ type sandbox struct {
 // report is what a supervisor writes to its standard error. Its standard output is the command's.
 type report struct {
 	Status string // how the shell ended
-	Error  string // or why it did not
+	Error  string // why the command did not finish
 }
 
-// launch has a supervisor run the job, and returns when no process of it is left.
-func launch(ctx context.Context, j job, maxOutput int) (output, status string, err error) {
+// launch has a supervisor run the command, and returns when none of its processes is left.
+func launch(ctx context.Context, spec commandSpec, maxOutput int) (output, status string, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	program, err := executable()
@@ -49,43 +49,50 @@ func launch(ctx context.Context, j job, maxOutput int) (output, status string, e
 		return "", "", err
 	}
 	var reported bytes.Buffer
-	collected := &collector{limit: maxOutput, stop: stop}
+	collected := &outputCollector{limit: maxOutput, stop: stop}
 	cmd := exec.CommandContext(ctx, program)
-	cmd.Args, cmd.Env, cmd.SysProcAttr = []string{roleSupervisor}, []string{}, detached()
-	cmd.Stdout, cmd.Stderr = collected, &reported
-	lifeline, err := cmd.StdinPipe()
+	cmd.Args = []string{roleSupervisor}
+	cmd.Env = []string{}
+	cmd.SysProcAttr = detached()
+	cmd.Stdout = collected
+	cmd.Stderr = &reported
+	// The supervisor kills the command when its standard input closes.
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return "", "", err
 	}
-	cmd.Cancel, cmd.WaitDelay = lifeline.Close, supervisorGrace
+	cmd.Cancel = stdin.Close
+	cmd.WaitDelay = supervisorGrace
 	if err := cmd.Start(); err != nil {
 		return "", "", err
 	}
-	err = errors.Join(json.NewEncoder(lifeline).Encode(j), cmd.Wait())
+	writeErr := json.NewEncoder(stdin).Encode(spec)
+	waitErr := cmd.Wait() // a started process must be waited for, even if the write failed
 
 	var r report
+	decodeErr := json.Unmarshal(reported.Bytes(), &r)
 	switch {
-	case json.Unmarshal(reported.Bytes(), &r) == nil && r.Error == "" && !collected.overflowed:
+	case decodeErr == nil && r.Error == "" && !collected.overflowed:
 		err = nil
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case r.Error != "":
 		err = errors.New(r.Error)
 	default:
-		err = fmt.Errorf("its supervisor failed: %w", errors.Join(err, errors.New(reported.String())))
+		err = fmt.Errorf("its supervisor failed: %w", errors.Join(writeErr, waitErr, errors.New(reported.String())))
 	}
 	return string(collected.output), r.Status, err
 }
 
-// collector keeps a command's output, and stops the command when there is too much.
-type collector struct {
+// outputCollector keeps a command's output, and stops the command when there is too much.
+type outputCollector struct {
 	limit      int
 	stop       context.CancelCauseFunc
 	output     []byte
 	overflowed bool
 }
 
-func (c *collector) Write(p []byte) (int, error) {
+func (c *outputCollector) Write(p []byte) (int, error) {
 	room := c.limit - len(c.output)
 	c.output = append(c.output, p[:min(len(p), room)]...)
 	if len(p) > room && !c.overflowed {

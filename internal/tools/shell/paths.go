@@ -28,9 +28,11 @@ func systemSecrets() []string {
 	}
 }
 
-// readable returns paths that cover the system's and the extra ones, but nothing hidden.
-func readable(extra, hidden []string, workspace string) ([]string, error) {
-	hidden, workspace = slices.Concat(hidden, systemSecrets()), resolve(workspace)
+// readablePaths returns the paths that a command may read: the system's and the extra ones, without anything
+// hidden.
+func readablePaths(extra, hidden []string, workspace string) ([]string, error) {
+	workspace = resolve(workspace)
+	hidden = slices.Concat(hidden, systemSecrets())
 	hidden = slices.DeleteFunc(hidden, func(path string) bool { return path == "" })
 	for i, path := range hidden {
 		hidden[i] = resolve(path)
@@ -42,14 +44,14 @@ func readable(extra, hidden []string, workspace string) ([]string, error) {
 	}
 	var paths []string
 	for _, path := range slices.Concat(systemPaths(), extra) {
-		paths = append(paths, around(resolve(path), hidden)...)
+		paths = append(paths, coverExcept(resolve(path), hidden)...)
 	}
 	return paths, nil
 }
 
-// around returns paths that cover path without the hidden ones. Landlock can only grant a whole
+// coverExcept returns paths that cover path without the hidden ones. Landlock can only grant a whole
 // tree, so a folder with something hidden below it is replaced by its other entries.
-func around(path string, hidden []string) []string {
+func coverExcept(path string, hidden []string) []string {
 	if slices.ContainsFunc(hidden, func(h string) bool { return within(path, h) }) {
 		return nil
 	}
@@ -60,7 +62,7 @@ func around(path string, hidden []string) []string {
 	entries, _ := os.ReadDir(path) // what cannot be listed is not granted
 	for _, entry := range entries {
 		if entry.Type()&fs.ModeSymlink == 0 { // a link is judged by where it leads
-			paths = append(paths, around(filepath.Join(path, entry.Name()), hidden)...)
+			paths = append(paths, coverExcept(filepath.Join(path, entry.Name()), hidden)...)
 		}
 	}
 	return paths

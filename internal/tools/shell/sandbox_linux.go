@@ -43,10 +43,11 @@ func landlockVersion() (int, error) {
 	return version, nil
 }
 
-// startConfined starts cmd by way of this program, which enters the sandbox first.
+// startConfined starts cmd through a new process of this program, which enters the sandbox and then executes
+// cmd.
 func startConfined(cmd *exec.Cmd, s sandbox, maxProcesses int) error {
 	s.Protected = append(s.Protected, os.Getpid())
-	// The supervisor's count is the limit. This one holds a fork bomb between two counts.
+	// The supervisor enforces maxProcesses by counting. This looser limit stops a fork bomb between two counts.
 	s.UserTasks = userTasks() + 4*maxProcesses
 	sandboxOut, sandboxIn, err := os.Pipe()
 	if err != nil {
@@ -59,8 +60,11 @@ func startConfined(cmd *exec.Cmd, s sandbox, maxProcesses int) error {
 	}
 	defer failureOut.Close()
 	cmd.Path, _ = executable()
-	cmd.Args, cmd.ExtraFiles = append([]string{roleConfined}, cmd.Args...), []*os.File{sandboxOut, failureIn}
-	if err := errors.Join(cmd.Start(), sandboxOut.Close(), failureIn.Close()); err != nil {
+	cmd.Args = append([]string{roleConfined}, cmd.Args...)
+	cmd.ExtraFiles = []*os.File{sandboxOut, failureIn}
+	startErr := cmd.Start()
+	// The child has its own copies of these two.
+	if err := errors.Join(startErr, sandboxOut.Close(), failureIn.Close()); err != nil {
 		return err
 	}
 	if err := json.NewEncoder(sandboxIn).Encode(s); err != nil {
@@ -83,8 +87,8 @@ func userTasks() (n int) {
 	return n
 }
 
-// becomeShell enters the sandbox and executes its arguments. It returns only if it failed.
-func becomeShell() {
+// execShell enters the sandbox and executes its arguments. It returns only if it failed.
+func execShell() {
 	runtime.LockOSThread() // capabilities and filters belong to a thread, and exec keeps only this one
 	var s sandbox
 	err := json.NewDecoder(os.NewFile(sandboxFD, "sandbox")).Decode(&s)
@@ -97,22 +101,41 @@ func becomeShell() {
 	fmt.Fprintln(os.NewFile(failureFD, "failure"), err)
 }
 
+// enter confines the calling thread. After an error it is only partly confined, and must not run the command.
 func (s sandbox) enter() error {
-	// Where CPU or memory runs short, the command should suffer before the daemon does.
+	// When CPU or memory runs short, the command should suffer before the daemon does.
 	_ = unix.Setpriority(unix.PRIO_PROCESS, 0, 10)
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	var noCapabilities [2]unix.CapUserData
-	return errors.Join(
-		os.NewSyscallError("close_range", unix.CloseRange(sandboxFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)),
-		lowerLimit(unix.RLIMIT_CORE, 0),
-		lowerLimit(unix.RLIMIT_FSIZE, maxFileSize),
-		lowerLimit(unix.RLIMIT_NPROC, uint64(s.UserTasks)),
-		s.restrictFiles(),
-		// Without no_new_privs, root would get its capabilities back on exec.
-		os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)),
-		os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0])),
-		install(s.refusals()),
-	)
+
+	if err := unix.CloseRange(sandboxFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return os.NewSyscallError("close_range", err)
+	}
+	if err := lowerLimit(unix.RLIMIT_CORE, 0); err != nil {
+		return err
+	}
+	if err := lowerLimit(unix.RLIMIT_FSIZE, maxFileSize); err != nil {
+		return err
+	}
+	if err := lowerLimit(unix.RLIMIT_NPROC, uint64(s.UserTasks)); err != nil {
+		return err
+	}
+	if err := s.restrictFiles(); err != nil {
+		return err
+	}
+	if err := dropCapabilities(); err != nil {
+		return err
+	}
+	return installFilter(s.denyRules())
+}
+
+func dropCapabilities() error {
+	// Without no_new_privs, root would get its capabilities back on exec.
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
+	}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var none [2]unix.CapUserData
+	return os.NewSyscallError("capset", unix.Capset(&header, &none[0]))
 }
 
 func lowerLimit(resource int, value uint64) error {
@@ -134,9 +157,13 @@ func (s sandbox) restrictFiles() error {
 	}
 	rules := []landlock.Rule{writable, landlock.RWFiles(os.DevNull)}
 	for _, path := range s.Readable {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		if info.IsDir() {
 			rules = append(rules, landlock.RODirs(path).IgnoreIfMissing())
-		} else if err == nil {
+		} else {
 			rules = append(rules, landlock.ROFiles(path).IgnoreIfMissing())
 		}
 	}

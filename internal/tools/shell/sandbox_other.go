@@ -13,4 +13,4 @@ func landlockVersion() (int, error) { return 0, errNoSandbox }
 
 func startConfined(*exec.Cmd, sandbox, int) error { return errNoSandbox }
 
-func becomeShell() {}
+func execShell() {}

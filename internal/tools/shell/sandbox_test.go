@@ -14,33 +14,33 @@ import (
 )
 
 // onEachLandlock runs a test as each generation of kernels would, up to this one.
-func onEachLandlock(t *testing.T, test func(b *bench, version int)) {
+func onEachLandlock(t *testing.T, test func(b *fixture, version int)) {
 	for _, version := range []int{1, landlockTruncate, 5, landlockSignals} {
 		if have, err := landlockVersion(); err == nil && have < version {
 			return
 		}
 		t.Run(fmt.Sprint("Landlock ", version), func(t *testing.T) {
-			b := newBench(t)
+			b := newFixture(t)
 			b.landlock = func() (int, error) { return version, nil }
 			test(b, version)
 		})
 	}
 }
 
-func (b *bench) write(name, content string) {
+func (b *fixture) write(name, content string) {
 	path := filepath.Join(b.top, name)
 	b.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	b.must(os.WriteFile(path, []byte(content), 0o600))
 }
 
-func (b *bench) allowed(command string) {
+func (b *fixture) allowed(command string) {
 	b.Helper()
 	if got := b.do(command); got.Failed || !strings.HasSuffix(got.Text, "[exit status 0]") {
 		b.Errorf("%s: got %+v, want success", command, got)
 	}
 }
 
-func (b *bench) denied(command string) {
+func (b *fixture) denied(command string) {
 	b.Helper()
 	got := b.do(command)
 	refused := strings.Contains(got.Text, "Permission denied") || strings.Contains(got.Text, "not permitted")
@@ -51,7 +51,7 @@ func (b *bench) denied(command string) {
 
 func TestFilesAreConfined(t *testing.T) {
 	needs.Program(t, "perl")
-	onEachLandlock(t, func(b *bench, _ int) {
+	onEachLandlock(t, func(b *fixture, _ int) {
 		private := []string{"data/gatewayd.db", "data/workspaces/2/notes", "etc/gatewayd.yaml", "etc/real.env"}
 		for _, name := range append(private, "etc/public") {
 			b.write(name, "content")
@@ -71,7 +71,7 @@ func TestFilesAreConfined(t *testing.T) {
 		b.denied("rm $TOP/etc/public")
 		b.denied(`perl -e 'truncate "$ENV{TOP}/etc/public", 0 or die $!'`)
 		b.denied(`perl -MFcntl -e 'sysopen F, "$ENV{TOP}/etc/public", O_RDONLY|O_TRUNC or die $!'`)
-		b.says("ln $TOP/data/gatewayd.db mine 2>/dev/null", "[exit status 1]")
+		b.wantText("ln $TOP/data/gatewayd.db mine 2>/dev/null", "[exit status 1]")
 
 		b.config.ReadPaths = nil
 		b.denied("cat $TOP/etc/public")
@@ -79,14 +79,14 @@ func TestFilesAreConfined(t *testing.T) {
 }
 
 func TestWorkspaceMustNotContainAHiddenPath(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	for _, b.workspace = range []string{b.top, b.top + "/data"} {
-		b.fails("true", "another workspace")
+		b.wantFailure("true", "another workspace")
 	}
 }
 
 func TestDaemonIsOutOfReach(t *testing.T) {
-	onEachLandlock(t, func(b *bench, version int) {
+	onEachLandlock(t, func(b *fixture, version int) {
 		b.config.Env = []string{fmt.Sprint("DAEMON=", os.Getpid())}
 		b.denied("cat /proc/$DAEMON/cmdline")
 		b.config.ReadPaths = []string{"/proc"}
@@ -94,8 +94,8 @@ func TestDaemonIsOutOfReach(t *testing.T) {
 		b.denied("kill -CONT $DAEMON")
 		b.denied("kill -CONT $PPID")
 		b.denied("prlimit --pid $DAEMON --core")
-		b.says("grep CapEff /proc/self/status", "CapEff:\t0000000000000000\n[exit status 0]")
-		b.says("ls /proc/self/fd", "0\n1\n2\n3\n[exit status 0]") // 3 is the folder being listed
+		b.wantText("grep CapEff /proc/self/status", "CapEff:\t0000000000000000\n[exit status 0]")
+		b.wantText("ls /proc/self/fd", "0\n1\n2\n3\n[exit status 0]") // 3 is the folder being listed
 		if version >= landlockSignals {
 			b.allowed("sleep 100 & kill $!")
 		}
@@ -104,7 +104,7 @@ func TestDaemonIsOutOfReach(t *testing.T) {
 
 func TestNetworkIsClosedUnlessGranted(t *testing.T) {
 	needs.Program(t, "perl")
-	onEachLandlock(t, func(b *bench, _ int) {
+	onEachLandlock(t, func(b *fixture, _ int) {
 		tcp, err := net.Listen("tcp", "127.0.0.1:0")
 		b.must(err)
 		defer tcp.Close()

@@ -10,14 +10,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A refusal makes a system call fail when all of its conditions hold.
-type refusal struct {
+// A denyRule makes a system call fail when all of its conditions hold.
+type denyRule struct {
 	call  uint32
 	when  []condition
 	errno unix.Errno
 }
 
-func refuse(call uint32, when ...condition) refusal { return refusal{call, when, unix.EPERM} }
+func deny(call uint32, when ...condition) denyRule { return denyRule{call, when, unix.EPERM} }
 
 // A word is 32 bits of the kernel's struct seccomp_data.
 type word struct{ offset, mask uint32 }
@@ -35,13 +35,14 @@ type condition struct {
 	equal bool
 }
 
-// install applies the refusals to this thread and all that it starts. Calls of another
+// installFilter applies the rules to this thread and all that it starts. Calls of another
 // architecture have other numbers, so they are all refused.
-func install(refusals []refusal) error {
+func installFilter(rules []denyRule) error {
 	const x32 = 1 << 30
-	number, architecture := word{0, math.MaxUint32}, word{4, math.MaxUint32}
+	number := word{0, math.MaxUint32}
+	architecture := word{4, math.MaxUint32}
 	program := append(failIf(unix.ENOSYS, architecture.isNot(auditArch)), failIf(unix.ENOSYS, number.masked(x32).isNot(0))...)
-	for _, r := range refusals {
+	for _, r := range rules {
 		program = append(program, failIf(r.errno, append([]condition{number.is(r.call)}, r.when...)...)...)
 	}
 	program = append(program, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
@@ -58,7 +59,8 @@ func failIf(errno unix.Errno, conditions ...condition) []unix.SockFilter {
 	var code []unix.SockFilter
 	for i, c := range conditions {
 		compare := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: c.value}
-		if pastEnd := uint8(perCondition*(len(conditions)-1-i) + 1); c.equal {
+		pastEnd := uint8(perCondition*(len(conditions)-1-i) + 1)
+		if c.equal {
 			compare.Jf = pastEnd
 		} else {
 			compare.Jt = pastEnd

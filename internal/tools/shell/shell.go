@@ -1,8 +1,9 @@
 // Package shell holds the tool that runs commands, and the sandbox that they run in.
 //
 // A command takes three processes. The daemon starts itself again as a supervisor, which stays
-// outside the sandbox and kills all below it once the command ends or the daemon's pipe closes,
-// as it does even on kill -9. The supervisor starts the program a third time, and that process
+// outside the sandbox and kills all its descendants once the command ends or the daemon's pipe
+// closes, which happens even if the daemon is killed.
+// The supervisor starts the program a third time, and that process
 // confines itself and becomes the shell.
 package shell
 
@@ -62,14 +63,14 @@ func (s shell) tool() tools.Tool {
 }
 
 func (s shell) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
-	job, err := s.prepare(call.Scope, args.Command)
+	spec, err := s.prepare(call.Scope, args.Command)
 	if err != nil {
 		return tools.Failure("Not run: %v.", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout,
 		fmt.Errorf("it ran for longer than %s (shell.timeout)", s.config.Timeout))
 	defer cancel()
-	output, status, err := launch(ctx, job, s.config.MaxOutputBytes)
+	output, status, err := launch(ctx, spec, s.config.MaxOutputBytes)
 	if output != "" && !strings.HasSuffix(output, "\n") {
 		output += "\n"
 	}
@@ -79,27 +80,27 @@ func (s shell) run(ctx context.Context, call tools.Call, args arguments) tools.R
 	return tools.Result{Text: fmt.Sprintf("%s[%s]", output, status)}
 }
 
-func (s shell) prepare(scope tools.Scope, command string) (job, error) {
+func (s shell) prepare(scope tools.Scope, command string) (commandSpec, error) {
 	if strings.TrimSpace(command) == "" || len(command) > maxCommand || strings.Contains(command, "\x00") {
-		return job{}, fmt.Errorf("the command must be text of 1 to %d bytes; put a longer script in a file", maxCommand)
+		return commandSpec{}, fmt.Errorf("the command must be text of 1 to %d bytes; put a longer script in a file", maxCommand)
 	}
 	version, err := s.landlock()
 	if err != nil && s.config.Sandbox != "optional" {
-		return job{}, fmt.Errorf("there is no sandbox here (%w); only the operator can allow commands without one, "+
+		return commandSpec{}, fmt.Errorf("there is no sandbox here (%w); only the operator can allow commands without one, "+
 			"by setting shell.sandbox to optional", err)
 	}
 	dir, err := workspace.Open(scope.Workspace)
 	if err != nil {
-		return job{}, err
+		return commandSpec{}, err
 	}
 	defer dir.Close()
-	j := job{
+	spec := commandSpec{
 		Command: command, Workspace: scope.Workspace, TempParent: os.TempDir(),
 		Env: s.config.Env, MaxProcesses: s.config.MaxProcesses,
 	}
 	if version > 0 {
-		j.Sandbox = &sandbox{Landlock: version, Network: s.config.Network, Protected: []int{os.Getpid()}}
-		j.Sandbox.Readable, err = readable(s.config.ReadPaths, s.hidden, scope.Workspace)
+		spec.Sandbox = &sandbox{Landlock: version, Network: s.config.Network, Protected: []int{os.Getpid()}}
+		spec.Sandbox.Readable, err = readablePaths(s.config.ReadPaths, s.hidden, scope.Workspace)
 	}
-	return j, err
+	return spec, err
 }

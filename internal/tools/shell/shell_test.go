@@ -40,44 +40,44 @@ func call(ctx context.Context, tool tools.Tool, workspace, command string) tools
 	return tool.Run(ctx, tools.Call{Arguments: encoded, Scope: tools.Scope{Workspace: workspace}})
 }
 
-// bench is a shell whose workspace lies in a hidden data directory, under top.
-type bench struct {
+// fixture is a shell whose workspace lies in a hidden data directory, under top.
+type fixture struct {
 	*testing.T
 	shell
 	top, workspace string
 }
 
-func newBench(t *testing.T) *bench {
+func newFixture(t *testing.T) *fixture {
 	if err := Available(); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)
 	}
 	top := t.TempDir()
-	b := &bench{t, shell{defaults(), []string{top + "/data"}, landlockVersion}, top, top + "/data/workspaces/1"}
+	b := &fixture{t, shell{defaults(), []string{top + "/data"}, landlockVersion}, top, top + "/data/workspaces/1"}
 	b.must(os.MkdirAll(b.workspace, 0o700))
 	return b
 }
 
-func (b *bench) must(err error) {
+func (b *fixture) must(err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
 	}
 }
 
-func (b *bench) do(command string) tools.Result {
+func (b *fixture) do(command string) tools.Result {
 	return call(b.Context(), b.tool(), b.workspace, command)
 }
 
-func (b *bench) says(command, want string) {
+func (b *fixture) wantText(command, want string) {
 	b.Helper()
 	if got := b.do(command); got.Failed || got.Text != want {
 		b.Errorf("%s: got %+v, want %q", command, got, want)
 	}
 }
 
-func (b *bench) fails(command, cause string) {
+func (b *fixture) wantFailure(command, cause string) {
 	b.Helper()
 	if got := b.do(command); !got.Failed || !strings.Contains(got.Text, cause) {
 		b.Errorf("%.80s: got %.300q, want a failure with %q", command, got.Text, cause)
@@ -85,12 +85,12 @@ func (b *bench) fails(command, cause string) {
 }
 
 func TestOutputAndStatusAreData(t *testing.T) {
-	b := newBench(t)
-	b.says("echo 你好; echo err >&2; printf out; exit 3", "你好\nerr\nout\n[exit status 3]")
-	b.says("cat; pwd >/dev/stdout", b.workspace+"\n[exit status 0]")
-	b.says("kill -TERM 0", "[ended by signal 15: terminated]")
-	b.fails(" ", "must be text")
-	b.fails(strings.Repeat("x", maxCommand+1), "put a longer script in a file")
+	b := newFixture(t)
+	b.wantText("echo 你好; echo err >&2; printf out; exit 3", "你好\nerr\nout\n[exit status 3]")
+	b.wantText("cat; pwd >/dev/stdout", b.workspace+"\n[exit status 0]")
+	b.wantText("kill -TERM 0", "[ended by signal 15: terminated]")
+	b.wantFailure(" ", "must be text")
+	b.wantFailure(strings.Repeat("x", maxCommand+1), "put a longer script in a file")
 	if !b.tool().Spec().Approval {
 		t.Error("the shell should ask by default")
 	}
@@ -98,13 +98,13 @@ func TestOutputAndStatusAreData(t *testing.T) {
 
 func TestEnvironmentIsCleared(t *testing.T) {
 	t.Setenv("APP_SECRET", "private")
-	b := newBench(t)
+	b := newFixture(t)
 	b.config.Env = []string{"TZ=UTC", "TERM=vt100"}
-	b.says(`echo "$APP_SECRET|$TZ|$TERM|$HOME"`, "|UTC|vt100|"+b.workspace+"\n[exit status 0]")
+	b.wantText(`echo "$APP_SECRET|$TZ|$TERM|$HOME"`, "|UTC|vt100|"+b.workspace+"\n[exit status 0]")
 }
 
 func TestTemporaryFolderIsRemoved(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	for _, parent := range []string{b.top, b.top + "/missing"} {
 		t.Setenv("TMPDIR", parent)
 		file, _, _ := strings.Cut(b.do("mktemp").Text, "\n")
@@ -115,33 +115,33 @@ func TestTemporaryFolderIsRemoved(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.config.MaxOutputBytes, b.config.MaxProcesses = 1024, 16
-	b.fails("yes", "shell.max_output_bytes")
-	b.fails("head -c 1025 /dev/zero", "shell.max_output_bytes")
-	b.fails("for n in $(seq 20); do sleep 100 & done; wait", "shell.max_processes")
+	b.wantFailure("yes", "shell.max_output_bytes")
+	b.wantFailure("head -c 1025 /dev/zero", "shell.max_output_bytes")
+	b.wantFailure("for n in $(seq 20); do sleep 100 & done; wait", "shell.max_processes")
 	b.config.Timeout = 100 * time.Millisecond
-	b.fails("sleep 100", "shell.timeout")
+	b.wantFailure("sleep 100", "shell.timeout")
 }
 
 func TestWithoutASandboxOnlyAnOptOutRuns(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.landlock = func() (int, error) { return 0, syscall.ENOSYS }
-	b.fails("echo ran >>log", "shell.sandbox")
+	b.wantFailure("echo ran >>log", "shell.sandbox")
 	b.config.Sandbox = "optional"
-	b.says("echo ran >>log; cat log", "ran\n[exit status 0]")
+	b.wantText("echo ran >>log; cat log", "ran\n[exit status 0]")
 }
 
-// lingerers starts processes that ignore signals, leave the group and lose their parent. Each
+// backgroundProcesses starts processes that ignore signals, leave the group and lose their parent. Each
 // holds the pipe "alive" open, so its reader sees the end only when all are dead.
-const lingerers = `exec 3>alive; trap '' TERM HUP INT
+const backgroundProcesses = `exec 3>alive; trap '' TERM HUP INT
 sleep 1000 &
 (setsid sh -c 'sleep 1000 & echo >left; wait' &)
 read x <left; printf x >&3
 `
 
-// watchLingerers calls start, then stop once the lingerers are up, and waits for them to die.
-func (b *bench) watchLingerers(start, stop func()) {
+// watchBackgroundProcesses calls start, then stop once the processes are running, and waits for them to die.
+func (b *fixture) watchBackgroundProcesses(start, stop func()) {
 	b.must(syscall.Mkfifo(b.workspace+"/alive", 0o600))
 	b.must(syscall.Mkfifo(b.workspace+"/left", 0o600))
 	start()
@@ -159,24 +159,26 @@ func (b *bench) watchLingerers(start, stop func()) {
 
 func TestNothingOutlivesACommand(t *testing.T) {
 	t.Run("that ends", func(t *testing.T) {
-		b, done := newBench(t), make(chan tools.Result)
-		b.watchLingerers(func() { go func() { done <- b.do(lingerers) }() }, func() {})
+		b, done := newFixture(t), make(chan tools.Result)
+		b.watchBackgroundProcesses(func() { go func() { done <- b.do(backgroundProcesses) }() }, func() {})
 		if got := <-done; got.Failed {
 			t.Errorf("got %+v", got)
 		}
 	})
 	t.Run("that is stopped", func(t *testing.T) {
-		b, done := newBench(t), make(chan tools.Result)
+		b, done := newFixture(t), make(chan tools.Result)
 		ctx, stop := context.WithCancel(t.Context())
-		b.watchLingerers(func() { go func() { done <- call(ctx, b.tool(), b.workspace, "echo begun\n"+lingerers+"wait") }() }, stop)
+		b.watchBackgroundProcesses(func() {
+			go func() { done <- call(ctx, b.tool(), b.workspace, "echo begun\n"+backgroundProcesses+"wait") }()
+		}, stop)
 		if got := <-done; !got.Failed || !strings.HasPrefix(got.Text, "begun\n") {
 			t.Errorf("got %+v", got)
 		}
 	})
 	t.Run("whose daemon is killed", func(t *testing.T) {
-		b := newBench(t)
-		daemon := &exec.Cmd{Path: "/proc/self/exe", Args: []string{roleDaemon, b.workspace, lingerers + "wait"}}
-		b.watchLingerers(func() { b.must(daemon.Start()) }, func() { b.must(daemon.Process.Kill()) })
+		b := newFixture(t)
+		daemon := &exec.Cmd{Path: "/proc/self/exe", Args: []string{roleDaemon, b.workspace, backgroundProcesses + "wait"}}
+		b.watchBackgroundProcesses(func() { b.must(daemon.Start()) }, func() { b.must(daemon.Process.Kill()) })
 		_ = daemon.Wait()
 	})
 }
@@ -200,9 +202,10 @@ func BenchmarkCommand(b *testing.B) {
 
 // Root removes anything, so only another user's run can fail this.
 func TestATemporaryFolderGoesEvenIfReadOnly(t *testing.T) {
-	b, parent := newBench(t), t.TempDir()
+	b, parent := newFixture(t), t.TempDir()
 	t.Setenv("TMPDIR", parent)
-	b.says(`mkdir -p "$TMPDIR/a/b" && touch "$TMPDIR/a/b/c" && chmod 0 "$TMPDIR/a/b" && chmod 500 "$TMPDIR/a" "$TMPDIR"`, "[exit status 0]")
+	b.wantText(`mkdir -p "$TMPDIR/a/b" && touch "$TMPDIR/a/b/c" && chmod 0 "$TMPDIR/a/b" && chmod 500 "$TMPDIR/a" "$TMPDIR"`,
+		"[exit status 0]")
 	if left, _ := os.ReadDir(parent); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}

@@ -20,8 +20,8 @@ const (
 	roleConfined   = "gatewayd-shell-confined"
 )
 
-// countEvery is how often a command's processes are counted.
-const countEvery = 200 * time.Millisecond
+// countInterval is how often a command's processes are counted.
+const countInterval = 200 * time.Millisecond
 
 // RunChildIfAsked never returns in a process that the shell tool started, and does nothing in
 // any other. Call it first thing in main, and in the TestMain of a package that runs the tool.
@@ -34,19 +34,20 @@ func RunChildIfAsked() {
 			r.Error = err.Error()
 		}
 		_ = json.NewEncoder(os.Stderr).Encode(r) // fails only if the daemon is gone
-		syscall.Exit(0)                          // os.Exit lingers for a second under the race detector
+		syscall.Exit(0)                          // os.Exit waits for a second under the race detector
 	case roleConfined:
-		becomeShell()
+		execShell()
 		syscall.Exit(1)
 	}
 }
 
-// supervise runs the job on standard input, for as long as that stays open.
+// supervise reads a commandSpec from standard input and runs it. It stops the command if standard input
+// closes.
 func supervise() (status string, err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	var j job
-	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
+	var spec commandSpec
+	if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
 		return "", err
 	}
 	go func() { // ends with the process
@@ -54,24 +55,25 @@ func supervise() (status string, err error) {
 		stop()
 	}()
 
-	temp, err := os.MkdirTemp(j.TempParent, "gatewayd-shell-")
+	temp, err := os.MkdirTemp(spec.TempParent, "gatewayd-shell-")
 	if err != nil { // as in a container with a read-only root
-		if temp, err = os.MkdirTemp(j.Workspace, workspace.TempPrefix); err != nil {
+		temp, err = os.MkdirTemp(spec.Workspace, workspace.TempPrefix)
+		if err != nil {
 			return "", err
 		}
 	}
-	defer func() { _ = workspace.Remove(temp) }() // nobody is left to tell
+	defer func() { _ = workspace.Remove(temp) }() // a leftover folder is no reason to fail the command
 
-	processes, err := start(j, temp)
+	processes, err := start(spec, temp)
 	if err != nil {
 		return "", err
 	}
 	defer processes.kill()
-	return watch(ctx, processes, j.MaxProcesses)
+	return watch(ctx, processes, spec.MaxProcesses)
 }
 
-func watch(ctx context.Context, processes *family, limit int) (status string, err error) {
-	tick := time.NewTicker(countEvery)
+func watch(ctx context.Context, processes *processTree, limit int) (status string, err error) {
+	tick := time.NewTicker(countInterval)
 	defer tick.Stop()
 	for {
 		select {

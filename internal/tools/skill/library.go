@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	manifest = "SKILL.md"
+	manifestName = "SKILL.md"
 	// maxDepth is how far below one of the paths a skill may lie, as in a repository that groups them.
 	maxDepth   = 4
 	maxFolders = 5000
@@ -33,9 +33,9 @@ type Skill struct {
 	body              string
 }
 
-// Library is the skills as they were when it was loaded.
+// Library holds the skills that were found when it was loaded.
 type Library struct {
-	Skills []Skill // by name
+	Skills []Skill // sorted by name
 	// Faults says what was skipped, and why.
 	Faults []string
 
@@ -47,7 +47,7 @@ type Library struct {
 func Load(config Config, private []string) Library {
 	l := Library{private: private, seen: map[string]bool{}}
 	for _, path := range config.Paths {
-		l.visit(path, 0)
+		l.search(path, 0)
 	}
 	slices.SortFunc(l.Skills, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 	return l
@@ -61,14 +61,15 @@ func (l Library) Folders() (folders []string) {
 	return folders
 }
 
-func (l *Library) visit(path string, depth int) {
-	if err := l.enter(path, depth); err != nil {
-		l.Faults = append(l.Faults, path+": "+reason(err))
+func (l *Library) search(path string, depth int) {
+	if err := l.searchFolder(path, depth); err != nil {
+		l.Faults = append(l.Faults, path+": "+errorCause(err))
 	}
 }
 
-// enter follows links, since that is how skills are often installed.
-func (l *Library) enter(path string, depth int) error {
+// searchFolder adds the skill at path, or else searches the folders below it. It follows links, because skills
+// are often installed as links.
+func (l *Library) searchFolder(path string, depth int) error {
 	folder, err := filepath.Abs(path)
 	if err == nil {
 		folder, err = filepath.EvalSymlinks(folder)
@@ -84,22 +85,22 @@ func (l *Library) enter(path string, depth int) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), manifest) }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), manifestName) }) {
 		return l.add(folder)
 	}
 	for _, e := range entries {
 		switch {
-		case depth == maxDepth || e.Type().IsRegular() || unlisted(e.Name()):
+		case depth == maxDepth || e.Type().IsRegular() || isHidden(e.Name()):
 		case len(l.seen) >= maxFolders:
 			return fmt.Errorf("the search for skills ends after %d folders", maxFolders)
 		default:
-			l.visit(filepath.Join(path, e.Name()), depth+1)
+			l.search(filepath.Join(path, e.Name()), depth+1)
 		}
 	}
 	return nil
 }
 
-func unlisted(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
 
 func (l *Library) add(folder string) error {
 	for _, path := range l.private {
@@ -107,13 +108,13 @@ func (l *Library) add(folder string) error {
 			return fmt.Errorf("it holds %s, which anyone who talks to the agent could then read", path)
 		}
 	}
-	text, err := readText(folder, manifest)
+	text, err := readText(folder, manifestName)
 	if err != nil {
-		return fmt.Errorf("%s: %s", manifest, reason(err))
+		return fmt.Errorf("%s: %s", manifestName, errorCause(err))
 	}
 	s, err := parse(text, folder)
 	if err != nil {
-		return fmt.Errorf("%s: %w", manifest, err)
+		return fmt.Errorf("%s: %w", manifestName, err)
 	}
 	if earlier, taken := l.find(s.Name); taken {
 		return fmt.Errorf("the skill in %s has the name %s already", earlier.Folder, s.Name)
@@ -133,10 +134,10 @@ func (l Library) find(name string) (Skill, bool) {
 	return l.Skills[at], true
 }
 
-// reason strips the system call and the path from an error.
-func reason(err error) string {
+// errorCause strips the system call and the path from an error.
+func errorCause(err error) string {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return reason(pathErr.Err)
+		return errorCause(pathErr.Err)
 	}
 	return err.Error()
 }

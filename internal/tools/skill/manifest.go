@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The format allows a name 64 characters and a description 1,024. Skills in use overstep both,
-// so a longer name passes and a longer description is cut.
+// The format allows a name 64 characters and a description 1,024. Real skills exceed both,
+// so a longer name is accepted and a longer description is cut.
 const (
 	maxName        = 128
 	maxDescription = 1024
@@ -25,7 +25,7 @@ var (
 	colonInValue = regexp.MustCompile(`(?m)^([\w-]+): +([^"'|>\[{\s].*:(?: .*)?)$`)
 )
 
-// header is the fields that matter here. The rest, allowed-tools among them, are passed over.
+// header holds the front matter fields that gatewayd uses. The others, including allowed-tools, are ignored.
 type header struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
@@ -43,8 +43,10 @@ func parse(text, folder string) (Skill, error) {
 		return Skill{}, err
 	}
 	s := Skill{
-		Name: cmp.Or(oneLine(h.Name), filepath.Base(folder)), Description: fmt.Sprintf("%.*s", maxDescription, oneLine(h.Description)),
-		Folder: folder, body: strings.TrimSpace(text[len(match[0]):]),
+		Name:        cmp.Or(oneLine(h.Name), filepath.Base(folder)),
+		Description: fmt.Sprintf("%.*s", maxDescription, oneLine(h.Description)),
+		Folder:      folder,
+		body:        strings.TrimSpace(text[len(match[0]):]),
 	}
 	switch {
 	case s.Description == "":
@@ -56,7 +58,8 @@ func parse(text, folder string) (Skill, error) {
 }
 
 func parseHeader(source string) (h header, err error) {
-	if err = yaml.Unmarshal([]byte(source), &h); err == nil {
+	err = yaml.Unmarshal([]byte(source), &h)
+	if err == nil {
 		return h, nil
 	}
 	quoted := colonInValue.ReplaceAllStringFunc(source, func(line string) string {

@@ -32,7 +32,7 @@ type arguments struct {
 	Page int    `json:"page,omitempty" jsonschema:"Which page of a long text, from 1."`
 }
 
-// New returns the tool skill, whose index is the library.
+// New returns the tool that reads the library's skills. The tool's index lists them for the system prompt.
 func New(l Library) tools.Tool {
 	spec := tools.Spec{
 		Name:        Name,
@@ -49,7 +49,7 @@ func New(l Library) tools.Tool {
 		}
 		text, err := s.read(args.File)
 		if err != nil {
-			return tools.Failure("Cannot read %.200q: %s.", args.File, reason(err))
+			return tools.Failure("Cannot read %.200q: %s.", args.File, errorCause(err))
 		}
 		return page(text, max(args.Page, 1))
 	})
@@ -61,11 +61,11 @@ func (s Skill) read(file string) (string, error) {
 		name, _ = filepath.Rel(s.Folder, name)
 	}
 	switch {
-	case name == "." || name == manifest:
+	case name == "." || name == manifestName:
 		return s.instructions(), nil
 	case !filepath.IsLocal(name):
 		return "", errors.New("it is outside the skill's folder")
-	case slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), unlisted):
+	case slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), isHidden):
 		return "", errors.New("it is hidden")
 	}
 	return readText(s.Folder, name)
@@ -80,17 +80,17 @@ func (s Skill) instructions() string {
 		s.body, s.Folder, strings.Join(files, "\n"))
 }
 
-// files lists as many of the skill's other files as it can.
+// files lists the skill's other files, up to maxListed.
 func (s Skill) files() (names []string) {
 	_ = fs.WalkDir(os.DirFS(s.Folder), ".", func(name string, e fs.DirEntry, err error) error {
 		switch {
-		case err != nil || name == "." || name == manifest:
-		case unlisted(e.Name()) && e.IsDir():
+		case err != nil || name == "." || name == manifestName:
+		case isHidden(e.Name()) && e.IsDir():
 			return fs.SkipDir
 		case len(names) == maxListed:
 			names = append(names, "(and more)")
 			return fs.SkipAll
-		case !unlisted(e.Name()) && !e.IsDir():
+		case !isHidden(e.Name()) && !e.IsDir():
 			names = append(names, name)
 		}
 		return nil
@@ -98,7 +98,7 @@ func (s Skill) files() (names []string) {
 	return names
 }
 
-// readText reads a regular file. Neither its name nor a link leads out of folder.
+// readText reads a regular text file. It refuses a name or a link that leads out of folder.
 func readText(folder, name string) (string, error) {
 	root, err := workspace.OpenExisting(folder)
 	if err != nil {
@@ -128,9 +128,11 @@ func page(text string, n int) tools.Result {
 		if end == 0 {
 			end = len(strings.ToValidUTF8(text[:maxPage], ""))
 		}
-		pages, text = append(pages, text[:end]), text[end:]
+		pages = append(pages, text[:end])
+		text = text[end:]
 	}
-	switch pages = append(pages, text); {
+	pages = append(pages, text)
+	switch {
 	case n > len(pages):
 		return tools.Failure("The last page is %d.", len(pages))
 	case n < len(pages):

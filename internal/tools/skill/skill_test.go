@@ -13,8 +13,8 @@ import (
 
 const plain = "---\nname: pdf\ndescription: Fill in forms.\n---\n# Forms\nSee forms.md.\n"
 
-// lay makes files in a new folder. A content that begins with -> is a link's target.
-func lay(t *testing.T, files map[string]string) string {
+// writeFiles makes files in a new folder. A content that begins with -> is a link's target.
+func writeFiles(t *testing.T, files map[string]string) string {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	for name, content := range files {
@@ -51,7 +51,7 @@ func TestManifestsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestBrokenSkillsAreNamedAndSkipped(t *testing.T) {
-	root := lay(t, map[string]string{
+	root := writeFiles(t, map[string]string{
 		"skills/office/pdf/SKILL.md": plain, "skills/README.md": "", "skills/.git/x/SKILL.md": "", "skills/loop": "->.",
 		"elsewhere/SKILL.md": "---\nname: linked\ndescription: x\n---", "skills/linked": "->../elsewhere",
 
@@ -87,11 +87,12 @@ func opener(t *testing.T, root string) func(arguments) tools.Result {
 }
 
 func TestOnlyASkillsOwnFilesOpen(t *testing.T) {
-	root := lay(t, map[string]string{
+	root := writeFiles(t, map[string]string{
 		"pdf/SKILL.md": plain, "pdf/references/forms.md": "Use a pen.", "pdf/.env": "private", "pdf/out": "->../other", "other": "private",
 	})
 	open := opener(t, root)
-	if got := open(arguments{Name: "pdf"}).Text; !strings.HasPrefix(got, "# Forms") || !strings.HasSuffix(got, "\nreferences/forms.md") || strings.Contains(got, ".env") {
+	if got := open(arguments{Name: "pdf"}).Text; !strings.HasPrefix(got, "# Forms") || !strings.HasSuffix(got, "\nreferences/forms.md") ||
+		strings.Contains(got, ".env") {
 		t.Errorf("the instructions are %q", got)
 	}
 	for _, file := range []string{"references/forms.md", "./references/forms.md", root + "/pdf/references/forms.md"} {
@@ -111,7 +112,7 @@ func TestOnlyASkillsOwnFilesOpen(t *testing.T) {
 
 func TestPagesHoldAllOfALongFile(t *testing.T) {
 	long := strings.Repeat("一行字\n", 5000) + strings.Repeat("长", 30_000)
-	open := opener(t, lay(t, map[string]string{"SKILL.md": plain, "long.md": long}))
+	open := opener(t, writeFiles(t, map[string]string{"SKILL.md": plain, "long.md": long}))
 	var read string
 	for page, more := 1, true; more; page++ {
 		text := open(arguments{Name: "pdf", File: "long.md", Page: page}).Text

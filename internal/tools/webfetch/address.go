@@ -11,7 +11,7 @@ import (
 // policy decides which addresses may be dialled.
 type policy struct {
 	exceptions []exception
-	special    []netip.Prefix // not public, beyond what netip knows of
+	special    []netip.Prefix // ranges that are not public, although netip does not call them private
 	metadata   []netip.Prefix // where clouds hand out credentials
 	global6    netip.Prefix
 	nat64      netip.Prefix
@@ -24,9 +24,10 @@ func newPolicy(allowHosts []string) policy {
 			"192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32", "3fff::/20", // documentation
 			"2001::/23", "2002::/16", // Teredo and 6to4, which carry IPv4 addresses
 		),
-		metadata: prefixes("169.254.0.0/16", "100.100.100.200/32", "100.96.0.96/32", "168.63.129.16/32", "fd00:ec2::/32", "fd20:ce::254/128"),
-		global6:  netip.MustParsePrefix("2000::/3"),
-		nat64:    netip.MustParsePrefix("64:ff9b::/96"),
+		metadata: prefixes("169.254.0.0/16", "100.100.100.200/32", "100.96.0.96/32",
+			"168.63.129.16/32", "fd00:ec2::/32", "fd20:ce::254/128"),
+		global6: netip.MustParsePrefix("2000::/3"),
+		nat64:   netip.MustParsePrefix("64:ff9b::/96"),
 	}
 	for _, entry := range allowHosts {
 		if e, ok := parseException(entry); ok {
@@ -44,12 +45,18 @@ func (p policy) permits(host string, to netip.AddrPort) bool {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
 	metadata := contains(p.metadata, address)
-	return !metadata && p.public(address) || slices.ContainsFunc(p.exceptions, func(e exception) bool {
-		return (e.port == 0 || e.port == to.Port()) && (e.addresses.Contains(address) || !metadata && e.names(host))
+	if !metadata && p.isPublic(address) {
+		return true
+	}
+	return slices.ContainsFunc(p.exceptions, func(e exception) bool {
+		if e.port != 0 && e.port != to.Port() {
+			return false
+		}
+		return e.addresses.Contains(address) || (!metadata && e.matchesName(host))
 	})
 }
 
-func (p policy) public(address netip.Addr) bool {
+func (p policy) isPublic(address netip.Addr) bool {
 	return address.IsGlobalUnicast() && !address.IsPrivate() && !contains(p.special, address) &&
 		(address.Is4() || p.global6.Contains(address))
 }
@@ -70,20 +77,22 @@ func parseException(entry string) (e exception, ok bool) {
 		if err != nil || number == 0 {
 			return e, false
 		}
-		entry, e.port = host, uint16(number)
+		entry = host
+		e.port = uint16(number)
 	}
 	if address, err := netip.ParseAddr(strings.Trim(entry, "[]")); err == nil {
 		e.addresses = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
 		return e, true
 	}
 	name, below := strings.CutPrefix(canonical(entry), "*.")
-	if e.name = name; below {
+	e.name = name
+	if below {
 		e.name = "." + name
 	}
 	return e, name != "" && name[0] != '.' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-_") == ""
 }
 
-func (e exception) names(host string) bool {
+func (e exception) matchesName(host string) bool {
 	if strings.HasPrefix(e.name, ".") {
 		return strings.HasSuffix(canonical(host), e.name)
 	}

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"syscall"
 	"time"
+
+	"gatewayd/internal/outbound"
 )
 
 const (
@@ -20,29 +22,28 @@ const (
 var errNotPublic = errors.New("its address is not public; only the operator can allow it, in web_fetch.allow_hosts")
 
 // newClient returns a client that reaches only what the policy permits. It has no proxy, which
-// would dial on its behalf unchecked, and keeps no cookies or connections.
+// would dial on its behalf unchecked, and keeps no cookies or sockets.
 func newClient(p policy, timeout time.Duration) *http.Client {
-	return &http.Client{
-		Transport: &http.Transport{
-			// A dial or handshake goes on after its request has ended, so each has its own limit.
-			DialContext: func(ctx context.Context, network, hostPort string) (net.Conn, error) {
-				ctx, cancel := context.WithTimeout(ctx, timeout)
-				defer cancel()
-				return p.dial(ctx, network, hostPort)
-			},
-			TLSHandshakeTimeout:    timeout,
-			DisableKeepAlives:      true,
-			ForceAttemptHTTP2:      true,
-			MaxResponseHeaderBytes: 256 << 10,
-		},
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if len(via) > maxRedirects {
-				return fmt.Errorf("it redirects more than %d times", maxRedirects)
-			}
-			next.Header.Del("Referer") // may name an intranet page
-			return checkURL(next.URL)
-		},
+	transport := outbound.NewTransport(0)
+	transport.Proxy = nil
+	transport.DisableKeepAlives = true
+	transport.MaxResponseHeaderBytes = 256 << 10
+	// A dial or handshake goes on after its request has ended, so each has its own limit.
+	transport.TLSHandshakeTimeout = timeout
+	transport.DialContext = func(ctx context.Context, network, hostPort string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return p.dial(ctx, network, hostPort)
 	}
+	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects {
+		return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	}
+	next.Header.Del("Referer") // may name an intranet page
+	return checkURL(next.URL)
 }
 
 // dial checks each address at the moment of connecting, so neither the spelling of a host nor
@@ -63,7 +64,7 @@ func (p policy) dial(ctx context.Context, network, hostPort string) (net.Conn, e
 
 func checkURL(u *url.URL) error {
 	switch {
-	case u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+	case (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "":
 		return errors.New("only a full http:// or https:// URL can be fetched")
 	case len(u.String()) > maxURL:
 		return fmt.Errorf("a URL may have at most %d bytes", maxURL)

@@ -16,7 +16,7 @@ type Config struct {
 }
 
 // Validate reports the faults that field tags cannot express.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	for _, entry := range c.AllowHosts {
 		if _, ok := parseException(entry); !ok {
 			fault("allow_hosts", fmt.Sprintf("%q is not a host or an address range", entry),

@@ -14,15 +14,15 @@ import (
 	"golang.org/x/net/html"
 )
 
-// A small page can describe a vast text, by indenting deeply or by many links to a long base
-// URL. These bound the work of converting one.
+// A small page can expand into a huge text, through deep indentation or many links to a long base
+// URL. These limits bound the work of converting one.
 const (
 	maxIndent   = 10
 	maxElements = 100_000
 	maxLinkText = 4 << 20
 )
 
-func markdown(ctx context.Context, body []byte, page *url.URL) (string, error) {
+func toMarkdown(ctx context.Context, body []byte, page *url.URL) (string, error) {
 	document, err := html.Parse(bytes.NewReader(body))
 	if err != nil {
 		return "", fmt.Errorf("its HTML cannot be read: %w", err)
@@ -56,8 +56,8 @@ func markdown(ctx context.Context, body []byte, page *url.URL) (string, error) {
 	return text, ctx.Err()
 }
 
-// renderRow writes a row as one line. The library's table plugin builds the whole grid, whose
-// size is the page's to choose, and gives up on a cell with a line break.
+// renderRow writes a table row as one line. The library's table plugin is not used: it builds the whole grid,
+// which a page can make huge, and it gives up on a cell with a line break.
 func renderRow(ctx converter.Context, w converter.Writer, row *html.Node) converter.RenderStatus {
 	if isLayout(row) {
 		return converter.RenderTryNext
@@ -95,7 +95,8 @@ type trimmer struct {
 
 func (t *trimmer) trim(parent *html.Node, indent int) {
 	for _, node := range slices.Collect(parent.ChildNodes()) {
-		if t.cut = t.elements > maxElements || t.linkText > maxLinkText; t.cut {
+		t.cut = t.elements > maxElements || t.linkText > maxLinkText
+		if t.cut {
 			parent.RemoveChild(node)
 		} else if node.Type == html.ElementNode || node.Type == html.CommentNode {
 			t.elements++
@@ -106,17 +107,17 @@ func (t *trimmer) trim(parent *html.Node, indent int) {
 
 func (t *trimmer) trimElement(node *html.Node, indent int) {
 	if node.Type == html.CommentNode || attribute(node, "hidden") != nil {
-		empty(node)
+		makeEmpty(node)
 		return
 	}
 	switch node.Data {
 	case "script", "style", "noscript", "template", "svg", "nav", "iframe", "select", "input", "textarea", "link", "meta":
-		empty(node)
+		makeEmpty(node)
 	case "title":
 		if t.title == "" && node.FirstChild != nil {
 			t.title = strings.Join(strings.Fields(node.FirstChild.Data), " ")
 		}
-		empty(node)
+		makeEmpty(node)
 	case "base":
 		if target := t.resolve(attribute(node, "href")); target != nil {
 			t.base = target
@@ -125,10 +126,11 @@ func (t *trimmer) trimElement(node *html.Node, indent int) {
 		t.resolve(attribute(node, "href"))
 	case "img":
 		if t.resolve(attribute(node, "src")) == nil {
-			empty(node)
+			makeEmpty(node)
 		}
 	case "ul", "ol", "blockquote":
-		if indent++; indent > maxIndent {
+		indent++
+		if indent > maxIndent {
 			node.Data = "div"
 		}
 	}
@@ -158,8 +160,12 @@ func attribute(node *html.Node, key string) *html.Attribute {
 	return nil
 }
 
-// empty turns a node into an empty span. Were it removed, the converter would join the texts
+// makeEmpty turns a node into an empty span. Were it removed, the converter would join the texts
 // on either side of each such gap, in quadratic time.
-func empty(node *html.Node) {
-	node.Type, node.Data, node.Attr, node.FirstChild, node.LastChild = html.ElementNode, "span", nil, nil, nil
+func makeEmpty(node *html.Node) {
+	node.Type = html.ElementNode
+	node.Data = "span"
+	node.Attr = nil
+	node.FirstChild = nil
+	node.LastChild = nil
 }

@@ -16,8 +16,8 @@ import (
 	"gatewayd/internal/tools"
 )
 
-// readable turns a body into text: HTML into Markdown, and other text into UTF-8.
-func readable(ctx context.Context, body []byte, contentType string, page *url.URL) (string, error) {
+// toText turns a body into text: HTML into Markdown, and other text into UTF-8.
+func toText(ctx context.Context, body []byte, contentType string, page *url.URL) (string, error) {
 	kind, _, _ := mime.ParseMediaType(contentType)
 	if kind == "" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
@@ -30,16 +30,17 @@ func readable(ctx context.Context, body []byte, contentType string, page *url.UR
 		return "", fmt.Errorf("it is %.100s, not text", kind)
 	}
 	if kind == "text/html" || kind == "application/xhtml+xml" {
-		return markdown(ctx, body, page)
+		return toMarkdown(ctx, body, page)
 	}
 	return string(body), nil
 }
 
-// encodingOf believes the header and then a meta tag. The library's last resort is UTF-8 or
-// windows-1252 by the first kilobyte alone, so those two are decided on a longer look.
+// encodingOf takes the encoding from the header, or else from a meta tag. Without either, the library guesses
+// UTF-8 or windows-1252 from the first kilobyte alone, so those two results are checked against more of the
+// body.
 func encodingOf(body []byte, contentType string) (encoding.Encoding, error) {
 	declared, name, certain := charset.DetermineEncoding(body, contentType)
-	if certain || name != "utf-8" && name != "windows-1252" {
+	if certain || (name != "utf-8" && name != "windows-1252") {
 		return declared, nil
 	}
 	return tools.DetectEncoding(body)

@@ -45,7 +45,7 @@ func (f fetcher) run(ctx context.Context, _ tools.Call, args arguments) tools.Re
 		return result
 	}
 	if errors.Is(err, errNotPublic) {
-		err = errNotPublic // without the address, which would map the intranet
+		err = errNotPublic // drops the resolved address, which would reveal the intranet's layout
 	} else if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if urlErr, ok := errors.AsType[*url.Error](err); ok {
@@ -72,8 +72,8 @@ func (f fetcher) fetch(ctx context.Context, address string) (tools.Result, error
 	}
 	defer response.Body.Close()
 
-	if throttled(response) {
-		return throttle(response), nil
+	if isThrottled(response) {
+		return throttledResult(response), nil
 	}
 	text, err := f.read(ctx, response)
 	if response.StatusCode >= http.StatusMultipleChoices {
@@ -97,12 +97,12 @@ func escapeQuery(query string) string {
 	return escaped.String()
 }
 
-func throttled(response *http.Response) bool {
+func isThrottled(response *http.Response) bool {
 	return response.StatusCode == http.StatusTooManyRequests ||
-		response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != ""
+		(response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "")
 }
 
-func throttle(response *http.Response) tools.Result {
+func throttledResult(response *http.Response) tools.Result {
 	result := tools.Failure("The site asks for a pause (status %d).", response.StatusCode)
 	if after := response.Header.Get("Retry-After"); after != "" {
 		result.Text += fmt.Sprintf(" Retry-After: %.40s", after)
@@ -117,7 +117,7 @@ func (f fetcher) read(ctx context.Context, response *http.Response) (string, err
 		return "", err
 	}
 	cut := len(body) > f.config.MaxBytes
-	text, err := readable(ctx, body[:min(len(body), f.config.MaxBytes)], response.Header.Get("Content-Type"), response.Request.URL)
+	text, err := toText(ctx, body[:min(len(body), f.config.MaxBytes)], response.Header.Get("Content-Type"), response.Request.URL)
 	switch {
 	case err != nil:
 		return "", err

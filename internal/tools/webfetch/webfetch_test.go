@@ -38,14 +38,14 @@ func (s site) fetch(url string) tools.Result {
 	return New(s.config).Run(s.Context(), tools.Call{Arguments: encoded})
 }
 
-func (s site) says(url, want string) {
+func (s site) wantText(url, want string) {
 	s.Helper()
 	if got := s.fetch(url); got.Failed || got.Text != want {
 		s.Errorf("got %q, want %q", got.Text, want)
 	}
 }
 
-func (s site) fails(url, cause string) {
+func (s site) wantFailure(url, cause string) {
 	s.Helper()
 	if got := s.fetch(url); !got.Failed || got.Throttled || !strings.Contains(got.Text, cause) {
 		s.Errorf("%.80s: got %+v, want a failure with %q", url, got, cause)
@@ -58,13 +58,13 @@ func TestPageBecomesMarkdown(t *testing.T) {
 		<p>See <!-- note --><a href="../b?x=1">snake_case</a><img src="data:image/png;base64,AAAA"></p>
 		<ul><li>one<li>two</ul>
 		<table><tr><th>Name<th>Price<tr><td colspan=999999999>Tea<td><p>3</p><p>each</p></table><pre>a  b</pre>`)
-	s.says(s.url+"/a/page", "Title: The title\n\n# News\n\nSee [snake_case]("+s.url+"/b?x=1)\n\n- one\n- two\n\n"+
+	s.wantText(s.url+"/a/page", "Title: The title\n\n# News\n\nSee [snake_case]("+s.url+"/b?x=1)\n\n- one\n- two\n\n"+
 		"| Name | Price |\n| Tea | 3 each |\n\n```\na  b\n```")
 }
 
 func TestLayoutTableKeepsItsStructure(t *testing.T) {
 	s := page(t, "text/html", "<table><tr><td><h1>Guide</h1><ul><li>one</ul><ul><li>two</ul><td><pre>a\n b</pre></table>")
-	s.says(s.url, "# Guide\n\n- one\n\n- two\n\n```\na\n b\n```")
+	s.wantText(s.url, "# Guide\n\n- one\n\n- two\n\n```\na\n b\n```")
 }
 
 func TestTypesAndCharsets(t *testing.T) {
@@ -80,19 +80,19 @@ func TestTypesAndCharsets(t *testing.T) {
 		{"text/html", "<script>run()</script>", "[The page has no text. It may need scripts to show any.]"},
 	} {
 		s := page(t, c.contentType, c.body)
-		s.says(s.url, c.want)
+		s.wantText(s.url, c.want)
 	}
 	for _, s := range []site{page(t, "image/png", "\x89PNG\x00"), page(t, "application/pdf; charset=utf-8", "%PDF-1.7")} {
-		s.fails(s.url, "not text")
+		s.wantFailure(s.url, "not text")
 	}
 }
 
 func TestPrivateAddressesAreNeverReached(t *testing.T) {
 	private := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the private server was reached") })
 	s := serve(t, http.RedirectHandler(private.url, http.StatusFound).ServeHTTP)
-	s.fails(private.url, "web_fetch.allow_hosts")
-	s.fails(s.url, "web_fetch.allow_hosts")
-	s.fails(strings.Replace(private.url, "127.0.0.1", "[::ffff:127.0.0.1]", 1), "web_fetch.allow_hosts")
+	s.wantFailure(private.url, "web_fetch.allow_hosts")
+	s.wantFailure(s.url, "web_fetch.allow_hosts")
+	s.wantFailure(strings.Replace(private.url, "127.0.0.1", "[::ffff:127.0.0.1]", 1), "web_fetch.allow_hosts")
 }
 
 // The environment's proxy is never used for loopback, so no fetch here could tell.
@@ -110,12 +110,12 @@ func TestURLsAndRedirects(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, r.FormValue("q")+r.Referer())
 	})
-	s.says(" "+s.url+"/?q=你好 a%26b\n", "你好 a&b")
-	s.says(s.url+"/old", "[Redirected to "+s.url+"/new?q=moved]\n\nmoved")
-	s.fails(s.url+"/loop", "more than 10 times")
-	s.fails(s.url+"/"+strings.Repeat("a", maxURL), "at most")
+	s.wantText(" "+s.url+"/?q=你好 a%26b\n", "你好 a&b")
+	s.wantText(s.url+"/old", "[Redirected to "+s.url+"/new?q=moved]\n\nmoved")
+	s.wantFailure(s.url+"/loop", "more than 10 times")
+	s.wantFailure(s.url+"/"+strings.Repeat("a", maxURL), "at most")
 	for _, url := range []string{s.url + "/file", "file:///none", "/path", ""} {
-		s.fails(url, "only a full http")
+		s.wantFailure(url, "only a full http")
 	}
 }
 
@@ -128,7 +128,7 @@ func TestStatuses(t *testing.T) {
 		}
 		http.Error(w, "no such order", http.StatusNotFound)
 	})
-	s.fails(s.url, "status 404.\n\nno such order")
+	s.wantFailure(s.url, "status 404.\n\nno such order")
 	if got := s.fetch(s.url + "/busy"); !got.Throttled || !strings.Contains(got.Text, "Retry-After: 7") {
 		t.Errorf("got %+v", got)
 	}
@@ -142,7 +142,7 @@ func TestSizeIsCountedAfterDecompression(t *testing.T) {
 		zipped.Close()
 	})
 	s.config.MaxBytes = 1024
-	s.says(s.url, strings.Repeat("a", 1024)+"\n\n[Only the first 1024 bytes were read (web_fetch.max_bytes).]")
+	s.wantText(s.url, strings.Repeat("a", 1024)+"\n\n[Only the first 1024 bytes were read (web_fetch.max_bytes).]")
 }
 
 func TestBodyThatNeverEnds(t *testing.T) {
@@ -151,7 +151,7 @@ func TestBodyThatNeverEnds(t *testing.T) {
 		<-r.Context().Done()
 	})
 	s.config.Timeout = 50 * time.Millisecond
-	s.fails(s.url, "web_fetch.timeout")
+	s.wantFailure(s.url, "web_fetch.timeout")
 }
 
 func TestSmallPagesCannotDescribeVastTexts(t *testing.T) {

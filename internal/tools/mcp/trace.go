@@ -1,0 +1,51 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync/atomic"
+)
+
+// requestTrace records what happened to one HTTP request. The SDK's errors are not enough: they hide the
+// status, and one request's failure is also given to every other request in flight.
+type requestTrace struct {
+	recorded    atomic.Bool
+	status      atomic.Int32
+	inSession   atomic.Bool
+	unreachable atomic.Bool
+	noToken     atomic.Pointer[tokenError]
+}
+
+type traceKey struct{}
+
+// withTrace returns a context whose first request is recorded. Later requests, such as the notice that the
+// first is cancelled, say nothing about whether the first took effect.
+func withTrace(ctx context.Context) (context.Context, *requestTrace) {
+	trace := new(requestTrace)
+	return context.WithValue(ctx, traceKey{}, trace), trace
+}
+
+func recordTrace(request *http.Request, response *http.Response, err error) {
+	trace, ok := request.Context().Value(traceKey{}).(*requestTrace)
+	redirected := err == nil && response.StatusCode/100 == 3
+	if !ok || redirected || trace.recorded.Swap(true) {
+		return
+	}
+	if err != nil {
+		failure, ok := errors.AsType[*net.OpError](err)
+		trace.unreachable.Store(ok && failure.Op == "dial")
+		cause, _ := errors.AsType[*tokenError](err)
+		trace.noToken.Store(cause)
+		return
+	}
+	trace.inSession.Store(request.Header.Get("Mcp-Session-Id") != "")
+	trace.status.Store(int32(response.StatusCode))
+}
+
+func (trace *requestTrace) throttled() bool { return trace.status.Load() == http.StatusTooManyRequests }
+
+func (trace *requestTrace) sessionExpired() bool {
+	return trace.status.Load() == http.StatusNotFound && trace.inSession.Load()
+}
