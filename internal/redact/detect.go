@@ -12,7 +12,8 @@ import (
 var (
 	wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
 	secretName   = regexp.MustCompile(`(token|secret|password|passwd|passphrase|credential|authorization|cookie|` +
-		`(api|app|access|secret|private|master|license)key|(^|_)(key|pass|passcode|pwd|pw|pat|sk|auth|cred|jwt|bearer|sig|signature|salt))s?\d*(_|$)`)
+		`(api|app|access|secret|private|master|license)key|` +
+		`(^|_)(key|pass|passcode|pwd|pw|pat|sk|auth|cred|jwt|bearer|sig|signature|salt))s?\d*(_|$)`)
 	// settingName matches names that mention a secret but hold a setting, such as TOKEN_FILE and SORT_KEY.
 	settingName = regexp.MustCompile(`_(file|path|dir|url|uri|host|endpoint|domain|region|type|mode|method|provider|scopes?|` +
 		`name|user|username|email|prefix|enabled)$|(^|_)(sort|partition|primary|project|space|cache|routing)_key$`)

@@ -8,9 +8,11 @@ import (
 	"strings"
 )
 
-// forms returns the ways in which a secret gets written by accident. None is shorter than it.
-func forms(value string) []string {
-	query, plainJSON := url.QueryEscape(value), inJSON(value, false)
+// encodedForms returns a secret as it is, and in the encodings in which it may leak. No form is shorter than
+// the secret.
+func encodedForms(value string) []string {
+	query := url.QueryEscape(value)
+	plainJSON := inJSON(value, false)
 	all := []string{
 		value,
 		query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), url.User(value).String(),
@@ -35,8 +37,8 @@ func inJSON(value string, escapeHTML bool) string {
 	return out.String()[1 : out.Len()-len("\"\n")]
 }
 
-// inBase64 returns the characters that value alone decides when it is encoded offset bytes
-// into a longer text, as the password of a Basic header is.
+// inBase64 returns the characters that depend only on value when it is encoded at offset bytes into a longer
+// text, as the password of a Basic header is.
 func inBase64(encoding *base64.Encoding, value string, offset int) string {
 	encoded := encoding.EncodeToString(append(make([]byte, offset), value...))
 	return encoded[(offset*8+5)/6 : (offset+len(value))*8/6]

@@ -8,10 +8,10 @@ import (
 // index finds strings of at least MinLength bytes, in a time that hardly grows with their
 // number. It never changes once built.
 type index struct {
-	sorted  []string
-	longest int
-	byStart map[string][]string // keyed by the first MinLength bytes
-	opens   [1 << 16]bool       // by the first two bytes; spares most look-ups in byStart
+	sorted   []string
+	longest  int
+	byStart  map[string][]string // keyed by the first MinLength bytes
+	hasStart [1 << 16]bool       // indexed by the first two bytes; avoids most look-ups in byStart
 }
 
 func newIndex(secrets []secret) *index {
@@ -23,16 +23,16 @@ func newIndex(secrets []secret) *index {
 	for _, form := range x.sorted {
 		x.longest = max(x.longest, len(form))
 		x.byStart[form[:MinLength]] = append(x.byStart[form[:MinLength]], form)
-		x.opens[pair(form)] = true
+		x.hasStart[firstTwoBytes(form)] = true
 	}
 	return x
 }
 
-func pair(s string) uint16 { return uint16(s[0])<<8 | uint16(s[1]) }
+func firstTwoBytes(s string) uint16 { return uint16(s[0])<<8 | uint16(s[1]) }
 
 // match returns the length of the longest secret that text starts with, or 0.
 func (x *index) match(text string) int {
-	if len(text) < MinLength || !x.opens[pair(text)] {
+	if len(text) < MinLength || !x.hasStart[firstTwoBytes(text)] {
 		return 0
 	}
 	// In sorted order a string comes after its own prefixes.
@@ -66,9 +66,9 @@ func (x *index) mask(text string, end int) string {
 	return out.String()
 }
 
-// unfinished returns where the longest ending of text starts that is a proper prefix of a
-// secret, or len(text).
-func (x *index) unfinished(text string) int {
+// partialSecretStart returns the start of the longest suffix of text that could still grow into a secret, or
+// len(text).
+func (x *index) partialSecretStart(text string) int {
 	for i := max(0, len(text)-x.longest); i < len(text); i++ {
 		next, _ := slices.BinarySearch(x.sorted, text[i:]+"\x00")
 		if next < len(x.sorted) && strings.HasPrefix(x.sorted[next], text[i:]) {

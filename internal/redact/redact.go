@@ -2,6 +2,7 @@
 package redact
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	// Mask stands where a secret was.
+	// Mask is the text that replaces a secret.
 	Mask = "[redacted]"
 	// MinLength is the length in bytes below which a value is ignored: masking "admin" or
 	// "1234" everywhere would garble text and give the value away.
@@ -25,7 +26,7 @@ type Redactor struct {
 
 	mu      sync.Mutex
 	fixed   []secret
-	learned []secret // the one added longest ago first
+	learned []secret // oldest first
 }
 
 type secret struct {
@@ -40,13 +41,13 @@ func New(secrets ...string) *Redactor {
 	return r
 }
 
-// Keep adds secrets that are never forgotten.
+// Keep adds secrets that are never forgotten, unlike those of [Redactor.Add].
 func (r *Redactor) Keep(secrets ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, value := range usable(secrets) {
 		if !slices.ContainsFunc(r.fixed, func(s secret) bool { return s.value == value }) {
-			r.fixed = append(r.fixed, secret{value, forms(value)})
+			r.fixed = append(r.fixed, secret{value, encodedForms(value)})
 		}
 	}
 	r.index.Store(newIndex(slices.Concat(r.fixed, r.learned)))
@@ -63,7 +64,8 @@ func (r *Redactor) Add(secrets ...string) {
 			known := r.learned[i]
 			r.learned = append(slices.Delete(r.learned, i, i+1), known)
 		} else {
-			r.learned, changed = append(r.learned, secret{value, forms(value)}), true
+			r.learned = append(r.learned, secret{value, encodedForms(value)})
+			changed = true
 		}
 	}
 	if changed {
@@ -81,15 +83,35 @@ func (r *Redactor) String(text string) string {
 // become a secret. Pass the whole text so far, and use String once it is complete.
 func (r *Redactor) Partial(text string) string {
 	index := r.index.Load()
-	return index.mask(text, index.unfinished(text))
+	return index.mask(text, index.partialSecretStart(text))
 }
 
+// usable trims the values, and returns those of at least MinLength bytes.
 func usable(values []string) []string {
 	var kept []string
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= MinLength {
+		value = strings.TrimSpace(value)
+		if len(value) >= MinLength {
 			kept = append(kept, value)
 		}
 	}
 	return kept
+}
+
+// Writer returns a writer that redacts what it passes to w. Each Write is redacted by itself,
+// which suits a logger that writes whole entries.
+func (r *Redactor) Writer(w io.Writer) io.Writer {
+	return writer{r, w}
+}
+
+type writer struct {
+	redactor *Redactor
+	out      io.Writer
+}
+
+func (w writer) Write(p []byte) (int, error) {
+	if _, err := io.WriteString(w.out, w.redactor.String(string(p))); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }

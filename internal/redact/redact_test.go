@@ -88,7 +88,8 @@ func TestConcurrentUse(t *testing.T) {
 	for n := range 16 {
 		group.Go(func() {
 			token := fmt.Sprintf("token-%04d", n)
-			if r.Add(token); r.String(token) != redact.Mask {
+			r.Add(token)
+			if r.String(token) != redact.Mask {
 				t.Errorf("%s was not learned", token)
 			}
 		})

@@ -111,3 +111,8 @@ func (s *MCPServer) handle(ctx context.Context, req rpcRequest) (result, failure
 }
 
 func rpcError(code int, message string) object { return object{"code": code, "message": message} }
+
+// MCPHandler is the endpoint of an [MCPServer], for a test that puts something in front of it.
+func MCPHandler(tools ...Tool) http.Handler {
+	return http.HandlerFunc((&MCPServer{tools: tools}).serve)
+}

@@ -76,7 +76,8 @@ func (r *Request) addTurn(m Message, blocks []wireBlock, ids map[string]bool) er
 			}
 			continue
 		}
-		if results++; i >= results {
+		results++
+		if i >= results {
 			return errors.New("tool_result blocks must come first")
 		}
 		if err := r.addTurn(Message{Role: "tool", ToolCallID: b.ToolUseID}, b.Content, ids); err != nil {
@@ -151,6 +152,7 @@ func (reply Reply) sendBlocks(w http.ResponseWriter, r *Request) {
 		breakConnection(w)
 	}
 	reason := map[string]string{"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens"}[reply.finishReason()]
-	emit("message_delta", object{"delta": object{"stop_reason": reason}, "usage": object{"output_tokens": reply.usage(r)["completion_tokens"]}})
+	emit("message_delta", object{"delta": object{"stop_reason": reason},
+		"usage": object{"output_tokens": reply.usage(r)["completion_tokens"]}})
 	emit("message_stop", object{})
 }

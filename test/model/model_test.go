@@ -18,7 +18,8 @@ func listen(t *testing.T, options Options) *Server {
 }
 
 func ask(s *Server, timeout time.Duration, fields string) (status int, body string, err error) {
-	resp, err := (&http.Client{Timeout: timeout}).Post(s.URL+"/chat/completions", "application/json", strings.NewReader(`{"model":"m",`+fields+`}`))
+	resp, err := (&http.Client{Timeout: timeout}).Post(s.URL+"/chat/completions", "application/json",
+		strings.NewReader(`{"model":"m",`+fields+`}`))
 	if err != nil {
 		return 0, "", err
 	}

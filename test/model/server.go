@@ -99,15 +99,20 @@ func (s *Server) complete(w http.ResponseWriter, hr *http.Request) {
 	if err != nil {
 		return
 	}
-	r.Body, r.Anthropic = body, hr.URL.Path == "/v1/messages"
+	r.Body = body
+	r.Anthropic = hr.URL.Path == "/v1/messages"
 	parse := r.parse
 	if r.Anthropic {
-		r.APIKey, parse = hr.Header.Get("X-Api-Key"), r.parseMessages
+		r.APIKey = hr.Header.Get("X-Api-Key")
+		parse = r.parseMessages
 	}
-	code, err := "invalid_request_error", parse(body)
+	code := "invalid_request_error"
+	err = parse(body)
 	if window := s.options.ContextWindow; err == nil && window > 0 && r.Tokens > window {
 		code = "context_length_exceeded"
-		err = fmt.Errorf("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens. Please reduce the length of the messages.", window, r.Tokens) //nolint:staticcheck // clients match on the provider's wording
+		//nolint:staticcheck // clients match on the provider's wording
+		err = fmt.Errorf("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens. "+
+			"Please reduce the length of the messages.", window, r.Tokens)
 	}
 	s.record(r)
 	defer func() {
@@ -115,7 +120,8 @@ func (s *Server) complete(w http.ResponseWriter, hr *http.Request) {
 		s.record(r)
 	}()
 	if err != nil {
-		r.Status, r.Rejected = http.StatusBadRequest, err.Error()
+		r.Status = http.StatusBadRequest
+		r.Rejected = err.Error()
 		writeError(w, r.Status, code, r.Rejected)
 		return
 	}
