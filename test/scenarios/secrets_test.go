@@ -29,3 +29,13 @@ func TestKnownSecretIsRedactedEverywhere(t *testing.T) {
 		}
 	})
 }
+
+func TestOrdinarySettingsAreNotRedacted(t *testing.T) {
+	s := start(t, rig.Options{Script: obedient, Config: rig.Config{
+		"mcp_servers.db.command": []string{"false"},
+		"mcp_servers.db.env":     []string{"NODE_ENV=production", "DB_NAME=customers", "DB_PASSWORD=swordfish"},
+		"shell.env":              []string{"TZ=Asia/Shanghai", "DB=postgres://app:in-the-url@db/customers"},
+	}})
+	s.must(s.WriteFile("customers.txt", "production in Asia/Shanghai takes swordfish or in-the-url"))
+	s.order(s.dm, "alice", "read_file", `{"path": "customers.txt"}`).result("production in Asia/Shanghai takes [redacted] or [redacted]")
+}
