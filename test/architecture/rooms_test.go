@@ -12,7 +12,7 @@ import (
 // with the longest matching name, and may also import its own parents and subpackages.
 // A new package outside every room needs a line here.
 var rooms = map[string][]string{
-	"config":                   nil, // see mayImportRoom
+	"config":                   {"redact"}, // and see mayImportRoom
 	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
@@ -89,7 +89,7 @@ func (tree sourceTree) mayImportRoom(from, to string) bool {
 	case target == room, target == "outbound", within(from, to), within(to, from):
 		return true
 	case room == "config":
-		return tree[to].hasOptions
+		return tree[to].hasOptions || slices.Contains(rooms[room], target)
 	}
 	return slices.Contains(rooms[room], target)
 }
