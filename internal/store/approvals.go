@@ -6,7 +6,7 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Decision says how an approval stands. All but Pending are final.
+// Decision is the state of an approval. Every decision but Pending is final.
 type Decision string
 
 // The decisions.
@@ -18,7 +18,7 @@ const (
 	Withdrawn Decision = "withdrawn" // its turn ended first
 )
 
-// Approval is a request for a person's word on one tool call.
+// An Approval is a request that a person allow or deny one tool call.
 type Approval struct {
 	ID           string      `json:"-"` // random
 	CallKey      string      `json:"-"`
@@ -34,7 +34,7 @@ type Approval struct {
 	Tool          string        `json:"tool"`
 	Arguments     string        `json:"arguments"`
 	Language      chat.Language `json:"language"`
-	// Cards are where it is shown: first the turn's own chat, then any approvers' direct chats.
+	// Cards says where the approval is shown: first the turn's own chat, then any approvers' direct chats.
 	Cards []chat.Address `json:"cards"`
 }
 
@@ -48,7 +48,8 @@ func scanApproval(a *Approval) []any {
 // AddApproval stores a new approval.
 func (tx *Tx) AddApproval(a Approval) error {
 	return tx.exec(`INSERT INTO approvals (`+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		a.ID, storable(a.CallKey), a.Bot, a.Conversation, a.Requester, a.Decision, a.DecidedBy, millis(a.Created), millis(a.Expires), document{a})
+		a.ID, storable(a.CallKey), a.Bot, a.Conversation, a.Requester, a.Decision, a.DecidedBy,
+		millis(a.Created), millis(a.Expires), document{a})
 }
 
 // Approval returns the approval with this id.
@@ -56,22 +57,25 @@ func (q Queries) Approval(id string) (Approval, error) {
 	return one(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE id = $1`, storable(id))
 }
 
-// ApprovalOf returns the approval of a call.
+// ApprovalOf returns the approval of a tool call.
 func (q Queries) ApprovalOf(callKey string) (Approval, error) {
 	return one(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE call_key = $1`, storable(callKey))
 }
 
 // PendingApprovals lists a bot's open approvals, oldest first.
 func (q Queries) PendingApprovals(bot chat.BotID) ([]Approval, error) {
-	return all(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE state = 'pending' AND bot = $1 ORDER BY created_at`, bot)
+	return all(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals
+		WHERE state = 'pending' AND bot = $1 ORDER BY created_at`, bot)
 }
 
 // PendingApprovalsIn lists a conversation's open approvals.
 func (q Queries) PendingApprovalsIn(c Conversation) ([]Approval, error) {
-	return all(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE state = 'pending' AND bot = $1 AND conversation = $2`, c.Key.Bot, c.ID)
+	return all(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals
+		WHERE state = 'pending' AND bot = $1 AND conversation = $2`, c.Key.Bot, c.ID)
 }
 
-// Decide stores a's decision, and reports whether it was the first.
+// Decide stores a's decision if the approval is still pending, and reports whether it was.
 func (tx *Tx) Decide(a Approval) (bool, error) {
-	return tx.changes(`UPDATE approvals SET state = $2, decided_by = $3 WHERE id = $1 AND state = 'pending'`, a.ID, a.Decision, a.DecidedBy)
+	return tx.changes(`UPDATE approvals SET state = $2, decided_by = $3 WHERE id = $1 AND state = 'pending'`,
+		a.ID, a.Decision, a.DecidedBy)
 }

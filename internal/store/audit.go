@@ -6,7 +6,7 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// maxAuditDetail bounds a row. The transcript has a tool call's arguments in full.
+// maxAuditDetail limits the bytes of a row's Detail. The transcript has a tool call's arguments in full.
 const maxAuditDetail = 8 << 10
 
 // Audit is one row of the audit log.
@@ -22,10 +22,11 @@ type Audit struct {
 	Detail  string
 }
 
-// Audit adds a row to the audit log. It commits with the thing that it records, or not at all.
+// Audit adds a row to the audit log, in the same transaction as the change that it records.
 func (tx *Tx) Audit(a Audit) error {
+	detail := a.Detail[:min(len(a.Detail), maxAuditDetail)]
 	return tx.exec(`INSERT INTO audit (at, bot, conversation, person, action, subject, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		millis(tx.now), a.Bot, a.Conversation, a.Person, a.Action, storable(a.Subject), storable(a.Detail[:min(len(a.Detail), maxAuditDetail)]))
+		millis(tx.now), a.Bot, a.Conversation, a.Person, a.Action, storable(a.Subject), storable(detail))
 }
 
 func scanAudit(a *Audit) []any {

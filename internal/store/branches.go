@@ -6,7 +6,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Branch is a line of a transcript that was left, and can be resumed.
+// A Branch is a part of a transcript that the conversation has left, as with /new, and can resume.
 type Branch struct {
 	Number int
 	Head   transcript.ID
@@ -18,26 +18,28 @@ const branchColumns = `number, head, title, left_at`
 
 func scanBranch(b *Branch) []any { return []any{&b.Number, &b.Head, &b.Title, (*millis)(&b.Left)} }
 
-// Branches lists the branches of c other than the current one, those left last first.
+// Branches lists c's branches other than the current one, the most recent first.
 func (q Queries) Branches(c Conversation, limit int) ([]Branch, error) {
 	return all(q, scanBranch, `SELECT `+branchColumns+` FROM branches WHERE conversation = $1 AND number <> $2 AND title <> ''
 		ORDER BY head DESC LIMIT $3`, c.ID, c.Branch, limit)
 }
 
-// Branch returns one branch as it was last left.
+// Branch returns a branch as it was when the conversation last left it.
 func (q Queries) Branch(conversation int64, number int) (Branch, error) {
-	return one(q, scanBranch, `SELECT `+branchColumns+` FROM branches WHERE conversation = $1 AND number = $2 AND title <> ''`, conversation, number)
+	return one(q, scanBranch, `SELECT `+branchColumns+` FROM branches
+		WHERE conversation = $1 AND number = $2 AND title <> ''`, conversation, number)
 }
 
-// LeaveBranch remembers where c's current branch stands. One with no title is empty, and is not offered again.
+// LeaveBranch saves the position of c's current branch. An empty title marks an empty branch, which is never listed.
 func (tx *Tx) LeaveBranch(c Conversation, title string) error {
 	return tx.exec(`INSERT INTO branches (conversation, number, head, title, left_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (conversation, number) DO UPDATE SET head = excluded.head, title = excluded.title, left_at = excluded.left_at`,
 		c.ID, c.Branch, c.LastEntry, storable(title), millis(tx.now))
 }
 
-// EnterBranch makes a branch the current one, or a new one if number is zero, and returns its number.
+// EnterBranch switches to a branch, or to a new one if number is zero, and returns the branch's number.
 func (tx *Tx) EnterBranch(conversation int64, number int) (int, error) {
 	return one(tx.Queries, scanValue[int], `UPDATE conversations SET branch = coalesce(nullif(CAST($2 AS BIGINT), 0),
-		(SELECT coalesce(max(number), 0) + 1 FROM branches WHERE conversation = $1)) WHERE id = $1 RETURNING branch`, conversation, number)
+		(SELECT coalesce(max(number), 0) + 1 FROM branches WHERE conversation = $1))
+		WHERE id = $1 RETURNING branch`, conversation, number)
 }

@@ -7,13 +7,13 @@ import (
 	"runtime/debug"
 )
 
-// maxGroup bounds how many writes share one commit, and so how long the first of them waits.
+// maxGroup limits how many writes share one commit, and so how long the first of them waits.
 const maxGroup = 128
 
 var errClosed = errors.New("the store is closed")
 
-// A committer runs all writes on one connection. Those that queue up during a
-// commit share the next one, so that a slow disk limits latency but not throughput.
+// A committer runs all writes on one SQLite connection. The writes that queue up during a commit
+// share the next one (group commit), so a slow disk adds latency but does not limit throughput.
 type committer struct {
 	conn     querier
 	queue    chan *write
@@ -21,6 +21,7 @@ type committer struct {
 	stopped  chan struct{}
 }
 
+// A write is one call of transact. Its caller may read err and panicked once done is closed.
 type write struct {
 	fn       func(context.Context, querier) error
 	err      error
@@ -40,7 +41,7 @@ func (c *committer) stop() error {
 	return nil
 }
 
-// transact gives up only while it waits its turn, so that its answer is always the truth.
+// transact honours ctx only until the committer has taken the write, so an error always means that nothing was stored.
 func (c *committer) transact(ctx context.Context, fn func(context.Context, querier) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -91,6 +92,7 @@ func (c *committer) commitAndAnswer(group []*write) (notRun []*write) {
 	return group[count:]
 }
 
+// gather returns first and the writes that are already waiting behind it.
 func (c *committer) gather(first *write) []*write {
 	group := []*write{first}
 	for len(group) < maxGroup {
@@ -131,7 +133,7 @@ func (c *committer) runInSavepoint(w *write) error {
 	if w.err != nil {
 		if err := c.exec("ROLLBACK TO one"); err != nil {
 			// SQLite has rolled back, and the savepoint is gone. The cause is not wrapped, as other writes get this error too.
-			return failed(fmt.Errorf("the transaction was lost: %s", w.err.Error()))
+			return asDatabaseError(fmt.Errorf("the transaction was lost: %s", w.err.Error()))
 		}
 	}
 	return c.exec("RELEASE one")
@@ -139,10 +141,10 @@ func (c *committer) runInSavepoint(w *write) error {
 
 func (c *committer) exec(statement string) error {
 	_, err := c.conn.ExecContext(context.Background(), statement)
-	return failed(err)
+	return asDatabaseError(err)
 }
 
-// run keeps a panic for the goroutine that asked for the write.
+// run calls the write's function. It saves a panic, which transact raises again on the caller's goroutine.
 func (w *write) run(conn querier) (err error) {
 	defer func() {
 		if value := recover(); value != nil {

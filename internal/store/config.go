@@ -16,7 +16,7 @@ type Config struct {
 }
 
 // Validate checks the URL without connecting.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	if c.URL == "" {
 		return
 	}
@@ -25,20 +25,23 @@ func (c Config) Validate(fault func(key, cause, mend string)) {
 	}
 }
 
-// parseURL returns errors that quote no part of the password. It refuses a URL
-// in which a part of one could be taken for the host or the database, as errors name those.
+// parseURL parses a PostgreSQL URL, and its errors never quote the password. It refuses a URL in which
+// part of a password could be read as the host or the database, because later errors name those.
 func parseURL(text string) (*pgx.ConnConfig, error) {
 	if !strings.HasPrefix(text, "postgres://") && !strings.HasPrefix(text, "postgresql://") {
 		return nil, errors.New("does not begin with postgres://")
 	}
 	u, err := url.Parse(text)
-	if ats := strings.Count(text, "@"); err != nil || ats > 1 || ats == 1 && u.User == nil {
-		return nil, errors.New("is malformed: the port must be a number, and any of @ / ? # % in a name or password must be percent-encoded")
+	atSigns := strings.Count(text, "@")
+	if err != nil || atSigns > 1 || (atSigns == 1 && u.User == nil) {
+		return nil, errors.New("is malformed: the port must be a number, " +
+			"and any of @ / ? # % in a name or password must be percent-encoded")
 	}
 	config, err := pgx.ParseConfig(text)
 	if err == nil {
 		return config, nil
 	}
+	// The driver's error quotes the URL, so parse it again without the password.
 	u.User = nil
 	if _, err := pgx.ParseConfig(u.String()); err != nil && !strings.Contains(u.RawQuery, "password") {
 		return nil, fmt.Errorf("has a bad setting: %w", err)

@@ -7,7 +7,7 @@ import (
 	"gatewayd/internal/connections"
 )
 
-// Operation is a connection operation, and where it is shown. Lock its conversation before reading one to change it.
+// An Operation is a connection operation and the cards that show it. To change one, lock its conversation before reading it.
 type Operation struct {
 	connections.Operation
 	Conversation int64       `json:"-"`
@@ -20,10 +20,10 @@ type Operation struct {
 	Cards    []OperationCard `json:"cards"`
 }
 
-// OperationCard is one place for an operation's card.
+// An OperationCard is one copy of an operation's card.
 type OperationCard struct {
 	To chat.Address `json:"to"`
-	// Digest is of the card as it was last posted, and empty if it never was.
+	// Digest is a hash of the card as it was last posted. It is empty if the card was never posted.
 	Digest string `json:"digest,omitempty"`
 }
 
@@ -33,14 +33,15 @@ func scanOperation(o *Operation) []any {
 	return []any{&o.Conversation, &o.CallKey, &o.Bot, &o.Person, document{o}}
 }
 
-// SaveOperation stores o as the one operation of its conversation.
+// SaveOperation stores o, replacing any earlier operation of its conversation.
 func (tx *Tx) SaveOperation(o Operation) error {
 	return tx.exec(`INSERT INTO connection_operations (id, `+operationColumns+`) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (conversation) DO UPDATE SET id = excluded.id, call_key = excluded.call_key, person = excluded.person, body = excluded.body`,
+		ON CONFLICT (conversation) DO UPDATE SET id = excluded.id, call_key = excluded.call_key,
+			person = excluded.person, body = excluded.body`,
 		o.ID, o.Conversation, o.CallKey, o.Bot, o.Person, document{o})
 }
 
-// Operation returns the operation with this id, unless a later one has taken its place.
+// Operation returns the operation with this id, or ErrNotFound if a later one has replaced it.
 func (q Queries) Operation(id string) (Operation, error) {
 	return one(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE id = $1`, storable(id))
 }
@@ -50,17 +51,11 @@ func (q Queries) OperationIn(conversation int64) (Operation, error) {
 	return one(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE conversation = $1`, conversation)
 }
 
-// GaveUp reports whether a reply has been kept as undeliverable since the given time.
-func (q Queries) GaveUp(bot chat.BotID, replyKey string, since time.Time) (bool, error) {
-	count, err := one(q, scanValue[int], `SELECT count(*) FROM outbox WHERE bot = $1 AND failed_at >= $2 AND reply_key = $3`,
-		bot, millis(since), replyKey)
-	return count > 0, err
-}
 
-// Connection is something that a person has connected or installed.
+// A Connection is an account that a person has linked, or something that they have installed.
 type Connection struct {
 	connections.Connection
-	// Sealed holds its tokens, if it has any.
+	// Sealed is the connection's encrypted tokens, if it has any.
 	Sealed string
 }
 
@@ -70,7 +65,7 @@ func scanConnection(c *Connection) []any {
 	return []any{&c.Name, &c.ID, &c.Kind, &c.Lapsed, (*millis)(&c.Since), &c.Sealed}
 }
 
-// SaveConnection stores c in the place of any that the person has under its name.
+// SaveConnection stores c, replacing any connection of the person's that has the same name.
 func (tx *Tx) SaveConnection(p connections.Person, c Connection) error {
 	return tx.exec(`INSERT INTO connections (bot, person, `+connectionColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (bot, person, name) DO UPDATE SET id = excluded.id, kind = excluded.kind, lapsed = excluded.lapsed,
@@ -84,19 +79,21 @@ func (tx *Tx) UpdateConnection(p connections.Person, c Connection) (bool, error)
 		p.Bot, p.ID, c.Name, c.ID, c.Lapsed, c.Sealed)
 }
 
-// DeleteConnection reports whether there was one to delete.
+// DeleteConnection deletes a person's connection, and reports whether it existed.
 func (tx *Tx) DeleteConnection(p connections.Person, name string) (bool, error) {
 	return tx.changes(`DELETE FROM connections WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, storable(name))
 }
 
 // Connection returns a person's connection of this name.
 func (q Queries) Connection(p connections.Person, name string) (Connection, error) {
-	return one(q, scanConnection, `SELECT `+connectionColumns+` FROM connections WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, name)
+	return one(q, scanConnection, `SELECT `+connectionColumns+` FROM connections
+		WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, name)
 }
 
 // Connections lists a person's connections, by name.
 func (q Queries) Connections(p connections.Person) ([]Connection, error) {
-	return all(q, scanConnection, `SELECT `+connectionColumns+` FROM connections WHERE bot = $1 AND person = $2 ORDER BY name`, p.Bot, p.ID)
+	return all(q, scanConnection, `SELECT `+connectionColumns+` FROM connections
+		WHERE bot = $1 AND person = $2 ORDER BY name`, p.Bot, p.ID)
 }
 
 // AnySealed returns the sealed tokens of some connection, or "" if none has any.

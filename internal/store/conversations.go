@@ -13,8 +13,8 @@ import (
 type Conversation struct {
 	Lease
 	Key      chat.ConversationKey
-	Language chat.Language // the last that a person wrote in
-	// BusyMode and Model are people's choices. Empty is the agent's setting.
+	Language chat.Language // the language that a person last wrote in
+	// BusyMode and Model were chosen by command. When one is empty, the agent's setting applies.
 	BusyMode  Mode
 	Model     string
 	Branch    int
@@ -25,7 +25,7 @@ type Conversation struct {
 	Stopping bool
 	Spent    int // tokens
 	Preview  chat.PreviewState
-	Crashes  int // holders that died since a turn last ended
+	Crashes  int // how many lease holders have died since a turn last ended
 }
 
 const conversationColumns = `id, epoch, bot, chat, thread, person, language, busy_mode, model, branch, last_entry,
@@ -41,8 +41,8 @@ func (q Queries) Conversation(id int64) (Conversation, error) {
 	return one(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id)
 }
 
-// OpenConversation finds or creates a conversation and locks it for the rest of
-// the transaction. A language that is not empty is remembered.
+// OpenConversation finds or creates a conversation, and locks it until the transaction ends.
+// If language is not empty, it becomes the conversation's language.
 func (tx *Tx) OpenConversation(key chat.ConversationKey, language chat.Language) (Conversation, error) {
 	return one(tx.Queries, scanConversation, `
 		INSERT INTO conversations (bot, chat, thread, person, language, active_at) VALUES ($1, $2, $3, $4, $5, $6)
@@ -52,7 +52,7 @@ func (tx *Tx) OpenConversation(key chat.ConversationKey, language chat.Language)
 		key.Bot, key.Chat, key.Thread, key.User, language, millis(tx.now))
 }
 
-// LockConversation is Conversation, locked for the rest of the transaction.
+// LockConversation returns a conversation, and locks it until the transaction ends.
 func (tx *Tx) LockConversation(id int64) (Conversation, error) {
 	return one(tx.Queries, scanConversation, `UPDATE conversations SET active_at = $2 WHERE id = $1 RETURNING `+conversationColumns,
 		id, millis(tx.now))
@@ -68,7 +68,7 @@ func (tx *Tx) SavePreview(conversation int64, state chat.PreviewState) error {
 	return tx.exec(`UPDATE conversations SET preview = $2 WHERE id = $1`, conversation, state)
 }
 
-// Stop marks the open turn as stopped, for whoever holds it now or claims it next.
+// Stop marks the open turn as stopped. Whoever holds the conversation now, or claims it next, ends the turn.
 func (tx *Tx) Stop(conversation int64) error {
 	if err := tx.exec(`UPDATE conversations SET stopping = TRUE WHERE id = $1 AND turn <> 0`, conversation); err != nil {
 		return err
@@ -81,8 +81,8 @@ func (q Queries) Stopping(conversation int64) (bool, error) {
 	return one(q, scanValue[bool], `SELECT stopping FROM conversations WHERE id = $1`, conversation)
 }
 
-// Wake says that a conversation needs attention. If it is held, it becomes due
-// again once it is released, so that no wake-up is lost.
+// Wake makes a conversation due now, so that the commit starts work on it (see [Store.Intercept]).
+// If the conversation is leased, it becomes due when it is released, so no wake-up is lost.
 func (tx *Tx) Wake(conversation int64) error {
 	tx.notify(Notice{Conversation: conversation})
 	return tx.exec(`UPDATE conversations SET poked = TRUE,
@@ -90,11 +90,11 @@ func (tx *Tx) Wake(conversation int64) error {
 		conversation, millis(tx.now))
 }
 
-// Fenced is Write for the holder of a conversation. It fails with ErrLeaseLost,
-// and writes nothing, if the conversation has been claimed again or released.
+// Fenced is [Store.Write] for the holder of a conversation's lease. It returns ErrLeaseLost,
+// and writes nothing, if the conversation has been released or claimed again.
 func (s *Store) Fenced(ctx context.Context, l Lease, fn func(*Tx) error) error {
 	return s.Write(ctx, func(tx *Tx) error {
-		err := fenced(tx.changes(`UPDATE conversations SET active_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
+		err := requireLease(tx.changes(`UPDATE conversations SET active_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
 			l.ID, l.Epoch, millis(tx.now)))
 		if err != nil {
 			return err
@@ -103,8 +103,8 @@ func (s *Store) Fenced(ctx context.Context, l Lease, fn func(*Tx) error) error {
 	})
 }
 
-// WriteFor is a tool's write. It is fenced like those of the turn that called the tool, since
-// whoever took that turn over may have finished the call long ago. An epoch of zero is no turn's.
+// WriteFor is the write of a tool. It is fenced by the lease of the turn that called the tool, because a process
+// that took the turn over may have finished the call already. An epoch of zero means no turn, and no fence.
 func (s *Store) WriteFor(ctx context.Context, conversation, epoch int64, fn func(*Tx) error) error {
 	if epoch == 0 {
 		return s.Write(ctx, fn)
@@ -112,19 +112,23 @@ func (s *Store) WriteFor(ctx context.Context, conversation, epoch int64, fn func
 	return s.Fenced(ctx, Lease{ID: conversation, Epoch: epoch}, fn)
 }
 
-// Release gives a conversation up. It is next due at the given time, never if
-// that is zero, and at once if it was poked meanwhile.
+// Release ends the lease on a conversation. The conversation is next due at the given time,
+// or never if that is zero. If it was woken while leased, it is due at once.
 func (tx *Tx) Release(conversation int64, due time.Time) error {
 	next, err := one(tx.Queries, scanTime, `UPDATE conversations SET owner = NULL,
 		due_at = CASE WHEN poked THEN CAST($2 AS BIGINT) ELSE $3 END WHERE id = $1 RETURNING due_at`,
 		conversation, millis(tx.now), millis(due))
+	if err != nil {
+		return err
+	}
 	if !next.IsZero() {
 		tx.notify(Notice{Conversation: conversation})
 	}
-	return err
+	return nil
 }
 
-// ReleaseAfterWork gives a conversation up. It is due again at once if it was poked or any message is waiting.
+// ReleaseAfterWork ends the lease on a conversation. The conversation is due at once if it was
+// woken while leased or has a waiting message, and otherwise is not due at all.
 func (tx *Tx) ReleaseAfterWork(conversation int64) error {
 	idle, err := tx.changes(`UPDATE conversations SET owner = NULL, due_at = NULL WHERE id = $1 AND NOT poked
 		AND NOT EXISTS (SELECT 1 FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND state = $2)`, conversation, Waiting)
@@ -134,7 +138,7 @@ func (tx *Tx) ReleaseAfterWork(conversation int64) error {
 	return tx.Release(conversation, tx.now)
 }
 
-// CountCrash records that the holder of a conversation failed beyond recovery.
+// CountCrash adds one to a conversation's Crashes, for a failure that its holder could not recover from.
 func (tx *Tx) CountCrash(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET crashes = crashes + 1 WHERE id = $1`, conversation)
 }
@@ -142,7 +146,14 @@ func (tx *Tx) CountCrash(conversation int64) error {
 // ClaimConversation leases one conversation if it is due and free, and otherwise returns ErrNotFound.
 func (tx *Tx) ClaimConversation(id int64) (Conversation, error) {
 	return one(tx.Queries, scanConversation, `UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
-		WHERE id = $1 AND owner IS NULL AND due_at <= $4 RETURNING `+conversationColumns, id, tx.store.owner, tx.leaseEnd(), millis(tx.now))
+		WHERE id = $1 AND owner IS NULL AND due_at <= $4 RETURNING `+conversationColumns,
+		id, tx.store.owner, tx.leaseEnd(), millis(tx.now))
+}
+
+// Idle reports whether a conversation has no open turn, no holder and nothing waiting.
+func (q Queries) Idle(conversation int64) (bool, error) {
+	return one(q, scanValue[bool], `SELECT turn = 0 AND owner IS NULL
+		AND NOT EXISTS (SELECT 1 FROM inbox WHERE conversation = $1 AND settled_at IS NULL) FROM conversations WHERE id = $1`, conversation)
 }
 
 // ConversationQueue hands out the conversations that have work.
@@ -151,24 +162,23 @@ type ConversationQueue struct{ store *Store }
 // Conversations returns the queue of all bots' conversations.
 func (s *Store) Conversations() ConversationQueue { return ConversationQueue{s} }
 
-// UntilDue returns the time until a conversation can be claimed, if there is any to wait for.
+// UntilDue returns the time until the next conversation can be claimed, and false if none is due at any time.
 func (c ConversationQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
 	return c.store.Read(ctx).untilDue(`SELECT due_at FROM conversations WHERE due_at IS NOT NULL ORDER BY due_at LIMIT 1`)
 }
 
-// Claim leases up to limit conversations, those that have waited longest. Taking
-// one over from another process counts as a crash.
-func (c ConversationQueue) Claim(ctx context.Context, limit int) (claimed []Conversation, err error) {
-	err = c.store.Write(ctx, func(tx *Tx) (err error) {
-		claimed, err = all(tx.Queries, scanConversation, `
+// Claim leases up to limit due conversations, those that have waited longest first.
+// Taking over another process's expired lease counts as a crash.
+func (c ConversationQueue) Claim(ctx context.Context, limit int) ([]Conversation, error) {
+	return writeAndReturn(ctx, c.store, func(tx *Tx) ([]Conversation, error) {
+		return all(tx.Queries, scanConversation, `
 			UPDATE conversations SET owner = $1, epoch = epoch + 1, due_at = $2, poked = FALSE,
 				crashes = crashes + CASE WHEN owner <> $1 THEN 1 ELSE 0 END
-			WHERE id IN (WITH due AS MATERIALIZED (SELECT id FROM conversations WHERE due_at <= $3 ORDER BY due_at LIMIT $4 {skip}) SELECT id FROM due)
+			WHERE id IN (WITH due AS MATERIALIZED (
+				SELECT id FROM conversations WHERE due_at <= $3 ORDER BY due_at LIMIT $4 {skip}) SELECT id FROM due)
 			RETURNING `+conversationColumns,
 			c.store.owner, tx.leaseEnd(), millis(tx.now), limit)
-		return err
 	})
-	return claimed, err
 }
 
 // Renew extends leases and returns those that are still held.

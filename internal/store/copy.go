@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// Copy puts the SQLite database of dataDir, which must not be in use, into the
-// PostgreSQL database at url, which must hold no data. All rows arrive, with their ids, or none.
+// Copy copies the SQLite database in dataDir, which must not be in use, into the PostgreSQL
+// database at url, which must hold no data. It copies every row with its id, or nothing.
 func Copy(ctx context.Context, dataDir, url string) (counts []TableCount, err error) {
 	config, err := parseURL(url)
 	if err != nil {
@@ -32,28 +32,19 @@ func Copy(ctx context.Context, dataDir, url string) (counts []TableCount, err er
 	if err != nil {
 		return nil, err
 	}
-	if counts, err = copyTables(source, tables, writable(config)); err != nil {
+	if counts, err = copyTables(source, tables, primaryOnly(config)); err != nil {
 		return nil, fmt.Errorf("copy to %s: %w", describe(config), err)
 	}
 	return counts, nil
 }
 
-func existingSQLite(dataDir string) (path string, err error) {
-	if path, err = filepath.Abs(filepath.Join(dataDir, sqliteFile)); err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("found no database in data_dir: %w", err)
-	}
-	return path, nil
-}
 
 func copyTables(source Queries, tables []table, config *pgx.ConnConfig) ([]TableCount, error) {
 	ctx := source.ctx
-	db := singleConnection(config)
+	db := openSingleSession(config)
 	defer db.Close()
-	// Another installation's database must not even be migrated.
-	if err := refuseData(Queries{ctx: ctx, db: db}, tables); err != nil {
+	// Check before migrating, so that another installation's database is left exactly as it was.
+	if err := requireEmpty(Queries{ctx: ctx, db: db}, tables); err != nil {
 		return nil, err
 	}
 	if err := migratePostgres(ctx, config); err != nil {
@@ -64,25 +55,32 @@ func copyTables(source Queries, tables []table, config *pgx.ConnConfig) ([]Table
 		return nil, err
 	}
 	defer conn.Close()
-	return importer{conn, source, Queries{ctx: ctx, db: conn}}.run(tables)
+	im := importer{conn: conn, source: source, target: Queries{ctx: ctx, db: conn}}
+	return im.run(tables)
 }
 
-func refuseData(target Queries, tables []table) error {
+// requireEmpty returns an error if any of tables has a row in target.
+func requireEmpty(target Queries, tables []table) error {
 	for _, t := range tables {
-		used, err := postgresHas(target, t.name)
-		if used {
-			used, err = one(target, scanValue[bool], `SELECT EXISTS (SELECT FROM `+quoted(t.name)+`)`)
-		}
+		exists, err := postgresHasTable(target, t.name)
 		if err != nil {
 			return err
-		} else if used {
+		}
+		if !exists {
+			continue
+		}
+		hasRows, err := one(target, scanValue[bool], `SELECT EXISTS (SELECT FROM `+quoted(t.name)+`)`)
+		if err != nil {
+			return err
+		}
+		if hasRows {
 			return fmt.Errorf("it already has data, in the table %s: copy to an empty database", t.name)
 		}
 	}
 	return nil
 }
 
-// An importer fills PostgreSQL in one transaction, which closing its connection undoes.
+// An importer fills a PostgreSQL database in one transaction. Closing conn before the commit rolls it back.
 type importer struct {
 	conn           *sql.Conn
 	source, target Queries
@@ -101,18 +99,19 @@ func (im importer) run(tables []table) ([]TableCount, error) {
 	if err := im.exec(begin); err != nil {
 		return nil, err
 	}
-	if err := refuseData(im.target, tables); err != nil {
+	if err := requireEmpty(im.target, tables); err != nil {
 		return nil, err
 	}
 	counts := make([]TableCount, len(tables))
 	for i, t := range tables {
-		err := im.fill(t)
-		if err == nil {
-			counts[i], err = t.verify(im.source, im.target)
+		if err := im.fill(t); err != nil {
+			return nil, fmt.Errorf("table %s: %w", t.name, err)
 		}
+		count, err := t.verify(im.source, im.target)
 		if err != nil {
 			return nil, fmt.Errorf("table %s: %w", t.name, err)
 		}
+		counts[i] = count
 	}
 	return counts, im.exec(`COMMIT`)
 }
@@ -135,7 +134,7 @@ func (im importer) fill(t table) error {
 	if err != nil || t.serial == "" {
 		return err
 	}
-	// The highest id ever given, which a deleted row may have had.
+	// Continue after the highest id ever assigned, which may belong to a deleted row.
 	last, err := optional(one(im.source, scanValue[int64], `SELECT seq FROM sqlite_sequence WHERE name = $1`, t.name))
 	if err != nil {
 		return err

@@ -9,40 +9,42 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// A table is the shape of one of the schema's tables, which is the same on both engines.
+// A table describes one of the schema's tables, which is the same on both engines.
 type table struct {
 	name    string
 	columns []column
-	serial  string // the self-numbering column, if any
+	serial  string // the auto-incrementing column, if any
 }
 
 type column struct {
-	name, declared string
-	key            bool
+	name       string
+	sqlType    string
+	primaryKey bool
 }
 
 // discoverTables asks a SQLite database for its tables, in the order of their creation.
 func discoverTables(q Queries) ([]table, error) {
-	type found struct {
+	type tableInfo struct {
 		name     string
-		numbered bool
+		hasSerial bool
 	}
-	names, err := all(q, func(f *found) []any { return []any{&f.name, &f.numbered} },
-		`SELECT name, instr(sql, $2) > 0 FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> $1 ORDER BY rowid`,
+	names, err := all(q, func(f *tableInfo) []any { return []any{&f.name, &f.hasSerial} },
+		`SELECT name, instr(sql, $2) > 0 FROM sqlite_schema
+		WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> $1 ORDER BY rowid`,
 		goose.DefaultTablename, sqliteSerial)
 	if err != nil {
 		return nil, err
 	}
 	tables := make([]table, len(names))
 	for i, f := range names {
-		columns, err := all(q, func(c *column) []any { return []any{&c.name, &c.declared, &c.key} },
+		columns, err := all(q, func(c *column) []any { return []any{&c.name, &c.sqlType, &c.primaryKey} },
 			`SELECT name, upper(type), pk > 0 FROM pragma_table_info($1)`, f.name)
 		if err != nil {
 			return nil, err
 		}
 		tables[i] = table{name: f.name, columns: columns}
 		for _, c := range columns {
-			if f.numbered && c.key {
+			if f.hasSerial && c.primaryKey {
 				tables[i].serial = c.name
 			}
 		}
@@ -52,10 +54,10 @@ func discoverTables(q Queries) ([]table, error) {
 
 func quoted(name string) string { return pgx.Identifier{name}.Sanitize() }
 
-func (t table) columnList(spell func(i int, c column) string) string {
+func (t table) columnList(format func(i int, c column) string) string {
 	list := make([]string, len(t.columns))
 	for i, c := range t.columns {
-		list[i] = spell(i, c)
+		list[i] = format(i, c)
 	}
 	return strings.Join(list, ", ")
 }
@@ -68,16 +70,17 @@ func (t table) rows(q Queries) (*sql.Rows, error) {
 	return q.db.QueryContext(q.ctx, `SELECT `+t.names()+` FROM `+quoted(t.name))
 }
 
-// next returns the next of the rows, in a form that either engine takes, or nil after the last.
+// next returns the values of the next row in a form that both engines accept, or nil after the last row.
 func (t table) next(rows *sql.Rows) ([]any, error) {
 	if !rows.Next() {
 		return nil, rows.Err()
 	}
-	values, into := make([]any, len(t.columns)), make([]any, len(t.columns))
+	values := make([]any, len(t.columns))
+	targets := make([]any, len(t.columns))
 	for i := range values {
-		into[i] = &values[i]
+		targets[i] = &values[i]
 	}
-	if err := rows.Scan(into...); err != nil {
+	if err := rows.Scan(targets...); err != nil {
 		return nil, err
 	}
 	for i, value := range values {
@@ -85,11 +88,11 @@ func (t table) next(rows *sql.Rows) ([]any, error) {
 		case string:
 			values[i] = storable(value)
 		case int64:
-			if t.columns[i].declared == "BOOLEAN" {
+			if t.columns[i].sqlType == "BOOLEAN" {
 				values[i] = value != 0
 			}
 		case []byte:
-			if value == nil { // which would be written as NULL
+			if value == nil { // a nil slice would be written as NULL
 				values[i] = []byte{}
 			}
 		}

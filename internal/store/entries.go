@@ -16,17 +16,17 @@ func (q Queries) Transcript(conversation int64) transcript.Reader {
 	}
 }
 
-// Recent returns what a turn of c needs of its transcript.
+// Recent returns the entries of c's transcript that a turn needs.
 func (q Queries) Recent(c Conversation) ([]transcript.Entry, error) {
 	return transcript.Recent(q.Transcript(c.ID), c.LastEntry)
 }
 
-// BeginTurn opens a turn, which takes its id from the next entry.
+// BeginTurn opens a turn. The turn's id is that of the next entry.
 func (tx *Tx) BeginTurn(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET turn = last_entry + 1, spent = 0 WHERE id = $1`, conversation)
 }
 
-// Append adds entries to the open turn, if there is one, and returns them as they are stored.
+// Append adds entries to a transcript, as part of the open turn if there is one. It returns them with their ids and times set.
 func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcript.Entry, error) {
 	position := func(c *Conversation) []any { return []any{&c.LastEntry, &c.Turn} }
 	c, err := one(tx.Queries, position,
@@ -34,9 +34,12 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 	if err != nil {
 		return nil, err
 	}
+	firstID := c.LastEntry - transcript.ID(len(entries)) + 1
 	stored := make([]transcript.Entry, len(entries))
 	for i, e := range entries {
-		e.ID, e.Turn, e.At = c.LastEntry-transcript.ID(len(entries)-1-i), c.Turn, tx.now
+		e.ID = firstID + transcript.ID(i)
+		e.Turn = c.Turn
+		e.At = tx.now
 		err := tx.exec(`INSERT INTO entries (conversation, id, turn, at, body) VALUES ($1, $2, $3, $4, $5)`,
 			conversation, e.ID, e.Turn, millis(e.At), document{e})
 		if err != nil {
@@ -47,7 +50,7 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 	return stored, nil
 }
 
-// EndTurn closes the open turn and settles the messages that it took.
+// EndTurn closes the open turn, and marks the inbox items that it took as Done.
 func (tx *Tx) EndTurn(conversation int64, outcome transcript.Outcome) error {
 	err := tx.exec(`UPDATE inbox SET state = $2, reason = $3, settled_at = $4, spent = (SELECT spent FROM conversations WHERE id = $1)
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $5`, conversation, Done, outcome, millis(tx.now), Taken)

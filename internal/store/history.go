@@ -9,8 +9,8 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// A search reads the transcripts themselves, so that it needs no word boundaries, which Chinese
-// lacks, and leaves no second copy to erase. These bound what it reads, from the newest on.
+// A search reads the transcripts and not an index. It therefore needs no word boundaries, which Chinese
+// lacks, and leaves no second copy to erase. These constants limit what it reads, starting from the newest.
 const (
 	searchConversations = 200
 	searchEntries       = 20_000
@@ -18,51 +18,58 @@ const (
 	searchPage          = 128
 )
 
-// SearchHistory looks through what people and the bot have said in the asker's chat: in all its
-// topics and branches, but not in other people's own conversations there, nor in the asker's open turn.
-func (s *Store) SearchHistory(ctx context.Context, a assistant.Caller, search assistant.Search) (assistant.Found, error) {
+// SearchHistory searches what people and the bot have said in the caller's chat, in all its topics and branches.
+// It leaves out other people's own conversations in that chat, and the caller's open turn.
+func (s *Store) SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.Found, error) {
 	q := s.Read(ctx)
 	conversations, err := all(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
-		WHERE bot = $1 AND chat = $2 AND person IN ('', $3) ORDER BY active_at DESC LIMIT $4`, a.Bot, a.Chat, a.Person, searchConversations+1)
+		WHERE bot = $1 AND chat = $2 AND person IN ('', $3) ORDER BY active_at DESC LIMIT $4`,
+		caller.Bot, caller.Chat, caller.Person, searchConversations+1)
 	if err != nil {
 		return assistant.Found{}, err
 	}
-	var found assistant.Found
-	if found.Partial = len(conversations) > searchConversations; found.Partial {
+	tooMany := len(conversations) > searchConversations
+	if tooMany {
 		conversations = conversations[:searchConversations]
 	}
-	seeker := seeker{Search: search}
+	searcher := historySearcher{Search: search}
+	var messages []assistant.Message
 	for _, c := range conversations {
 		head := c.LastEntry
-		if c.ID == a.Conversation && c.Turn != 0 {
+		if c.ID == caller.Conversation && c.Turn != 0 {
 			head = c.Turn - 1
 		}
-		said, err := seeker.through(q, c.ID, head)
+		matches, err := searcher.searchConversation(q, c.ID, head)
 		if err != nil {
 			return assistant.Found{}, err
 		}
-		found.Messages = append(found.Messages, said...)
+		messages = append(messages, matches...)
 	}
-	slices.SortStableFunc(found.Messages, func(a, b assistant.Message) int { return b.At.Compare(a.At) })
-	found.Messages, found.Partial = found.Messages[:min(len(found.Messages), search.Limit)], found.Partial || seeker.spent()
-	return found, nil
+	slices.SortStableFunc(messages, func(a, b assistant.Message) int { return b.At.Compare(a.At) })
+	return assistant.Found{
+		Messages: messages[:min(len(messages), search.Limit)],
+		Partial:  tooMany || searcher.reachedLimit(),
+	}, nil
 }
 
-// A seeker is a search and what it has read so far.
-type seeker struct {
+// A historySearcher runs one search, and counts how much it has read.
+type historySearcher struct {
 	assistant.Search
-	entries, bytes int
+	entries int
+	bytes   int
 }
 
-func (s *seeker) spent() bool { return s.entries >= searchEntries || s.bytes >= searchBytes }
+func (s *historySearcher) reachedLimit() bool { return s.entries >= searchEntries || s.bytes >= searchBytes }
 
-// through returns the matches in one conversation from head back, newest first.
-func (s *seeker) through(q Queries, conversation int64, head transcript.ID) (found []assistant.Message, err error) {
-	for head > 0 && len(found) < s.Limit && !s.spent() {
+// searchConversation returns the matches among a conversation's entries up to head, newest first.
+func (s *historySearcher) searchConversation(q Queries, conversation int64, head transcript.ID) ([]assistant.Message, error) {
+	var matches []assistant.Message
+	for head > 0 && len(matches) < s.Limit && !s.reachedLimit() {
 		below := max(0, head-searchPage)
-		// An entry's kind is named at the start of its JSON. Tools' output, the bulk of a transcript, stays where it is.
+		// Tool results are most of a transcript and are never searched, so the query leaves them out.
+		// Text cannot match the patterns, since its quotes are escaped, but an answer may embed a provider's own JSON.
 		page, err := all(q, scanEntry, `SELECT id, turn, at, body FROM entries WHERE conversation = $1 AND id <= $2 AND id > $3
-			AND substr(body, 1, 40) NOT LIKE '%"result":%' ORDER BY id DESC`, conversation, head, below)
+			AND (body NOT LIKE '%"result":{%' OR body LIKE '%"assistant":{%') ORDER BY id DESC`, conversation, head, below)
 		if err != nil {
 			return nil, err
 		}
@@ -71,19 +78,20 @@ func (s *seeker) through(q Queries, conversation int64, head transcript.ID) (fou
 			if e.ID > head {
 				continue
 			}
-			if said, ok := s.match(e); ok {
-				found = append(found, said)
+			message, ok := s.match(e)
+			if ok {
+				matches = append(matches, message)
 			}
-			head = earlierTalk(e)
+			head = previousToSearch(e)
 		}
 		head = min(head, below)
 	}
-	return found, nil
+	return matches, nil
 }
 
-// earlierTalk returns the entry to read after e, passing over what e takes back.
-// A branch that was only left, as by /new, is still earlier talk.
-func earlierTalk(e transcript.Entry) transcript.ID {
+// previousToSearch returns the id of the entry to search after e, going backwards. It skips
+// the entries that e undoes. A branch that was only left, as with /new, is still searched.
+func previousToSearch(e transcript.Entry) transcript.ID {
 	switch {
 	case e.Jump != nil && slices.Contains([]string{"undo", "retry", "truncate"}, e.Jump.Reason):
 		return e.Jump.To
@@ -93,15 +101,25 @@ func earlierTalk(e transcript.Entry) transcript.ID {
 	return e.ID - 1
 }
 
-func (s *seeker) match(e transcript.Entry) (said assistant.Message, ok bool) {
+// match returns the message that e holds, and whether the search matches it.
+func (s *historySearcher) match(e transcript.Entry) (assistant.Message, bool) {
+	var message assistant.Message
 	switch {
 	case e.User != nil && !e.User.Compress:
-		said = assistant.Message{At: e.At, Person: e.User.Writer(), Speaker: e.User.Speaker, Text: e.User.Text}
+		message = assistant.Message{At: e.At, Person: e.User.Writer(), Speaker: e.User.Speaker, Text: e.User.Text}
 	case e.Assistant != nil:
-		said = assistant.Message{At: e.At, ByBot: true, Text: e.Assistant.Text}
+		message = assistant.Message{At: e.At, ByBot: true, Text: e.Assistant.Text}
 	}
-	s.bytes += len(said.Text)
-	text := strings.ToLower(said.Text)
-	lacks := func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) }
-	return said, text != "" && (s.Before.IsZero() || e.At.Before(s.Before)) && !slices.ContainsFunc(s.Words, lacks)
+	s.bytes += len(message.Text)
+	tooLate := !s.Before.IsZero() && !e.At.Before(s.Before)
+	if message.Text == "" || tooLate {
+		return message, false
+	}
+	text := strings.ToLower(message.Text)
+	for _, word := range s.Words {
+		if !strings.Contains(text, strings.ToLower(word)) {
+			return message, false
+		}
+	}
+	return message, true
 }

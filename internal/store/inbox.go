@@ -11,39 +11,39 @@ import (
 // ErrDuplicate means that the bot has accepted this message before.
 var ErrDuplicate = errors.New("duplicate message")
 
-// State says what has become of a message.
+// State says what has become of an inbox item.
 type State string
 
-// A message is open while it is Waiting or Taken. The other states are final.
+// An item is open while it is Waiting or Taken. The other states are final.
 const (
 	Waiting State = "waiting"
 	Taken   State = "taken" // by the open turn
 	Done    State = "done"
 	Refused State = "refused"
 	Ignored State = "ignored"
-	// Cancelled messages were withdrawn before a turn took them.
+	// Cancelled items were withdrawn before a turn took them.
 	Cancelled State = "cancelled"
 )
 
-// InboxItem is a message in the inbox.
+// An InboxItem is a message as the inbox stores it.
 type InboxItem struct {
 	ID           int64      `json:"-"`
 	Bot          chat.BotID `json:"-"`
 	Conversation int64      `json:"-"`
 	State        State      `json:"-"`
-	Reason       string     `json:"-"` // for a final state
+	Reason       string     `json:"-"` // why it has its final state
 	Received     time.Time  `json:"-"`
-	Job          int64      `json:"-"` // the schedule that it is a run of, if any
+	Job          int64      `json:"-"` // the scheduled job that this is a run of, if any
 
 	Message chat.Message `json:"message"`
 	Mode    Mode         `json:"mode,omitempty"`
-	// Command, if set, is the command that the message gives. Its text is then the argument.
+	// Command, if set, is the command that the message invokes. Message.Text is then the command's argument.
 	Command string `json:"command,omitempty"`
-	// Advised asks for the advisors' answers first.
+	// Advised means that the advisor models are to answer before the agent's own model does.
 	Advised bool `json:"advised,omitempty"`
 }
 
-// Mode says what a message does to its sender's running turn.
+// Mode says how a message affects a turn that its sender already has running.
 type Mode string
 
 // The modes.
@@ -53,7 +53,8 @@ const (
 	Queue     Mode = "queue"     // wait for a turn of its own
 )
 
-// Where a statement says bot || '', that keeps the planner off the indexes that begin with the bot and so hold every message.
+// Some statements write bot || '' for bot. That stops the query planner from choosing an
+// index that begins with the bot, which would make it read every message of that bot.
 
 const itemColumns = `id, bot, conversation, state, reason, received_at, job, body`
 
@@ -61,9 +62,11 @@ func scanItem(i *InboxItem) []any {
 	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, document{i}}
 }
 
-// Accept adds a message to the inbox, or returns ErrDuplicate. A Waiting one pokes its conversation.
+// Accept adds an item to the inbox, or returns ErrDuplicate. A Waiting item wakes its conversation,
+// so committing it can start a turn: see [Store.Intercept].
 func (tx *Tx) Accept(i InboxItem) error {
-	m, settled := i.Message, tx.now
+	m := i.Message
+	settled := tx.now
 	if i.State == Waiting {
 		settled = time.Time{}
 	}
@@ -83,7 +86,7 @@ func (tx *Tx) Accept(i InboxItem) error {
 	return nil
 }
 
-// Items lists a conversation's Waiting or Taken messages by their time of creation.
+// Items lists a conversation's items in one state, Waiting or Taken, by the time their messages were written.
 func (q Queries) Items(conversation int64, state State) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 ORDER BY created_at, id`, conversation, state)
@@ -106,10 +109,11 @@ func (q Queries) CountWaiting(conversation int64) (int, error) {
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2`, conversation, Waiting)
 }
 
-// HasWaiting reports whether a person has a Waiting message in a conversation that arrived since then.
+// HasWaiting reports whether a conversation has a Waiting message from a person that arrived since a time.
 func (q Queries) HasWaiting(conversation int64, person chat.UserID, since time.Time) (bool, error) {
 	return one(q, scanValue[bool], `SELECT count(*) > 0 FROM inbox
-		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 AND sender = $3 AND received_at >= $4`, conversation, Waiting, person, millis(since))
+		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 AND sender = $3 AND received_at >= $4`,
+		conversation, Waiting, person, millis(since))
 }
 
 // CountOpen counts a bot's messages that are Waiting or Taken.
@@ -117,17 +121,17 @@ func (q Queries) CountOpen(bot chat.BotID) (int, error) {
 	return one(q, scanValue[int], `SELECT count(*) FROM inbox WHERE settled_at IS NULL AND bot || '' = $1`, bot)
 }
 
-// Take gives a message to a turn, and reports whether it was still waiting.
+// Take assigns a Waiting item to a turn, and reports whether it was still waiting.
 func (tx *Tx) Take(item int64, turn transcript.ID) (bool, error) {
 	return tx.changes(`UPDATE inbox SET state = $2, turn = $3 WHERE id = $1 AND state = $4`, item, Taken, turn, Waiting)
 }
 
-// Item returns the message with this id.
+// Item returns the inbox item of a message.
 func (q Queries) Item(bot chat.BotID, message chat.MessageID) (InboxItem, error) {
 	return one(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND message_id = $2`, bot, message)
 }
 
-// LatestItem returns the last message that reached a conversation.
+// LatestItem returns the item of a conversation's newest message.
 func (q Queries) LatestItem(c Conversation) (InboxItem, error) {
 	return one(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND conversation = $3
 		ORDER BY created_at DESC LIMIT 1`, c.Key.Bot, c.Key.Chat, c.ID)
@@ -143,23 +147,32 @@ func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, lim
 // conversations received from the platform within a period, the most recent first.
 func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, limit int) ([]InboxItem, error) {
 	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
-		SELECT max(id) FROM inbox WHERE received_at >= $2 AND received_at < $3 AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND sender <> $5
+		SELECT max(id) FROM inbox WHERE received_at >= $2 AND received_at < $3
+			AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND sender <> $5
 		GROUP BY conversation) ORDER BY id DESC LIMIT $4`, bot, millis(from), millis(until), limit, chat.Operator)
 }
 
-// Settle gives a message its final state, and reports whether it was still waiting.
+// Settle gives a Waiting item its final state, and reports whether it was still waiting.
 func (tx *Tx) Settle(item int64, state State, reason string) (bool, error) {
 	return tx.changes(`UPDATE inbox SET state = $2, reason = $3, settled_at = $4 WHERE id = $1 AND state = $5`,
 		item, state, reason, millis(tx.now), Waiting)
 }
 
-// OldestWaiting returns when the longest-waiting message of each bot arrived.
+// CancelOverheard cancels an Ignored item, one that was not addressed to the bot, and deletes its text and attachments.
+func (tx *Tx) CancelOverheard(i InboxItem, reason string) error {
+	i.Message.Text = ""
+	i.Message.Attachments = nil
+	return tx.exec(`UPDATE inbox SET state = $2, reason = $3, body = $4 WHERE id = $1 AND state = $5`,
+		i.ID, Cancelled, reason, document{i}, Ignored)
+}
+
+// OldestWaiting returns the backlog of Waiting messages of each bot that has one.
 func (q Queries) OldestWaiting() ([]Backlog, error) {
 	return all(q, scanBacklog, `SELECT bot || '', count(*), min(received_at) FROM inbox
 		WHERE settled_at IS NULL AND state = $1 GROUP BY bot || ''`, Waiting)
 }
 
-// Backlog describes one bot's share of a queue.
+// A Backlog is how many rows one bot has in a queue, and the time of the oldest.
 type Backlog struct {
 	Bot    chat.BotID
 	Count  int

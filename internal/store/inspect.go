@@ -7,30 +7,31 @@ import (
 	"fmt"
 )
 
-// An Inspection is a database opened for reading only. It takes no lock and
-// migrates nothing, so it may be used beside any daemon that is not newer.
+// An Inspection is a database opened for reading only. It takes no lock and migrates
+// nothing, so it mayCreate be used while a daemon of this or an older version is serving.
 type Inspection struct {
 	Queries
-	// Schema is the database's version, which is zero before a daemon has served from it.
-	// Latest is the version to which this gatewayd would bring it.
-	Schema, Latest int64
-	pool           *sql.DB
+	// Schema is the database's version. It is zero if no daemon has used the database yet.
+	Schema int64
+	// Latest is the version to which this gatewayd would migrate it.
+	Latest int64
+	pool   *sql.DB
 }
 
 // Inspect opens a database for queries under ctx. It refuses one that [Open] would refuse. The caller closes it.
 func Inspect(ctx context.Context, dataDir string, config Config) (*Inspection, error) {
-	steps, err := migrations(sqliteSerial)
+	migrations, err := loadMigrations(sqliteSerial)
 	if err != nil {
 		return nil, err
 	}
-	i := &Inspection{Queries: Queries{ctx: ctx}, Latest: steps[len(steps)-1].Version}
+	i := &Inspection{Queries: Queries{ctx: ctx}, Latest: latestVersion(migrations)}
 	if config.URL == "" {
 		err = i.openSQLite(dataDir)
 	} else {
 		err = i.openPostgres(config.URL)
 	}
 	if err == nil {
-		err = refuseNewer(i.Schema, steps)
+		err = refuseNewer(i.Schema, migrations)
 	}
 	if err != nil {
 		return nil, errors.Join(err, i.Close())
@@ -56,24 +57,24 @@ func (i *Inspection) openPostgres(url string) error {
 	if err != nil {
 		return fmt.Errorf("store.url %w", err)
 	}
-	i.pool = singleConnection(writable(config))
-	i.db = postgresStatements{i.pool}
-	if err := i.examinePostgres(); err != nil {
+	i.pool = openSingleSession(primaryOnly(config))
+	i.db = postgresQuerier{i.pool}
+	if err := i.checkPostgres(); err != nil {
 		return fmt.Errorf("open %s: %w", describe(config), err)
 	}
 	return nil
 }
 
-func (i *Inspection) examinePostgres() (err error) {
-	if err := refuseUnfit(i.ctx, i.pool); err != nil {
+func (i *Inspection) checkPostgres() (err error) {
+	if err := checkServer(i.ctx, i.pool); err != nil {
 		return err
 	}
 	if i.Schema, err = postgresVersion(i.Queries); err != nil || i.Schema > 0 {
 		return err
 	}
-	may, err := one(i.Queries, scanValue[bool], `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`)
-	if err == nil && !may {
-		err = errors.New("it is empty, and this role may not create tables there: make the role the database's owner")
+	mayCreate, err := one(i.Queries, scanValue[bool], `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`)
+	if err == nil && !mayCreate {
+		err = errors.New("it is empty, and this role mayCreate not create tables there: make the role the database's owner")
 	}
 	return err
 }

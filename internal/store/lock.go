@@ -11,35 +11,34 @@ import (
 const (
 	lockPoll    = 500 * time.Millisecond
 	lockRenewal = LeaseTerm / 8
-	// lockTrust is how long after asking for a lock its holder goes on.
+	// lockTrust is how long a holder relies on a lock, counted from when it asked. It ends before the lease does.
 	lockTrust = LeaseTerm - time.Second
 )
 
-// Hold blocks until this call holds the named lease, through any outage of the
-// database. It fails only when ctx ends or the store closes.
+// Hold blocks until it has acquired the named lock, which is exclusive among all processes. It keeps
+// trying through an outage of the database, and fails only when ctx ends or the store closes.
 //
-// held ends before anyone else can take the lease: with ctx, with the store, or
-// with the cause ErrLeaseLost when it could not be renewed. Call release in every
-// case, once the work has stopped; it lets the next holder in at once.
+// held ends before anyone else can acquire the lock: when ctx ends, when the store closes, or with the
+// cause [ErrLeaseLost] when the lock could not be renewed. Always call release once the work has
+// stopped. It lets the next holder acquire the lock at once.
 func (s *Store) Hold(ctx context.Context, name string) (held context.Context, release func(), err error) {
 	l := lock{store: s, name: name, holder: rand.Text()}
-	asked, err := l.await(ctx)
+	asked, err := l.acquire(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	held, end := context.WithCancelCause(ctx)
-	forget, open := s.holds.add(l.holder, end)
-	if !open {
-		end(errClosed)
-		return nil, nil, errClosed
+	held, cancel := context.WithCancelCause(ctx)
+	if err := s.locks.add(l.holder, cancel); err != nil {
+		cancel(err)
+		return nil, nil, err
 	}
-	var keeper sync.WaitGroup
-	keeper.Go(func() { l.keep(held, end, asked) })
+	var renewer sync.WaitGroup
+	renewer.Go(func() { l.keepRenewing(held, cancel, asked) })
 	return held, sync.OnceFunc(func() {
-		end(nil)
-		keeper.Wait()
-		forget()
-		l.free(ctx)
+		cancel(nil)
+		renewer.Wait()
+		s.locks.remove(l.holder)
+		l.release(ctx)
 	}), nil
 }
 
@@ -48,45 +47,51 @@ type lock struct {
 	name, holder string
 }
 
-// take gets the lock or extends it, or returns ErrLeaseLost if another has it.
+// take makes one attempt to acquire or renew the lock. It returns ErrLeaseLost if another holder has it.
 func (l lock) take(ctx context.Context) error {
 	return l.store.Write(ctx, func(tx *Tx) error {
-		return fenced(tx.changes(`INSERT INTO locks (name, holder, due_at) VALUES ($1, $2, $3)
+		return requireLease(tx.changes(`INSERT INTO locks (name, holder, due_at) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, due_at = excluded.due_at
 			WHERE locks.holder = excluded.holder OR locks.due_at <= $4`, l.name, l.holder, tx.leaseEnd(), millis(tx.now)))
 	})
 }
 
-// await returns when the successful attempt began.
-func (l lock) await(ctx context.Context) (time.Time, error) {
+// acquire tries until it has the lock with most of its term left, and returns when that attempt began.
+func (l lock) acquire(ctx context.Context) (time.Time, error) {
 	for {
 		asked := time.Now()
-		switch err := l.take(ctx); {
-		case errors.Is(err, errClosed), err == nil && time.Since(asked) < lockTrust/2:
-			return asked, err
-		case !pause(ctx, lockPoll):
-			return asked, ctx.Err()
+		err := l.take(ctx)
+		if err == nil && time.Since(asked) < lockTrust/2 {
+			return asked, nil
+		}
+		if errors.Is(err, errClosed) {
+			return time.Time{}, err
+		}
+		if !outbound.Sleep(ctx, lockPoll) {
+			return time.Time{}, ctx.Err()
 		}
 	}
 }
 
-func (l lock) keep(held context.Context, end context.CancelCauseFunc, asked time.Time) {
-	expiry := time.AfterFunc(lockTrust-time.Since(asked), func() { end(ErrLeaseLost) })
+// keepRenewing renews the lock until held ends. It cancels held if the lock is lost or is not renewed in time.
+func (l lock) keepRenewing(held context.Context, cancel context.CancelCauseFunc, asked time.Time) {
+	expiry := time.AfterFunc(lockTrust-time.Since(asked), func() { cancel(ErrLeaseLost) })
 	defer expiry.Stop()
-	for pause(held, lockRenewal) {
-		again := time.Now()
-		switch err := l.take(held); {
+	for outbound.Sleep(held, lockRenewal) {
+		askedAgain := time.Now()
+		err := l.take(held)
+		switch {
 		case errors.Is(err, ErrLeaseLost), time.Since(asked) >= lockTrust:
-			end(ErrLeaseLost)
+			cancel(ErrLeaseLost)
 		case err == nil:
-			asked = again
+			asked = askedAgain
 			expiry.Reset(lockTrust - time.Since(asked))
 		}
 	}
 }
 
-// free is a courtesy: if it fails, the lease runs out.
-func (l lock) free(ctx context.Context) {
+// release deletes the lock. It ignores a failure, since the lock then expires by itself.
+func (l lock) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockRenewal)
 	defer cancel()
 	_ = l.store.Write(ctx, func(tx *Tx) error {
@@ -96,42 +101,38 @@ func (l lock) free(ctx context.Context) {
 
 func (tx *Tx) freeLocks() error { return tx.exec(`DELETE FROM locks`) }
 
-// holds are the leases that a store must end before it closes, since on SQLite the next process takes them at once.
-type holds struct {
-	mu     sync.Mutex
-	closed bool
-	ends   map[string]context.CancelCauseFunc // by holder
+// heldLocks tracks the locks that this process holds. The store cancels their holders when
+// it closes, because on SQLite the next process takes every lock as soon as it starts.
+type heldLocks struct {
+	mu      sync.Mutex
+	closed  bool
+	cancels map[string]context.CancelCauseFunc // by holder
 }
 
-func (h *holds) add(holder string, end context.CancelCauseFunc) (forget func(), open bool) {
+func (h *heldLocks) add(holder string, cancel context.CancelCauseFunc) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.ends == nil {
-		h.ends = map[string]context.CancelCauseFunc{}
+	if h.closed {
+		return errClosed
 	}
-	h.ends[holder] = end
-	return func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		delete(h.ends, holder)
-	}, !h.closed
+	if h.cancels == nil {
+		h.cancels = map[string]context.CancelCauseFunc{}
+	}
+	h.cancels[holder] = cancel
+	return nil
 }
 
-func (h *holds) close() {
+func (h *heldLocks) remove(holder string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.cancels, holder)
+}
+
+func (h *heldLocks) close() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.closed = true
-	for _, end := range h.ends {
-		end(errClosed)
-	}
-}
-
-// pause waits for d, and reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
+	for _, cancel := range h.cancels {
+		cancel(errClosed)
 	}
 }

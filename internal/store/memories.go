@@ -11,104 +11,116 @@ import (
 
 const (
 	factColumns = `id, scope, text, person, name, created_at`
-	// factsKnown selects the facts that are known where an asker is. Its parameters are those of place.
-	factsKnown = `bot = $1 AND holder IN ('', $2, $3) AND
+	// visibleFacts selects the facts that are visible to a caller. Its arguments come from callerArgs.
+	visibleFacts = `bot = $1 AND holder IN ('', $2, $3) AND
 		(scope = 'everyone' OR scope = 'chat' AND holder = $2 OR scope = 'person' AND holder = $3 AND $4)`
 )
 
-// place gives the parameters $1 to $4 of a statement that depends on who asks, and then the rest.
-func place(a assistant.Caller, rest ...any) []any {
-	return append([]any{a.Bot, a.Chat, a.Person, a.InOwnDirectChat()}, rest...)
+// callerArgs returns the arguments of a statement that depends on the caller: $1 to $4 describe the caller, and rest follows.
+func callerArgs(caller assistant.Caller, rest ...any) []any {
+	return append([]any{caller.Bot, caller.Chat, caller.Person, caller.InOwnDirectChat()}, rest...)
 }
 
 func scanFact(f *assistant.Fact) []any {
 	return []any{&f.ID, &f.Scope, &f.Text, &f.Person, &f.Author, (*millis)(&f.At)}
 }
 
-// Facts lists what is known where the asker is, oldest first.
-func (q Queries) Facts(a assistant.Caller) ([]assistant.Fact, error) {
-	return all(q, scanFact, `SELECT `+factColumns+` FROM memories WHERE `+factsKnown+` ORDER BY id`, place(a)...)
+// Facts lists the facts that are visible to the caller, oldest first.
+func (q Queries) Facts(caller assistant.Caller) ([]assistant.Fact, error) {
+	return all(q, scanFact, `SELECT `+factColumns+` FROM memories WHERE `+visibleFacts+` ORDER BY id`, callerArgs(caller)...)
 }
 
-// Forget deletes a fact that is known where the asker is. Its errors are assistant.ErrNotFound and assistant.ErrForbidden.
-func (tx *Tx) Forget(a assistant.Caller, id int64) error {
-	gone, err := tx.changes(`DELETE FROM memories WHERE `+factsKnown+` AND id = $5 AND (scope <> 'everyone' OR $6)`, place(a, id, a.Admin)...)
-	if gone || err != nil {
+// Forget deletes a fact that is visible to the caller, or returns [assistant.ErrNotFound].
+// Only an admin may delete a fact shared with everyone: others get [assistant.ErrForbidden].
+func (tx *Tx) Forget(caller assistant.Caller, id int64) error {
+	deleted, err := tx.changes(`DELETE FROM memories WHERE `+visibleFacts+` AND id = $5 AND (scope <> 'everyone' OR $6)`,
+		callerArgs(caller, id, caller.Admin)...)
+	if err != nil || deleted {
 		return err
 	}
-	left, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM memories WHERE `+factsKnown+` AND id = $5`, place(a, id)...)
-	if left > 0 {
+	exists, err := one(tx.Queries, scanValue[bool], `SELECT count(*) > 0 FROM memories WHERE `+visibleFacts+` AND id = $5`, callerArgs(caller, id)...)
+	if err != nil {
+		return err
+	}
+	if exists {
 		return assistant.ErrForbidden
 	}
-	return cmp.Or(err, assistant.ErrNotFound)
+	return assistant.ErrNotFound
 }
 
-// ForgetOwn deletes the facts that the asker wrote and that are known where they are, but not everyone's. It returns how many.
-func (tx *Tx) ForgetOwn(a assistant.Caller) (int, error) {
+// ForgetOwn deletes the visible facts that the caller wrote, except those shared with everyone, and counts them.
+func (tx *Tx) ForgetOwn(caller assistant.Caller) (int, error) {
 	ids, err := all(tx.Queries, scanValue[int64],
-		`DELETE FROM memories WHERE `+factsKnown+` AND person = $3 AND scope <> 'everyone' RETURNING id`, place(a)...)
+		`DELETE FROM memories WHERE `+visibleFacts+` AND person = $3 AND scope <> 'everyone' RETURNING id`, callerArgs(caller)...)
 	return len(ids), err
 }
 
-// holderFor returns whose a fact in this scope would be, if the asker may write one.
-func holderFor(a assistant.Caller, scope assistant.Scope) (string, error) {
+// holderFor returns the id of the person or chat that a new fact in this scope belongs to.
+// It returns [assistant.ErrForbidden] if the caller may not write in the scope.
+func holderFor(caller assistant.Caller, scope assistant.Scope) (string, error) {
 	switch {
-	case scope == assistant.Personal && a.InOwnDirectChat():
-		return a.Person, nil
+	case scope == assistant.Personal && caller.InOwnDirectChat():
+		return caller.Person, nil
 	case scope == assistant.InChat:
-		return a.Chat, nil
-	case scope == assistant.Shared && a.Admin:
+		return caller.Chat, nil
+	case scope == assistant.Shared && caller.Admin:
 		return "", nil
 	}
 	return "", assistant.ErrForbidden
 }
 
-func (tx *Tx) remember(a assistant.Caller, key string, f assistant.Fact, most int) (int64, error) {
-	holder, err := holderFor(a, f.Scope)
+func (tx *Tx) remember(caller assistant.Caller, key string, f assistant.Fact, limit int) (int64, error) {
+	holder, err := holderFor(caller, f.Scope)
 	if err != nil {
 		return 0, err
 	}
-	if err := tx.serialize(fmt.Sprintf("memories %s %s", a.Bot, holder)); err != nil {
+	if err := tx.serialize(fmt.Sprintf("memories %s %s", caller.Bot, holder)); err != nil {
 		return 0, err
 	}
 	const inScope = `bot = $1 AND holder = $2 AND scope = $3`
-	key, text := storable(key), storable(f.Text)
+	key = storable(key)
+	text := storable(f.Text)
 	id, err := one(tx.Queries, scanValue[int64], `SELECT id FROM memories WHERE `+inScope+` AND (call_key = $4 OR text = $5)`,
-		a.Bot, holder, f.Scope, key, text)
+		caller.Bot, holder, f.Scope, key, text)
 	if !errors.Is(err, ErrNotFound) {
 		return id, err
 	}
-	if count, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM memories WHERE `+inScope, a.Bot, holder, f.Scope); err != nil || count >= most {
-		return 0, cmp.Or(err, assistant.ErrFull)
+	count, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM memories WHERE `+inScope, caller.Bot, holder, f.Scope)
+	if err != nil {
+		return 0, err
+	}
+	if count >= limit {
+		return 0, assistant.ErrFull
 	}
 	return one(tx.Queries, scanValue[int64], `
 		INSERT INTO memories (bot, scope, holder, person, name, conversation, call_key, text, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
-		a.Bot, f.Scope, holder, a.Person, storable(cmp.Or(a.Name, a.Person)), a.Conversation, key, text, millis(tx.now))
+		caller.Bot, f.Scope, holder, caller.Person, storable(cmp.Or(caller.Name, caller.Person)),
+		caller.Conversation, key, text, millis(tx.now))
 }
 
-// Memories is the facts, for a caller that is in no transaction.
+// Memories reads and writes facts for code that is not in a transaction.
 type Memories struct{ store *Store }
 
-// Memories returns all bots' facts.
+// Memories returns the storage of all bots' facts.
 func (s *Store) Memories() Memories { return Memories{s} }
 
 // Facts is [Queries.Facts].
-func (m Memories) Facts(ctx context.Context, a assistant.Caller) ([]assistant.Fact, error) {
-	return m.store.Read(ctx).Facts(a)
+func (m Memories) Facts(ctx context.Context, caller assistant.Caller) ([]assistant.Fact, error) {
+	return m.store.Read(ctx).Facts(caller)
 }
 
-// Remember keeps f's text in f's scope, unless that key or text is there already, and returns its id.
-// Its errors are assistant.ErrForbidden and, once the scope has most facts, assistant.ErrFull.
-func (m Memories) Remember(ctx context.Context, a assistant.Caller, key string, f assistant.Fact, most int) (id int64, err error) {
-	err = m.store.WriteFor(ctx, a.Conversation, a.Epoch, func(tx *Tx) (err error) {
-		id, err = tx.remember(a, key, f, most)
+// Remember stores f's text in f's scope and returns its id. If the scope already has that key or text, it returns the
+// existing id. It fails with [assistant.ErrForbidden], or with [assistant.ErrFull] once the scope has limit facts.
+func (m Memories) Remember(ctx context.Context, caller assistant.Caller, key string, f assistant.Fact, limit int) (id int64, err error) {
+	err = m.store.WriteFor(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) (err error) {
+		id, err = tx.remember(caller, key, f, limit)
 		return err
 	})
 	return id, err
 }
 
 // Forget is [Tx.Forget].
-func (m Memories) Forget(ctx context.Context, a assistant.Caller, id int64) error {
-	return m.store.WriteFor(ctx, a.Conversation, a.Epoch, func(tx *Tx) error { return tx.Forget(a, id) })
+func (m Memories) Forget(ctx context.Context, caller assistant.Caller, id int64) error {
+	return m.store.WriteFor(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) error { return tx.Forget(caller, id) })
 }

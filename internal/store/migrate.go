@@ -11,19 +11,18 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// A released migration is never edited.
+// migrationFiles holds the schema. Never edit a migration that has been released.
 //
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// migrations returns the schema's steps in order, with serial as the engine's
-// spelling of a self-numbering primary key.
-func migrations(serial string) ([]*goose.Migration, error) {
+// loadMigrations returns the migrations in order. serial is the engine's SQL for an auto-incrementing primary key.
+func loadMigrations(serial string) ([]*goose.Migration, error) {
 	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	if err != nil {
 		return nil, err
 	}
-	var steps []*goose.Migration
+	var migrations []*goose.Migration
 	for _, name := range names {
 		version, err := goose.NumericComponent(name)
 		if err != nil {
@@ -37,9 +36,9 @@ func migrations(serial string) ([]*goose.Migration, error) {
 			_, err := tx.ExecContext(ctx, strings.ReplaceAll(string(source), "{serial}", serial))
 			return err
 		}
-		steps = append(steps, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
+		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}
-	return steps, nil
+	return migrations, nil
 }
 
 // schemaVersion reads the version of a database that has been migrated before.
@@ -47,21 +46,23 @@ func schemaVersion(q Queries) (int64, error) {
 	return one(q, scanValue[int64], `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename)
 }
 
-// refuseNewer reports a schema that steps do not reach.
-func refuseNewer(version int64, steps []*goose.Migration) error {
-	if known := steps[len(steps)-1].Version; version > known {
+func latestVersion(migrations []*goose.Migration) int64 { return migrations[len(migrations)-1].Version }
+
+// refuseNewer returns an error if version is later than the last of migrations.
+func refuseNewer(version int64, migrations []*goose.Migration) error {
+	if known := latestVersion(migrations); version > known {
 		return fmt.Errorf("the database was written by a newer gatewayd (schema %d; this one knows %d) and was left untouched: "+
 			"run the newer version, or restore a backup", version, known)
 	}
 	return nil
 }
 
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, steps []*goose.Migration) error {
-	provider, err := goose.NewProvider(dialect, db, nil, goose.WithGoMigrations(steps...), goose.WithDisableGlobalRegistry(true))
-	if err == nil {
-		_, err = provider.Up(ctx)
-	}
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, migrations []*goose.Migration) error {
+	provider, err := goose.NewProvider(dialect, db, nil, goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
+		return fmt.Errorf("migrate: %w", err)
+	}
+	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	return nil

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// A serverClock tells the server's time without asking. Between readings it
-// runs on the monotonic clock, so setting this machine's clock does not move it.
+// A serverClock estimates the server's time without a query. Between readings it advances
+// with the monotonic clock, so setting this machine's clock does not move it.
 type serverClock struct{ last atomic.Pointer[clockReading] }
 
 type clockReading struct{ server, local time.Time }
@@ -24,24 +24,25 @@ func (c *serverClock) at(local time.Time) time.Time {
 	return last.server.Add(local.Sub(last.local))
 }
 
-func (c *serverClock) set(ctx context.Context, conn *pgx.Conn) error {
-	var told time.Time
+// sync reads the server's time and corrects the clock by it.
+func (c *serverClock) sync(ctx context.Context, conn *pgx.Conn) error {
+	var serverTime time.Time
 	asked := time.Now()
-	if err := conn.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&told); err != nil {
+	if err := conn.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&serverTime); err != nil {
 		return err
 	}
-	c.correct(told, asked, time.Now())
+	c.correct(serverTime, asked, time.Now())
 	return nil
 }
 
-// correct moves the clock no further than it must to agree that the server told
-// its time between asked and answered. So a slow answer cannot spoil a good reading.
-func (c *serverClock) correct(told, asked, answered time.Time) {
+// correct moves the clock as little as it can while agreeing that the server's time was serverTime at some
+// moment between asked and answered. A slow answer therefore cannot spoil an earlier, more exact reading.
+func (c *serverClock) correct(serverTime, asked, answered time.Time) {
 	estimate := c.at(answered)
-	if latest := told.Add(answered.Sub(asked)); estimate.After(latest) {
+	if latest := serverTime.Add(answered.Sub(asked)); estimate.After(latest) {
 		estimate = latest
-	} else if estimate.Before(told) {
-		estimate = told
+	} else if estimate.Before(serverTime) {
+		estimate = serverTime
 	}
 	c.last.Store(&clockReading{server: estimate, local: answered})
 }

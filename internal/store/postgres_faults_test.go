@@ -111,7 +111,7 @@ func TestPostgresSilentConnectionIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
 		defer far.Close()
-		_, err := impatientConn{near, time.Minute}.Read(make([]byte, 1))
+		_, err := timeoutConn{near, time.Minute}.Read(make([]byte, 1))
 		expectError(t, err, "has not answered for 1m0s")
 	})
 }

@@ -13,37 +13,41 @@ import (
 )
 
 const (
-	// heartbeat is how often the listener reads the server's clock, which also shows that its connection lives.
+	// heartbeat is how often the listener reads the server's clock, which also proves that its session is alive.
 	heartbeat   = 2 * time.Second
-	relistenGap = 500 * time.Millisecond
+	reconnectDelay = 500 * time.Millisecond
 	maxPayload  = 7999 // PostgreSQL's limit
 )
 
-// A noticeWire turns notices into NOTIFY payloads and back: a line that names the sender, then a line of JSON each.
-type noticeWire struct{ channel, sender string }
+// A noticeCodec converts notices to NOTIFY payloads and back.
+// A payload is a line that identifies the sender, and then one line of JSON for each notice.
+type noticeCodec struct {
+	channel string
+	sender  string
+}
 
-// encode drops repeats, and any notice too large for a payload.
-func (w noticeWire) encode(notices []Notice) (payloads []string) {
+// encode leaves out repeated notices, and any that is too large for a payload.
+func (c noticeCodec) encode(notices []Notice) (payloads []string) {
 	seen := map[string]bool{}
 	for _, notice := range notices {
 		encoded, err := json.Marshal(notice)
 		line := "\n" + string(encoded)
-		if err != nil || seen[line] || len(w.sender)+len(line) > maxPayload {
+		if err != nil || seen[line] || len(c.sender)+len(line) > maxPayload {
 			continue
 		}
 		seen[line] = true
 		if len(payloads) == 0 || len(payloads[len(payloads)-1])+len(line) > maxPayload {
-			payloads = append(payloads, w.sender)
+			payloads = append(payloads, c.sender)
 		}
 		payloads[len(payloads)-1] += line
 	}
 	return payloads
 }
 
-// decode drops this process's own notices, which were delivered at their commit.
-func (w noticeWire) decode(payload string) (notices []Notice) {
+// decode ignores this process's own notices, which were published when they committed.
+func (c noticeCodec) decode(payload string) (notices []Notice) {
 	sender, lines, _ := strings.Cut(payload, "\n")
-	if sender == w.sender {
+	if sender == c.sender {
 		return nil
 	}
 	for line := range strings.Lines(lines) {
@@ -55,20 +59,20 @@ func (w noticeWire) decode(payload string) (notices []Notice) {
 	return notices
 }
 
-func (p *postgres) announce(ctx context.Context, q querier, notices []Notice) error {
-	for _, payload := range p.wire.encode(notices) {
-		if _, err := q.ExecContext(ctx, `SELECT pg_notify($1, $2)`, p.wire.channel, payload); err != nil {
-			return failed(err)
+func (p *postgres) broadcast(ctx context.Context, q querier, notices []Notice) error {
+	for _, payload := range p.codec.encode(notices) {
+		if _, err := q.ExecContext(ctx, `SELECT pg_notify($1, $2)`, p.codec.channel, payload); err != nil {
+			return asDatabaseError(err)
 		}
 	}
 	return nil
 }
 
-// startListening returns once notices arrive and the clock is set.
+// startListening starts to receive notices in the background. It returns once the first session listens and the clock is set.
 func (p *postgres) startListening(ctx context.Context, config *pgx.ConnConfig, deliver func([]Notice)) error {
-	config = impatient(config, heartbeat+networkTimeout)
-	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { deliver(p.wire.decode(n.Payload)) }
-	p.wire.sender = rand.Text()
+	config = withSocketTimeout(config, heartbeat+networkTimeout)
+	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { deliver(p.codec.decode(n.Payload)) }
+	p.codec.sender = rand.Text()
 	conn, err := p.listen(ctx, config)
 	if err != nil {
 		return err
@@ -77,17 +81,18 @@ func (p *postgres) startListening(ctx context.Context, config *pgx.ConnConfig, d
 	p.listening.Go(func() {
 		for {
 			if conn != nil {
-				p.attend(ctx, conn)
+				p.receive(ctx, conn)
 			}
-			if !pause(ctx, relistenGap) {
+			if !outbound.Sleep(ctx, reconnectDelay) {
 				return
 			}
-			conn, _ = p.listen(ctx, config) // polling finds the work meanwhile, and Check reports an outage
+			conn, _ = p.listen(ctx, config) // on failure, polling still finds the work and Check reports the outage
 		}
 	})
 	return nil
 }
 
+// listen opens a session that is subscribed to this installation's notices.
 func (p *postgres) listen(ctx context.Context, config *pgx.ConnConfig) (_ *pgx.Conn, err error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
@@ -98,32 +103,40 @@ func (p *postgres) listen(ctx context.Context, config *pgx.ConnConfig) (_ *pgx.C
 			conn.Close(ctx)
 		}
 	}()
-	if p.wire.channel == "" { // installations in different schemas of one database must not hear each other
-		err := conn.QueryRow(ctx, `SELECT 'gatewayd_' || oid FROM pg_namespace WHERE nspname = current_schema()`).Scan(&p.wire.channel)
+	if p.codec.channel == "" {
+		// The channel is named after the schema, so that installations sharing a database do not get each other's notices.
+		err := conn.QueryRow(ctx, `SELECT 'gatewayd_' || oid FROM pg_namespace WHERE nspname = current_schema()`).Scan(&p.codec.channel)
 		if err != nil {
 			return nil, err
 		}
 	}
-	// A frozen listener would keep the server from ever trimming its queue of notifications.
-	_, err = conn.Exec(ctx, fmt.Sprintf(`SET tcp_user_timeout = %d; LISTEN %s`, LeaseTerm.Milliseconds(), p.wire.channel))
+	// Without the timeout, a frozen listener would stop the server from ever trimming its queue of notifications.
+	_, err = conn.Exec(ctx, fmt.Sprintf(`SET tcp_user_timeout = %d; LISTEN %s`, LeaseTerm.Milliseconds(), p.codec.channel))
 	if err != nil {
 		return nil, err
 	}
-	if err := p.clock.set(ctx, conn); err != nil {
+	if err := p.clock.sync(ctx, conn); err != nil {
 		return nil, err
 	}
 	return conn, nil
 }
 
-// attend receives until the connection fails or ctx ends, and closes it.
-func (p *postgres) attend(ctx context.Context, conn *pgx.Conn) {
+// receive delivers notices until the session fails or ctx ends, and then closes the session.
+func (p *postgres) receive(ctx context.Context, conn *pgx.Conn) {
 	defer conn.Close(ctx)
 	for {
-		beat, cancel := context.WithTimeout(ctx, heartbeat)
-		for conn.PgConn().WaitForNotification(beat) == nil {
+		receiveUntilHeartbeat(ctx, conn)
+		if err := p.clock.sync(ctx, conn); err != nil {
+			return
 		}
-		cancel()
-		if p.clock.set(ctx, conn) != nil {
+	}
+}
+
+func receiveUntilHeartbeat(ctx context.Context, conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(ctx, heartbeat)
+	defer cancel()
+	for {
+		if err := conn.PgConn().WaitForNotification(ctx); err != nil {
 			return
 		}
 	}

@@ -14,35 +14,36 @@ const (
 	oldestPostgres = 14
 )
 
-// migratePostgres brings the schema up to date. Of replicas that start together, one does it and the others wait.
+// migratePostgres brings the schema up to date. When replicas start together, one migrates and the others wait.
 func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
-	steps, err := migrations(postgresSerial)
+	migrations, err := loadMigrations(postgresSerial)
 	if err != nil {
 		return err
 	}
-	db := singleConnection(config)
-	defer db.Close() // which releases the lock
-	if err := refuseUnfit(ctx, db); err != nil {
+	db := openSingleSession(config)
+	defer db.Close() // closing the session releases the advisory lock
+	if err := checkServer(ctx, db); err != nil {
 		return err
 	}
-	if pending, err := pendingOn(ctx, db, steps); err != nil || !pending {
+	if pending, err := hasPendingMigrations(ctx, db, migrations); err != nil || !pending {
 		return err
 	}
-	// The timeouts free the lock of a replica that froze, and keep a change that
-	// waits for a table, behind a backup perhaps, from holding up those who serve.
+	// The idle timeouts release the lock if this replica freezes. The lock timeout stops a migration
+	// that waits for a table, perhaps behind a backup, from blocking the replicas that are serving.
 	_, err = db.ExecContext(ctx, `SET statement_timeout = 0; SET idle_session_timeout = '10s';
 		SET idle_in_transaction_session_timeout = '10s';
 		SELECT pg_advisory_lock(hashtextextended('gatewayd migrations', 0)); SET lock_timeout = '4s'`)
 	if err != nil {
 		return err
 	}
-	if pending, err := pendingOn(ctx, db, steps); err != nil || !pending {
+	if pending, err := hasPendingMigrations(ctx, db, migrations); err != nil || !pending {
 		return err
 	}
-	return migrate(ctx, db, goose.DialectPostgres, steps)
+	return migrate(ctx, db, goose.DialectPostgres, migrations)
 }
 
-func refuseUnfit(ctx context.Context, db *sql.DB) error {
+// checkServer returns an error if the server is too old or the database has the wrong encoding.
+func checkServer(ctx context.Context, db *sql.DB) error {
 	var major int
 	var encoding string
 	err := db.QueryRowContext(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')`).
@@ -58,22 +59,24 @@ func refuseUnfit(ctx context.Context, db *sql.DB) error {
 	return nil
 }
 
-// pendingOn reports whether any of steps is still to be taken, and refuses a newer schema.
-func pendingOn(ctx context.Context, db *sql.DB, steps []*goose.Migration) (bool, error) {
+// hasPendingMigrations reports whether any of migrations is still to be applied. It returns an error if the schema is newer.
+func hasPendingMigrations(ctx context.Context, db *sql.DB, migrations []*goose.Migration) (bool, error) {
 	version, err := postgresVersion(Queries{ctx: ctx, db: db})
 	if err != nil {
 		return false, err
 	}
-	return version < steps[len(steps)-1].Version, refuseNewer(version, steps)
+	return version < latestVersion(migrations), refuseNewer(version, migrations)
 }
 
+// postgresVersion returns the schema's version, which is zero for an empty database.
 func postgresVersion(q Queries) (int64, error) {
-	if migrated, err := postgresHas(q, goose.DefaultTablename); err != nil || !migrated {
+	if migrated, err := postgresHasTable(q, goose.DefaultTablename); err != nil || !migrated {
 		return 0, err
 	}
 	return schemaVersion(q)
 }
 
-func postgresHas(q Queries, table string) (bool, error) {
-	return one(q, scanValue[bool], `SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1`, table)
+func postgresHasTable(q Queries, table string) (bool, error) {
+	return one(q, scanValue[bool],
+		`SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1`, table)
 }

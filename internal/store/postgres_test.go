@@ -229,7 +229,7 @@ func TestPostgresReplicasLoseAndReorderNothing(t *testing.T) {
 	sent := make(chan Outgoing, 2*rooms*each)
 	for _, s := range replicas {
 		workers.Go(func() {
-			for pause(ctx, time.Millisecond) {
+			for outbound.Sleep(ctx, time.Millisecond) {
 				if err := errors.Join(echoDue(ctx, s), sendDue(ctx, s, sent)); err != nil && ctx.Err() == nil {
 					t.Error(err)
 				}

@@ -14,14 +14,14 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 )
 
-// querier runs statements, whose parameters are $1, $2 and so on. It expands
-// {skip} to whatever makes a SELECT lock its rows and pass over locked ones.
+// A querier runs statements, whose parameters are $1, $2 and so on. It replaces {skip} in a statement
+// with the engine's clause that makes a SELECT lock its rows and skip those that are already locked.
 type querier interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// Queries are the reads, bound to a context and either a transaction or the read pool.
+// Queries has the store's read methods. It is bound to a context, and to either a transaction or the pool of readers.
 type Queries struct {
 	ctx context.Context
 	db  querier
@@ -30,7 +30,7 @@ type Queries struct {
 	failure *error
 }
 
-// Now is the time at which the transaction or read began.
+// Now returns the time at which the transaction or read began.
 func (q Queries) Now() time.Time { return q.now }
 
 // databaseError marks a failure of the database, as opposed to a caller's own error.
@@ -38,17 +38,18 @@ type databaseError struct{ error }
 
 func (e *databaseError) Unwrap() error { return e.error }
 
-func failed(err error) error {
+// asDatabaseError marks err as a [databaseError], unless it is nil.
+func asDatabaseError(err error) error {
 	if err == nil {
 		return nil
 	}
 	return &databaseError{err}
 }
 
-// statement calls run, which runs one statement. In a transaction it remembers the first failure,
+// runStatement calls run, which runs one statement. In a transaction it remembers the first failure,
 // and from then on returns that failure without calling run. SQLite rolls a transaction back by
 // itself after an I/O error or on a full disk, and each later statement would then commit alone.
-func (q Queries) statement(run func() error) error {
+func (q Queries) runStatement(run func() error) error {
 	if q.failure == nil {
 		return run()
 	}
@@ -58,6 +59,7 @@ func (q Queries) statement(run func() error) error {
 	return *q.failure
 }
 
+// exec runs a statement that returns no rows.
 func (tx *Tx) exec(query string, args ...any) error {
 	_, err := tx.affected(query, args...)
 	return err
@@ -66,20 +68,20 @@ func (tx *Tx) exec(query string, args ...any) error {
 // affected runs a statement and counts the rows that it touched.
 func (tx *Tx) affected(query string, args ...any) (int, error) {
 	var count int64
-	err := tx.statement(func() error {
+	err := tx.runStatement(func() error {
 		result, err := tx.db.ExecContext(tx.ctx, query, args...)
 		if err != nil {
-			return failed(err)
+			return asDatabaseError(err)
 		}
 		count, err = result.RowsAffected()
-		return failed(err)
+		return asDatabaseError(err)
 	})
 	return int(count), err
 }
 
-// serialize makes transactions that give the same name run one after another from here on.
+// serialize takes a lock of this name until the transaction ends, so transactions that use the name run one at a time.
 func (tx *Tx) serialize(name string) error {
-	return tx.statement(func() error { return tx.store.engine.serialize(tx.ctx, tx.db, name) })
+	return tx.runStatement(func() error { return tx.store.engine.serialize(tx.ctx, tx.db, name) })
 }
 
 // changes runs a statement and reports whether it touched any row.
@@ -88,18 +90,19 @@ func (tx *Tx) changes(query string, args ...any) (bool, error) {
 	return count > 0, err
 }
 
-// A scanner lists the destinations in v for the columns of a row.
+// A scanner returns pointers into v, one for each column of a row.
 type scanner[T any] func(v *T) []any
 
+// scanValue is the scanner for a row of one column.
 func scanValue[T any](v *T) []any { return []any{v} }
 
 // all returns every row of a query.
 func all[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, error) {
 	var found []T
-	err := q.statement(func() error {
+	err := q.runStatement(func() error {
 		rows, err := q.db.QueryContext(q.ctx, query, args...)
 		if err != nil {
-			return failed(err)
+			return asDatabaseError(err)
 		}
 		defer rows.Close()
 		for rows.Next() {
@@ -109,7 +112,7 @@ func all[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, err
 			}
 			found = append(found, v)
 		}
-		return failed(rows.Err())
+		return asDatabaseError(rows.Err())
 	})
 	if err != nil {
 		return nil, err
@@ -129,22 +132,26 @@ func one[T any](q Queries, scan scanner[T], query string, args ...any) (v T, err
 	return found[0], nil
 }
 
-// paged walks the rows that next returns, given the last row so far, until it returns none.
+// paged iterates over the pages that next returns, until one is empty.
+// next is given the last row so far, which at first is the zero value.
 func paged[T any](next func(last T) ([]T, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for last := *new(T); ; {
+		var last T
+		for {
 			page, err := next(last)
 			if err != nil {
 				yield(last, err)
-			}
-			if err != nil || len(page) == 0 {
 				return
 			}
-			for _, last = range page {
-				if !yield(last, nil) {
+			if len(page) == 0 {
+				return
+			}
+			for _, row := range page {
+				if !yield(row, nil) {
 					return
 				}
 			}
+			last = page[len(page)-1]
 		}
 	}
 }
@@ -157,45 +164,3 @@ func optional[T any](v T, err error) (T, error) {
 	return v, err
 }
 
-// millis is a time as a column: Unix milliseconds, and NULL for the zero time.
-type millis time.Time
-
-func (m millis) Value() (driver.Value, error) {
-	if time.Time(m).IsZero() {
-		return nil, nil
-	}
-	return time.Time(m).UnixMilli(), nil
-}
-
-func (m *millis) Scan(column any) error {
-	var n sql.NullInt64
-	err := n.Scan(column)
-	if *m = (millis{}); n.Valid {
-		*m = millis(time.UnixMilli(n.Int64))
-	}
-	return err
-}
-
-func scanTime(t *time.Time) []any { return []any{(*millis)(t)} }
-
-// document is a value as a column of JSON. To be scanned, it holds a pointer.
-type document struct{ value any }
-
-func (d document) Value() (driver.Value, error) {
-	encoded, err := json.Marshal(d.value)
-	return string(encoded), err
-}
-
-// Scan decodes with a library that is several times faster, since each turn reads its conversation's recent entries.
-func (d document) Scan(column any) error {
-	var encoded sql.NullString
-	if err := encoded.Scan(column); err != nil {
-		return err
-	}
-	return fastjson.Unmarshal([]byte(encoded.String), d.value)
-}
-
-// storable makes outside text fit a TEXT column of any engine.
-func storable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
-}

@@ -6,44 +6,48 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// In these queries, an empty bot stands for all.
+// The queries in this file feed the operator's reports. An empty bot means all bots.
 
 // CountOpenTurns counts the turns that are running or waiting for a person.
 func (q Queries) CountOpenTurns() (int, error) {
 	return one(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0`)
 }
 
-// Unanswered returns up to limit messages with ids below before that got no answer, newest
-// first, for any reason or for one. Those that were erased, or withdrawn unseen, are left out.
+// Unanswered returns up to limit items with ids below before that got no answer, newest first. If reason is not
+// empty, it returns only those with that reason. It leaves out items that were erased, or withdrawn unseen.
 func (q Queries) Unanswered(bot chat.BotID, reason string, before int64, limit int) ([]InboxItem, error) {
 	scan := func(i *InboxItem) []any {
 		return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
 	}
 	return all(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
-		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $1 AND sender <> '' AND $2 IN ('', bot) AND $3 IN ('', reason)
+		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $1 AND sender <> ''
+			AND $2 IN ('', bot) AND $3 IN ('', reason)
 		ORDER BY id DESC LIMIT $4`, before, bot, reason, limit)
 }
 
-// GivenUp is a reply that is kept as undeliverable.
+// GivenUp is a reply that is stored as undeliverable.
 type GivenUp struct {
 	Outgoing
 	Failed time.Time
 }
 
-// GivenUp returns up to limit such replies with ids below before, newest first.
+// GivenUp returns up to limit undeliverable replies with ids below before, newest first.
 func (q Queries) GivenUp(bot chat.BotID, before int64, limit int) ([]GivenUp, error) {
 	scan := func(g *GivenUp) []any { return append(scanOutgoing(&g.Outgoing), (*millis)(&g.Failed)) }
 	return all(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
 		WHERE failed_at IS NOT NULL AND id < $1 AND $2 IN ('', bot) ORDER BY id DESC LIMIT $3`, before, bot, limit)
 }
 
-// Activity sums the ended turns that were asked for in one quarter of an hour, which no time zone divides.
+// Activity sums the ended turns that were requested in one quarter of an hour.
+// Every time zone's offset is a whole number of quarter hours, so the sums add up to days in any zone.
 type Activity struct {
 	From                  time.Time
-	Turns, Failed, Tokens int
+	Turns int
+	Failed int
+	Tokens int
 }
 
-// Activity returns the quarters since a time that had any, in order.
+// Activity returns, in order, the quarter hours since a time in which any turn was requested.
 func (q Queries) Activity(bot chat.BotID, since time.Time) ([]Activity, error) {
 	scan := func(a *Activity) []any { return []any{(*millis)(&a.From), &a.Turns, &a.Failed, &a.Tokens} }
 	return all(q, scan, `SELECT asked / 900000 * 900000, count(*),
@@ -53,15 +57,15 @@ func (q Queries) Activity(bot chat.BotID, since time.Time) ([]Activity, error) {
 		GROUP BY 1 ORDER BY 1`, millis(since), bot)
 }
 
-// Share is the spending of one day, person, model or agent.
+// Share is the usage of one day, person, model or agent.
 type Share struct {
 	Key string
-	Bot chat.BotID // with a person
+	Bot chat.BotID // set only when the key is a person
 	Spending
 }
 
-// Shares sums spending from a day on by "day", "person", "model" or "agent".
-// It returns up to limit sums: days in order, and the others largest first.
+// Shares sums the usage since a day, grouped by "day", "person", "model" or "agent".
+// It returns up to limit sums: days in date order, and the other groups largest first.
 func (q Queries) Shares(by string, bot chat.BotID, since time.Time, limit int) ([]Share, error) {
 	scan := func(s *Share) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
 	return all(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,

@@ -9,38 +9,39 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// EveryConversation walks all conversations, by id.
+// EveryConversation iterates over all conversations, in id order.
 func (q Queries) EveryConversation() iter.Seq2[Conversation, error] {
 	return paged(func(last Conversation) ([]Conversation, error) {
 		return all(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id > $1 ORDER BY id LIMIT 200`, last.ID)
 	})
 }
 
-// ExpireTurns deletes the turns of c that ended before a time, and the branches that end in them. It counts the entries.
+// ExpireTurns deletes the turns of c that ended before a time, and the branches that end in them.
+// It returns how many entries it deleted.
 func (s *Store) ExpireTurns(ctx context.Context, c Conversation, before time.Time) (int, error) {
 	q := s.Read(ctx)
 	first, err := optional(one(q, scanTime, `SELECT at FROM entries WHERE conversation = $1 ORDER BY id LIMIT 1`, c.ID))
 	if err != nil || first.IsZero() || !first.Before(before) {
 		return 0, err
 	}
-	kept, err := one(q, scanValue[transcript.ID], `SELECT coalesce(nullif(turn, 0), id) FROM entries
+	firstKept, err := one(q, scanValue[transcript.ID], `SELECT coalesce(nullif(turn, 0), id) FROM entries
 		WHERE conversation = $1 AND (at >= $2 OR turn = $3 AND turn <> 0) ORDER BY id LIMIT 1`, c.ID, millis(before), c.Turn)
 	if errors.Is(err, ErrNotFound) {
-		kept = c.LastEntry + 1
+		firstKept = c.LastEntry + 1
 	} else if err != nil {
 		return 0, err
 	}
-	if _, err := s.repeat(ctx, `DELETE FROM branches WHERE conversation = $1 AND head < $2`, c.ID, kept); err != nil {
+	if _, err := s.repeat(ctx, `DELETE FROM branches WHERE conversation = $1 AND head < $2`, c.ID, firstKept); err != nil {
 		return 0, err
 	}
-	return s.inBatches(ctx, func(tx *Tx) (int, error) { return tx.dropTurns(c.ID, kept) })
+	return s.inBatches(ctx, func(tx *Tx) (int, error) { return tx.dropTurns(c.ID, firstKept) })
 }
 
-// abandoned holds of conversation $1 if nothing has happened there since $2, and nothing is still to happen.
+// abandoned is true of conversation $1 if it has been inactive since $2 and has no open turn, due work or job.
 const abandoned = `id = $1 AND active_at < $2 AND turn = 0 AND due_at IS NULL
 	AND NOT EXISTS (SELECT 1 FROM schedules WHERE conversation = $1)`
 
-// Abandoned reports whether a conversation has been idle since a time, and has neither work nor a schedule.
+// Abandoned reports whether a conversation has been inactive since a time, and has no open turn, due work or job.
 func (q Queries) Abandoned(conversation int64, since time.Time) (bool, error) {
 	return one(q, scanValue[bool], `SELECT count(*) > 0 FROM conversations WHERE `+abandoned, conversation, millis(since))
 }

@@ -11,9 +11,10 @@ import (
 
 const (
 	jobColumns = `id, bot, person, name, conversation, chat, thread, direct, anchor, prompt, timetable, next_at, paused, failures`
-	// jobsKnown selects the jobs that an asker may see and change: in a direct chat all their own, and
-	// in a group their own of that group or, for an admin, anyone's. Its parameters are those of place, then Admin.
-	jobsKnown = `bot = $1 AND (person = $3 AND ($4 OR chat = $2) OR chat = $2 AND $5)`
+	// visibleJobs selects the jobs that a caller may see and change. In a direct chat those are all the caller's own.
+	// In a group they are the caller's own in that group, or for an admin everyone's in that group.
+	// Its arguments come from callerArgs, with Admin as $5.
+	visibleJobs = `bot = $1 AND (person = $3 AND ($4 OR chat = $2) OR chat = $2 AND $5)`
 )
 
 func scanJob(j *assistant.Job) []any {
@@ -30,24 +31,29 @@ func oneJob(q Queries, query string, args ...any) (assistant.Job, error) {
 	return j, err
 }
 
-// Jobs lists the jobs that the asker may see from where they are, oldest first.
-func (q Queries) Jobs(a assistant.Caller) ([]assistant.Job, error) {
-	return all(q, scanJob, `SELECT `+jobColumns+` FROM schedules WHERE `+jobsKnown+` ORDER BY id`, place(a, a.Admin)...)
+// Jobs lists the jobs that are visible to the caller, oldest first.
+func (q Queries) Jobs(caller assistant.Caller) ([]assistant.Job, error) {
+	return all(q, scanJob, `SELECT `+jobColumns+` FROM schedules WHERE `+visibleJobs+` ORDER BY id`, callerArgs(caller, caller.Admin)...)
 }
 
-// ChangeJob changes one of the jobs that Jobs lists and returns it as it then is, or returns assistant.ErrNotFound.
-// A job for one time that is resumed after its time runs at once.
-func (tx *Tx) ChangeJob(a assistant.Caller, id int64, change assistant.Change) (assistant.Job, error) {
-	j, err := oneJob(tx.Queries, `UPDATE schedules SET epoch = epoch WHERE `+jobsKnown+` AND id = $6 RETURNING `+jobColumns, place(a, a.Admin, id)...)
+// ChangeJob pauses, resumes or removes a job that is visible to the caller, and returns the changed job,
+// or [assistant.ErrNotFound]. A one-time job that is resumed after its time runs at once.
+func (tx *Tx) ChangeJob(caller assistant.Caller, id int64, change assistant.Change) (assistant.Job, error) {
+	j, err := oneJob(tx.Queries, `UPDATE schedules SET epoch = epoch WHERE `+visibleJobs+` AND id = $6 RETURNING `+jobColumns,
+		callerArgs(caller, caller.Admin, id)...)
 	switch {
 	case err != nil:
 		return j, err
 	case change == assistant.RemoveJob:
 		return j, tx.DeleteJob(j)
 	case change == assistant.PauseJob && j.Paused == "":
-		j.Paused, j.Next = assistant.OnRequest, time.Time{}
+		j.Paused = assistant.OnRequest
+		j.Next = time.Time{}
 	case change == assistant.ResumeJob && j.Paused != "":
-		if j.Paused, j.Failures, j.Next = "", 0, j.Timetable.Next(tx.now); j.Next.IsZero() {
+		j.Paused = ""
+		j.Failures = 0
+		j.Next = j.Timetable.Next(tx.now)
+		if j.Next.IsZero() {
 			j.Next = tx.now
 		}
 	default:
@@ -56,42 +62,45 @@ func (tx *Tx) ChangeJob(a assistant.Caller, id int64, change assistant.Change) (
 	return j, tx.SaveJob(j)
 }
 
-// LockJob returns a job, locked for the rest of the transaction, or assistant.ErrNotFound.
+// LockJob returns a job and locks it until the transaction ends, or returns [assistant.ErrNotFound].
 func (tx *Tx) LockJob(id int64) (assistant.Job, error) {
 	return oneJob(tx.Queries, `UPDATE schedules SET epoch = epoch WHERE id = $1 RETURNING `+jobColumns, id)
 }
 
 // LockClaimedJob is LockJob for the holder of a lease. It returns ErrLeaseLost if the job has been changed or claimed since.
 func (tx *Tx) LockClaimedJob(l Lease) (assistant.Job, error) {
-	j, err := one(tx.Queries, scanJob, `UPDATE schedules SET epoch = epoch WHERE id = $1 AND epoch = $2 RETURNING `+jobColumns, l.ID, l.Epoch)
+	j, err := one(tx.Queries, scanJob, `UPDATE schedules SET epoch = epoch WHERE id = $1 AND epoch = $2 RETURNING `+jobColumns,
+		l.ID, l.Epoch)
 	if errors.Is(err, ErrNotFound) {
 		err = ErrLeaseLost
 	}
 	return j, err
 }
 
-// SaveJob stores where a locked job stands. That ends any lease on it, and it is next claimed at j.Next.
+// SaveJob stores the state of a locked job. That ends any lease on the job, and makes it due at j.Next.
 func (tx *Tx) SaveJob(j assistant.Job) error {
-	return tx.exec(`UPDATE schedules SET conversation = $2, next_at = $3, due_at = $3, paused = $4, failures = $5, owner = NULL, epoch = epoch + 1
-		WHERE id = $1`, j.ID, j.Owner.Conversation, millis(j.Next), j.Paused, j.Failures)
+	return tx.exec(`UPDATE schedules SET conversation = $2, next_at = $3, due_at = $3, paused = $4, failures = $5,
+		owner = NULL, epoch = epoch + 1 WHERE id = $1`, j.ID, j.Owner.Conversation, millis(j.Next), j.Paused, j.Failures)
 }
 
-// PostponeJob releases a claimed job as it is, for another look after a pause.
+// PostponeJob releases a claimed job unchanged, and makes it due again after a pause.
 func (tx *Tx) PostponeJob(l Lease, pause time.Duration) error {
-	return fenced(tx.changes(`UPDATE schedules SET owner = NULL, due_at = $3 WHERE id = $1 AND epoch = $2`, l.ID, l.Epoch, millis(tx.now.Add(pause))))
+	return requireLease(tx.changes(`UPDATE schedules SET owner = NULL, due_at = $3 WHERE id = $1 AND epoch = $2`,
+		l.ID, l.Epoch, millis(tx.now.Add(pause))))
 }
 
 // DeleteJob deletes a locked job, and cancels a run of it that has not begun.
 func (tx *Tx) DeleteJob(j assistant.Job) error {
 	err := tx.exec(`UPDATE inbox SET state = $3, reason = 'unscheduled', settled_at = $4
-		WHERE conversation = $1 AND settled_at IS NULL AND job = $2 AND state = $5`, j.Owner.Conversation, j.ID, Cancelled, millis(tx.now), Waiting)
+		WHERE conversation = $1 AND settled_at IS NULL AND job = $2 AND state = $5`,
+		j.Owner.Conversation, j.ID, Cancelled, millis(tx.now), Waiting)
 	if err != nil {
 		return err
 	}
 	return tx.exec(`DELETE FROM schedules WHERE id = $1`, j.ID)
 }
 
-// HasOpenRun reports whether a job's last run is still waiting or at work.
+// HasOpenRun reports whether a job has a run that is still waiting or running.
 func (q Queries) HasOpenRun(j assistant.Job) (bool, error) {
 	count, err := one(q, scanValue[int], `SELECT count(*) FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND job = $2`,
 		j.Owner.Conversation, j.ID)
@@ -102,7 +111,7 @@ func (q Queries) jobByKey(key string) (assistant.Job, error) {
 	return oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE call_key = $1`, storable(key))
 }
 
-func (tx *Tx) addJob(key string, j assistant.Job, most int) (assistant.Job, error) {
+func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, error) {
 	o := j.Owner
 	if err := tx.serialize(fmt.Sprintf("schedules %s %s", o.Bot, o.Person)); err != nil {
 		return j, err
@@ -111,8 +120,11 @@ func (tx *Tx) addJob(key string, j assistant.Job, most int) (assistant.Job, erro
 		return earlier, err
 	}
 	count, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM schedules WHERE bot = $1 AND person = $2`, o.Bot, o.Person)
-	if err != nil || count >= most {
-		return j, cmp.Or(err, assistant.ErrFull)
+	if err != nil {
+		return j, err
+	}
+	if count >= limit {
+		return j, assistant.ErrFull
 	}
 	return oneJob(tx.Queries, `
 		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at)

@@ -2,14 +2,14 @@ package store
 
 import "gatewayd/internal/chat"
 
-// Sent is a message of a bot's own.
+// Sent is a message that a bot has sent.
 type Sent struct {
 	ID           int64
 	Message      chat.MessageID
 	ReplyKey     string
 	Conversation int64
 	Text         string
-	// Aside means that it went to a person, as an approver's copy of a card does, and not to a chat.
+	// Aside means that the message was addressed to a person and not to a chat, as an approver's copy of a card is.
 	Aside bool
 }
 
@@ -19,7 +19,7 @@ func scanSent(s *Sent) []any {
 	return []any{&s.ID, &s.Message, &s.ReplyKey, &s.Conversation, &s.Text, &s.Aside}
 }
 
-// RecordSent notes that a message shows a part of o. An edited message keeps its first reply's key.
+// RecordSent records that a platform message shows a part of o. An edited message keeps the key of the reply that created it.
 func (tx *Tx) RecordSent(o Outgoing, message chat.MessageID, p chat.Part) error {
 	return tx.exec(`INSERT INTO sent (bot, message_id, reply_key, conversation, text, aside, sent_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (bot, message_id) DO UPDATE SET text = excluded.text`,
@@ -46,7 +46,7 @@ func (tx *Tx) RecordFeedback(sent int64, r chat.Reaction) error {
 		sent, r.Person, storable(r.Emoji), millis(tx.now))
 }
 
-// PutBlob stores the content of a file that is to be sent.
+// PutBlob stores the content of an upload until it is sent.
 func (tx *Tx) PutBlob(conversation int64, id string, data []byte) error {
 	return tx.exec(`INSERT INTO blobs (id, conversation, data) VALUES ($1, $2, $3)`, id, conversation, data)
 }
@@ -56,5 +56,5 @@ func (q Queries) Blob(id string) ([]byte, error) {
 	return one(q, scanValue[[]byte], `SELECT data FROM blobs WHERE id = $1`, id)
 }
 
-// DeleteBlob forgets a file that has been sent.
+// DeleteBlob deletes the content of an upload.
 func (tx *Tx) DeleteBlob(id string) error { return tx.exec(`DELETE FROM blobs WHERE id = $1`, id) }

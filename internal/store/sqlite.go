@@ -17,22 +17,30 @@ import (
 	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
+// SQLiteFile is the name of the SQLite database in the data directory.
+const SQLiteFile = "gatewayd.db"
+
+// IsSQLiteFile reports whether name is that of the SQLite database, or of one of its journal and lock files.
+func IsSQLiteFile(name string) bool {
+	suffix, ok := strings.CutPrefix(name, SQLiteFile)
+	return ok && slices.Contains([]string{"", "-wal", "-shm", "-journal", ".lock"}, suffix)
+}
+
 const (
-	sqliteFile    = "gatewayd.db"
 	sqliteReaders = 4
-	// AUTOINCREMENT, because the id of a deleted row must never name another.
+	// sqliteSerial has AUTOINCREMENT so that the id of a deleted row is never given to another.
 	sqliteSerial = "INTEGER PRIMARY KEY AUTOINCREMENT"
 )
 
-// sqlite is one file, one writing connection and a pool of readers.
+// sqlite is the SQLite engine: one file, with one connection that writes and a pool that reads.
 type sqlite struct {
 	*committer
-	reads   *statements
+	reads   *statementCache
 	closers []func() error // in order of opening
 }
 
 func openSQLite(ctx context.Context, dir string) (*sqlite, error) {
-	path, err := filepath.Abs(filepath.Join(dir, sqliteFile))
+	path, err := filepath.Abs(filepath.Join(dir, SQLiteFile))
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +55,7 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	if err := s.lock(path); err != nil {
 		return err
 	}
-	steps, err := migrations(sqliteSerial)
+	migrations, err := loadMigrations(sqliteSerial)
 	if err != nil {
 		return err
 	}
@@ -55,17 +63,17 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := refuseNewer(version, steps); err != nil {
+	if err := refuseNewer(version, migrations); err != nil {
 		return err
 	}
 
-	writes, err := s.pool(path, 1, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
+	writes, err := s.openPool(path, 1, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
 		"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(memory)&_pragma=secure_delete(on)")
 	if err != nil {
 		return err
 	}
-	if version < steps[len(steps)-1].Version {
-		if err := migrate(ctx, writes, goose.DialectSQLite3, steps); err != nil {
+	if version < latestVersion(migrations) {
+		if err := migrate(ctx, writes, goose.DialectSQLite3, migrations); err != nil {
 			return err
 		}
 	}
@@ -73,29 +81,31 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	onConn := &statements{prepare: conn.PrepareContext}
-	s.committer = startCommitter(onConn)
-	s.closers = append(s.closers, conn.Close, onConn.close, s.stop)
+	writer := &statementCache{prepare: conn.PrepareContext}
+	s.committer = startCommitter(writer)
+	s.closers = append(s.closers, conn.Close, writer.close, s.stop)
 
-	reads, err := s.pool(path, sqliteReaders, "_pragma=query_only(true)&_pragma=cache_size(-512)")
+	reads, err := s.openPool(path, sqliteReaders, "_pragma=query_only(true)&_pragma=cache_size(-512)")
 	if err != nil {
 		return err
 	}
-	s.reads = &statements{prepare: reads.PrepareContext}
+	s.reads = &statementCache{prepare: reads.PrepareContext}
 	s.closers = append(s.closers, s.reads.close)
 	return nil
 }
 
-// lock takes the data directory for this process, and makes sure that the database file exists.
+// lock reserves the data directory for this process, and creates the database file if it is missing.
 func (s *sqlite) lock(path string) error {
 	lock := flock.New(path + ".lock")
-	if locked, err := lock.TryLock(); err != nil {
+	locked, err := lock.TryLock()
+	if err != nil {
 		return err
-	} else if !locked {
+	}
+	if !locked {
 		return errors.New("another gatewayd is using it: stop that one, or give this one its own data_dir")
 	}
 	s.closers = append(s.closers, lock.Close)
-	// SQLite would make the file readable by all, and gives its journals the file's mode.
+	// SQLite would create the file readable by everyone. Its journals get the same mode as the file.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return err
@@ -103,7 +113,7 @@ func (s *sqlite) lock(path string) error {
 	return file.Close()
 }
 
-func (s *sqlite) pool(path string, size int, options string) (*sql.DB, error) {
+func (s *sqlite) openPool(path string, size int, options string) (*sql.DB, error) {
 	db, err := sql.Open("sqlite", sqliteURL(path, options))
 	if err != nil {
 		return nil, err
@@ -117,6 +127,18 @@ func (s *sqlite) pool(path string, size int, options string) (*sql.DB, error) {
 func sqliteURL(path, options string) string {
 	u := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_pragma=busy_timeout(10000)&" + options}
 	return u.String()
+}
+
+// existingSQLite returns the absolute path of the database in dataDir, or an error if there is none.
+func existingSQLite(dataDir string) (string, error) {
+	path, err := filepath.Abs(filepath.Join(dataDir, SQLiteFile))
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("found no database in data_dir: %w", err)
+	}
+	return path, nil
 }
 
 // sqliteVersion reads the schema's version through a connection that cannot change the file.
@@ -138,11 +160,11 @@ func (s *sqlite) reader() querier { return s.reads }
 
 func (s *sqlite) now() time.Time { return time.Now() }
 
-// serialize has nothing to do: there is one writer.
+// serialize does nothing, because SQLite runs one write at a time.
 func (s *sqlite) serialize(context.Context, querier, string) error { return nil }
 
-// announce has nothing to do: there is one process.
-func (s *sqlite) announce(context.Context, querier, []Notice) error { return nil }
+// broadcast does nothing, because only one process uses the file.
+func (s *sqlite) broadcast(context.Context, querier, []Notice) error { return nil }
 
 func (s *sqlite) ping(ctx context.Context) error {
 	_, err := one(Queries{ctx: ctx, db: s.reads}, scanValue[int], `SELECT count(*) FROM probe`)
@@ -150,58 +172,32 @@ func (s *sqlite) ping(ctx context.Context) error {
 }
 
 func (s *sqlite) close() (err error) {
-	for len(s.closers) > 0 {
-		last := len(s.closers) - 1
-		err = errors.Join(err, s.closers[last]())
-		s.closers = s.closers[:last]
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
 	}
+	s.closers = nil
 	return err
 }
 
-// statements prepares each statement once. Statements are constants, so they are few.
-type statements struct {
-	prepare  func(context.Context, string) (*sql.Stmt, error)
-	prepared sync.Map // by text
-}
 
-func (s *statements) get(ctx context.Context, query string) (*sql.Stmt, error) {
-	if stmt, ok := s.prepared.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
+// Overwrite removes deleted data from the database's files, and reports whether it could.
+// SQLite zeroes what it deletes, but its write-ahead log keeps the old pages while a reader, such as
+// a backup, needs them. On PostgreSQL, whose files only the server can change, it reports false.
+func (s *Store) Overwrite(ctx context.Context) (done bool, err error) {
+	if _, ok := s.engine.(*sqlite); !ok {
+		return false, nil
 	}
-	stmt, err := s.prepare(ctx, strings.ReplaceAll(query, "{skip}", ""))
+	path, err := one(s.Read(ctx), scanValue[string], `SELECT file FROM pragma_database_list WHERE name = 'main'`)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	if first, raced := s.prepared.LoadOrStore(query, stmt); raced {
-		return first.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
-}
-
-func (s *statements) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	stmt, err := s.get(ctx, query)
+	db, err := sql.Open("sqlite", sqliteURL(path, "mode=rw"))
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	return stmt.ExecContext(ctx, args...)
-}
-
-// QueryContext does not interrupt a query that has begun. Queries are short, and
-// the driver pays for interruption with a goroutine each and, once used, the connection.
-func (s *statements) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	stmt, err := s.get(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.QueryContext(context.WithoutCancel(ctx), args...)
-}
-
-func (s *statements) close() (err error) {
-	for _, stmt := range s.prepared.Range {
-		err = errors.Join(err, stmt.(*sql.Stmt).Close())
-	}
-	return err
+	defer db.Close()
+	// The timeout is short because writers are blocked while the checkpoint waits for readers.
+	var busy, logged, moved int
+	err = db.QueryRowContext(ctx, `PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+	return err == nil && busy == 0, err
 }

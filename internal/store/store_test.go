@@ -104,7 +104,7 @@ func claim(t *testing.T, s *Store, want int) []Conversation {
 func TestSQLiteNewerDatabaseIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
 	check(t, openAt(t, dir).Close())
-	path := filepath.Join(dir, sqliteFile)
+	path := filepath.Join(dir, SQLiteFile)
 	db, err := sql.Open("sqlite", path)
 	check(t, err)
 	_, err = db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`)
@@ -124,8 +124,8 @@ func TestSQLiteNewerDatabaseIsRefusedUntouched(t *testing.T) {
 
 func TestSQLiteFileThatIsNoDatabaseIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, sqliteFile), bytes.Repeat([]byte("junk"), 1024), 0o600))
-	if _, err := Open(t.Context(), dir, Config{}); err == nil || !strings.Contains(err.Error(), sqliteFile) {
+	check(t, os.WriteFile(filepath.Join(dir, SQLiteFile), bytes.Repeat([]byte("junk"), 1024), 0o600))
+	if _, err := Open(t.Context(), dir, Config{}); err == nil || !strings.Contains(err.Error(), SQLiteFile) {
 		t.Fatalf("Open: %v", err)
 	}
 }
@@ -147,7 +147,7 @@ func TestSQLiteFilesArePrivateAndDurableInAnyFolder(t *testing.T) {
 	for _, file := range files {
 		info, err := file.Info()
 		check(t, err)
-		if !strings.HasPrefix(file.Name(), sqliteFile) || info.Mode().Perm() != 0o600 {
+		if !strings.HasPrefix(file.Name(), SQLiteFile) || info.Mode().Perm() != 0o600 {
 			t.Errorf("%s has mode %v", file.Name(), info.Mode())
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Payer says whose tokens are counted.
+// A Payer identifies whom a model call's tokens are counted against.
 type Payer struct {
 	Agent        string
 	Bot          chat.BotID
@@ -15,7 +15,7 @@ type Payer struct {
 	Conversation int64
 }
 
-// Spending sums model calls.
+// Spending is the total usage and cost of some model calls.
 type Spending struct {
 	transcript.Usage
 	Requests int
@@ -31,13 +31,13 @@ func scanSpending(s *Spending) []any {
 
 func (q Queries) today() string { return q.now.Local().Format(time.DateOnly) }
 
-// Tomorrow is when the daily sums start again.
+// Tomorrow returns the next local midnight, when the daily totals start again.
 func (q Queries) Tomorrow() time.Time {
 	year, month, day := q.now.Local().Date()
 	return time.Date(year, month, day+1, 0, 0, 0, 0, time.Local)
 }
 
-// Spend counts one model call against today and against the open turn.
+// Spend adds one model call to today's totals and to the open turn's.
 func (tx *Tx) Spend(p Payer, model string, u transcript.Usage, cost float64) error {
 	err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost)
 		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10)

@@ -12,22 +12,22 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Listed is a conversation in a list of them.
+// Listed is a conversation in a list, with how it matches the search.
 type Listed struct {
 	Conversation
 	Active time.Time
-	// Named means that the search's text is the id of its chat or of someone who wrote there.
+	// Named means that the search text is the id of the conversation's chat, or of someone who wrote in it.
 	Named bool
-	// MayMention means that [Queries.Mentions] could find the search's text.
+	// MayMention means that [Queries.Mentions] yields at least one entry for the search text.
 	MayMention bool
 }
 
-// Browsing narrows a list of conversations. Its empty fields do not.
+// Browsing selects the conversations to list. An empty field matches all.
 type Browsing struct {
 	Bot    chat.BotID
 	Chat   chat.ChatID
 	Search string
-	// Before is the conversation that the list goes on from. Only its ID and Active count.
+	// Before is the last conversation of the previous page. Only its ID and Active are used.
 	Before Listed
 }
 
@@ -35,13 +35,13 @@ func scanListed(l *Listed) []any {
 	return append(scanConversation(&l.Conversation), (*millis)(&l.Active), &l.Named, &l.MayMention)
 }
 
-// Listed returns one conversation as a list has it.
+// Listed returns one conversation in the form that Browse gives.
 func (q Queries) Listed(id int64) (Listed, error) {
 	return one(q, scanListed, `SELECT `+conversationColumns+`, active_at, FALSE, FALSE FROM conversations WHERE id = $1`, id)
 }
 
-// Browse walks conversations, the most recently active first. A search leaves none
-// out, so that whoever runs out of time for it knows how far it got.
+// Browse iterates over conversations, the most recently active first. A search marks the matches but
+// still yields every conversation, so that a caller who runs out of time knows where to continue.
 func (q Queries) Browse(b Browsing) iter.Seq2[Listed, error] {
 	return paged(func(last Listed) ([]Listed, error) {
 		if last.ID == 0 {
@@ -58,12 +58,12 @@ func (q Queries) Browse(b Browsing) iter.Seq2[Listed, error] {
 					WHERE e.conversation = c.id AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
 			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($1, $2) AND $3 IN ('', bot) AND $4 IN ('', chat)
 				ORDER BY active_at DESC, id DESC LIMIT 64) c
-			ORDER BY active_at DESC, id DESC`, before, last.ID, b.Bot, b.Chat, b.Search, looselyContaining(b.Search))
+			ORDER BY active_at DESC, id DESC`, before, last.ID, b.Bot, b.Chat, b.Search, containsPattern(b.Search))
 	})
 }
 
-// Mentions walks a conversation's entries that may hold text in any letter case, newest first.
-// No entry that does is left out, whatever the language: there are no tokens, only characters.
+// Mentions iterates over a conversation's entries that may contain text, ignoring case, newest first. It compares
+// characters and not words, so it misses no entry in any language, but the caller must check each one.
 func (q Queries) Mentions(conversation int64, text string) iter.Seq2[transcript.Entry, error] {
 	return paged(func(last transcript.Entry) ([]transcript.Entry, error) {
 		if last.ID == 0 {
@@ -71,14 +71,14 @@ func (q Queries) Mentions(conversation int64, text string) iter.Seq2[transcript.
 		}
 		return all(q, scanEntry, `SELECT id, turn, at, body FROM entries
 			WHERE conversation = $1 AND id < $2 AND lower(body) LIKE $3 ESCAPE '!' ORDER BY id DESC LIMIT 8`,
-			conversation, last.ID, looselyContaining(text))
+			conversation, last.ID, containsPattern(text))
 	})
 }
 
-// looselyContaining is a LIKE pattern for lowered JSON that holds text. The engines
-// agree on the case of ASCII alone, so any other letter that has one matches anything.
-func looselyContaining(text string) string {
-	encoded, _ := json.Marshal(text) // any string can be
+// containsPattern returns a LIKE pattern that matches lower-cased JSON containing text. The engines
+// agree only on the case of ASCII letters, so any other letter that has a case becomes a wildcard.
+func containsPattern(text string) string {
+	encoded, _ := json.Marshal(text) // encoding a string cannot fail
 	pattern := []rune{'%'}
 	for _, r := range strings.ToLower(string(encoded[1 : len(encoded)-1])) {
 		switch {
@@ -93,8 +93,3 @@ func looselyContaining(text string) string {
 	return string(pattern) + "%"
 }
 
-// Idle reports whether a conversation has no open turn, no holder and nothing waiting.
-func (q Queries) Idle(conversation int64) (bool, error) {
-	return one(q, scanValue[bool], `SELECT turn = 0 AND owner IS NULL
-		AND NOT EXISTS (SELECT 1 FROM inbox WHERE conversation = $1 AND settled_at IS NULL) FROM conversations WHERE id = $1`, conversation)
-}

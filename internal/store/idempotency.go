@@ -8,27 +8,29 @@ import (
 	"time"
 )
 
-// requestLifetime is how long an idempotency key is remembered, at least.
+// requestLifetime is the least time for which an idempotency key is stored.
 const requestLifetime = 7 * 24 * time.Hour
 
-// ErrKeyReused means that an idempotency key has come before, with another request.
+// ErrKeyReused means that an idempotency key was already used with a different request.
 var ErrKeyReused = errors.New("the idempotency key was used for another request")
 
-// Once records a request under an idempotency key, and reports whether it is
-// the first. The id is random, and the same for the request's repeats.
+// Once records a request under an idempotency key, and reports whether the key is new.
+// The id is random, and every repeat of the request gets the same one.
 func (tx *Tx) Once(key string, request []byte) (id string, first bool, err error) {
 	type row struct{ digest, id string }
 	key = fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
 	given := row{fmt.Sprintf("%x", sha256.Sum256(request)), rand.Text()}
-	kept, err := one(tx.Queries, func(r *row) []any { return []any{&r.digest, &r.id} },
+	stored, err := one(tx.Queries, func(r *row) []any { return []any{&r.digest, &r.id} },
 		`INSERT INTO requests (request_key, digest, id, at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (request_key) DO UPDATE SET at = excluded.at RETURNING digest, id`, key, given.digest, given.id, millis(tx.now))
 	if err != nil {
 		return "", false, err
 	}
-	if kept.digest != given.digest {
+	if stored.digest != given.digest {
 		return "", false, ErrKeyReused
 	}
-	return kept.id, kept == given, tx.exec(`DELETE FROM requests WHERE request_key IN (
+	// Each request also deletes a few expired keys, so the table needs no other clean-up.
+	err = tx.exec(`DELETE FROM requests WHERE request_key IN (
 		SELECT request_key FROM requests WHERE at < $1 LIMIT 16 {skip})`, millis(tx.now.Add(-requestLifetime)))
+	return stored.id, stored == given, err
 }

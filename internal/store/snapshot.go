@@ -12,9 +12,9 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// snapshot writes the database as it is at one moment to a new SQLite file. It
-// holds up no writer and migrates nothing, so it may run beside any daemon that is not newer.
-func snapshot(ctx context.Context, dataDir string, config Config, path string) error {
+// Snapshot writes the database, as it is at one moment, to a new SQLite file at path. It blocks no writer
+// and migrates nothing, so it may run while a daemon of this or an older version is serving.
+func Snapshot(ctx context.Context, dataDir string, config Config, path string) error {
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func snapshotSQLite(ctx context.Context, dataDir, path string) error {
 }
 
 func snapshotPostgres(ctx context.Context, config *pgx.ConnConfig, path string) error {
-	server := singleConnection(config)
+	server := openSingleSession(config)
 	defer server.Close()
 	tx, err := server.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
@@ -59,25 +59,25 @@ func snapshotPostgres(ctx context.Context, config *pgx.ConnConfig, path string) 
 		return err
 	}
 	source := Queries{ctx: ctx, db: tx}
-	steps, err := stepsTaken(source)
+	migrations, err := appliedMigrations(source)
 	if err != nil {
 		return err
 	}
 
-	file, err := sql.Open("sqlite", sqliteURL(path, "_pragma=synchronous(off)")) // it is the archive that gets synced
+	file, err := sql.Open("sqlite", sqliteURL(path, "_pragma=synchronous(off)")) // the caller syncs what it makes of the file
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := migrate(ctx, file, goose.DialectSQLite3, steps); err != nil {
+	if err := migrate(ctx, file, goose.DialectSQLite3, migrations); err != nil {
 		return err
 	}
 	return exportTables(source, file)
 }
 
-// stepsTaken returns the migrations that give a SQLite file the schema of this PostgreSQL database.
-func stepsTaken(source Queries) ([]*goose.Migration, error) {
-	steps, err := migrations(sqliteSerial)
+// appliedMigrations returns the migrations that give a SQLite file the schema of this PostgreSQL database.
+func appliedMigrations(source Queries) ([]*goose.Migration, error) {
+	migrations, err := loadMigrations(sqliteSerial)
 	if err != nil {
 		return nil, err
 	}
@@ -88,10 +88,10 @@ func stepsTaken(source Queries) ([]*goose.Migration, error) {
 	if version == 0 {
 		return nil, errors.New("no gatewayd has served from it")
 	}
-	if err := refuseNewer(version, steps); err != nil {
+	if err := refuseNewer(version, migrations); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(steps, func(step *goose.Migration) bool { return step.Version > version }), nil
+	return slices.DeleteFunc(migrations, func(m *goose.Migration) bool { return m.Version > version }), nil
 }
 
 func exportTables(source Queries, file *sql.DB) error {
@@ -100,24 +100,29 @@ func exportTables(source Queries, file *sql.DB) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // a file that was not committed is thrown away
-	target := Queries{ctx: source.ctx, db: tx}
-	tables, err := discoverTables(target)
+	tables, err := discoverTables(Queries{ctx: source.ctx, db: tx})
 	if err != nil {
 		return err
 	}
 	for _, t := range tables {
-		err := exportRows(source, tx, t)
-		if err == nil && t.serial != "" {
-			err = exportSequence(source, tx, t)
-		}
-		if err == nil {
-			_, err = t.verify(source, target)
-		}
-		if err != nil {
+		if err := exportTable(source, tx, t); err != nil {
 			return fmt.Errorf("table %s: %w", t.name, err)
 		}
 	}
 	return tx.Commit()
+}
+
+func exportTable(source Queries, tx *sql.Tx, t table) error {
+	if err := exportRows(source, tx, t); err != nil {
+		return err
+	}
+	if t.serial != "" {
+		if err := exportSequence(source, tx, t); err != nil {
+			return err
+		}
+	}
+	_, err := t.verify(source, Queries{ctx: source.ctx, db: tx})
+	return err
 }
 
 func exportRows(source Queries, tx *sql.Tx, t table) error {
@@ -134,7 +139,7 @@ func exportRows(source Queries, tx *sql.Tx, t table) error {
 	defer rows.Close()
 	for {
 		values, err := t.next(rows)
-		if values == nil {
+		if err != nil || values == nil {
 			return err
 		}
 		if _, err := insert.Exec(values...); err != nil {
@@ -143,7 +148,7 @@ func exportRows(source Queries, tx *sql.Tx, t table) error {
 	}
 }
 
-// exportSequence keeps the ids of deleted rows from being given again.
+// exportSequence copies the table's id counter, so that the id of a deleted row is not assigned again.
 func exportSequence(source Queries, tx *sql.Tx, t table) error {
 	sequence, err := one(source, scanValue[string], `SELECT pg_get_serial_sequence($1, $2)`, quoted(t.name), t.serial)
 	if err != nil {

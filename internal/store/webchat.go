@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"gatewayd/internal/chat"
+)
+
+// WebChat stores the posts and drafts that the web chats show. All replicas share them.
+type WebChat struct{ store *Store }
+
+// WebChat returns the storage of the web chats.
+func (s *Store) WebChat() WebChat { return WebChat{s} }
+
+const postColumns = `id, post_key, at, body`
+
+func scanPost(p *chat.Post) []any { return []any{&p.ID, &p.Key, (*millis)(&p.At), document{p}} }
+
+// Add stores a post and the content of its file, unless the chat already has a post with that key,
+// and returns the stored post. It also removes the chat's draft if that has the id draft.
+func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, draft chat.PreviewState) (chat.Post, error) {
+	return writeAndReturn(ctx, w.store, func(tx *Tx) (chat.Post, error) {
+		// A chat's posts must commit in the order of their ids, or a reader that asks for later ids would miss one.
+		if err := tx.serialize("board " + string(in)); err != nil {
+			return chat.Post{}, err
+		}
+		if err := tx.endDraft(in, draft); err != nil {
+			return chat.Post{}, err
+		}
+		err := tx.exec(`INSERT INTO posts (chat, post_key, at, body, file) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (chat, post_key) DO NOTHING`, in, p.Key, millis(tx.now), document{p}, file)
+		if err != nil {
+			return chat.Post{}, err
+		}
+		return one(tx.Queries, scanPost, `SELECT `+postColumns+` FROM posts WHERE chat = $1 AND post_key = $2`, in, p.Key)
+	})
+}
+
+// Posts returns up to limit of a chat's posts with ids above after, in order.
+func (w WebChat) Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error) {
+	return all(w.store.Read(ctx), scanPost, `SELECT `+postColumns+` FROM posts
+		WHERE chat = $1 AND id > $2 ORDER BY id LIMIT $3`, in, after, limit)
+}
+
+// Rewind returns the id to give Posts in order to get a chat's latest n posts.
+func (w WebChat) Rewind(ctx context.Context, in chat.ChatID, n int) (int64, error) {
+	return optional(one(w.store.Read(ctx), scanValue[int64],
+		`SELECT id FROM posts WHERE chat = $1 ORDER BY id DESC LIMIT 1 OFFSET $2`, in, n))
+}
+
+// File returns the name and content of a post's file.
+func (w WebChat) File(ctx context.Context, in chat.ChatID, id int64) (chat.Upload, error) {
+	var post chat.Post
+	file, err := one(w.store.Read(ctx), func(u *chat.Upload) []any { return []any{document{&post}, &u.Data} },
+		`SELECT body, file FROM posts WHERE chat = $1 AND id = $2`, in, id)
+	if err != nil {
+		return chat.Upload{}, err
+	}
+	if post.FileName == "" {
+		return chat.Upload{}, ErrNotFound
+	}
+	file.Name = post.FileName
+	return file, nil
+}
+
+// SaveDraft replaces the chat's draft with d.
+func (w WebChat) SaveDraft(ctx context.Context, in chat.ChatID, d chat.Draft) error {
+	return w.store.Write(ctx, func(tx *Tx) error {
+		tx.notify(Notice{Board: in})
+		return tx.exec(`INSERT INTO drafts (chat, id, body) VALUES ($1, $2, $3)
+			ON CONFLICT (chat) DO UPDATE SET id = excluded.id, body = excluded.body`, in, d.ID, document{d})
+	})
+}
+
+// Draft returns a chat's draft. The result has no ID if there is none.
+func (w WebChat) Draft(ctx context.Context, in chat.ChatID) (chat.Draft, error) {
+	return optional(one(w.store.Read(ctx), func(d *chat.Draft) []any { return []any{&d.ID, document{d}} },
+		`SELECT id, body FROM drafts WHERE chat = $1`, in))
+}
+
+// EndDraft removes a chat's draft, unless another has replaced it.
+func (w WebChat) EndDraft(ctx context.Context, in chat.ChatID, id chat.PreviewState) error {
+	return w.store.Write(ctx, func(tx *Tx) error { return tx.endDraft(in, id) })
+}
+
+func (tx *Tx) endDraft(in chat.ChatID, id chat.PreviewState) error {
+	tx.notify(Notice{Board: in})
+	return tx.exec(`DELETE FROM drafts WHERE chat = $1 AND id = $2`, in, id)
+}
+
+// Watch calls fn when any replica changes a chat, until cancel is called. A call may be lost or repeated. fn must not block.
+func (w WebChat) Watch(fn func(chat.ChatID)) (cancel func()) {
+	return w.store.Subscribe(func(n Notice) {
+		if n.Board != "" {
+			fn(n.Board)
+		}
+	})
+}
