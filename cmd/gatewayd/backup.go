@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gatewayd/internal/store"
+	"gatewayd/internal/store/backup"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -28,7 +28,7 @@ func newBackupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options := store.BackupOptions{File: args[0], DataDir: cfg.DataDir, Config: cfg.Store, Workspaces: map[string]string{}}
+		options := backup.Options{File: args[0], DataDir: cfg.DataDir, Config: cfg.Store, Workspaces: map[string]string{}}
 		for name, agent := range cfg.Agents {
 			if agent.Workspace != "" {
 				options.Workspaces[name] = agent.Workspace
@@ -36,7 +36,7 @@ func newBackupCommand() *cobra.Command {
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt) // to remove the unfinished file
 		defer stop()
-		report, err := store.Backup(ctx, options)
+		report, err := backup.Create(ctx, options)
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func newBackupCommand() *cobra.Command {
 	return cmd
 }
 
-func describeBackup(options store.BackupOptions, report store.BackupReport) string {
+func describeBackup(options backup.Options, report backup.Report) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Wrote %s: the database and %d other file(s). To restore, unpack it into an empty data_dir.\n", options.File, report.Files)
 	for _, agent := range slices.Sorted(maps.Keys(report.Moved)) {

@@ -15,23 +15,23 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// askers are people in their direct chats and in groups. A direct chat has its person's id, as on Telegram.
-var askers = map[string]assistant.Caller{
-	"ann":                 {Bot: "main", Person: "ann", Chat: "ann", Direct: true},
-	"ann in sales":        {Bot: "main", Person: "ann", Chat: "sales"},
-	"ann in legal":        {Bot: "main", Person: "ann", Chat: "legal"},
-	"ann at another bot":  {Bot: "other", Person: "ann", Chat: "ann", Direct: true},
-	"bob":                 {Bot: "main", Person: "bob", Chat: "bob", Direct: true},
-	"bob in sales":        {Bot: "main", Person: "bob", Chat: "sales"},
-	"the admin":           {Bot: "main", Person: "root", Chat: "root", Direct: true, Admin: true},
-	"the admin in sales":  {Bot: "main", Person: "root", Chat: "sales", Admin: true},
-	"bob in a like-named": {Bot: "main", Person: "bob", Chat: "root"},
+// callers are people in their direct chats and in groups. A direct chat has its person's id, as on Telegram.
+var callers = map[string]assistant.Caller{
+	"ann":                   {Bot: "main", Person: "ann", Chat: "ann", Direct: true},
+	"ann in sales":          {Bot: "main", Person: "ann", Chat: "sales"},
+	"ann in legal":          {Bot: "main", Person: "ann", Chat: "legal"},
+	"ann at another bot":    {Bot: "other", Person: "ann", Chat: "ann", Direct: true},
+	"bob":                   {Bot: "main", Person: "bob", Chat: "bob", Direct: true},
+	"bob in sales":          {Bot: "main", Person: "bob", Chat: "sales"},
+	"the admin":             {Bot: "main", Person: "root", Chat: "root", Direct: true, Admin: true},
+	"the admin in sales":    {Bot: "main", Person: "root", Chat: "sales", Admin: true},
+	"bob in the group root": {Bot: "main", Person: "bob", Chat: "root"},
 }
 
-// reaches checks what each asker finds, as sorted words. One who is not named must find nothing.
-func reaches(t *testing.T, want map[string]string, find func(assistant.Caller) []string) {
+// expectVisible checks what each caller finds, as sorted words. A caller who is not in want must find nothing.
+func expectVisible(t *testing.T, want map[string]string, find func(assistant.Caller) []string) {
 	t.Helper()
-	for name, a := range askers {
+	for name, a := range callers {
 		if got := strings.Join(slices.Sorted(slices.Values(find(a))), " "); got != want[name] {
 			t.Errorf("%s finds %q, want %q", name, got, want[name])
 		}
@@ -43,20 +43,21 @@ func TestFactsAreKnownOnlyInTheirScope(t *testing.T) {
 	m := open(t).Memories()
 	remember := func(who string, scope assistant.Scope, text string, want error) int64 {
 		t.Helper()
-		id, err := m.Remember(t.Context(), askers[who], text, assistant.Fact{Scope: scope, Text: text}, 5)
+		id, err := m.Remember(t.Context(), callers[who], text, assistant.Fact{Scope: scope, Text: text}, 5)
 		if !errors.Is(err, want) {
 			t.Fatalf("%s, %s: got %v, want %v", who, scope, err, want)
 		}
 		return id
 	}
-	own, shared := remember("ann", assistant.Personal, "ann's", nil), remember("the admin", assistant.Shared, "all", nil)
+	own := remember("ann", assistant.Personal, "ann's", nil)
+	shared := remember("the admin", assistant.Shared, "all", nil)
 	remember("the admin", assistant.Personal, "root's", nil)
 	remember("ann in sales", assistant.InChat, "sales", nil)
 	remember("ann in sales", assistant.Personal, "x", assistant.ErrForbidden)
 	remember("ann", assistant.Shared, "x", assistant.ErrForbidden)
 	remember("the admin", "world", "x", assistant.ErrForbidden)
 
-	for name, a := range askers {
+	for name, a := range callers {
 		if err := m.Forget(t.Context(), a, shared); !a.Admin && err == nil {
 			t.Errorf("%s forgot the shared fact", name)
 		}
@@ -65,9 +66,9 @@ func TestFactsAreKnownOnlyInTheirScope(t *testing.T) {
 			t.Errorf("%s reached ann's fact", name)
 		}
 	}
-	reaches(t, map[string]string{
+	expectVisible(t, map[string]string{
 		"ann": "all ann's", "ann in sales": "all sales", "ann in legal": "all", "bob": "all", "bob in sales": "all sales",
-		"the admin": "all root's", "the admin in sales": "all sales", "bob in a like-named": "all",
+		"the admin": "all root's", "the admin in sales": "all sales", "bob in the group root": "all",
 	}, func(a assistant.Caller) (texts []string) {
 		facts, err := m.Facts(t.Context(), a)
 		check(t, err)
@@ -84,14 +85,15 @@ func jobOf(a assistant.Caller, prompt string, next time.Time) assistant.Job {
 
 func TestLimitsHoldAgainstRacingAndRepeatedCalls(t *testing.T) {
 	t.Parallel()
-	const most = 3
-	s, ann := open(t), askers["ann"]
+	const limit = 3
+	s := open(t)
+	ann := callers["ann"]
 	var wg sync.WaitGroup
 	for n := range 16 {
 		key := fmt.Sprint("call\x00", n/2)
 		wg.Go(func() {
-			_, factErr := s.Memories().Remember(t.Context(), ann, key, assistant.Fact{Scope: assistant.Personal, Text: rand.Text()}, most)
-			_, jobErr := s.Schedules().Add(t.Context(), key, jobOf(ann, key, s.Now()), most)
+			_, factErr := s.Memories().Remember(t.Context(), ann, key, assistant.Fact{Scope: assistant.Personal, Text: rand.Text()}, limit)
+			_, jobErr := s.Schedules().Add(t.Context(), key, jobOf(ann, key, s.Now()), limit)
 			for _, err := range []error{factErr, jobErr} {
 				if err != nil && !errors.Is(err, assistant.ErrFull) {
 					t.Error(err)
@@ -102,7 +104,8 @@ func TestLimitsHoldAgainstRacingAndRepeatedCalls(t *testing.T) {
 	wg.Wait()
 	facts, factErr := s.Memories().Facts(t.Context(), ann)
 	jobs, jobErr := s.Schedules().Jobs(t.Context(), ann)
-	if check(t, errors.Join(factErr, jobErr)); len(facts) != most || len(jobs) != most {
+	check(t, errors.Join(factErr, jobErr))
+	if len(facts) != limit || len(jobs) != limit {
 		t.Errorf("%d facts and %d jobs were kept", len(facts), len(jobs))
 	}
 }
@@ -112,12 +115,12 @@ func TestJobsAreReachedOnlyByTheirOwnerOrTheirGroupsAdmin(t *testing.T) {
 	s := open(t)
 	var ids []int64
 	for prompt, who := range map[string]string{"private": "ann", "public": "ann in sales"} {
-		job, err := s.Schedules().Add(t.Context(), prompt, jobOf(askers[who], prompt, s.Now()), 5)
+		job, err := s.Schedules().Add(t.Context(), prompt, jobOf(callers[who], prompt, s.Now()), 5)
 		check(t, err)
 		ids = append(ids, job.ID)
 	}
 	want := map[string]string{"ann": "private public", "ann in sales": "public", "the admin in sales": "public"}
-	reaches(t, want, func(a assistant.Caller) (prompts []string) {
+	expectVisible(t, want, func(a assistant.Caller) (prompts []string) {
 		jobs, err := s.Schedules().Jobs(t.Context(), a)
 		check(t, err)
 		for _, job := range jobs {
@@ -125,7 +128,7 @@ func TestJobsAreReachedOnlyByTheirOwnerOrTheirGroupsAdmin(t *testing.T) {
 		}
 		return prompts
 	})
-	reaches(t, want, func(a assistant.Caller) (prompts []string) {
+	expectVisible(t, want, func(a assistant.Caller) (prompts []string) {
 		for _, id := range ids {
 			if job, err := s.Schedules().Change(t.Context(), a, id, assistant.PauseJob); !errors.Is(err, assistant.ErrNotFound) {
 				check(t, err)
@@ -138,7 +141,8 @@ func TestJobsAreReachedOnlyByTheirOwnerOrTheirGroupsAdmin(t *testing.T) {
 
 func TestADueJobHasOneHolderUntilItIsChanged(t *testing.T) {
 	t.Parallel()
-	s, ann := open(t), askers["ann"]
+	s := open(t)
+	ann := callers["ann"]
 	job, err := s.Schedules().Add(t.Context(), "key", jobOf(ann, "tea", s.Now().Add(-time.Minute)), 5)
 	check(t, err)
 	claims := make(chan DueJob, 8)
@@ -154,7 +158,8 @@ func TestADueJobHasOneHolderUntilItIsChanged(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); len(claims) != 1 {
+	wg.Wait()
+	if len(claims) != 1 {
 		t.Fatalf("it was claimed %d times", len(claims))
 	}
 	lease := (<-claims).Lease
@@ -176,7 +181,8 @@ func appendTo(t *testing.T, s *Store, key chat.ConversationKey, entries ...trans
 	t.Helper()
 	check(t, s.Write(t.Context(), func(tx *Tx) error {
 		c, err := tx.OpenConversation(key, "")
-		if id = c.ID; err == nil {
+		id = c.ID
+		if err == nil {
 			_, err = tx.Append(c.ID, entries...)
 		}
 		return err
@@ -184,29 +190,45 @@ func appendTo(t *testing.T, s *Store, key chat.ConversationKey, entries ...trans
 	return id
 }
 
-func words(text string) transcript.Entry { return transcript.Entry{User: &transcript.User{Text: text}} }
+func userEntry(text string) transcript.Entry {
+	return transcript.Entry{User: &transcript.User{Text: text}}
+}
 
-func TestSearchStaysInTheAskersChat(t *testing.T) {
+func TestSearchStaysInTheCallersChat(t *testing.T) {
 	t.Parallel()
 	s := open(t)
 	for text, key := range map[string]chat.ConversationKey{
 		"direct": {Chat: "ann"}, "group": {Chat: "sales"}, "topic": {Chat: "sales", Thread: "t"}, "bob's": {Chat: "sales", User: "bob"},
 	} {
 		key.Bot = "main"
-		entries := []transcript.Entry{words("明天的Q3发布会100%:" + text), {Result: &transcript.Result{Text: "q3发布会100%:output"}, Took: time.Hour}}
-		appendTo(t, s, key, append(entries, slices.Repeat([]transcript.Entry{words("发布会")}, searchPage)...)...)
+		entries := []transcript.Entry{
+			userEntry("明天的Q3发布会100%:" + text),
+			{Result: &transcript.Result{Text: "q3发布会100%:output"}, Took: time.Hour},
+		}
+		appendTo(t, s, key, append(entries, slices.Repeat([]transcript.Entry{userEntry("发布会")}, searchPage)...)...)
 	}
-	reaches(t, map[string]string{
+	expectVisible(t, map[string]string{
 		"ann": "direct", "ann in sales": "group topic", "bob in sales": "bob's group topic", "the admin in sales": "group topic",
 	}, func(a assistant.Caller) (texts []string) {
 		found, err := s.SearchHistory(t.Context(), a, assistant.Search{Words: []string{"发布", "q3", "0%"}, Limit: 5})
 		check(t, err)
-		for _, said := range found.Messages {
-			_, text, _ := strings.Cut(said.Text, ":")
+		for _, message := range found.Messages {
+			_, text, _ := strings.Cut(message.Text, ":")
 			texts = append(texts, text)
 		}
 		return texts
 	})
+}
+
+func TestSearchFindsAnAnswerThatLooksLikeAToolResult(t *testing.T) {
+	s := open(t)
+	answer := &transcript.Assistant{Text: "tea", Calls: []transcript.Call{{Opaque: []byte(`{"result":{}}`)}}}
+	appendTo(t, s, chat.ConversationKey{Bot: "main", Chat: "ann"}, userEntry(`{"result":{ tea`), transcript.Entry{Assistant: answer})
+	found, err := s.SearchHistory(t.Context(), callers["ann"], assistant.Search{Words: []string{"tea"}, Limit: 5})
+	check(t, err)
+	if len(found.Messages) != 2 {
+		t.Errorf("found %+v", found.Messages)
+	}
 }
 
 func TestErasingFactsTakesTheNotesThatShowedThem(t *testing.T) {
@@ -215,52 +237,48 @@ func TestErasingFactsTakesTheNotesThatShowedThem(t *testing.T) {
 	noteFrom := func(people ...string) transcript.Entry {
 		return transcript.Entry{Note: &transcript.Note{Heading: "Memory", From: people}}
 	}
-	entries := append(slices.Repeat([]transcript.Entry{noteFrom("bob", "ann")}, 70), noteFrom("anna"), noteFrom(), words("ann"))
+	entries := append(slices.Repeat([]transcript.Entry{noteFrom("bob", "ann")}, 70), noteFrom("anna"), noteFrom(), userEntry("ann"))
 	here := appendTo(t, s, chat.ConversationKey{Bot: "main", Chat: "bob"}, entries...)
 	elsewhere := appendTo(t, s, chat.ConversationKey{Bot: "other", Chat: "bob"}, noteFrom("ann"))
 	for _, who := range []string{"ann", "ann in sales", "bob", "ann at another bot"} {
-		_, factErr := s.Memories().Remember(t.Context(), askers[who], who, assistant.Fact{Scope: assistant.InChat, Text: who}, 5)
-		_, jobErr := s.Schedules().Add(t.Context(), who, jobOf(askers[who], who, s.Now()), 5)
+		_, factErr := s.Memories().Remember(t.Context(), callers[who], who, assistant.Fact{Scope: assistant.InChat, Text: who}, 5)
+		_, jobErr := s.Schedules().Add(t.Context(), who, jobOf(callers[who], who, s.Now()), 5)
 		check(t, errors.Join(factErr, jobErr))
 	}
 
 	facts, factErr := s.EraseFacts(t.Context(), "main", "ann")
 	jobs, jobErr := s.EraseJobs(t.Context(), "main", "ann")
-	if check(t, errors.Join(factErr, jobErr)); facts != 2 || jobs != 2 {
+	check(t, errors.Join(factErr, jobErr))
+	if facts != 2 || jobs != 2 {
 		t.Errorf("%d facts and %d jobs went", facts, jobs)
 	}
 	for conversation, want := range map[int64]int{here: 3, elsewhere: 1} {
 		left, err := one(s.Read(t.Context()), scanValue[int], `SELECT count(*) FROM entries WHERE conversation = $1`, conversation)
-		if check(t, err); left != want {
+		check(t, err)
+		if left != want {
 			t.Errorf("conversation %d has %d entries, want %d", conversation, left, want)
 		}
 	}
 }
 
 func TestAToolOfATurnThatWasTakenOverStoresNothing(t *testing.T) {
-	s, ctx := open(t), t.Context()
-	var c Conversation
-	check(t, s.Write(ctx, func(tx *Tx) (err error) {
-		if c, err = tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: "alice"}, ""); err == nil {
-			err = tx.Wake(c.ID)
-		}
-		if err == nil {
-			c, err = tx.ClaimConversation(c.ID)
-		}
-		return err
-	}))
-	asker := assistant.Caller{Bot: "main", Conversation: c.ID, Epoch: c.Epoch, Chat: "alice", Direct: true, Person: "alice"}
-	fact, job := assistant.Fact{Scope: assistant.Personal, Text: "tea"}, assistant.Job{Owner: asker, Prompt: "tea", Next: s.Now().Add(time.Hour)}
-	id, err := s.Memories().Remember(ctx, asker, "first", fact, 10)
+	s := open(t)
+	ctx := t.Context()
+	commitMessage(t, s, "alice", "m1")
+	c := claim(t, s, 1)[0]
+	caller := assistant.Caller{Bot: "main", Conversation: c.ID, Epoch: c.Epoch, Chat: "alice", Direct: true, Person: "alice"}
+	fact := assistant.Fact{Scope: assistant.Personal, Text: "tea"}
+	job := assistant.Job{Owner: caller, Prompt: "tea", Next: s.Now().Add(time.Hour)}
+	id, err := s.Memories().Remember(ctx, caller, "first", fact, 10)
 	check(t, err)
 	added, err := s.Schedules().Add(ctx, "first", job, 10)
 	check(t, err)
 
 	check(t, s.Fenced(ctx, c.Lease, func(tx *Tx) error { return tx.ReleaseAfterWork(c.ID) }))
-	_, remembering := s.Memories().Remember(ctx, asker, "late", fact, 10)
-	_, adding := s.Schedules().Add(ctx, "late", job, 10)
-	_, changing := s.Schedules().Change(ctx, asker, added.ID, "remove")
-	for i, err := range []error{remembering, s.Memories().Forget(ctx, asker, id), adding, changing} {
+	_, rememberErr := s.Memories().Remember(ctx, caller, "late", fact, 10)
+	_, addErr := s.Schedules().Add(ctx, "late", job, 10)
+	_, changeErr := s.Schedules().Change(ctx, caller, added.ID, "remove")
+	for i, err := range []error{rememberErr, s.Memories().Forget(ctx, caller, id), addErr, changeErr} {
 		if !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("write %d gave %v", i, err)
 		}

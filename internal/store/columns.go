@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"strings"
+	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
 )

@@ -51,7 +51,6 @@ func (q Queries) OperationIn(conversation int64) (Operation, error) {
 	return one(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE conversation = $1`, conversation)
 }
 
-
 // A Connection is an account that a person has linked, or something that they have installed.
 type Connection struct {
 	connections.Connection

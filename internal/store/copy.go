@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -32,12 +30,12 @@ func Copy(ctx context.Context, dataDir, url string) (counts []TableCount, err er
 	if err != nil {
 		return nil, err
 	}
-	if counts, err = copyTables(source, tables, primaryOnly(config)); err != nil {
+	counts, err = copyTables(source, tables, primaryOnly(config))
+	if err != nil {
 		return nil, fmt.Errorf("copy to %s: %w", describe(config), err)
 	}
 	return counts, nil
 }
-
 
 func copyTables(source Queries, tables []table, config *pgx.ConnConfig) ([]TableCount, error) {
 	ctx := source.ctx

@@ -25,7 +25,7 @@ type column struct {
 // discoverTables asks a SQLite database for its tables, in the order of their creation.
 func discoverTables(q Queries) ([]table, error) {
 	type tableInfo struct {
-		name     string
+		name      string
 		hasSerial bool
 	}
 	names, err := all(q, func(f *tableInfo) []any { return []any{&f.name, &f.hasSerial} },

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,17 +14,20 @@ import (
 
 // populate stores every kind of value, and deletes the outbox's row 2, its latest.
 func populate(t *testing.T, s *Store) {
-	say(t, s, "a", "m1")
-	say(t, s, "研发", "m2")
+	commitMessage(t, s, "a", "m1")
+	commitMessage(t, s, "研发", "m2")
 	c := claim(t, s, 2)[0]
-	say(t, s, "a", "m3")
+	commitMessage(t, s, "a", "m3")
 	enqueue(t, s, "x", "kept")
 	enqueue(t, s, "y", "deleted")
 	commit(t, s, func(tx *Tx) error {
 		_, err := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: "你好\x00\\\t'); --"}})
-		return errors.Join(err, tx.PutBlob(c.ID, "binary", []byte{0, 0xff, '1'}), tx.PutBlob(c.ID, "empty", []byte{}),
-			tx.PutBlob(c.ID, "007", []byte("007")), tx.exec(`DELETE FROM outbox WHERE id = 2`))
+		return err
 	})
+	for id, data := range map[string][]byte{"binary": {0, 0xff, '1'}, "empty": {}, "007": []byte("007")} {
+		commit(t, s, func(tx *Tx) error { return tx.PutBlob(c.ID, id, data) })
+	}
+	commit(t, s, func(tx *Tx) error { return tx.exec(`DELETE FROM outbox WHERE id = 2`) })
 }
 
 // contents gives every row of every table, in a form that is the same on both engines.
@@ -38,7 +40,8 @@ func contents(t *testing.T, s *Store) (lines []string) {
 		check(t, err)
 		for {
 			values, err := table.next(rows)
-			if check(t, err); values == nil {
+			check(t, err)
+			if values == nil {
 				break
 			}
 			lines = append(lines, fmt.Sprintf("%s %#v", table.name, values))
@@ -50,7 +53,7 @@ func contents(t *testing.T, s *Store) (lines []string) {
 
 func expectNoIDIsReused(t *testing.T, s *Store) {
 	t.Helper()
-	say(t, s, "new", "m4")
+	commitMessage(t, s, "new", "m4")
 	enqueue(t, s, "z", "new")
 	if id, err := one(s.Read(t.Context()), scanValue[int64], `SELECT max(id) FROM outbox`); id != 3 {
 		t.Errorf("the next reply has id %d (%v), want 3", id, err)
@@ -74,7 +77,8 @@ func TestPostgresCopyKeepsRowsAndIDs(t *testing.T) {
 	check(t, source.Close())
 
 	counts, err := Copy(t.Context(), dir, url)
-	if check(t, err); !slices.Contains(counts, TableCount{"inbox", 3}) {
+	check(t, err)
+	if !slices.Contains(counts, TableCount{"inbox", 3}) {
 		t.Errorf("counts = %v", counts)
 	}
 	_, err = Copy(t.Context(), dir, url)

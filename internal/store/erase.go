@@ -78,12 +78,8 @@ func (tx *Tx) dropReply(o Outgoing) error {
 	if err := tx.lockLane(o); err != nil {
 		return err
 	}
-	for _, part := range o.Parts {
-		if part.File != nil {
-			if err := tx.DeleteBlob(part.File.Blob); err != nil {
-				return err
-			}
-		}
+	if err := tx.deleteBlobsOf(o); err != nil {
+		return err
 	}
 	tx.notify(Notice{Outbox: o.Bot})
 	if err := tx.exec(`DELETE FROM outbox WHERE id = $1`, o.ID); err != nil {

@@ -59,7 +59,9 @@ type historySearcher struct {
 	bytes   int
 }
 
-func (s *historySearcher) reachedLimit() bool { return s.entries >= searchEntries || s.bytes >= searchBytes }
+func (s *historySearcher) reachedLimit() bool {
+	return s.entries >= searchEntries || s.bytes >= searchBytes
+}
 
 // searchConversation returns the matches among a conversation's entries up to head, newest first.
 func (s *historySearcher) searchConversation(q Queries, conversation int64, head transcript.ID) ([]assistant.Message, error) {

@@ -44,7 +44,8 @@ func (i *Inspection) openSQLite(dataDir string) error {
 	if err != nil {
 		return err
 	}
-	if i.Schema, err = sqliteVersion(i.ctx, path); err != nil {
+	i.Schema, err = sqliteVersion(i.ctx, path)
+	if err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
 	i.pool, err = sql.Open("sqlite", sqliteURL(path, "mode=ro"))
@@ -69,7 +70,8 @@ func (i *Inspection) checkPostgres() (err error) {
 	if err := checkServer(i.ctx, i.pool); err != nil {
 		return err
 	}
-	if i.Schema, err = postgresVersion(i.Queries); err != nil || i.Schema > 0 {
+	i.Schema, err = postgresVersion(i.Queries)
+	if err != nil || i.Schema > 0 {
 		return err
 	}
 	mayCreate, err := one(i.Queries, scanValue[bool], `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`)

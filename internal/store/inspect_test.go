@@ -6,15 +6,16 @@ import (
 
 func TestInspectionReadsBesideADaemonAndMigratesNothing(t *testing.T) {
 	t.Parallel()
-	s, o := serving(t)
-	say(t, s, "a", "m1")
-	inspect := func() (*Inspection, error) { return Inspect(t.Context(), o.DataDir, o.Config) }
+	s, at := openWithLocation(t)
+	commitMessage(t, s, "a", "m1")
+	inspect := func() (*Inspection, error) { return Inspect(t.Context(), at.dataDir, at.config) }
 	commit(t, s, func(tx *Tx) error { return tx.exec(`DELETE FROM goose_db_version WHERE version_id > 1`) })
 	for range 2 {
 		db, err := inspect()
 		check(t, err)
 		_, err = db.Item("main", "m1")
-		if check(t, err); db.Schema != 1 || db.Latest <= 1 {
+		check(t, err)
+		if db.Schema != 1 || db.Latest <= 1 {
 			t.Errorf("the schema is %d of %d, want the first still", db.Schema, db.Latest)
 		}
 		check(t, db.Close())

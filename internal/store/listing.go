@@ -92,4 +92,3 @@ func containsPattern(text string) string {
 	}
 	return string(pattern) + "%"
 }
-

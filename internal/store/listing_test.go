@@ -10,17 +10,17 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// fill adds conversations in one instant, each with some entries. The last entry of each names its chat.
-func fill(tx *Tx, conversations, entries int) error {
+// addConversations adds conversations in one instant, each with some entries. The last entry of each names its chat.
+func addConversations(tx *Tx, conversations, entries int) error {
 	for n := range conversations {
 		c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: chat.ChatID(fmt.Sprint("c", n))}, "")
-		said := make([]transcript.Entry, entries)
-		for i := range said {
-			said[i].User = &transcript.User{Text: strings.Repeat("生产环境 is fine. ", 25)}
+		added := make([]transcript.Entry, entries)
+		for i := range added {
+			added[i].User = &transcript.User{Text: strings.Repeat("生产环境 is fine. ", 25)}
 		}
-		said[entries-1].User.Text = fmt.Sprintf("告警 %d!", n)
+		added[entries-1].User.Text = fmt.Sprintf("告警 %d!", n)
 		if err == nil {
-			_, err = tx.Append(c.ID, said...)
+			_, err = tx.Append(c.ID, added...)
 		}
 		if err != nil {
 			return err
@@ -29,16 +29,18 @@ func fill(tx *Tx, conversations, entries int) error {
 	return nil
 }
 
-func TestBrowsingPassesEveryConversationOnce(t *testing.T) {
+func TestListingYieldsEveryConversationOnce(t *testing.T) {
 	s := open(t)
 	const count = 150
-	commit(t, s, func(tx *Tx) error { return fill(tx, count, 1) })
+	commit(t, s, func(tx *Tx) error { return addConversations(tx, count, 1) })
 	next, hits := int64(count), 0
 	for c, err := range s.Read(t.Context()).Browse(Browsing{Search: "警 7!"}) {
-		if check(t, err); c.ID != next {
+		check(t, err)
+		if c.ID != next {
 			t.Fatalf("got conversation %d, want %d", c.ID, next)
 		}
-		if next--; c.MayMention {
+		next--
+		if c.MayMention {
 			hits++
 		}
 	}
@@ -54,7 +56,11 @@ func TestAnIdempotencyKeyIsFirstOnce(t *testing.T) {
 		go func() {
 			var id string
 			var first bool
-			if err := s.Write(t.Context(), func(tx *Tx) (err error) { id, first, err = tx.Once("key", []byte("a")); return err }); err != nil {
+			err := s.Write(t.Context(), func(tx *Tx) (err error) {
+				id, first, err = tx.Once("key", []byte("a"))
+				return err
+			})
+			if err != nil {
 				t.Error(err)
 			}
 			firsts <- fmt.Sprint(id, " ", first)
@@ -69,7 +75,11 @@ func TestAnIdempotencyKeyIsFirstOnce(t *testing.T) {
 			t.Fatalf("got %v", seen)
 		}
 	}
-	if err := s.Write(t.Context(), func(tx *Tx) (err error) { _, _, err = tx.Once("key", []byte("b")); return err }); !errors.Is(err, ErrKeyReused) {
+	err := s.Write(t.Context(), func(tx *Tx) error {
+		_, _, err := tx.Once("key", []byte("b"))
+		return err
+	})
+	if !errors.Is(err, ErrKeyReused) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -81,7 +91,7 @@ func BenchmarkBrowse(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer s.Close()
-	if err := s.Write(b.Context(), func(tx *Tx) error { return fill(tx, 10_000, 10) }); err != nil {
+	if err := s.Write(b.Context(), func(tx *Tx) error { return addConversations(tx, 10_000, 10) }); err != nil {
 		b.Fatal(err)
 	}
 	for name, search := range map[string]string{"page": "", "search": "部署"} {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"gatewayd/internal/outbound"
 )
 
 const (

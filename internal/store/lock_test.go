@@ -16,16 +16,16 @@ func hold(t *testing.T, s *Store, name string) (held context.Context, release fu
 	return held, release
 }
 
-func expectTaken(t *testing.T, s *Store, name string, patience time.Duration) {
+func expectTaken(t *testing.T, s *Store, name string, timeout time.Duration) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
 	if _, _, err := s.Hold(ctx, name); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("a second Hold: %v", err)
 	}
 }
 
-func TestHoldAdmitsOneAtATime(t *testing.T) {
+func TestLockHasOneHolderAtATime(t *testing.T) {
 	s := open(t)
 	held, release := hold(t, s, "poller")
 	hold(t, s, "another")
@@ -41,7 +41,8 @@ func TestHoldEndsWhenAnotherHasTheLease(t *testing.T) {
 	s := open(t)
 	held, release := hold(t, s, "poller")
 	commit(t, s, func(tx *Tx) error { return tx.exec(`UPDATE locks SET holder = 'another', due_at = due_at + 3600000`) })
-	if <-held.Done(); !errors.Is(context.Cause(held), ErrLeaseLost) {
+	<-held.Done()
+	if !errors.Is(context.Cause(held), ErrLeaseLost) {
 		t.Error(context.Cause(held))
 	}
 	release()
@@ -60,7 +61,8 @@ func TestSQLiteHoldLastsUntilCloseAndIsFreeAfterIt(t *testing.T) {
 			t.Errorf("after Close: held: %v, Hold: %v", held.Err(), err)
 		}
 		began := time.Now()
-		if hold(t, openAt(t, dir), "poller"); time.Since(began) > 0 {
+		hold(t, openAt(t, dir), "poller")
+		if time.Since(began) > 0 {
 			t.Errorf("a restart waited %v", time.Since(began))
 		}
 	})
@@ -74,10 +76,12 @@ func TestSQLiteHoldThatCannotRenewEndsBeforeTheNextBegins(t *testing.T) {
 			return tx.exec(`CREATE TRIGGER broken BEFORE UPDATE ON locks WHEN OLD.holder = NEW.holder BEGIN SELECT RAISE(ABORT, 'no'); END`)
 		})
 		began := time.Now()
-		if <-first.Done(); time.Since(began) != lockTrust {
+		<-first.Done()
+		if time.Since(began) != lockTrust {
 			t.Errorf("it ended after %v", time.Since(began))
 		}
-		if hold(t, s, "poller"); time.Since(began) != LeaseTerm {
+		hold(t, s, "poller")
+		if time.Since(began) != LeaseTerm {
 			t.Errorf("the next began after %v", time.Since(began))
 		}
 	})

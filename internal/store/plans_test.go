@@ -7,18 +7,18 @@ import (
 	"testing"
 )
 
-// wholeTable lists, by a part of their text, the statements that may read a table from end to end. None runs for a turn.
-var wholeTable = []string{
+// allowedScans lists, by a part of their text, the statements that may read a table from end to end. None runs for a turn.
+var allowedScans = []string{
 	"FROM admissions WHERE bot = $1 AND state",        // an admin's list
 	"DELETE FROM admissions WHERE id IN",              // retention
 	"SELECT sealed FROM connections WHERE sealed",     // stops at the first row, at the start
 	"DELETE FROM posts WHERE id IN",                   // the erasure of all web chats
-	"DELETE FROM blobs WHERE conversation",            // only files that are on their way
+	"DELETE FROM blobs WHERE conversation",            // it holds only uploads that are still unsent
 	"FROM schedules WHERE bot = $1 AND (person = $3 ", // a person's list
 }
 
-// A step of a plan is a scan if it has no key, or only the bot, which nearly all rows share.
-var scanStep = regexp.MustCompile(`^(?:SCAN (\w+)(?: USING (?:COVERING )?INDEX (\w+))?|SEARCH (\w+) USING (?:COVERING )?INDEX (\w+) \(bot=\?\)|SEARCH (\w+) USING AUTOMATIC.*)$`)
+// scanPattern matches a line of a query plan that reads a table with no key, or by the bot alone, which nearly all rows share.
+var scanPattern = regexp.MustCompile(`^(?:SCAN (\w+)(?: USING (?:COVERING )?INDEX (\w+))?|SEARCH (\w+) USING (?:COVERING )?INDEX (\w+) \(bot=\?\)|SEARCH (\w+) USING AUTOMATIC.*)$`)
 
 func TestStatementsUseAnIndex(t *testing.T) {
 	s := openAt(t, t.TempDir())
@@ -28,22 +28,23 @@ func TestStatementsUseAnIndex(t *testing.T) {
 	partial, err := all(q, scanValue[string], `SELECT name FROM sqlite_schema WHERE type = 'index' AND sql LIKE '% WHERE %'`)
 	check(t, err)
 
-	unused := slices.Clone(wholeTable)
+	unused := slices.Clone(allowedScans)
 	for _, statement := range append(sharedStatements(t), renewals(t, s)...) {
 		if strings.Contains(statement, "current_schema") { // PostgreSQL's catalogue
 			continue
 		}
-		plan, err := all(q, func(step *string) []any { return []any{new(int), new(int), new(int), step} },
+		plan, err := all(q, func(line *string) []any { return []any{new(int), new(int), new(int), line} },
 			"EXPLAIN QUERY PLAN "+statement, make([]any, 100)...)
 		check(t, err)
-		for _, step := range plan {
-			found := scanStep.FindStringSubmatch(step)
+		for _, line := range plan {
+			found := scanPattern.FindStringSubmatch(line)
 			if found == nil || !slices.Contains(tables, found[1]+found[3]+found[5]) || slices.Contains(partial, found[2]+found[4]) {
 				continue
 			}
-			excuses := func(part string) bool { return strings.Contains(statement, part) }
-			if unused = slices.DeleteFunc(unused, excuses); !slices.ContainsFunc(wholeTable, excuses) {
-				t.Errorf("%s in\n%s", step, statement)
+			allows := func(part string) bool { return strings.Contains(statement, part) }
+			unused = slices.DeleteFunc(unused, allows)
+			if !slices.ContainsFunc(allowedScans, allows) {
+				t.Errorf("%s in\n%s", line, statement)
 			}
 		}
 	}
@@ -58,7 +59,7 @@ func renewals(t *testing.T, s *Store) (found []string) {
 		_, err := s.renew(t.Context(), table, []Lease{{ID: 1}})
 		check(t, err)
 	}
-	for statement := range s.engine.(*sqlite).conn.(*statements).prepared.Range {
+	for statement := range s.engine.(*sqlite).conn.(*statementCache).prepared.Range {
 		if strings.HasPrefix(statement.(string), "UPDATE") {
 			found = append(found, statement.(string))
 		}

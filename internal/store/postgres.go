@@ -34,10 +34,10 @@ var errCommitUnknown = errors.New("the connection was lost during a commit, whic
 type postgres struct {
 	reads, writes *sql.DB
 	// writerSlots lets writers in by order of arrival. The pool alone picks at random, which could starve a lease renewal.
-	writerSlots  *semaphore.Weighted
-	closed atomic.Bool
-	clock  serverClock
-	codec   noticeCodec
+	writerSlots *semaphore.Weighted
+	closed      atomic.Bool
+	clock       serverClock
+	codec       noticeCodec
 
 	stopListening context.CancelFunc
 	listening     sync.WaitGroup

@@ -13,13 +13,16 @@ import (
 	pgtest "gatewayd/test/postgres"
 )
 
-// warm opens every connection of both pools.
-func warm(t *testing.T, s *Store) {
+// fillPools opens every session of both pools.
+func fillPools(t *testing.T, s *Store) {
 	var users sync.WaitGroup
 	for range postgresWriters {
 		users.Go(func() {
 			_, err := one(s.Read(t.Context()), scanValue[any], `SELECT pg_sleep(0.05)`)
-			if err = errors.Join(err, s.Write(t.Context(), func(tx *Tx) error { return tx.exec(`SELECT pg_sleep(0.2)`) })); err != nil {
+			if err == nil {
+				err = s.Write(t.Context(), func(tx *Tx) error { return tx.exec(`SELECT pg_sleep(0.2)`) })
+			}
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -32,8 +35,8 @@ func TestPostgresRestartIsSurvived(t *testing.T) {
 	url := own.Database(t)
 	a, b := openURL(t, url), openURL(t, url)
 	notices := listenTo(t, b)
-	say(t, a, "a", "m1")
-	warm(t, a)
+	commitMessage(t, a, "a", "m1")
+	fillPools(t, a)
 
 	own.Stop()
 	expectError(t, b.Check(t.Context()), "refused")
@@ -70,20 +73,23 @@ func TestPostgresLostCommitIsCalledUnknownAndNotRepeated(t *testing.T) {
 			AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1); RETURN NULL; END';
 		CREATE CONSTRAINT TRIGGER die AFTER INSERT ON inbox INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION die()`)
 	runs := 0
-	err := s.Write(t.Context(), func(tx *Tx) error { runs++; return accept(tx, "a", "m1") })
+	err := s.Write(t.Context(), func(tx *Tx) error {
+		runs++
+		return accept(tx, "a", "m1")
+	})
 	if !errors.Is(err, errCommitUnknown) || runs != 1 {
 		t.Errorf("after %d runs: %v", runs, err)
 	}
 	check(t, s.Check(t.Context()))
 }
 
-// To the server, a replica frozen by SIGSTOP is one whose transactions say no more.
-// Here all of its writers queue for one row, and each falls silent once it has the lock.
+// To the server, a replica frozen by SIGSTOP is one whose open transactions send nothing more.
+// Here all of its writers queue for one row, and each stops once it has the lock.
 func TestPostgresFrozenReplicaIsTakenOverWhenItsLeaseEnds(t *testing.T) {
 	url := server.Database(t)
-	frozen, living := openURL(t, url), openURL(t, url)
-	say(t, frozen, "a", "m1")
-	warm(t, frozen)
+	frozen, healthy := openURL(t, url), openURL(t, url)
+	commitMessage(t, frozen, "a", "m1")
+	fillPools(t, frozen)
 	c := claim(t, frozen, 1)[0]
 	ctx, thaw := context.WithCancel(t.Context())
 	var locked atomic.Int32
@@ -92,18 +98,23 @@ func TestPostgresFrozenReplicaIsTakenOverWhenItsLeaseEnds(t *testing.T) {
 	defer thaw()
 	for range postgresWriters {
 		writers.Go(func() {
-			if frozen.Fenced(t.Context(), c.Lease, func(*Tx) error { locked.Add(1); <-ctx.Done(); return nil }) == nil {
+			err := frozen.Fenced(t.Context(), c.Lease, func(*Tx) error {
+				locked.Add(1)
+				<-ctx.Done()
+				return nil
+			})
+			if err == nil {
 				t.Error("a frozen write was committed")
 			}
 		})
 	}
 	eventually(t, "the takeover", func() bool {
-		claimed, err := living.Conversations().Claim(t.Context(), 1)
+		claimed, err := healthy.Conversations().Claim(t.Context(), 1)
 		check(t, err)
 		return len(claimed) == 1
 	})
-	if turns := locked.Load(); turns > 2 {
-		t.Errorf("the takeover waited for %d frozen writers, each for %v", turns, idleTimeout)
+	if count := locked.Load(); count > 2 {
+		t.Errorf("the takeover waited for %d frozen writers, each for %v", count, idleTimeout)
 	}
 }
 

@@ -10,13 +10,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"gatewayd/internal/outbound"
 )
 
 const (
 	// heartbeat is how often the listener reads the server's clock, which also proves that its session is alive.
-	heartbeat   = 2 * time.Second
+	heartbeat      = 2 * time.Second
 	reconnectDelay = 500 * time.Millisecond
-	maxPayload  = 7999 // PostgreSQL's limit
+	maxPayload     = 7999 // PostgreSQL's limit
 )
 
 // A noticeCodec converts notices to NOTIFY payloads and back.

@@ -119,7 +119,8 @@ type retryingReader struct{ *sql.DB }
 
 func (r retryingReader) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {
 	for range postgresReaders + 1 {
-		if rows, err = r.DB.QueryContext(ctx, query, args...); !closedByServer(err) {
+		rows, err = r.DB.QueryContext(ctx, query, args...)
+		if !closedByServer(err) {
 			break
 		}
 	}

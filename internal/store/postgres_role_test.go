@@ -23,10 +23,10 @@ func TestPostgresOwnerOfTheDatabaseNeedsNoOtherRight(t *testing.T) {
 	pgtest.Exec(t, asSuperuser, `ALTER DATABASE `+u.Path[1:]+` OWNER TO `+role+`; GRANT CREATE ON SCHEMA public TO pg_database_owner`)
 	source, err := Open(t.Context(), dir, Config{})
 	check(t, err)
-	say(t, source, "a", "m1")
+	commitMessage(t, source, "a", "m1")
 	check(t, source.Close())
 	_, err = Copy(t.Context(), dir, config.URL)
 	check(t, err)
 	claim(t, openWith(t, dir, config), 1)
-	backUpAndUnpack(t, BackupOptions{File: t.TempDir() + "/backup.tar.gz", DataDir: dir, Config: config})
+	openSnapshot(t, location{dir, config})
 }

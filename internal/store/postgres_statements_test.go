@@ -31,7 +31,7 @@ func (c constants) fold(node ast.Node) (text string, constant bool) {
 
 // sharedStatements finds the constant statements that are passed to a call, outside the files of one engine.
 func sharedStatements(t *testing.T) (found []string) {
-	oneEngine := regexp.MustCompile(`^(sqlite|postgres|copy|backup)|_test\.go$`)
+	oneEngine := regexp.MustCompile(`^(sqlite|postgres|copy|snapshot|faults)|_test\.go$`)
 	statement := regexp.MustCompile(`^\s*(SELECT|INSERT|UPDATE|DELETE|WITH)\s`)
 	names, err := filepath.Glob("*.go")
 	check(t, err)
@@ -62,7 +62,7 @@ func sharedStatements(t *testing.T) (found []string) {
 	return found
 }
 
-// This catches a statement that only SQLite understands, even if no test of this package runs it.
+// Preparing each statement catches one that only SQLite understands, even if no other test of this package runs it.
 func TestPostgresUnderstandsEveryStatement(t *testing.T) {
 	db := openURL(t, server.Database(t)).engine.(*postgres).writes
 	statements := sharedStatements(t)

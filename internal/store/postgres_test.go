@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/outbound"
 	pgtest "gatewayd/test/postgres"
 )
 
@@ -67,14 +68,14 @@ func TestPostgresRefusesWhatItCannotUse(t *testing.T) {
 	good := server.Database(t)
 	pgtest.Exec(t, good, `CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'`)
 	defer pgtest.Exec(t, good, `DROP DATABASE latin WITH (FORCE)`)
-	for says, spoil := range map[string]func(*url.URL){
+	for says, change := range map[string]func(*url.URL){
 		"password authentication failed": func(u *url.URL) { u.User = url.UserPassword("gatewayd", "hunter2") },
 		"does not exist":                 func(u *url.URL) { u.Path = "/absent" },
 		"its encoding is LATIN1":         func(u *url.URL) { u.Path = "/latin" },
 	} {
 		u, err := url.Parse(good)
 		check(t, err)
-		spoil(u)
+		change(u)
 		_, err = Open(t.Context(), t.TempDir(), Config{URL: u.String()})
 		expectError(t, err, says)
 		if password, _ := u.User.Password(); strings.Contains(err.Error(), password) {
@@ -100,7 +101,7 @@ func TestPostgresReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	replicas.Wait()
 	once, err := one(openURL(t, url).Read(t.Context()), scanValue[bool], `SELECT count(*) = count(DISTINCT version_id) FROM goose_db_version`)
 	if !once {
-		t.Errorf("a step was taken twice (%v)", err)
+		t.Errorf("a migration was applied twice (%v)", err)
 	}
 }
 
@@ -109,7 +110,7 @@ func TestPostgresNewerSchemaIsRefusedUntouched(t *testing.T) {
 	pgtest.Exec(t, config.URL, `CREATE TABLE goose_db_version AS SELECT 9999 AS version_id`)
 	_, err := Open(t.Context(), t.TempDir(), config)
 	expectError(t, err, "newer gatewayd")
-	_, err = Backup(t.Context(), BackupOptions{File: t.TempDir() + "/b", Config: config})
+	err = Snapshot(t.Context(), "", config, t.TempDir()+"/snapshot")
 	expectError(t, err, "newer gatewayd")
 	pgtest.Exec(t, config.URL, `CREATE TABLE conversations ()`) // fails if Open made it
 }
@@ -117,7 +118,7 @@ func TestPostgresNewerSchemaIsRefusedUntouched(t *testing.T) {
 func TestPostgresStartLeavesOthersLeasesAlone(t *testing.T) {
 	url := server.Database(t)
 	first := openURL(t, url)
-	say(t, first, "a", "m1")
+	commitMessage(t, first, "a", "m1")
 	claim(t, first, 1)
 	hold(t, first, "poller")
 	second := openURL(t, url)
@@ -139,7 +140,7 @@ func TestPostgresNoticesReachEveryReplicaOnce(t *testing.T) {
 			t.Fatalf("got %v and %v, want %d", x, y, id)
 		}
 	}
-	announce(t, b, -1) // it follows any echo of the others
+	announce(t, b, -1) // a repeat of the earlier notices would arrive before this one
 	if x, y := <-atA, <-atB; x.Conversation != -1 || y.Conversation != -1 {
 		t.Errorf("got %v and %v again", x, y)
 	}
@@ -158,15 +159,15 @@ func TestPostgresClockFollowsTheServerAndIgnoresASlowAnswer(t *testing.T) {
 	}
 }
 
-type shouting string
+type upperStringer string
 
-func (s shouting) String() string { return strings.ToUpper(string(s)) }
+func (s upperStringer) String() string { return strings.ToUpper(string(s)) }
 
 func TestParametersMeanTheSameOnEitherEngine(t *testing.T) {
 	got, err := one(open(t).Read(t.Context()), scanValue[bool],
-		`SELECT $1 = 'quiet' AND $2 = 5 AND $3 AND CAST($4 AS BIGINT) IS NULL`, shouting("quiet"), time.Duration(5), true, millis{})
+		`SELECT $1 = 'quiet' AND $2 = 5 AND $3 AND CAST($4 AS BIGINT) IS NULL`, upperStringer("quiet"), time.Duration(5), true, millis{})
 	if !got {
-		t.Errorf("they do not (%v)", err)
+		t.Errorf("an argument was converted wrongly (%v)", err)
 	}
 }
 
@@ -180,16 +181,17 @@ func TestPostgresSwallowedFailureIsNotCalledACommit(t *testing.T) {
 
 func TestPostgresClaimKeepsToItsLimit(t *testing.T) {
 	url := server.Database(t)
-	// The plan that the server picks when it believes the table to be nearly empty.
+	// These settings force the plan that the server picks when it believes the table to be nearly empty.
 	s := openURL(t, url+"&enable_hashagg=off&enable_sort=off&enable_material=off&enable_hashjoin=off&enable_mergejoin=off")
 	for n := range 5 {
-		say(t, s, fmt.Sprint(n), fmt.Sprint(n))
+		commitMessage(t, s, fmt.Sprint(n), fmt.Sprint(n))
 		enqueue(t, s, fmt.Sprint(n), fmt.Sprint(n))
 	}
 	conversations, err := s.Conversations().Claim(t.Context(), 2)
 	check(t, err)
 	replies, err := s.Replies("main").Claim(t.Context(), 2)
-	if check(t, err); len(conversations) != 2 || len(replies) != 2 {
+	check(t, err)
+	if len(conversations) != 2 || len(replies) != 2 {
 		t.Errorf("claimed %d conversations and %d replies, want 2 of each", len(conversations), len(replies))
 	}
 }
@@ -198,7 +200,7 @@ func TestPostgresRenewalHoldsNothingWhileItWaits(t *testing.T) {
 	s := openURL(t, server.Database(t))
 	var leases []Lease
 	for n := range 40 {
-		say(t, s, fmt.Sprint(n), fmt.Sprint(n))
+		commitMessage(t, s, fmt.Sprint(n), fmt.Sprint(n))
 		leases = append(leases, claim(t, s, 1)[0].Lease)
 	}
 	var renewal sync.WaitGroup
@@ -230,14 +232,18 @@ func TestPostgresReplicasLoseAndReorderNothing(t *testing.T) {
 	for _, s := range replicas {
 		workers.Go(func() {
 			for outbound.Sleep(ctx, time.Millisecond) {
-				if err := errors.Join(echoDue(ctx, s), sendDue(ctx, s, sent)); err != nil && ctx.Err() == nil {
+				err := echoDue(ctx, s)
+				if err == nil {
+					err = sendDue(ctx, s, sent)
+				}
+				if err != nil && ctx.Err() == nil {
 					t.Error(err)
 				}
 			}
 		})
 	}
 	for n := range rooms * each {
-		say(t, replicas[n/rooms%3], fmt.Sprint(n%rooms), fmt.Sprintf("%03d", n))
+		commitMessage(t, replicas[n/rooms%3], fmt.Sprint(n%rooms), fmt.Sprintf("%03d", n))
 	}
 	last := map[string]string{}
 	for range rooms * each {
@@ -253,30 +259,50 @@ func TestPostgresReplicasLoseAndReorderNothing(t *testing.T) {
 	}
 }
 
+// echoDue claims due conversations, and enqueues one reply for each of their waiting messages.
 func echoDue(ctx context.Context, s *Store) error {
 	claimed, err := s.Conversations().Claim(ctx, 2)
-	for _, c := range claimed {
-		items, unread := s.Read(ctx).Items(c.ID, Waiting)
-		err = errors.Join(err, unread, s.Fenced(ctx, c.Lease, func(tx *Tx) (err error) {
-			for _, item := range items {
-				_, unsettled := tx.Settle(item.ID, Done, "")
-				err = errors.Join(err, unsettled,
-					tx.Enqueue(Outgoing{Bot: "main", Lane: string(c.Key.Chat), Key: string(item.Message.ID), Parts: []chat.Part{{}}}))
-			}
-			return errors.Join(err, tx.Release(c.ID, time.Time{}))
-		}))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, c := range claimed {
+		items, err := s.Read(ctx).Items(c.ID, Waiting)
+		if err != nil {
+			return err
+		}
+		if err := s.Fenced(ctx, c.Lease, func(tx *Tx) error { return echo(tx, c, items) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func echo(tx *Tx, c Conversation, items []InboxItem) error {
+	for _, item := range items {
+		if _, err := tx.Settle(item.ID, Done, ""); err != nil {
+			return err
+		}
+		reply := Outgoing{Bot: "main", Lane: string(c.Key.Chat), Key: string(item.Message.ID), Parts: []chat.Part{{}}}
+		if err := tx.Enqueue(reply); err != nil {
+			return err
+		}
+	}
+	return tx.Release(c.ID, time.Time{})
 }
 
 func sendDue(ctx context.Context, s *Store, sent chan<- Outgoing) error {
 	claimed, err := s.Replies("main").Claim(ctx, 2)
+	if err != nil {
+		return err
+	}
 	for _, o := range claimed {
 		sent <- o
 		o.Parts = nil
-		err = errors.Join(err, s.Write(ctx, func(tx *Tx) error { return tx.Advance(o) }))
+		if err := s.Write(ctx, func(tx *Tx) error { return tx.Advance(o) }); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func BenchmarkPostgresAccept(b *testing.B) {
@@ -284,7 +310,8 @@ func BenchmarkPostgresAccept(b *testing.B) {
 	var s *Store
 	for range 3 {
 		var err error
-		if s, err = Open(b.Context(), b.TempDir(), config); err != nil {
+		s, err = Open(b.Context(), b.TempDir(), config)
+		if err != nil {
 			b.Fatal(err)
 		}
 		defer s.Close()
@@ -292,8 +319,8 @@ func BenchmarkPostgresAccept(b *testing.B) {
 	b.SetParallelism(16)
 	b.ResetTimer()
 	b.RunParallel(func(pb *testing.PB) {
-		for room := rand.Text(); pb.Next(); {
-			if err := s.Write(b.Context(), func(tx *Tx) error { return accept(tx, room, rand.Text()) }); err != nil {
+		for chatID := rand.Text(); pb.Next(); {
+			if err := s.Write(b.Context(), func(tx *Tx) error { return accept(tx, chatID, rand.Text()) }); err != nil {
 				b.Error(err)
 			}
 		}

@@ -3,15 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 	"time"
-
-	fastjson "github.com/segmentio/encoding/json"
 )
 
 // A querier runs statements, whose parameters are $1, $2 and so on. It replaces {skip} in a statement
@@ -163,4 +158,3 @@ func optional[T any](v T, err error) (T, error) {
 	}
 	return v, err
 }
-

@@ -13,12 +13,12 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// lapse lets every lease run out.
-func lapse(t *testing.T, s *Store) { commit(t, s, (*Tx).expireLeases) }
+// expireLeases lets every lease run out.
+func expireLeases(t *testing.T, s *Store) { commit(t, s, (*Tx).expireLeases) }
 
 func TestDuplicateIsDetectedPerBot(t *testing.T) {
 	s := open(t)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	if err := s.Write(t.Context(), func(tx *Tx) error { return accept(tx, "a", "m1") }); !errors.Is(err, ErrDuplicate) {
 		t.Errorf("the same message again: %v", err)
 	}
@@ -29,7 +29,7 @@ func TestDuplicateIsDetectedPerBot(t *testing.T) {
 
 func TestItemsComeByCreationTime(t *testing.T) {
 	s := open(t)
-	say(t, s, "a", "second")
+	commitMessage(t, s, "a", "second")
 	c := claim(t, s, 1)[0]
 	commit(t, s, func(tx *Tx) error {
 		return tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: Waiting, Message: chat.Message{ID: "first", Created: tx.Now().Add(-time.Minute)}})
@@ -41,11 +41,11 @@ func TestItemsComeByCreationTime(t *testing.T) {
 	}
 }
 
-func TestHeldConversationIsNotClaimedAndLosesNoPoke(t *testing.T) {
+func TestHeldConversationIsNotClaimedAndLosesNoWakeUp(t *testing.T) {
 	s := open(t)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	c := claim(t, s, 1)[0]
-	say(t, s, "a", "m2")
+	commitMessage(t, s, "a", "m2")
 	claim(t, s, 0)
 
 	release := func(tx *Tx) error { return tx.Release(c.ID, time.Time{}) }
@@ -59,15 +59,18 @@ func TestHeldConversationIsNotClaimedAndLosesNoPoke(t *testing.T) {
 
 func TestFormerHolderIsFencedOut(t *testing.T) {
 	s := open(t)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	former := claim(t, s, 1)[0]
-	lapse(t, s)
+	expireLeases(t, s)
 	current := claim(t, s, 1)[0]
 	if current.Crashes != 0 {
 		t.Error("a lease that lapsed in a living process counted as a crash")
 	}
 
-	err := s.Fenced(t.Context(), former.Lease, func(*Tx) error { t.Error("it ran"); return nil })
+	err := s.Fenced(t.Context(), former.Lease, func(*Tx) error {
+		t.Error("it ran")
+		return nil
+	})
 	if !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("Fenced: %v", err)
 	}
@@ -79,11 +82,12 @@ func TestFormerHolderIsFencedOut(t *testing.T) {
 
 func TestEntriesComeBackAsStored(t *testing.T) {
 	s := open(t)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	c := claim(t, s, 1)[0]
 	var stored []transcript.Entry
 	commit(t, s, func(tx *Tx) (err error) {
-		if err = tx.BeginTurn(c.ID); err != nil {
+		err = tx.BeginTurn(c.ID)
+		if err != nil {
 			return err
 		}
 		stored, err = tx.Append(c.ID,
@@ -132,7 +136,7 @@ func TestLaneGoesInOrderAndHoldsUpNoOther(t *testing.T) {
 
 	a.Parts = a.Parts[1:]
 	commit(t, s, func(tx *Tx) error { return tx.Advance(a) })
-	lapse(t, s)
+	expireLeases(t, s)
 	resumed := claimReplies(t, s, "a2")[0]
 
 	a.Parts, resumed.Parts = nil, nil
@@ -155,7 +159,7 @@ func TestUndeliveredReplyBlocksNothing(t *testing.T) {
 	}
 }
 
-func TestOnlyCommitsGiveNotice(t *testing.T) {
+func TestNoticesArePublishedOnlyOnCommit(t *testing.T) {
 	s := open(t)
 	notices := make(chan Notice, 16)
 	defer s.Subscribe(func(n Notice) { notices <- n })()

@@ -41,8 +41,8 @@ func (q Queries) GivenUp(bot chat.BotID, before int64, limit int) ([]GivenUp, er
 // Activity sums the ended turns that were requested in one quarter of an hour.
 // Every time zone's offset is a whole number of quarter hours, so the sums add up to days in any zone.
 type Activity struct {
-	From                  time.Time
-	Turns int
+	From   time.Time
+	Turns  int
 	Failed int
 	Tokens int
 }

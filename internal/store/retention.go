@@ -91,7 +91,8 @@ func deleteFrom(table string) func(*Tx, int64) error {
 func (s *Store) expire(ctx context.Context, before time.Time, expiries ...expiry) (total int, err error) {
 	for _, e := range expiries {
 		changed, err := e.run(ctx, s, before)
-		if total += changed; err != nil {
+		total += changed
+		if err != nil {
 			return total, err
 		}
 	}

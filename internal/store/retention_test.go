@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,58 +13,74 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// longAgo and cutoff lie either side of what the tests here call old.
+// longAgo is a time that the tests treat as old, and cutoff is the time that they expire by.
 var longAgo, cutoff = time.Now().Add(-100 * time.Hour), time.Now().Add(-50 * time.Hour)
 
-func commitAt(t *testing.T, s *Store, at time.Time, fn func(*Tx) error) {
+// commitAt runs fn in a transaction whose clock shows the given time. fn passes each of its errors to must.
+func commitAt(t *testing.T, s *Store, at time.Time, fn func(tx *Tx, must func(error))) {
 	t.Helper()
 	commit(t, s, func(tx *Tx) error {
 		tx.now = at
-		return fn(tx)
+		fn(tx, func(err error) {
+			if err != nil {
+				t.Error(err) // not Fatal, since on SQLite this is the committer's goroutine
+			}
+		})
+		return nil
 	})
 }
 
 func expectRows(t *testing.T, s *Store, query string, want ...string) {
 	t.Helper()
 	got, err := all(s.Read(t.Context()), scanValue[string], query)
-	if check(t, err); !slices.Equal(got, want) {
+	check(t, err)
+	if !slices.Equal(got, want) {
 		t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
 	}
 }
 
-// expireOld also checks that a second time finds nothing left to do.
+// expireOld calls expire and checks its count. It also checks that a second call finds nothing left.
 func expireOld(t *testing.T, expire func(context.Context, time.Time) (int, error), want int) {
 	t.Helper()
 	for _, want := range []int{want, 0} {
 		got, err := expire(t.Context(), cutoff)
-		if check(t, err); got != want {
+		check(t, err)
+		if got != want {
 			t.Errorf("expired %d rows, want %d", got, want)
 		}
 	}
 }
 
-func hear(tx *Tx, sender chat.UserID, id string, state State) error {
+func acceptInGroup(tx *Tx, sender chat.UserID, id string, state State) error {
 	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: "group"}, "")
-	return errors.Join(err, tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: state, Message: chat.Message{
+	if err != nil {
+		return err
+	}
+	return tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: state, Message: chat.Message{
 		ID: chat.MessageID(id), Chat: "group", Sender: chat.Person{ID: sender}, Text: "private words", Created: tx.Now(),
-	}}))
+	}})
 }
 
 func TestOldMessagesGoButNotTheOpenOrWhatErasureNeeds(t *testing.T) {
 	t.Parallel()
 	const many = 450 // over two pages
 	s := open(t)
-	commitAt(t, s, longAgo, func(tx *Tx) error {
-		err := errors.Join(hear(tx, "alice", "still-waiting", Waiting), hear(tx, "bob", "bobs-first", Done), hear(tx, "bob", "bobs-last", Done))
+	reply := Outgoing{Bot: "main"}
+	part := chat.Part{Text: "private words"}
+	commitAt(t, s, longAgo, func(tx *Tx, must func(error)) {
+		must(acceptInGroup(tx, "alice", "still-waiting", Waiting))
+		must(acceptInGroup(tx, "bob", "bobs-first", Done))
+		must(acceptInGroup(tx, "bob", "bobs-last", Done))
 		for n := range many {
-			err = errors.Join(err, hear(tx, "alice", fmt.Sprint("old", n), Done))
+			must(acceptInGroup(tx, "alice", fmt.Sprint("old", n), Done))
 		}
-		o := Outgoing{Bot: "main"}
-		return errors.Join(err, tx.RecordSent(o, "liked", chat.Part{Text: "private words"}), tx.RecordSent(o, "old", chat.Part{Text: "private words"}))
+		must(tx.RecordSent(reply, "liked", part))
+		must(tx.RecordSent(reply, "old", part))
 	})
-	commit(t, s, func(tx *Tx) error {
-		err := tx.RecordFeedback(1, chat.Reaction{Person: "bob", Emoji: "THUMBSUP"})
-		return errors.Join(err, hear(tx, "alice", "young", Done), tx.RecordSent(Outgoing{Bot: "main"}, "young", chat.Part{Text: "private words"}))
+	commitAt(t, s, time.Now(), func(tx *Tx, must func(error)) {
+		must(tx.RecordFeedback(1, chat.Reaction{Person: "bob", Emoji: "THUMBSUP"}))
+		must(acceptInGroup(tx, "alice", "young", Done))
+		must(tx.RecordSent(reply, "young", part))
 	})
 
 	expireOld(t, s.ExpireMessages, many+2)
@@ -74,7 +89,8 @@ func TestOldMessagesGoButNotTheOpenOrWhatErasureNeeds(t *testing.T) {
 	expectRows(t, s, `SELECT message_id FROM inbox WHERE body LIKE '%private%' ORDER BY id`, "still-waiting", "young")
 	expectRows(t, s, `SELECT message_id || ':' || text FROM sent ORDER BY id`, "liked:", "young:private words")
 	found, err := s.Read(t.Context()).LastMessagesOf("main", "bob")
-	if check(t, err); len(found) != 1 || found[0].Message.Chat != "group" {
+	check(t, err)
+	if len(found) != 1 || found[0].Message.Chat != "group" {
 		t.Errorf("erasure would look for bob in %+v", found)
 	}
 }
@@ -85,9 +101,12 @@ func TestOnlyRepliesThatWereGivenUpExpire(t *testing.T) {
 	reply := func(key string) Outgoing {
 		return Outgoing{Bot: "main", Key: key, Created: longAgo, Parts: []chat.Part{{File: &chat.Upload{Blob: key}}}}
 	}
-	commitAt(t, s, longAgo, func(tx *Tx) error {
-		return errors.Join(tx.Enqueue(reply("trying")), tx.KeepUndelivered(reply("old")),
-			tx.PutBlob(0, "trying", []byte{1}), tx.PutBlob(0, "old", []byte{1}), tx.PutBlob(0, "young", []byte{1}))
+	commitAt(t, s, longAgo, func(tx *Tx, must func(error)) {
+		must(tx.Enqueue(reply("trying")))
+		must(tx.KeepUndelivered(reply("old")))
+		for _, id := range []string{"trying", "old", "young"} {
+			must(tx.PutBlob(0, id, []byte{1}))
+		}
 	})
 	commit(t, s, func(tx *Tx) error { return tx.KeepUndelivered(reply("young")) })
 	expireOld(t, s.ExpireWords, 1)
@@ -99,19 +118,19 @@ func TestOldRecordsGoButNotDecisionsInForce(t *testing.T) {
 	t.Parallel()
 	s := open(t)
 	for name, at := range map[string]time.Time{"old": longAgo, "young": time.Now()} {
-		commitAt(t, s, at, func(tx *Tx) error {
-			err := tx.RecordFeedback(1, chat.Reaction{Person: chat.UserID(name)})
-			for _, standing := range []AccessState{Stranger, Admitted, Declined} {
-				id := name + " " + string(standing)
-				err = errors.Join(err, tx.SaveAccessRecord(AccessRecord{Person: chat.UserID(id), ID: id, State: standing, Told: at}))
+		commitAt(t, s, at, func(tx *Tx, must func(error)) {
+			must(tx.RecordFeedback(1, chat.Reaction{Person: chat.UserID(name)}))
+			for _, state := range []AccessState{Stranger, Admitted, Declined} {
+				id := name + " " + string(state)
+				must(tx.SaveAccessRecord(AccessRecord{Person: chat.UserID(id), ID: id, State: state, Told: at}))
 			}
 			for _, decision := range []Decision{Pending, Approved} {
 				id := name + " " + string(decision)
-				err = errors.Join(err, tx.AddApproval(Approval{ID: id, CallKey: id, Decision: decision, Created: at, Expires: at}))
+				must(tx.AddApproval(Approval{ID: id, CallKey: id, Decision: decision, Created: at, Expires: at}))
 			}
-			err = errors.Join(err, tx.exec(`INSERT INTO posts (chat, post_key, at, body) VALUES ('', $1, $2, '{}')`, name, millis(at)))
-			return errors.Join(err, tx.Audit(Audit{Subject: name, Detail: "arguments"}), // of no conversation, as under /v1
-				tx.Spend(Payer{Agent: name}, "main", transcript.Usage{Input: 1}, 0))
+			must(tx.exec(`INSERT INTO posts (chat, post_key, at, body) VALUES ('', $1, $2, '{}')`, name, millis(at)))
+			must(tx.Audit(Audit{Subject: name, Detail: "arguments"})) // with no conversation, as in a stateless turn
+			must(tx.Spend(Payer{Agent: name}, "main", transcript.Usage{Input: 1}, 0))
 		})
 	}
 	expireOld(t, s.ExpirePosts, 1)
@@ -125,39 +144,55 @@ func TestOldRecordsGoButNotDecisionsInForce(t *testing.T) {
 	expectRows(t, s, `SELECT id FROM admissions WHERE id LIKE 'old%' OR state = 'stranger' ORDER BY 1`, "old admitted", "old declined", "young stranger")
 }
 
-// converse writes a turn for each word, and leaves open one that ends in "…".
-func converse(tx *Tx, room chat.ChatID, words string) error {
-	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: room}, "")
+// writeTurns writes a turn for each word. It leaves a turn open if its word ends in "…".
+func writeTurns(tx *Tx, in chat.ChatID, words string) error {
+	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: in}, "")
+	if err != nil {
+		return err
+	}
 	for word := range strings.FieldsSeq(words) {
-		beginning := tx.BeginTurn(c.ID)
-		_, appending := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: word}}, transcript.Entry{Assistant: &transcript.Assistant{}})
-		if err = errors.Join(err, beginning, appending); !strings.HasSuffix(word, "…") {
-			err = errors.Join(err, tx.EndTurn(c.ID, transcript.Answered))
+		if err := tx.BeginTurn(c.ID); err != nil {
+			return err
+		}
+		if _, err := tx.Append(c.ID, userEntry(word), transcript.Entry{Assistant: &transcript.Assistant{}}); err != nil {
+			return err
+		}
+		if strings.HasSuffix(word, "…") {
+			continue
+		}
+		if err := tx.EndTurn(c.ID, transcript.Answered); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func TestOldTurnsGoWholeAndOnlyAbandonedConversationsWithThem(t *testing.T) {
 	t.Parallel()
 	s := open(t)
-	commitAt(t, s, longAgo, func(tx *Tx) error {
-		return errors.Join(converse(tx, "idle", "old"), converse(tx, "active", strings.Repeat("old ", 120)+"straddling…"),
-			converse(tx, "open", "old suspended…"), converse(tx, "scheduled", "old"),
-			tx.LeaveBranch(Conversation{Lease: Lease{ID: 2}, Branch: 1, LastEntry: 2}, "old"))
+	commitAt(t, s, longAgo, func(tx *Tx, must func(error)) {
+		must(writeTurns(tx, "idle", "old"))
+		must(writeTurns(tx, "active", strings.Repeat("old ", 120)+"straddling…"))
+		must(writeTurns(tx, "open", "old suspended…"))
+		must(writeTurns(tx, "scheduled", "old"))
+		must(tx.LeaveBranch(Conversation{Lease: Lease{ID: 2}, Branch: 1, LastEntry: 2}, "old"))
 	})
-	commit(t, s, func(tx *Tx) error {
-		_, appending := tx.Append(2, transcript.Entry{End: &transcript.End{}})
-		_, scheduling := tx.addJob("key", assistant.Job{Owner: assistant.Caller{Bot: "main", Conversation: 4}}, 1)
-		return errors.Join(appending, scheduling, tx.EndTurn(2, transcript.Answered), converse(tx, "active", "young"))
+	commitAt(t, s, time.Now(), func(tx *Tx, must func(error)) {
+		_, err := tx.Append(2, transcript.Entry{End: &transcript.End{}})
+		must(err)
+		_, err = tx.addJob("key", assistant.Job{Owner: assistant.Caller{Bot: "main", Conversation: 4}}, 1)
+		must(err)
+		must(tx.EndTurn(2, transcript.Answered))
+		must(writeTurns(tx, "active", "young"))
 	})
-	commitAt(t, s, longAgo, func(tx *Tx) error { return converse(tx, "scheduled", "") })
+	commitAt(t, s, longAgo, func(tx *Tx, must func(error)) { must(writeTurns(tx, "scheduled", "")) })
 
 	var left []string
 	for c, err := range s.Read(t.Context()).EveryConversation() {
 		check(t, err)
 		_, err = s.ExpireTurns(t.Context(), c, cutoff)
-		check(t, errors.Join(err, s.ExpireConversation(t.Context(), c.ID, cutoff)))
+		check(t, err)
+		check(t, s.ExpireConversation(t.Context(), c.ID, cutoff))
 		entries, err := s.Read(t.Context()).Recent(c)
 		check(t, err)
 		for _, turn := range transcript.Turns(entries) {

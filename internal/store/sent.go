@@ -1,6 +1,8 @@
 package store
 
-import "gatewayd/internal/chat"
+import (
+	"gatewayd/internal/chat"
+)
 
 // Sent is a message that a bot has sent.
 type Sent struct {

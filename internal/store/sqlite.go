@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -178,7 +178,6 @@ func (s *sqlite) close() (err error) {
 	s.closers = nil
 	return err
 }
-
 
 // Overwrite removes deleted data from the database's files, and reports whether it could.
 // SQLite zeroes what it deletes, but its write-ahead log keeps the old pages while a reader, such as

@@ -1,6 +1,12 @@
 package store
 
-import "database/sql"
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"sync"
+)
 
 // A statementCache is a querier that prepares each statement once. Statements are constants, so it stays small.
 type statementCache struct {

@@ -97,9 +97,6 @@ func (s *Store) Read(ctx context.Context) Queries {
 	return Queries{ctx: ctx, db: s.engine.reader(), now: s.Now()}
 }
 
-
-
-
 // Check returns why the database cannot be relied on, or nil. After a write has failed,
 // Check keeps returning an error until a test write of a realistic size succeeds.
 func (s *Store) Check(ctx context.Context) error {

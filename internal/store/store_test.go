@@ -76,8 +76,8 @@ func commit(t *testing.T, s *Store, fn func(*Tx) error) {
 }
 
 // accept stores a waiting message for bot "main".
-func accept(tx *Tx, room, id string) error {
-	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: chat.ChatID(room)}, "")
+func accept(tx *Tx, chatID, id string) error {
+	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: chat.ChatID(chatID)}, "")
 	if err != nil {
 		return err
 	}
@@ -86,9 +86,9 @@ func accept(tx *Tx, room, id string) error {
 	}})
 }
 
-func say(t *testing.T, s *Store, room, id string) {
+func commitMessage(t *testing.T, s *Store, chatID, id string) {
 	t.Helper()
-	commit(t, s, func(tx *Tx) error { return accept(tx, room, id) })
+	commit(t, s, func(tx *Tx) error { return accept(tx, chatID, id) })
 }
 
 func claim(t *testing.T, s *Store, want int) []Conversation {
@@ -141,7 +141,7 @@ func TestSQLiteSecondOpenIsRefused(t *testing.T) {
 func TestSQLiteFilesArePrivateAndDurableInAnyFolder(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "数据 100%?#")
 	s := openAt(t, dir)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	files, err := os.ReadDir(dir)
 	check(t, err)
 	for _, file := range files {
@@ -164,7 +164,7 @@ func TestSQLiteFilesArePrivateAndDurableInAnyFolder(t *testing.T) {
 func TestSQLiteRestartReclaimsAtOnceAndCountsTheCrash(t *testing.T) {
 	dir := t.TempDir()
 	s := openAt(t, dir)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	claim(t, s, 1)
 	check(t, s.Close())
 
@@ -189,10 +189,10 @@ func TestSQLiteFullDiskIsReportedUntilThereIsRoom(t *testing.T) {
 	}
 	limit(1 << 20)
 	check(t, s.Check(t.Context()))
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 }
 
-func TestWritesThatShareACommitFailApart(t *testing.T) {
+func TestWritesThatShareACommitFailIndependently(t *testing.T) {
 	s := open(t)
 	const writers = 90
 	refusal := errors.New("no")
@@ -228,7 +228,10 @@ func TestWriteAfterCancelOrCloseDoesNothing(t *testing.T) {
 	s := open(t)
 	ctx, cancel := context.WithDeadline(t.Context(), time.Time{})
 	defer cancel()
-	never := func(*Tx) error { t.Error("it ran"); return nil }
+	never := func(*Tx) error {
+		t.Error("it ran")
+		return nil
+	}
 	if err := s.Write(ctx, never); !errors.Is(err, context.DeadlineExceeded) {
 		t.Error(err)
 	}

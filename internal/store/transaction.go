@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Tx is one transaction. Its queries see its own writes.
 type Tx struct {

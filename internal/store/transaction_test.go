@@ -91,7 +91,7 @@ func TestFailureThatAnInterceptorDropsFailsTheTransaction(t *testing.T) {
 
 func TestExpectedOutcomesDoNotFailTheTransaction(t *testing.T) {
 	s := open(t)
-	say(t, s, "a", "m1")
+	commitMessage(t, s, "a", "m1")
 	commit(t, s, func(tx *Tx) error {
 		if _, err := tx.Conversation(404); !errors.Is(err, ErrNotFound) {
 			t.Errorf("a missing row: %v", err)

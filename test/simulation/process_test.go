@@ -46,7 +46,7 @@ func (w *world) startProcess() {
 	defer close(p.started)
 	w.mu.Lock()
 	p.name, w.processes = fmt.Sprint("p", len(w.processes)+1), append(w.processes, p)
-	db := w.db.WithFaults(p.commit)
+	db := w.db.WithFaults(store.Faults{Transaction: p.commit, Statement: func(string) error { return nil }})
 	w.mu.Unlock()
 
 	registry, secrets := prometheus.NewRegistry(), redact.New(secret)

@@ -1,4 +1,4 @@
-package store
+package backup
 
 import (
 	"os"
@@ -6,17 +6,19 @@ import (
 	"syscall"
 	"testing"
 
+	"gatewayd/internal/store"
 	"gatewayd/test/needs"
 )
 
-func TestSQLiteBackupByRootRestoresToTheDaemonsUser(t *testing.T) {
+func TestBackupByRootRestoresToTheDaemonsUser(t *testing.T) {
 	needs.Root(t)
 	const daemon = 4242
-	_, o := serving(t)
+	_, o := openWithOptions(t)
 	check(t, os.Chown(o.DataDir, daemon, daemon))
 	dir, _ := backUpAndUnpack(t, o)
-	info, err := os.Stat(filepath.Join(dir, sqliteFile))
-	if check(t, err); info.Sys().(*syscall.Stat_t).Uid != daemon {
+	info, err := os.Stat(filepath.Join(dir, store.SQLiteFile))
+	check(t, err)
+	if info.Sys().(*syscall.Stat_t).Uid != daemon {
 		t.Errorf("the restored database belongs to the user %d", info.Sys().(*syscall.Stat_t).Uid)
 	}
 }

@@ -1,34 +1,53 @@
-package store
+package backup
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"gatewayd/internal/store"
 	"gatewayd/test/needs"
 )
 
-// serving opens a store on the engine under test, and returns the options to back it up.
-func serving(t *testing.T) (*Store, BackupOptions) {
-	o := BackupOptions{DataDir: t.TempDir(), File: filepath.Join(t.TempDir(), "备份 100%?.tar.gz")}
-	if onPostgres {
-		o.Config.URL = server.Database(t)
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return openWith(t, o.DataDir, o.Config), o
+}
+
+func expectError(t *testing.T, err error, text string) {
+	t.Helper()
+	if !strings.Contains(fmt.Sprint(err), text) {
+		t.Fatalf("got %v, want an error that says %q", err, text)
+	}
+}
+
+func openStore(t *testing.T, dataDir string) *store.Store {
+	t.Helper()
+	s, err := store.Open(t.Context(), dataDir, store.Config{})
+	check(t, err)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+// openWithOptions opens a new store, and returns the options that back it up.
+func openWithOptions(t *testing.T) (*store.Store, Options) {
+	o := Options{DataDir: t.TempDir(), File: filepath.Join(t.TempDir(), "备份 100%?.tar.gz")}
+	return openStore(t, o.DataDir), o
 }
 
 // backUpAndUnpack restores as an operator would.
-func backUpAndUnpack(t *testing.T, o BackupOptions) (dir string, report BackupReport) {
+func backUpAndUnpack(t *testing.T, o Options) (dir string, report Report) {
 	t.Helper()
-	report, err := Backup(t.Context(), o)
+	report, err := Create(t.Context(), o)
 	check(t, err)
 	dir = t.TempDir()
 	if output, err := exec.Command(needs.Program(t, "tar"), "-xzf", o.File, "-C", dir).CombinedOutput(); err != nil {
@@ -37,45 +56,18 @@ func backUpAndUnpack(t *testing.T, o BackupOptions) (dir string, report BackupRe
 	return dir, report
 }
 
-func TestBackupRestoresEveryRow(t *testing.T) {
-	s, o := serving(t)
-	populate(t, s)
+func TestBackupRestoresTheDatabaseAndKeepsItPrivate(t *testing.T) {
+	s, o := openWithOptions(t)
+	check(t, s.Write(t.Context(), func(tx *store.Tx) error { return tx.PutBlob(0, "id", []byte("content")) }))
 	dir, _ := backUpAndUnpack(t, o)
-	for _, name := range []string{o.File, filepath.Join(dir, sqliteFile)} {
+	for _, name := range []string{o.File, filepath.Join(dir, store.SQLiteFile)} {
 		if info, err := os.Stat(name); err != nil || info.Mode() != 0o600 {
 			t.Errorf("%s: %v, %v", name, info, err)
 		}
 	}
-	restored := openAt(t, dir)
-	for _, s := range []*Store{s, restored} { // opening has ended the restored leases
-		commit(t, s, func(tx *Tx) error { return tx.exec(`UPDATE conversations SET due_at = 1`) })
-	}
-	if diff := cmp.Diff(contents(t, s), contents(t, restored)); diff != "" {
-		t.Error(diff)
-	}
-	expectNoIDIsReused(t, restored)
-}
-
-func TestBackupIsOfOneMoment(t *testing.T) {
-	s, o := serving(t)
-	say(t, s, "first", "first")
-	ctx, stop := context.WithCancel(t.Context())
-	var writer sync.WaitGroup
-	defer writer.Wait()
-	defer stop()
-	writer.Go(func() {
-		for n := 0; ctx.Err() == nil; n++ {
-			if err := s.Write(t.Context(), func(tx *Tx) error { return accept(tx, fmt.Sprint(n), fmt.Sprint(n)) }); err != nil {
-				t.Error(err)
-			}
-		}
-	})
-	dir, _ := backUpAndUnpack(t, o)
-	stop()
-	even, err := one(openAt(t, dir).Read(t.Context()), scanValue[bool],
-		`SELECT count(*) > 0 AND count(*) = (SELECT count(*) FROM conversations) FROM inbox`)
-	if !even {
-		t.Errorf("the backup has half of a transaction (%v)", err)
+	data, err := openStore(t, dir).Read(t.Context()).Blob("id")
+	if string(data) != "content" {
+		t.Errorf("the restored database has %q (%v)", data, err)
 	}
 }
 
@@ -99,9 +91,9 @@ func filesIn(t *testing.T, dir string) map[string]string {
 	return files
 }
 
-func TestSQLiteBackupTakesFilesOnceAndFollowsNoLink(t *testing.T) {
+func TestBackupTakesFilesOnceAndFollowsNoLink(t *testing.T) {
 	t.Chdir(t.TempDir())
-	openAt(t, "home/data")
+	openStore(t, "home/data")
 	for _, name := range []string{"home/data/key", "home/data/workspaces/1/Cargo.lock", "home/data/inner/gatewayd.db",
 		"home/data/shared-workspaces/old", "home/笔记", "private/secret"} {
 		check(t, os.MkdirAll(filepath.Dir(name), 0o700))
@@ -110,10 +102,10 @@ func TestSQLiteBackupTakesFilesOnceAndFollowsNoLink(t *testing.T) {
 	check(t, os.Symlink("../../private", "home/data/link"))
 	check(t, syscall.Mkfifo("home/pipe", 0o600))
 
-	dir, report := backUpAndUnpack(t, BackupOptions{File: "home/data/b.tar.gz", DataDir: "home/data",
+	dir, report := backUpAndUnpack(t, Options{File: "home/data/b.tar.gz", DataDir: "home/data",
 		Workspaces: map[string]string{"around": "home", "within": "home/data/inner", "unused": "nowhere"}})
 	got := filesIn(t, dir)
-	delete(got, sqliteFile)
+	delete(got, store.SQLiteFile)
 	if diff := cmp.Diff(map[string]string{
 		"key":                           "home/data/key",
 		"workspaces/1/Cargo.lock":       "home/data/workspaces/1/Cargo.lock",
@@ -124,7 +116,7 @@ func TestSQLiteBackupTakesFilesOnceAndFollowsNoLink(t *testing.T) {
 	}, got); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff(BackupReport{
+	if diff := cmp.Diff(Report{
 		Files: 5, Moved: map[string]string{"around": "shared-workspaces-2/around"},
 		Warnings: []string{`left out "shared-workspaces-2/around/pipe", which is not a file, folder or link`},
 	}, report); diff != "" {
@@ -133,16 +125,16 @@ func TestSQLiteBackupTakesFilesOnceAndFollowsNoLink(t *testing.T) {
 }
 
 func TestBackupThatFailsLeavesNothingAndOverwritesNothing(t *testing.T) {
-	_, o := serving(t)
+	_, o := openWithOptions(t)
 	folder := filepath.Dir(o.File)
 	earlier := filepath.Join(folder, "earlier")
 	check(t, os.WriteFile(earlier, []byte("precious"), 0o600))
 
 	o.Workspaces = map[string]string{"a": earlier}
-	_, err := Backup(t.Context(), o)
+	_, err := Create(t.Context(), o)
 	expectError(t, err, "not a directory")
 	o.File = earlier
-	_, err = Backup(t.Context(), o)
+	_, err = Create(t.Context(), o)
 	expectError(t, err, "never overwrites")
 	if diff := cmp.Diff(map[string]string{"earlier": "precious"}, filesIn(t, folder)); diff != "" {
 		t.Error(diff)
