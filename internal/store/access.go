@@ -33,12 +33,12 @@ const accessColumns = `bot, person, id, name, state, decided_by, told_at, asked_
 
 func scanAccessRecord(a *AccessRecord) []any {
 	return []any{&a.Bot, &a.Person, &a.ID, &a.Name, &a.State, &a.DecidedBy,
-		(*millis)(&a.Told), (*millis)(&a.Asked), document{&a.Cards}}
+		(*millis)(&a.Told), (*millis)(&a.Asked), jsonColumn{&a.Cards}}
 }
 
 // AccessRecord returns a person's access record, or ErrNotFound.
 func (q Queries) AccessRecord(bot chat.BotID, person chat.UserID) (AccessRecord, error) {
-	return one(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND person = $2`, bot, person)
+	return queryOne(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND person = $2`, bot, person)
 }
 
 // LockAccessRecord is [Queries.AccessRecord], and also locks the record, even a missing one, until the transaction ends.
@@ -51,18 +51,18 @@ func (tx *Tx) LockAccessRecord(bot chat.BotID, person chat.UserID) (AccessRecord
 
 // AccessRecordByID returns the access record that a card's button refers to.
 func (q Queries) AccessRecordByID(bot chat.BotID, id string) (AccessRecord, error) {
-	return one(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND id = $2`, bot, storable(id))
+	return queryOne(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND id = $2`, bot, sanitizeText(id))
 }
 
 // AccessRecords lists up to limit of a bot's access records in one state, those refused most recently first.
 func (q Queries) AccessRecords(bot chat.BotID, state AccessState, limit int) ([]AccessRecord, error) {
-	return all(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND state = $2
+	return queryAll(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND state = $2
 		ORDER BY coalesce(told_at, 0) DESC, person LIMIT $3`, bot, state, limit)
 }
 
 // CountAsked counts the people about whom a bot's admins have been sent a card since a time.
 func (q Queries) CountAsked(bot chat.BotID, since time.Time) (int, error) {
-	return one(q, scanValue[int], `SELECT count(*) FROM admissions WHERE bot = $1 AND asked_at >= $2`, bot, millis(since))
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM admissions WHERE bot = $1 AND asked_at >= $2`, bot, millis(since))
 }
 
 // SaveAccessRecord creates or replaces an access record.
@@ -70,5 +70,5 @@ func (tx *Tx) SaveAccessRecord(a AccessRecord) error {
 	return tx.exec(`INSERT INTO admissions (`+accessColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (bot, person) DO UPDATE SET name = excluded.name, state = excluded.state, decided_by = excluded.decided_by,
 			told_at = excluded.told_at, asked_at = excluded.asked_at, cards = excluded.cards`,
-		a.Bot, a.Person, a.ID, storable(a.Name), a.State, a.DecidedBy, millis(a.Told), millis(a.Asked), document{a.Cards})
+		a.Bot, a.Person, a.ID, sanitizeText(a.Name), a.State, a.DecidedBy, millis(a.Told), millis(a.Asked), jsonColumn{a.Cards})
 }

@@ -42,40 +42,40 @@ const approvalColumns = `id, call_key, bot, conversation, requester, state, deci
 
 func scanApproval(a *Approval) []any {
 	return []any{&a.ID, &a.CallKey, &a.Bot, &a.Conversation, &a.Requester, &a.Decision, &a.DecidedBy,
-		(*millis)(&a.Created), (*millis)(&a.Expires), document{a}}
+		(*millis)(&a.Created), (*millis)(&a.Expires), jsonColumn{a}}
 }
 
 // AddApproval stores a new approval.
 func (tx *Tx) AddApproval(a Approval) error {
 	return tx.exec(`INSERT INTO approvals (`+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		a.ID, storable(a.CallKey), a.Bot, a.Conversation, a.Requester, a.Decision, a.DecidedBy,
-		millis(a.Created), millis(a.Expires), document{a})
+		a.ID, sanitizeText(a.CallKey), a.Bot, a.Conversation, a.Requester, a.Decision, a.DecidedBy,
+		millis(a.Created), millis(a.Expires), jsonColumn{a})
 }
 
 // Approval returns the approval with this id.
 func (q Queries) Approval(id string) (Approval, error) {
-	return one(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE id = $1`, storable(id))
+	return queryOne(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE id = $1`, sanitizeText(id))
 }
 
 // ApprovalOf returns the approval of a tool call.
 func (q Queries) ApprovalOf(callKey string) (Approval, error) {
-	return one(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE call_key = $1`, storable(callKey))
+	return queryOne(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals WHERE call_key = $1`, sanitizeText(callKey))
 }
 
 // PendingApprovals lists a bot's open approvals, oldest first.
 func (q Queries) PendingApprovals(bot chat.BotID) ([]Approval, error) {
-	return all(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals
+	return queryAll(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals
 		WHERE state = 'pending' AND bot = $1 ORDER BY created_at`, bot)
 }
 
 // PendingApprovalsIn lists a conversation's open approvals.
 func (q Queries) PendingApprovalsIn(c Conversation) ([]Approval, error) {
-	return all(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals
+	return queryAll(q, scanApproval, `SELECT `+approvalColumns+` FROM approvals
 		WHERE state = 'pending' AND bot = $1 AND conversation = $2`, c.Key.Bot, c.ID)
 }
 
 // Decide stores a's decision if the approval is still pending, and reports whether it was.
 func (tx *Tx) Decide(a Approval) (bool, error) {
-	return tx.changes(`UPDATE approvals SET state = $2, decided_by = $3 WHERE id = $1 AND state = 'pending'`,
+	return tx.execChanged(`UPDATE approvals SET state = $2, decided_by = $3 WHERE id = $1 AND state = 'pending'`,
 		a.ID, a.Decision, a.DecidedBy)
 }

@@ -253,7 +253,7 @@ func TestErasingFactsTakesTheNotesThatShowedThem(t *testing.T) {
 		t.Errorf("%d facts and %d jobs went", facts, jobs)
 	}
 	for conversation, want := range map[int64]int{here: 3, elsewhere: 1} {
-		left, err := one(s.Read(t.Context()), scanValue[int], `SELECT count(*) FROM entries WHERE conversation = $1`, conversation)
+		left, err := queryOne(s.Read(t.Context()), scanValue[int], `SELECT count(*) FROM entries WHERE conversation = $1`, conversation)
 		check(t, err)
 		if left != want {
 			t.Errorf("conversation %d has %d entries, want %d", conversation, left, want)

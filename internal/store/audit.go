@@ -26,7 +26,7 @@ type Audit struct {
 func (tx *Tx) Audit(a Audit) error {
 	detail := a.Detail[:min(len(a.Detail), maxAuditDetail)]
 	return tx.exec(`INSERT INTO audit (at, bot, conversation, person, action, subject, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		millis(tx.now), a.Bot, a.Conversation, a.Person, a.Action, storable(a.Subject), storable(detail))
+		millis(tx.now), a.Bot, a.Conversation, a.Person, a.Action, sanitizeText(a.Subject), sanitizeText(detail))
 }
 
 func scanAudit(a *Audit) []any {
@@ -35,6 +35,6 @@ func scanAudit(a *Audit) []any {
 
 // AuditLog returns up to limit rows with ids below before, newest first.
 func (q Queries) AuditLog(before int64, limit int) ([]Audit, error) {
-	return all(q, scanAudit, `SELECT id, at, bot, conversation, person, action, subject, detail FROM audit
+	return queryAll(q, scanAudit, `SELECT id, at, bot, conversation, person, action, subject, detail FROM audit
 		WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 }

@@ -34,16 +34,16 @@ func (m *millis) Scan(column any) error {
 
 func scanTime(t *time.Time) []any { return []any{(*millis)(t)} }
 
-// document stores a value as JSON. To scan a column, give it a pointer.
-type document struct{ value any }
+// jsonColumn stores a value as JSON. To scan a column, give it a pointer.
+type jsonColumn struct{ value any }
 
-func (d document) Value() (driver.Value, error) {
+func (d jsonColumn) Value() (driver.Value, error) {
 	encoded, err := json.Marshal(d.value)
 	return string(encoded), err
 }
 
 // Scan uses a decoder several times faster than the standard one, because every turn reads its conversation's recent entries.
-func (d document) Scan(column any) error {
+func (d jsonColumn) Scan(column any) error {
 	var encoded sql.NullString
 	if err := encoded.Scan(column); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (d document) Scan(column any) error {
 	return fastjson.Unmarshal([]byte(encoded.String), d.value)
 }
 
-// storable replaces invalid UTF-8 and NUL characters, which PostgreSQL refuses in a TEXT column.
-func storable(text string) string {
+// sanitizeText replaces invalid UTF-8 and NUL characters, which PostgreSQL refuses in a TEXT column.
+func sanitizeText(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }

@@ -30,7 +30,7 @@ type OperationCard struct {
 const operationColumns = `conversation, call_key, bot, person, body`
 
 func scanOperation(o *Operation) []any {
-	return []any{&o.Conversation, &o.CallKey, &o.Bot, &o.Person, document{o}}
+	return []any{&o.Conversation, &o.CallKey, &o.Bot, &o.Person, jsonColumn{o}}
 }
 
 // SaveOperation stores o, replacing any earlier operation of its conversation.
@@ -38,17 +38,17 @@ func (tx *Tx) SaveOperation(o Operation) error {
 	return tx.exec(`INSERT INTO connection_operations (id, `+operationColumns+`) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (conversation) DO UPDATE SET id = excluded.id, call_key = excluded.call_key,
 			person = excluded.person, body = excluded.body`,
-		o.ID, o.Conversation, o.CallKey, o.Bot, o.Person, document{o})
+		o.ID, o.Conversation, o.CallKey, o.Bot, o.Person, jsonColumn{o})
 }
 
 // Operation returns the operation with this id, or ErrNotFound if a later one has replaced it.
 func (q Queries) Operation(id string) (Operation, error) {
-	return one(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE id = $1`, storable(id))
+	return queryOne(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE id = $1`, sanitizeText(id))
 }
 
 // OperationIn returns a conversation's latest operation.
 func (q Queries) OperationIn(conversation int64) (Operation, error) {
-	return one(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE conversation = $1`, conversation)
+	return queryOne(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE conversation = $1`, conversation)
 }
 
 // A Connection is an account that a person has linked, or something that they have installed.
@@ -74,28 +74,28 @@ func (tx *Tx) SaveConnection(p connections.Person, c Connection) error {
 
 // UpdateConnection stores c's Sealed and Lapsed. It reports false if c has been revoked or replaced.
 func (tx *Tx) UpdateConnection(p connections.Person, c Connection) (bool, error) {
-	return tx.changes(`UPDATE connections SET lapsed = $5, sealed = $6 WHERE bot = $1 AND person = $2 AND name = $3 AND id = $4`,
+	return tx.execChanged(`UPDATE connections SET lapsed = $5, sealed = $6 WHERE bot = $1 AND person = $2 AND name = $3 AND id = $4`,
 		p.Bot, p.ID, c.Name, c.ID, c.Lapsed, c.Sealed)
 }
 
 // DeleteConnection deletes a person's connection, and reports whether it existed.
 func (tx *Tx) DeleteConnection(p connections.Person, name string) (bool, error) {
-	return tx.changes(`DELETE FROM connections WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, storable(name))
+	return tx.execChanged(`DELETE FROM connections WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, sanitizeText(name))
 }
 
 // Connection returns a person's connection of this name.
 func (q Queries) Connection(p connections.Person, name string) (Connection, error) {
-	return one(q, scanConnection, `SELECT `+connectionColumns+` FROM connections
+	return queryOne(q, scanConnection, `SELECT `+connectionColumns+` FROM connections
 		WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, name)
 }
 
 // Connections lists a person's connections, by name.
 func (q Queries) Connections(p connections.Person) ([]Connection, error) {
-	return all(q, scanConnection, `SELECT `+connectionColumns+` FROM connections
+	return queryAll(q, scanConnection, `SELECT `+connectionColumns+` FROM connections
 		WHERE bot = $1 AND person = $2 ORDER BY name`, p.Bot, p.ID)
 }
 
 // AnySealed returns the sealed tokens of some connection, or "" if none has any.
 func (q Queries) AnySealed() (string, error) {
-	return optional(one(q, scanValue[string], `SELECT sealed FROM connections WHERE sealed <> '' LIMIT 1`))
+	return optional(queryOne(q, scanValue[string], `SELECT sealed FROM connections WHERE sealed <> '' LIMIT 1`))
 }

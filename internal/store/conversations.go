@@ -38,13 +38,13 @@ func scanConversation(c *Conversation) []any {
 
 // Conversation returns the conversation with this id.
 func (q Queries) Conversation(id int64) (Conversation, error) {
-	return one(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id)
+	return queryOne(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id)
 }
 
 // OpenConversation finds or creates a conversation, and locks it until the transaction ends.
 // If language is not empty, it becomes the conversation's language.
 func (tx *Tx) OpenConversation(key chat.ConversationKey, language chat.Language) (Conversation, error) {
-	return one(tx.Queries, scanConversation, `
+	return queryOne(tx.Queries, scanConversation, `
 		INSERT INTO conversations (bot, chat, thread, person, language, active_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (bot, chat, thread, person) DO UPDATE SET active_at = excluded.active_at,
 			language = coalesce(nullif(excluded.language, ''), conversations.language)
@@ -54,7 +54,7 @@ func (tx *Tx) OpenConversation(key chat.ConversationKey, language chat.Language)
 
 // LockConversation returns a conversation, and locks it until the transaction ends.
 func (tx *Tx) LockConversation(id int64) (Conversation, error) {
-	return one(tx.Queries, scanConversation, `UPDATE conversations SET active_at = $2 WHERE id = $1 RETURNING `+conversationColumns,
+	return queryOne(tx.Queries, scanConversation, `UPDATE conversations SET active_at = $2 WHERE id = $1 RETURNING `+conversationColumns,
 		id, millis(tx.now))
 }
 
@@ -78,7 +78,7 @@ func (tx *Tx) Stop(conversation int64) error {
 
 // Stopping reports whether the open turn has been stopped.
 func (q Queries) Stopping(conversation int64) (bool, error) {
-	return one(q, scanValue[bool], `SELECT stopping FROM conversations WHERE id = $1`, conversation)
+	return queryOne(q, scanValue[bool], `SELECT stopping FROM conversations WHERE id = $1`, conversation)
 }
 
 // Wake makes a conversation due now, so that the commit starts work on it (see [Store.Intercept]).
@@ -94,7 +94,7 @@ func (tx *Tx) Wake(conversation int64) error {
 // and writes nothing, if the conversation has been released or claimed again.
 func (s *Store) Fenced(ctx context.Context, l Lease, fn func(*Tx) error) error {
 	return s.Write(ctx, func(tx *Tx) error {
-		err := requireLease(tx.changes(`UPDATE conversations SET active_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
+		err := requireLease(tx.execChanged(`UPDATE conversations SET active_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
 			l.ID, l.Epoch, millis(tx.now)))
 		if err != nil {
 			return err
@@ -115,7 +115,7 @@ func (s *Store) WriteFor(ctx context.Context, conversation, epoch int64, fn func
 // Release ends the lease on a conversation. The conversation is next due at the given time,
 // or never if that is zero. If it was woken while leased, it is due at once.
 func (tx *Tx) Release(conversation int64, due time.Time) error {
-	next, err := one(tx.Queries, scanTime, `UPDATE conversations SET owner = NULL,
+	next, err := queryOne(tx.Queries, scanTime, `UPDATE conversations SET owner = NULL,
 		due_at = CASE WHEN poked THEN CAST($2 AS BIGINT) ELSE $3 END WHERE id = $1 RETURNING due_at`,
 		conversation, millis(tx.now), millis(due))
 	if err != nil {
@@ -130,7 +130,7 @@ func (tx *Tx) Release(conversation int64, due time.Time) error {
 // ReleaseAfterWork ends the lease on a conversation. The conversation is due at once if it was
 // woken while leased or has a waiting message, and otherwise is not due at all.
 func (tx *Tx) ReleaseAfterWork(conversation int64) error {
-	idle, err := tx.changes(`UPDATE conversations SET owner = NULL, due_at = NULL WHERE id = $1 AND NOT poked
+	idle, err := tx.execChanged(`UPDATE conversations SET owner = NULL, due_at = NULL WHERE id = $1 AND NOT poked
 		AND NOT EXISTS (SELECT 1 FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND state = $2)`, conversation, Waiting)
 	if err != nil || idle {
 		return err
@@ -145,14 +145,14 @@ func (tx *Tx) CountCrash(conversation int64) error {
 
 // ClaimConversation leases one conversation if it is due and free, and otherwise returns ErrNotFound.
 func (tx *Tx) ClaimConversation(id int64) (Conversation, error) {
-	return one(tx.Queries, scanConversation, `UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
+	return queryOne(tx.Queries, scanConversation, `UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
 		WHERE id = $1 AND owner IS NULL AND due_at <= $4 RETURNING `+conversationColumns,
 		id, tx.store.owner, tx.leaseEnd(), millis(tx.now))
 }
 
 // Idle reports whether a conversation has no open turn, no holder and nothing waiting.
 func (q Queries) Idle(conversation int64) (bool, error) {
-	return one(q, scanValue[bool], `SELECT turn = 0 AND owner IS NULL
+	return queryOne(q, scanValue[bool], `SELECT turn = 0 AND owner IS NULL
 		AND NOT EXISTS (SELECT 1 FROM inbox WHERE conversation = $1 AND settled_at IS NULL) FROM conversations WHERE id = $1`, conversation)
 }
 
@@ -171,7 +171,7 @@ func (c ConversationQueue) UntilDue(ctx context.Context) (time.Duration, bool, e
 // Taking over another process's expired lease counts as a crash.
 func (c ConversationQueue) Claim(ctx context.Context, limit int) ([]Conversation, error) {
 	return writeAndReturn(ctx, c.store, func(tx *Tx) ([]Conversation, error) {
-		return all(tx.Queries, scanConversation, `
+		return queryAll(tx.Queries, scanConversation, `
 			UPDATE conversations SET owner = $1, epoch = epoch + 1, due_at = $2, poked = FALSE,
 				crashes = crashes + CASE WHEN owner <> $1 THEN 1 ELSE 0 END
 			WHERE id IN (WITH due AS MATERIALIZED (

@@ -67,7 +67,7 @@ func requireEmpty(target Queries, tables []table) error {
 		if !exists {
 			continue
 		}
-		hasRows, err := one(target, scanValue[bool], `SELECT EXISTS (SELECT FROM `+quoted(t.name)+`)`)
+		hasRows, err := queryOne(target, scanValue[bool], `SELECT EXISTS (SELECT FROM `+quoted(t.name)+`)`)
 		if err != nil {
 			return err
 		}
@@ -133,7 +133,7 @@ func (im importer) fill(t table) error {
 		return err
 	}
 	// Continue after the highest id ever assigned, which may belong to a deleted row.
-	last, err := optional(one(im.source, scanValue[int64], `SELECT seq FROM sqlite_sequence WHERE name = $1`, t.name))
+	last, err := optional(queryOne(im.source, scanValue[int64], `SELECT seq FROM sqlite_sequence WHERE name = $1`, t.name))
 	if err != nil {
 		return err
 	}

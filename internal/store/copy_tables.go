@@ -28,7 +28,7 @@ func discoverTables(q Queries) ([]table, error) {
 		name      string
 		hasSerial bool
 	}
-	names, err := all(q, func(f *tableInfo) []any { return []any{&f.name, &f.hasSerial} },
+	names, err := queryAll(q, func(f *tableInfo) []any { return []any{&f.name, &f.hasSerial} },
 		`SELECT name, instr(sql, $2) > 0 FROM sqlite_schema
 		WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> $1 ORDER BY rowid`,
 		goose.DefaultTablename, sqliteSerial)
@@ -37,7 +37,7 @@ func discoverTables(q Queries) ([]table, error) {
 	}
 	tables := make([]table, len(names))
 	for i, f := range names {
-		columns, err := all(q, func(c *column) []any { return []any{&c.name, &c.sqlType, &c.primaryKey} },
+		columns, err := queryAll(q, func(c *column) []any { return []any{&c.name, &c.sqlType, &c.primaryKey} },
 			`SELECT name, upper(type), pk > 0 FROM pragma_table_info($1)`, f.name)
 		if err != nil {
 			return nil, err
@@ -86,7 +86,7 @@ func (t table) next(rows *sql.Rows) ([]any, error) {
 	for i, value := range values {
 		switch value := value.(type) {
 		case string:
-			values[i] = storable(value)
+			values[i] = sanitizeText(value)
 		case int64:
 			if t.columns[i].sqlType == "BOOLEAN" {
 				values[i] = value != 0
@@ -108,11 +108,11 @@ type TableCount struct {
 
 // verify counts the table's rows in both databases, and fails if they differ.
 func (t table) verify(source, target Queries) (TableCount, error) {
-	want, err := one(source, scanValue[int64], `SELECT count(*) FROM `+quoted(t.name))
+	want, err := queryOne(source, scanValue[int64], `SELECT count(*) FROM `+quoted(t.name))
 	if err != nil {
 		return TableCount{}, err
 	}
-	got, err := one(target, scanValue[int64], `SELECT count(*) FROM `+quoted(t.name))
+	got, err := queryOne(target, scanValue[int64], `SELECT count(*) FROM `+quoted(t.name))
 	if err == nil && got != want {
 		err = fmt.Errorf("%d of %d rows arrived", got, want)
 	}

@@ -55,7 +55,7 @@ func expectNoIDIsReused(t *testing.T, s *Store) {
 	t.Helper()
 	commitMessage(t, s, "new", "m4")
 	enqueue(t, s, "z", "new")
-	if id, err := one(s.Read(t.Context()), scanValue[int64], `SELECT max(id) FROM outbox`); id != 3 {
+	if id, err := queryOne(s.Read(t.Context()), scanValue[int64], `SELECT max(id) FROM outbox`); id != 3 {
 		t.Errorf("the next reply has id %d (%v), want 3", id, err)
 	}
 }

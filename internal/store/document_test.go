@@ -22,9 +22,9 @@ func TestDocumentsReadAsTheStandardLibraryWould(t *testing.T) {
 			got := reflect.New(kind).Interface()
 			want := reflect.New(kind).Interface()
 			randomize(random, written.Elem())
-			column, err := document{written.Interface()}.Value()
+			column, err := jsonColumn{written.Interface()}.Value()
 			check(t, err)
-			check(t, document{got}.Scan(column))
+			check(t, jsonColumn{got}.Scan(column))
 			check(t, json.Unmarshal([]byte(column.(string)), want))
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Fatalf("%s\n%s", column, diff)
@@ -35,7 +35,10 @@ func TestDocumentsReadAsTheStandardLibraryWould(t *testing.T) {
 
 // randomize fills v, recursively, with random values that are hard to encode.
 func randomize(random *rand.Rand, v reflect.Value) {
-	pieces := []string{"a", "仓库", "😀", `"`, `\`, `\u0041`, "\n", "\x00", "\x7f", "\xff", "\xed\xa0\x80", "\u2028", "<&>", "a longer run of plain text"}
+	pieces := []string{
+		"a", "仓库", "😀", `"`, `\`, `\u0041`, "\n", "\x00", "\x7f", "\xff", "\xed\xa0\x80", "\u2028", "<&>",
+		"a longer run of plain text",
+	}
 	switch kind := v.Kind(); {
 	case !v.CanSet():
 	case v.Type() == reflect.TypeFor[time.Time]():

@@ -5,13 +5,13 @@ import (
 )
 
 func scanEntry(e *transcript.Entry) []any {
-	return []any{&e.ID, &e.Turn, (*millis)(&e.At), document{e}}
+	return []any{&e.ID, &e.Turn, (*millis)(&e.At), jsonColumn{e}}
 }
 
 // Transcript returns a reader of a conversation's entries.
 func (q Queries) Transcript(conversation int64) transcript.Reader {
 	return func(newest, oldest transcript.ID) ([]transcript.Entry, error) {
-		return all(q, scanEntry, `SELECT id, turn, at, body FROM entries
+		return queryAll(q, scanEntry, `SELECT id, turn, at, body FROM entries
 			WHERE conversation = $1 AND id <= $2 AND id >= $3 ORDER BY id DESC LIMIT 64`, conversation, newest, oldest)
 	}
 }
@@ -29,7 +29,7 @@ func (tx *Tx) BeginTurn(conversation int64) error {
 // Append adds entries to a transcript, as part of the open turn if there is one. It returns them with their ids and times set.
 func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcript.Entry, error) {
 	position := func(c *Conversation) []any { return []any{&c.LastEntry, &c.Turn} }
-	c, err := one(tx.Queries, position,
+	c, err := queryOne(tx.Queries, position,
 		`UPDATE conversations SET last_entry = last_entry + $2 WHERE id = $1 RETURNING last_entry, turn`, conversation, len(entries))
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 		e.Turn = c.Turn
 		e.At = tx.now
 		err := tx.exec(`INSERT INTO entries (conversation, id, turn, at, body) VALUES ($1, $2, $3, $4, $5)`,
-			conversation, e.ID, e.Turn, millis(e.At), document{e})
+			conversation, e.ID, e.Turn, millis(e.At), jsonColumn{e})
 		if err != nil {
 			return nil, err
 		}

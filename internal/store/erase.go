@@ -9,7 +9,7 @@ import (
 
 // LastMessagesOf returns a person's last message in each chat and conversation. Retention never deletes those.
 func (q Queries) LastMessagesOf(bot chat.BotID, person chat.UserID) ([]InboxItem, error) {
-	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
+	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE bot = $1 AND sender = $2 GROUP BY chat, conversation) ORDER BY id`, bot, person)
 }
 
@@ -25,7 +25,7 @@ func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, e
 	if err != nil {
 		return false, err
 	}
-	open, err = one(tx.Queries, scanValue[bool],
+	open, err = queryOne(tx.Queries, scanValue[bool],
 		`SELECT count(*) > 0 FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND sender = $2`, conversation, person)
 	if err != nil || !open {
 		return false, err
@@ -42,7 +42,7 @@ func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.Us
 		return 0, err
 	}
 	replies := paged(func(last Outgoing) ([]Outgoing, error) {
-		return all(q, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox WHERE bot = $1 AND id > $2 ORDER BY id LIMIT 64`, bot, last.ID)
+		return queryAll(q, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox WHERE bot = $1 AND id > $2 ORDER BY id LIMIT 64`, bot, last.ID)
 	})
 	for reply, err := range replies {
 		if err != nil {
@@ -94,7 +94,7 @@ func (tx *Tx) dropReply(o Outgoing) error {
 // An item holds such a copy on platforms whose events carry the quoted message.
 func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.UserID, chatID chat.ChatID) error {
 	// The tests on body only save decoding most items. The decoded item decides.
-	candidates, err := all(s.Read(ctx), scanItem, `SELECT `+itemColumns+` FROM inbox
+	candidates, err := queryAll(s.Read(ctx), scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE bot = $1 AND chat = $2 AND emptied_at IS NULL AND body LIKE '%"quoted":{%' AND replace(body, $3, '') <> body`,
 		bot, chatID, person)
 	if err != nil {
@@ -106,7 +106,7 @@ func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.Use
 		}
 		item.Message.Quoted = nil
 		err := s.Write(ctx, func(tx *Tx) error {
-			return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, document{item})
+			return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, jsonColumn{item})
 		})
 		if err != nil {
 			return err
@@ -165,7 +165,7 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 		Spending
 	}
 	scan := func(r *row) []any { return append([]any{&r.day, &r.agent, &r.model}, scanSpending(&r.Spending)...) }
-	rows, err := all(tx.Queries, scan,
+	rows, err := queryAll(tx.Queries, scan,
 		`DELETE FROM usage WHERE bot = $1 AND person = $2 AND day IN (SELECT day FROM usage WHERE bot = $1 AND person = $2`+batch+`)
 		RETURNING day, agent, model, requests, input, cached, output, cost`, bot, person)
 	if err != nil {

@@ -47,7 +47,7 @@ func scanLocatedEntry(e *locatedEntry) []any {
 func (s *Store) eraseNotesFrom(ctx context.Context, bot chat.BotID, person chat.UserID) error {
 	// The patterns only save decoding most entries. The decoded entry decides.
 	candidates := paged(func(last locatedEntry) ([]locatedEntry, error) {
-		return all(s.Read(ctx), scanLocatedEntry, `SELECT conversation, id, turn, at, body FROM entries
+		return queryAll(s.Read(ctx), scanLocatedEntry, `SELECT conversation, id, turn, at, body FROM entries
 			WHERE (conversation, id) > ($2, $3) AND body LIKE '%"note":{%' AND body LIKE '%"from":%'
 				AND EXISTS (SELECT 1 FROM conversations c WHERE c.id = conversation AND bot = $1)
 			ORDER BY conversation, id LIMIT 64`, bot, last.conversation, last.ID)

@@ -12,7 +12,7 @@ type batchWrite func(*Tx) (int, error)
 
 // statement returns a batchWrite that runs one query.
 func statement(query string, args ...any) batchWrite {
-	return func(tx *Tx) (int, error) { return tx.affected(query, args...) }
+	return func(tx *Tx) (int, error) { return tx.execCount(query, args...) }
 }
 
 // inBatches repeats write, each time in a transaction of its own, until it changes nothing. It returns the number of rows changed.

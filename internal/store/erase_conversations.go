@@ -12,13 +12,14 @@ import (
 
 // ConversationsIn lists a bot's conversations in one chat.
 func (q Queries) ConversationsIn(bot chat.BotID, chatID chat.ChatID) ([]Conversation, error) {
-	return all(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE bot = $1 AND chat = $2 ORDER BY id`, bot, chatID)
+	return queryAll(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
+		WHERE bot = $1 AND chat = $2 ORDER BY id`, bot, chatID)
 }
 
 // EveryEntry iterates, in order, over the entries of a conversation whose ids are above after, on all branches.
 func (q Queries) EveryEntry(conversation int64, after transcript.ID) iter.Seq2[transcript.Entry, error] {
 	return paged(func(last transcript.Entry) ([]transcript.Entry, error) {
-		return all(q, scanEntry, `SELECT id, turn, at, body FROM entries WHERE conversation = $1 AND id > $2 ORDER BY id LIMIT 64`,
+		return queryAll(q, scanEntry, `SELECT id, turn, at, body FROM entries WHERE conversation = $1 AND id > $2 ORDER BY id LIMIT 64`,
 			conversation, max(after, last.ID))
 	})
 }
@@ -67,7 +68,7 @@ func (tx *Tx) cutTranscript(conversation int64, cuts []Cut, lastRead transcript.
 
 func (tx *Tx) applyCut(conversation int64, c Cut) error {
 	if c.Replacement != nil {
-		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, document{c.Replacement})
+		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, jsonColumn{c.Replacement})
 	}
 	return tx.exec(`DELETE FROM entries WHERE conversation = $1 AND id >= $2 AND id <= $3`, conversation, c.From, c.To)
 }
@@ -145,7 +146,7 @@ func (tx *Tx) deleteEmptiedConversation(id int64) error {
 
 // dropTurns deletes about 50 of the oldest turns before the entry below, which must begin a turn. It never leaves part of a turn.
 func (tx *Tx) dropTurns(conversation int64, below transcript.ID) (int, error) {
-	next, err := optional(one(tx.Queries, scanValue[transcript.ID], `SELECT id FROM entries
+	next, err := optional(queryOne(tx.Queries, scanValue[transcript.ID], `SELECT id FROM entries
 		WHERE conversation = $1 AND id < $2 AND turn IN (0, id) ORDER BY id LIMIT 1 OFFSET 50`, conversation, below))
 	if err != nil {
 		return 0, err
@@ -153,5 +154,5 @@ func (tx *Tx) dropTurns(conversation int64, below transcript.ID) (int, error) {
 	if next != 0 {
 		below = next
 	}
-	return tx.affected(`DELETE FROM entries WHERE conversation = $1 AND id < $2`, conversation, below)
+	return tx.execCount(`DELETE FROM entries WHERE conversation = $1 AND id < $2`, conversation, below)
 }

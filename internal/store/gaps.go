@@ -13,7 +13,7 @@ func (tx *Tx) NoteGap(bot chat.BotID, ended time.Time) error {
 
 // Gaps returns the end times of a bot's open gaps since a time. If repeated crashes have left many, it returns the earliest 16.
 func (q Queries) Gaps(bot chat.BotID, since time.Time) ([]time.Time, error) {
-	return all(q, scanTime, `SELECT ended_at FROM gaps
+	return queryAll(q, scanTime, `SELECT ended_at FROM gaps
 		WHERE bot = $1 AND ended_at >= $2 ORDER BY ended_at LIMIT 16`, bot, millis(since))
 }
 

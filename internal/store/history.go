@@ -22,7 +22,7 @@ const (
 // It leaves out other people's own conversations in that chat, and the caller's open turn.
 func (s *Store) SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.Found, error) {
 	q := s.Read(ctx)
-	conversations, err := all(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
+	conversations, err := queryAll(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
 		WHERE bot = $1 AND chat = $2 AND person IN ('', $3) ORDER BY active_at DESC LIMIT $4`,
 		caller.Bot, caller.Chat, caller.Person, searchConversations+1)
 	if err != nil {
@@ -70,7 +70,7 @@ func (s *historySearcher) searchConversation(q Queries, conversation int64, head
 		below := max(0, head-searchPage)
 		// Tool results are most of a transcript and are never searched, so the query leaves them out.
 		// Text cannot match the patterns, since its quotes are escaped, but an answer may embed a provider's own JSON.
-		page, err := all(q, scanEntry, `SELECT id, turn, at, body FROM entries WHERE conversation = $1 AND id <= $2 AND id > $3
+		page, err := queryAll(q, scanEntry, `SELECT id, turn, at, body FROM entries WHERE conversation = $1 AND id <= $2 AND id > $3
 			AND (body NOT LIKE '%"result":{%' OR body LIKE '%"assistant":{%') ORDER BY id DESC`, conversation, head, below)
 		if err != nil {
 			return nil, err

@@ -20,7 +20,7 @@ func (tx *Tx) Once(key string, request []byte) (id string, first bool, err error
 	type row struct{ digest, id string }
 	key = fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
 	given := row{fmt.Sprintf("%x", sha256.Sum256(request)), rand.Text()}
-	stored, err := one(tx.Queries, func(r *row) []any { return []any{&r.digest, &r.id} },
+	stored, err := queryOne(tx.Queries, func(r *row) []any { return []any{&r.digest, &r.id} },
 		`INSERT INTO requests (request_key, digest, id, at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (request_key) DO UPDATE SET at = excluded.at RETURNING digest, id`, key, given.digest, given.id, millis(tx.now))
 	if err != nil {

@@ -59,7 +59,7 @@ const (
 const itemColumns = `id, bot, conversation, state, reason, received_at, job, body`
 
 func scanItem(i *InboxItem) []any {
-	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, document{i}}
+	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, jsonColumn{i}}
 }
 
 // Accept adds an item to the inbox, or returns ErrDuplicate. A Waiting item wakes its conversation,
@@ -70,11 +70,11 @@ func (tx *Tx) Accept(i InboxItem) error {
 	if i.State == Waiting {
 		settled = time.Time{}
 	}
-	added, err := tx.changes(`
+	added, err := tx.execChanged(`
 		INSERT INTO inbox (bot, message_id, chat, sender, conversation, state, reason, created_at, received_at, settled_at, job, body)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (bot, message_id) DO NOTHING`,
 		i.Bot, m.ID, m.Chat, m.Sender.ID, i.Conversation, i.State, i.Reason,
-		m.Created.UnixMilli(), millis(tx.now), millis(settled), i.Job, document{i})
+		m.Created.UnixMilli(), millis(tx.now), millis(settled), i.Job, jsonColumn{i})
 	switch {
 	case err != nil:
 		return err
@@ -88,65 +88,65 @@ func (tx *Tx) Accept(i InboxItem) error {
 
 // Items lists a conversation's items in one state, Waiting or Taken, by the time their messages were written.
 func (q Queries) Items(conversation int64, state State) ([]InboxItem, error) {
-	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
+	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 ORDER BY created_at, id`, conversation, state)
 }
 
 // OpenItemsOf lists a person's Waiting and Taken messages to a bot, by conversation and then by their time of creation.
 func (q Queries) OpenItemsOf(bot chat.BotID, person chat.UserID) ([]InboxItem, error) {
-	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox
+	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE settled_at IS NULL AND bot || '' = $1 AND sender = $2 ORDER BY conversation, created_at, id`, bot, person)
 }
 
 // UpdateItem stores the Message, Mode, Command and Advised of a Waiting item.
 func (tx *Tx) UpdateItem(i InboxItem) error {
-	return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND state = $3`, i.ID, document{i}, Waiting)
+	return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND state = $3`, i.ID, jsonColumn{i}, Waiting)
 }
 
 // CountWaiting counts a conversation's Waiting messages.
 func (q Queries) CountWaiting(conversation int64) (int, error) {
-	return one(q, scanValue[int], `SELECT count(*) FROM inbox
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM inbox
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2`, conversation, Waiting)
 }
 
 // HasWaiting reports whether a conversation has a Waiting message from a person that arrived since a time.
 func (q Queries) HasWaiting(conversation int64, person chat.UserID, since time.Time) (bool, error) {
-	return one(q, scanValue[bool], `SELECT count(*) > 0 FROM inbox
+	return queryOne(q, scanValue[bool], `SELECT count(*) > 0 FROM inbox
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 AND sender = $3 AND received_at >= $4`,
 		conversation, Waiting, person, millis(since))
 }
 
 // CountOpen counts a bot's messages that are Waiting or Taken.
 func (q Queries) CountOpen(bot chat.BotID) (int, error) {
-	return one(q, scanValue[int], `SELECT count(*) FROM inbox WHERE settled_at IS NULL AND bot || '' = $1`, bot)
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM inbox WHERE settled_at IS NULL AND bot || '' = $1`, bot)
 }
 
 // Take assigns a Waiting item to a turn, and reports whether it was still waiting.
 func (tx *Tx) Take(item int64, turn transcript.ID) (bool, error) {
-	return tx.changes(`UPDATE inbox SET state = $2, turn = $3 WHERE id = $1 AND state = $4`, item, Taken, turn, Waiting)
+	return tx.execChanged(`UPDATE inbox SET state = $2, turn = $3 WHERE id = $1 AND state = $4`, item, Taken, turn, Waiting)
 }
 
 // Item returns the inbox item of a message.
 func (q Queries) Item(bot chat.BotID, message chat.MessageID) (InboxItem, error) {
-	return one(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND message_id = $2`, bot, message)
+	return queryOne(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND message_id = $2`, bot, message)
 }
 
 // LatestItem returns the item of a conversation's newest message.
 func (q Queries) LatestItem(c Conversation) (InboxItem, error) {
-	return one(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND conversation = $3
+	return queryOne(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND conversation = $3
 		ORDER BY created_at DESC LIMIT 1`, c.Key.Bot, c.Key.Chat, c.ID)
 }
 
 // ItemsIn returns up to limit of a chat's messages that were created within a period, newest first.
 func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, limit int) ([]InboxItem, error) {
-	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND created_at >= $3 AND created_at <= $4
+	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND created_at >= $3 AND created_at <= $4
 		ORDER BY created_at DESC, id DESC LIMIT $5`, bot, in, from.UnixMilli(), to.UnixMilli(), limit)
 }
 
 // LatestPerConversation returns the last message that each of a bot's
 // conversations received from the platform within a period, the most recent first.
 func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, limit int) ([]InboxItem, error) {
-	return all(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
+	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE received_at >= $2 AND received_at < $3
 			AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND sender <> $5
 		GROUP BY conversation) ORDER BY id DESC LIMIT $4`, bot, millis(from), millis(until), limit, chat.Operator)
@@ -154,7 +154,7 @@ func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, li
 
 // Settle gives a Waiting item its final state, and reports whether it was still waiting.
 func (tx *Tx) Settle(item int64, state State, reason string) (bool, error) {
-	return tx.changes(`UPDATE inbox SET state = $2, reason = $3, settled_at = $4 WHERE id = $1 AND state = $5`,
+	return tx.execChanged(`UPDATE inbox SET state = $2, reason = $3, settled_at = $4 WHERE id = $1 AND state = $5`,
 		item, state, reason, millis(tx.now), Waiting)
 }
 
@@ -163,12 +163,12 @@ func (tx *Tx) CancelOverheard(i InboxItem, reason string) error {
 	i.Message.Text = ""
 	i.Message.Attachments = nil
 	return tx.exec(`UPDATE inbox SET state = $2, reason = $3, body = $4 WHERE id = $1 AND state = $5`,
-		i.ID, Cancelled, reason, document{i}, Ignored)
+		i.ID, Cancelled, reason, jsonColumn{i}, Ignored)
 }
 
 // OldestWaiting returns the backlog of Waiting messages of each bot that has one.
 func (q Queries) OldestWaiting() ([]Backlog, error) {
-	return all(q, scanBacklog, `SELECT bot || '', count(*), min(received_at) FROM inbox
+	return queryAll(q, scanBacklog, `SELECT bot || '', count(*), min(received_at) FROM inbox
 		WHERE settled_at IS NULL AND state = $1 GROUP BY bot || ''`, Waiting)
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // An Inspection is a database opened for reading only. It takes no lock and migrates
-// nothing, so it mayCreate be used while a daemon of this or an older version is serving.
+// nothing, so it may be used while a daemon of this or an older version is serving.
 type Inspection struct {
 	Queries
 	// Schema is the database's version. It is zero if no daemon has used the database yet.
@@ -74,9 +74,9 @@ func (i *Inspection) checkPostgres() (err error) {
 	if err != nil || i.Schema > 0 {
 		return err
 	}
-	mayCreate, err := one(i.Queries, scanValue[bool], `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`)
+	mayCreate, err := queryOne(i.Queries, scanValue[bool], `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`)
 	if err == nil && !mayCreate {
-		err = errors.New("it is empty, and this role mayCreate not create tables there: make the role the database's owner")
+		err = errors.New("it is empty, and this role may not create tables there: make the role the database's owner")
 	}
 	return err
 }

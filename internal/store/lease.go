@@ -67,7 +67,7 @@ func (s *Store) renew(ctx context.Context, table string, leases []Lease) ([]Leas
 // renewOne extends one lease in a transaction of its own, waiting for the row if it is locked.
 func (s *Store) renewOne(ctx context.Context, table string, l Lease) (held bool, err error) {
 	return writeAndReturn(ctx, s, func(tx *Tx) (bool, error) {
-		return tx.changes(`UPDATE `+table+` SET due_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
+		return tx.execChanged(`UPDATE `+table+` SET due_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
 			l.ID, l.Epoch, tx.leaseEnd())
 	})
 }
@@ -84,14 +84,14 @@ func (tx *Tx) renewUnlocked(table string, batch []Lease) ([]Lease, error) {
 		args = append(args, l.ID, l.Epoch)
 		matches[i] = fmt.Sprintf("id = $%d AND epoch = $%d", len(args)-1, len(args))
 	}
-	return all(tx.Queries, scanLease, `UPDATE `+table+` SET due_at = $1
+	return queryAll(tx.Queries, scanLease, `UPDATE `+table+` SET due_at = $1
 		WHERE id IN (SELECT id FROM `+table+` WHERE owner IS NOT NULL AND (`+strings.Join(matches, " OR ")+`) {skip})
 		RETURNING id, epoch`, args...)
 }
 
 // untilDue runs a query for the earliest due_at, and returns the time left until then.
 func (q Queries) untilDue(query string, args ...any) (wait time.Duration, ok bool, err error) {
-	due, err := optional(one(q, scanTime, query, args...))
+	due, err := optional(queryOne(q, scanTime, query, args...))
 	return due.Sub(q.now), !due.IsZero(), err
 }
 

@@ -37,7 +37,7 @@ func scanListed(l *Listed) []any {
 
 // Listed returns one conversation in the form that Browse gives.
 func (q Queries) Listed(id int64) (Listed, error) {
-	return one(q, scanListed, `SELECT `+conversationColumns+`, active_at, FALSE, FALSE FROM conversations WHERE id = $1`, id)
+	return queryOne(q, scanListed, `SELECT `+conversationColumns+`, active_at, FALSE, FALSE FROM conversations WHERE id = $1`, id)
 }
 
 // Browse iterates over conversations, the most recently active first. A search marks the matches but
@@ -51,7 +51,7 @@ func (q Queries) Browse(b Browsing) iter.Seq2[Listed, error] {
 		if last.ID != 0 {
 			before = last.Active.UnixMilli()
 		}
-		return all(q, scanListed, `SELECT `+conversationColumns+`, active_at,
+		return queryAll(q, scanListed, `SELECT `+conversationColumns+`, active_at,
 				CASE WHEN $5 = '' THEN FALSE ELSE chat = $5 OR EXISTS (SELECT 1 FROM inbox i
 					WHERE i.bot = c.bot AND i.sender = $5 AND i.chat = c.chat AND i.conversation = c.id) END,
 				CASE WHEN $5 = '' THEN FALSE ELSE (SELECT count(*) > 0 FROM (SELECT 1 FROM entries e
@@ -69,7 +69,7 @@ func (q Queries) Mentions(conversation int64, text string) iter.Seq2[transcript.
 		if last.ID == 0 {
 			last.ID = math.MaxInt64
 		}
-		return all(q, scanEntry, `SELECT id, turn, at, body FROM entries
+		return queryAll(q, scanEntry, `SELECT id, turn, at, body FROM entries
 			WHERE conversation = $1 AND id < $2 AND lower(body) LIKE $3 ESCAPE '!' ORDER BY id DESC LIMIT 8`,
 			conversation, last.ID, containsPattern(text))
 	})

@@ -71,7 +71,7 @@ func TestAnIdempotencyKeyIsFirstOnce(t *testing.T) {
 		seen[<-firsts]++
 	}
 	for answer, times := range seen {
-		if len(seen) != 2 || strings.HasSuffix(answer, "true") && times != 1 {
+		if len(seen) != 2 || (strings.HasSuffix(answer, "true") && times != 1) {
 			t.Fatalf("got %v", seen)
 		}
 	}

@@ -52,7 +52,7 @@ type lock struct {
 // take makes one attempt to acquire or renew the lock. It returns ErrLeaseLost if another holder has it.
 func (l lock) take(ctx context.Context) error {
 	return l.store.Write(ctx, func(tx *Tx) error {
-		return requireLease(tx.changes(`INSERT INTO locks (name, holder, due_at) VALUES ($1, $2, $3)
+		return requireLease(tx.execChanged(`INSERT INTO locks (name, holder, due_at) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, due_at = excluded.due_at
 			WHERE locks.holder = excluded.holder OR locks.due_at <= $4`, l.name, l.holder, tx.leaseEnd(), millis(tx.now)))
 	})

@@ -27,18 +27,19 @@ func scanFact(f *assistant.Fact) []any {
 
 // Facts lists the facts that are visible to the caller, oldest first.
 func (q Queries) Facts(caller assistant.Caller) ([]assistant.Fact, error) {
-	return all(q, scanFact, `SELECT `+factColumns+` FROM memories WHERE `+visibleFacts+` ORDER BY id`, callerArgs(caller)...)
+	return queryAll(q, scanFact, `SELECT `+factColumns+` FROM memories WHERE `+visibleFacts+` ORDER BY id`, callerArgs(caller)...)
 }
 
 // Forget deletes a fact that is visible to the caller, or returns [assistant.ErrNotFound].
 // Only an admin may delete a fact shared with everyone: others get [assistant.ErrForbidden].
 func (tx *Tx) Forget(caller assistant.Caller, id int64) error {
-	deleted, err := tx.changes(`DELETE FROM memories WHERE `+visibleFacts+` AND id = $5 AND (scope <> 'everyone' OR $6)`,
+	deleted, err := tx.execChanged(`DELETE FROM memories WHERE `+visibleFacts+` AND id = $5 AND (scope <> 'everyone' OR $6)`,
 		callerArgs(caller, id, caller.Admin)...)
 	if err != nil || deleted {
 		return err
 	}
-	exists, err := one(tx.Queries, scanValue[bool], `SELECT count(*) > 0 FROM memories WHERE `+visibleFacts+` AND id = $5`, callerArgs(caller, id)...)
+	exists, err := queryOne(tx.Queries, scanValue[bool], `SELECT count(*) > 0 FROM memories WHERE `+visibleFacts+` AND id = $5`,
+		callerArgs(caller, id)...)
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (tx *Tx) Forget(caller assistant.Caller, id int64) error {
 
 // ForgetOwn deletes the visible facts that the caller wrote, except those shared with everyone, and counts them.
 func (tx *Tx) ForgetOwn(caller assistant.Caller) (int, error) {
-	ids, err := all(tx.Queries, scanValue[int64],
+	ids, err := queryAll(tx.Queries, scanValue[int64],
 		`DELETE FROM memories WHERE `+visibleFacts+` AND person = $3 AND scope <> 'everyone' RETURNING id`, callerArgs(caller)...)
 	return len(ids), err
 }
@@ -78,24 +79,24 @@ func (tx *Tx) remember(caller assistant.Caller, key string, f assistant.Fact, li
 		return 0, err
 	}
 	const inScope = `bot = $1 AND holder = $2 AND scope = $3`
-	key = storable(key)
-	text := storable(f.Text)
-	id, err := one(tx.Queries, scanValue[int64], `SELECT id FROM memories WHERE `+inScope+` AND (call_key = $4 OR text = $5)`,
+	key = sanitizeText(key)
+	text := sanitizeText(f.Text)
+	id, err := queryOne(tx.Queries, scanValue[int64], `SELECT id FROM memories WHERE `+inScope+` AND (call_key = $4 OR text = $5)`,
 		caller.Bot, holder, f.Scope, key, text)
 	if !errors.Is(err, ErrNotFound) {
 		return id, err
 	}
-	count, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM memories WHERE `+inScope, caller.Bot, holder, f.Scope)
+	count, err := queryOne(tx.Queries, scanValue[int], `SELECT count(*) FROM memories WHERE `+inScope, caller.Bot, holder, f.Scope)
 	if err != nil {
 		return 0, err
 	}
 	if count >= limit {
 		return 0, assistant.ErrFull
 	}
-	return one(tx.Queries, scanValue[int64], `
+	return queryOne(tx.Queries, scanValue[int64], `
 		INSERT INTO memories (bot, scope, holder, person, name, conversation, call_key, text, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
-		caller.Bot, f.Scope, holder, caller.Person, storable(cmp.Or(caller.Name, caller.Person)),
+		caller.Bot, f.Scope, holder, caller.Person, sanitizeText(cmp.Or(caller.Name, caller.Person)),
 		caller.Conversation, key, text, millis(tx.now))
 }
 

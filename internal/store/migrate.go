@@ -43,7 +43,7 @@ func loadMigrations(serial string) ([]*goose.Migration, error) {
 
 // schemaVersion reads the version of a database that has been migrated before.
 func schemaVersion(q Queries) (int64, error) {
-	return one(q, scanValue[int64], `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename)
+	return queryOne(q, scanValue[int64], `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename)
 }
 
 func latestVersion(migrations []*goose.Migration) int64 { return migrations[len(migrations)-1].Version }

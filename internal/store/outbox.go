@@ -30,7 +30,7 @@ const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, language
 
 func scanOutgoing(o *Outgoing) []any {
 	return []any{&o.ID, &o.Epoch, &o.Bot, &o.Lane, &o.Key, &o.Conversation, &o.Language,
-		document{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince)}
+		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince)}
 }
 
 // Enqueue puts a reply at the end of its lane. It ignores a reply with no parts.
@@ -46,23 +46,23 @@ func (tx *Tx) Enqueue(o Outgoing) error {
 	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7,
 			CASE WHEN NOT EXISTS (SELECT 1 FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL) THEN CAST($7 AS BIGINT) END)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, document{o.Parts}, millis(tx.now))
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now))
 }
 
 // Advance stores o.Parts as the parts that remain, and keeps the lease. If none remains,
 // it deletes the reply and makes the next one in its lane due.
 func (tx *Tx) Advance(o Outgoing) error {
 	if len(o.Parts) > 0 {
-		return requireLease(tx.changes(`UPDATE outbox SET parts = $3, attempts = 0, error = '', unsure_since = NULL
-			WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch, document{o.Parts}))
+		return requireLease(tx.execChanged(`UPDATE outbox SET parts = $3, attempts = 0, error = '', unsure_since = NULL
+			WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch, jsonColumn{o.Parts}))
 	}
 	if err := tx.lockLane(o); err != nil {
 		return err
 	}
-	if err := requireLease(tx.changes(`DELETE FROM outbox WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch)); err != nil {
+	if err := requireLease(tx.execChanged(`DELETE FROM outbox WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch)); err != nil {
 		return err
 	}
-	promoted, err := tx.changes(`UPDATE outbox SET due_at = $3
+	promoted, err := tx.execChanged(`UPDATE outbox SET due_at = $3
 		WHERE id = (SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1)`,
 		o.Bot, o.Lane, millis(tx.now))
 	if err != nil {
@@ -77,16 +77,16 @@ func (tx *Tx) Advance(o Outgoing) error {
 // Postpone releases a reply for another attempt after a pause. The later replies of its lane wait too.
 func (tx *Tx) Postpone(o Outgoing, pause time.Duration) error {
 	tx.notify(Notice{Outbox: o.Bot})
-	return requireLease(tx.changes(`UPDATE outbox SET owner = NULL, due_at = $3, attempts = $4, error = $5, unsure_since = $6
+	return requireLease(tx.execChanged(`UPDATE outbox SET owner = NULL, due_at = $3, attempts = $4, error = $5, unsure_since = $6
 		WHERE id = $1 AND epoch = $2`,
-		o.ID, o.Epoch, millis(tx.now.Add(pause)), o.Attempts, storable(o.Error), millis(o.UnsureSince)))
+		o.ID, o.Epoch, millis(tx.now.Add(pause)), o.Attempts, sanitizeText(o.Error), millis(o.UnsureSince)))
 }
 
 // KeepUndelivered stores a copy of o as undeliverable. The copy does not block its lane.
 func (tx *Tx) KeepUndelivered(o Outgoing) error {
 	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, document{o.Parts}, storable(o.Error), millis(o.Created), millis(tx.now))
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now))
 }
 
 // lockLane stops other transactions from changing which reply is first in o's lane.
@@ -96,17 +96,17 @@ func (tx *Tx) lockLane(o Outgoing) error {
 
 // Unsent returns each bot's backlog of replies that are still being tried.
 func (q Queries) Unsent() ([]Backlog, error) {
-	return all(q, scanBacklog, `SELECT bot, count(*), min(created_at) FROM outbox WHERE failed_at IS NULL GROUP BY bot`)
+	return queryAll(q, scanBacklog, `SELECT bot, count(*), min(created_at) FROM outbox WHERE failed_at IS NULL GROUP BY bot`)
 }
 
 // Undelivered returns each bot's backlog of undeliverable replies.
 func (q Queries) Undelivered() ([]Backlog, error) {
-	return all(q, scanBacklog, `SELECT bot, count(*), min(failed_at) FROM outbox WHERE failed_at IS NOT NULL GROUP BY bot`)
+	return queryAll(q, scanBacklog, `SELECT bot, count(*), min(failed_at) FROM outbox WHERE failed_at IS NOT NULL GROUP BY bot`)
 }
 
 // GaveUp reports whether the reply with this key has been stored as undeliverable since a time.
 func (q Queries) GaveUp(bot chat.BotID, replyKey string, since time.Time) (bool, error) {
-	count, err := one(q, scanValue[int], `SELECT count(*) FROM outbox WHERE bot = $1 AND failed_at >= $2 AND reply_key = $3`,
+	count, err := queryOne(q, scanValue[int], `SELECT count(*) FROM outbox WHERE bot = $1 AND failed_at >= $2 AND reply_key = $3`,
 		bot, millis(since), replyKey)
 	return count > 0, err
 }
@@ -114,7 +114,7 @@ func (q Queries) GaveUp(bot chat.BotID, replyKey string, since time.Time) (bool,
 // Resend moves an undeliverable reply to the end of its lane, or all of a bot's if id is zero.
 // It takes only replies that failed since the given time, and returns how many it moved.
 func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
-	replies, err := all(tx.Queries, scanOutgoing, `DELETE FROM outbox
+	replies, err := queryAll(tx.Queries, scanOutgoing, `DELETE FROM outbox
 		WHERE bot = $1 AND failed_at >= $3 AND CAST($2 AS BIGINT) IN (0, id) RETURNING `+outgoingColumns, bot, id, since.UnixMilli())
 	if err != nil {
 		return 0, err
@@ -130,13 +130,13 @@ func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
 
 // CountUnsent counts a bot's replies that were enqueued at or before a time and are still being tried.
 func (q Queries) CountUnsent(bot chat.BotID, by time.Time) (int, error) {
-	return one(q, scanValue[int], `SELECT count(*) FROM outbox
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM outbox
 		WHERE bot = $1 AND failed_at IS NULL AND created_at <= $2`, bot, millis(by))
 }
 
 // ClaimReply leases the first reply of a lane if it is due and free, and otherwise returns ErrNotFound.
 func (tx *Tx) ClaimReply(bot chat.BotID, lane string) (Outgoing, error) {
-	return one(tx.Queries, scanOutgoing, `UPDATE outbox SET owner = $3, epoch = epoch + 1, due_at = $4
+	return queryOne(tx.Queries, scanOutgoing, `UPDATE outbox SET owner = $3, epoch = epoch + 1, due_at = $4
 		WHERE id = (SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1)
 			AND owner IS NULL AND due_at <= $5 RETURNING `+outgoingColumns, bot, lane, tx.store.owner, tx.leaseEnd(), millis(tx.now))
 }
@@ -160,7 +160,7 @@ func (r ReplyQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
 // expired without a release may already have been sent, so it gets an UnsureSince.
 func (r ReplyQueue) Claim(ctx context.Context, limit int) ([]Outgoing, error) {
 	return writeAndReturn(ctx, r.store, func(tx *Tx) ([]Outgoing, error) {
-		return all(tx.Queries, scanOutgoing, `
+		return queryAll(tx.Queries, scanOutgoing, `
 			UPDATE outbox SET owner = $1, epoch = epoch + 1, due_at = $2,
 				unsure_since = coalesce(unsure_since, CASE WHEN owner IS NOT NULL THEN created_at END)
 			WHERE id IN (WITH due AS MATERIALIZED (

@@ -18,14 +18,15 @@ var allowedScans = []string{
 }
 
 // scanPattern matches a line of a query plan that reads a table with no key, or by the bot alone, which nearly all rows share.
-var scanPattern = regexp.MustCompile(`^(?:SCAN (\w+)(?: USING (?:COVERING )?INDEX (\w+))?|SEARCH (\w+) USING (?:COVERING )?INDEX (\w+) \(bot=\?\)|SEARCH (\w+) USING AUTOMATIC.*)$`)
+var scanPattern = regexp.MustCompile(`^(?:SCAN (\w+)(?: USING (?:COVERING )?INDEX (\w+))?` +
+	`|SEARCH (\w+) USING (?:COVERING )?INDEX (\w+) \(bot=\?\)|SEARCH (\w+) USING AUTOMATIC.*)$`)
 
 func TestStatementsUseAnIndex(t *testing.T) {
 	s := openAt(t, t.TempDir())
 	q := s.Read(t.Context())
-	tables, err := all(q, scanValue[string], `SELECT name FROM sqlite_schema WHERE type = 'table'`)
+	tables, err := queryAll(q, scanValue[string], `SELECT name FROM sqlite_schema WHERE type = 'table'`)
 	check(t, err)
-	partial, err := all(q, scanValue[string], `SELECT name FROM sqlite_schema WHERE type = 'index' AND sql LIKE '% WHERE %'`)
+	partial, err := queryAll(q, scanValue[string], `SELECT name FROM sqlite_schema WHERE type = 'index' AND sql LIKE '% WHERE %'`)
 	check(t, err)
 
 	unused := slices.Clone(allowedScans)
@@ -33,7 +34,7 @@ func TestStatementsUseAnIndex(t *testing.T) {
 		if strings.Contains(statement, "current_schema") { // PostgreSQL's catalogue
 			continue
 		}
-		plan, err := all(q, func(line *string) []any { return []any{new(int), new(int), new(int), line} },
+		plan, err := queryAll(q, func(line *string) []any { return []any{new(int), new(int), new(int), line} },
 			"EXPLAIN QUERY PLAN "+statement, make([]any, 100)...)
 		check(t, err)
 		for _, line := range plan {

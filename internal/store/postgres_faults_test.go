@@ -18,7 +18,7 @@ func fillPools(t *testing.T, s *Store) {
 	var users sync.WaitGroup
 	for range postgresWriters {
 		users.Go(func() {
-			_, err := one(s.Read(t.Context()), scanValue[any], `SELECT pg_sleep(0.05)`)
+			_, err := queryOne(s.Read(t.Context()), scanValue[any], `SELECT pg_sleep(0.05)`)
 			if err == nil {
 				err = s.Write(t.Context(), func(tx *Tx) error { return tx.exec(`SELECT pg_sleep(0.2)`) })
 			}

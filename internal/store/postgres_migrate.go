@@ -77,6 +77,6 @@ func postgresVersion(q Queries) (int64, error) {
 }
 
 func postgresHasTable(q Queries, table string) (bool, error) {
-	return one(q, scanValue[bool],
+	return queryOne(q, scanValue[bool],
 		`SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1`, table)
 }

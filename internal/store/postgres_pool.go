@@ -151,7 +151,7 @@ func convertArgs(args []any) []any {
 			value = arg // the driver will say what is wrong with it
 		}
 		if text, ok := value.(string); ok {
-			value = storable(text)
+			value = sanitizeText(text)
 		}
 		values[i] = value
 	}

@@ -29,7 +29,7 @@ func (c constants) fold(node ast.Node) (text string, constant bool) {
 	return "", false
 }
 
-// sharedStatements finds the constant statements that are passed to a call, outside the files of one engine.
+// sharedStatements finds the constant statements that are passed to a call or listed in a slice, outside the files of one engine.
 func sharedStatements(t *testing.T) (found []string) {
 	oneEngine := regexp.MustCompile(`^(sqlite|postgres|copy|snapshot|faults)|_test\.go$`)
 	statement := regexp.MustCompile(`^\s*(SELECT|INSERT|UPDATE|DELETE|WITH)\s`)
@@ -51,6 +51,8 @@ func sharedStatements(t *testing.T) (found []string) {
 				}
 			case *ast.CallExpr:
 				arguments = append(arguments, node.Args...)
+			case *ast.CompositeLit:
+				arguments = append(arguments, node.Elts...)
 			}
 		}
 	}

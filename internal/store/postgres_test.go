@@ -99,7 +99,8 @@ func TestPostgresReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 		})
 	}
 	replicas.Wait()
-	once, err := one(openURL(t, url).Read(t.Context()), scanValue[bool], `SELECT count(*) = count(DISTINCT version_id) FROM goose_db_version`)
+	once, err := queryOne(openURL(t, url).Read(t.Context()), scanValue[bool],
+		`SELECT count(*) = count(DISTINCT version_id) FROM goose_db_version`)
 	if !once {
 		t.Errorf("a migration was applied twice (%v)", err)
 	}
@@ -164,7 +165,7 @@ type upperStringer string
 func (s upperStringer) String() string { return strings.ToUpper(string(s)) }
 
 func TestParametersMeanTheSameOnEitherEngine(t *testing.T) {
-	got, err := one(open(t).Read(t.Context()), scanValue[bool],
+	got, err := queryOne(open(t).Read(t.Context()), scanValue[bool],
 		`SELECT $1 = 'quiet' AND $2 = 5 AND $3 AND CAST($4 AS BIGINT) IS NULL`, upperStringer("quiet"), time.Duration(5), true, millis{})
 	if !got {
 		t.Errorf("an argument was converted wrongly (%v)", err)
@@ -212,7 +213,7 @@ func TestPostgresRenewalHoldsNothingWhileItWaits(t *testing.T) {
 			}
 		})
 		eventually(t, "the renewal to wait", func() bool {
-			waits, err := one(tx.Queries, scanValue[bool], `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted`)
+			waits, err := queryOne(tx.Queries, scanValue[bool], `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted`)
 			return waits || err != nil
 		})
 		return tx.Wake(leases[0].ID)

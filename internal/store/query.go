@@ -56,12 +56,12 @@ func (q Queries) runStatement(run func() error) error {
 
 // exec runs a statement that returns no rows.
 func (tx *Tx) exec(query string, args ...any) error {
-	_, err := tx.affected(query, args...)
+	_, err := tx.execCount(query, args...)
 	return err
 }
 
-// affected runs a statement and counts the rows that it touched.
-func (tx *Tx) affected(query string, args ...any) (int, error) {
+// execCount runs a statement and counts the rows that it touched.
+func (tx *Tx) execCount(query string, args ...any) (int, error) {
 	var count int64
 	err := tx.runStatement(func() error {
 		result, err := tx.db.ExecContext(tx.ctx, query, args...)
@@ -79,9 +79,9 @@ func (tx *Tx) serialize(name string) error {
 	return tx.runStatement(func() error { return tx.store.engine.serialize(tx.ctx, tx.db, name) })
 }
 
-// changes runs a statement and reports whether it touched any row.
-func (tx *Tx) changes(query string, args ...any) (bool, error) {
-	count, err := tx.affected(query, args...)
+// execChanged runs a statement and reports whether it touched any row.
+func (tx *Tx) execChanged(query string, args ...any) (bool, error) {
+	count, err := tx.execCount(query, args...)
 	return count > 0, err
 }
 
@@ -91,8 +91,8 @@ type scanner[T any] func(v *T) []any
 // scanValue is the scanner for a row of one column.
 func scanValue[T any](v *T) []any { return []any{v} }
 
-// all returns every row of a query.
-func all[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, error) {
+// queryAll returns every row of a query.
+func queryAll[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, error) {
 	var found []T
 	err := q.runStatement(func() error {
 		rows, err := q.db.QueryContext(q.ctx, query, args...)
@@ -115,9 +115,9 @@ func all[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, err
 	return found, nil
 }
 
-// one returns the first row, or ErrNotFound.
-func one[T any](q Queries, scan scanner[T], query string, args ...any) (v T, err error) {
-	found, err := all(q, scan, query, args...)
+// queryOne returns the first row, or ErrNotFound.
+func queryOne[T any](q Queries, scan scanner[T], query string, args ...any) (v T, err error) {
+	found, err := queryAll(q, scan, query, args...)
 	if err != nil {
 		return v, err
 	}

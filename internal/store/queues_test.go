@@ -32,7 +32,8 @@ func TestItemsComeByCreationTime(t *testing.T) {
 	commitMessage(t, s, "a", "second")
 	c := claim(t, s, 1)[0]
 	commit(t, s, func(tx *Tx) error {
-		return tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: Waiting, Message: chat.Message{ID: "first", Created: tx.Now().Add(-time.Minute)}})
+		message := chat.Message{ID: "first", Created: tx.Now().Add(-time.Minute)}
+		return tx.Accept(InboxItem{Bot: "main", Conversation: c.ID, State: Waiting, Message: message})
 	})
 	items, err := s.Read(t.Context()).Items(c.ID, Waiting)
 	check(t, err)

@@ -10,7 +10,7 @@ import (
 
 // CountOpenTurns counts the turns that are running or waiting for a person.
 func (q Queries) CountOpenTurns() (int, error) {
-	return one(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0`)
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0`)
 }
 
 // Unanswered returns up to limit items with ids below before that got no answer, newest first. If reason is not
@@ -19,7 +19,7 @@ func (q Queries) Unanswered(bot chat.BotID, reason string, before int64, limit i
 	scan := func(i *InboxItem) []any {
 		return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
 	}
-	return all(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
+	return queryAll(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
 		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $1 AND sender <> ''
 			AND $2 IN ('', bot) AND $3 IN ('', reason)
 		ORDER BY id DESC LIMIT $4`, before, bot, reason, limit)
@@ -34,7 +34,7 @@ type GivenUp struct {
 // GivenUp returns up to limit undeliverable replies with ids below before, newest first.
 func (q Queries) GivenUp(bot chat.BotID, before int64, limit int) ([]GivenUp, error) {
 	scan := func(g *GivenUp) []any { return append(scanOutgoing(&g.Outgoing), (*millis)(&g.Failed)) }
-	return all(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
+	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
 		WHERE failed_at IS NOT NULL AND id < $1 AND $2 IN ('', bot) ORDER BY id DESC LIMIT $3`, before, bot, limit)
 }
 
@@ -50,7 +50,7 @@ type Activity struct {
 // Activity returns, in order, the quarter hours since a time in which any turn was requested.
 func (q Queries) Activity(bot chat.BotID, since time.Time) ([]Activity, error) {
 	scan := func(a *Activity) []any { return []any{(*millis)(&a.From), &a.Turns, &a.Failed, &a.Tokens} }
-	return all(q, scan, `SELECT asked / 900000 * 900000, count(*),
+	return queryAll(q, scan, `SELECT asked / 900000 * 900000, count(*),
 			count(CASE WHEN outcome NOT IN ('answered', 'compressed', 'stopped') THEN 1 END), CAST(sum(tokens) AS BIGINT)
 		FROM (SELECT min(received_at) AS asked, min(reason) AS outcome, max(spent) AS tokens FROM inbox
 			WHERE received_at >= $1 AND $2 IN ('', bot) AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
@@ -68,7 +68,7 @@ type Share struct {
 // It returns up to limit sums: days in date order, and the other groups largest first.
 func (q Queries) Shares(by string, bot chat.BotID, since time.Time, limit int) ([]Share, error) {
 	scan := func(s *Share) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
-	return all(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,
+	return queryAll(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,
 			CASE CAST($1 AS TEXT) WHEN 'day' THEN day WHEN 'person' THEN person WHEN 'model' THEN model ELSE agent END AS label,
 			CASE CAST($1 AS TEXT) WHEN 'person' THEN bot ELSE '' END AS of_bot
 			FROM usage WHERE day >= $2 AND $3 IN ('', bot)) labelled

@@ -113,7 +113,7 @@ func (e expiry) run(ctx context.Context, s *Store, before time.Time) (changed in
 		FROM ` + e.table + ` t WHERE id > $1 ORDER BY id LIMIT 200`
 	var after int64
 	for {
-		page, err := all(s.Read(ctx), scan, query, after, millis(before))
+		page, err := queryAll(s.Read(ctx), scan, query, after, millis(before))
 		if err != nil {
 			return changed, err
 		}
@@ -143,16 +143,16 @@ func (e expiry) run(ctx context.Context, s *Store, before time.Time) (changed in
 // emptyItem removes an item's content, and keeps who wrote it, where and when.
 // It leaves an item alone if an erasure has emptied it in the meantime.
 func (tx *Tx) emptyItem(id int64) error {
-	item, err := optional(one(tx.Queries, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id = $1`, id))
+	item, err := optional(queryOne(tx.Queries, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id = $1`, id))
 	if err != nil {
 		return err
 	}
 	item.Message = item.Message.Envelope()
-	return tx.exec(`UPDATE inbox SET body = $2, emptied_at = $3 WHERE id = $1 AND emptied_at IS NULL`, id, document{item}, millis(tx.now))
+	return tx.exec(`UPDATE inbox SET body = $2, emptied_at = $3 WHERE id = $1 AND emptied_at IS NULL`, id, jsonColumn{item}, millis(tx.now))
 }
 
 func (tx *Tx) dropUndelivered(id int64) error {
-	o, err := optional(one(tx.Queries, scanOutgoing, `DELETE FROM outbox WHERE id = $1 RETURNING `+outgoingColumns, id))
+	o, err := optional(queryOne(tx.Queries, scanOutgoing, `DELETE FROM outbox WHERE id = $1 RETURNING `+outgoingColumns, id))
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func commitAt(t *testing.T, s *Store, at time.Time, fn func(tx *Tx, must func(er
 
 func expectRows(t *testing.T, s *Store, query string, want ...string) {
 	t.Helper()
-	got, err := all(s.Read(t.Context()), scanValue[string], query)
+	got, err := queryAll(s.Read(t.Context()), scanValue[string], query)
 	check(t, err)
 	if !slices.Equal(got, want) {
 		t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
@@ -140,8 +140,10 @@ func TestOldRecordsGoButNotDecisionsInForce(t *testing.T) {
 	expireOld(t, s.ExpireWords, 1)
 	expectRows(t, s, `SELECT id FROM approvals ORDER BY 1`, "old pending", "young approved", "young pending")
 	expireOld(t, s.ExpireRecords, 4)
-	expectRows(t, s, `SELECT subject FROM audit UNION ALL SELECT agent FROM usage UNION ALL SELECT person FROM feedback`, "young", "young", "young")
-	expectRows(t, s, `SELECT id FROM admissions WHERE id LIKE 'old%' OR state = 'stranger' ORDER BY 1`, "old admitted", "old declined", "young stranger")
+	expectRows(t, s, `SELECT subject FROM audit UNION ALL SELECT agent FROM usage UNION ALL SELECT person FROM feedback`,
+		"young", "young", "young")
+	expectRows(t, s, `SELECT id FROM admissions WHERE id LIKE 'old%' OR state = 'stranger' ORDER BY 1`,
+		"old admitted", "old declined", "young stranger")
 }
 
 // writeTurns writes a turn for each word. It leaves a turn open if its word ends in "…".

@@ -12,7 +12,7 @@ import (
 // EveryConversation iterates over all conversations, in id order.
 func (q Queries) EveryConversation() iter.Seq2[Conversation, error] {
 	return paged(func(last Conversation) ([]Conversation, error) {
-		return all(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id > $1 ORDER BY id LIMIT 200`, last.ID)
+		return queryAll(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id > $1 ORDER BY id LIMIT 200`, last.ID)
 	})
 }
 
@@ -20,11 +20,11 @@ func (q Queries) EveryConversation() iter.Seq2[Conversation, error] {
 // It returns how many entries it deleted.
 func (s *Store) ExpireTurns(ctx context.Context, c Conversation, before time.Time) (int, error) {
 	q := s.Read(ctx)
-	first, err := optional(one(q, scanTime, `SELECT at FROM entries WHERE conversation = $1 ORDER BY id LIMIT 1`, c.ID))
+	first, err := optional(queryOne(q, scanTime, `SELECT at FROM entries WHERE conversation = $1 ORDER BY id LIMIT 1`, c.ID))
 	if err != nil || first.IsZero() || !first.Before(before) {
 		return 0, err
 	}
-	firstKept, err := one(q, scanValue[transcript.ID], `SELECT coalesce(nullif(turn, 0), id) FROM entries
+	firstKept, err := queryOne(q, scanValue[transcript.ID], `SELECT coalesce(nullif(turn, 0), id) FROM entries
 		WHERE conversation = $1 AND (at >= $2 OR turn = $3 AND turn <> 0) ORDER BY id LIMIT 1`, c.ID, millis(before), c.Turn)
 	if errors.Is(err, ErrNotFound) {
 		firstKept = c.LastEntry + 1
@@ -43,13 +43,14 @@ const abandoned = `id = $1 AND active_at < $2 AND turn = 0 AND due_at IS NULL
 
 // Abandoned reports whether a conversation has been inactive since a time, and has no open turn, due work or job.
 func (q Queries) Abandoned(conversation int64, since time.Time) (bool, error) {
-	return one(q, scanValue[bool], `SELECT count(*) > 0 FROM conversations WHERE `+abandoned, conversation, millis(since))
+	return queryOne(q, scanValue[bool], `SELECT count(*) > 0 FROM conversations WHERE `+abandoned, conversation, millis(since))
 }
 
 // ExpireConversation deletes a conversation, unless it is no longer abandoned.
 func (s *Store) ExpireConversation(ctx context.Context, id int64, since time.Time) error {
 	err := s.deleteConversation(ctx, id, func(tx *Tx) error {
-		_, err := one(tx.Queries, scanValue[int64], `UPDATE conversations SET epoch = epoch WHERE `+abandoned+` RETURNING id`, id, millis(since))
+		_, err := queryOne(tx.Queries, scanValue[int64], `UPDATE conversations SET epoch = epoch WHERE `+abandoned+` RETURNING id`,
+			id, millis(since))
 		return err
 	})
 	if errors.Is(err, ErrNotFound) {

@@ -19,11 +19,11 @@ const (
 func scanJob(j *assistant.Job) []any {
 	o := &j.Owner
 	return []any{&j.ID, &o.Bot, &o.Person, &o.Name, &o.Conversation, &o.Chat, &j.Thread, &o.Direct, &j.Anchor,
-		&j.Prompt, document{&j.Timetable}, (*millis)(&j.Next), &j.Paused, &j.Failures}
+		&j.Prompt, jsonColumn{&j.Timetable}, (*millis)(&j.Next), &j.Paused, &j.Failures}
 }
 
 func oneJob(q Queries, query string, args ...any) (assistant.Job, error) {
-	j, err := one(q, scanJob, query, args...)
+	j, err := queryOne(q, scanJob, query, args...)
 	if errors.Is(err, ErrNotFound) {
 		err = assistant.ErrNotFound
 	}
@@ -32,7 +32,7 @@ func oneJob(q Queries, query string, args ...any) (assistant.Job, error) {
 
 // Jobs lists the jobs that are visible to the caller, oldest first.
 func (q Queries) Jobs(caller assistant.Caller) ([]assistant.Job, error) {
-	return all(q, scanJob, `SELECT `+jobColumns+` FROM schedules WHERE `+visibleJobs+` ORDER BY id`, callerArgs(caller, caller.Admin)...)
+	return queryAll(q, scanJob, `SELECT `+jobColumns+` FROM schedules WHERE `+visibleJobs+` ORDER BY id`, callerArgs(caller, caller.Admin)...)
 }
 
 // ChangeJob pauses, resumes or removes a job that is visible to the caller, and returns the changed job,
@@ -68,7 +68,7 @@ func (tx *Tx) LockJob(id int64) (assistant.Job, error) {
 
 // LockClaimedJob is LockJob for the holder of a lease. It returns ErrLeaseLost if the job has been changed or claimed since.
 func (tx *Tx) LockClaimedJob(l Lease) (assistant.Job, error) {
-	j, err := one(tx.Queries, scanJob, `UPDATE schedules SET epoch = epoch WHERE id = $1 AND epoch = $2 RETURNING `+jobColumns,
+	j, err := queryOne(tx.Queries, scanJob, `UPDATE schedules SET epoch = epoch WHERE id = $1 AND epoch = $2 RETURNING `+jobColumns,
 		l.ID, l.Epoch)
 	if errors.Is(err, ErrNotFound) {
 		err = ErrLeaseLost
@@ -84,7 +84,7 @@ func (tx *Tx) SaveJob(j assistant.Job) error {
 
 // PostponeJob releases a claimed job unchanged, and makes it due again after a pause.
 func (tx *Tx) PostponeJob(l Lease, pause time.Duration) error {
-	return requireLease(tx.changes(`UPDATE schedules SET owner = NULL, due_at = $3 WHERE id = $1 AND epoch = $2`,
+	return requireLease(tx.execChanged(`UPDATE schedules SET owner = NULL, due_at = $3 WHERE id = $1 AND epoch = $2`,
 		l.ID, l.Epoch, millis(tx.now.Add(pause))))
 }
 
@@ -101,13 +101,13 @@ func (tx *Tx) DeleteJob(j assistant.Job) error {
 
 // HasOpenRun reports whether a job has a run that is still waiting or running.
 func (q Queries) HasOpenRun(j assistant.Job) (bool, error) {
-	count, err := one(q, scanValue[int], `SELECT count(*) FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND job = $2`,
+	count, err := queryOne(q, scanValue[int], `SELECT count(*) FROM inbox WHERE conversation = $1 AND settled_at IS NULL AND job = $2`,
 		j.Owner.Conversation, j.ID)
 	return count > 0, err
 }
 
 func (q Queries) jobByKey(key string) (assistant.Job, error) {
-	return oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE call_key = $1`, storable(key))
+	return oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE call_key = $1`, sanitizeText(key))
 }
 
 func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, error) {
@@ -118,7 +118,7 @@ func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, err
 	if earlier, err := tx.jobByKey(key); !errors.Is(err, assistant.ErrNotFound) {
 		return earlier, err
 	}
-	count, err := one(tx.Queries, scanValue[int], `SELECT count(*) FROM schedules WHERE bot = $1 AND person = $2`, o.Bot, o.Person)
+	count, err := queryOne(tx.Queries, scanValue[int], `SELECT count(*) FROM schedules WHERE bot = $1 AND person = $2`, o.Bot, o.Person)
 	if err != nil {
 		return j, err
 	}
@@ -128,6 +128,6 @@ func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, err
 	return oneJob(tx.Queries, `
 		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12) RETURNING `+jobColumns,
-		o.Bot, o.Person, storable(o.Name), o.Conversation, o.Chat, j.Thread, o.Direct, j.Anchor, storable(key),
-		storable(j.Prompt), document{j.Timetable}, millis(j.Next))
+		o.Bot, o.Person, sanitizeText(o.Name), o.Conversation, o.Chat, j.Thread, o.Direct, j.Anchor, sanitizeText(key),
+		sanitizeText(j.Prompt), jsonColumn{j.Timetable}, millis(j.Next))
 }

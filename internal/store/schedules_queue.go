@@ -61,7 +61,7 @@ func (s Schedules) UntilDue(ctx context.Context) (time.Duration, bool, error) {
 // Claim leases up to limit jobs, those that have been due longest.
 func (s Schedules) Claim(ctx context.Context, limit int) ([]DueJob, error) {
 	return writeAndReturn(ctx, s.store, func(tx *Tx) ([]DueJob, error) {
-		return all(tx.Queries, scanDueJob, `
+		return queryAll(tx.Queries, scanDueJob, `
 			UPDATE schedules SET owner = $1, epoch = epoch + 1, due_at = $2
 			WHERE id IN (WITH due AS MATERIALIZED (
 				SELECT id FROM schedules WHERE due_at <= $3 ORDER BY due_at LIMIT $4 {skip}) SELECT id FROM due)

@@ -25,27 +25,27 @@ func scanSent(s *Sent) []any {
 func (tx *Tx) RecordSent(o Outgoing, message chat.MessageID, p chat.Part) error {
 	return tx.exec(`INSERT INTO sent (bot, message_id, reply_key, conversation, text, aside, sent_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (bot, message_id) DO UPDATE SET text = excluded.text`,
-		o.Bot, message, o.Key, o.Conversation, storable(p.Text), p.To.Chat == "", millis(tx.now))
+		o.Bot, message, o.Key, o.Conversation, sanitizeText(p.Text), p.To.Chat == "", millis(tx.now))
 }
 
 // SentMessage returns the bot's own message with this id.
 func (q Queries) SentMessage(bot chat.BotID, message chat.MessageID) (Sent, error) {
-	return one(q, scanSent, `SELECT `+sentColumns+` FROM sent WHERE bot = $1 AND message_id = $2`, bot, message)
+	return queryOne(q, scanSent, `SELECT `+sentColumns+` FROM sent WHERE bot = $1 AND message_id = $2`, bot, message)
 }
 
 // LastMessageOf returns the message that shows the last part of a reply, or "" if none is known.
 func (q Queries) LastMessageOf(bot chat.BotID, replyKey string) (chat.MessageID, error) {
-	return optional(one(q, scanValue[chat.MessageID],
+	return optional(queryOne(q, scanValue[chat.MessageID],
 		`SELECT message_id FROM sent WHERE bot = $1 AND reply_key = $2 ORDER BY id DESC LIMIT 1`, bot, replyKey))
 }
 
 // RecordFeedback adds or removes a reaction to a sent message.
 func (tx *Tx) RecordFeedback(sent int64, r chat.Reaction) error {
 	if r.Removed {
-		return tx.exec(`DELETE FROM feedback WHERE sent = $1 AND person = $2 AND emoji = $3`, sent, r.Person, storable(r.Emoji))
+		return tx.exec(`DELETE FROM feedback WHERE sent = $1 AND person = $2 AND emoji = $3`, sent, r.Person, sanitizeText(r.Emoji))
 	}
 	return tx.exec(`INSERT INTO feedback (sent, person, emoji, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		sent, r.Person, storable(r.Emoji), millis(tx.now))
+		sent, r.Person, sanitizeText(r.Emoji), millis(tx.now))
 }
 
 // PutBlob stores the content of an upload until it is sent.
@@ -55,7 +55,7 @@ func (tx *Tx) PutBlob(conversation int64, id string, data []byte) error {
 
 // Blob returns what PutBlob stored.
 func (q Queries) Blob(id string) ([]byte, error) {
-	return one(q, scanValue[[]byte], `SELECT data FROM blobs WHERE id = $1`, id)
+	return queryOne(q, scanValue[[]byte], `SELECT data FROM blobs WHERE id = $1`, id)
 }
 
 // DeleteBlob deletes the content of an upload.

@@ -150,11 +150,11 @@ func exportRows(source Queries, tx *sql.Tx, t table) error {
 
 // exportSequence copies the table's id counter, so that the id of a deleted row is not assigned again.
 func exportSequence(source Queries, tx *sql.Tx, t table) error {
-	sequence, err := one(source, scanValue[string], `SELECT pg_get_serial_sequence($1, $2)`, quoted(t.name), t.serial)
+	sequence, err := queryOne(source, scanValue[string], `SELECT pg_get_serial_sequence($1, $2)`, quoted(t.name), t.serial)
 	if err != nil {
 		return err
 	}
-	last, err := one(source, scanValue[int64], `SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM `+sequence)
+	last, err := queryOne(source, scanValue[int64], `SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM `+sequence)
 	if err != nil {
 		return err
 	}

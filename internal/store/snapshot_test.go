@@ -62,7 +62,7 @@ func TestSnapshotIsOfOneMoment(t *testing.T) {
 	})
 	restored := openSnapshot(t, at)
 	stop()
-	whole, err := one(restored.Read(t.Context()), scanValue[bool],
+	whole, err := queryOne(restored.Read(t.Context()), scanValue[bool],
 		`SELECT count(*) > 0 AND count(*) = (SELECT count(*) FROM conversations) FROM inbox`)
 	if !whole {
 		t.Errorf("the snapshot has half of a transaction (%v)", err)

@@ -167,7 +167,7 @@ func (s *sqlite) serialize(context.Context, querier, string) error { return nil 
 func (s *sqlite) broadcast(context.Context, querier, []Notice) error { return nil }
 
 func (s *sqlite) ping(ctx context.Context) error {
-	_, err := one(Queries{ctx: ctx, db: s.reads}, scanValue[int], `SELECT count(*) FROM probe`)
+	_, err := queryOne(Queries{ctx: ctx, db: s.reads}, scanValue[int], `SELECT count(*) FROM probe`)
 	return err
 }
 
@@ -186,7 +186,7 @@ func (s *Store) Overwrite(ctx context.Context) (done bool, err error) {
 	if _, ok := s.engine.(*sqlite); !ok {
 		return false, nil
 	}
-	path, err := one(s.Read(ctx), scanValue[string], `SELECT file FROM pragma_database_list WHERE name = 'main'`)
+	path, err := queryOne(s.Read(ctx), scanValue[string], `SELECT file FROM pragma_database_list WHERE name = 'main'`)
 	if err != nil {
 		return false, err
 	}

@@ -153,7 +153,7 @@ func TestSQLiteFilesArePrivateAndDurableInAnyFolder(t *testing.T) {
 	}
 	commit(t, s, func(tx *Tx) error {
 		for pragma, want := range map[string]string{"synchronous": "2", "journal_mode": "wal"} {
-			if got, err := one(tx.Queries, scanValue[string], "PRAGMA "+pragma); got != want {
+			if got, err := queryOne(tx.Queries, scanValue[string], "PRAGMA "+pragma); got != want {
 				t.Errorf("%s = %q (%v), want %q", pragma, got, err, want)
 			}
 		}

@@ -20,7 +20,7 @@ func makeSQLiteRollBack(tx *Tx) error {
 
 func expectMessages(t *testing.T, s *Store, want ...string) {
 	t.Helper()
-	got, err := all(s.Read(t.Context()), scanValue[string], `SELECT message_id FROM inbox ORDER BY message_id`)
+	got, err := queryAll(s.Read(t.Context()), scanValue[string], `SELECT message_id FROM inbox ORDER BY message_id`)
 	check(t, err)
 	if !slices.Equal(got, want) {
 		t.Errorf("the inbox holds %q, want %q", got, want)
@@ -34,14 +34,14 @@ func TestFirstFailedStatementFailsTheTransaction(t *testing.T) {
 			return tx.exec(`INSERT INTO probe (id, ballast) VALUES (7, ''), (7, '')`)
 		},
 		"an argument cannot be encoded": func(tx *Tx) error {
-			return tx.exec(`INSERT INTO probe (id, ballast) VALUES (7, $1)`, document{make(chan int)})
+			return tx.exec(`INSERT INTO probe (id, ballast) VALUES (7, $1)`, jsonColumn{make(chan int)})
 		},
 		"a query fails at its second row": func(tx *Tx) error {
-			_, err := all(tx.Queries, scanValue[int64], `SELECT abs(-9223372036854775807 - n) FROM (SELECT 0 AS n UNION ALL SELECT 1) AS t`)
+			_, err := queryAll(tx.Queries, scanValue[int64], `SELECT abs(-9223372036854775807 - n) FROM (SELECT 0 AS n UNION ALL SELECT 1) AS t`)
 			return err
 		},
 		"a row cannot be read": func(tx *Tx) error {
-			_, err := one(tx.Queries, scanValue[int], `SELECT 'text'`)
+			_, err := queryOne(tx.Queries, scanValue[int], `SELECT 'text'`)
 			return err
 		},
 	}

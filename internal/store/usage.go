@@ -53,16 +53,16 @@ func (tx *Tx) Spend(p Payer, model string, u transcript.Usage, cost float64) err
 
 // SpentByAgent sums what p's agent has spent today, for everyone.
 func (q Queries) SpentByAgent(p Payer) (Spending, error) {
-	return one(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE day = $1 AND agent = $2`, q.today(), p.Agent)
+	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE day = $1 AND agent = $2`, q.today(), p.Agent)
 }
 
 // SpentByPerson sums what p's person has spent with p's agent today.
 func (q Queries) SpentByPerson(p Payer) (Spending, error) {
-	return one(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE day = $1 AND agent = $2 AND bot = $3 AND person = $4`,
+	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE day = $1 AND agent = $2 AND bot = $3 AND person = $4`,
 		q.today(), p.Agent, p.Bot, p.Person)
 }
 
 // SpentInConversation sums what p's conversation has ever spent.
 func (q Queries) SpentInConversation(p Payer) (Spending, error) {
-	return one(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE conversation = $1`, p.Conversation)
+	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE conversation = $1`, p.Conversation)
 }

@@ -14,7 +14,7 @@ func (s *Store) WebChat() WebChat { return WebChat{s} }
 
 const postColumns = `id, post_key, at, body`
 
-func scanPost(p *chat.Post) []any { return []any{&p.ID, &p.Key, (*millis)(&p.At), document{p}} }
+func scanPost(p *chat.Post) []any { return []any{&p.ID, &p.Key, (*millis)(&p.At), jsonColumn{p}} }
 
 // Add stores a post and the content of its file, unless the chat already has a post with that key,
 // and returns the stored post. It also removes the chat's draft if that has the id draft.
@@ -28,30 +28,30 @@ func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []by
 			return chat.Post{}, err
 		}
 		err := tx.exec(`INSERT INTO posts (chat, post_key, at, body, file) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (chat, post_key) DO NOTHING`, in, p.Key, millis(tx.now), document{p}, file)
+			ON CONFLICT (chat, post_key) DO NOTHING`, in, p.Key, millis(tx.now), jsonColumn{p}, file)
 		if err != nil {
 			return chat.Post{}, err
 		}
-		return one(tx.Queries, scanPost, `SELECT `+postColumns+` FROM posts WHERE chat = $1 AND post_key = $2`, in, p.Key)
+		return queryOne(tx.Queries, scanPost, `SELECT `+postColumns+` FROM posts WHERE chat = $1 AND post_key = $2`, in, p.Key)
 	})
 }
 
 // Posts returns up to limit of a chat's posts with ids above after, in order.
 func (w WebChat) Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error) {
-	return all(w.store.Read(ctx), scanPost, `SELECT `+postColumns+` FROM posts
+	return queryAll(w.store.Read(ctx), scanPost, `SELECT `+postColumns+` FROM posts
 		WHERE chat = $1 AND id > $2 ORDER BY id LIMIT $3`, in, after, limit)
 }
 
 // Rewind returns the id to give Posts in order to get a chat's latest n posts.
 func (w WebChat) Rewind(ctx context.Context, in chat.ChatID, n int) (int64, error) {
-	return optional(one(w.store.Read(ctx), scanValue[int64],
+	return optional(queryOne(w.store.Read(ctx), scanValue[int64],
 		`SELECT id FROM posts WHERE chat = $1 ORDER BY id DESC LIMIT 1 OFFSET $2`, in, n))
 }
 
 // File returns the name and content of a post's file.
 func (w WebChat) File(ctx context.Context, in chat.ChatID, id int64) (chat.Upload, error) {
 	var post chat.Post
-	file, err := one(w.store.Read(ctx), func(u *chat.Upload) []any { return []any{document{&post}, &u.Data} },
+	file, err := queryOne(w.store.Read(ctx), func(u *chat.Upload) []any { return []any{jsonColumn{&post}, &u.Data} },
 		`SELECT body, file FROM posts WHERE chat = $1 AND id = $2`, in, id)
 	if err != nil {
 		return chat.Upload{}, err
@@ -68,13 +68,13 @@ func (w WebChat) SaveDraft(ctx context.Context, in chat.ChatID, d chat.Draft) er
 	return w.store.Write(ctx, func(tx *Tx) error {
 		tx.notify(Notice{Board: in})
 		return tx.exec(`INSERT INTO drafts (chat, id, body) VALUES ($1, $2, $3)
-			ON CONFLICT (chat) DO UPDATE SET id = excluded.id, body = excluded.body`, in, d.ID, document{d})
+			ON CONFLICT (chat) DO UPDATE SET id = excluded.id, body = excluded.body`, in, d.ID, jsonColumn{d})
 	})
 }
 
 // Draft returns a chat's draft. The result has no ID if there is none.
 func (w WebChat) Draft(ctx context.Context, in chat.ChatID) (chat.Draft, error) {
-	return optional(one(w.store.Read(ctx), func(d *chat.Draft) []any { return []any{&d.ID, document{d}} },
+	return optional(queryOne(w.store.Read(ctx), func(d *chat.Draft) []any { return []any{&d.ID, jsonColumn{d}} },
 		`SELECT id, body FROM drafts WHERE chat = $1`, in))
 }
 
