@@ -62,7 +62,7 @@ func (c *HealthCheck) Fail(log *zap.Logger, consequence string, err error, ttl t
 	}
 }
 
-// Clear clears the problem, and logs the recovery if there was one.
+// Clear removes the problem, and logs the recovery if there was one.
 func (c *HealthCheck) Clear(log *zap.Logger) {
 	before := c.Set("", 0)
 	if before != "" {

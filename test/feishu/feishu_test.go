@@ -175,7 +175,8 @@ func TestStreamedCard(t *testing.T) {
 	b.want(0, stream("final", 2))
 	b.want(300317, stream("stale", 2))
 	b.want(200860, stream(strings.Repeat("字", 11000), 3))
-	b.want(0, b.call("PATCH /open-apis/cardkit/v1/cards/"+id+"/settings", object{"settings": `{"config":{"streaming_mode":false}}`, "sequence": 4}))
+	stopStreaming := object{"settings": `{"config":{"streaming_mode":false}}`, "sequence": 4}
+	b.want(0, b.call("PATCH /open-apis/cardkit/v1/cards/"+id+"/settings", stopStreaming))
 	b.want(300309, stream("late", 5))
 	if shown := b.chat.Messages(); len(shown) != 1 || shown[0].Text != "final" || shown[0].Streaming {
 		t.Errorf("the chat shows %+v", shown)

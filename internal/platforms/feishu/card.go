@@ -115,7 +115,12 @@ func buttonRow(buttons ...chat.Button) []element {
 		} else if b.Action == "" {
 			continue
 		}
-		button := element{Tag: "button", Label: new(newPlainText(b.Label)), Style: cmp.Or(styles[b.Tone], "default"), Behaviors: []behavior{onPress}}
+		button := element{
+			Tag:       "button",
+			Label:     new(newPlainText(b.Label)),
+			Style:     cmp.Or(styles[b.Tone], "default"),
+			Behaviors: []behavior{onPress},
+		}
 		row.Columns = append(row.Columns, element{Tag: "column", Width: "auto", Elements: []element{button}})
 	}
 	if len(row.Columns) == 0 {

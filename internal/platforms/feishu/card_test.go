@@ -1,7 +1,6 @@
 package feishu
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +60,8 @@ func TestCardIsPressedAndOverwritten(t *testing.T) {
 	}
 
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routePatch, Code: 200810, Times: 1})
-	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routePatch, Code: 230099, Msg: "ErrCode: 11310; ErrMsg: card action is lock", Times: 1})
+	const locked = "ErrCode: 11310; ErrMsg: card action is lock"
+	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routePatch, Code: 230099, Msg: locked, Times: 1})
 	s.overwrite("settle", card.ID, chat.Card{Title: "Approved", Text: "by Bob"})
 	if said := botMessages(s.dm); len(said) != 1 || said[0].Text != "Approved\nby Bob" || len(said[0].Buttons) > 0 {
 		t.Errorf("the chat shows %+v", said)
@@ -86,7 +86,8 @@ func TestRefusedCardFallsBackToPostThenText(t *testing.T) {
 	for _, cause := range []int{11310, 200570, 100290, 200621, 200861} {
 		in := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Carrying: "schema", Code: 230099, Msg: fmt.Sprint("ErrCode: ", cause)})
 		s.overwrite(fmt.Sprint(cause), "", approval())
-		if said := botMessages(s.dm); said[len(said)-1].Type != "post" || !strings.Contains(said[len(said)-1].Text, "[Read](https://example.com/a)") {
+		said := botMessages(s.dm)
+		if last := said[len(said)-1]; last.Type != "post" || !strings.Contains(last.Text, "[Read](https://example.com/a)") {
 			t.Errorf("cause %d: the chat shows %+v", cause, said)
 		}
 		in.Lift()
@@ -132,7 +133,8 @@ func TestFilesStayInTheirTopicUnderTheirChineseNames(t *testing.T) {
 		if failure := s.upload(to, c.name, c.data); failure != nil {
 			t.Fatal(failure)
 		}
-		if m := botMessages(group)[n]; m.Type != c.messageType || m.File.Name != c.shownAs || !bytes.Equal(m.File.Data, []byte(c.data)) || m.ThreadID != string(to.Thread) {
+		m := botMessages(group)[n]
+		if m.Type != c.messageType || m.File.Name != c.shownAs || string(m.File.Data) != c.data || m.ThreadID != string(to.Thread) {
 			t.Errorf("%s arrived as %s %q in %q", c.name, m.Type, m.File.Name, m.ThreadID)
 		}
 	}

@@ -106,7 +106,7 @@ func (c *client) showCard(ctx context.Context, card liveCard) (chat.MessageID, e
 func (c *client) removeCard(ctx context.Context, card liveCard) error {
 	empty := func() error { return c.replaceCard(ctx, card.ID, math.MaxInt32, textCard(ellipsis)) }
 	if card.Message == "" {
-		// Only sending the card tells its message id. It is emptied first, in case that makes it appear.
+		// Only sending the card again gives its message id. That may show it for the first time, so it is emptied first.
 		emptyErr := empty()
 		var err error
 		card.Message, err = c.showCard(ctx, card)

@@ -15,7 +15,8 @@ const testMentions = `[{"key":"@_user_1","id":{"open_id":"ou_bot"},"name":"Bot"}
 func translated(t *testing.T, senderType, fields string) chat.Message {
 	t.Helper()
 	e, err := decodeMessageEvent(fmt.Appendf(nil,
-		`{"sender":{"sender_id":{"open_id":"ou_a"},"sender_type":%q},"message":{"message_id":"om_2","chat_id":"oc_1","chat_type":"group",%s}}`, senderType, fields))
+		`{"sender":{"sender_id":{"open_id":"ou_a"},"sender_type":%q},
+		"message":{"message_id":"om_2","chat_id":"oc_1","chat_type":"group",%s}}`, senderType, fields))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,23 +34,75 @@ func TestContentBecomesMarkdown(t *testing.T) {
 		{"text", `{"text":"@_user_1"}`, "", ""},
 		{"text", `{"text":"@_user_1 \n    if x:\n        y\n"}`, "    if x:\n        y", ""},
 		{"post", `{"title":"","content":[[{"tag":"at","user_id":"@_user_1"},{"tag":"text","text":" /new"}]]}`, "/new", ""},
-		{"post", `{"content":[[{"tag":"at","user_id":"ou_bot"},{"tag":"text","text":"0 for "},{"tag":"at","user_id":"@_user_10"},{"tag":"text","text":" too"}]]}`, "0 for @李雷 too", ""},
-		{"post", `{"en_us":{"title":"Plan","content":[[{"tag":"a","text":"doc","href":"https://example.com"},{"tag":"img"}]]}}`, "Plan\n[doc](https://example.com)[image]", ""},
-		{"post", `{"content":[[{"tag":"text","text":"see"},{"tag":"code_block","language":"GO","text":"\tx := 1"}],[{"tag":"text","text":"ok"}]]}`, "see\n```go\n\tx := 1\n```\nok", ""},
+		{
+			"post",
+			`{"content":[[{"tag":"at","user_id":"ou_bot"},{"tag":"text","text":"0 for "},{"tag":"at","user_id":"@_user_10"},{"tag":"text","text":" too"}]]}`,
+			"0 for @李雷 too",
+			"",
+		},
+		{
+			"post",
+			`{"en_us":{"title":"Plan","content":[[{"tag":"a","text":"doc","href":"https://example.com"},{"tag":"img"}]]}}`,
+			"Plan\n[doc](https://example.com)[image]",
+			"",
+		},
+		{
+			"post",
+			`{"content":[[{"tag":"text","text":"see"},{"tag":"code_block","language":"GO","text":"\tx := 1"}],[{"tag":"text","text":"ok"}]]}`,
+			"see\n```go\n\tx := 1\n```\nok",
+			"",
+		},
 		{"post", `{"content":[[{"tag":"img","image_key":"k"}]]}`, "[image]", ""},
-		{"post", `{"content":[[{"tag":"text","text":" big ","style":["bold","underline"]},{"tag":"emotion","emoji_type":"OK"}],[{"tag":"hr"}],[{"tag":"text","text":"x"}]]}`, " **big** [OK]\n\n---\nx", ""},
-		{"post", `{"content":[[{"tag":"text","text":"lossy"}]],"content_v2":[[{"tag":"md","text":"<at user_id=\"ou_bot\">Bot</at> # H\n    code <at user_id=\"ou_li\"></at> ![a](img_v3_1)"}]]}`, "# H\n    code @李雷 [image]", ""},
+		{
+			"post",
+			`{"content":[[{"tag":"text","text":" big ","style":["bold","underline"]},{"tag":"emotion","emoji_type":"OK"}],
+				[{"tag":"hr"}],
+				[{"tag":"text","text":"x"}]]}`,
+			" **big** [OK]\n\n---\nx",
+			"",
+		},
+		{
+			"post",
+			`{"content":[[{"tag":"text","text":"lossy"}]],
+				"content_v2":[[{"tag":"md","text":"<at user_id=\"ou_bot\">Bot</at> # H\n    code <at user_id=\"ou_li\"></at> ![a](img_v3_1)"}]]}`,
+			"# H\n    code @李雷 [image]",
+			"",
+		},
 		{"post", `{}`, "", "post"},
-		{"interactive", `{"title":"Alert","elements":[[{"tag":"text","text":"CPU "},{"tag":"a","text":"graph","href":"https://example.com"}],[{"tag":"button","text":"Ack"}]]}`, "[Card]\n\nAlert\n\nCPU [graph](https://example.com)\n\n[Button: Ack]", ""},
-		{"interactive", `{"header":{"title":{"content":"T"}},"body":{"elements":[{"tag":"markdown","content":"**m**"},{"tag":"table","columns":[{"name":"a","display_name":"A"},{"name":"b"}],"rows":[{"a":"x|y","b":2}]}]}}`, "[Card]\n\nT\n\n**m**\n\n| A | b |\n| --- | --- |\n| x\\|y | 2 |", ""},
+		{
+			"interactive",
+			`{"title":"Alert","elements":[[{"tag":"text","text":"CPU "},{"tag":"a","text":"graph","href":"https://example.com"}],
+				[{"tag":"button","text":"Ack"}]]}`,
+			"[Card]\n\nAlert\n\nCPU [graph](https://example.com)\n\n[Button: Ack]",
+			"",
+		},
+		{
+			"interactive",
+			`{"header":{"title":{"content":"T"}},
+				"body":{"elements":[{"tag":"markdown","content":"**m**"},
+				{"tag":"table","columns":[{"name":"a","display_name":"A"},{"name":"b"}],
+				"rows":[{"a":"x|y","b":2}]}]}}`,
+			"[Card]\n\nT\n\n**m**\n\n| A | b |\n| --- | --- |\n| x\\|y | 2 |",
+			"",
+		},
 		{"share_chat", `{"chat_id":"oc_9"}`, "[Shared group: oc_9]", ""},
 		{"share_user", `{"user_id":"ou_9"}`, "[Shared contact: ou_9]", ""},
 		{"folder", `{"file_key":"k","file_name":"资料"}`, "[Folder: 资料, its files cannot be downloaded]", ""},
 		{"location", `{"name":"西湖","longitude":"120.1","latitude":30.2}`, "[Location: 西湖, latitude 30.2, longitude 120.1]", ""},
-		{"share_calendar_event", `{"summary":"Review","start_time":"1700000000000","end_time":"1700003600000"}`, "[Calendar event: Review, from 2023-11-14T22:13:20Z, to 2023-11-14T23:13:20Z]", ""},
+		{
+			"share_calendar_event",
+			`{"summary":"Review","start_time":"1700000000000","end_time":"1700003600000"}`,
+			"[Calendar event: Review, from 2023-11-14T22:13:20Z, to 2023-11-14T23:13:20Z]",
+			"",
+		},
 		{"calendar", `{"summary":"Review"}`, "[Calendar event: Review]", ""},
 		{"general_calendar", `{}`, "[Calendar event]", ""},
-		{"todo", `{"task_id":"t","summary":{"content":[[{"tag":"text","text":"Ship"}]]},"due_time":"1700000000"}`, "[Task: Ship, due 2023-11-14T22:13:20Z]", ""},
+		{
+			"todo",
+			`{"task_id":"t","summary":{"content":[[{"tag":"text","text":"Ship"}]]},"due_time":"1700000000"}`,
+			"[Task: Ship, due 2023-11-14T22:13:20Z]",
+			"",
+		},
 		{"vote", `{"topic":"Lunch?","options":["Rice","Noodles"]}`, "[Poll: Lunch?]\n- Rice\n- Noodles", ""},
 		{"video_chat", `{"topic":"Sync","start_time":"0"}`, "[Video call: Sync]", ""},
 		{"hongbao", `{"text":"恭喜"}`, "[Red packet: 恭喜]", ""},
@@ -87,7 +140,13 @@ func TestFilesBecomeAttachments(t *testing.T) {
 
 func TestQuoteIsNotATopic(t *testing.T) {
 	const fields = `"message_type":"text","content":"{}","create_time":"1700000000123","root_id":"om_1","parent_id":"om_1"`
-	want := chat.Message{ID: "om_2", Chat: "oc_1", Sender: chat.Person{ID: "ou_a", IsBot: true}, Created: time.UnixMilli(1700000000123), Quotes: "om_1"}
+	want := chat.Message{
+		ID:      "om_2",
+		Chat:    "oc_1",
+		Sender:  chat.Person{ID: "ou_a", IsBot: true},
+		Created: time.UnixMilli(1700000000123),
+		Quotes:  "om_1",
+	}
 	if diff := cmp.Diff(want, translated(t, "bot", fields)); diff != "" {
 		t.Errorf("a quote: %s", diff)
 	}

@@ -79,7 +79,8 @@ func TestReferencesAreFollowed(t *testing.T) {
 func TestMergedForwardIsReadWithinBounds(t *testing.T) {
 	s := start(t)
 	elsewhere := s.platform.NewGroup("bob")
-	inner := elsewhere.Post(emulator.Draft{Forward: []*emulator.Posted{elsewhere.Post(emulator.Draft{From: "carol", File: &emulator.File{Name: "报告.pdf"}})}})
+	file := elsewhere.Post(emulator.Draft{From: "carol", File: &emulator.File{Name: "报告.pdf"}})
+	inner := elsewhere.Post(emulator.Draft{Forward: []*emulator.Posted{file}})
 	m := s.expanded(s.dm, emulator.Draft{Forward: []*emulator.Posted{elsewhere.Say("if x:\n    y"), inner}})
 	for _, want := range []string{"\n> **bob** 20", "\n> if x:\n>     y\n", "\n> > **carol** ", "\n> > [file: 报告.pdf]"} {
 		if !strings.Contains(m.Text, want) || len(m.Attachments) > 0 {
@@ -93,7 +94,8 @@ func TestMergedForwardIsReadWithinBounds(t *testing.T) {
 		deep = elsewhere.Post(emulator.Draft{Forward: []*emulator.Posted{deep}})
 	}
 	for _, forwarded := range [][]*emulator.Posted{{deep}, {long, long, elsewhere.Say("bottom")}} {
-		if m := s.expanded(s.dm, emulator.Draft{Forward: forwarded}); len(m.Text) > maxForwardBytes+100 || strings.Contains(m.Text, "bottom") || !strings.HasSuffix(m.Text, "left out]") {
+		m := s.expanded(s.dm, emulator.Draft{Forward: forwarded})
+		if len(m.Text) > maxForwardBytes+100 || strings.Contains(m.Text, "bottom") || !strings.HasSuffix(m.Text, "left out]") {
 			t.Errorf("%d bytes: %.200q", len(m.Text), m.Text)
 		}
 	}
@@ -135,7 +137,8 @@ func TestHungLookUpLeavesTimeForTheAck(t *testing.T) {
 	body := messageBody("user", "ou_a", `{"text":"hi"}`)
 	message := body["message"].(map[string]any)
 	message["root_id"], message["parent_id"] = "om_0", "om_0"
-	if _, err := r.receive(t.Context(), []byte(encode(map[string]any{"header": map[string]any{"event_type": eventMessage}, "event": body}))); err != nil {
+	payload := encode(map[string]any{"header": map[string]any{"event_type": eventMessage}, "event": body})
+	if _, err := r.receive(t.Context(), []byte(payload)); err != nil {
 		t.Fatal(err)
 	}
 	if m := s.nextMessage(); m.Quotes != "om_0" {
@@ -229,7 +232,11 @@ func TestDepartmentsIncludeThoseAbove(t *testing.T) {
 	s.platform.Employ("alice", "od-eng", "od-infra", "od-sre")
 	s.platform.Employ("alice", "od-eng", "od-web")
 	s.platform.Employ("boss")
-	for user, want := range map[chat.UserID][]string{"ou_alice": {"od-eng", "od-infra", "od-sre", "od-web"}, "ou_boss": {"0"}, "ou_guest": nil} {
+	for user, want := range map[chat.UserID][]string{
+		"ou_alice": {"od-eng", "od-infra", "od-sre", "od-web"},
+		"ou_boss":  {"0"},
+		"ou_guest": nil,
+	} {
 		if got, err := s.Departments(t.Context(), user); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %q, %v", user, got, err)
 		}
@@ -261,7 +268,7 @@ func TestDepartmentsWithheldNameTheirScope(t *testing.T) {
 
 func TestDiagnose(t *testing.T) {
 	t.Parallel()
-	faults := func(s *setup) (lines []string) {
+	findings := func(s *setup) (lines []string) {
 		for _, f := range s.Diagnose(t.Context()) {
 			if f.Fix != "" {
 				lines = append(lines, fmt.Sprint(f.Subject, " minor=", f.Minor, " ", f.Fix))
@@ -271,7 +278,8 @@ func TestDiagnose(t *testing.T) {
 	}
 	expect := func(s *setup, patterns ...string) {
 		t.Helper()
-		if got := faults(s); !slices.EqualFunc(got, patterns, func(line, pattern string) bool { return regexp.MustCompile(pattern).MatchString(line) }) {
+		matches := func(line, pattern string) bool { return regexp.MustCompile(pattern).MatchString(line) }
+		if got := findings(s); !slices.EqualFunc(got, patterns, matches) {
 			t.Errorf("found %q, want %q", got, patterns)
 		}
 	}

@@ -119,7 +119,8 @@ func (a *Adapter) finishCard(ctx context.Context, p chat.Part, format partFormat
 		return card.Message, nil
 	}
 	class, failure := a.classifyFailure(ctx, op, err)
-	if class.Remedy == api.RaiseSequence && format.SequenceRaises < maxSequenceRaises { // most likely an earlier attempt arrived
+	if class.Remedy == api.RaiseSequence && format.SequenceRaises < maxSequenceRaises {
+		// Most likely an earlier attempt arrived and used the number.
 		format.SequenceRaises++
 		p.Platform = format.stored()
 		failure.Instead = []chat.Part{p}

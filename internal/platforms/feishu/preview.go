@@ -120,7 +120,8 @@ func (p *preview) addReaction(ctx context.Context) error {
 }
 
 func (p *preview) drawCard(ctx context.Context, f chat.Frame) error {
-	switch card := p.saved.Card; {
+	card := p.saved.Card
+	switch {
 	case card == nil:
 		return p.open(ctx, f)
 	case card.Removing || time.Since(card.Opened) > rolloverAge:
@@ -245,10 +246,11 @@ func (p *preview) write(ctx context.Context, card *liveCard, elementID, text str
 		return nil
 	}
 	p.shown = cardView{} // the write may have been applied, so what the card shows is unknown
-	switch r := api.Classify(api.OpCardStream, err).Remedy; {
-	case r == api.RaiseSequence && p.failures < maxSequenceRaises:
+	remedy := api.Classify(api.OpCardStream, err).Remedy
+	switch {
+	case remedy == api.RaiseSequence && p.failures < maxSequenceRaises:
 		p.sequence = card.Reserved
-	case r == api.RaiseSequence || r == api.ReplaceCard:
+	case remedy == api.RaiseSequence || remedy == api.ReplaceCard:
 		p.lostCards++
 		removeErr := p.removeCard(ctx, *card)
 		return errors.Join(err, removeErr)

@@ -193,11 +193,17 @@ func TestMentionIsNotLostWhileTheOwnIDIsUnknown(t *testing.T) {
 func TestRecallsAndReactionsArrive(t *testing.T) {
 	s := start(t)
 	posted := s.dm.Say("hi")
-	own := map[string]any{"message_id": posted.ID, "operator_type": "app", "app_id": s.app.ID, "reaction_type": map[string]any{"emoji_type": workingEmoji}}
+	own := map[string]any{
+		"message_id":    posted.ID,
+		"operator_type": "app",
+		"app_id":        s.app.ID,
+		"reaction_type": map[string]any{"emoji_type": workingEmoji},
+	}
 	s.ackCodes(s.app.Publish(eventReactionAdded, own))
 	for n, action := range []func(user, messageID, emoji string) []*emulator.Event{s.dm.React, s.dm.Unreact} {
 		s.ackCodes(action("alice", posted.ID, "THUMBSUP")[0])
-		if r := next(t, s.sink.reactions); string(r.Message) != posted.ID || r.Person != "ou_alice" || r.Emoji != "THUMBSUP" || r.Removed != (n == 1) {
+		r := next(t, s.sink.reactions)
+		if string(r.Message) != posted.ID || r.Person != "ou_alice" || r.Emoji != "THUMBSUP" || r.Removed != (n == 1) {
 			t.Errorf("reaction %d: %+v", n, r)
 		}
 	}

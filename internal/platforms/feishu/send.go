@@ -39,7 +39,8 @@ func (a *Adapter) send(ctx context.Context, p chat.Part) (chat.MessageID, *chat.
 		return a.edit(ctx, p, format)
 	default:
 		messageType, content := format.message(p.Text)
-		return a.postMessage(ctx, p, messageType, content, func(remedy api.Remedy) []chat.Part { return fallbackParts(p, format, remedy) })
+		fallback := func(remedy api.Remedy) []chat.Part { return fallbackParts(p, format, remedy) }
+		return a.postMessage(ctx, p, messageType, content, fallback)
 	}
 }
 

@@ -71,7 +71,12 @@ func TestRefusalsAreClassified(t *testing.T) {
 		{codes: []int{99991672, 230027, 230006, 99991662}, reason: chat.Rejected},
 		{codes: []int{230002, 230013, 230018, 230029, 230034, 230035, 230038, 230053, 232009, 99992361}, reason: chat.Rejected},
 		{codes: []int{230001, 99992402}, msg: "bad, ext=invalid receive_id", reason: chat.Rejected},
-		{codes: []int{230001, 99992402, 230054, 230055, 230099, 230025, 12345}, msg: "bad, ext=invalid href", reason: chat.Rejected, instead: "plain"},
+		{
+			codes:   []int{230001, 99992402, 230054, 230055, 230099, 230025, 12345},
+			msg:     "bad, ext=invalid href",
+			reason:  chat.Rejected,
+			instead: "plain",
+		},
 		{codes: []int{230011, 230110, 230019, 230050, 230111, 231003, 99992354}, reason: chat.Rejected, instead: "no parent"},
 		{codes: []int{230071, 230072}, reason: chat.Rejected, instead: "no thread"},
 	} {
@@ -242,7 +247,8 @@ func TestRecalledParentIsDroppedOnEveryPath(t *testing.T) {
 	question := group.Say("question")
 	to := s.nextMessage().ReplyAddress()
 	question.Recall()
-	s.mustDeliver(s.Split(chat.Reply{Key: "k", To: to, Text: "text", File: &chat.Upload{Name: "a", Data: []byte(png)}, Card: new(approval())})...)
+	reply := chat.Reply{Key: "k", To: to, Text: "text", File: &chat.Upload{Name: "a", Data: []byte(png)}, Card: new(approval())}
+	s.mustDeliver(s.Split(reply)...)
 	if said := botMessages(group); len(said) != 3 || said[0].Type != "post" || said[1].Type != "image" || said[2].Type != "interactive" {
 		t.Errorf("the group shows %+v", said)
 	}

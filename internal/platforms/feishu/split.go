@@ -37,7 +37,7 @@ type partFormat struct {
 	Finish *liveCard `json:"finish,omitempty"`
 	// SequenceRaises counts how often Feishu found the sequence number for Finish too low.
 	SequenceRaises int `json:"raises,omitempty"`
-	// Cleanup is what a preview leftover in the chat. A part that has it removes that, and shows nothing.
+	// Cleanup is what a preview left in the chat. A part that has it removes that, and shows nothing.
 	Cleanup *previewState `json:"tidy,omitempty"`
 	// Early marks the clean-up that comes before the answer. It is tried once, and never reported as failed.
 	Early bool `json:"early,omitempty"`

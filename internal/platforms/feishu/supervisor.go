@@ -73,7 +73,7 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 }
 
 // keepFresh keeps a session open until one is lost, and returns that one. A socket can answer pings and yet deliver nothing,
-// so hold replaces a session when it is old. It closes the old session only once the new one is open.
+// so keepFresh replaces a session when it is old. It closes the old session only once the new one is open.
 func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *session) *session {
 	failures := 0
 	due := s.expiry()

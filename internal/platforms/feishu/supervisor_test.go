@@ -236,7 +236,9 @@ func TestUnknownEventTypeIsLearnt(t *testing.T) {
 func TestIdleBotMakesNoMeteredCalls(t *testing.T) {
 	s := start(t, func(o *Options) { o.Config.MaxConnectionAge = 10 * time.Millisecond })
 	metered := func() int { return s.calls() - s.platform.Calls()["POST /callback/ws/endpoint"] }
-	s.waitUntil("the socket has been replaced twice", func() bool { return s.Problems() == nil && s.platform.Calls()["POST /callback/ws/endpoint"] >= 3 })
+	s.waitUntil("the socket has been replaced twice", func() bool {
+		return s.Problems() == nil && s.platform.Calls()["POST /callback/ws/endpoint"] >= 3
+	})
 	s.disconnect()
 	if calls := metered(); calls != 2 {
 		t.Errorf("beyond a token and the bot's own id: %v", s.platform.Calls())

@@ -53,7 +53,8 @@ func (a *Adapter) sendFile(ctx context.Context, p chat.Part, format partFormat) 
 		failure.Instead = insteadOfFile(p, picture, class.Remedy)
 		return "", failure
 	}
-	return a.postMessage(ctx, p, messageType, encode(uploaded), func(remedy api.Remedy) []chat.Part { return insteadOfFile(p, picture, remedy) })
+	fallback := func(remedy api.Remedy) []chat.Part { return insteadOfFile(p, picture, remedy) }
+	return a.postMessage(ctx, p, messageType, encode(uploaded), fallback)
 }
 
 // insteadOfFile returns a refused picture as an ordinary file. A refused file has no fallback.

@@ -178,7 +178,9 @@ func FuzzWebhook(f *testing.F) {
 				t.Errorf("an unsigned event was taken: %q", d.event)
 			}
 			if d, _ := authenticateWebhook(config, signed(hookKey, stamp, body), body, now); d.event != nil {
-				if fields := new(webhookFields); json.Unmarshal(d.event, fields) != nil || (fields.Token != hookToken && fields.Header.Token != hookToken) {
+				var fields webhookFields
+				err := json.Unmarshal(d.event, &fields)
+				if err != nil || (fields.Token != hookToken && fields.Header.Token != hookToken) {
 					t.Errorf("an event without the token was taken: %q", d.event)
 				}
 			}
