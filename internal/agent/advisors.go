@@ -15,30 +15,31 @@ import (
 const advisorPrompt = "You advise another assistant, who will answer the person. " +
 	"Give your own best answer to the latest request, with your reasons, concisely. You have no tools."
 
-// consult asks all advisors at once and records what each said, or why it did not.
-// Their answers are paid for together, so a new message waits for them.
-func (r *run) consult(ctx context.Context) error {
-	asking, cancel := context.WithTimeout(ctx, r.config.AdvisorTimeout)
+// askAdvisors asks all advisors at once and records each one's answer or failure.
+// A new message does not interrupt them, since that would waste all their calls.
+func (l *turnLoop) askAdvisors(ctx context.Context) error {
+	askCtx, cancel := context.WithTimeout(ctx, l.config.AdvisorTimeout)
 	defer cancel()
-	view := transcript.ModelView(r.Entries())
-	advice := make([]transcript.Entry, len(r.config.Advisors))
+	view := transcript.ModelView(l.Entries())
+	advice := make([]transcript.Entry, len(l.config.Advisors))
 	var group errgroup.Group
-	for i, name := range r.config.Advisors {
+	for i, name := range l.config.Advisors {
 		group.Go(func() (err error) {
-			advice[i], err = r.advise(asking, r.models(name), view)
+			advice[i], err = l.askAdvisor(askCtx, l.models(name), view)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return r.Append(ctx, advice...)
+	return l.Append(ctx, advice...)
 }
 
-func (r *run) advise(ctx context.Context, advisor Model, view []transcript.Message) (transcript.Entry, error) {
+// askAdvisor records a model's failure in the entry. It returns an error only for other causes, such as a spent budget.
+func (l *turnLoop) askAdvisor(ctx context.Context, advisor Model, view []transcript.Message) (transcript.Entry, error) {
 	began := time.Now()
 	answer, err := llm.Ask(ctx, advisor, llm.Request{
-		System: advisorPrompt, Messages: talkOnly(view, advisor.ContextWindow()/2), Account: r.Account,
+		System: advisorPrompt, Messages: recentDialogue(view, advisor.ContextWindow()/2), Account: l.Account,
 	})
 	advice := &transcript.Advice{Model: advisor.Name(), Text: answer.Text, Usage: answer.Usage, Failure: string(llm.KindOf(err))}
 	switch {
@@ -48,20 +49,22 @@ func (r *run) advise(ctx context.Context, advisor Model, view []transcript.Messa
 		return transcript.Entry{}, err
 	}
 	if err != nil {
-		r.Log.Warn("an advisor failed", zap.String("model", advice.Model), zap.Error(err))
+		l.Log.Warn("an advisor failed", zap.String("model", advice.Model), zap.Error(err))
 	}
 	return transcript.Entry{Advice: advice, Took: time.Since(began)}, nil
 }
 
-// talkOnly is what people and the assistant said, as much of the latest as fits in most tokens.
-func talkOnly(view []transcript.Message, most int) (talk []transcript.Message) {
+// recentDialogue returns the latest texts of people and the assistant that fit in maxTokens, without tool calls or results.
+func recentDialogue(view []transcript.Message, maxTokens int) (dialogue []transcript.Message) {
 	for _, m := range view {
 		if m.Role != transcript.RoleTool && strings.TrimSpace(m.Text) != "" {
-			talk = append(talk, transcript.Message{Role: m.Role, Text: m.Text})
+			dialogue = append(dialogue, transcript.Message{Role: m.Role, Text: m.Text})
 		}
 	}
-	for size := transcript.EstimateMessages(talk); len(talk) > 1 && (size > most || talk[0].Role != transcript.RoleUser); {
-		size, talk = size-transcript.EstimateMessages(talk[:1]), talk[1:]
+	size := transcript.EstimateMessages(dialogue)
+	for len(dialogue) > 1 && (size > maxTokens || dialogue[0].Role != transcript.RoleUser) {
+		size -= transcript.EstimateMessages(dialogue[:1])
+		dialogue = dialogue[1:]
 	}
-	return talk
+	return dialogue
 }

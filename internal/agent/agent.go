@@ -1,8 +1,8 @@
 // Package agent runs one turn: it calls a model, runs the tools that the model
 // asks for, and repeats until there is an answer.
 //
-// It keeps no state. What to do next is a function of the transcript, so a new
-// turn and one resumed after a crash or a wait run the same code.
+// An agent keeps no state between calls. Its next action is a function of the transcript,
+// so a new turn runs the same code as one that resumes after a crash or a wait.
 package agent
 
 import (
@@ -16,7 +16,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Model is a configured model.
+// Model is a model from the configuration, with what the agent must know of its limits.
 type Model interface {
 	llm.Model
 	Name() string
@@ -37,13 +37,13 @@ type Toolbox interface {
 type Options struct {
 	Name   string
 	Config Config
-	// Models returns any of the models that Config names.
+	// Models returns a model by name. It must know every model that Config names.
 	Models  func(name string) Model
 	Tools   Toolbox
 	Metrics *Metrics
 }
 
-// Agent is a model with a prompt and tools. It runs any number of turns at once.
+// Agent is a model with a prompt and tools. It can run any number of turns at once.
 type Agent struct {
 	name    string
 	config  Config
@@ -52,19 +52,19 @@ type Agent struct {
 	metrics *Metrics
 }
 
-// New returns an agent.
+// New returns an agent, and creates its metric series at zero.
 func New(o Options) *Agent {
-	o.Metrics.add(o.Name, o.Config.Tools)
+	o.Metrics.addAgent(o.Name, o.Config.Tools)
 	return &Agent{name: o.Name, config: o.Config, models: o.Models, tools: o.Tools, metrics: o.Metrics}
 }
 
-// Name is the agent's name in the configuration.
+// Name returns the agent's name in the configuration.
 func (a *Agent) Name() string { return a.name }
 
 // Config returns the agent's settings.
 func (a *Agent) Config() Config { return a.config }
 
-// Models names the models that people may choose from, the default first.
+// Models returns the names of the models that people may choose from, with the default first.
 func (a *Agent) Models() []string {
 	others := slices.DeleteFunc(slices.Clone(a.config.Models), func(name string) bool { return name == a.config.Model })
 	return append([]string{a.config.Model}, others...)
@@ -78,7 +78,10 @@ func (a *Agent) Model(chosen string) Model {
 	return a.models(chosen)
 }
 
-// Fullness returns how many tokens of the chosen model's window a conversation with these entries takes.
+// Fullness returns how many tokens these entries take, and the size of the chosen model's context window.
 func (a *Agent) Fullness(entries []transcript.Entry, chosen string) (used, window int) {
 	return compressor.Size(entries), a.Model(chosen).ContextWindow()
 }
+
+// Index returns the named things that one of the agent's tools offers, such as the skill tool's skills.
+func (a *Agent) Index(tool string) []tools.Offer { return a.tools.Index(tool) }

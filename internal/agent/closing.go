@@ -10,36 +10,36 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// closingTimeout bounds the closing words, which come after the turn's own time.
+// closingTimeout bounds the model call for a closing answer, which does not count against turn_timeout.
 const closingTimeout = 3 * time.Minute
 
-// close ends a turn that may not go on. One last model call, without tools, says
-// how far it got. If that fails, or the turn has done nothing to speak of, the
-// ending has no answer and the gateway's fixed words stand in.
-func (r *run) close(ctx context.Context, end transcript.End) (Ending, error) {
-	r.Log.Warn("stopping the turn", zap.String("outcome", string(end.Outcome)), zap.String("cause", end.Cause))
-	if len(r.open().Rounds()) == 0 {
+// stopEarly ends a turn that has reached a limit. One last model call, without tools, asks for
+// a closing answer that says how far the turn got. If that call fails, or the turn has called
+// no tool, the ending has no answer and the gateway sends a fixed phrase instead.
+func (l *turnLoop) stopEarly(ctx context.Context, end transcript.End) (Ending, error) {
+	l.Log.Warn("stopping the turn", zap.String("outcome", string(end.Outcome)), zap.String("cause", end.Cause))
+	if len(l.openTurn().Rounds()) == 0 {
 		return Ending{End: end}, nil
 	}
 
-	closing, cancel := context.WithTimeout(ctx, closingTimeout)
+	closingCtx, cancel := context.WithTimeout(ctx, closingTimeout)
 	defer cancel()
-	r.Account = overdraft{r.Account}
-	answer, err := r.askModel(closing, closingPrompt(end.Outcome))
+	l.Account = unlimitedAccount{l.Account}
+	answer, err := l.askModel(closingCtx, closingPrompt(end.Outcome))
 	switch {
 	case ctx.Err() != nil:
 		return Ending{}, context.Cause(ctx)
 	case err != nil:
-		r.Log.Warn("the model gave no closing words", zap.Error(err))
+		l.Log.Warn("the model gave no closing words", zap.Error(err))
 		return Ending{End: end}, nil
 	}
-	return Ending{Answer: textOnly(answer), End: end, Remarks: r.remarks}, nil
+	return Ending{Answer: textOnly(answer), End: end, Remarks: l.remarks}, nil
 }
 
-// An overdraft is charged, but never refuses.
-type overdraft struct{ llm.Account }
+// An unlimitedAccount records charges but ignores the budgets, so that a closing answer is always possible.
+type unlimitedAccount struct{ llm.Account }
 
-func (overdraft) Admit(context.Context) error { return nil }
+func (unlimitedAccount) Admit(context.Context) error { return nil }
 
 func closingPrompt(outcome transcript.Outcome) string {
 	why := map[transcript.Outcome]string{

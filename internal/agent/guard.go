@@ -11,23 +11,23 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// guardBefore returns the guard as it stands before the open round. It is rebuilt
-// from the transcript, so neither a restart nor a compression resets it.
-func (r *run) guardBefore(ctx context.Context) *guardrails.Guard {
-	if r.guard == nil {
-		r.guard = guardrails.New(r.config.Guardrails, r.Watched && !r.Scope.Unattended)
-		rounds := r.open().Rounds()
+// currentGuard returns a guard that has recorded every round before the open one. The guard is
+// rebuilt from the transcript, so neither a restart nor a compression resets it.
+func (l *turnLoop) currentGuard(ctx context.Context) *guardrails.Guard {
+	if l.guard == nil {
+		l.guard = guardrails.New(l.config.Guardrails, l.Watched && !l.Scope.Unattended)
+		rounds := l.openTurn().Rounds()
 		for _, round := range rounds[:len(rounds)-1] {
-			r.guard.Record(r.guardedCalls(ctx, round), guardedResults(round))
+			l.guard.Record(l.guardedCalls(ctx, round), guardedResults(round))
 		}
 	}
-	return r.guard
+	return l.guard
 }
 
-// blocked returns the guardrail's verdicts against calls of the round, by call id.
-func (r *run) blocked(ctx context.Context, round transcript.Round) map[string]guardrails.Verdict {
+// blockedSteps returns the guardrail's verdicts that block steps of the round, by call id.
+func (l *turnLoop) blockedSteps(ctx context.Context, round transcript.Round) map[string]guardrails.Verdict {
 	blocks := map[string]guardrails.Verdict{}
-	for i, verdict := range r.guardBefore(ctx).Check(r.guardedCalls(ctx, round)) {
+	for i, verdict := range l.currentGuard(ctx).Check(l.guardedCalls(ctx, round)) {
 		if verdict.Action == guardrails.Block {
 			blocks[round.Steps[i].ID] = verdict
 		}
@@ -35,9 +35,10 @@ func (r *run) blocked(ctx context.Context, round transcript.Round) map[string]gu
 	return blocks
 }
 
-// review judges the open round if results complete it. It returns the entry to commit with them, if any.
-func (r *run) review(ctx context.Context, results []transcript.Entry) []transcript.Entry {
-	turn := slices.Clone(r.open())
+// review has the guardrail judge the open round, if these results complete it. It returns
+// the entry with the verdicts, if there are any, to be committed together with the results.
+func (l *turnLoop) review(ctx context.Context, results []transcript.Entry) []transcript.Entry {
+	turn := slices.Clone(l.openTurn())
 	for _, e := range results {
 		e.ID = turn[len(turn)-1].ID + 1
 		turn = append(turn, e)
@@ -53,15 +54,17 @@ func (r *run) review(ctx context.Context, results []transcript.Entry) []transcri
 	}
 
 	var review transcript.Review
-	for i, v := range r.guardBefore(ctx).Record(r.guardedCalls(ctx, round), guardedResults(round)) {
-		verdict := transcript.Verdict{CallID: round.Steps[i].ID, Detector: string(v.Detector), Note: v.Note, Halt: v.Action == guardrails.Halt}
+	for i, v := range l.currentGuard(ctx).Record(l.guardedCalls(ctx, round), guardedResults(round)) {
+		verdict := transcript.Verdict{
+			CallID: round.Steps[i].ID, Detector: string(v.Detector), Note: v.Note, Halt: v.Action == guardrails.Halt,
+		}
 		if v.SameAs > 0 {
 			verdict.SameAs = steps[v.SameAs-1].ResultID
 		}
 		if v.Action != guardrails.Allow || v.SameAs > 0 {
 			review.Verdicts = append(review.Verdicts, verdict)
 		}
-		r.report(v)
+		l.logVerdict(v)
 	}
 	if review.Verdicts == nil {
 		return nil
@@ -69,15 +72,16 @@ func (r *run) review(ctx context.Context, results []transcript.Entry) []transcri
 	return []transcript.Entry{{Review: &review}}
 }
 
-func (r *run) report(v guardrails.Verdict) {
+// logVerdict logs and counts a verdict, unless it simply allows the call.
+func (l *turnLoop) logVerdict(v guardrails.Verdict) {
 	if v.Action != guardrails.Allow {
-		r.metrics.countVerdict(v)
-		r.Log.Info("guardrail", zap.Stringer("action", v.Action), zap.String("detector", string(v.Detector)), zap.String("call", v.Hash))
+		l.metrics.countVerdict(v)
+		l.Log.Info("guardrail", zap.Stringer("action", v.Action), zap.String("detector", string(v.Detector)), zap.String("call", v.Hash))
 	}
 }
 
-func (r *run) guardedCalls(ctx context.Context, round transcript.Round) []guardrails.Call {
-	specs := r.tools.List(ctx, r.Scope)
+func (l *turnLoop) guardedCalls(ctx context.Context, round transcript.Round) []guardrails.Call {
+	specs := l.tools.List(ctx, l.Scope)
 	calls := make([]guardrails.Call, len(round.Steps))
 	for i, step := range round.Steps {
 		calls[i] = guardrails.Call{Tool: step.Name, Arguments: step.Arguments, At: round.At}
@@ -85,7 +89,8 @@ func (r *run) guardedCalls(ctx context.Context, round transcript.Round) []guardr
 			if spec.Name != step.Name {
 				continue
 			}
-			if calls[i].Traits = guardrails.Traits(spec.Traits); spec.Target != nil {
+			calls[i].Traits = guardrails.Traits(spec.Traits)
+			if spec.Target != nil {
 				calls[i].Target = spec.Target(json.RawMessage(step.Arguments))
 			}
 		}
@@ -96,8 +101,10 @@ func (r *run) guardedCalls(ctx context.Context, round transcript.Round) []guardr
 func guardedResults(round transcript.Round) []guardrails.Result {
 	results := make([]guardrails.Result, len(round.Steps))
 	for i, step := range round.Steps {
-		r := step.Result
-		results[i] = guardrails.Result{Text: r.Text, Failed: r.Failed, Throttled: r.Throttled, Denied: r.Denied, Blocked: r.Blocked}
+		result := step.Result
+		results[i] = guardrails.Result{
+			Text: result.Text, Failed: result.Failed, Throttled: result.Throttled, Denied: result.Denied, Blocked: result.Blocked,
+		}
 	}
 	return results
 }

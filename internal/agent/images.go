@@ -18,42 +18,43 @@ import (
 const captionPrompt = "Describe this image for someone who cannot see it and must answer questions about it. " +
 	"Copy all text in it exactly, in its own language, and give the numbers in any chart or table."
 
-func (r *run) sight() llm.Sight { return r.model.Sight(r.config.VisionModel != "") }
+func (l *turnLoop) imageMode() llm.Sight { return l.model.Sight(l.config.VisionModel != "") }
 
-// captionImages has the vision model describe the open turn's images, each once.
-// These calls give way to an interrupt like any other.
-func (r *run) captionImages(ctx context.Context) error {
-	if r.sight() != llm.DescribeImages {
+// captionImages has the vision model describe each of the open turn's images once.
+// A new message interrupts these calls like any other model call.
+func (l *turnLoop) captionImages(ctx context.Context) error {
+	if l.imageMode() != llm.DescribeImages {
 		return nil
 	}
-	for _, image := range imagesOf(r.open()) {
-		if _, done := captionsOf(r.Entries())[image.Path]; done {
+	for _, image := range imagesOf(l.openTurn()) {
+		if _, done := captionsOf(l.Entries())[image.Path]; done {
 			continue
 		}
 		began := time.Now()
-		answer, err := llm.Ask(ctx, r.models(r.config.VisionModel), llm.Request{
+		answer, err := llm.Ask(ctx, l.models(l.config.VisionModel), llm.Request{
 			Messages: []transcript.Message{{Role: transcript.RoleUser, Text: captionPrompt, Images: []transcript.Image{image}}},
-			Files:    workspaceFiles{r.Scope}, Account: r.Account,
+			Files:    workspaceFiles{l.Scope}, Account: l.Account,
 		})
 		if err != nil && (ctx.Err() != nil || llm.KindOf(err) == "") {
 			return err
-		} else if err != nil {
-			r.Log.Warn("the vision model failed", zap.Error(err))
+		}
+		if err != nil {
+			l.Log.Warn("the vision model failed", zap.Error(err))
 		}
 		caption := transcript.Entry{Caption: &transcript.Caption{Path: image.Path, Text: answer.Text}, Took: time.Since(began)}
-		if err := r.Append(ctx, caption); err != nil {
+		if err := l.Append(ctx, caption); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// withImages puts words in the place of images, for a model that is not to be shown them.
-func (r *run) withImages(messages []transcript.Message) []transcript.Message {
-	if r.sight() == llm.SendImages {
+// adaptImages replaces images with their captions, or with a placeholder, if the model cannot be sent images.
+func (l *turnLoop) adaptImages(messages []transcript.Message) []transcript.Message {
+	if l.imageMode() == llm.SendImages {
 		return messages
 	}
-	captions := captionsOf(r.Entries())
+	captions := captionsOf(l.Entries())
 	for i := range messages {
 		m := &messages[i]
 		for _, image := range m.Images {
@@ -68,14 +69,15 @@ func (r *run) withImages(messages []transcript.Message) []transcript.Message {
 	return messages
 }
 
-// noteUnseenImages comes after a model call, which may have shown the model to be blind.
-func (r *run) noteUnseenImages() {
-	if r.sight() == llm.SendImages {
+// noteUnseenImages adds a remark if no model has seen one of the open turn's images. Call it
+// after a model call, since that call may have revealed that the model does not take images.
+func (l *turnLoop) noteUnseenImages() {
+	if l.imageMode() == llm.SendImages {
 		return
 	}
-	captions := captionsOf(r.Entries())
-	if slices.ContainsFunc(imagesOf(r.open()), func(image transcript.Image) bool { return captions[image.Path] == "" }) {
-		r.remark(ImagesUnseen)
+	captions := captionsOf(l.Entries())
+	if slices.ContainsFunc(imagesOf(l.openTurn()), func(image transcript.Image) bool { return captions[image.Path] == "" }) {
+		l.addRemark(ImagesUnseen)
 	}
 }
 
@@ -90,6 +92,7 @@ func imagesOf(turn transcript.Turn) (images []transcript.Image) {
 	return images
 }
 
+// captionsOf returns the stored captions by image path.
 func captionsOf(entries []transcript.Entry) map[string]string {
 	captions := map[string]string{}
 	for _, e := range entries {
@@ -100,7 +103,7 @@ func captionsOf(entries []transcript.Entry) map[string]string {
 	return captions
 }
 
-// workspaceFiles is the regular files of a workspace, which is opened only when one is asked for.
+// workspaceFiles is an [fs.FS] of a workspace's regular files. It opens the workspace only when a file is requested.
 type workspaceFiles struct{ scope tools.Scope }
 
 func (w workspaceFiles) Open(name string) (fs.File, error) {

@@ -25,8 +25,8 @@ type journal struct {
 }
 
 func (j *journal) Entries() []transcript.Entry { return j.entries }
-func (j *journal) Writing(string)              {}
-func (j *journal) Using(string)                {}
+func (j *journal) SetText(string)              {}
+func (j *journal) SetTool(string)              {}
 
 func (j *journal) Append(_ context.Context, entries ...transcript.Entry) error {
 	for _, e := range entries {
@@ -38,7 +38,8 @@ func (j *journal) Append(_ context.Context, entries ...transcript.Entry) error {
 
 func (j *journal) Collect(ctx context.Context) (<-chan struct{}, error) {
 	waiting := j.waiting
-	j.waiting, j.interrupt = nil, make(chan struct{})
+	j.waiting = nil
+	j.interrupt = make(chan struct{})
 	return j.interrupt, j.Append(ctx, waiting...)
 }
 
@@ -59,7 +60,8 @@ func (m *model) ContextWindow() int   { return 100_000 }
 func (m *model) Sight(bool) llm.Sight { return m.sight }
 
 func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
-	if m.shown = append(m.shown, req.Messages); m.fault != nil {
+	m.shown = append(m.shown, req.Messages)
+	if m.fault != nil {
 		if err := m.fault(ctx); err != nil {
 			return transcript.Assistant{}, err
 		}
@@ -67,15 +69,15 @@ func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assis
 	return transcript.Assistant{Text: "a tabby"}, nil
 }
 
-// answer runs the turn, which must end in an answer, and reports whether the person is told of an unseen image.
-func answer(t *testing.T, j *journal, main, eyes *model) (unseen bool) {
+// runTurn runs the turn, which must end in an answer, and reports whether the person is told of an unseen image.
+func runTurn(t *testing.T, j *journal, main, vision *model) (unseen bool) {
 	t.Helper()
 	ending, err := agent.New(agent.Options{
 		Config: agent.Config{
-			Model: "main", VisionModel: "eyes", MaxIterations: 5, TurnTimeout: time.Minute,
+			Model: "main", VisionModel: "vision", MaxIterations: 5, TurnTimeout: time.Minute,
 			Compression: compressor.Config{Threshold: 0.75},
 		},
-		Models: func(name string) agent.Model { return map[string]*model{"main": main, "eyes": eyes}[name] },
+		Models: func(name string) agent.Model { return map[string]*model{"main": main, "vision": vision}[name] },
 		Tools:  tools.NewBox(tools.BoxOptions{}), Metrics: agent.NewMetrics(prometheus.NewRegistry()),
 	}).Run(t.Context(), agent.Turn{Journal: j, Progress: j, Log: zap.NewNop()})
 	if err != nil || ending.End.Outcome != transcript.Answered {
@@ -88,52 +90,53 @@ func TestWhatAModelIsShownOfAnImage(t *testing.T) {
 	overloaded := func(context.Context) error { return &llm.Error{Kind: llm.Overloaded} }
 	for name, c := range map[string]struct {
 		sight            llm.Sight
-		eyes             model
+		vision           model
 		words            string
 		images, captions int
 		unseen           bool
 	}{
 		"sent":          {sight: llm.SendImages, images: 1},
 		"described":     {sight: llm.DescribeImages, words: "a tabby", captions: 1},
-		"not described": {sight: llm.DescribeImages, eyes: model{fault: overloaded}, words: "cannot see it", captions: 1, unseen: true},
+		"not described": {sight: llm.DescribeImages, vision: model{fault: overloaded}, words: "cannot see it", captions: 1, unseen: true},
 		"omitted":       {sight: llm.OmitImages, words: "cannot see it", unseen: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j, main := photoTurn(), &model{sight: c.sight}
-			for run := range 2 { // the second is the same turn after a crash
-				unseen := answer(t, j, main, &c.eyes)
+			for run := range 2 { // the second run resumes the same turn, as after a crash
+				unseen := runTurn(t, j, main, &c.vision)
 				if m := main.shown[run][0]; len(m.Images) != c.images || !strings.Contains(m.Text, c.words) {
 					t.Errorf("the model was shown %+v", m)
 				}
-				if unseen != c.unseen || len(c.eyes.shown) != c.captions {
-					t.Errorf("told of an unseen image: %v, after %d calls for a description", unseen, len(c.eyes.shown))
+				if unseen != c.unseen || len(c.vision.shown) != c.captions {
+					t.Errorf("told of an unseen image: %v, after %d calls for a description", unseen, len(c.vision.shown))
 				}
 			}
 		})
 	}
 }
 
-func TestPersonIsToldWhenAModelTurnsOutBlind(t *testing.T) {
+func TestPersonIsToldWhenAModelTurnsOutNotToTakeImages(t *testing.T) {
 	main := &model{sight: llm.SendImages}
 	main.fault = func(context.Context) error {
 		main.sight = llm.OmitImages
 		return nil
 	}
-	if !answer(t, photoTurn(), main, nil) {
+	if !runTurn(t, photoTurn(), main, nil) {
 		t.Error("the person is not told")
 	}
 }
 
-func TestDescribingAnImageGivesWayToAMessage(t *testing.T) {
-	j, main, eyes := photoTurn(), &model{sight: llm.DescribeImages}, &model{}
-	eyes.fault = func(ctx context.Context) error {
-		eyes.fault, j.waiting = nil, []transcript.Entry{{User: &transcript.User{Text: "And its colour?"}}}
+func TestMessageInterruptsTheDescriptionOfAnImage(t *testing.T) {
+	j, main, vision := photoTurn(), &model{sight: llm.DescribeImages}, &model{}
+	vision.fault = func(ctx context.Context) error {
+		vision.fault = nil
+		j.waiting = []transcript.Entry{{User: &transcript.User{Text: "And its colour?"}}}
 		close(j.interrupt)
 		<-ctx.Done()
 		return &llm.Error{Kind: llm.Cancelled}
 	}
-	if answer(t, j, main, eyes) || len(eyes.shown) != 2 || len(main.shown) != 1 {
-		t.Fatalf("%d calls for a description and %d for an answer, want 2 and 1, and the image seen", len(eyes.shown), len(main.shown))
+	if runTurn(t, j, main, vision) || len(vision.shown) != 2 || len(main.shown) != 1 {
+		t.Fatalf("%d calls for a description and %d for an answer, want 2 and 1, and the image seen", len(vision.shown), len(main.shown))
 	}
 	if shown := main.shown[0]; len(shown) != 2 || !strings.Contains(shown[0].Text, "a tabby") {
 		t.Errorf("the model was shown %+v", shown)

@@ -9,7 +9,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// unknownTool is the label of any tool that the agent does not have.
+// unknownTool is the metric label for a call of a tool that the agent does not have.
 const unknownTool = "unknown"
 
 // Metrics are shared by all agents.
@@ -38,7 +38,8 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	return m
 }
 
-func (m *Metrics) add(agent string, tools []string) {
+// addAgent creates an agent's series at zero.
+func (m *Metrics) addAgent(agent string, tools []string) {
 	m.toolCalls.WithLabelValues(agent, unknownTool, "failed")
 	for _, tool := range tools {
 		for _, outcome := range []string{"ok", "failed", "denied", "blocked"} {

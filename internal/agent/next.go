@@ -9,32 +9,32 @@ import (
 // An action is what a turn does next.
 type action struct {
 	kind  actionKind
-	round transcript.Round // whose pending calls runTools runs
-	end   transcript.End   // that stop ends with
+	round transcript.Round // for runTools: the round whose pending steps are run
+	end   transcript.End   // for stop: how the turn ends
 }
 
 type actionKind int
 
 const (
-	think    actionKind = iota // call the model
-	runTools                   // run what the model asked for
-	consult                    // ask the advisors
-	compress                   // summarise, and nothing else
-	stop                       // say closing words
+	callModel actionKind = iota
+	runTools
+	askAdvisors
+	compress // summarise the conversation, and end the turn without an answer
+	stop     // end the turn early, with a closing answer
 )
 
-// next decides from the transcript alone.
+// next returns a turn's next action. It depends on nothing but the transcript and the configuration.
 func next(turn transcript.Turn, config Config) action {
-	request, rounds := turn[0].User, turn.Rounds()
+	rounds := turn.Rounds()
 	if len(rounds) == 0 {
 		advised := slices.ContainsFunc(turn, func(e transcript.Entry) bool { return e.Advice != nil })
 		switch {
-		case request.Compress:
+		case turn[0].User.Compress:
 			return action{kind: compress}
 		case slices.ContainsFunc(turn.Requests(), wantsAdvice) && !advised && len(config.Advisors) > 0:
-			return action{kind: consult}
+			return action{kind: askAdvisors}
 		}
-		return action{kind: think}
+		return action{kind: callModel}
 	}
 
 	last := rounds[len(rounds)-1]
@@ -47,7 +47,7 @@ func next(turn transcript.Turn, config Config) action {
 	case len(rounds) >= config.MaxIterations:
 		return action{kind: stop, end: transcript.End{Outcome: transcript.OutOfSteps}}
 	}
-	return action{kind: think}
+	return action{kind: callModel}
 }
 
 func wantsAdvice(request transcript.User) bool { return request.Advised }

@@ -2,60 +2,42 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"gatewayd/internal/compressor"
-	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 )
 
-// Index returns what one of the agent's tools offers by name.
-func (a *Agent) Index(tool string) []tools.Offer { return a.tools.Index(tool) }
-
-// indexPrompt is a tool's part of the system prompt.
-func indexPrompt(spec tools.Spec) string {
-	if len(spec.Index) == 0 {
-		return ""
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "\n\nThe tool %s opens each of these by name. When one fits the task, open it before you begin.", spec.Name)
-	for _, offer := range spec.Index {
-		fmt.Fprintf(&text, "\n- %s: %s", offer.Name, offer.Description)
-	}
-	return text.String()
-}
-
-// renote records what the tools have to tell the model, as far as its view does not show that
-// already. It reports whether there was anything.
-func (r *run) renote(ctx context.Context) (bool, error) {
-	if !r.open().NeedsNotes() {
+// updateNotes appends the tools' notes for the model, such as remembered facts, where they
+// differ from those that the model's view already shows. It reports whether it appended any.
+func (l *turnLoop) updateNotes(ctx context.Context) (bool, error) {
+	if !l.openTurn().NeedsNotes() {
 		return false, nil
 	}
-	notes, err := r.tools.Notes(ctx, r.Scope)
+	notes, err := l.tools.Notes(ctx, l.Scope)
 	if err != nil {
 		return false, err
 	}
-	changes := transcript.Renote(r.Entries(), notes)
+	changes := transcript.Renote(l.Entries(), notes)
 	if len(changes) == 0 {
 		return false, nil
 	}
-	return true, r.Append(ctx, changes...)
+	return true, l.Append(ctx, changes...)
 }
 
-// fit returns a view that has the current notes, and fits beside overhead tokens.
-// A summary covers the notes before it, so they are given again after one.
-func (r *run) fit(ctx context.Context, overhead int) (compressor.View, error) {
-	if _, err := r.renote(ctx); err != nil {
+// viewThatFits returns a view that has the current notes and leaves overhead tokens of the window free.
+// A summary replaces the notes before it, so the notes are appended again after each new summary.
+func (l *turnLoop) viewThatFits(ctx context.Context, overhead int) (compressor.View, error) {
+	if _, err := l.updateNotes(ctx); err != nil {
 		return compressor.View{}, err
 	}
 	for {
-		before := len(r.Entries())
-		view, err := r.compressor.Fit(ctx, overhead)
-		if err != nil || len(r.Entries()) == before {
+		before := len(l.Entries())
+		view, err := l.compressor.Fit(ctx, overhead)
+		if err != nil || len(l.Entries()) == before {
 			return view, err
 		}
-		if changed, err := r.renote(ctx); err != nil || !changed {
+		changed, err := l.updateNotes(ctx)
+		if err != nil || !changed {
 			return view, err
 		}
 	}

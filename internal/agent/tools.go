@@ -16,18 +16,19 @@ import (
 )
 
 const (
+	// maxParallel is how many read-only tool calls of a round run at once.
 	maxParallel = 8
-	// maxCallsPerRound is far above what a model asks for when it is not looping within one answer.
+	// maxCallsPerRound is far above what a model asks for, unless it repeats itself within one answer.
 	maxCallsPerRound = 64
-	// recordTimeout bounds the commit of results that came in as the turn was being cancelled.
+	// recordTimeout bounds the commit of tool results, which goes ahead even if the turn has been cancelled.
 	recordTimeout = 5 * time.Second
 )
 
-// A job is a call on its way to a result.
-type job struct {
+// A toolRun follows one step from the check of its call to its result or its wait.
+type toolRun struct {
 	step       transcript.Step
-	key        string
-	tool       tools.Tool // nil if the call is not to run
+	key        string     // identifies the call across restarts
+	tool       tools.Tool // nil if the call has been refused
 	approvedBy string
 
 	result *transcript.Result
@@ -35,157 +36,195 @@ type job struct {
 	took   time.Duration
 }
 
-func (j *job) refuse(format string, args ...any) *job {
-	j.tool, j.result = nil, &transcript.Result{CallID: j.step.ID, Text: fmt.Sprintf(format, args...), Failed: true}
-	return j
+// refuse gives the step a failed result without running its tool.
+func (t *toolRun) refuse(text string) {
+	t.tool = nil
+	t.result = &transcript.Result{CallID: t.step.ID, Text: text, Failed: true}
 }
 
-// harmless jobs may run beside others.
-func (j *job) harmless() bool {
-	return j.tool == nil || j.tool.Spec().Traits.ReadOnly && !j.tool.Spec().Approval
+// deny refuses a step for lack of approval.
+func (t *toolRun) deny(reason string) {
+	t.refuse("Not run: " + reason)
+	t.result.Denied = true
 }
 
-// runTools takes the round's next calls to their results: one, or several in a row that only read.
-func (r *run) runTools(ctx context.Context, round transcript.Round) (*Ending, error) {
-	var batch []*job
-	blocks := r.blocked(ctx, round)
-	for _, step := range round.Pending() {
-		j := r.vet(ctx, round, step, blocks[step.ID])
-		if len(batch) == maxParallel || len(batch) > 0 && (!j.harmless() || !batch[0].harmless()) {
-			break
-		}
-		batch = append(batch, j)
+// canRunInParallel reports whether the step changes nothing and needs no approval.
+func (t *toolRun) canRunInParallel() bool {
+	if t.tool == nil {
+		return true
 	}
+	spec := t.tool.Spec()
+	return spec.Traits.ReadOnly && !spec.Approval
+}
+
+// runTools runs the round's next pending step, or several consecutive steps if they only read, and records the results.
+func (l *turnLoop) runTools(ctx context.Context, round transcript.Round) (*Ending, error) {
+	blocks := l.blockedSteps(ctx, round)
+	batch := l.nextBatch(ctx, round, blocks)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if until, err := r.seekApproval(ctx, round, batch[0]); err != nil || !until.IsZero() {
-		return waiting(until), err
+	pendingUntil, err := l.checkApproval(ctx, round, batch[0])
+	if err != nil {
+		return nil, err
 	}
-	if err := r.recordIntents(ctx, batch); err != nil {
+	if !pendingUntil.IsZero() {
+		return &Ending{WaitUntil: pendingUntil}, nil
+	}
+	if err := l.recordIntents(ctx, batch); err != nil {
 		return nil, err
 	}
 
 	var wg sync.WaitGroup
-	for _, j := range batch {
-		if j.tool != nil {
-			r.Progress.Using(j.step.Name)
-			wg.Go(func() { r.execute(ctx, j) })
+	for _, t := range batch {
+		if t.tool != nil {
+			l.Progress.SetTool(t.step.Name)
+			wg.Go(func() { l.execute(ctx, t) })
 		}
 	}
 	wg.Wait()
-	r.Progress.Using("")
-	return r.recordResults(ctx, batch, blocks)
+	l.Progress.SetTool("")
+	return l.recordResults(ctx, batch, blocks)
 }
 
-// vet decides whether a call may run, and gives it its result if not.
-func (r *run) vet(ctx context.Context, round transcript.Round, step transcript.Step, block guardrails.Verdict) *job {
-	j := &job{step: step, key: fmt.Sprintf("%s%d/%d/%s", r.KeyPrefix, r.Scope.Conversation, round.ID, step.ID)}
-	tool, found := r.tools.Find(ctx, r.Scope, step.Name)
-	switch j.tool = tool; {
-	case step.Started && found && (step.Waiting != "" || tool.Spec().Traits.Idempotent):
-		return j
+// nextBatch returns the round's first pending step, and those after it that can run beside it.
+func (l *turnLoop) nextBatch(ctx context.Context, round transcript.Round, blocks map[string]guardrails.Verdict) []*toolRun {
+	var batch []*toolRun
+	for _, step := range round.Pending() {
+		t := l.newToolRun(ctx, round, step, blocks[step.ID])
+		if len(batch) > 0 && !t.canRunInParallel() {
+			break
+		}
+		batch = append(batch, t)
+		if len(batch) == maxParallel || !t.canRunInParallel() {
+			break
+		}
+	}
+	return batch
+}
+
+// newToolRun checks whether a step may run, and refuses it if not.
+func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step transcript.Step, block guardrails.Verdict) *toolRun {
+	tool, found := l.tools.Find(ctx, l.Scope, step.Name)
+	key := fmt.Sprintf("%s%d/%d/%s", l.KeyPrefix, l.Scope.Conversation, round.ID, step.ID)
+	t := &toolRun{step: step, key: key, tool: tool}
+	switch {
 	case step.Started:
-		return j.refuse(transcript.OutcomeUnknown)
+		// A step that has started before runs again only to check on its wait, or if repeating it does no harm.
+		repeatable := found && (step.Waiting != "" || tool.Spec().Traits.Idempotent)
+		if !repeatable {
+			t.refuse(transcript.OutcomeUnknown)
+		}
 	case round.Incomplete:
-		return j.refuse("Not run: your output reached its limit, which may have cut this call short. Work in smaller pieces.")
+		t.refuse("Not run: your output reached its limit, which may have cut this call short. Work in smaller pieces.")
 	case len(round.Steps) > maxCallsPerRound:
-		return j.refuse("Not run: ask for at most %d calls at once.", maxCallsPerRound)
+		t.refuse(fmt.Sprintf("Not run: ask for at most %d calls at once.", maxCallsPerRound))
 	case block.Action == guardrails.Block:
-		j.refuse("%s", block.Note).result.Blocked = true
-		return j
+		t.refuse(block.Note)
+		t.result.Blocked = true
 	case !found:
-		return j.refuse("There is no tool named %q. Use only the tools that you were offered.", step.Name)
+		t.refuse(fmt.Sprintf("There is no tool named %q. Use only the tools that you were offered.", step.Name))
+	default:
+		if err := l.tools.Check(tool.Spec(), json.RawMessage(step.Arguments)); err != nil {
+			t.refuse(fmt.Sprintf("Not run: %v.", err))
+		}
 	}
-	if err := r.tools.Check(tool.Spec(), json.RawMessage(step.Arguments)); err != nil {
-		return j.refuse("Not run: %v.", err)
-	}
-	return j
+	return t
 }
 
-// seekApproval returns a time if the job must wait for a person. One refusal stands for
-// the rest of its round, which may have counted on that call, so nobody is asked over and over.
-func (r *run) seekApproval(ctx context.Context, round transcript.Round, j *job) (until time.Time, err error) {
-	if j.tool == nil || j.step.Started || !j.tool.Spec().NeedsApproval(json.RawMessage(j.step.Arguments)) {
+// checkApproval gets approval for a step that needs it, and returns the deadline if the answer is still pending.
+// Once a step is denied, the round's later steps that need approval are denied without asking:
+// they may depend on the denied step, and the approver should not be asked over and over.
+func (l *turnLoop) checkApproval(ctx context.Context, round transcript.Round, t *toolRun) (pendingUntil time.Time, err error) {
+	if t.tool == nil || t.step.Started || !t.tool.Spec().NeedsApproval(json.RawMessage(t.step.Arguments)) {
 		return time.Time{}, nil
 	}
 	if slices.ContainsFunc(round.Steps, func(s transcript.Step) bool { return s.Result != nil && s.Result.Denied }) {
-		j.refuse("Not run: an earlier call of this batch was not approved.").result.Denied = true
+		t.deny("an earlier call of this batch was not approved.")
 		return time.Time{}, nil
 	}
-	approval, err := r.Approver.Approve(ctx, j.key, j.step.Call)
-	if j.approvedBy = approval.By; err == nil && approval.By == "" && approval.Until.IsZero() {
-		j.refuse("Not run: %s", approval.Refusal).result.Denied = true
+	approval, err := l.Approver.Approve(ctx, t.key, t.step.Call)
+	if err != nil {
+		return time.Time{}, err
 	}
-	return approval.Until, err
+	t.approvedBy = approval.ApprovedBy
+	if approval.ApprovedBy == "" && approval.PendingUntil.IsZero() {
+		t.deny(approval.Refusal)
+	}
+	return approval.PendingUntil, nil
 }
 
-func (r *run) recordIntents(ctx context.Context, batch []*job) error {
+// recordIntents commits that the batch's tools are about to start, so that after a crash it is known which may have run.
+func (l *turnLoop) recordIntents(ctx context.Context, batch []*toolRun) error {
 	var intents []transcript.Entry
-	for _, j := range batch {
-		if j.tool != nil && !j.step.Started {
-			intents = append(intents, transcript.Entry{Intent: &transcript.Intent{CallID: j.step.ID, ApprovedBy: j.approvedBy}})
+	for _, t := range batch {
+		if t.tool != nil && !t.step.Started {
+			intents = append(intents, transcript.Entry{Intent: &transcript.Intent{CallID: t.step.ID, ApprovedBy: t.approvedBy}})
 		}
 	}
 	if intents == nil {
 		return nil
 	}
-	return r.Append(ctx, intents...)
+	return l.Append(ctx, intents...)
 }
 
-func (r *run) execute(ctx context.Context, j *job) {
+// execute runs a step's tool, and sets the step's result or its wait.
+func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 	began := time.Now()
-	result := j.tool.Run(ctx, tools.Call{Key: j.key, Arguments: json.RawMessage(j.step.Arguments), Scope: r.Scope, Resumed: j.step.Waiting})
-	j.took, j.wait = time.Since(began), result.Wait
-	if j.wait != nil || result.Failed && ctx.Err() != nil { // if we cut it off, its failure says nothing
+	result := t.tool.Run(ctx, tools.Call{Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope, Resumed: t.step.Waiting})
+	t.took = time.Since(began)
+	if result.Wait != nil {
+		t.wait = result.Wait
 		return
 	}
-	j.result = &transcript.Result{
-		CallID: j.step.ID, Text: result.Text, Images: result.Images, Sent: result.Send, Failed: result.Failed, Throttled: result.Throttled,
+	if result.Failed && ctx.Err() != nil {
+		return // the cancellation caused the failure, so what the call did is unknown
+	}
+	t.result = &transcript.Result{
+		CallID: t.step.ID, Text: result.Text, Images: result.Images, Sent: result.Send, Failed: result.Failed, Throttled: result.Throttled,
 		Provenance: &result.Provenance,
 	}
-	r.Log.Info("ran a tool", zap.String("tool", j.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", j.took))
+	l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
 }
 
-// recordResults goes ahead even if ctx has ended: what a tool has done must not be forgotten.
-func (r *run) recordResults(ctx context.Context, batch []*job, blocks map[string]guardrails.Verdict) (*Ending, error) {
+// recordResults commits the batch's results and new waits, and returns an ending if a step must wait.
+// It commits even if ctx has ended, because what a tool has done must not be forgotten.
+func (l *turnLoop) recordResults(ctx context.Context, batch []*toolRun, blocks map[string]guardrails.Verdict) (*Ending, error) {
 	var entries []transcript.Entry
-	var until time.Time
-	for _, j := range batch {
+	var waitUntil time.Time
+	for _, t := range batch {
 		switch {
-		case j.result != nil:
-			entries = append(entries, transcript.Entry{Result: j.result, Took: j.took})
-			r.metrics.countCall(r.name, r.toolLabel(ctx, j.step.Name), j.result)
-			r.report(blocks[j.step.ID])
-		case j.wait != nil:
-			if until = j.wait.Deadline; j.wait.ID != j.step.Waiting {
-				entries = append(entries, transcript.Entry{Wait: &transcript.Wait{CallID: j.step.ID, ID: j.wait.ID}, Took: j.took})
+		case t.result != nil:
+			entries = append(entries, transcript.Entry{Result: t.result, Took: t.took})
+			l.metrics.countCall(l.name, l.toolLabel(ctx, t.step.Name), t.result)
+			l.logVerdict(blocks[t.step.ID])
+		case t.wait != nil:
+			waitUntil = t.wait.Deadline
+			if t.wait.ID != t.step.Waiting {
+				entries = append(entries, transcript.Entry{Wait: &transcript.Wait{CallID: t.step.ID, ID: t.wait.ID}, Took: t.took})
 			}
 		}
 	}
 	if entries != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 		defer cancel()
-		if err := r.Append(ctx, append(entries, r.review(ctx, entries)...)...); err != nil {
+		entries = append(entries, l.review(ctx, entries)...)
+		if err := l.Append(ctx, entries...); err != nil {
 			return nil, err
 		}
 	}
-	return waiting(until), nil
+	if waitUntil.IsZero() {
+		return nil, nil
+	}
+	return &Ending{WaitUntil: waitUntil}, nil
 }
 
-// toolLabel keeps names that a model made up out of the metrics.
-func (r *run) toolLabel(ctx context.Context, name string) string {
-	for _, spec := range r.tools.List(ctx, r.Scope) {
+// toolLabel returns the metric label for a tool. Names that a model made up share one label.
+func (l *turnLoop) toolLabel(ctx context.Context, name string) string {
+	for _, spec := range l.tools.List(ctx, l.Scope) {
 		if spec.Name == name {
 			return name
 		}
 	}
 	return unknownTool
-}
-
-func waiting(until time.Time) *Ending {
-	if until.IsZero() {
-		return nil
-	}
-	return &Ending{Until: until}
 }

@@ -11,7 +11,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Turn is what an agent is given to run.
+// Turn is everything that [Agent.Run] needs to run one turn.
 type Turn struct {
 	Journal
 	Account  llm.Account
@@ -23,53 +23,55 @@ type Turn struct {
 	KeyPrefix string
 	// Prompt is added to the agent's system prompt.
 	Prompt string
-	// Model is the conversation's choice, if it has made one.
+	// Model names the model that was chosen for the conversation. Empty means the agent's default.
 	Model string
 	// Watched means that a person follows each step as it happens.
 	Watched bool
 	Log     *zap.Logger
 }
 
-// Journal is a turn's hold on its conversation.
+// Journal reads and extends the transcript of a turn's conversation.
 type Journal interface {
-	// Entries is the recent transcript, which ends in the open turn.
+	// Entries returns the recent transcript, which ends with the open turn.
 	Entries() []transcript.Entry
-	// Append commits entries.
+	// Append commits entries to the transcript.
 	Append(ctx context.Context, entries ...transcript.Entry) error
-	// Collect appends the messages that have arrived for this turn. The channel
-	// is closed once another one waits that should interrupt the model.
+	// Collect appends the messages that have arrived for this turn. The returned channel
+	// is closed when a later message arrives that should interrupt the model call.
 	Collect(ctx context.Context) (interrupt <-chan struct{}, err error)
 }
 
-// Approver gets a person's word on a call.
+// Approver asks a person whether a tool call may run.
 type Approver interface {
-	// Approve asks for approval the first time that it sees a key, and from then on reports how that stands.
+	// Approve requests approval the first time that it sees a key. Later calls report the state of that request.
 	Approve(ctx context.Context, key string, call transcript.Call) (Approval, error)
 }
 
-// Approval is granted if By is set, still open if Until is set, and otherwise refused.
+// Approval is the state of a request for approval. Exactly one of its fields is set.
 type Approval struct {
-	By    string
-	Until time.Time
-	// Refusal tells the model why not.
+	// ApprovedBy is the person who approved the call.
+	ApprovedBy string
+	// PendingUntil is the deadline of a request that nobody has answered yet.
+	PendingUntil time.Time
+	// Refusal tells the model why the call may not run.
 	Refusal string
 }
 
-// Progress is told what a turn is doing. Its methods do not block.
+// Progress is told what a turn is doing. Its methods must not block.
 type Progress interface {
-	// Writing gives the text so far of the answer now being written.
-	Writing(text string)
-	// Using names the tool now running, or none.
-	Using(tool string)
+	// SetText receives all that the model has written so far of its current answer.
+	SetText(text string)
+	// SetTool receives the name of the tool that is running, or "" when none is.
+	SetTool(tool string)
 }
 
-// Ending is where a run stopped: at the last step of the turn, which the caller
-// commits together with the reply, or at a wait.
+// Ending says why [Agent.Run] returned: the turn is over, or it must wait. If the turn
+// is over, the caller commits Answer and End together with the reply.
 type Ending struct {
-	// Until, if set, means that the turn is still open. It waits for a person, at most until then.
-	Until time.Time
+	// WaitUntil, if set, means that the turn is still open and must be run again by that time at the latest.
+	WaitUntil time.Time
 
-	// Answer, if it holds an Assistant, is the model's last word.
+	// Answer is the model's final answer. Its Assistant is nil if the model gave none.
 	Answer  transcript.Entry
 	End     transcript.End
 	Remarks []Remark
@@ -80,9 +82,9 @@ type Remark int
 
 // The remarks.
 const (
-	ImagesUnseen     Remark = iota + 1 // no model could look at them
+	ImagesUnseen     Remark = iota + 1 // no model could look at the turn's images
 	HistoryShortened                   // older messages did not fit and had no summary
-	HistorySetAside                    // the model refused an earlier turn
+	HistorySetAside                    // the model refused an earlier turn, which it is no longer shown
 )
 
 // The causes of a turn that ends as [transcript.Compressed] with no new summary.

@@ -42,9 +42,9 @@ func RequestOrCheck(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, err
 	}
 	switch a.Decision {
 	case store.Pending:
-		return agent.Approval{Until: a.Expires}, err
+		return agent.Approval{PendingUntil: a.Expires}, err
 	case store.Approved:
-		return agent.Approval{By: string(a.DecidedBy)}, err
+		return agent.Approval{ApprovedBy: string(a.DecidedBy)}, err
 	case store.Denied:
 		return agent.Approval{Refusal: "an approver denied this call. Do not try it in other words; ask the person what they want instead."}, err
 	}

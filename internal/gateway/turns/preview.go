@@ -31,13 +31,13 @@ type progress struct {
 	checking atomic.Bool
 }
 
-func (p *progress) Writing(text string) {
+func (p *progress) SetText(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.text = text
 }
 
-func (p *progress) Using(tool string) {
+func (p *progress) SetTool(tool string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.tool = tool

@@ -71,8 +71,8 @@ func (t *turn) run(ctx context.Context, news <-chan struct{}) error {
 		return t.finish(ended(transcript.Stopped))
 	case err != nil:
 		return errors.Join(err, t.commit(func(*store.Tx) error { return nil })) // what it has spent still counts
-	case !ending.Until.IsZero():
-		return t.suspend(ending.Until)
+	case !ending.WaitUntil.IsZero():
+		return t.suspend(ending.WaitUntil)
 	default:
 		return t.finish(ending)
 	}

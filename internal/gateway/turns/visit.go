@@ -96,7 +96,7 @@ func (v *visit) runAgent(ctx context.Context) (agent.Ending, error) {
 			Journal: v, Account: v.account, Approver: v, Progress: progressOf{v},
 			Scope: scope, KeyPrefix: v.name + "/", Prompt: v.Prompt, Log: v.log(),
 		})
-		if err != nil || ending.Until.IsZero() {
+		if err != nil || ending.WaitUntil.IsZero() {
 			return ending, err
 		}
 		step, _ := transcript.OpenTurn(v.entries).Current()
@@ -183,8 +183,8 @@ func (v *visit) Approve(ctx context.Context, _ string, call transcript.Call) (ag
 // progressOf passes a visit's text on. It implements [agent.Progress].
 type progressOf struct{ visit *visit }
 
-func (p progressOf) Using(string) {}
+func (p progressOf) SetTool(string) {}
 
-func (p progressOf) Writing(text string) {
+func (p progressOf) SetText(text string) {
 	p.visit.Writing(i18n.Paragraphs(p.visit.written, p.visit.bot.Secrets.Partial(text)))
 }

@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/compressor"
+	"gatewayd/internal/llm"
+	"gatewayd/internal/tools"
+	"gatewayd/internal/transcript"
+)
+
+const (
+	defaultPrompt = "You are a helpful assistant in a company's chat. " +
+		"Answer in the language that you are addressed in, concisely, in Markdown."
+	// maxInterrupts is how many model calls in a row new messages may interrupt. The next
+	// call runs to its end, so that a stream of messages cannot delay the answer for ever.
+	maxInterrupts = 5
+)
+
+// callModel makes one model call. It records an answer that calls tools, and returns any other answer as the ending.
+func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
+	interrupt, err := l.Collect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if l.interrupts < maxInterrupts {
+		ctx = llm.WithInterrupt(ctx, interrupt)
+	}
+	answer, err := l.askModel(ctx, "")
+	if errors.Is(err, llm.ErrInterrupted) {
+		l.interrupts++
+		return nil, nil
+	}
+	l.interrupts = 0
+
+	switch {
+	case err == nil && len(answer.Assistant.Calls) > 0:
+		return nil, l.Append(ctx, answer)
+	case err == nil:
+		return &Ending{Answer: answer, End: transcript.End{Outcome: transcript.Answered}}, nil
+	case errors.Is(err, compressor.ErrNoRoom):
+		return &Ending{End: transcript.End{Outcome: transcript.OutOfRoom}}, nil
+	case ctx.Err() != nil || llm.KindOf(err) == "":
+		return nil, err
+	case isRefusal(err) && textOnly(answer).Assistant == nil:
+		return l.recoverFromRefusal(llm.Protect(ctx), err)
+	}
+	return l.fail(answer, err), nil
+}
+
+// fail ends the turn because the model failed. The ending keeps any text that the model had written.
+func (l *turnLoop) fail(answer transcript.Entry, err error) *Ending {
+	l.Log.Error("the model failed", zap.Error(err))
+	return &Ending{Answer: textOnly(answer), End: transcript.End{Outcome: transcript.Failed, Cause: string(llm.KindOf(err))}}
+}
+
+// askModel sends the conversation to the turn's model, compressed as far as its window requires.
+// If closingPrompt is set, it is sent as the last message and the model may call no tool.
+func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcript.Entry, error) {
+	if err := l.captionImages(ctx); err != nil {
+		return transcript.Entry{}, err
+	}
+	req := l.baseRequest(ctx)
+	req.NoCalls = closingPrompt != ""
+	req.OnText = l.Progress.SetText
+	for {
+		view, err := l.viewThatFits(ctx, overheadTokens(req)+transcript.EstimateTokens(closingPrompt))
+		if err != nil {
+			return transcript.Entry{}, err
+		}
+		req.Messages = l.adaptImages(view.Messages)
+		if closingPrompt != "" {
+			req.Messages = append(req.Messages, transcript.Message{Role: transcript.RoleUser, Text: closingPrompt})
+		}
+		l.Progress.SetText("")
+		began := time.Now()
+		answer, err := llm.Ask(ctx, l.model, req)
+		if llm.KindOf(err) == llm.Overflow {
+			if err := l.compressor.Overflowed(); err != nil {
+				return transcript.Entry{}, err
+			}
+			continue
+		}
+		answer.Shortened = view.Shortened
+		if view.Shortened {
+			l.addRemark(HistoryShortened)
+		}
+		l.noteUnseenImages()
+		return transcript.Entry{Assistant: &answer, Took: time.Since(began)}, err
+	}
+}
+
+// baseRequest returns a request without messages. It is the same in every turn, so that providers can cache it.
+func (l *turnLoop) baseRequest(ctx context.Context) llm.Request {
+	req := llm.Request{
+		System:  strings.TrimSpace(cmp.Or(l.config.SystemPrompt, defaultPrompt) + "\n\n" + l.Prompt),
+		Files:   workspaceFiles{l.Scope},
+		Account: l.Account,
+	}
+	for _, spec := range l.tools.List(ctx, l.Scope) {
+		req.System += indexPrompt(spec)
+		req.Tools = append(req.Tools, llm.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
+	}
+	return req
+}
+
+// indexPrompt returns the part of the system prompt that lists what a tool offers by name, if it offers anything.
+func indexPrompt(spec tools.Spec) string {
+	if len(spec.Index) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n\nThe tool %s opens each of these by name. When one fits the task, open it before you begin.", spec.Name)
+	for _, offer := range spec.Index {
+		fmt.Fprintf(&text, "\n- %s: %s", offer.Name, offer.Description)
+	}
+	return text.String()
+}
+
+// overheadTokens estimates the size of a request's system prompt and tool schemas.
+func overheadTokens(req llm.Request) int {
+	tokens := transcript.EstimateTokens(req.System)
+	for _, tool := range req.Tools {
+		tokens += 16 + transcript.EstimateTokens(tool.Name+tool.Description+string(tool.Schema))
+	}
+	return tokens
+}
+
+// textOnly removes the tool calls from an answer, since they will never run. It returns an empty entry if no text is left.
+func textOnly(answer transcript.Entry) transcript.Entry {
+	if answer.Assistant == nil || strings.TrimSpace(answer.Assistant.Text) == "" {
+		return transcript.Entry{}
+	}
+	answer.Assistant.Calls = nil
+	return answer
+}
+
+// isRefusal reports whether the model service rejected a request because of what it contains.
+func isRefusal(err error) bool {
+	return slices.Contains([]llm.ErrorKind{llm.BadRequest, llm.Moderation}, llm.KindOf(err))
+}
