@@ -97,7 +97,7 @@ func blameFlag(fault config.Fault) error {
 		"bots.main.app_id": "--app-id", "bots.main.app_secret": "the app secret",
 		"bots.main.domain": "--domain", "bots.main.admins": "--admin",
 	}
-	err := fmt.Errorf("%s: %s; %s", cmp.Or(flags[fault.Key], fault.Key), fault.Cause, fault.Mend)
+	err := fmt.Errorf("%s: %s; %s", cmp.Or(flags[fault.Key], fault.Key), fault.Cause, fault.Fix)
 	if strings.HasPrefix(fault.Key, "models.") {
 		return modelSettingError{usageError{err}}
 	}

@@ -3,11 +3,12 @@
 // Each package declares its settings in a struct of its own, and field tags say how to fill it:
 //
 //	mapstructure:"key"      the key; ",squash" lifts a struct's keys into its parent
-//	when:"platform=feishu"  a squashed struct applies only if that earlier key has that value
+//	when:"platform"         the struct is a variant: its keys are lifted likewise, but apply only
+//	                        if that earlier key holds the variant's mapstructure name
 //	default:"30s"           the value when none, or an empty one, is given
 //	required:"true"         a value must be given
 //	oneof:"a b"             the words allowed; beside format, either will do
-//	format:"url"            http(s), less any trailing slash; or "hostport"
+//	format:"url"            http(s), less any trailing slash; or "hostport"; or "tool", one of [tools.BuiltIn]
 //	min:"1" max:"10"        the bounds of a number or a duration
 //	secret:"true"           masked, never quoted in a fault, and listed by [Config.Secrets]
 //	pairs:"="               with secret: each item is a name, this separator and a value; only the secrets in it are listed
@@ -15,15 +16,23 @@
 //	ref:"models"            names an entry of that top-level map; empty means the only entry, or
 //	                        main, or default, unless the tag ends in ",optional"
 //
-// Rules across fields go in a method Validate(fault func(key, cause, mend string)), with keys
+// Rules across fields go in a method Validate(fault func(key, cause, fix string)), with keys
 // relative to the struct. It runs even if fields were faulty; those hold their defaults.
+//
+// Viper layers the environment over the file over the defaults, and mapstructure decodes the
+// result into the structs. Three parts that viper also offers are this package's own:
+//
+//   - Reading YAML. Viper keeps no line numbers, lower-cases keys and splits them at dots, and takes
+//     YAML's guess at a type, which turns the id 0123 into 83. So it is handed each value as text.
+//   - Naming variables. Viper binds only keys that it already knows, so no variable could add a
+//     model or a bot, and it reads only the process's environment, not .env.
+//   - Parsing text. Mapstructure's weak conversions read 010 as 8, refuse "yes" and "7d", and
+//     quote the value, which may be a secret, in their errors.
 package config
 
 import (
-	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/gateway"
@@ -63,7 +72,7 @@ type Config struct {
 	Retention  retention.Config      `mapstructure:"retention"`
 
 	file    string
-	sources *[]string // the files read so far, which is all of them by the time of Validate
+	sources []string // every file that settings may come from
 	secrets []string
 }
 
@@ -78,26 +87,38 @@ type Log struct {
 type Bot struct {
 	Platform    string `mapstructure:"platform" default:"feishu" oneof:"feishu slack telegram"`
 	bots.Config `mapstructure:",squash"`
-	Feishu      feishu.Config   `mapstructure:",squash" when:"platform=feishu"`
-	Slack       slack.Config    `mapstructure:",squash" when:"platform=slack"`
-	Telegram    telegram.Config `mapstructure:",squash" when:"platform=telegram"`
+	Feishu      feishu.Config   `mapstructure:"feishu" when:"platform"`
+	Slack       slack.Config    `mapstructure:"slack" when:"platform"`
+	Telegram    telegram.Config `mapstructure:"telegram" when:"platform"`
 }
 
-// app returns what the platform knows the bot by, and the key that holds it.
-func (b Bot) app() (key, id string) {
-	switch b.Platform {
-	case "slack":
-		return "bot_token", b.Slack.BotToken
-	case "telegram":
-		id, _, _ = strings.Cut(b.Telegram.BotToken, ":")
-		return "bot_token", id
+// platformConfig is what the settings of every platform provide.
+type platformConfig interface {
+	// Identity returns what the platform knows the bot by, and the key that holds it.
+	Identity() (key, id string)
+}
+
+// platformConfig returns the settings of the platform that the bot names.
+func (b Bot) platformConfig() platformConfig {
+	bot := reflect.ValueOf(b)
+	for _, f := range fields(bot.Type()) {
+		if f.selector() != "" && f.appliesIn(bot) {
+			return bot.FieldByIndex(f.Index).Interface().(platformConfig)
+		}
 	}
-	return "app_id", b.Feishu.AppID
+	panic("config: Bot has no field for the platform " + b.Platform)
+}
+
+func (b Bot) hasDepartments() bool {
+	platform, ok := b.platformConfig().(interface{ HasDepartments() bool })
+	return ok && platform.HasDepartments()
 }
 
 // SameConnection reports whether one adapter can serve both b and other.
 func (b Bot) SameConnection(other Bot) bool {
-	b.Config, other.Config = bots.Config{Pacing: b.Pacing}, bots.Config{Pacing: other.Pacing}
+	// Of the settings that all platforms share, an adapter is made with Pacing alone.
+	b.Config = bots.Config{Pacing: b.Pacing}
+	other.Config = bots.Config{Pacing: other.Pacing}
 	return reflect.DeepEqual(b, other)
 }
 
@@ -116,47 +137,3 @@ func origin(file string) string {
 
 // Secrets lists the texts to redact, longest first, so that replacing them in order leaves no part of one.
 func (c *Config) Secrets() []string { return slices.Clone(c.secrets) }
-
-// Validate applies the rules that span sections.
-func (c *Config) Validate(fault func(key, cause, mend string)) {
-	if _, taken := c.Bots["web"]; taken {
-		fault("bots.web", "that is the name of the console's chat", "give the bot another name")
-	}
-	c.validateApps(fault)
-	c.validateWorkspaces(fault)
-	c.validateRedirect(fault)
-	c.validateDepartments(fault)
-	c.validateApprovals(fault)
-}
-
-// validateDepartments refuses a list that could never admit anyone.
-func (c *Config) validateDepartments(fault func(key, cause, mend string)) {
-	for _, name := range slices.Sorted(maps.Keys(c.Bots)) {
-		if bot := c.Bots[name]; bot.Platform != "feishu" && len(bot.AllowDepartments) > 0 {
-			fault("bots."+name+".allow_departments", "only Feishu has departments", "list people in allow_users, or let an admin admit them")
-		}
-	}
-}
-
-// validateRedirect refuses OAuth without an address to which people's browsers can come back.
-func (c *Config) validateRedirect(fault func(key, cause, mend string)) {
-	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
-		if c.MCPServers[name].Auth == "oauth" && c.HTTP.PublicURL == "" {
-			fault("mcp_servers."+name+".auth", "oauth needs http.public_url", "set that to the address at which people's browsers reach http.listen")
-		}
-	}
-}
-
-// validateApps refuses two bots on one app: the platform would give each event to just one of them.
-func (c *Config) validateApps(fault func(key, cause, mend string)) {
-	owners := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(c.Bots)) {
-		key, app := c.Bots[name].app()
-		if owner, taken := owners[app]; taken {
-			fault("bots."+name+"."+key, "bot "+owner+" uses the same app, so each would get only some of its messages",
-				"give each bot its own app, or keep one bot and choose agents under chats")
-		} else if app != "" {
-			owners[app] = name
-		}
-	}
-}

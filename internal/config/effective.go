@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"encoding/json"
-	"iter"
 	"net/url"
 	"reflect"
 	"slices"
@@ -20,17 +19,13 @@ func (c *Config) MarshalJSON() ([]byte, error) {
 	return json.Marshal(effective(reflect.ValueOf(c).Elem(), field{}))
 }
 
+// effective returns v, the value of the field f, in the form that MarshalJSON encodes.
 func effective(v reflect.Value, f field) any {
 	switch v.Kind() {
 	case reflect.Struct:
-		out, inList := map[string]any{}, f.Type != nil && shapeOf(f.Type) == numbered
-		for f, setting := range settingsIn(v) {
-			// An entry of a list, such as a chat, refines its parent: what it leaves out differs from [].
-			unset := (setting.Kind() == reflect.Slice || setting.Kind() == reflect.Pointer) && setting.IsNil()
-			if !unset || !inList {
-				out[f.key()] = effective(setting, f)
-			}
-		}
+		out := map[string]any{}
+		inList := f.Type != nil && shapeOf(f.Type) == numberedEntries
+		addSettings(out, v, inList)
 		return out
 	case reflect.Map:
 		out := map[string]any{}
@@ -59,25 +54,23 @@ func effective(v reflect.Value, f field) any {
 	}
 }
 
-// settingsIn yields the settings that apply in a filled struct, with those of its squashed structs.
-func settingsIn(v reflect.Value) iter.Seq2[field, reflect.Value] {
-	return func(yield func(field, reflect.Value) bool) {
-		for _, f := range fields(v.Type()) {
-			switch setting := v.FieldByIndex(f.Index); {
-			case !f.appliesIn(v):
-			case f.squashed():
-				for f, inner := range settingsIn(setting) {
-					if !yield(f, inner) {
-						return
-					}
-				}
-			case !yield(f, setting):
-				return
-			}
+// addSettings adds to out the settings that apply in the struct v, with those of its inline structs.
+// An entry of a list, such as a chat, inherits what it leaves out, so there an unset list is not shown as [].
+func addSettings(out map[string]any, v reflect.Value, omitUnset bool) {
+	for _, f := range fields(v.Type()) {
+		setting := v.FieldByIndex(f.Index)
+		unset := (setting.Kind() == reflect.Slice || setting.Kind() == reflect.Pointer) && setting.IsNil()
+		switch {
+		case !f.appliesIn(v), unset && omitUnset:
+		case f.isInline():
+			addSettings(out, setting, omitUnset)
+		default:
+			out[f.key()] = effective(setting, f)
 		}
 	}
 }
 
+// masked hides a secret setting, and the password in any URL.
 func masked(text string, f field) string {
 	if f.is("secret") && text != "" {
 		return mask
@@ -98,7 +91,8 @@ func secretsOf(f field, text string, inserted []insertion) []string {
 	var secrets []string
 	if u, err := url.Parse(text); err == nil && u.Host != "" {
 		password, _ := u.User.Password()
-		secrets, inserted = append(secrets, password, u.Query().Get("password")), nil
+		secrets = append(secrets, password, u.Query().Get("password"))
+		inserted = nil // what was inserted into a URL may be only its host
 	}
 	if !f.is("secret") {
 		return secrets
@@ -126,7 +120,7 @@ func secretsOfPair(name, value string, inserted []insertion) []string {
 	return secrets
 }
 
-// longestFirst returns the distinct texts that are not empty.
+// longestFirst returns the distinct texts that are not empty, in order of falling length.
 func longestFirst(texts []string) []string {
 	sorted := slices.SortedFunc(slices.Values(texts), func(a, b string) int {
 		return cmp.Or(len(b)-len(a), strings.Compare(a, b))

@@ -48,21 +48,22 @@ func (l *loader) readShorthand() {
 // isSet treats an empty variable as unset, since templates and Compose files pass on many such.
 func (v *variable) isSet() bool { return v != nil && (trim(v.text) != "" || v.broken != nil) }
 
+// override puts a variable in the top layer, at key.
 func (l *loader) override(key string, v *variable) {
 	l.places[key] = v.at
 	if v.broken != nil {
 		l.refuse(key, *v.broken)
 		return
 	}
-	l.values.Set(key, plain(v.text))
+	l.layers.Set(key, &value{key: key, texts: []string{v.text}})
 }
 
-// readOverrides applies the GATEWAYD_* variables. Viper's own binding needs to know each key
-// beforehand, so it could not add an entry to a map.
+// readOverrides applies the GATEWAYD_* variables. One may add an entry to a map or a list.
 func (l *loader) readOverrides() {
 	for _, name := range slices.Sorted(maps.Keys(l.variables)) {
 		if rest, ok := strings.CutPrefix(name, overridePrefix); ok && l.variables[name].isSet() {
-			if key, ok := l.match(strings.ToLower(rest)+"_", l.root, ""); ok {
+			key, found := l.findKey(strings.ToLower(rest)+"_", l.root, "")
+			if found {
 				l.override(key, l.variables[name])
 				l.variables[name].used = true
 			}
@@ -70,22 +71,23 @@ func (l *loader) readOverrides() {
 	}
 }
 
-// match finds the key under parent that words spell, each word ending in _, and adds the entries on its way.
-func (l *loader) match(words string, t reflect.Type, parent string) (string, bool) {
+// findKey returns the key under parent that words spell, and adds the entries that the key passes through.
+// Words is the rest of a variable's name in lower case, with a _ after each word.
+func (l *loader) findKey(words string, t reflect.Type, parent string) (string, bool) {
 	switch shapeOf(t) {
 	case leaf:
 		return parent, words == ""
 	case section:
-		for _, f := range keyed(t) {
+		for _, f := range keyedFields(t) {
 			if rest, ok := strings.CutPrefix(words, f.key()+"_"); ok {
-				if key, ok := l.match(rest, f.Type, join(parent, f.key())); ok {
+				if key, ok := l.findKey(rest, f.Type, join(parent, f.key())); ok {
 					return key, true
 				}
 			}
 		}
-	case named, numbered:
+	case namedEntries, numberedEntries:
 		for _, name := range l.possibleNames(words, shapeOf(t), parent) {
-			if key, ok := l.match(words[len(name)+1:], t.Elem(), join(parent, name)); ok {
+			if key, ok := l.findKey(words[len(name)+1:], t.Elem(), join(parent, name)); ok {
 				l.addEntry(parent, name)
 				return key, true
 			}
@@ -103,8 +105,12 @@ func (l *loader) possibleNames(words string, s shape, parent string) []string {
 			names = append(names, name)
 		}
 	}
+	isValid := isName
+	if s == numberedEntries {
+		isValid = isIndex
+	}
 	for i, r := range words {
-		if r == '_' && (s == named && isName(words[:i]) || s == numbered && isIndex(words[:i])) {
+		if r == '_' && isValid(words[:i]) {
 			names = append(names, words[:i])
 		}
 	}
@@ -116,11 +122,14 @@ func isIndex(word string) bool {
 	return err == nil && n >= 0 && strconv.Itoa(n) == word
 }
 
-// reportStrayVariables reports the unused GATEWAYD_* variables that look meant as settings.
+// reportUnknownVariables reports the unused GATEWAYD_* variables that seem to be misspelt settings.
 // Scripts have others of their own, and Kubernetes makes some for a Service named gatewayd.
-func (l *loader) reportStrayVariables() {
+func (l *loader) reportUnknownVariables() {
 	kubernetes := regexp.MustCompile(`_SERVICE_(HOST|PORT)|_PORT_\d`)
-	known := l.overrideNames(l.root, "")
+	var known []string // the variable of each setting, less its prefix
+	for _, key := range slices.Sorted(maps.Keys(l.fields)) {
+		known = append(known, strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key)))
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.variables)) {
 		v := l.variables[name]
 		rest, ok := strings.CutPrefix(name, overridePrefix)
@@ -129,27 +138,9 @@ func (l *loader) reportStrayVariables() {
 		}
 		first, _, _ := strings.Cut(strings.ToLower(rest), "_")
 		if near := nearest(rest, known); near != "" {
-			l.report(v.at, "", problem{"names no setting", "did you mean " + overridePrefix + near + "?"})
+			l.report(v.at, "", faultText{"names no setting", "did you mean " + overridePrefix + near + "?"})
 		} else if slices.Contains(keysOf(l.root), first) {
-			l.report(v.at, "", problem{"names no setting", "spell out the whole key, as GATEWAYD_HTTP_LISTEN does http.listen"})
+			l.report(v.at, "", faultText{"names no setting", "spell out the whole key, as GATEWAYD_HTTP_LISTEN does http.listen"})
 		}
 	}
-}
-
-// overrideNames lists the variable, less its prefix, for each setting under key.
-func (l *loader) overrideNames(t reflect.Type, key string) []string {
-	var names []string
-	switch shapeOf(t) {
-	case leaf:
-		return []string{strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key))}
-	case section:
-		for _, f := range keyed(t) {
-			names = append(names, l.overrideNames(f.Type, join(key, f.key()))...)
-		}
-	case named, numbered:
-		for _, name := range l.entries[key] {
-			names = append(names, l.overrideNames(t.Elem(), join(key, name))...)
-		}
-	}
-	return names
 }

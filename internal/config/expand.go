@@ -13,8 +13,8 @@ const escapeHint = "for a literal ${ write $${"
 type insertion struct{ reference, text string }
 
 // expand replaces each ${VAR}, ${VAR:-fallback} and ${file:PATH} in text, and also returns what
-// it put in. That is not expanded again, and any other $ stands for itself.
-func (l *loader) expand(text string, secret bool) (result string, inserted []insertion, bad *problem) {
+// it put in. Inserted text is not expanded again, and any other $ stands for itself.
+func (l *loader) expand(text string, secret bool) (result string, inserted []insertion, bad *faultText) {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "${")
@@ -29,19 +29,21 @@ func (l *loader) expand(text string, secret bool) (result string, inserted []ins
 		}
 		end := closingBrace(rest)
 		if end < 0 {
-			return "", nil, &problem{"${ is never closed", "close it with }; " + escapeHint}
+			return "", nil, &faultText{"${ is never closed", "close it with }; " + escapeHint}
 		}
-		// Amid a secret, ${abc} is more likely a piece of it than a variable.
-		discreet := secret && (out.Len() > 0 || end+1 < len(rest)) && rest[:end] != strings.ToUpper(rest[:end])
-		part, p := l.lookUp(rest[:end], discreet)
-		if bad != nil && p != nil {
-			p = &problem{bad.cause + ", and " + p.cause, bad.mend}
+		// Inside a secret, ${abc} is more likely a piece of the secret than a variable, so no fault names it.
+		hideName := secret && (out.Len() > 0 || end+1 < len(rest)) && rest[:end] != strings.ToUpper(rest[:end])
+		part, partBad := l.lookUp(rest[:end], hideName)
+		if bad != nil && partBad != nil {
+			partBad = &faultText{bad.cause + ", and " + partBad.cause, bad.fix}
 		}
 		if out.Len()+len(part) > 2*maxFileSize {
-			return "", nil, &problem{fmt.Sprintf("expands to more than %d MiB", 2*maxFileSize>>20), "shorten what it refers to"}
+			return "", nil, &faultText{fmt.Sprintf("expands to more than %d MiB", 2*maxFileSize>>20), "shorten what it refers to"}
 		}
 		out.WriteString(part)
-		text, inserted, bad = rest[end+1:], append(inserted, insertion{rest[:end], part}), cmp.Or(p, bad)
+		inserted = append(inserted, insertion{rest[:end], part})
+		bad = cmp.Or(partBad, bad)
+		text = rest[end+1:]
 	}
 }
 
@@ -62,13 +64,13 @@ func closingBrace(text string) int {
 }
 
 // lookUp returns what ${reference} stands for.
-func (l *loader) lookUp(reference string, discreet bool) (string, *problem) {
+func (l *loader) lookUp(reference string, hideName bool) (string, *faultText) {
 	if path, ok := strings.CutPrefix(reference, "file:"); ok {
 		return l.include(path)
 	}
 	name, fallback, optional := strings.Cut(reference, ":-")
 	if !isName(strings.ToLower(name)) {
-		return "", &problem{"${…} holds no variable's name", "write ${NAME} or ${file:PATH}; " + escapeHint}
+		return "", &faultText{"${…} holds no variable's name", "write ${NAME} or ${file:PATH}; " + escapeHint}
 	}
 	v := l.variables[name]
 	if v != nil {
@@ -76,29 +78,29 @@ func (l *loader) lookUp(reference string, discreet bool) (string, *problem) {
 	}
 	switch {
 	case v != nil && v.broken != nil:
-		return "", &problem{v.at.where() + ": " + v.broken.cause, v.broken.mend}
+		return "", &faultText{v.at.where() + ": " + v.broken.cause, v.broken.fix}
 	case optional && (v == nil || v.text == ""):
-		text, _, p := l.expand(fallback, true)
-		return text, p
+		text, _, bad := l.expand(fallback, true)
+		return text, bad
 	case v != nil:
 		return v.text, nil
-	case discreet:
+	case hideName:
 		name = "…"
 	}
-	return "", &problem{"${" + name + "} is not set", "set it in the environment or in .env; " + escapeHint}
+	return "", &faultText{"${" + name + "} is not set", "set it in the environment or in .env; " + escapeHint}
 }
 
 // include returns a file's text, less its final line ends. A relative path starts at the config file.
-func (l *loader) include(path string) (string, *problem) {
-	path, _, p := l.expand(trim(path), false)
-	if p != nil {
-		return "", p
+func (l *loader) include(path string) (string, *faultText) {
+	path, _, bad := l.expand(trim(path), false)
+	if bad != nil {
+		return "", bad
 	}
-	path = resolve(filepath.Dir(l.file), path)
-	l.sources = append(l.sources, path)
-	text, p := readText(path)
-	if p != nil {
-		return "", &problem{path + " " + p.cause, p.mend}
+	path = joinUnlessAbsolute(filepath.Dir(l.file), path)
+	l.included[path] = true
+	text, bad := readText(path)
+	if bad != nil {
+		return "", &faultText{path + " " + bad.cause, bad.fix}
 	}
 	return strings.TrimRight(text, "\n"), nil
 }

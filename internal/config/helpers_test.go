@@ -33,7 +33,10 @@ func (fs files) write(t *testing.T) (dir string) {
 	dir = t.TempDir()
 	for name, text := range fs {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -74,12 +77,13 @@ func wantFaults(t *testing.T, err error, patterns ...string) {
 		t.Fatalf("want faults like %q, got: %v", patterns, err)
 	}
 	for i, f := range e.Faults {
-		if f.Cause == "" || f.Mend == "" {
-			t.Errorf("fault lacks a cause or a mend: %v", f)
+		if f.Cause == "" || f.Fix == "" {
+			t.Errorf("fault lacks a cause or a fix: %v", f)
 		}
 		rest := f.String()
 		for part := range strings.SplitSeq(patterns[i], "*") {
-			if _, rest, ok = strings.Cut(rest, part); !ok {
+			_, rest, ok = strings.Cut(rest, part)
+			if !ok {
 				t.Errorf("want a fault like %q, got: %v", patterns[i], f)
 				break
 			}

@@ -14,15 +14,19 @@ import (
 	"time"
 )
 
-// parse reads it as a value that converts to t, within the limits of f's tags.
-func parse(it item, t reflect.Type, f field) (any, *problem) {
+// parse reads an item as the type of f, or of its elements, within the limits of f's tags.
+func parse(it item, f field) (any, *faultText) {
+	t := f.Type
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[time.Duration]():
-		return bounded(it, f, parseDuration, "is not a duration with a unit", "write it like 30s, 5m, 1h30m or 7d")
+		return parseBounded(it, f, parseDuration, "is not a duration with a unit", "write it like 30s, 5m, 1h30m or 7d")
 	case zero.CanInt():
-		return bounded(it, f, parseInt, "is not a whole number", "write it in digits, like 1000")
+		return parseBounded(it, f, parseInt, "is not a whole number", "write it in digits, like 1000")
 	case zero.CanFloat():
-		return bounded(it, f, parseFloat, "is not a number", "write it like 0.75")
+		return parseBounded(it, f, parseFloat, "is not a number", "write it like 0.75")
 	case t.Kind() == reflect.String:
 		return parseString(it, f)
 	case t.Kind() == reflect.Bool:
@@ -34,16 +38,17 @@ func parse(it item, t reflect.Type, f field) (any, *problem) {
 	panic(fmt.Sprintf("config: field %s has the unsupported type %s", f.Name, f.Type))
 }
 
-func bounded[T cmp.Ordered](it item, f field, read func(string) (T, bool), cause, mend string) (any, *problem) {
+// parseBounded reads an item and checks it against the min and max tags. Cause and fix word the fault if read fails.
+func parseBounded[T cmp.Ordered](it item, f field, read func(string) (T, bool), cause, fix string) (any, *faultText) {
 	n, ok := read(it.text)
 	if !ok {
-		return nil, &problem{it.shown + " " + cause, mend}
+		return nil, &faultText{it.shown + " " + cause, fix}
 	}
 	if least, ok := read(f.Tag.Get("min")); ok && n < least {
-		return nil, &problem{it.shown + " is too small", "use at least " + f.Tag.Get("min")}
+		return nil, &faultText{it.shown + " is too small", "use at least " + f.Tag.Get("min")}
 	}
 	if most, ok := read(f.Tag.Get("max")); ok && n > most {
-		return nil, &problem{it.shown + " is too large", "use at most " + f.Tag.Get("max")}
+		return nil, &faultText{it.shown + " is too large", "use at most " + f.Tag.Get("max")}
 	}
 	return n, nil
 }
@@ -58,12 +63,12 @@ func parseBool(text string) (b, ok bool) {
 	return false, false
 }
 
-func notBool(shown string) problem {
-	return problem{shown + " is neither true nor false", "write true or false"}
+func notBool(shown string) faultText {
+	return faultText{shown + " is neither true nor false", "write true or false"}
 }
 
 // parseInt is decimal even after a leading zero. It takes 128_000, 128,000 and 128000.0, but not
-// 128.000, which is one number in London and another in Berlin.
+// 128.000, whose dot separates thousands in some countries and decimals in others.
 func parseInt(text string) (int64, bool) {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n, true
@@ -93,31 +98,34 @@ func parseDuration(text string) (time.Duration, bool) {
 	return d, err == nil
 }
 
-func parseString(it item, f field) (string, *problem) {
+func parseString(it item, f field) (string, *faultText) {
 	if !f.is("verbatim") && strings.IndexAny(it.text, "“‘") == 0 && strings.TrimRight(it.text, "”’") != it.text {
-		return "", &problem{it.shown + " is in curly quotes", "use straight quotes, or none"}
+		return "", &faultText{it.shown + " is in curly quotes", "use straight quotes, or none"}
 	}
-	words := strings.Fields(f.Tag.Get("oneof"))
+	words := f.choices()
 	if word, ok := matchWord(it.text, words); ok {
 		return word, nil
 	}
-	text, ok, form := it.text, len(words) == 0, ""
+	text := it.text
+	ok := len(words) == 0
+	form := "" // how a fault describes the format
 	switch f.Tag.Get("format") {
 	case "url":
 		text, ok = cleanURL(text)
 		form = "a URL that starts with https:// or http://"
 	case "hostport":
-		ok, form = isHostPort(text), "a host and port, such as 127.0.0.1:8080"
+		ok = isHostPort(text)
+		form = "a host and port, such as 127.0.0.1:8080"
 	}
 	switch {
 	case ok:
 		return text, nil
 	case len(words) == 0:
-		return "", &problem{it.shown + " is not valid here", "give " + form}
+		return "", &faultText{it.shown + " is not valid here", "give " + form}
 	case form == "":
-		return "", &problem{it.shown + " is not one of the choices", choose(it.text, words)}
+		return "", &faultText{it.shown + " is not one of the choices", suggest(it.text, words)}
 	}
-	return "", &problem{it.shown + " is not valid here", "use " + strings.Join(words, ", ") + " or " + form}
+	return "", &faultText{it.shown + " is not valid here", "use " + strings.Join(words, ", ") + " or " + form}
 }
 
 // matchWord finds text among words, in any letter case. Where true and false are words, so are yes and no.
@@ -129,9 +137,10 @@ func matchWord(text string, words []string) (string, bool) {
 	return strconv.FormatBool(b), ok && slices.Contains(words, strconv.FormatBool(b))
 }
 
+// cleanURL reports whether text is an http(s) URL, and returns it without the trailing slashes of its path.
 func cleanURL(text string) (string, bool) {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(text, " ") {
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || strings.Contains(text, " ") {
 		return "", false
 	}
 	if u.RawQuery == "" {

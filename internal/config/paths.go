@@ -9,21 +9,21 @@ import (
 // PrivatePaths lists what no tool may read: the data directory, and every file that settings came from.
 func (c *Config) PrivatePaths() []string {
 	var paths []string
-	for _, path := range append([]string{c.DataDir}, *c.sources...) {
-		paths = append(paths, physical(path))
+	for _, path := range append([]string{c.DataDir}, c.sources...) {
+		paths = append(paths, realPath(path))
 	}
 	return paths
 }
 
 // validateWorkspaces refuses a shared workspace through which the file tools would reach a private path.
-func (c *Config) validateWorkspaces(fault func(key, cause, mend string)) {
+func (c *Config) validateWorkspaces(fault func(key, cause, fix string)) {
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		workspace := c.Agents[name].Workspace
 		if workspace == "" {
 			continue
 		}
 		for _, private := range c.PrivatePaths() {
-			if inside, err := filepath.Rel(physical(workspace), private); err == nil && filepath.IsLocal(inside) {
+			if inside, err := filepath.Rel(realPath(workspace), private); err == nil && filepath.IsLocal(inside) {
 				fault("agents."+name+".workspace", "holds "+private+", which anyone who talks to the agent could then read",
 					"give the agent a folder of its own")
 				break
@@ -32,8 +32,8 @@ func (c *Config) validateWorkspaces(fault func(key, cause, mend string)) {
 	}
 }
 
-// physical is a path from the root, with links resolved as far as it exists.
-func physical(path string) string {
+// realPath returns the absolute form of path, with symbolic links resolved as far as the path exists.
+func realPath(path string) string {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return path
@@ -42,7 +42,7 @@ func physical(path string) string {
 		return resolved
 	}
 	if parent := filepath.Dir(absolute); parent != absolute {
-		return filepath.Join(physical(parent), filepath.Base(absolute))
+		return filepath.Join(realPath(parent), filepath.Base(absolute))
 	}
 	return absolute
 }

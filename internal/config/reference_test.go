@@ -26,12 +26,12 @@ func TestReferenceDescribesEverySettingAndNoOther(t *testing.T) {
 func describeSection(all map[string]description, t reflect.Type, parent, condition string) {
 	for _, f := range fields(t) {
 		key, condition := join(parent, f.key()), condition
-		if when := f.Tag.Get("when"); when != "" {
-			condition = " with " + strings.Replace(when, "=", ": ", 1)
+		if f.selector() != "" {
+			condition = " with " + f.selector() + ": " + f.name()
 		}
-		if shapeOf(f.Type) == named {
+		if shapeOf(f.Type) == namedEntries {
 			key, f = key+".<name>", f.entry()
-		} else if shapeOf(f.Type) == numbered {
+		} else if shapeOf(f.Type) == numberedEntries {
 			key, f = key+"[]", f.entry()
 		}
 		if shapeOf(f.Type) == leaf {
@@ -49,10 +49,10 @@ func describeSetting(f field) description {
 	} else if fallback == "" && (zero.CanInt() || zero.CanFloat()) {
 		fallback = "0"
 	}
-	target, _, _ := strings.Cut(f.Tag.Get("ref"), ",")
+	target, _ := f.ref()
 	return description{
 		Default:  strings.Fields(fallback),
-		Values:   strings.Fields(strings.Join([]string{f.Tag.Get("oneof"), f.Tag.Get("min"), f.Tag.Get("max"), target}, " ")),
+		Values:   strings.Fields(strings.Join(append(f.choices(), f.Tag.Get("min"), f.Tag.Get("max"), target), " ")),
 		Required: f.is("required"),
 		Secret:   f.is("secret"),
 	}

@@ -15,7 +15,8 @@ func (l *loader) parseYAML(text string) (top *yaml.Node, ok bool) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var doc yaml.Node
-		switch err := decoder.Decode(&doc); {
+		err := decoder.Decode(&doc)
+		switch {
 		case errors.Is(err, io.EOF):
 			return top, true
 		case err != nil:
@@ -23,7 +24,7 @@ func (l *loader) parseYAML(text string) (top *yaml.Node, ok bool) {
 			return nil, false
 		case isNull(doc.Content[0]):
 		case top != nil:
-			l.report(Place{File: l.file, Line: doc.Line}, "", problem{"a second YAML document starts here", "remove the --- line"})
+			l.report(Place{File: l.file, Line: doc.Line}, "", faultText{"a second YAML document starts here", "remove the --- line"})
 			return nil, false
 		default:
 			top = doc.Content[0]
@@ -31,52 +32,65 @@ func (l *loader) parseYAML(text string) (top *yaml.Node, ok bool) {
 	}
 }
 
-// A slip is a common way to break YAML, for which the parser names neither the cause nor the right line.
-type slip struct {
+// A typo is a common way to break YAML, for which the parser names neither the cause nor the right line.
+type typo struct {
 	pattern *regexp.Regexp
-	problem
+	faultText
 }
 
-func slips() []slip {
-	return []slip{
-		{regexp.MustCompile(`^ *\t\s*[^\s#]`), problem{"the line is indented with a tab", "indent with spaces"}},
-		{regexp.MustCompile(`^ *[\x{a0}\x{3000}]`), problem{"the line is indented with a no-break or full-width space", "indent with plain spaces"}},
-		{regexp.MustCompile(`^[ -]*[\w-]+:[\x{a0}\x{3000}]`), problem{"a no-break or full-width space follows the colon", "type a plain space"}},
-		{regexp.MustCompile("^```"), problem{"the line is a Markdown code fence", "remove it"}},
-		{regexp.MustCompile(`^[ -]*[\w-]+：`), problem{"the colon after the key is full-width", `type ":" and a space`}},
-		{regexp.MustCompile(`^ *[a-z_]+(:[^\s\pZ/]|\s*=)`), problem{"the key is not followed by a colon and a space", "write key: value"}},
-		{regexp.MustCompile(`^[ -]*[\w-]+: +[\[{]([^"'#]|"[^"]*"|'[^']*')*\$\{`), problem{"${…} has no quotes inside brackets or braces", `quote it, as in ["${NAME}"]`}},
-		{regexp.MustCompile(`^ *(-|[\w-]+:) +\[? *\* *(\]|,|#|$)`), problem{"* has no quotes", `write "*"`}},
+func commonTypos() []typo {
+	return []typo{
+		{regexp.MustCompile(`^ *\t\s*[^\s#]`), faultText{"the line is indented with a tab", "indent with spaces"}},
+		{
+			regexp.MustCompile(`^ *[\x{a0}\x{3000}]`),
+			faultText{"the line is indented with a no-break or full-width space", "indent with plain spaces"},
+		},
+		{
+			regexp.MustCompile(`^[ -]*[\w-]+:[\x{a0}\x{3000}]`),
+			faultText{"a no-break or full-width space follows the colon", "type a plain space"},
+		},
+		{regexp.MustCompile("^```"), faultText{"the line is a Markdown code fence", "remove it"}},
+		{regexp.MustCompile(`^[ -]*[\w-]+：`), faultText{"the colon after the key is full-width", `type ":" and a space`}},
+		{regexp.MustCompile(`^ *[a-z_]+(:[^\s\pZ/]|\s*=)`), faultText{"the key is not followed by a colon and a space", "write key: value"}},
+		{
+			regexp.MustCompile(`^[ -]*[\w-]+: +[\[{]([^"'#]|"[^"]*"|'[^']*')*\$\{`),
+			faultText{"${…} has no quotes inside brackets or braces", `quote it, as in ["${NAME}"]`},
+		},
+		{regexp.MustCompile(`^ *(-|[\w-]+:) +\[? *\* *(\]|,|#|$)`), faultText{"* has no quotes", `write "*"`}},
 	}
 }
 
-// reportSlips reports each line that shows a common slip, and whether there was one.
-func (l *loader) reportSlips(text string) bool {
-	known, before := slips(), len(l.faults)
+// reportTypos reports each line that shows a common typo, and whether there was one.
+func (l *loader) reportTypos(text string) bool {
+	typos := commonTypos()
+	before := len(l.faults)
 	opensBlock := regexp.MustCompile(`: +[|>][-+\d]*\s*(#.*)?$`)
 	blockIndent := -1 // lines indented further than this are free text
 	for i, line := range strings.Split(text, "\n") {
 		indent := len(line) - len(strings.TrimLeft(line, " "))
-		if indent == len(line) || blockIndent >= 0 && indent > blockIndent {
+		if indent == len(line) || (blockIndent >= 0 && indent > blockIndent) {
 			continue
 		}
-		if blockIndent = -1; opensBlock.MatchString(line) {
+		blockIndent = -1
+		if opensBlock.MatchString(line) {
 			blockIndent = indent
 		}
-		for _, s := range known {
-			if s.pattern.MatchString(line) {
-				l.report(Place{File: l.file, Line: i + 1}, "", s.problem)
+		for _, typo := range typos {
+			if typo.pattern.MatchString(line) {
+				l.report(Place{File: l.file, Line: i + 1}, "", typo.faultText)
 			}
 		}
 	}
 	return len(l.faults) > before
 }
 
+// explainSyntax reports why the parser refused text. The parser has no error types, so its line number is read from its message.
 func (l *loader) explainSyntax(text string, err error) {
-	if l.reportSlips(text) {
+	if l.reportTypos(text) {
 		return
 	}
-	at, cause := Place{File: l.file}, strings.TrimPrefix(err.Error(), "yaml: ")
+	at := Place{File: l.file}
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(cause); m != nil {
 		at.Line, _ = strconv.Atoi(m[1]) // only digits match
 		cause = m[2]
@@ -84,9 +98,10 @@ func (l *loader) explainSyntax(text string, err error) {
 	// The parser's message quotes the anchor, which may well be a secret that starts with *.
 	if m := regexp.MustCompile(`unknown anchor '(.*)'`).FindStringSubmatch(cause); m != nil {
 		above, _, _ := strings.Cut(text, "*"+m[1])
-		at.Line, cause = strings.Count(above, "\n")+1, "a value starts with * but names no anchor"
+		at.Line = strings.Count(above, "\n") + 1
+		cause = "a value starts with * but names no anchor"
 	}
-	l.report(at, "", problem{
+	l.report(at, "", faultText{
 		"not valid YAML: " + cause,
 		`check the indentation from here on, and put single quotes around a value that starts with a symbol or holds ": " or \`,
 	})

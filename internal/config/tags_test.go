@@ -31,7 +31,7 @@ type span struct {
 	To   int `mapstructure:"to" default:"10"`
 }
 
-func (s span) Validate(fault func(key, cause, mend string)) {
+func (s span) Validate(fault func(key, cause, fix string)) {
 	if s.From > s.To {
 		fault("to", "is below from", "swap them")
 	}
@@ -42,8 +42,8 @@ type link struct {
 	Span   string   `mapstructure:"span" ref:"spans"`
 	Spare  string   `mapstructure:"spare" ref:"spans,optional"`
 	Others []string `mapstructure:"others" ref:"spans"`
-	Wire   wire     `mapstructure:",squash" when:"kind=wire"`
-	Radio  radio    `mapstructure:",squash" when:"kind=radio"`
+	Wire   wire     `mapstructure:"wire" when:"kind"`
+	Radio  radio    `mapstructure:"radio" when:"kind"`
 }
 
 type wire struct {
@@ -65,7 +65,8 @@ func loadSample(t *testing.T, text string, environ ...string) (sample, error) {
 	l.readEnvironment(environ, filepath.Join(dir, ".env"))
 	if l.readFile() {
 		l.readOverrides()
-		l.fillSection(reflect.ValueOf(&s).Elem(), "")
+		l.decode(&s)
+		l.validate(reflect.ValueOf(&s).Elem(), "")
 	}
 	return s, l.err()
 }
@@ -148,21 +149,22 @@ func TestTagFaults(t *testing.T) {
 	}
 }
 
-// The loader skips a bound that it cannot read, so a slip in a tag would otherwise go unseen.
-func TestTheSettingsTagsAreSound(t *testing.T) {
+// The loader skips a bound that it cannot read, so a mistake in a tag would otherwise go unseen.
+func TestEveryDefaultAndBoundIsAValidValue(t *testing.T) {
 	var check func(f field, key string)
 	check = func(f field, key string) {
 		switch shapeOf(f.Type) {
 		case section:
-			for _, inner := range keyed(f.Type) {
+			for _, inner := range keyedFields(f.Type) {
 				check(inner, join(key, inner.key()))
 			}
-		case named, numbered:
+		case namedEntries, numberedEntries:
 			check(f.entry(), join(key, "main"))
 		case leaf:
 			for _, tag := range []string{"default", "min", "max"} {
 				l := newLoader("", f.Type)
-				if text := f.Tag.Get(tag); text != "" && !l.assign(reflect.New(f.Type).Elem(), f, key, plain(text)) {
+				text := f.Tag.Get(tag)
+				if text != "" && l.parseValue(&value{key: key, texts: []string{text}}, f) == nil {
 					t.Errorf("the %s tag is not a valid value: %v", tag, l.faults)
 				}
 			}

@@ -19,20 +19,20 @@ import (
 const maxFileSize = 1 << 20
 
 // readText returns a file as UTF-8 with LF line ends, however an editor saved it.
-func readText(path string) (string, *problem) {
+func readText(path string) (string, *faultText) {
 	data, err := readAtMost(path, maxFileSize+1)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
-		return "", &problem{"cannot be read: " + err.Error(), "check the path, and that this user may read it"}
+		return "", &faultText{"cannot be read: " + err.Error(), "check the path, and that this user may read it"}
 	}
 	if len(data) > maxFileSize {
-		return "", &problem{fmt.Sprintf("is larger than %d MiB", maxFileSize>>20), "check that this is the right file"}
+		return "", &faultText{fmt.Sprintf("is larger than %d MiB", maxFileSize>>20), "check that this is the right file"}
 	}
 	data, _, err = transform.Bytes(utf.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return "", &problem{"is not UTF-8 or UTF-16 text", "save it with the encoding UTF-8"}
+		return "", &faultText{"is not UTF-8 or UTF-16 text", "save it with the encoding UTF-8"}
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }

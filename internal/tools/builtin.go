@@ -1,0 +1,10 @@
+package tools
+
+// BuiltIn lists the names of the built-in tools, which an agent's settings choose from.
+func BuiltIn() []string {
+	return []string{
+		"read_file", "write_file", "edit_file", "list_files", "search_files", "send_file",
+		"shell", "web_fetch", "manage_connections",
+		"memory", "search_history", "schedule", "skill",
+	}
+}
