@@ -23,7 +23,7 @@ func holdDataDir(t *testing.T) *store.Store {
 
 func expectCommand(t *testing.T, args string, status int, says string) {
 	t.Helper()
-	got, stdout, stderr := commandLine(t, strings.Fields(args)...)
+	got, stdout, stderr := runCommand(t, strings.Fields(args)...)
 	if got != status || !strings.Contains(stdout+stderr, says) || strings.Contains(stdout+stderr, "hunter2") {
 		t.Errorf("gatewayd %s: got status %d, %q and %q; want %d and %q", args, got, stdout, stderr, status, says)
 	}

@@ -43,6 +43,7 @@ func newCopyCommand() *cobra.Command {
 	return cmd
 }
 
+// checkTarget checks the --to flag by the rules for store.url.
 func checkTarget(url string) (err error) {
 	if url == "" {
 		return errors.New("--to is required")

@@ -20,7 +20,7 @@ import (
 	"gatewayd/internal/tools/mcp"
 )
 
-// A daemon is every part of a running gatewayd.
+// A daemon holds every part of a running gatewayd.
 type daemon struct {
 	level   zap.AtomicLevel
 	log     *zap.Logger
@@ -33,7 +33,7 @@ type daemon struct {
 	desk    *accounts.Service
 	gateway *gateway.Gateway
 	sweeper *retention.Sweeper
-	front   front
+	http    httpServers
 	web     *web.Adapter
 
 	// A reload replaces these, so only start, reload and stop may use them.
@@ -42,30 +42,39 @@ type daemon struct {
 	adapters map[string]chat.Adapter
 }
 
-// newDaemon can make a daemon's parts, and has started none.
+// newDaemon returns a daemon with its logger and metrics. Nothing runs until [daemon.start].
 func newDaemon(cfg *config.Config, logTo io.Writer) *daemon {
-	d := &daemon{config: cfg, level: zap.NewAtomicLevelAt(levelOf(cfg.Log)), secrets: redact.New(cfg.Secrets()...), metrics: newMetrics()}
+	d := &daemon{
+		config:  cfg,
+		level:   zap.NewAtomicLevelAt(levelOf(cfg.Log)),
+		secrets: redact.New(cfg.Secrets()...),
+		metrics: newMetrics(),
+	}
 	d.log = newLogger(cfg.Log.Format, d.level, logTo, d.secrets)
 	return d
 }
 
-// start takes the store and the port before any bot connects, so that a second
-// process by mistake never takes a share of the events.
+// start starts every part. It takes the store and the port before any bot connects, so that a second
+// process, started by mistake, never receives a share of the events.
 func (d *daemon) start(ctx context.Context) (err error) {
 	cfg := d.config
-	if d.dataDir, err = filepath.Abs(cfg.DataDir); err != nil {
+	d.dataDir, err = filepath.Abs(cfg.DataDir)
+	if err != nil {
 		return err
 	}
-	if d.store, err = store.Open(ctx, d.dataDir, cfg.Store); err != nil {
+	d.store, err = store.Open(ctx, d.dataDir, cfg.Store)
+	if err != nil {
 		return err
 	}
 	d.web = web.New(web.Options{Board: d.store.WebChat(), Redact: d.secrets.String, Now: d.store.Now})
 	d.desk = d.newDesk(ctx)
 	d.models = d.newModels(cfg)
-	d.mcp = mcp.Start(context.WithoutCancel(ctx), mcp.Options{Servers: cfg.MCPServers, Log: d.log, Metrics: d.metrics.registry, Version: buildVersion()})
+	d.mcp = mcp.Start(context.WithoutCancel(ctx), mcp.Options{
+		Servers: cfg.MCPServers, Log: d.log, Metrics: d.metrics.registry, Version: buildVersion(),
+	})
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, d.release())
+			err = errors.Join(err, d.closeResources())
 		}
 	}()
 
@@ -81,7 +90,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.desk,
 	}, setup)
 	if err != nil {
-		return errors.Join(err, d.front.abandon())
+		return errors.Join(err, d.http.closeListeners())
 	}
 	d.sweeper = d.startSweeper(ctx)
 	d.serveHTTP()
@@ -96,16 +105,16 @@ func (d *daemon) newSetup(cfg *config.Config, models *llm.Catalog) (gateway.Setu
 	return gateway.Setup{Bots: d.newBots(cfg), Agents: agents}, nil
 }
 
-// stop keeps the probes and metrics up until the drain is over.
+// stop shuts the daemon down. The HTTP servers stop after the drain, so that probes and metrics work during it.
 func (d *daemon) stop(ctx context.Context) error {
 	d.sweeper.Stop()
 	d.gateway.Shutdown(ctx)
-	d.front.shutdown(ctx)
-	return d.release()
+	d.http.shutdown(ctx)
+	return d.closeResources()
 }
 
-// release closes what turns depend on.
-func (d *daemon) release() error {
+// closeResources closes what turns depend on: the MCP servers, the models and the store.
+func (d *daemon) closeResources() error {
 	d.mcp.Close()
 	d.models.Close()
 	return d.store.Close()

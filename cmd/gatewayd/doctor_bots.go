@@ -9,20 +9,20 @@ import (
 	"gatewayd/internal/gateway/bots"
 )
 
-// examineAdapter never connects, since that would take events away from a running daemon.
-func examineAdapter(ctx context.Context, adapter chat.Adapter) []chat.Finding {
-	examiner, ok := adapter.(chat.Diagnoser)
+// diagnoseAdapter runs an adapter's own checks. It never connects, since that would take events away from a running daemon.
+func diagnoseAdapter(ctx context.Context, adapter chat.Adapter) []chat.Finding {
+	diagnoser, ok := adapter.(chat.Diagnoser)
 	if !ok {
 		return []chat.Finding{{
 			Subject: "platform", Detail: "not tried, because it can only be tried by serving",
 			Fix: "start the daemon and read /readyz", Minor: true,
 		}}
 	}
-	return examiner.Diagnose(ctx)
+	return diagnoser.Diagnose(ctx)
 }
 
-// examineAccess says whom a bot admits.
-func examineAccess(bot bots.Config) chat.Finding {
+// diagnoseAccess reports who has access to a bot.
+func diagnoseAccess(bot bots.Config) chat.Finding {
 	allowed := slices.Concat(bot.Admins, bot.AllowUsers)
 	for _, c := range bot.Chats {
 		allowed = append(allowed, c.AllowUsers...)
@@ -37,7 +37,8 @@ func examineAccess(bot bots.Config) chat.Finding {
 	case len(bot.AllowDepartments) > 0:
 		f.Detail += fmt.Sprintf("; departments: %d", len(bot.AllowDepartments))
 	case len(allowed) == 0:
-		f.Detail, f.Minor = "nobody is admitted", true
+		f.Detail = "nobody is admitted"
+		f.Minor = true
 		f.Fix = "add ids to admins or allow_users; the daemon logs the id of each sender whom it refuses"
 	}
 	return f

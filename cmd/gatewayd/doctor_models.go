@@ -16,25 +16,25 @@ import (
 
 const probeTool = "look_up_order"
 
-// modelExam tries each of a model's keys and then, if any works, a tool call.
-func (d *daemon) modelExam(cfg *config.Config, name string) exam {
-	return exam{"model " + name, func(ctx context.Context) []chat.Finding {
+// modelDiagnostic tries each of a model's keys and then, if any works, a tool call.
+func (d *daemon) modelDiagnostic(cfg *config.Config, name string) diagnostic {
+	return diagnostic{"model " + name, func(ctx context.Context) []chat.Finding {
 		settings := cfg.Models[name]
 		findings := d.tryKeys(ctx, name, settings)
 		working := slices.IndexFunc(findings, func(f chat.Finding) bool { return f.Fix == "" })
 		if working < 0 {
 			return findings
 		}
-		model, done := d.modelAlone(name, settings, working)
-		defer done()
+		model, closeModel := d.isolatedModel(name, settings, working)
+		defer closeModel()
 		calls := tryToolCall(ctx, model)
 		calls.Minor = !mustCallTools(cfg, name)
 		return append(findings, calls)
 	}}
 }
 
-// modelAlone returns a client with at most one key and no fallback, so that nothing covers for a fault.
-func (d *daemon) modelAlone(name string, settings llm.Config, key int) (model llm.Model, done func()) {
+// isolatedModel returns a client with at most one key and no fallback, so that no other key or model hides a failure.
+func (d *daemon) isolatedModel(name string, settings llm.Config, key int) (model llm.Model, closeModel func()) {
 	if len(settings.APIKeys) > 0 {
 		settings.APIKeys = settings.APIKeys[key : key+1]
 	}
@@ -53,12 +53,12 @@ func (d *daemon) tryKeys(ctx context.Context, name string, settings llm.Config) 
 			if len(findings) > 1 {
 				subject = fmt.Sprintf("request with key %d", key+1)
 			}
-			model, done := d.modelAlone(name, settings, key)
-			defer done()
+			model, closeModel := d.isolatedModel(name, settings, key)
+			defer closeModel()
 			started := time.Now()
-			_, err := model.Complete(ctx, llm.Request{Messages: userSays("Reply with the one word: ready")})
+			_, err := model.Complete(ctx, llm.Request{Messages: userMessage("Reply with the one word: ready")})
 			if err != nil {
-				findings[key] = modelFault(subject, err)
+				findings[key] = modelFailure(subject, err)
 				return
 			}
 			took := time.Since(started).Round(time.Millisecond)
@@ -69,12 +69,13 @@ func (d *daemon) tryKeys(ctx context.Context, name string, settings llm.Config) 
 	return findings
 }
 
-// tryToolCall has the model call a tool and read the result, which some servers refuse to take back.
+// tryToolCall has the model call a tool and read the result, since some servers refuse a request that holds a tool result.
 func tryToolCall(ctx context.Context, model llm.Model) chat.Finding {
 	const subject = "tool calling"
-	const mend = "choose a model that supports tools; llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice with a --tool-call-parser"
+	const fix = "choose a model that supports tools; " +
+		"llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice with a --tool-call-parser"
 	req := llm.Request{
-		Messages: userSays("Call " + probeTool + " for the order A17, then tell me its status."),
+		Messages: userMessage("Call " + probeTool + " for the order A17, then tell me its status."),
 		Tools: []llm.Tool{{
 			Name: probeTool, Description: "Returns the status of an order.",
 			Schema: json.RawMessage(`{"type":"object","properties":{"order":{"type":"string"}},"required":["order"]}`),
@@ -83,33 +84,34 @@ func tryToolCall(ctx context.Context, model llm.Model) chat.Finding {
 	answer, err := model.Complete(ctx, req)
 	switch {
 	case llm.KindOf(err) == llm.BadRequest:
-		return chat.Finding{Subject: subject, Detail: err.Error(), Fix: mend}
+		return chat.Finding{Subject: subject, Detail: err.Error(), Fix: fix}
 	case err != nil:
-		return modelFault(subject, err)
+		return modelFailure(subject, err)
 	case len(answer.Calls) == 0:
-		return chat.Finding{Subject: subject, Detail: "it answered in words when asked to call a tool", Fix: mend}
+		return chat.Finding{Subject: subject, Detail: "it answered in words when asked to call a tool", Fix: fix}
 	}
 	req.Messages = append(req.Messages, transcript.Message{
 		Role: transcript.RoleAssistant, Text: answer.Text, Calls: answer.Calls, Reasoning: answer.Reasoning, Origin: answer.Origin,
 	})
 	for _, call := range answer.Calls {
 		var arguments struct{ Order string }
-		if call.Name != probeTool || json.Unmarshal([]byte(call.Arguments), &arguments) != nil || arguments.Order == "" {
-			return chat.Finding{Subject: subject, Detail: "its call did not fit the tool that it was offered", Fix: mend}
+		err := json.Unmarshal([]byte(call.Arguments), &arguments)
+		if err != nil || call.Name != probeTool || arguments.Order == "" {
+			return chat.Finding{Subject: subject, Detail: "its call did not fit the tool that it was offered", Fix: fix}
 		}
 		req.Messages = append(req.Messages, transcript.Message{Role: transcript.RoleTool, CallID: call.ID, Text: "shipped"})
 	}
 	if _, err := model.Complete(ctx, req); err != nil {
-		return modelFault("tool result", err)
+		return modelFailure("tool result", err)
 	}
 	return chat.Finding{Subject: subject, Detail: "it called a tool and took the result"}
 }
 
-func userSays(text string) []transcript.Message {
+func userMessage(text string) []transcript.Message {
 	return []transcript.Message{{Role: transcript.RoleUser, Text: text}}
 }
 
-// mustCallTools reports whether an agent that has tools uses the model, be it as a fallback.
+// mustCallTools reports whether an agent that has tools uses the model, directly or as a fallback.
 func mustCallTools(cfg *config.Config, model string) bool {
 	var used []string
 	for _, agent := range cfg.Agents {
@@ -127,11 +129,11 @@ func mustCallTools(cfg *config.Config, model string) bool {
 	return slices.Contains(used, model)
 }
 
-func modelFault(subject string, err error) chat.Finding {
-	return chat.Finding{Subject: subject, Detail: err.Error(), Fix: modelMend(llm.KindOf(err))}
+func modelFailure(subject string, err error) chat.Finding {
+	return chat.Finding{Subject: subject, Detail: err.Error(), Fix: fixForModelError(llm.KindOf(err))}
 }
 
-func modelMend(kind llm.ErrorKind) string {
+func fixForModelError(kind llm.ErrorKind) string {
 	switch kind {
 	case llm.Auth, llm.NoUsableKey:
 		return "check api_keys, and that the key was issued for this base_url and region"

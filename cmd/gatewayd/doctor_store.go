@@ -13,27 +13,27 @@ import (
 	"gatewayd/internal/store"
 )
 
-const dataDirMend = "run as the daemon's user, and check data_dir, its permissions and its free space"
+const dataDirFix = "run as the daemon's user, and check data_dir, its permissions and its free space"
 
-// examineStore neither creates, migrates nor locks the database: an older daemon may be serving from it, or about to.
-func examineStore(ctx context.Context, cfg *config.Config) chat.Finding {
+// diagnoseStore tries the database without creating, migrating or locking it, since an older daemon may be serving from it.
+func diagnoseStore(ctx context.Context, cfg *config.Config) chat.Finding {
 	if cfg.Store.URL != "" {
 		return tryStore(ctx, cfg, "PostgreSQL", "check store.url, that the server is running, and that the role may create tables")
 	}
 	const subject = "SQLite"
 	if err := tryWriting(nearestExisting(cfg.DataDir)); err != nil {
-		return chat.Finding{Subject: subject, Detail: cfg.DataDir + " cannot be written: " + err.Error(), Fix: dataDirMend}
+		return chat.Finding{Subject: subject, Detail: cfg.DataDir + " cannot be written: " + err.Error(), Fix: dataDirFix}
 	}
 	if _, err := os.Stat(filepath.Join(cfg.DataDir, "gatewayd.db")); errors.Is(err, fs.ErrNotExist) {
 		return chat.Finding{Subject: subject, Detail: "no database yet; the daemon can create one in " + cfg.DataDir}
 	}
-	return tryStore(ctx, cfg, subject, dataDirMend+"; restore a backup if the file is damaged")
+	return tryStore(ctx, cfg, subject, dataDirFix+"; restore a backup if the file is damaged")
 }
 
-func tryStore(ctx context.Context, cfg *config.Config, engine, mend string) chat.Finding {
+func tryStore(ctx context.Context, cfg *config.Config, engine, fix string) chat.Finding {
 	db, err := store.Inspect(ctx, cfg.DataDir, cfg.Store)
 	if err != nil {
-		return chat.Finding{Subject: engine, Detail: err.Error(), Fix: mend}
+		return chat.Finding{Subject: engine, Detail: err.Error(), Fix: fix}
 	}
 	defer db.Close()
 	detail := "the database opens and answers"

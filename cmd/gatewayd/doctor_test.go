@@ -40,10 +40,10 @@ func serveScript(t *testing.T, script model.Script) *model.Server {
 	return server
 }
 
-func TestDiagnosisIsParallelOrderedAndDiscreet(t *testing.T) {
+func TestDiagnosticsRunConcurrentlyAndPrintInOrderWithoutSecrets(t *testing.T) {
 	secondRan := make(chan struct{})
 	var out strings.Builder
-	err := diagnose(t.Context(), &out, []exam{
+	err := runDiagnostics(t.Context(), &out, []diagnostic{
 		{"bot a", func(context.Context) []chat.Finding {
 			<-secondRan
 			return []chat.Finding{{Subject: "one", Detail: "fine", Minor: true}, {Subject: "two", Detail: "odd", Fix: "look", Minor: true}}
@@ -112,7 +112,7 @@ models:
   main: {base_url: %q, name: chat, api_keys: [%s], fallback: [spare]}
   spare: {base_url: %q, name: chat, fallback: [main]}
 agents: {default: {%s}}`, serveScript(t, c.script).URL, c.keys, serveScript(t, capableModel).URL, c.agent))
-			status, stdout, stderr := commandLine(t, strings.Fields("doctor "+c.flags)...)
+			status, stdout, stderr := runCommand(t, strings.Fields("doctor "+c.flags)...)
 			if status != c.status || !regexp.MustCompile(c.says).MatchString(stdout) {
 				t.Errorf("got status %d, want %d and %s in:\n%s%s", status, c.status, c.says, stdout, stderr)
 			}
@@ -127,15 +127,15 @@ func TestDoctorSaysWhomABotAdmits(t *testing.T) {
 		"everyone is admitted in some chats": {Chats: []bots.ChatConfig{{AllowUsers: []string{"*"}}}},
 		"people admitted by id: 2":           {Admins: []string{"ou_a"}, AllowUsers: []string{"ou_b", "ou_a"}},
 	} {
-		f := examineAccess(bot)
+		f := diagnoseAccess(bot)
 		if warns := f.Fix != "" && f.Minor; f.Detail != want || warns != strings.HasPrefix(want, "nobody") {
 			t.Errorf("got %+v, want %q", f, want)
 		}
 	}
 }
 
-func TestAnAdapterThatCannotBeExaminedIsAWarning(t *testing.T) {
-	if found := examineAdapter(t.Context(), struct{ chat.Adapter }{}); len(found) != 1 || found[0].Fix == "" || !found[0].Minor {
+func TestAnAdapterThatCannotBeDiagnosedIsAWarning(t *testing.T) {
+	if found := diagnoseAdapter(t.Context(), struct{ chat.Adapter }{}); len(found) != 1 || found[0].Fix == "" || !found[0].Minor {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -144,7 +144,7 @@ func TestDoctorTriesTheStore(t *testing.T) {
 	cfg := &config.Config{DataDir: filepath.Join(t.TempDir(), "new", "data")}
 	expect := func(healthy bool, detail string) {
 		t.Helper()
-		if f := examineStore(t.Context(), cfg); (f.Fix == "") != healthy || f.Minor || !strings.Contains(f.Detail, detail) {
+		if f := diagnoseStore(t.Context(), cfg); (f.Fix == "") != healthy || f.Minor || !strings.Contains(f.Detail, detail) {
 			t.Errorf("got %+v, want %q", f, detail)
 		}
 	}
@@ -174,8 +174,8 @@ func TestDoctorTriesTheStore(t *testing.T) {
 func TestDoctorTriesPostgreSQL(t *testing.T) {
 	server := postgres.New(t)
 	cfg := &config.Config{DataDir: t.TempDir(), Store: store.Config{URL: server.Database(t)}}
-	for range 2 { // the first look migrates nothing
-		if f := examineStore(t.Context(), cfg); f.Fix != "" || !strings.Contains(f.Detail, "from version 0") {
+	for range 2 { // the first run migrates nothing
+		if f := diagnoseStore(t.Context(), cfg); f.Fix != "" || !strings.Contains(f.Detail, "from version 0") {
 			t.Errorf("an empty database: got %+v", f)
 		}
 	}
@@ -183,14 +183,14 @@ func TestDoctorTriesPostgreSQL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := examineStore(t.Context(), cfg); f.Fix != "" || f.Subject != "PostgreSQL" {
+	if f := diagnoseStore(t.Context(), cfg); f.Fix != "" || f.Subject != "PostgreSQL" {
 		t.Errorf("beside a daemon: got %+v", f)
 	}
 	if err := serving.Close(); err != nil {
 		t.Fatal(err)
 	}
 	server.Stop()
-	if f := examineStore(t.Context(), cfg); !strings.Contains(f.Fix, "store.url") || f.Minor {
+	if f := diagnoseStore(t.Context(), cfg); !strings.Contains(f.Fix, "store.url") || f.Minor {
 		t.Errorf("with the server down: got %+v", f)
 	}
 }

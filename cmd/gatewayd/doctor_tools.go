@@ -14,30 +14,33 @@ import (
 	"gatewayd/internal/tools/shell"
 )
 
-// toolExams tries each MCP server, and the sandbox if an agent has the shell.
-func toolExams(cfg *config.Config) (exams []exam) {
+// toolDiagnostics lists a diagnostic for each MCP server, and one for the sandbox if an agent has the shell.
+func toolDiagnostics(cfg *config.Config) (diagnostics []diagnostic) {
 	for _, name := range slices.Sorted(maps.Keys(cfg.MCPServers)) {
-		exams = append(exams, exam{"mcp " + name, func(ctx context.Context) []chat.Finding {
+		diagnostics = append(diagnostics, diagnostic{"mcp " + name, func(ctx context.Context) []chat.Finding {
 			if cfg.MCPServers[name].SignsIn() {
-				return []chat.Finding{examineSignIn(ctx, cfg, name)}
+				return []chat.Finding{diagnoseSignIn(ctx, cfg, name)}
 			}
 			tools, err := mcp.Probe(ctx, cfg.MCPServers[name])
 			if err != nil {
-				return []chat.Finding{{Subject: "connection", Detail: err.Error(), Fix: "check mcp_servers." + name + ", and that the server runs"}}
+				fix := "check mcp_servers." + name + ", and that the server runs"
+				return []chat.Finding{{Subject: "connection", Detail: err.Error(), Fix: fix}}
 			}
 			return []chat.Finding{{Subject: "connection", Detail: fmt.Sprintf("tools on offer: %d", len(tools))}}
 		}})
 	}
 	for _, agent := range cfg.Agents {
 		if slices.Contains(agent.Tools, "shell") {
-			return append(exams, exam{"shell", func(context.Context) []chat.Finding { return []chat.Finding{examineSandbox(cfg.Shell)} }})
+			return append(diagnostics, diagnostic{"shell", func(context.Context) []chat.Finding {
+				return []chat.Finding{diagnoseSandbox(cfg.Shell)}
+			}})
 		}
 	}
-	return exams
+	return diagnostics
 }
 
-// examineSignIn goes as far as it can without a person.
-func examineSignIn(ctx context.Context, cfg *config.Config, name string) chat.Finding {
+// diagnoseSignIn tries the steps of a server's sign-in that need no person.
+func diagnoseSignIn(ctx context.Context, cfg *config.Config, name string) chat.Finding {
 	server := cfg.MCPServers[name]
 	if server.Kind() == connections.Feishu {
 		return chat.Finding{Subject: "sign-in", Detail: "not tried: it needs a person's own Feishu account"}
@@ -49,7 +52,7 @@ func examineSignIn(ctx context.Context, cfg *config.Config, name string) chat.Fi
 	return chat.Finding{Subject: "sign-in", Detail: "people sign in at " + issuer + ", and come back to " + redirectURL(cfg)}
 }
 
-func examineSandbox(settings shell.Config) chat.Finding {
+func diagnoseSandbox(settings shell.Config) chat.Finding {
 	if err := shell.Available(); err != nil {
 		return chat.Finding{
 			Subject: "sandbox", Detail: err.Error(), Minor: settings.Sandbox != "required",

@@ -19,6 +19,12 @@ type exportFilter struct {
 	since     time.Time
 }
 
+func (f exportFilter) selects(c store.Conversation) bool {
+	botMatches := f.bot == "" || f.bot == string(c.Key.Bot)
+	chatMatches := f.chat == "" || f.chat == string(c.Key.Chat)
+	return botMatches && chatMatches
+}
+
 func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
@@ -33,7 +39,8 @@ func newExportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&filter.chat, "chat", "", "only the chat with this `ID`")
 	since := cmd.Flags().String("since", "", "only turns that began on this `DATE` (2026-01-31, or RFC 3339) or later")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if filter.since, err = parseSince(*since); err != nil {
+		filter.since, err = parseSince(*since)
+		if err != nil {
 			return usageError{err}
 		}
 		cfg, err := load()
@@ -51,8 +58,8 @@ func newExportCommand() *cobra.Command {
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		lines := json.NewEncoder(out)
 		lines.SetEscapeHTML(false)
-		runs, err := export(db.Queries, filter, lines)
-		if runs == 0 && err == nil {
+		count, err := export(db.Queries, filter, lines)
+		if count == 0 && err == nil {
 			cmd.PrintErrln("gatewayd: found no transcript to export")
 		}
 		return cmp.Or(err, out.Flush())
@@ -72,17 +79,18 @@ func parseSince(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("--since %q is neither a date such as 2026-01-31 nor a time such as 2026-01-31T08:00:00+08:00", text)
 }
 
+// export writes the segments that filter selects, one per line, and returns their number.
 func export(q store.Queries, filter exportFilter, lines *json.Encoder) (count int, err error) {
 	for c, err := range q.EveryConversation() {
 		if err != nil {
 			return count, err
 		}
-		if filter.bot != "" && filter.bot != string(c.Key.Bot) || filter.chat != "" && filter.chat != string(c.Key.Chat) {
+		if !filter.selects(c) {
 			continue
 		}
-		for run, err := range runsOf(c, q.EveryEntry(c.ID, 0), filter.since) {
+		for segment, err := range segmentsOf(c, q.EveryEntry(c.ID, 0), filter.since) {
 			if err == nil {
-				err = lines.Encode(run)
+				err = lines.Encode(segment)
 			}
 			if err != nil {
 				return count, fmt.Errorf("conversation %d: %w", c.ID, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gatewayd/internal/config"
+	"gatewayd/internal/outbound"
 )
 
 const (
@@ -32,7 +33,7 @@ func newHealthcheckCommand() *cobra.Command {
 	load := configFlag(cmd)
 	ready := cmd.Flags().Bool("ready", false, "ask /readyz: can every bot hear and send, and does the store answer?")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		listen, err := probeListener(load)
+		listen, err := probeAddress(load)
 		if err != nil {
 			return err
 		}
@@ -53,19 +54,21 @@ func newHealthcheckCommand() *cobra.Command {
 	return cmd
 }
 
-// probeListener falls back on the environment: a faulty file on disk says nothing of a daemon that refused to load it.
-func probeListener(load func() (*config.Config, error)) (string, error) {
+// probeAddress returns the address on which the daemon serves its probes. If the configuration is faulty it
+// falls back on the environment, since a daemon that refused to reload that configuration still runs.
+func probeAddress(load func() (*config.Config, error)) (string, error) {
 	cfg, err := load()
 	if err == nil {
 		return cmp.Or(cfg.HTTP.OpsListen, cfg.HTTP.Listen), nil
 	}
-	if listen := strings.TrimSpace(cmp.Or(os.Getenv("GATEWAYD_HTTP_OPS_LISTEN"), os.Getenv("GATEWAYD_HTTP_LISTEN"))); listen != "" {
+	listen := strings.TrimSpace(cmp.Or(os.Getenv("GATEWAYD_HTTP_OPS_LISTEN"), os.Getenv("GATEWAYD_HTTP_LISTEN")))
+	if listen != "" {
 		return listen, nil
 	}
 	return "", err
 }
 
-// localAddress is where this machine reaches a listener, which may be bound to every interface.
+// localAddress returns the address at which this machine reaches a listener, which may be bound to every interface.
 func localAddress(listen string) (string, error) {
 	host, port, err := net.SplitHostPort(listen)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
@@ -74,6 +77,7 @@ func localAddress(listen string) (string, error) {
 	return net.JoinHostPort(host, port), err
 }
 
+// probe returns an error, with the problems that the daemon lists, unless url answers 200.
 func probe(ctx context.Context, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, healthcheckTimeout)
 	defer cancel()
@@ -81,8 +85,10 @@ func probe(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	direct := &http.Transport{DisableKeepAlives: true} // no proxy and no redirect
-	resp, err := direct.RoundTrip(req)
+	transport := outbound.NewTransport(1)
+	transport.Proxy = nil // the daemon is on this machine
+	transport.DisableKeepAlives = true
+	resp, err := transport.RoundTrip(req) // unlike a client, this follows no redirect
 	if err != nil {
 		return fmt.Errorf("no answer from %s: %w", url, err)
 	}
@@ -90,6 +96,6 @@ func probe(ctx context.Context, url string) error {
 	if resp.StatusCode == http.StatusOK {
 		return nil
 	}
-	problems, _ := io.ReadAll(io.LimitReader(resp.Body, maxHealthReport)) // the status is the verdict
+	problems, _ := io.ReadAll(io.LimitReader(resp.Body, maxHealthReport)) // the status is reported even if the body cannot be read
 	return fmt.Errorf("%s answers %s:\n%s", url, resp.Status, strings.TrimSpace(string(problems)))
 }

@@ -7,67 +7,71 @@ import (
 	runtimemetrics "runtime/metrics"
 	"sync"
 	"time"
+
+	"gatewayd/internal/outbound"
 )
 
 const (
 	// headroom is how much garbage a small heap may gather between collections.
 	headroom = 16 << 20
-	// A daemon is at rest when it allocates less than restingRate in a second.
-	restingRate = 64 << 10
-	// worthReturning is how much it must have allocated since it last gave memory back, to do so again.
-	worthReturning = 2 << 20
+	// idleRate is the allocation per second below which the daemon counts as idle.
+	idleRate = 64 << 10
+	// minRelease is how much the daemon must allocate between two releases of memory to the system.
+	minRelease = 2 << 20
 )
 
-// tendHeap suits the collector to a heap of a few megabytes, until stop is called. Left alone, it
-// would run many times a second under load, and keep a burst's memory for minutes after it.
-// An operator's GOGC is left alone.
-func tendHeap(ctx context.Context) (stop func()) {
+// startGCTuner tunes the garbage collector for a heap of a few megabytes, until stop is called. Untuned,
+// the collector runs many times a second under load, and keeps a burst's memory for minutes.
+// If the operator has set GOGC, startGCTuner does nothing.
+func startGCTuner(ctx context.Context) (stop func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	var tending sync.WaitGroup
-	tending.Go(func() {
-		for tender := new(heapTender); ; {
-			percent, release := tender.next(readHeap())
-			if debug.SetGCPercent(percent); release {
+	var tuning sync.WaitGroup
+	tuning.Go(func() {
+		var tuner gcTuner
+		for {
+			percent, release := tuner.next(readHeap())
+			debug.SetGCPercent(percent)
+			if release {
 				debug.FreeOSMemory()
 			}
-			select {
-			case <-ctx.Done():
+			if !outbound.Sleep(ctx, time.Second) {
 				return
-			case <-time.After(time.Second):
 			}
 		}
 	})
 	return func() {
 		cancel()
-		tending.Wait()
+		tuning.Wait()
 	}
 }
 
-// A heap is the collector's figures, in bytes.
-type heap struct {
-	allocated uint64 // ever
+// heapStats holds the collector's figures, in bytes.
+type heapStats struct {
+	allocated uint64 // since the process started
 	live      uint64 // at the last collection
 }
 
-func readHeap() heap {
+func readHeap() heapStats {
 	samples := []runtimemetrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(samples)
-	return heap{allocated: samples[0].Value.Uint64(), live: samples[1].Value.Uint64()}
+	return heapStats{allocated: samples[0].Value.Uint64(), live: samples[1].Value.Uint64()}
 }
 
-type heapTender struct {
+// A gcTuner decides, once a second, how to set the garbage collector.
+type gcTuner struct {
 	allocated uint64 // a second ago
 	released  uint64 // what had been allocated at the last release
 }
 
 // next returns the collector's percentage for the coming second, and whether to give memory back now.
-func (t *heapTender) next(h heap) (percent int, release bool) {
-	resting := h.allocated-t.allocated < restingRate
+func (t *gcTuner) next(h heapStats) (percent int, release bool) {
+	idle := h.allocated-t.allocated < idleRate
 	t.allocated = h.allocated
-	if release = resting && h.allocated-t.released > worthReturning; release {
+	release = idle && h.allocated-t.released > minRelease
+	if release {
 		t.released = h.allocated
 	}
 	return int(min(max(100*headroom/max(h.live, 1), 100), 400)), release

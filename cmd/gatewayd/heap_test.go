@@ -2,22 +2,22 @@ package main
 
 import "testing"
 
-func TestHeapGetsHeadroomAndIsGivenBackOnceAtRest(t *testing.T) {
+func TestHeapGetsHeadroomAndIsGivenBackOnceIdle(t *testing.T) {
 	const mb = 1 << 20
-	var tender heapTender
+	var tuner gcTuner
 	for second, c := range []struct {
-		heap    heap
+		heap    heapStats
 		percent int
 		release bool
 	}{
-		{heap{allocated: 5 * mb, live: 2 * mb}, 400, false},
-		{heap{allocated: 5 * mb, live: 2 * mb}, 400, true},
-		{heap{allocated: 5 * mb, live: 2 * mb}, 400, false},
-		{heap{allocated: 90 * mb, live: 8 * mb}, 200, false},
-		{heap{allocated: 900 * mb, live: 500 * mb}, 100, false},
-		{heap{allocated: 900*mb + 1000, live: 500 * mb}, 100, true},
+		{heapStats{allocated: 5 * mb, live: 2 * mb}, 400, false},
+		{heapStats{allocated: 5 * mb, live: 2 * mb}, 400, true},
+		{heapStats{allocated: 5 * mb, live: 2 * mb}, 400, false},
+		{heapStats{allocated: 90 * mb, live: 8 * mb}, 200, false},
+		{heapStats{allocated: 900 * mb, live: 500 * mb}, 100, false},
+		{heapStats{allocated: 900*mb + 1000, live: 500 * mb}, 100, true},
 	} {
-		if percent, release := tender.next(c.heap); percent != c.percent || release != c.release {
+		if percent, release := tuner.next(c.heap); percent != c.percent || release != c.release {
 			t.Errorf("second %d: got %d%% and release %v, want %d%% and %v", second, percent, release, c.percent, c.release)
 		}
 	}

@@ -13,18 +13,20 @@ import (
 )
 
 func newLogger(format string, level zap.AtomicLevel, out io.Writer, secrets *redact.Redactor) *zap.Logger {
-	fields := zap.NewProductionEncoderConfig()
-	fields.TimeKey, fields.EncodeTime, fields.EncodeDuration = "time", zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
-	encoder := zapcore.NewJSONEncoder(fields)
-	if format == "console" || format == "auto" && isTerminal(out) {
-		fields.EncodeLevel = zapcore.CapitalLevelEncoder
-		encoder = zapcore.NewConsoleEncoder(fields)
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.TimeKey = "time"
+	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
+	encoding.EncodeDuration = zapcore.StringDurationEncoder
+	encoder := zapcore.NewJSONEncoder(encoding)
+	if format == "console" || (format == "auto" && isTerminal(out)) {
+		encoding.EncodeLevel = zapcore.CapitalLevelEncoder
+		encoder = zapcore.NewConsoleEncoder(encoding)
 	}
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(secrets.Writer(out))), level))
 }
 
 func levelOf(settings config.Log) zapcore.Level {
-	level, _ := zapcore.ParseLevel(settings.Level) // the configuration admits only valid ones
+	level, _ := zapcore.ParseLevel(settings.Level) // the configuration allows only valid levels
 	return level
 }
 

@@ -52,7 +52,7 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// A usageError is a command's way to say that it was called wrongly.
+// A usageError means that a command was called wrongly. It is printed with the usage text, and exits with status 2.
 type usageError struct{ error }
 
 // run carries out a command line and returns the exit status.
@@ -61,12 +61,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	// Cobra's complaints about a command line have no type, but they all come before the command starts.
+	// Cobra's errors about a command line have no type, but all of them come before the command starts.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		started = err == nil
-		return err
+		if err := cmd.ValidateRequiredFlags(); err != nil {
+			return err
+		}
+		if err := cmd.ValidateFlagGroups(); err != nil {
+			return err
+		}
+		started = true
+		return nil
 	}
 
 	cmd, err := root.ExecuteContextC(ctx)

@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// commandLine runs gatewayd in this process.
-func commandLine(t *testing.T, args ...string) (status int, stdout, stderr string) {
+// runCommand runs gatewayd in this process.
+func runCommand(t *testing.T, args ...string) (status int, stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
 	status = run(t.Context(), append([]string{}, args...), &out, &errs)
@@ -43,7 +43,7 @@ func TestCommandLine(t *testing.T) {
 		{"check --nope", exitUsage, "unknown flag"},
 		{"check --config " + filepath.Join("no", "such.yaml"), exitUsage, "such.yaml: cannot be read"},
 	} {
-		status, said, silent := commandLine(t, strings.Fields(c.args)...)
+		status, said, silent := runCommand(t, strings.Fields(c.args)...)
 		if c.status != exitDone {
 			said, silent = silent, said
 		}
@@ -64,7 +64,7 @@ func TestAFailedCommandExitsWithOne(t *testing.T) {
 func TestCheckPrintsEffectiveSettings(t *testing.T) {
 	chdirToConfig(t, "models: {main: {base_url: 'http://llm.example/', name: chat, api_keys: '${KEY}'}}")
 	t.Setenv("KEY", "hunter2")
-	_, stdout, stderr := commandLine(t, "check", "--json")
+	_, stdout, stderr := runCommand(t, "check", "--json")
 	var got struct {
 		Models map[string]struct {
 			BaseURL string   `json:"base_url"`
@@ -81,7 +81,7 @@ func TestCheckPrintsEffectiveSettings(t *testing.T) {
 
 func TestCheckReportsEveryFault(t *testing.T) {
 	chdirToConfig(t, "models: {main: {base_url: 'http://llm.example'}}\nlog: {levle: info}\n")
-	status, stdout, stderr := commandLine(t, "check", "--json")
+	status, stdout, stderr := runCommand(t, "check", "--json")
 	const want = `gatewayd: 2 faults in the configuration from gatewayd.yaml:
   gatewayd.yaml:1: models.main.name: is required
       add it under models.main

@@ -12,7 +12,7 @@ import (
 	"gatewayd/internal/platforms"
 )
 
-// metrics holds the sets that several parts share.
+// metrics holds the registry, and the metrics that several parts share or that outlive a reload.
 type metrics struct {
 	registry  *prometheus.Registry
 	pools     *executor.Metrics

@@ -11,22 +11,23 @@ import (
 	"go.uber.org/zap"
 )
 
-// stopMargin covers what follows the drain: the outbox's last flush, the MCP servers and the store.
+// stopMargin is the time allowed after the drain to flush the outbox and to close the MCP servers and the store.
 const stopMargin = 30 * time.Second
 
-// A notifier tells systemd how the daemon is doing. Without NOTIFY_SOCKET it does nothing.
+// A notifier tells systemd the daemon's state. Without NOTIFY_SOCKET it does nothing.
 type notifier struct{ log *zap.Logger }
 
-// ready does not wait for bots to connect: a platform's outage is no failure to start.
+// ready reports that the daemon serves. Its bots need not be connected yet, since a platform's outage is no failure to start.
 func (n notifier) ready(status string) { n.send(systemd.SdNotifyReady, "STATUS="+status) }
 
 func (n notifier) reloading() {
 	n.send(systemd.SdNotifyReloading, "STATUS=Reloading", systemd.SdNotifyMonotonicUsec())
 }
 
-// stopping asks for the time that the drain needs, so that the unit need not repeat gateway.drain_timeout.
+// stopping reports a shutdown and asks for the time that it needs, so that the unit need not repeat gateway.drain_timeout.
 func (n notifier) stopping(drain time.Duration) {
-	n.send(systemd.SdNotifyStopping, "STATUS=Letting turns finish", fmt.Sprint("EXTEND_TIMEOUT_USEC=", (drain+stopMargin).Microseconds()))
+	extension := fmt.Sprint("EXTEND_TIMEOUT_USEC=", (drain + stopMargin).Microseconds())
+	n.send(systemd.SdNotifyStopping, "STATUS=Letting turns finish", extension)
 }
 
 func (n notifier) send(lines ...string) {
@@ -35,7 +36,8 @@ func (n notifier) send(lines ...string) {
 	}
 }
 
-// feedWatchdog feeds the watchdog, if there is one, whenever stalled returns nil.
+// feedWatchdog pings systemd's watchdog, if there is one, until stop is called. It leaves out a ping
+// whenever stalled returns an error.
 func (n notifier) feedWatchdog(ctx context.Context, stalled func() error) (stop func()) {
 	limit, err := systemd.SdWatchdogEnabled(false)
 	if err != nil {

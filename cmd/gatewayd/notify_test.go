@@ -24,7 +24,8 @@ func TestWatchdogIsFedOnlyWhileThereIsProgress(t *testing.T) {
 	t.Setenv("WATCHDOG_USEC", "4000")
 	t.Setenv("WATCHDOG_PID", "")
 
-	n, health := notifier{zap.NewNop()}, make(chan error)
+	n := notifier{zap.NewNop()}
+	health := make(chan error)
 	stop := n.feedWatchdog(t.Context(), func() error {
 		if err, open := <-health; open {
 			return err
@@ -39,17 +40,17 @@ func TestWatchdogIsFedOnlyWhileThereIsProgress(t *testing.T) {
 	stop()
 	n.send("END")
 
-	var heard []string
+	var received []string
 	_ = socket.SetReadDeadline(time.Now().Add(time.Minute))
-	for !slices.Contains(heard, "END") {
+	for !slices.Contains(received, "END") {
 		buffer := make([]byte, 256)
 		size, _, err := socket.ReadFrom(buffer)
 		if err != nil {
 			t.Fatal(err)
 		}
-		heard = append(heard, string(buffer[:size]))
+		received = append(received, string(buffer[:size]))
 	}
-	if want := []string{"WATCHDOG=1", "WATCHDOG=1", "END"}; !slices.Equal(heard, want) {
-		t.Errorf("systemd heard %q, want %q", heard, want)
+	if want := []string{"WATCHDOG=1", "WATCHDOG=1", "END"}; !slices.Equal(received, want) {
+		t.Errorf("systemd received %q, want %q", received, want)
 	}
 }

@@ -12,28 +12,28 @@ import (
 	"gatewayd/internal/config"
 )
 
-type reloadMetrics struct{ succeeded, at prometheus.Gauge }
+type reloadMetrics struct{ succeeded, loadedAt prometheus.Gauge }
 
 func newReloadMetrics(r prometheus.Registerer) reloadMetrics {
 	m := reloadMetrics{
 		succeeded: promauto.With(r).NewGauge(prometheus.GaugeOpts{
 			Name: "gatewayd_config_last_reload_successful", Help: "0 while the configuration on disk is one that was refused.",
 		}),
-		at: promauto.With(r).NewGauge(prometheus.GaugeOpts{
+		loadedAt: promauto.With(r).NewGauge(prometheus.GaugeOpts{
 			Name: "gatewayd_config_last_reload_success_timestamp_seconds", Help: "When the configuration in force was loaded.",
 		}),
 	}
-	m.succeed()
+	m.recordSuccess()
 	return m
 }
 
-func (m reloadMetrics) succeed() {
+func (m reloadMetrics) recordSuccess() {
 	m.succeeded.Set(1)
-	m.at.SetToCurrentTime()
+	m.loadedAt.SetToCurrentTime()
 }
 
-// reload puts the settings on disk in force. If they are faulty, the old ones stay.
-func (d *daemon) reload(ctx context.Context, load func() (*config.Config, error)) (succeeded bool) {
+// reload loads the settings again and applies them. If they are faulty, the old ones stay. It logs and counts the outcome.
+func (d *daemon) reload(ctx context.Context, load func() (*config.Config, error)) error {
 	cfg, err := load()
 	if err == nil {
 		err = d.apply(ctx, cfg)
@@ -41,13 +41,14 @@ func (d *daemon) reload(ctx context.Context, load func() (*config.Config, error)
 	if err != nil {
 		d.metrics.reloads.succeeded.Set(0)
 		d.log.Error("the configuration was not reloaded", zap.Error(err))
-		return false
+		return err
 	}
-	d.metrics.reloads.succeed()
+	d.metrics.reloads.recordSuccess()
 	d.log.Info("reloaded the configuration", zap.Int("bots", len(cfg.Bots)))
-	return true
+	return nil
 }
 
+// apply makes cfg the configuration of the running daemon.
 func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 	d.secrets.Keep(cfg.Secrets()...)
 	d.keepFixedSettings(cfg)
@@ -70,18 +71,18 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 	return err
 }
 
-// keepFixedSettings undoes, with a warning, changes to what only a restart can change.
+// keepFixedSettings undoes, with a warning, changes to the settings that take effect only at a start.
 func (d *daemon) keepFixedSettings(cfg *config.Config) {
-	keep(d.log, "data_dir", &cfg.DataDir, d.config.DataDir)
-	keep(d.log, "store", &cfg.Store, d.config.Store)
-	keep(d.log, "http", &cfg.HTTP, d.config.HTTP)
-	keep(d.log, "gateway", &cfg.Gateway, d.config.Gateway)
-	keep(d.log, "log.format", &cfg.Log.Format, d.config.Log.Format)
+	keepSetting(d.log, "data_dir", &cfg.DataDir, d.config.DataDir)
+	keepSetting(d.log, "store", &cfg.Store, d.config.Store)
+	keepSetting(d.log, "http", &cfg.HTTP, d.config.HTTP)
+	keepSetting(d.log, "gateway", &cfg.Gateway, d.config.Gateway)
+	keepSetting(d.log, "log.format", &cfg.Log.Format, d.config.Log.Format)
 }
 
-func keep[T any](log *zap.Logger, key string, setting *T, inForce T) {
-	if !reflect.DeepEqual(*setting, inForce) {
+func keepSetting[T any](log *zap.Logger, key string, setting *T, current T) {
+	if !reflect.DeepEqual(*setting, current) {
 		log.Warn("a changed setting takes effect only at the next start", zap.String("key", key))
-		*setting = inForce
+		*setting = current
 	}
 }

@@ -46,13 +46,13 @@ A FILE holds JSON Lines of {"id", "messages"} in chat-completions form; - is sta
 	return cmd
 }
 
-// replayer prints the outcome of each run. It reports bad input and goes on.
+// A replayer prints the outcome of each recorded transcript. It reports an unreadable file or line and goes on.
 type replayer struct {
 	cmd    *cobra.Command
 	cfg    guardrails.Config
 	asJSON bool
 
-	runs, stopped, faults int
+	replayed, stopped, unreadable int
 }
 
 func (r *replayer) replay(files []string) error {
@@ -62,12 +62,12 @@ func (r *replayer) replay(files []string) error {
 		}
 	}
 	if !r.asJSON {
-		if _, err := fmt.Fprintf(r.cmd.OutOrStdout(), "%d of %d runs stopped\n", r.stopped, r.runs); err != nil {
+		if _, err := fmt.Fprintf(r.cmd.OutOrStdout(), "%d of %d runs stopped\n", r.stopped, r.replayed); err != nil {
 			return err
 		}
 	}
-	if r.faults > 0 {
-		return fmt.Errorf("%d of the files or lines could not be read", r.faults)
+	if r.unreadable > 0 {
+		return fmt.Errorf("%d of the files or lines could not be read", r.unreadable)
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (r *replayer) replayFile(name string) error {
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		r.fault(err)
+		r.reportUnreadable(err)
 		return nil
 	}
 	defer file.Close()
@@ -88,11 +88,11 @@ func (r *replayer) replayFile(name string) error {
 func (r *replayer) replayStream(name string, in io.Reader) error {
 	for run, err := range replay.Read(name, in) {
 		if err != nil {
-			r.fault(err)
+			r.reportUnreadable(err)
 			continue
 		}
 		outcome := run.Judge(r.cfg)
-		r.runs++
+		r.replayed++
 		if outcome.StoppedAt > 0 {
 			r.stopped++
 		}
@@ -103,8 +103,8 @@ func (r *replayer) replayStream(name string, in io.Reader) error {
 	return nil
 }
 
-func (r *replayer) fault(err error) {
-	r.faults++
+func (r *replayer) reportUnreadable(err error) {
+	r.unreadable++
 	r.cmd.PrintErrln(err)
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
+
+	"gatewayd/internal/config"
 )
 
 func newServeCommand() *cobra.Command {
@@ -22,51 +25,60 @@ func newServeCommand() *cobra.Command {
 	}
 	load := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		stops, reloads := make(chan os.Signal, 2), make(chan os.Signal, 1)
-		signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
-		signal.Notify(reloads, syscall.SIGHUP)
-		defer signal.Stop(stops)
-		defer signal.Stop(reloads)
-
-		cfg, err := load()
-		if err != nil {
-			return err
-		}
-		if !cfg.HTTP.Pprof {
-			runtime.MemProfileRate = 0
-		}
-		d := newDaemon(cfg, cmd.ErrOrStderr())
-		if err := abortOnCrash(); err != nil {
-			d.log.Warn("a crash may leave a core dump", zap.Error(err))
-		}
-		if err := d.start(cmd.Context()); err != nil {
-			return err
-		}
-		d.log.Info("started", zap.String("version", buildVersion()), zap.String("config", cfg.Origin()),
-			zap.String("http", d.front.address()), zap.Int("bots", len(cfg.Bots)))
-		d.invite(cmd.ErrOrStderr())
-		defer tendHeap(cmd.Context())()
-		systemd := notifier{d.log}
-		systemd.ready("Serving")
-		stopFeeding := systemd.feedWatchdog(cmd.Context(), d.gateway.Stalled)
-		defer stopFeeding()
-
-		serveUntil(cmd.Context(), stops, reloads, func(ctx context.Context) {
-			systemd.reloading()
-			if d.reload(ctx, load) {
-				systemd.ready("Serving")
-			} else {
-				systemd.ready("Serving; the last reload was refused, and the log says why")
-			}
-		})
-		systemd.stopping(cfg.Gateway.DrainTimeout)
-		return d.stopUnlessHurried(cmd.Context(), stops)
+		return serve(cmd.Context(), load, cmd.ErrOrStderr())
 	}
 	return cmd
 }
 
-// serveUntil reloads on request until a stop, which also cuts a slow reload short.
-func serveUntil(ctx context.Context, stops, reloads <-chan os.Signal, reload func(context.Context)) {
+// serve runs the daemon until a signal stops it or ctx ends.
+func serve(ctx context.Context, load func() (*config.Config, error), stderr io.Writer) error {
+	stops := make(chan os.Signal, 2)
+	signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
+	defer signal.Stop(stops)
+	reloads := make(chan os.Signal, 1)
+	signal.Notify(reloads, syscall.SIGHUP)
+	defer signal.Stop(reloads)
+
+	cfg, err := load()
+	if err != nil {
+		return err
+	}
+	if !cfg.HTTP.Pprof {
+		runtime.MemProfileRate = 0
+	}
+	d := newDaemon(cfg, stderr)
+	if err := abortOnCrash(); err != nil {
+		d.log.Warn("a crash may leave a core dump", zap.Error(err))
+	}
+	if err := d.start(ctx); err != nil {
+		return err
+	}
+	d.log.Info("started", zap.String("version", buildVersion()), zap.String("config", cfg.Origin()),
+		zap.String("http", d.http.address()), zap.Int("bots", len(cfg.Bots)))
+	d.printLoginLink(stderr)
+
+	stopTuning := startGCTuner(ctx)
+	defer stopTuning()
+	systemd := notifier{d.log}
+	systemd.ready("Serving")
+	stopFeeding := systemd.feedWatchdog(ctx, d.gateway.Stalled)
+	defer stopFeeding()
+
+	reloadUntilStopped(ctx, stops, reloads, func(ctx context.Context) {
+		systemd.reloading()
+		status := "Serving"
+		if err := d.reload(ctx, load); err != nil {
+			status = "Serving; the last reload was refused, and the log says why"
+		}
+		systemd.ready(status)
+	})
+	systemd.stopping(cfg.Gateway.DrainTimeout)
+	return d.stopGracefully(ctx, stops)
+}
+
+// reloadUntilStopped calls reload for each signal on reloads, and returns at the first on stops.
+// That signal also cancels a reload in progress.
+func reloadUntilStopped(ctx context.Context, stops, reloads <-chan os.Signal, reload func(context.Context)) {
 	ctx, cancel := context.WithCancel(ctx)
 	var reloader sync.WaitGroup
 	defer reloader.Wait()
@@ -87,16 +99,17 @@ func serveUntil(ctx context.Context, stops, reloads <-chan os.Signal, reload fun
 	}
 }
 
-func (d *daemon) stopUnlessHurried(ctx context.Context, stops <-chan os.Signal) error {
+// stopGracefully stops the daemon and lets running turns finish, unless another signal arrives on stops.
+func (d *daemon) stopGracefully(ctx context.Context, stops <-chan os.Signal) error {
 	d.log.Info("shutting down; signal again to stop waiting", zap.Duration("drain_timeout", d.config.Gateway.DrainTimeout))
-	patience, hurry := context.WithCancel(context.WithoutCancel(ctx))
-	defer hurry()
+	drainCtx, cancelDrain := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelDrain()
 	stopped := make(chan error)
-	go func() { stopped <- d.stop(patience) }()
+	go func() { stopped <- d.stop(drainCtx) }()
 	for {
 		select {
 		case <-stops:
-			hurry()
+			cancelDrain()
 		case err := <-stopped:
 			d.log.Info("stopped")
 			return err

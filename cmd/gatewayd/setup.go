@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// A wizard is one run of gatewayd setup. Its fields start as the flags give them.
+// A wizard holds the state of gatewayd setup. The flags give its fields their first values.
 type wizard struct {
 	out    io.Writer
 	prompt *prompter // nil without a terminal
@@ -21,7 +21,7 @@ type wizard struct {
 	force  bool
 
 	provider, keyFile string
-	skipTrial         bool
+	skipModelCheck    bool
 
 	accountsURL, secretFile string
 
@@ -36,7 +36,8 @@ func newSetupCommand() *cobra.Command {
 			"On a terminal it asks for what the flags leave out. Secrets come from files or variables, never from flags.",
 		Args: cobra.NoArgs,
 	}
-	w, flags := &wizard{}, cmd.Flags()
+	w := &wizard{}
+	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&w.output, "output", "gatewayd.yaml", "write the configuration to `FILE`")
 	flags.BoolVar(&w.force, "force", false, "replace that file if it exists")
@@ -44,12 +45,14 @@ func newSetupCommand() *cobra.Command {
 	flags.StringVar(&w.draft.baseURL, "base-url", "", "the `URL` of an OpenAI-compatible server, or another address for the provider")
 	flags.StringVar(&w.draft.model, "model", "", "the provider's `NAME` for the model")
 	flags.StringVar(&w.keyFile, "api-key-file", "",
-		"read the model's key from `FILE` (default: the provider's variable, such as $DEEPSEEK_API_KEY; with --base-url alone, $OPENAI_API_KEY)")
-	flags.BoolVar(&w.skipTrial, "skip-model-check", false, "do not try the model")
+		"read the model's key from `FILE` "+
+			"(default: the provider's variable, such as $DEEPSEEK_API_KEY; with --base-url alone, $OPENAI_API_KEY)")
+	flags.BoolVar(&w.skipModelCheck, "skip-model-check", false, "do not try the model")
 	flags.StringVar(&w.draft.appID, "app-id", "", "use the app with this `ID` instead of creating one (default $FEISHU_APP_ID)")
 	flags.StringVar(&w.secretFile, "app-secret-file", "", "read that app's secret from `FILE` (default $FEISHU_APP_SECRET)")
 	flags.StringSliceVar(&w.draft.admins, "admin", nil, "the open_id of an admin, besides whoever scans the code; repeat for more `IDS`")
-	flags.StringVar(&w.draft.domain, "domain", "", "feishu, lark, or the `URL` of a private deployment (default $FEISHU_DOMAIN, then as the tenant says)")
+	flags.StringVar(&w.draft.domain, "domain", "",
+		"feishu, lark, or the `URL` of a private deployment (default $FEISHU_DOMAIN, then as the tenant says)")
 	flags.StringVar(&w.accountsURL, "accounts-url", "", "the `URL` of a private deployment's accounts server")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		w.out = cmd.OutOrStdout()
@@ -59,14 +62,19 @@ func newSetupCommand() *cobra.Command {
 	return cmd
 }
 
-// run does all that can fail or be abandoned before it creates the app, whose secret is given only once.
+// run carries out the setup. Every step that can fail or be cancelled comes before the app is
+// created, because Feishu gives out the app's secret only once.
 func (w *wizard) run(ctx context.Context) error {
-	for _, step := range []func() error{w.prepareOutput, w.prepareApp, func() error { return w.chooseModel(ctx) }} {
-		if err := step(); err != nil {
-			return err
-		}
+	if err := w.prepareOutput(); err != nil {
+		return err
 	}
-	// From here a signal ends the wait for the scan, but cannot come between the secret and the disk.
+	if err := w.prepareApp(); err != nil {
+		return err
+	}
+	if err := w.chooseModel(ctx); err != nil {
+		return err
+	}
+	// From here on a signal only ends the wait for the scan. It cannot end the process before the secret is saved.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if w.draft.appID == "" {
@@ -75,28 +83,31 @@ func (w *wizard) run(ctx context.Context) error {
 		}
 	}
 	if err := saveSecretFile(w.output, w.draft.yaml(), w.force); err != nil {
-		return fmt.Errorf("write the configuration: %w\nThe app is %s, and the developer console shows its secret. To go on with it, pass --app-id", err, w.draft.appID)
+		return fmt.Errorf("write the configuration: %w\n"+
+			"The app is %s, and the developer console shows its secret. To go on with it, pass --app-id", err, w.draft.appID)
 	}
-	w.sayWhatIsNext()
+	w.printNextSteps()
 	return nil
 }
 
-func (w *wizard) sayWhatIsNext() {
-	w.say("\nWrote %s for the app %s. It holds secrets, so only you can read it.", w.output, printable(w.draft.appID))
+func (w *wizard) printNextSteps() {
+	w.printLine("\nWrote %s for the app %s. It holds secrets, so only you can read it.", w.output, printable(w.draft.appID))
 	if len(w.draft.admins) == 0 {
-		w.say("Nobody is admitted yet. Write to the bot, find your id in the daemon's log, and add it to admins.")
+		w.printLine("Nobody is admitted yet. Write to the bot, find your id in the daemon's log, and add it to admins.")
 	}
 	flag := ""
 	if w.output != "gatewayd.yaml" {
 		flag = fmt.Sprintf(" --config %q", w.output)
 	}
-	w.say("Next:\n  gatewayd doctor%s\n  gatewayd serve%s", flag, flag)
+	w.printLine("Next:\n  gatewayd doctor%s\n  gatewayd serve%s", flag, flag)
 }
 
-// say ignores a broken output, which is no reason to abandon an app.
-func (w *wizard) say(format string, args ...any) { _, _ = fmt.Fprintf(w.out, format+"\n", args...) }
+// printLine prints a line. It ignores a write error, which must not keep a new app's secret from being saved.
+func (w *wizard) printLine(format string, args ...any) {
+	_, _ = fmt.Fprintf(w.out, format+"\n", args...)
+}
 
-// missingInput is the error for what nobody can be asked for.
+// missingInput returns the error for a value that no flag gave, when there is no terminal to ask on.
 func missingInput(what string) error {
 	return usageError{errors.New("there is no terminal to ask on, so give " + what)}
 }

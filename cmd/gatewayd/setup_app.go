@@ -21,8 +21,9 @@ func (w *wizard) prepareApp() (err error) {
 	if d.appID == "" {
 		return w.checkRegistrationFlags()
 	}
-	w.say("Using the existing app %s.", d.appID)
-	if d.appSecret, err = givenSecret("--app-secret-file", w.secretFile, "FEISHU_APP_SECRET"); err != nil || d.appSecret != "" {
+	w.printLine("Using the existing app %s.", d.appID)
+	d.appSecret, err = readSecret("--app-secret-file", w.secretFile, "FEISHU_APP_SECRET")
+	if err != nil || d.appSecret != "" {
 		return err
 	}
 	if w.prompt == nil {
@@ -34,7 +35,7 @@ func (w *wizard) prepareApp() (err error) {
 	return err
 }
 
-// checkRegistrationFlags keeps the secret of a private deployment from the public servers, and the reverse.
+// checkRegistrationFlags refuses flags that would send a private deployment's secret to the public servers, or the reverse.
 func (w *wizard) checkRegistrationFlags() error {
 	switch {
 	case w.secretFile != "":
@@ -54,12 +55,13 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
+// createApp registers an app by QR code and adds it to the draft. On a terminal it offers to retry a failure.
 func (w *wizard) createApp(ctx context.Context) error {
 	d := &w.draft
 	for {
 		app, err := registration.Register(ctx, registration.Options{
 			AccountsURL: w.accountsURL, Lark: strings.EqualFold(d.domain, "lark"), Show: w.showLink,
-			Trouble: func(err error) { w.say("The accounts server cannot be reached (%v). Still trying.", err) },
+			Trouble: func(err error) { w.printLine("The accounts server cannot be reached (%v). Still trying.", err) },
 		})
 		if err == nil {
 			d.appID, d.appSecret = app.ID, app.Secret
@@ -78,22 +80,24 @@ func (w *wizard) createApp(ctx context.Context) error {
 		if w.prompt == nil {
 			return failure
 		}
-		w.say("%v.", err)
-		if again, err := w.prompt.confirm("Try again with a new code?"); err != nil || !again {
+		w.printLine("%v.", err)
+		again, err := w.prompt.confirm("Try again with a new code?")
+		if err != nil || !again {
 			return failure
 		}
 	}
 }
 
-func (w *wizard) showLink(link string, life time.Duration) {
-	w.say("\nScan this with Feishu or Lark, and confirm the app. Whoever does so becomes the bot's admin.\n")
-	if picture, columns, err := registration.DrawQR(link); err != nil {
-		w.say("%v", err)
+func (w *wizard) showLink(link string, validFor time.Duration) {
+	w.printLine("\nScan this with Feishu or Lark, and confirm the app. Whoever does so becomes the bot's admin.\n")
+	picture, columns, err := registration.DrawQR(link)
+	if err != nil {
+		w.printLine("%v", err)
 	} else {
-		w.say("%s", picture)
+		w.printLine("%s", picture)
 		if width := terminalWidth(w.out); width > 0 && width < columns {
-			w.say("The code needs %d columns and this window has %d: widen it, or zoom out.", columns, width)
+			w.printLine("The code needs %d columns and this window has %d: widen it, or zoom out.", columns, width)
 		}
 	}
-	w.say("Or open this link:\n%s\n\nWaiting for up to %s…", printable(link), life)
+	w.printLine("Or open this link:\n%s\n\nWaiting for up to %s…", printable(link), validFor)
 }

@@ -12,7 +12,7 @@ import (
 	"gatewayd/internal/config"
 )
 
-// A configDraft is what setup has learnt so far.
+// A configDraft holds the settings that setup has gathered so far.
 type configDraft struct {
 	api, baseURL, model, apiKey string
 	appID, appSecret, domain    string
@@ -53,7 +53,7 @@ func (d configDraft) yaml() []byte {
 }
 
 // yamlLiteral writes text so that neither YAML nor the expansion of ${…} changes it.
-// YAML knows every escape that Go writes.
+// YAML accepts every escape that Go writes.
 func yamlLiteral(text string) string { return strconv.Quote(strings.ReplaceAll(text, "${", "$${")) }
 
 func yamlList(texts ...string) string {
@@ -66,7 +66,7 @@ func yamlList(texts ...string) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-// A modelSettingError is a fault in the draft that choosing the model again can mend.
+// A modelSettingError is a fault in the draft that choosing the model again can fix.
 type modelSettingError struct{ error }
 
 func (e modelSettingError) Unwrap() error { return e.error }
@@ -86,12 +86,13 @@ func (d configDraft) load() (*config.Config, error) {
 	}
 	cfg, err := config.Load(config.Source{File: file, Dir: dir})
 	if invalid, ok := errors.AsType[*config.Error](err); ok {
-		return nil, blameFlag(invalid.Faults[0])
+		return nil, flagError(invalid.Faults[0])
 	}
 	return cfg, err
 }
 
-func blameFlag(fault config.Fault) error {
+// flagError rewords a fault in the draft as a usage error that names the flag behind it.
+func flagError(fault config.Fault) error {
 	flags := map[string]string{
 		"models.main.base_url": "--base-url", "models.main.name": "--model", "models.main.api_keys": "the API key",
 		"bots.main.app_id": "--app-id", "bots.main.app_secret": "the app secret",

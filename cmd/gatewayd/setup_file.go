@@ -10,13 +10,13 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// prepareOutput makes sure that the file can be written, and may be.
+// prepareOutput checks that the output file can be written and, if it exists, that the person wants it replaced.
 func (w *wizard) prepareOutput() error {
 	if w.output == "" {
 		return usageError{errors.New("--output needs a file name")}
 	}
 	if _, err := os.Lstat(w.output); err == nil {
-		if err := w.consentToReplace(); err != nil {
+		if err := w.confirmReplace(); err != nil {
 			return err
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -32,7 +32,7 @@ func (w *wizard) prepareOutput() error {
 	return nil
 }
 
-func (w *wizard) consentToReplace() (err error) {
+func (w *wizard) confirmReplace() error {
 	if info, err := os.Stat(w.output); err == nil && !info.Mode().IsRegular() {
 		return usageError{fmt.Errorf("--output: %s is not a regular file", w.output)}
 	}
@@ -42,10 +42,15 @@ func (w *wizard) consentToReplace() (err error) {
 	if w.prompt == nil {
 		return usageError{fmt.Errorf("%s exists: give --force to replace it, or another --output", w.output)}
 	}
-	if w.force, err = w.prompt.confirm(w.output + " exists. Replace it, and the secrets in it?"); err == nil && !w.force {
+	confirmed, err := w.prompt.confirm(w.output + " exists. Replace it, and the secrets in it?")
+	if err != nil {
+		return err
+	}
+	if !confirmed {
 		return errSetupCancelled
 	}
-	return err
+	w.force = true
+	return nil
 }
 
 // tryWriting writes a file in dir and removes it.
@@ -57,7 +62,7 @@ func tryWriting(dir string) error {
 	return os.Remove(name)
 }
 
-// saveSecretFile makes path appear whole, with mode 0600. If the content was written but
+// saveSecretFile writes path atomically, with mode 0600. If the content was written but
 // cannot be given that name, it is kept under another, which the error gives.
 func saveSecretFile(path string, content []byte, replace bool) error {
 	path = followLinks(path)

@@ -42,30 +42,31 @@ func (p *prompter) secret(question string) (string, error) {
 	return p.read(func() (string, error) { return p.editor.ReadPassword(question + " (not shown): ") })
 }
 
-// confirm takes anything but a yes for a no.
+// confirm asks a yes-or-no question. Any answer but y or yes means no.
 func (p *prompter) confirm(question string) (bool, error) {
 	answer, err := p.line(question + " [y/N]")
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 }
 
-// read keeps the terminal raw for one answer. Ctrl-C is then a key, and so cannot leave the echo off.
+// read reads one answer with the terminal in raw mode. Ctrl-C is then a key and not a signal,
+// so it cannot end the process with the echo still off.
 func (p *prompter) read(edit func() (string, error)) (string, error) {
 	fd := int(p.in.Fd())
-	cooked, err := term.MakeRaw(fd)
+	previousMode, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
 	}
 	if width, height, err := term.GetSize(fd); err == nil && width > 0 {
-		_ = p.editor.SetSize(width, height) // it fails only in writing, as edit will then
+		_ = p.editor.SetSize(width, height) // only a write error is possible, which edit reports too
 	}
 	answer, err := edit()
 	if errors.Is(err, io.EOF) {
 		err = errSetupCancelled
 	}
-	return strings.TrimSpace(answer), errors.Join(err, term.Restore(fd, cooked))
+	return strings.TrimSpace(answer), errors.Join(err, term.Restore(fd, previousMode))
 }
 
-// terminalWidth is 0 if out is no terminal.
+// terminalWidth returns the number of columns, or 0 if out is not a terminal.
 func terminalWidth(out io.Writer) int {
 	if file, ok := out.(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
@@ -75,9 +76,10 @@ func terminalWidth(out io.Writer) int {
 	return 0
 }
 
-// givenSecret returns what the file that flag names holds or, without one, the variable.
-func givenSecret(flag, file, variable string) (string, error) {
-	source, secret := variable, os.Getenv(variable)
+// readSecret reads a secret from file or, if file is empty, from the environment variable. Errors name the file by flag.
+func readSecret(flag, file, variable string) (string, error) {
+	source := variable
+	secret := os.Getenv(variable)
 	if file != "" {
 		f, err := os.Open(file)
 		if err != nil {
@@ -88,7 +90,9 @@ func givenSecret(flag, file, variable string) (string, error) {
 		if err != nil {
 			return "", usageError{fmt.Errorf("%s: %w", flag, err)}
 		}
-		if source, secret = flag, string(content); strings.TrimSpace(secret) == "" {
+		source = flag
+		secret = string(content)
+		if strings.TrimSpace(secret) == "" {
 			return "", usageError{fmt.Errorf("%s: %s is empty", flag, file)}
 		}
 	}

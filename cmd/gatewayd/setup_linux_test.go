@@ -13,8 +13,8 @@ import (
 	accounts "gatewayd/internal/platforms/feishu/registration/registrationtest"
 )
 
-// A sitting is a person who runs setup on a real terminal of 72 columns, too few for the QR code.
-type sitting struct {
+// A terminalSetup is one use of setup on a real terminal of 72 columns, too few for the QR code.
+type terminalSetup struct {
 	t           *testing.T
 	person, tty *os.File
 	screen      string
@@ -22,14 +22,16 @@ type sitting struct {
 	ended       chan error
 }
 
-func sitDown(t *testing.T, args ...string) *sitting {
+func startSetupOnTerminal(t *testing.T, args ...string) *terminalSetup {
 	t.Helper()
-	s := &sitting{t: t, ended: make(chan error, 1)}
+	s := &terminalSetup{t: t, ended: make(chan error, 1)}
 	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	s.must(err)
 	s.person = os.NewFile(uintptr(fd), "ptmx")
 	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
-	s.must(errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 72})))
+	s.must(err)
+	s.must(unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+	s.must(unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 72}))
 	s.tty, err = os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	s.must(err)
 	t.Cleanup(func() { s.person.Close(); s.tty.Close() })
@@ -44,7 +46,7 @@ func sitDown(t *testing.T, args ...string) *sitting {
 	return s
 }
 
-func (s *sitting) must(err error) {
+func (s *terminalSetup) must(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatalf("%v; the screen shows:\n%s", err, s.screen)
@@ -52,7 +54,7 @@ func (s *sitting) must(err error) {
 }
 
 // on waits for text to appear, and types keys.
-func (s *sitting) on(text, keys string) {
+func (s *terminalSetup) on(text, keys string) {
 	s.t.Helper()
 	s.must(s.person.SetReadDeadline(time.Now().Add(time.Minute)))
 	for buffer := make([]byte, 4096); !strings.Contains(s.screen[s.read:], text); {
@@ -70,7 +72,7 @@ func TestSetupOnATerminal(t *testing.T) {
 	putFile(t, "gatewayd.yaml", "old")
 	modelURL := serveScript(t, capableModel).URL
 	server := accounts.Start(t, 600, accounts.Refuse("expired_token"), accounts.Confirm("cli_1", "app-secret", "ou_1", "feishu"))
-	s := sitDown(t, "--accounts-url", server.URL, "--domain", "feishu")
+	s := startSetupOnTerminal(t, "--accounts-url", server.URL, "--domain", "feishu")
 	describe := func(url, key string) {
 		s.on("by number or name", "other\r")
 		s.on("Base URL", url+"\r")
@@ -98,7 +100,7 @@ func TestSetupOnATerminal(t *testing.T) {
 func TestSetupReplacesNothingOnEnter(t *testing.T) {
 	chdirToFreshMachine(t)
 	putFile(t, "gatewayd.yaml", "old")
-	s := sitDown(t)
+	s := startSetupOnTerminal(t)
 	s.on("Replace it", "\r")
 	if err := <-s.ended; !errors.Is(err, errSetupCancelled) {
 		t.Errorf("got %v", err)
@@ -107,7 +109,7 @@ func TestSetupReplacesNothingOnEnter(t *testing.T) {
 
 func TestCtrlCAtASecretRestoresTheEcho(t *testing.T) {
 	chdirToFreshMachine(t)
-	s := sitDown(t, "--app-id", "cli_1")
+	s := startSetupOnTerminal(t, "--app-id", "cli_1")
 	s.on("App secret", "half\x03")
 	ended := <-s.ended
 	state, err := unix.IoctlGetTermios(int(s.tty.Fd()), unix.TCGETS)

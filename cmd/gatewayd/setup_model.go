@@ -12,10 +12,11 @@ import (
 	"gatewayd/internal/config"
 )
 
-// A provider is a place to get a model from.
+// A provider is a model service in setup's menu.
 type provider struct {
 	name, api, baseURL string
-	// keyVariable is the provider's own, so that no key is sent to another. Empty: it needs no key.
+	// keyVariable names the provider's own variable, so that no key goes to another provider.
+	// It is empty if the provider needs no key.
 	keyVariable string
 }
 
@@ -46,7 +47,7 @@ func providerNames() string {
 	return strings.Join(names, ", ")
 }
 
-// findProvider takes a name, or a number in the menu.
+// findProvider finds a provider by its name or its number in the menu.
 func findProvider(choice string) (provider, bool) {
 	for i, p := range providers() {
 		if strings.EqualFold(choice, p.name) || choice == strconv.Itoa(i+1) {
@@ -56,10 +57,10 @@ func findProvider(choice string) (provider, bool) {
 	return provider{}, false
 }
 
-// chooseModel ends with a model that works, or that the person wants although it does not.
+// chooseModel asks until the draft has a model that works, or one that the person keeps although it does not.
 func (w *wizard) chooseModel(ctx context.Context) error {
-	for again := false; ; again = true {
-		if err := w.describeModel(again); err != nil {
+	for isRetry := false; ; isRetry = true {
+		if err := w.askForModel(isRetry); err != nil {
 			return err
 		}
 		cfg, err := w.draft.load()
@@ -67,23 +68,27 @@ func (w *wizard) chooseModel(ctx context.Context) error {
 			return err
 		}
 		if err != nil {
-			w.say("%v", err)
-		} else if settled, err := w.tryModel(ctx, cfg); settled || err != nil {
-			return err
+			w.printLine("%v", err)
+		} else {
+			accepted, err := w.tryModel(ctx, cfg)
+			if accepted || err != nil {
+				return err
+			}
 		}
 		w.provider, w.draft.baseURL, w.draft.model = "", "", ""
 	}
 }
 
-// tryModel reports whether the choice of model stands.
-func (w *wizard) tryModel(ctx context.Context, cfg *config.Config) (settled bool, err error) {
-	if w.skipTrial {
+// tryModel sends the model a few requests, and reports whether setup should go on with it.
+func (w *wizard) tryModel(ctx context.Context, cfg *config.Config) (accepted bool, err error) {
+	if w.skipModelCheck {
 		return true, nil
 	}
-	w.say("Trying the model…")
-	ctx, cancel := context.WithTimeout(ctx, defaultExamTimeout)
+	w.printLine("Trying the model…")
+	ctx, cancel := context.WithTimeout(ctx, defaultDoctorTimeout)
 	defer cancel()
-	if d := newDaemon(cfg, io.Discard); diagnose(ctx, w.out, []exam{d.modelExam(cfg, "main")}, d.secrets) == nil {
+	d := newDaemon(cfg, io.Discard)
+	if err := runDiagnostics(ctx, w.out, []diagnostic{d.modelDiagnostic(cfg, "main")}, d.secrets); err == nil {
 		return true, nil
 	}
 	if w.prompt == nil {
@@ -92,15 +97,16 @@ func (w *wizard) tryModel(ctx context.Context, cfg *config.Config) (settled bool
 	return w.prompt.confirm("Keep this model all the same?")
 }
 
-// describeModel fills the draft's model from the flags, and asks for the rest. After a model
-// that did not do, it asks for the key even if one is at hand.
-func (w *wizard) describeModel(again bool) error {
+// askForModel fills the draft's model from the flags, and asks for the rest. On a retry
+// it asks for the key even if a file or a variable gives one.
+func (w *wizard) askForModel(isRetry bool) error {
 	p, err := w.chooseProvider()
 	if err != nil {
 		return err
 	}
 	d := &w.draft
-	d.api, d.baseURL = p.api, cmp.Or(d.baseURL, p.baseURL)
+	d.api = p.api
+	d.baseURL = cmp.Or(d.baseURL, p.baseURL)
 	if err := w.require(&d.baseURL, "Base URL, often ending in /v1", "--base-url"); err != nil {
 		return err
 	}
@@ -108,14 +114,15 @@ func (w *wizard) describeModel(again bool) error {
 		return err
 	}
 	d.apiKey = ""
-	if !again {
-		if d.apiKey, err = givenSecret("--api-key-file", w.keyFile, p.keyVariable); err != nil {
+	if !isRetry {
+		d.apiKey, err = readSecret("--api-key-file", w.keyFile, p.keyVariable)
+		if err != nil {
 			return err
 		}
 	}
 	switch {
 	case d.apiKey != "":
-		w.say("Using the key in %s.", cmp.Or(w.keyFile, "$"+p.keyVariable))
+		w.printLine("Using the key in %s.", cmp.Or(w.keyFile, "$"+p.keyVariable))
 	case p.keyVariable == "":
 	case w.prompt != nil:
 		d.apiKey, err = w.prompt.secret("API key, if the server needs one")
@@ -139,9 +146,9 @@ func (w *wizard) chooseProvider() (provider, error) {
 	if w.prompt == nil {
 		return provider{}, missingInput("--provider or --base-url")
 	}
-	w.say("\nWhere does the model run?")
+	w.printLine("\nWhere does the model run?")
 	for i, p := range providers() {
-		w.say("%4d  %-11s %s", i+1, p.name, cmp.Or(p.baseURL, "any OpenAI-compatible server"))
+		w.printLine("%4d  %-11s %s", i+1, p.name, cmp.Or(p.baseURL, "any OpenAI-compatible server"))
 	}
 	for {
 		choice, err := w.prompt.line("Provider, by number or name")
@@ -153,7 +160,8 @@ func (w *wizard) chooseProvider() (provider, error) {
 
 // require asks for a value until there is one.
 func (w *wizard) require(value *string, question, flag string) (err error) {
-	for *value = strings.TrimSpace(*value); *value == "" && err == nil; {
+	*value = strings.TrimSpace(*value)
+	for *value == "" && err == nil {
 		if w.prompt == nil {
 			return missingInput(flag)
 		}

@@ -68,7 +68,7 @@ func TestSetupCreatesAnApp(t *testing.T) {
 	const secret = `s3cret: "${HOME}" #\`
 	t.Setenv("OPENAI_API_KEY", "model-key")
 	server := accounts.Start(t, 600, accounts.Confirm("cli_1", secret, "ou_owner", "lark"))
-	status, stdout, stderr := commandLine(t, setupAgainst(t, server, "--admin", "ou_other")...)
+	status, stdout, stderr := runCommand(t, setupAgainst(t, server, "--admin", "ou_other")...)
 	if status != exitDone || !strings.Contains(stdout, "█") || !strings.Contains(stdout, server.URL+"/page/launcher?") ||
 		strings.Contains(stdout, "s3cret") || strings.Contains(stdout, "model-key") {
 		t.Fatalf("got status %d:\n%s%s", status, stdout, stderr)
@@ -91,7 +91,7 @@ func TestSetupTakesAnExistingApp(t *testing.T) {
 	}
 	t.Setenv("OPENAI_API_KEY", "of-another-provider")
 	t.Setenv("DEEPSEEK_API_KEY", "its-own")
-	status, stdout, stderr := commandLine(t, strings.Fields(
+	status, stdout, stderr := runCommand(t, strings.Fields(
 		"setup --provider deepseek --model chat --skip-model-check --app-id cli_1 --app-secret-file secret --output link.yaml --force")...)
 	if status != exitDone || !strings.Contains(stdout, "Nobody is admitted") {
 		t.Fatalf("got status %d:\n%s%s", status, stdout, stderr)
@@ -130,7 +130,7 @@ func TestSetupFailsBeforeItCreatesAnApp(t *testing.T) {
 		{"--domain=", exitUsage, "needs --domain"},
 		{"--accounts-url accounts.example", exitUsage, "--accounts-url must"},
 	} {
-		status, _, stderr := commandLine(t, setupAgainst(t, server, strings.Fields(c.flags)...)...)
+		status, _, stderr := runCommand(t, setupAgainst(t, server, strings.Fields(c.flags)...)...)
 		if complaint, _, _ := strings.Cut(stderr, "\n"); status != c.status || !strings.Contains(complaint, c.says) {
 			t.Errorf("%s: got status %d and %q; want %d and %q", c.flags, status, complaint, c.status, c.says)
 		}
@@ -172,7 +172,7 @@ func TestSetupKeepsBothIfAFileAppearsDuringTheScan(t *testing.T) {
 		putFile(t, "gatewayd.yaml", "mine")
 		accounts.Confirm("cli_1", "only-once", "ou_1", "feishu")(w, r)
 	})
-	status, _, stderr := commandLine(t, setupAgainst(t, server)...)
+	status, _, stderr := runCommand(t, setupAgainst(t, server)...)
 	kept := regexp.MustCompile(`kept as (\S+)`).FindStringSubmatch(stderr)
 	if theirs, _ := os.ReadFile("gatewayd.yaml"); status != exitFailed || kept == nil || string(theirs) != "mine" {
 		t.Fatalf("got status %d, %q in the file, and %s", status, theirs, stderr)

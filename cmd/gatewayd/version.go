@@ -10,7 +10,7 @@ import (
 // version is set by the linker: -ldflags "-X main.version=1.2.3".
 var version string
 
-// buildVersion falls back to the version that the go command derives from the checkout.
+// buildVersion returns the version that the linker set, or else the one that the go command derives from the checkout.
 func buildVersion() string {
 	if version != "" {
 		return version

@@ -12,15 +12,16 @@ import (
 )
 
 func (d *daemon) newModels(cfg *config.Config) *llm.Catalog {
-	return llm.NewCatalog(llm.Options{Models: cfg.Models, Dial: dial, Log: d.log, Metrics: d.metrics.models})
+	return llm.NewCatalog(llm.Options{Models: cfg.Models, Dial: newProvider, Log: d.log, Metrics: d.metrics.models})
 }
 
-func dial(model llm.Config) llm.Provider {
-	if model.API == "anthropic" {
-		return anthropic.New(model)
-	}
-	return openai.New(model)
+// providerConstructors has an entry for each value of a model's api setting.
+var providerConstructors = map[string]func(llm.Config) llm.Provider{
+	"openai":    func(model llm.Config) llm.Provider { return openai.New(model) },
+	"anthropic": func(model llm.Config) llm.Provider { return anthropic.New(model) },
 }
+
+func newProvider(model llm.Config) llm.Provider { return providerConstructors[model.API](model) }
 
 func (d *daemon) newAgents(cfg *config.Config, models *llm.Catalog) (map[string]*agent.Agent, error) {
 	builtIn := d.builtInTools(cfg)

@@ -14,7 +14,7 @@ import (
 	"gatewayd/internal/tools/skill"
 )
 
-// assistantTools makes the tools for what an agent keeps beyond one turn.
+// assistantTools makes the tools for memory, history, schedules and skills.
 func (d *daemon) assistantTools(cfg *config.Config, skills skill.Library) []tools.Tool {
 	for _, fault := range skills.Faults {
 		d.log.Warn("skipped a skill", zap.String("cause", fault))
@@ -35,7 +35,7 @@ func loadSkills(cfg *config.Config) skill.Library {
 	return skill.Library{}
 }
 
-// withSkills lets commands read the skills' files and run their scripts.
+// withSkills returns shell settings that let commands read the skills' files and run their scripts.
 func withSkills(settings shell.Config, skills skill.Library) shell.Config {
 	settings.ReadPaths = slices.Concat(settings.ReadPaths, skills.Folders())
 	return settings

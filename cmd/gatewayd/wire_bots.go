@@ -2,55 +2,94 @@ package main
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
 	"gatewayd/internal/gateway"
+	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
 )
 
-// newBots gives each bot the adapter that it has, unless its platform's settings have changed.
+// A platformWiring holds the constructors of one chat platform.
+type platformWiring struct {
+	newAdapter func(d *daemon, name chat.BotID, bot config.Bot) chat.Adapter
+}
+
+// platformWirings has an entry for each value of a bot's platform setting.
+var platformWirings = map[string]platformWiring{
+	"feishu":   {newAdapter: (*daemon).newFeishuAdapter},
+	"slack":    {newAdapter: (*daemon).newSlackAdapter},
+	"telegram": {newAdapter: (*daemon).newTelegramAdapter},
+}
+
+// newBots returns the configured bots and the console's. A bot keeps its adapter across a reload,
+// unless the settings that the adapter was made with have changed.
 func (d *daemon) newBots(cfg *config.Config) map[chat.BotID]gateway.Bot {
-	bots, adapters := map[chat.BotID]gateway.Bot{}, map[string]chat.Adapter{}
+	all := map[chat.BotID]gateway.Bot{}
+	adapters := map[string]chat.Adapter{}
 	for name, bot := range cfg.Bots {
 		adapters[name] = d.adapters[name]
 		if adapters[name] == nil || !bot.SameConnection(d.config.Bots[name]) {
 			adapters[name] = d.newAdapter(chat.BotID(name), bot)
 		}
-		bots[chat.BotID(name)] = gateway.Bot{Platform: bot.Platform, Config: bot.Config, Adapter: adapters[name]}
+		all[chat.BotID(name)] = gateway.Bot{Platform: bot.Platform, Config: bot.Config, Adapter: adapters[name]}
 	}
-	d.adapters, bots[chat.Web] = adapters, d.newWebBot(cfg)
-	return bots
+	d.adapters = adapters
+	all[chat.Web] = d.newWebBot(cfg)
+	return all
 }
 
 func (d *daemon) newAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
-	switch bot.Platform {
-	case "slack":
-		return slack.New(slack.Options{
-			Bot: name, Config: bot.Slack, Pacing: bot.Pacing,
-			Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
-		})
-	case "telegram":
-		return telegram.New(telegram.Options{
-			Bot: name, Config: bot.Telegram, Pacing: bot.Pacing,
-			Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
-			Hold: func(ctx context.Context) (context.Context, func(), error) {
-				return d.store.Hold(ctx, "poller "+string(name))
-			},
-		})
-	}
-	return feishu.New(feishu.Options{
-		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Reach: reachOf(bot),
+	return platformWirings[bot.Platform].newAdapter(d, name, bot)
+}
+
+func (d *daemon) newSlackAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
+	return slack.New(slack.Options{
+		Bot: name, Config: bot.Slack, Pacing: bot.Pacing,
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 	})
 }
 
-func reachOf(bot config.Bot) feishu.Reach {
-	groupTalk := !bot.RequireMention || bot.GroupContext > 0
+func (d *daemon) newTelegramAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
+	return telegram.New(telegram.Options{
+		Bot: name, Config: bot.Telegram, Pacing: bot.Pacing,
+		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
+		Hold: func(ctx context.Context) (context.Context, func(), error) {
+			return d.store.Hold(ctx, "poller "+string(name))
+		},
+	})
+}
+
+func (d *daemon) newFeishuAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
+	return feishu.New(feishu.Options{
+		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Reach: feishuFeatures(bot),
+		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
+	})
+}
+
+// feishuFeatures says which optional features the bot uses, since each needs permissions of its own in Feishu.
+func feishuFeatures(bot config.Bot) feishu.Reach {
+	readsGroupMessages := !bot.RequireMention || bot.GroupContext > 0
 	for _, c := range bot.Chats {
-		groupTalk = groupTalk || c.RequireMention != nil && !*c.RequireMention
+		if c.RequireMention != nil && !*c.RequireMention {
+			readsGroupMessages = true
+		}
 	}
-	return feishu.Reach{GroupTalk: groupTalk, Bots: len(bot.AllowBots) > 0, Departments: len(bot.AllowDepartments) > 0}
+	return feishu.Reach{GroupTalk: readsGroupMessages, Bots: len(bot.AllowBots) > 0, Departments: len(bot.AllowDepartments) > 0}
+}
+
+// newWebBot returns the bot behind the console's chats, which every daemon has. A chat's id begins with the name of its agent.
+func (d *daemon) newWebBot(cfg *config.Config) gateway.Bot {
+	agents := slices.Sorted(maps.Keys(cfg.Agents))
+	settings := bots.Config{
+		Agent: agents[0], Admins: []string{string(chat.Operator)}, GroupScope: "chat", Streaming: true, Language: "auto",
+	}
+	for _, name := range agents {
+		settings.Chats = append(settings.Chats, bots.ChatConfig{ID: name + ".*", Agent: name})
+	}
+	return gateway.Bot{Platform: "web", Config: settings, Adapter: d.web, OperatorOwned: true}
 }

@@ -16,52 +16,57 @@ import (
 	"gatewayd/internal/server/guard"
 )
 
-// A front is the daemon's HTTP side.
-type front struct {
+// httpServers holds the daemon's listeners, routers and HTTP servers.
+type httpServers struct {
 	token     string
 	main, ops net.Listener // ops is nil without http.ops_listen
 	routes    struct{ main, ops chi.Router }
 	servers   []*server.Server
 }
 
-// listen takes the ports, and answers nothing yet.
+// listen opens the ports. Requests wait there until [daemon.serveHTTP].
 func (d *daemon) listen() (err error) {
-	f, cfg := &d.front, d.config.HTTP
-	if f.token, err = server.Token(cfg, d.dataDir); err != nil {
+	h := &d.http
+	cfg := d.config.HTTP
+	h.token, err = server.Token(cfg, d.dataDir)
+	if err != nil {
 		return err
 	}
-	d.secrets.Keep(f.token)
-	if f.main, err = net.Listen("tcp", cfg.Listen); err != nil {
+	d.secrets.Keep(h.token)
+	h.main, err = net.Listen("tcp", cfg.Listen)
+	if err != nil {
 		return fmt.Errorf("http.listen: %w", err)
 	}
 	if cfg.OpsListen == "" {
 		return nil
 	}
-	if f.ops, err = net.Listen("tcp", cfg.OpsListen); err != nil {
-		return errors.Join(fmt.Errorf("http.ops_listen: %w", err), f.main.Close())
+	h.ops, err = net.Listen("tcp", cfg.OpsListen)
+	if err != nil {
+		return errors.Join(fmt.Errorf("http.ops_listen: %w", err), h.main.Close())
 	}
 	return nil
 }
 
-// abandon gives up ports that were never served.
-func (f *front) abandon() error {
-	if f.ops == nil {
-		return f.main.Close()
+// closeListeners closes the ports after a failed start, when no server owns them yet.
+func (h *httpServers) closeListeners() error {
+	if h.ops == nil {
+		return h.main.Close()
 	}
-	return errors.Join(f.main.Close(), f.ops.Close())
+	return errors.Join(h.main.Close(), h.ops.Close())
 }
 
 func (d *daemon) serveHTTP() {
-	f, cfg := &d.front, d.config.HTTP
-	f.routes.main, f.routes.ops = server.Routes(cfg, server.Parts{
+	h := &d.http
+	cfg := d.config.HTTP
+	h.routes.main, h.routes.ops = server.Routes(cfg, server.Parts{
 		Health: d.gateway, Webhooks: d.gateway, Metrics: d.metrics.registry, OAuth: d.desk,
-		Guard:       guard.New(f.token, cfg.PublicURL, d.metrics.registry),
+		Guard:       guard.New(h.token, cfg.PublicURL, d.metrics.registry),
 		API:         d.newAPI().Routes,
 		Completions: (&completions.Service{Started: time.Now(), Gateway: d.gateway, Log: d.log}).Routes,
 	})
-	f.servers = append(f.servers, server.Serve(f.main, f.routes.main, d.log))
-	if f.ops != nil {
-		f.servers = append(f.servers, server.Serve(f.ops, f.routes.ops, d.log))
+	h.servers = append(h.servers, server.Serve(h.main, h.routes.main, d.log))
+	if h.ops != nil {
+		h.servers = append(h.servers, server.Serve(h.ops, h.routes.ops, d.log))
 	}
 }
 
@@ -75,17 +80,17 @@ func (d *daemon) newAPI() *api.API {
 	}
 }
 
-// invite gives a person at a terminal the link that logs in. It holds the token, so it goes to no log.
-func (d *daemon) invite(out io.Writer) {
+// printLoginLink prints the console's login link if out is a terminal. The link holds the token, so it is never logged.
+func (d *daemon) printLoginLink(out io.Writer) {
 	if isTerminal(out) {
-		fmt.Fprintf(out, "Console: %s\n", server.LoginLink(d.config.HTTP, d.front.address(), d.front.token))
+		fmt.Fprintf(out, "Console: %s\n", server.LoginLink(d.config.HTTP, d.http.address(), d.http.token))
 	}
 }
 
-func (f *front) address() string { return f.main.Addr().String() }
+func (h *httpServers) address() string { return h.main.Addr().String() }
 
-func (f *front) shutdown(ctx context.Context) {
-	for _, s := range f.servers {
+func (h *httpServers) shutdown(ctx context.Context) {
+	for _, s := range h.servers {
 		s.Shutdown(ctx)
 	}
 }

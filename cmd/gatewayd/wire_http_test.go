@@ -43,7 +43,7 @@ func startRoutes(t *testing.T, httpSettings string) (main, ops chi.Router) {
 			t.Error(err)
 		}
 	})
-	return d.front.routes.main, d.front.routes.ops
+	return d.http.routes.main, d.http.routes.ops
 }
 
 // walk lists each "METHOD /path" of a router, sorted.
@@ -183,18 +183,18 @@ func TestBadRequestsAreRefusedWithAReason(t *testing.T) {
 
 func TestABotCannotTakeTheWebChatsName(t *testing.T) {
 	chdirToConfig(t, onlyAModel+"bots: {web: {app_id: cli_a, app_secret: secret}}\n")
-	if status, _, stderr := commandLine(t, "check"); status != 2 || !strings.Contains(stderr, "bots.web") {
+	if status, _, stderr := runCommand(t, "check"); status != 2 || !strings.Contains(stderr, "bots.web") {
 		t.Errorf("got %d, %s", status, stderr)
 	}
 }
 
-// A tab is a client that says when its stream has begun.
-type tab struct {
+// A streamRecorder records a response and reports when its stream has begun.
+type streamRecorder struct {
 	*httptest.ResponseRecorder
 	flushed func()
 }
 
-func (s tab) Flush() { s.flushed() }
+func (s streamRecorder) Flush() { s.flushed() }
 
 func TestStreamsAreLimitedAndClosedOnesMakeRoom(t *testing.T) {
 	const limit, events = 256, "/api/v1/chats/default.a/events"
@@ -206,10 +206,11 @@ func TestStreamsAreLimitedAndClosedOnesMakeRoom(t *testing.T) {
 			r := httptest.NewRequestWithContext(ctx, http.MethodGet, events, nil)
 			r.Header.Set("Authorization", "Bearer "+testToken)
 			opened.Add(1)
-			w := tab{httptest.NewRecorder(), sync.OnceFunc(opened.Done)}
+			w := streamRecorder{httptest.NewRecorder(), sync.OnceFunc(opened.Done)}
 			open.Go(func() {
 				defer w.Flush()
-				if router.ServeHTTP(w, r); w.Code != http.StatusOK {
+				router.ServeHTTP(w, r)
+				if w.Code != http.StatusOK {
 					t.Errorf("a stream within the limit got %d", w.Code)
 				}
 			})

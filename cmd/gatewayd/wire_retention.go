@@ -14,7 +14,7 @@ func (d *daemon) startSweeper(ctx context.Context) *retention.Sweeper {
 	}, retentionPolicy(d.config))
 }
 
-// workspaces is the folder under which conversations have their private ones.
+// workspaces returns the folder that holds the conversations' private workspaces.
 func (d *daemon) workspaces() string { return workspace.PrivateRoot(d.dataDir) }
 
 func retentionPolicy(cfg *config.Config) retention.Policy {

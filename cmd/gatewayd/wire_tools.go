@@ -10,9 +10,10 @@ import (
 	"gatewayd/internal/tools/webfetch"
 )
 
-// builtInTools makes the tools that are the same for every agent.
+// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but the one that manages connections.
 func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
-	byName, skills := map[string]tools.Tool{}, loadSkills(cfg)
+	byName := map[string]tools.Tool{}
+	skills := loadSkills(cfg)
 	for _, tool := range append(d.assistantTools(cfg, skills),
 		files.Read(), files.Write(), files.Edit(), files.List(), files.Search(), files.Send(),
 		shell.New(withSkills(cfg.Shell, skills), shell.Options{Hidden: cfg.PrivatePaths()}),
@@ -23,14 +24,14 @@ func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 	return byName
 }
 
-// newToolbox holds the tools that an agent lists, and no others.
+// newToolbox returns the tools that an agent lists, and no others.
 func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn map[string]tools.Tool) *tools.Box {
 	box := tools.BoxOptions{
 		Sources: []tools.Source{d.mcp.Source(settings.MCP)}, Approval: settings.Approval, Redact: d.secrets.String, Log: d.log,
 	}
 	servers := personalServers(cfg, settings.MCP)
 	manager := d.newConnections(cfg, servers, settings.ConnectionTimeout)
-	if len(servers) > 0 { // it costs a query for each listing
+	if len(servers) > 0 { // this source costs a query each time that the tools are listed
 		box.Sources = append(box.Sources, manager.Source())
 	}
 	for _, name := range settings.Tools {

@@ -10,11 +10,12 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// maxRunBytes is the text after which the next turn begins a new line, well within what replay reads.
-const maxRunBytes = 16 << 20
+// maxSegmentBytes is the amount of text after which the next turn begins a new segment.
+// It keeps a line well within what replay reads.
+const maxSegmentBytes = 16 << 20
 
-// An exportedRun is one line of an export.
-type exportedRun struct {
+// An exportedSegment is one line of an export: consecutive entries of one conversation.
+type exportedSegment struct {
 	ID       string            `json:"id"` // bot/conversation/first entry
 	Chat     chat.ChatID       `json:"chat"`
 	Thread   chat.ThreadID     `json:"thread,omitempty"`
@@ -42,35 +43,39 @@ type exportedFunction struct {
 	Arguments string `json:"arguments"`
 }
 
-// runsOf gives what happened, each thing once and in full. It is not the model's
-// view, in which summaries and the guardrail's notes would change what a replay finds.
-func runsOf(c store.Conversation, entries iter.Seq2[transcript.Entry, error], since time.Time) iter.Seq2[exportedRun, error] {
-	return func(yield func(exportedRun, error) bool) {
-		var run exportedRun
-		begun := since.IsZero()
+// segmentsOf splits a conversation into segments, which hold each message, tool call and result once and in full.
+// They lack the summaries and the guardrail's notes that the model saw, which would change what a replay finds.
+func segmentsOf(c store.Conversation, entries iter.Seq2[transcript.Entry, error], since time.Time) iter.Seq2[exportedSegment, error] {
+	return func(yield func(exportedSegment, error) bool) {
+		var segment exportedSegment
+		reachedSince := since.IsZero()
 		for e, err := range entries {
 			if err != nil {
-				yield(run, err)
+				yield(segment, err)
 				return
 			}
 			beginsTurn := e.ID == e.Turn
-			if run.Messages != nil && (e.Jump != nil || beginsTurn && run.bytes > maxRunBytes) {
-				if !yield(run, nil) {
+			beginsSegment := e.Jump != nil || (beginsTurn && segment.bytes > maxSegmentBytes)
+			if beginsSegment && segment.Messages != nil {
+				if !yield(segment, nil) {
 					return
 				}
-				run = exportedRun{}
+				segment = exportedSegment{}
 			}
-			if begun = begun || beginsTurn && !e.At.Before(since); begun {
-				run.add(c, e)
+			if beginsTurn && !e.At.Before(since) {
+				reachedSince = true
+			}
+			if reachedSince {
+				segment.add(c, e)
 			}
 		}
-		if run.Messages != nil {
-			yield(run, nil)
+		if segment.Messages != nil {
+			yield(segment, nil)
 		}
 	}
 }
 
-func (run *exportedRun) add(c store.Conversation, e transcript.Entry) {
+func (segment *exportedSegment) add(c store.Conversation, e transcript.Entry) {
 	var m exportedMessage
 	switch {
 	case e.User != nil && !e.User.Compress:
@@ -79,15 +84,19 @@ func (run *exportedRun) add(c store.Conversation, e transcript.Entry) {
 		m = exportedMessage{Role: transcript.RoleAssistant, Content: e.Assistant.Text}
 		for _, call := range e.Assistant.Calls {
 			m.ToolCalls = append(m.ToolCalls, exportedCall{call.ID, "function", exportedFunction{call.Name, call.Arguments}})
-			run.bytes += len(call.Arguments)
+			segment.bytes += len(call.Arguments)
 		}
 	case e.Result != nil:
 		m = exportedMessage{Role: transcript.RoleTool, Content: e.Result.Text, ToolCallID: e.Result.CallID}
 	default:
 		return
 	}
-	if run.Messages == nil {
-		run.ID, run.Chat, run.Thread, run.Started = fmt.Sprintf("%s/%d/%d", c.Key.Bot, c.ID, e.ID), c.Key.Chat, c.Key.Thread, e.At
+	if segment.Messages == nil {
+		segment.ID = fmt.Sprintf("%s/%d/%d", c.Key.Bot, c.ID, e.ID)
+		segment.Chat = c.Key.Chat
+		segment.Thread = c.Key.Thread
+		segment.Started = e.At
 	}
-	run.Messages, run.bytes = append(run.Messages, m), run.bytes+len(m.Content)
+	segment.Messages = append(segment.Messages, m)
+	segment.bytes += len(m.Content)
 }
