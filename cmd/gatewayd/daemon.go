@@ -27,14 +27,14 @@ type daemon struct {
 	secrets *redact.Redactor
 	metrics metrics
 
-	dataDir string // absolute
-	store   *store.Store
-	mcp     *mcp.Hub
-	desk    *accounts.Service
-	gateway *gateway.Gateway
-	sweeper *retention.Sweeper
-	http    httpServers
-	web     *web.Adapter
+	dataDir  string // absolute
+	store    *store.Store
+	mcp      *mcp.Hub
+	accounts *accounts.Service
+	gateway  *gateway.Gateway
+	sweeper  *retention.Sweeper
+	http     httpServers
+	web      *web.Adapter
 
 	// A reload replaces these, so only start, reload and stop may use them.
 	config   *config.Config
@@ -67,7 +67,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 		return err
 	}
 	d.web = web.New(web.Options{Board: d.store.WebChat(), Redact: d.secrets.String, Now: d.store.Now})
-	d.desk = d.newDesk(ctx)
+	d.accounts = d.newAccounts(ctx)
 	d.models = d.newModels(cfg)
 	d.mcp = mcp.Start(context.WithoutCancel(ctx), mcp.Options{
 		Servers: cfg.MCPServers, Log: d.log, Metrics: d.metrics.registry, Version: buildVersion(),
@@ -87,7 +87,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	}
 	d.gateway, err = gateway.Start(ctx, gateway.Options{
 		Config: cfg.Gateway, Store: d.store, Workspaces: d.workspaces(), Secrets: d.secrets,
-		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.desk,
+		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.accounts,
 	}, setup)
 	if err != nil {
 		return errors.Join(err, d.http.closeListeners())

@@ -72,7 +72,7 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 	}})
 }
 
-// runDiagnostics runs all of diagnostics concurrently and prints their findings in order, each as soon as it can.
+// runDiagnostics runs the diagnostics concurrently and prints their findings in order, each as soon as it can.
 // It returns an error if a finding needs a fix and is not minor.
 func runDiagnostics(ctx context.Context, out io.Writer, diagnostics []diagnostic, secrets *redact.Redactor) error {
 	var running sync.WaitGroup

@@ -10,18 +10,22 @@ import (
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/platforms/feishu"
+	"gatewayd/internal/platforms/feishu/account"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
+	"gatewayd/internal/tools/connect"
 )
 
 // A platformWiring holds the constructors of one chat platform.
 type platformWiring struct {
 	newAdapter func(d *daemon, name chat.BotID, bot config.Bot) chat.Adapter
+	// newAccountFlow makes the sign-in to a person's own account on the platform. It is nil if the platform has none.
+	newAccountFlow func(bot config.Bot, scopes []string) connect.Flow
 }
 
 // platformWirings has an entry for each value of a bot's platform setting.
 var platformWirings = map[string]platformWiring{
-	"feishu":   {newAdapter: (*daemon).newFeishuAdapter},
+	"feishu":   {newAdapter: (*daemon).newFeishuAdapter, newAccountFlow: newFeishuAccountFlow},
 	"slack":    {newAdapter: (*daemon).newSlackAdapter},
 	"telegram": {newAdapter: (*daemon).newTelegramAdapter},
 }
@@ -69,6 +73,10 @@ func (d *daemon) newFeishuAdapter(name chat.BotID, bot config.Bot) chat.Adapter 
 		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Reach: feishuFeatures(bot),
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 	})
+}
+
+func newFeishuAccountFlow(bot config.Bot, scopes []string) connect.Flow {
+	return account.NewFlow(bot.Feishu.App(), scopes)
 }
 
 // feishuFeatures says which optional features the bot uses, since each needs permissions of its own in Feishu.

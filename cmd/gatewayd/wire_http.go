@@ -59,7 +59,7 @@ func (d *daemon) serveHTTP() {
 	h := &d.http
 	cfg := d.config.HTTP
 	h.routes.main, h.routes.ops = server.Routes(cfg, server.Parts{
-		Health: d.gateway, Webhooks: d.gateway, Metrics: d.metrics.registry, OAuth: d.desk,
+		Health: d.gateway, Webhooks: d.gateway, Metrics: d.metrics.registry, OAuth: d.accounts,
 		Guard:       guard.New(h.token, cfg.PublicURL, d.metrics.registry),
 		API:         d.newAPI().Routes,
 		Completions: (&completions.Service{Started: time.Now(), Gateway: d.gateway, Log: d.log}).Routes,

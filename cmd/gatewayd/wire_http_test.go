@@ -27,8 +27,8 @@ const (
 	onlyAModel = "models: {main: {base_url: 'http://127.0.0.1:1/v1', name: never-asked}}\n"
 )
 
-// startRoutes runs a daemon that has no bot, and returns its routers.
-func startRoutes(t *testing.T, httpSettings string) (main, ops chi.Router) {
+// startDaemon runs a daemon that has no bot, until the test ends.
+func startDaemon(t *testing.T, httpSettings string) *daemon {
 	chdirToConfig(t, onlyAModel+"http: {listen: '127.0.0.1:0', token: "+testToken+httpSettings+"}\n")
 	cfg, err := config.Load(config.Source{})
 	if err != nil {
@@ -43,6 +43,12 @@ func startRoutes(t *testing.T, httpSettings string) (main, ops chi.Router) {
 			t.Error(err)
 		}
 	})
+	return d
+}
+
+// startRoutes runs a daemon that has no bot, and returns its routers.
+func startRoutes(t *testing.T, httpSettings string) (main, ops chi.Router) {
+	d := startDaemon(t, httpSettings)
 	return d.http.routes.main, d.http.routes.ops
 }
 

@@ -21,7 +21,7 @@ type Config struct {
 	SystemPrompt string `mapstructure:"system_prompt" verbatim:"true"`
 	// Workspace is shared by all of the agent's conversations. Empty gives each a private folder.
 	Workspace string   `mapstructure:"workspace"`
-	Tools     []string `mapstructure:"tools" oneof:"read_file write_file edit_file list_files search_files send_file shell web_fetch manage_connections memory search_history schedule skill"`
+	Tools     []string `mapstructure:"tools" format:"tool"`
 	MCP       []string `mapstructure:"mcp" ref:"mcp_servers"`
 	// Approval says, by a tool's name, whether its calls need approval, in place of the tool's own rule.
 	Approval map[string]string `mapstructure:"approval" oneof:"always never"`

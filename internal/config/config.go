@@ -98,6 +98,8 @@ type platformConfig interface {
 	Identity() (key, id string)
 }
 
+var _ = []platformConfig{Bot{}.Feishu, Bot{}.Slack, Bot{}.Telegram}
+
 // platformConfig returns the settings of the platform that the bot names.
 func (b Bot) platformConfig() platformConfig {
 	bot := reflect.ValueOf(b)
