@@ -171,7 +171,7 @@ func TestBadRequestsAreRefusedWithAReason(t *testing.T) {
 		{say, `{"id":"a","text":1}`, "", 400, "text cannot be a JSON number"},
 		{say, `{"id":"a/b","text":"hi"}`, "", 400, "id must be"},
 		{say, `{"id":"a","text":" "}`, "", 400, "text is empty"},
-		{say, fmt.Sprintf(`{"id":"a","text":"%s"}`, strings.Repeat("a", 1<<20)), "", 413, "text is over"},
+		{say, fmt.Sprintf(`{"id":"a","text":"%s"}`, strings.Repeat("a", 1<<20+1)), "", 413, "text is over"},
 		{say, strings.Repeat(" ", 2<<20+1), "", 413, "the body is over"},
 		{send, `{"bot":"web","chat":"default.a","text":"hi"}`, "", 400, "Idempotency-Key is required"},
 		{send, `{"bot":"x","chat":"c","text":"hi"}`, key, 404, "no such bot"},

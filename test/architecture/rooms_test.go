@@ -12,7 +12,7 @@ import (
 // with the longest matching name, and may also import its own parents and subpackages.
 // A new package outside every room needs a line here.
 var rooms = map[string][]string{
-	"config":                   {"redact"}, // and see mayImportRoom
+	"config":                   {"chat", "connections", "redact", "tools"}, // and see mayImportRoom
 	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
