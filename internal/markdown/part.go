@@ -44,7 +44,7 @@ func newSplitter(source string, limits Limits) *splitter {
 	for label, d := range s.byLabel {
 		d.size = limits.size("\n\n" + d.line)
 		if !limits.allows(d.size+d.size/2, 0) {
-			delete(s.byLabel, label) // it would crowd out the text that uses it
+			delete(s.byLabel, label) // the definition would leave too little room for the text that uses it
 		}
 	}
 	return s

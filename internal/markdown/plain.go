@@ -79,7 +79,7 @@ func (r plainRenderer) block(node ast.Node, separator string) string {
 		return r.verbatim(node)
 	case *ast.FencedCodeBlock:
 		if node.Info != nil && (node.Lines().Len() == 0 || len(node.Language(r.source)) < node.Info.Segment.Len()) {
-			// More than a language: a file name, or code begun on the fence's line.
+			// The info string is kept if it holds more than a language, such as a file name or the start of the code.
 			return strings.TrimSuffix(string(node.Info.Value(r.source))+"\n"+r.verbatim(node), "\n")
 		}
 		return r.verbatim(node)

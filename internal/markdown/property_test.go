@@ -95,7 +95,7 @@ func checkSplit(t rapid.TB, source string, limits Limits) []string {
 			t.Fatalf("%q has the bad part %q", source, part)
 		}
 	}
-	if !strings.Contains(source, "]:") { // definitions move
+	if !strings.Contains(source, "]:") { // Split moves link definitions, which changes the order of letters
 		rest := strings.Join(parts, "")
 		for _, r := range source {
 			if !unicode.IsLetter(r) {

@@ -168,7 +168,7 @@ func (s *splitter) placePieces(index int, b block, line string) {
 // placePiece writes as much of line as fits and returns the number of bytes written.
 func (s *splitter) placePiece(index int, b block, line string) int {
 	room := s.limits.MaxSize - s.part.size - s.overhead(b)
-	// The estimate leaves out an escape and the definitions that the piece needs.
+	// room ignores any escape and link definitions that the piece needs, so it shrinks until the piece fits.
 	for ; room > 0; room -= room/4 + 1 {
 		n := s.limits.cut(line, room, b.kind != code)
 		written := s.try(func() bool { return s.write(index, b, line[:n]) })

@@ -46,7 +46,7 @@ func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	c := newClient(a.client.config, executor.NewRenewable(executor.Options{}), a.metrics, false)
 	c.pool.Arm(ctx)
 	defer func() {
-		_ = c.pool.Shutdown(ctx) // it has no task left to wait for
+		_ = c.pool.Shutdown(ctx) // the pool is idle by now, so this cannot fail
 		c.http.CloseIdleConnections()
 	}()
 

@@ -44,7 +44,7 @@ type legacyAttachment struct {
 	Shared  bool            `json:"is_share"`
 	FromURL string          `json:"from_url"`
 	Channel string          `json:"channel_id"`
-	TS      json.RawMessage // a string if Shared
+	TS      json.RawMessage // a string if Shared is set; otherwise it may be a number
 	Author  string          `json:"author_id"`
 	Name    string          `json:"author_name"`
 	Files   []file

@@ -25,7 +25,7 @@ type previewState struct {
 	// Key identifies the preview's message. If that message was posted, it was after Since.
 	Key   string    `json:"key,omitempty"`
 	Since time.Time `json:"since,omitzero"`
-	TS    string    `json:"ts,omitempty"` // of that message, once known
+	TS    string    `json:"ts,omitempty"` // the ts of the preview's message, once known
 	// Reacted is the message that may carry the working emoji.
 	Reacted chat.MessageID `json:"reacted,omitempty"`
 }

@@ -21,7 +21,7 @@ const (
 	// sendTimeout is long because a send that times out is repeated, and may then show twice.
 	sendTimeout      = 45 * time.Second
 	transferTimeout  = 5 * time.Minute
-	maxResponseBytes = 32 << 20 // a hundred of the longest messages, each quoting another
+	maxResponseBytes = 32 << 20 // enough for a poll of a hundred of the longest messages, each quoting another
 )
 
 // method is a method of the Bot API. It is also a metric label.

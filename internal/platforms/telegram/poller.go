@@ -25,7 +25,7 @@ const (
 	confirmTimeout = 2 * time.Second
 )
 
-// poller fetches updates for one session. Telegram forgets an update only when a
+// poller fetches updates from one Connect until it stops receiving. Telegram forgets an update only when a
 // later poll's offset passes it, so that offset is the acknowledgement.
 type poller struct {
 	client   *client

@@ -48,7 +48,7 @@ type preview struct {
 	options chat.PreviewOptions
 	state   previewState
 
-	shown      *chat.Frame // without Elapsed
+	shown      *chat.Frame // the last frame shown, with Elapsed set to zero
 	plain      bool        // Telegram has rejected a frame's styles
 	pauseUntil time.Time
 	lastTyping time.Time

@@ -138,7 +138,7 @@ func (r *renderer) inline(node ast.Node, st style) {
 			r.out.add("\n", st)
 		}
 	case *ast.AutoLink:
-		// Telegram links an address by itself, unless a word joiner has broken it.
+		// Telegram links an address by itself, unless breakMentions has to put a word joiner into it.
 		label, target := string(node.Label(r.source)), string(node.URL(r.source))
 		if breakMentions(label) != label && isWebLink(target) {
 			st.link = target

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// partUnits leaves room in a message for a preview's status, or the note on a repeat.
+	// partUnits limits a part's text, and leaves room in the message for a preview's status, or the note on a repeat.
 	partUnits = maxUnits - 96
 	// minPartUnits is the size below which Markdown that renders too large is not cut again.
 	minPartUnits = 250

@@ -41,7 +41,7 @@ type Adapter struct {
 	readers readers
 
 	mu   sync.RWMutex // read-locked while the sink handles an event
-	sink chat.Sink    // nil unless it is receiving
+	sink chat.Sink    // nil unless the adapter is receiving
 }
 
 // New returns an adapter that is not yet connected.
@@ -81,7 +81,7 @@ func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa 
 	if a.sink == nil {
 		return "", executor.ErrShuttingDown
 	}
-	// The post comes first, so that no answer can precede it.
+	// The post is stored before the gateway gets the message, so that its answer cannot appear first.
 	post, err := a.options.Board.Add(ctx, in, chat.Post{Key: "said/" + id, ClientID: id, Text: a.options.Redact(text)}, nil, "")
 	if err != nil {
 		return "", err
