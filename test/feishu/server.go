@@ -18,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"gatewayd/test/emulation"
 )
 
 const tenantKey = "tenant_acceptance"
@@ -44,7 +46,7 @@ type Server struct {
 	departments map[string][]string // departments, by user name
 	parents     map[string]string   // by department
 	accounts    accounts
-	faults      []*Injection
+	faults      emulation.Faults[Fault]
 	rateLimits  bool
 	recent      map[string][]time.Time
 	calls       map[string]int
@@ -186,11 +188,11 @@ func (s *Server) serve(h handler) http.HandlerFunc {
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		result, refusal, fault := s.apply(h, &call{Request: r, body: body})
+		result, refusal, fault, injection := s.apply(h, &call{Request: r, body: body})
 		if fault.Kind == Hang {
 			select {
 			case <-r.Context().Done():
-			case <-fault.lifted:
+			case <-injection.Lifted():
 			}
 		}
 		if fault.Kind == Hang || fault.Kind == ResponseLost {
@@ -200,12 +202,13 @@ func (s *Server) serve(h handler) http.HandlerFunc {
 	}
 }
 
-func (s *Server) apply(h handler, c *call) (result any, refusal *apiError, fault Fault) {
+// apply counts a call and runs its handler, unless a fault takes its place. It also returns any fault that selects the call.
+func (s *Server) apply(h handler, c *call) (result any, refusal *apiError, fault Fault, injection *Injection) {
 	const maxRefusals = 200
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls[c.Pattern]++
-	fault = s.faultFor(c)
+	fault, injection = s.faults.Hit(func(f Fault) bool { return f.selects(c) })
 	refusal = fault.refusal()
 	if refusal == nil && fault.Kind != Hang {
 		result, refusal = h(c)
@@ -213,7 +216,7 @@ func (s *Server) apply(h handler, c *call) (result any, refusal *apiError, fault
 	if refusal != nil && len(s.refusals) < maxRefusals {
 		s.refusals = append(s.refusals, c.Method+" "+c.URL.Path+": "+refusal.String())
 	}
-	return result, refusal, fault
+	return result, refusal, fault, injection
 }
 
 func respond(w http.ResponseWriter, result any, refusal *apiError) {

@@ -3,11 +3,11 @@ package feishu
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms"
 	"gatewayd/internal/platforms/feishu/api"
 )
 
@@ -74,8 +74,8 @@ func (p *preview) Show(ctx context.Context, f chat.Frame) error {
 }
 
 func (p *preview) save(ctx context.Context, state previewState) error {
-	if err := p.options.Save(ctx, chat.PreviewState(encode(state))); err != nil {
-		return fmt.Errorf("save a preview's state: %w", err)
+	if err := platforms.SavePreviewState(ctx, p.options, state); err != nil {
+		return err
 	}
 	p.saved = state
 	return nil

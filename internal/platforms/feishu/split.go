@@ -12,6 +12,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 const (
@@ -50,13 +51,12 @@ func (f partFormat) stored() json.RawMessage {
 	return json.RawMessage(encode(f))
 }
 
-func decodeFormat(p chat.Part) (f partFormat, err error) {
-	if len(p.Platform) > 0 {
-		if err := json.Unmarshal(p.Platform, &f); err != nil {
-			return f, fmt.Errorf("decode a stored part: %w", err)
-		}
+func decodeFormat(p chat.Part) (partFormat, error) {
+	format, err := platforms.DecodeOptional[partFormat](p.Platform)
+	if err != nil {
+		return partFormat{}, fmt.Errorf("decode a stored part: %w", err)
 	}
-	return f, nil
+	return format, nil
 }
 
 // message returns the msg_type and content that show text in this format. It escapes

@@ -12,8 +12,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	"go.uber.org/zap"
@@ -146,14 +144,12 @@ func (c *Client) sendWithToken(op Operation, req *http.Request, read bodyReader)
 
 // send makes one request on the pool and records its outcome. The body of the response is in memory.
 func (c *Client) send(op Operation, req *http.Request, read bodyReader) (*http.Response, error) {
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	var trace platforms.ReachTrace
 	var resp *http.Response
 	err := c.pool.Do(req.Context(), func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, op.timeout())
 		defer cancel()
-		traced := req.WithContext(httptrace.WithClientTrace(ctx, trace))
-		resp, err = c.roundTrip(traced, read) //nolint:bodyclose // roundTrip has closed it
+		resp, err = c.roundTrip(req.WithContext(trace.Attach(ctx)), read) //nolint:bodyclose // roundTrip has closed it
 		return err
 	})
 	if err == nil {
@@ -161,7 +157,7 @@ func (c *Client) send(op Operation, req *http.Request, read bodyReader) (*http.R
 		c.breaker.recordSuccess(op)
 		return resp, nil
 	}
-	if !connected.Load() {
+	if !trace.Reached() {
 		err = &unsentError{err}
 	}
 	c.metrics.Called(string(op), platforms.Outcome(Classify(op, err).Reason))
