@@ -16,13 +16,13 @@ import (
 	"gatewayd/test/rig"
 )
 
-const patience = time.Minute
+const timeout = time.Minute
 
 var gatewayd rig.Target
 
 func TestMain(m *testing.M) { os.Exit(rig.RunTests(m, &gatewayd)) }
 
-// An installation is a gateway whose model repeats all that Alice has said, and the note in the workspace.
+// An installation is a gateway whose model repeats everything that Alice has said, and the file "note" in the workspace.
 type installation struct {
 	*rig.Rig
 	t    *testing.T
@@ -47,8 +47,9 @@ func (i *installation) must(err error) {
 
 func (i *installation) run(args ...string) {
 	i.t.Helper()
-	result, err := i.Run(patience, append(args, "--config", i.ConfigFile)...)
-	if i.must(err); result.Status != 0 {
+	result, err := i.Run(timeout, append(args, "--config", i.ConfigFile)...)
+	i.must(err)
+	if result.Status != 0 {
 		i.t.Fatalf("gatewayd %s: %+v", args[0], result)
 	}
 }
@@ -62,7 +63,7 @@ func (i *installation) serveAndRemember(word string) {
 	complete := func(m feishu.Message) bool {
 		return m.FromBot && !slices.ContainsFunc(i.said, func(word string) bool { return !strings.Contains(m.Text, word) })
 	}
-	if !i.dm.Wait(patience, func(messages []feishu.Message) bool { return slices.ContainsFunc(messages, complete) }) {
+	if !i.dm.Wait(timeout, func(messages []feishu.Message) bool { return slices.ContainsFunc(messages, complete) }) {
 		i.t.Fatalf("no answer has all of %v:\n%+v\n%s", i.said, i.dm.Messages(), i.LogTail())
 	}
 }
@@ -72,7 +73,7 @@ func (i *installation) loseAndRestore() {
 	i.t.Helper()
 	file := filepath.Join(i.t.TempDir(), "backup.tar.gz")
 	i.run("backup", file)
-	i.must(i.Stop(patience))
+	i.must(i.Stop(timeout))
 	i.must(os.RemoveAll(i.Dir))
 	i.must(os.Mkdir(i.Dir, 0o700))
 	i.must(exec.Command(needs.Program(i.t, "tar"), "-xzf", file, "-C", i.Dir).Run())
@@ -98,7 +99,7 @@ func TestConversationOutlivesRestoresAndMovesBetweenEngines(t *testing.T) {
 	i.serveAndRemember("apple")
 	i.loseAndRestore()
 	i.serveAndRemember("banana")
-	i.must(i.Stop(patience))
+	i.must(i.Stop(timeout))
 	i.moveTo(first)
 	i.serveAndRemember("cherry")
 	i.loseAndRestore()

@@ -72,7 +72,7 @@ func (s *Server) Restart(t testing.TB) {
 func (s *Server) Close() {
 	s.Stop()
 	if s.port != nil {
-		s.port.claim.Close()
+		s.port.lock.Close()
 	}
 	os.RemoveAll(s.dir)
 }
@@ -84,7 +84,7 @@ func Exec(t testing.TB, url, statements string) {
 }
 
 func execute(url, statements string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
@@ -109,17 +109,19 @@ func findPrograms(t testing.TB) string {
 }
 
 func (s *Server) create() (err error) {
-	if s.port, err = reservePort(); err != nil {
+	s.port, err = reservePort()
+	if err != nil {
 		return err
 	}
-	if s.dir, err = os.MkdirTemp("", "gatewayd-postgres-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "gatewayd-postgres-")
+	if err != nil {
 		return err
 	}
 	s.password = rand.Text()
 	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.password), 0o600); err != nil {
 		return err
 	}
-	if err := handOver(s.dir, filepath.Join(s.dir, "password")); err != nil {
+	if err := chownToServer(s.dir, filepath.Join(s.dir, "password")); err != nil {
 		return err
 	}
 	output, err := s.command("initdb", "--pgdata=data", "--username=gatewayd", "--pwfile=password",

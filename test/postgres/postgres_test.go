@@ -2,7 +2,7 @@ package postgres
 
 import "testing"
 
-func TestDatabasesAreApartAndOutliveARestart(t *testing.T) {
+func TestDatabasesAreSeparateAndSurviveARestart(t *testing.T) {
 	s := New(t)
 	first, second := s.Database(t), s.Database(t)
 	Exec(t, first, "CREATE TABLE kept (n INT)")

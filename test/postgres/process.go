@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	patience = 2 * time.Minute
-	// nobody is whom the server runs as under root, which PostgreSQL refuses to be.
+	timeout = 2 * time.Minute
+	// nobody is the user that the server runs as when the tests run as root, which PostgreSQL refuses.
 	nobody = 65534
 )
 
@@ -24,18 +24,24 @@ type process struct {
 	exited chan struct{}
 }
 
-func handOver(paths ...string) (err error) {
-	if os.Geteuid() == 0 {
-		for _, path := range paths {
-			err = errors.Join(err, os.Chown(path, nobody, nobody))
+// chownToServer gives files to the user that the server runs as.
+func chownToServer(paths ...string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	for _, path := range paths {
+		if err := os.Chown(path, nobody, nobody); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.programs, program), args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, []string{"LC_ALL=C"}, diesWithParent()
+	cmd.Dir = s.dir
+	cmd.Env = []string{"LC_ALL=C"}
+	cmd.SysProcAttr = diesWithParent()
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
@@ -48,23 +54,26 @@ func (s *Server) start() error {
 		return err
 	}
 	defer log.Close()
-	// Without fsync a commit still outlives the server, though not the machine.
+	// Without fsync, a commit still survives a crash of the server, though not one of the machine.
 	cmd := s.command("postgres", "-D", "data", "-p", fmt.Sprint(s.port.number), "--listen_addresses=127.0.0.1",
 		"--unix_socket_directories=", "--fsync=off", "--shared_buffers=32MB", "--max_connections=300")
 	cmd.Stdout, cmd.Stderr = log, log
-	if s.process, err = launch(cmd); err != nil {
+	s.process, err = startProcess(cmd)
+	if err != nil {
 		return err
 	}
-	if err := s.awaitAnswer(); err != nil {
-		said, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("PostgreSQL did not start: %w\n%s", err, said)
+	if err := s.awaitReady(); err != nil {
+		output, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("PostgreSQL did not start: %w\n%s", err, output)
 	}
 	return nil
 }
 
-// launch keeps a thread for the child, because the parent that a child dies with is a thread.
-func launch(cmd *exec.Cmd) (*process, error) {
-	started, exited := make(chan error), make(chan struct{})
+// startProcess runs cmd from a thread that it keeps until cmd exits, because Linux
+// sends the parent-death signal when the thread that started the child ends.
+func startProcess(cmd *exec.Cmd) (*process, error) {
+	started := make(chan error)
+	exited := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread() // or the thread would end, and with it any other child that it once started
@@ -78,8 +87,9 @@ func launch(cmd *exec.Cmd) (*process, error) {
 	return &process{cmd.Process, exited}, nil
 }
 
-func (s *Server) awaitAnswer() error {
-	for deadline := time.After(patience); ; {
+func (s *Server) awaitReady() error {
+	deadline := time.After(timeout)
+	for {
 		err := execute(s.url("postgres"), "SELECT 1")
 		if err == nil {
 			return nil
@@ -105,7 +115,7 @@ func (s *Server) stop() {
 // port is a TCP port that no other server takes, even while this one restarts.
 type port struct {
 	number int
-	claim  net.PacketConn // the UDP port of the same number, held as a lock
+	lock   net.PacketConn // the UDP port of the same number, held as a lock
 }
 
 // reservePort picks below the ephemeral range, where no outgoing connection takes the port.
@@ -113,14 +123,14 @@ func reservePort() (*port, error) {
 	for range 100 {
 		number := 12000 + rand.IntN(8000)
 		address := fmt.Sprint("127.0.0.1:", number)
-		claim, err := net.ListenPacket("udp", address)
+		lock, err := net.ListenPacket("udp", address)
 		if err != nil {
 			continue
 		}
 		if probe, err := net.Listen("tcp", address); err == nil {
-			return &port{number, claim}, probe.Close()
+			return &port{number, lock}, probe.Close()
 		}
-		claim.Close()
+		lock.Close()
 	}
 	return nil, errors.New("no free port")
 }
