@@ -4,39 +4,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"gatewayd/internal/store"
 )
 
-// A fault strikes at one step of a run. Steps are the commits and outside calls of all processes, counted from 1.
+// A fault is injected at one place in a run.
 type fault struct {
 	kind faultKind
-	step int
+	// at is the number of a point or, for a rollback, of a statement. Points are the commits and outside
+	// calls of all processes, and statements are those inside transactions. Both are counted from 1.
+	at int
 }
 
 type faultKind struct {
 	effect effect
-	after  bool // the step has taken effect
+	after  bool // the fault comes after the commit or call has taken effect
 }
 
 type effect string
 
 const (
-	crash   effect = "crash"
-	fail    effect = "fail"    // the step has no effect and says so
-	lose    effect = "lose"    // the step has its effect, and the response is lost
-	freeze  effect = "freeze"  // the process stands still until its leases have expired, and then goes on
-	restart effect = "restart" // an orderly one
+	crash    effect = "crash"
+	fail     effect = "fail"     // the commit or call has no effect, and returns an error
+	lose     effect = "lose"     // the commit or call has its effect, but returns an error
+	freeze   effect = "freeze"   // the process stops until its leases have expired, and then continues
+	restart  effect = "restart"  // the process shuts down in order, and another starts
+	rollback effect = "rollback" // one statement fails, and SQLite itself rolls back its transaction
 )
 
-var faultKinds = []faultKind{{crash, false}, {crash, true}, {fail, false}, {lose, true}, {freeze, false}, {freeze, true}, {restart, false}}
-
-func (f fault) String() string {
-	return fmt.Sprint(f.kind.effect, map[bool]string{false: " before ", true: " after "}[f.kind.after], f.step)
+// pointFaults are the kinds of fault that can be injected at a point.
+var pointFaults = []faultKind{
+	{crash, false}, {crash, true}, {fail, false}, {lose, true}, {freeze, false}, {freeze, true}, {restart, false},
 }
 
-const frozenFor = store.LeaseTerm + 2*time.Second
+func (f fault) String() string {
+	switch {
+	case f.kind.effect == rollback:
+		return fmt.Sprint("rollback at statement ", f.at)
+	case f.kind.after:
+		return fmt.Sprint(f.kind.effect, " after point ", f.at)
+	}
+	return fmt.Sprint(f.kind.effect, " before point ", f.at)
+}
+
+const freezeDuration = store.LeaseTerm + 2*time.Second
 
 var (
 	errDead   = errors.New("the process is dead")
@@ -44,82 +58,123 @@ var (
 	errLost   = errors.New("the response was lost")
 )
 
-// step does something that the world outside the process can see, and is where faults strike.
-// Given a refusal, do must have no effect and return it.
+// point calls do, which does something visible outside the process, and injects any fault planned for it.
+// If do is given an error, it must have no effect and return that error.
 //
-// Each step takes a little time, drawn from the seed, which so decides how goroutines interleave.
-func (p *process) step(what string, do func(refusal error) error) error {
-	p.world.takeAMoment()
-	if err := p.running(); err != nil {
+// Each point takes a short time drawn from the seed. That is how the seed decides the order in which goroutines run.
+func (p *process) point(what string, do func(injected error) error) error {
+	p.world.sleepRandomly()
+	if err := p.awaitRunning(); err != nil {
 		return err
 	}
-	kind := p.world.nextStep(p, what)
+	kind := p.world.nextPoint(p, what)
 	if !kind.after {
-		if err := p.suffer(kind.effect); errors.Is(err, errFailed) {
+		err := p.applyFault(kind.effect)
+		if errors.Is(err, errFailed) {
 			return do(err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
-	err := do(nil)
+	result := do(nil)
 	if kind.after {
-		if lost := p.suffer(kind.effect); lost != nil {
-			return lost
+		if err := p.applyFault(kind.effect); err != nil {
+			return err
 		}
 	}
-	if dead := p.running(); dead != nil {
-		return dead
+	if err := p.awaitRunning(); err != nil {
+		return err
 	}
-	return err
+	return result
 }
 
-func (p *process) suffer(e effect) error {
+func (p *process) applyFault(e effect) error {
 	switch e {
 	case fail:
 		return errFailed
 	case lose:
 		return errLost
 	case crash:
-		p.world.note(p, "is killed", func() { p.dead = true })
+		p.world.logAndChange(p, "is killed", func() { p.dead = true })
 		p.replace()
 	case freeze:
-		p.world.note(p, "is frozen", func() { p.thaws = time.Now().Add(frozenFor) })
+		p.world.logAndChange(p, "is frozen", func() { p.frozenUntil = time.Now().Add(freezeDuration) })
 	case restart:
 		p.replace()
 	}
-	return p.running()
+	return p.awaitRunning()
 }
 
-// running waits while the process is frozen.
-func (p *process) running() error {
+// awaitRunning waits while the process is frozen. It returns errDead if the process is dead.
+func (p *process) awaitRunning() error {
 	for {
 		p.world.mu.Lock()
-		dead, frozen := p.dead, time.Until(p.thaws)
+		dead := p.dead
+		frozenFor := time.Until(p.frozenUntil)
 		p.world.mu.Unlock()
 		if dead {
 			return errDead
-		} else if frozen <= 0 {
+		}
+		if frozenFor <= 0 {
 			return nil
 		}
-		time.Sleep(frozen)
+		time.Sleep(frozenFor)
 	}
 }
 
-// call is a step with nothing to undo.
+// call is the point of an outside call. A call that fails never runs do.
 func (p *process) call(what string, do func()) error {
-	return p.step(what, func(refusal error) error {
-		if refusal == nil {
+	return p.point(what, func(injected error) error {
+		if injected == nil {
 			do()
 		}
-		return refusal
+		return injected
 	})
 }
 
-// commit is the process's [store.Gate]. A transaction that is under way is past
-// cancelling, so one that was frozen reaches the database however late.
-func (p *process) commit(ctx context.Context, transact func(context.Context, error) error) error {
+// commit is the point of a transaction. A transaction that has begun cannot be
+// cancelled, so one that was frozen still reaches the database, however late.
+func (p *process) commit(ctx context.Context, run func(context.Context, error) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return p.step("commit", func(refusal error) error { return transact(context.WithoutCancel(ctx), refusal) })
+	return p.point("commit", func(injected error) error { return run(context.WithoutCancel(ctx), injected) })
+}
+
+// statement counts a statement of a transaction, and returns an error if a rollback is planned for it.
+func (p *process) statement(query string) error {
+	w := p.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ending {
+		return nil
+	}
+	w.counts["statements"]++
+	f := fault{kind: faultKind{effect: rollback}, at: w.counts["statements"]}
+	if !slices.Contains(w.plan.faults, f) {
+		return nil
+	}
+	w.counts[string(rollback)]++
+	w.logLocked(p, fmt.Sprint("FAULT: ", f, ": ", strings.Join(strings.Fields(query), " ")))
+	return errFailed
+}
+
+// nextPoint counts a point and returns the kind of fault planned for it, or the zero value.
+func (w *world) nextPoint(p *process, what string) faultKind {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ending {
+		return faultKind{}
+	}
+	w.counts["points"]++
+	w.logLocked(p, fmt.Sprint("point ", w.counts["points"], ": ", what))
+	for _, f := range w.plan.faults {
+		if f.kind.effect != rollback && f.at == w.counts["points"] {
+			w.counts[string(f.kind.effect)]++
+			w.logLocked(p, fmt.Sprint("FAULT: ", f))
+			return f.kind
+		}
+	}
+	return faultKind{}
 }

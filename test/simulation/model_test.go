@@ -10,17 +10,18 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/transcript"
 	strict "gatewayd/test/model"
 )
 
-const window = 3000
+const contextWindow = 3000
 
-// A model does what the story says for the latest request, and then names all that are unanswered.
+// A model makes the tool calls that the plan gives for the latest request, and then answers with the tags of all open requests.
 type model struct{ *process }
 
 func (model) Name() string         { return "main" }
-func (model) ContextWindow() int   { return window }
+func (model) ContextWindow() int   { return contextWindow }
 func (model) Sight(bool) llm.Sight { return llm.SendImages }
 
 func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript.Assistant, err error) {
@@ -28,20 +29,20 @@ func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript
 		return answer, err
 	}
 	w := m.world
-	size, err := w.examine(req)
+	size, err := w.validate(req)
 	if err != nil {
 		w.t.Errorf("an invalid request: %v\n%+v", err, req.Messages)
-	} else if size > window {
+	} else if size > contextWindow {
 		return answer, &llm.Error{Kind: llm.Overflow}
 	}
 	var thinking time.Duration
-	err = m.call("model", func() { answer, thinking = w.think(req) })
+	err = m.call("model", func() { answer, thinking = w.answer(req) })
 	switch {
 	case errors.Is(err, errDead):
 		return transcript.Assistant{}, err
 	case err != nil:
 		return transcript.Assistant{}, &llm.Error{Kind: llm.NoResponse}
-	case !sleep(ctx, thinking):
+	case !outbound.Sleep(ctx, thinking):
 		if errors.Is(context.Cause(ctx), llm.ErrInterrupted) {
 			w.count("interrupt")
 		}
@@ -52,8 +53,9 @@ func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript
 	return answer, nil
 }
 
-// examine returns a request's size, and what a provider would refuse in it or should never have been shown.
-func (w *world) examine(req llm.Request) (size int, err error) {
+// validate returns a request's size in tokens. It returns an error if a provider would refuse
+// the request, or if the request holds something that the model should never see.
+func (w *world) validate(req llm.Request) (size int, err error) {
 	var plain []strict.Message
 	chats := map[chat.ChatID]bool{}
 	for _, m := range req.Messages {
@@ -61,41 +63,45 @@ func (w *world) examine(req llm.Request) (size int, err error) {
 		for _, call := range m.Calls {
 			p.Calls = append(p.Calls, strict.ToolCall{ID: call.ID, Name: call.Name})
 		}
-		plain, size = append(plain, p), size+strict.CountTokens(m.Text)
+		plain = append(plain, p)
+		size += strict.CountTokens(m.Text)
 		if strings.Contains(m.Text, secret) {
 			return 0, errors.New("it holds the secret")
 		}
-		for _, name := range tokensIn(m.Text) {
-			if l, ok := w.lineOf(name); ok {
-				chats[l.chat] = true
+		for _, name := range tagsIn(m.Text) {
+			if planned, ok := w.messageOf(name); ok {
+				chats[planned.chat] = true
 			}
 		}
 	}
 	switch {
 	case len(chats) > 1:
-		return 0, errors.New("it holds talk from two chats")
+		return 0, errors.New("it holds messages from two chats")
 	case len(plain) == 0 || req.Messages[0].Role != transcript.RoleUser || req.Messages[len(plain)-1].Role == transcript.RoleAssistant:
 		return 0, errors.New("it must begin with a user and must not end with the assistant")
 	}
 	return size, strict.Validate(plain)
 }
 
-func (w *world) lineOf(name string) (l line, ok bool) {
+func (w *world) messageOf(name string) (planned plannedMessage, ok bool) {
 	if n, err := strconv.Atoi(strings.TrimPrefix(name, "Q")); err == nil {
-		return w.story.lines[n], true
+		return w.plan.messages[n], true
 	}
-	return l, false
+	return planned, false
 }
 
-func (w *world) think(req llm.Request) (answer transcript.Assistant, takes time.Duration) {
+// answer returns the model's answer to a request, and how long the model takes over it.
+func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time.Duration) {
 	if len(req.Tools) == 0 && !req.NoCalls {
 		return transcript.Assistant{Text: "They talked about stock."}, 200 * time.Millisecond
 	}
-	unanswered, rounds := []string{""}, 0
+	unanswered := []string{""}
+	rounds := 0
 	for _, m := range req.Messages {
-		switch named := tokensIn(m.Text); {
+		switch named := tagsIn(m.Text); {
 		case m.Role == transcript.RoleUser && named != nil:
-			unanswered, rounds = append(unanswered, named...), 0
+			unanswered = append(unanswered, named...)
+			rounds = 0
 		case len(m.Calls) > 0:
 			rounds++
 		case m.Role == transcript.RoleAssistant:
@@ -103,37 +109,29 @@ func (w *world) think(req llm.Request) (answer transcript.Assistant, takes time.
 		}
 	}
 	latest := unanswered[len(unanswered)-1]
-	l, _ := w.lineOf(latest)
-	if rounds >= len(l.rounds) || req.NoCalls {
-		n := w.nextSerial()
-		if answer.Text = fmt.Sprintf("Answer %d to%s", n, strings.Join(unanswered, " ")); l.twoParts {
+	planned, _ := w.messageOf(latest)
+	if rounds >= len(planned.rounds) || req.NoCalls {
+		n := w.nextNumber()
+		answer.Text = fmt.Sprintf("Answer %d to%s", n, strings.Join(unanswered, " "))
+		if planned.twoParts {
 			answer.Text += fmt.Sprintf("%sMore of answer %d: %s", partBreak, n, secret)
 		}
-		return answer, l.thinking
+		return answer, planned.thinking
 	}
-	for _, tool := range l.rounds[rounds] {
-		n := w.nextSerial()
+	for _, tool := range planned.rounds[rounds] {
+		n := w.nextNumber()
 		call := transcript.Call{ID: fmt.Sprint("c", n), Name: tool, Arguments: fmt.Sprintf(`{"for":%q,"call":"c%d"}`, latest, n)}
 		if tool == "schedule" {
 			call.Arguments = fmt.Sprintf(`{"action":"create","prompt":"R%d","in":"1s"}`, n)
 		}
 		answer.Calls = append(answer.Calls, call)
 	}
-	return answer, l.thinking
+	return answer, planned.thinking
 }
 
-func (w *world) nextSerial() int {
+func (w *world) nextNumber() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.serial++
-	return w.serial
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	w.lastNumber++
+	return w.lastNumber
 }

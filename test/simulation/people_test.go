@@ -12,40 +12,42 @@ import (
 // redeliverAfter is how long the platform waits for an acknowledgement.
 const redeliverAfter = time.Second
 
-func messageID(line int) chat.MessageID { return chat.MessageID(fmt.Sprint("m", line)) }
+func messageID(index int) chat.MessageID { return chat.MessageID(fmt.Sprint("m", index)) }
 
-// send has a person write the nth line.
+// send delivers the plan's nth message, as the platform would.
 func (w *world) send(n int) {
-	l := w.story.lines[n]
+	planned := w.plan.messages[n]
 	m := chat.Message{
-		ID: messageID(n), Chat: l.chat, Direct: l.chat != "group", Mentioned: true,
-		Sender: chat.Person{ID: l.sender}, Created: time.Now(), Text: l.text(n),
+		ID: messageID(n), Chat: planned.chat, Direct: planned.chat != "group", Mentioned: true,
+		Sender: chat.Person{ID: planned.sender}, Created: time.Now(), Text: planned.text(n),
 	}
 	accept := func(sink chat.Sink) error { return sink.Accept(context.Background(), m) }
-	w.note(nil, fmt.Sprintf("%s writes %s in %s: %.20s", l.sender, m.ID, l.chat, m.Text), func() { w.sent[n] = m.Created })
-	w.meanwhile(func() {
+	w.logAndChange(nil, fmt.Sprintf("%s writes %s in %s: %.20s", planned.sender, m.ID, planned.chat, m.Text), func() { w.sent[n] = m.Created })
+	w.spawn(func() {
 		if w.deliver(string(m.ID), accept) {
-			w.note(nil, string(m.ID)+" is acknowledged", func() { w.acked[n] = time.Now() })
+			w.logAndChange(nil, string(m.ID)+" is acknowledged", func() { w.acked[n] = time.Now() })
 		}
-		if l.twice {
+		if planned.redelivered {
 			w.deliver(string(m.ID), accept)
 		}
 	})
 }
 
-var callsIn = regexp.MustCompile(`"for": "Q(\d+)",\s+"call": "(\w+)"`)
+var cardArguments = regexp.MustCompile(`"for": "Q(\d+)",\s+"call": "(\w+)"`)
 
-// answerCard has people do what the story says about an approval.
+// answerCard presses the buttons of an approval card as the plan says.
 func (w *world) answerCard(part chat.Part, card chat.Card) {
 	var n int
-	found := callsIn.FindStringSubmatch(card.Text)
+	found := cardArguments.FindStringSubmatch(card.Text)
 	if _, err := fmt.Sscan(found[1], &n); err != nil {
 		panic(err)
 	}
 	press := func(person chat.UserID, button int) {
 		time.Sleep(100 * time.Millisecond)
-		w.note(nil, fmt.Sprint(person, " presses ", card.Buttons[button].Label), func() {
-			w.approved[found[2]] = w.approved[found[2]] || person == "alice" && button == 0
+		w.logAndChange(nil, fmt.Sprint(person, " presses ", card.Buttons[button].Label), func() {
+			if person == "alice" && button == 0 {
+				w.approved[found[2]] = true
+			}
 		})
 		w.deliver("a press", func(sink chat.Sink) error {
 			_, err := sink.Press(context.Background(), chat.Press{
@@ -54,9 +56,9 @@ func (w *world) answerCard(part chat.Part, card chat.Card) {
 			return err
 		})
 	}
-	switch w.story.lines[n].verdict {
+	switch w.plan.messages[n].approvalAction {
 	case approveTwice:
-		w.meanwhile(func() { press("alice", 0) })
+		w.spawn(func() { press("alice", 0) })
 		press("alice", 0)
 	case deny:
 		press("alice", 1)
@@ -67,13 +69,13 @@ func (w *world) answerCard(part chat.Part, card chat.Card) {
 	}
 }
 
-// deliver hands an event to one process after another until one acknowledges it in time.
+// deliver gives an event to a random connected process, again and again until one acknowledges it in time.
 func (w *world) deliver(what string, handle func(chat.Sink) error) (acknowledged bool) {
-	for !w.endless() {
+	for !w.exceededLimits() {
 		ack := make(chan struct{})
 		if p, sink := w.anyConnected(); p != nil {
-			w.meanwhile(func() {
-				if p.running() == nil && handle(sink) == nil {
+			w.spawn(func() {
+				if p.awaitRunning() == nil && handle(sink) == nil {
 					_ = p.call("acknowledge "+what, func() { close(ack) })
 				}
 			})

@@ -10,35 +10,39 @@ import (
 	"testing"
 )
 
-// Each bug is planted in a copy of a source file, which the compiler is given in its place.
-func TestPlantedBugsAreCaught(t *testing.T) {
-	for _, bug := range []struct{ name, file, right, wrong, complaint string }{{
-		name: "ack before commit", file: "gateway/admission/admission.go", complaint: lost,
-		right: `err = s.options.Store.Write(ctx, a.admit)`,
-		wrong: `later := *a; go s.options.Store.Write(ctx, later.admit)`,
-	}, {
-		name: "a fresh send key on retry", file: "gateway/outbox/deliver.go", complaint: twice,
-		right: `p = o.Parts[0]`,
-		wrong: `p = o.Parts[0]; p.Key += strings.Repeat("+", int(o.Epoch-1))`,
-	}, {
-		name: "no fence", file: "store/conversations.go", complaint: twice,
-		right: `WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
-		wrong: `WHERE id = $1 AND $2 = $2`,
-	}} {
-		t.Run(bug.name, func(t *testing.T) {
-			file, err := filepath.Abs("../../internal/" + bug.file)
-			must(t, err)
-			source, err := os.ReadFile(file)
-			if must(t, err); strings.Count(string(source), bug.right) != 1 {
-				t.Fatalf("%s no longer has exactly one %q: plant the bug anew", bug.file, bug.right)
-			}
-			planted, overlay := filepath.Join(t.TempDir(), "planted.go"), filepath.Join(t.TempDir(), "overlay.json")
-			replacements, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{file: planted}})
-			must(t, err)
-			must(t, os.WriteFile(planted, []byte(strings.Replace(string(source), bug.right, bug.wrong, 1)), 0o600))
-			must(t, os.WriteFile(overlay, replacements, 0o600))
+// A plantedBug replaces the text right, which must occur once in a file under internal/, with wrong.
+type plantedBug struct {
+	name      string
+	file      string
+	right     string
+	wrong     string
+	complaint string // what the simulation must report
+}
 
-			run := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", "^TestSeeds$", ".", "-seeds=2000", "-failures=8")
+var plantedBugs = []plantedBug{{
+	name: "ack before commit", file: "gateway/admission/admission.go", complaint: messageLost,
+	right: `err = s.options.Store.Write(ctx, a.admit)`,
+	wrong: `later := *a; go s.options.Store.Write(ctx, later.admit)`,
+}, {
+	name: "a fresh send key on retry", file: "gateway/outbox/deliver.go", complaint: happenedTwice,
+	right: `p = o.Parts[0]`,
+	wrong: `p = o.Parts[0]; p.Key += strings.Repeat("+", int(o.Epoch-1))`,
+}, {
+	name: "no fence", file: "store/conversations.go", complaint: happenedTwice,
+	right: `WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
+	wrong: `WHERE id = $1 AND $2 = $2`,
+}, {
+	// Every caller goes on after a failed statement, as if it ran them all inside errors.Join.
+	name: "statements after a failed one", file: "store/query.go", complaint: messageLost,
+	right: "if *q.failure == nil {\n\t\t*q.failure = run()\n\t}\n\treturn *q.failure",
+	wrong: "*q.failure = errors.Join(*q.failure, run())\n\treturn nil",
+}}
+
+func TestPlantedBugsAreCaught(t *testing.T) {
+	for _, bug := range plantedBugs {
+		t.Run(bug.name, func(t *testing.T) {
+			run := exec.CommandContext(t.Context(), "go", "test", "-overlay", bug.writeOverlay(t), "-vet=off",
+				"-run", "^TestSeeds$", ".", "-seeds=2000", "-failures=8")
 			run.Env = append(os.Environ(), "CGO_ENABLED=0")
 			output, _ := run.CombinedOutput() // it is meant to fail
 			seed := regexp.MustCompile(`SEED=\d+`).Find(output)
@@ -48,6 +52,25 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 			t.Logf("figure: caught with %s", seed)
 		})
 	}
+}
+
+// writeOverlay plants the bug in a copy of its file. It returns the path of an overlay that makes the compiler use the copy.
+func (bug plantedBug) writeOverlay(t *testing.T) string {
+	file, err := filepath.Abs("../../internal/" + bug.file)
+	must(t, err)
+	source, err := os.ReadFile(file)
+	must(t, err)
+	if strings.Count(string(source), bug.right) != 1 {
+		t.Fatalf("%s no longer has exactly one %q: plant the bug again", bug.file, bug.right)
+	}
+	planted := filepath.Join(t.TempDir(), "planted.go")
+	must(t, os.WriteFile(planted, []byte(strings.Replace(string(source), bug.right, bug.wrong, 1)), 0o600))
+
+	replacements, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{file: planted}})
+	must(t, err)
+	overlay := filepath.Join(t.TempDir(), "overlay.json")
+	must(t, os.WriteFile(overlay, replacements, 0o600))
+	return overlay
 }
 
 func must(t *testing.T, err error) {

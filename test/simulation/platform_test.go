@@ -13,68 +13,69 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// partBreak is where the platform cuts a reply.
+// partBreak marks where the platform splits a reply into parts.
 const partBreak = "¦"
 
-// A platform is what people see. Like Feishu, it shows each key once.
+// A platform holds what people see. Like Feishu, it shows a part only once however often its key is sent.
 type platform struct {
-	sent, acked []time.Time // by line
-	shown       []chat.Part
-	previews    map[chat.PreviewState]bool // whether each has been finished
-	approved    map[string]bool            // by call: an approver has pressed Approve
+	sent     []time.Time // by index in the plan
+	acked    []time.Time // likewise
+	shown    []chat.Part
+	previews map[chat.PreviewState]bool // whether each has been finished
+	approved map[string]bool            // by call: an approver has pressed Approve
 }
 
-func newPlatform(lines int) platform {
+func newPlatform(messages int) platform {
 	return platform{
-		sent: make([]time.Time, lines), acked: make([]time.Time, lines),
+		sent: make([]time.Time, messages), acked: make([]time.Time, messages),
 		previews: map[chat.PreviewState]bool{}, approved: map[string]bool{},
 	}
 }
 
-// extra is a part's Platform.
-type extra struct {
+// partData is what this adapter keeps in a part's Platform field.
+type partData struct {
 	Card     *chat.Card        `json:"card,omitempty"`
 	Finishes chat.PreviewState `json:"finishes,omitempty"`
 }
 
-func extraOf(part chat.Part) (e extra) {
-	_ = json.Unmarshal(part.Platform, &e) // a text has none
+func dataOf(part chat.Part) (e partData) {
+	_ = json.Unmarshal(part.Platform, &e) // a part without data gives the zero value
 	return e
 }
 
-// An adapter is one process's way to the platform.
+// An adapter connects one process to the platform.
 type adapter struct{ *process }
 
 func (a adapter) Connect(_ context.Context, sink chat.Sink) error {
-	a.world.note(a.process, "connects", func() { a.sink = sink })
+	a.world.logAndChange(a.process, "connects", func() { a.sink = sink })
 	return nil
 }
 
 func (a adapter) StopReceiving(context.Context) {
-	a.world.note(a.process, "takes no more events", func() { a.sink = nil })
+	a.world.logAndChange(a.process, "takes no more events", func() { a.sink = nil })
 }
 
 func (adapter) Disconnect(context.Context) error { return nil }
 func (adapter) Problems() []string               { return nil }
 
-func cut(text string) []string {
+func splitText(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, partBreak), func(part string) bool { return part == "" })
 }
 
 func (adapter) Split(r chat.Reply) (parts []chat.Part) {
-	add := func(part chat.Part, e extra) {
+	add := func(part chat.Part, e partData) {
 		part.Key, part.To = fmt.Sprint(r.Key, "/", len(parts)), r.To
 		part.Platform, _ = json.Marshal(e)
 		parts = append(parts, part)
 	}
 	if r.Preview != "" {
-		add(chat.Part{}, extra{Finishes: r.Preview})
+		add(chat.Part{}, partData{Finishes: r.Preview})
 	}
-	for _, text := range cut(r.Text) {
-		add(chat.Part{Text: text}, extra{})
+	for _, text := range splitText(r.Text) {
+		add(chat.Part{Text: text}, partData{})
 	}
 	if r.Card != nil {
-		add(chat.Part{Replaces: r.Replaces}, extra{Card: r.Card})
+		add(chat.Part{Replaces: r.Replaces}, partData{Card: r.Card})
 	}
 	return parts
 }
@@ -97,10 +98,10 @@ func (w *world) show(part chat.Part) {
 		return
 	}
 	w.shown = append(w.shown, part)
-	if e := extraOf(part); e.Finishes != "" {
+	if e := dataOf(part); e.Finishes != "" {
 		w.previews[e.Finishes] = true
 	} else if e.Card != nil && len(e.Card.Buttons) > 0 {
-		w.meanwhile(func() { w.answerCard(part, *e.Card) })
+		w.spawn(func() { w.answerCard(part, *e.Card) })
 	}
 }
 
@@ -108,11 +109,11 @@ func (a adapter) Preview(options chat.PreviewOptions) chat.Preview {
 	return &preview{process: a.process, options: options}
 }
 
-// A preview is put up once and then stays as it is.
+// A preview is shown once and never updated.
 type preview struct {
 	process *process
 	options chat.PreviewOptions
-	up      bool
+	shown   bool
 }
 
 func (v *preview) Show(ctx context.Context, _ chat.Frame) error {
@@ -123,7 +124,7 @@ func (v *preview) Show(ctx context.Context, _ chat.Frame) error {
 		}
 		v.options.State = state
 	}
-	if v.up {
+	if v.shown {
 		return nil
 	}
 	w := v.process.world
@@ -132,8 +133,8 @@ func (v *preview) Show(ctx context.Context, _ chat.Frame) error {
 		defer w.mu.Unlock()
 		if _, known := w.previews[v.options.State]; !known {
 			w.previews[v.options.State] = false
-			w.seen["preview"]++
+			w.counts["preview"]++
 		}
-		v.up = true
+		v.shown = true
 	})
 }

@@ -27,33 +27,35 @@ const (
 	secret = "sk-the-daemons-own-key"
 )
 
-// A process is one life of the daemon.
+// A process is one run of the daemon, from its start to its stop or crash.
 type process struct {
-	world   *world
-	name    string
-	gateway *gateway.Gateway
-	started chan struct{}
-	ending  sync.Once
+	world    *world
+	name     string
+	gateway  *gateway.Gateway
+	started  chan struct{}
+	stopOnce sync.Once
 
 	// These are guarded by the world's mutex.
-	sink  chat.Sink // nil while it takes no events
-	dead  bool
-	thaws time.Time
+	sink        chat.Sink // nil while it takes no events
+	dead        bool
+	frozenUntil time.Time
 }
 
 func (w *world) startProcess() {
 	p := &process{world: w, started: make(chan struct{})}
 	defer close(p.started)
 	w.mu.Lock()
-	p.name, w.processes = fmt.Sprint("p", len(w.processes)+1), append(w.processes, p)
-	db := w.db.WithFaults(store.Faults{Transaction: p.commit, Statement: func(string) error { return nil }})
+	w.processes = append(w.processes, p)
+	p.name = fmt.Sprint("p", len(w.processes))
+	db := w.db.WithFaults(store.Faults{Transaction: p.commit, Statement: p.statement})
 	w.mu.Unlock()
 
-	registry, secrets := prometheus.NewRegistry(), redact.New(secret)
+	registry := prometheus.NewRegistry()
+	secrets := redact.New(secret)
 	assistant := agent.New(agent.Options{
 		Name: "default", Models: func(string) agent.Model { return model{p} }, Metrics: agent.NewMetrics(registry),
 		Config: agent.Config{
-			Model: "main", BusyMode: w.story.busyMode, MaxIterations: 10, TurnTimeout: time.Hour, ApprovalTimeout: 3 * time.Second,
+			Model: "main", BusyMode: w.plan.busyMode, MaxIterations: 10, TurnTimeout: time.Hour, ApprovalTimeout: 3 * time.Second,
 			Tools: []string{schedule.Name}, Guardrails: guardrails.Defaults(),
 			Compression: compressor.Config{Threshold: 0.5, Timeout: time.Minute, MaxPerTurn: 8},
 		},
@@ -75,25 +77,25 @@ func (w *world) startProcess() {
 	}
 }
 
-// stop drains the process, unless it is dead: then nothing that it does on its way out has any effect.
+// stop shuts the process down. A dead one does not drain, and nothing that it still does has any effect.
 func (p *process) stop() {
 	<-p.started
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	if p.running() != nil {
+	if p.awaitRunning() != nil {
 		cancel()
 	}
 	p.gateway.Shutdown(ctx)
-	p.world.note(p, "is gone", func() { p.dead = true })
+	p.world.logAndChange(p, "is gone", func() { p.dead = true })
 }
 
-// replace does what a service manager would.
+// replace stops the process and starts another, as a service manager would.
 func (p *process) replace() {
-	p.ending.Do(func() {
+	p.stopOnce.Do(func() {
 		w := p.world
-		w.meanwhile(func() {
+		w.spawn(func() {
 			p.stop()
-			if !w.story.shared {
+			if !w.plan.shared {
 				w.reopen()
 			}
 			w.startProcess()
@@ -101,6 +103,7 @@ func (p *process) replace() {
 	})
 }
 
+// reopen opens the database anew, as a starting process does on SQLite.
 func (w *world) reopen() {
 	if w.db != nil {
 		if err := w.db.Close(); err != nil {
@@ -118,10 +121,11 @@ func (w *world) reopen() {
 
 // logCore puts the process's warnings in the trace.
 func (p *process) logCore() zapcore.Core {
-	return zapcore.NewCore(zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", SkipLineEnding: true}), zapcore.AddSync(p), zap.WarnLevel)
+	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", SkipLineEnding: true})
+	return zapcore.NewCore(encoder, zapcore.AddSync(p), zap.WarnLevel)
 }
 
-func (p *process) Write(line []byte) (int, error) {
-	p.world.note(p, "logs: "+string(line), nil)
-	return len(line), nil
+func (p *process) Write(entry []byte) (int, error) {
+	p.world.logAndChange(p, "logs: "+string(entry), nil)
+	return len(entry), nil
 }

@@ -12,32 +12,32 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// These begin the complaints that planted bugs must draw.
+// These begin the error messages that the planted bugs must cause.
 const (
-	lost  = "a message was lost"
-	twice = "something happened twice"
+	messageLost   = "a message was lost"
+	happenedTwice = "something happened twice"
 )
 
-// A record is what is left of one chat: what the store holds, and what people were shown.
-type record struct {
+// A chatRecord is the outcome in one chat: what the store holds, and what people were shown.
+type chatRecord struct {
 	*world
-	items   map[int]store.InboxItem // by line
+	items   map[int]store.InboxItem // by index in the plan
 	entries []transcript.Entry
 	texts   []chat.Part
 }
 
 func (w *world) checkPromises() {
-	records := map[chat.ChatID]*record{}
-	for n, l := range w.story.lines {
+	records := map[chat.ChatID]*chatRecord{}
+	for n, planned := range w.plan.messages {
 		item, err := w.db.Read(w.t.Context()).Item(bot, messageID(n))
-		if err != nil || item.State != store.Done && item.State != store.Cancelled {
-			w.t.Errorf("%s: %s is %q (%v)", lost, messageID(n), item.State, err)
+		if err != nil || (item.State != store.Done && item.State != store.Cancelled) {
+			w.t.Errorf("%s: %s is %q (%v)", messageLost, messageID(n), item.State, err)
 			continue
 		}
-		if records[l.chat] == nil {
-			records[l.chat] = w.recordOf(l.chat, item.Conversation)
+		if records[planned.chat] == nil {
+			records[planned.chat] = w.recordOf(planned.chat, item.Conversation)
 		}
-		records[l.chat].items[n] = item
+		records[planned.chat].items[n] = item
 	}
 	for _, r := range records {
 		r.checkEachRequestHadOneTurn()
@@ -48,8 +48,9 @@ func (w *world) checkPromises() {
 	w.checkNothingIsLeft()
 }
 
-func (w *world) recordOf(in chat.ChatID, conversation int64) *record {
-	r, q := &record{world: w, items: map[int]store.InboxItem{}}, w.db.Read(w.t.Context())
+func (w *world) recordOf(in chat.ChatID, conversation int64) *chatRecord {
+	r := &chatRecord{world: w, items: map[int]store.InboxItem{}}
+	q := w.db.Read(w.t.Context())
 	c, err := q.Conversation(conversation)
 	for err == nil && len(r.entries) < int(c.LastEntry) {
 		var page []transcript.Entry
@@ -69,10 +70,10 @@ func (w *world) recordOf(in chat.ChatID, conversation int64) *record {
 	return r
 }
 
-// asked returns the entries in which a request or a reminder was put to the model, other than again by /retry.
-func (r *record) asked(name string) (found []transcript.Entry) {
+// requestEntries returns the entries that gave the model the request or reminder with this tag. It leaves out repeats by /retry.
+func (r *chatRecord) requestEntries(name string) (found []transcript.Entry) {
 	for _, e := range r.entries {
-		if e.User == nil || !slices.Contains(tokensIn(e.User.Text), name) {
+		if e.User == nil || !slices.Contains(tagsIn(e.User.Text), name) {
 			continue
 		}
 		if before := r.entries[max(e.Turn-2, 0)].Jump; found == nil || before == nil || before.Reason != "retry" {
@@ -82,121 +83,131 @@ func (r *record) asked(name string) (found []transcript.Entry) {
 	return found
 }
 
-func (r *record) countShown(text string) (n int) {
+func (r *chatRecord) countShown(text string) (n int) {
 	for _, part := range r.texts {
 		n += strings.Count(part.Text, text)
 	}
 	return n
 }
 
-func (r *record) checkEachRequestHadOneTurn() {
+func (r *chatRecord) checkEachRequestHadOneTurn() {
 	toldOfCancelling := r.countShown("that I cancelled") > 0
 	for n, item := range r.items {
-		switch turns := len(r.asked(token(n))); {
+		switch turns := len(r.requestEntries(requestTag(n))); {
 		case item.State == store.Cancelled && (turns > 0 || !toldOfCancelling):
-			r.t.Errorf("%s: %s was cancelled, yet it had %d turns or nobody was told", lost, token(n), turns)
+			r.t.Errorf("%s: %s was cancelled, yet it had %d turns or nobody was told", messageLost, requestTag(n), turns)
 		case turns > 1:
-			r.t.Errorf("%s: %s had %d turns", twice, token(n), turns)
-		case turns == 0 && item.State == store.Done && r.story.lines[n].isRequest():
-			r.t.Errorf("%s: %s had no turn", lost, token(n))
+			r.t.Errorf("%s: %s had %d turns", happenedTwice, requestTag(n), turns)
+		case turns == 0 && item.State == store.Done && r.plan.messages[n].isRequest():
+			r.t.Errorf("%s: %s had no turn", messageLost, requestTag(n))
 		}
 	}
 	for _, e := range r.entries {
 		if e.Result != nil && strings.HasPrefix(e.Result.Text, "Created") {
-			r.seen["reminder"]++
-			if fired := len(r.asked("R" + e.Result.CallID[1:])); fired > 1 || fired == 0 && !toldOfCancelling {
+			r.counts["reminder"]++
+			if fired := len(r.requestEntries("R" + e.Result.CallID[1:])); fired > 1 || (fired == 0 && !toldOfCancelling) {
 				r.t.Errorf("the reminder of the call %s fired %d times", e.Result.CallID, fired)
 			}
 		}
 	}
 }
 
-// checkOrder holds that a person's request comes after any that had been acknowledged
-// when they wrote it, unless they had asked for that one to wait.
-func (r *record) checkOrder() {
+// checkOrder checks that a person's request reached the model after their earlier, acknowledged ones.
+// A request sent with /queue may be overtaken by one sent without.
+func (r *chatRecord) checkOrder() {
 	for earlier, first := range r.items {
 		for later, second := range r.items {
-			a, b := r.asked(token(earlier)), r.asked(token(later))
-			if a != nil && b != nil && r.acked[earlier].Before(r.sent[later]) && a[0].ID > b[0].ID &&
-				first.Message.Sender == second.Message.Sender && (first.Mode != store.Queue || second.Mode == store.Queue) {
-				r.t.Errorf("%s overtook %s", token(later), token(earlier))
+			a := r.requestEntries(requestTag(earlier))
+			b := r.requestEntries(requestTag(later))
+			if a == nil || b == nil || first.Message.Sender != second.Message.Sender {
+				continue
+			}
+			mayBeOvertaken := first.Mode == store.Queue && second.Mode != store.Queue
+			if r.acked[earlier].Before(r.sent[later]) && a[0].ID > b[0].ID && !mayBeOvertaken {
+				r.t.Errorf("%s overtook %s", requestTag(later), requestTag(earlier))
 			}
 		}
 	}
 }
 
-// checkWhatWasShown accounts for every text in the chat: the turns' endings
-// in their order, one answer to each command, and nothing else but asides.
-func (r *record) checkWhatWasShown() {
-	due, owed := r.endings(), map[chat.MessageID]bool{}
+// checkWhatWasShown checks that the chat shows each turn's reply in order, one answer
+// to each command, and otherwise only notices about queueing and schedules.
+func (r *chatRecord) checkWhatWasShown() {
+	expected := r.checkTurnEndings()
+	unansweredCommands := map[chat.MessageID]bool{}
 	for n, item := range r.items {
-		if item.State == store.Done && (item.Reason == "" || item.Reason == "command") { // and not by a turn
-			owed[messageID(n)] = true
+		if item.State == store.Done && (item.Reason == "" || item.Reason == "command") { // a command, which no turn answers
+			unansweredCommands[messageID(n)] = true
 		}
 	}
 	for _, part := range r.texts {
 		switch {
-		case len(due) > 0 && part.Text == due[0]:
-			due = due[1:]
+		case len(expected) > 0 && part.Text == expected[0]:
+			expected = expected[1:]
 		case strings.HasPrefix(part.Text, "I will get to this"), strings.HasPrefix(part.Text, "Your schedule"):
-		case owed[part.To.ReplyTo]:
-			delete(owed, part.To.ReplyTo)
+		case unansweredCommands[part.To.ReplyTo]:
+			delete(unansweredCommands, part.To.ReplyTo)
 		default:
-			r.t.Errorf("%s, or out of order: %q", twice, part.Text)
+			r.t.Errorf("%s, or out of order: %q", happenedTwice, part.Text)
 		}
 	}
-	if len(due)+len(owed) > 0 {
-		r.t.Errorf("%s: never shown were %q and the answers to %q", lost, due, slices.Sorted(maps.Keys(owed)))
+	if len(expected)+len(unansweredCommands) > 0 {
+		r.t.Errorf("%s: never shown were %q and the answers to %q", messageLost, expected, slices.Sorted(maps.Keys(unansweredCommands)))
 	}
 }
 
-// endings checks that each turn ended once and answered its requests, and returns what people are to be shown of that.
-func (r *record) endings() (due []string) {
+// checkTurnEndings checks that each turn ended once and answered its requests. It returns the texts that the chat should show for them.
+func (r *chatRecord) checkTurnEndings() (expected []string) {
 	stopped := 0
 	for _, turn := range transcript.Turns(r.entries) {
-		ends := slices.IndexFunc(turn, func(e transcript.Entry) bool { return e.End != nil })
+		endIndex := slices.IndexFunc(turn, func(e transcript.Entry) bool { return e.End != nil })
 		if turn[0].Turn == 0 {
 			continue
-		} else if ends != len(turn)-1 {
-			r.t.Errorf("%s, or never: the turn %d has its end at %d of %d entries", twice, turn[0].Turn, ends, len(turn))
+		}
+		if endIndex != len(turn)-1 {
+			r.t.Errorf("%s, or never: the turn %d has its end at %d of %d entries", happenedTwice, turn[0].Turn, endIndex, len(turn))
 			continue
 		}
-		end, answer := turn[ends].End, ""
-		if last := turn[ends-1].Assistant; last != nil && last.Calls == nil {
+		end := turn[endIndex].End
+		answer := ""
+		if last := turn[endIndex-1].Assistant; last != nil && last.Calls == nil {
 			answer = last.Text
 		}
-		r.seen["turn "+string(end.Outcome)]++
+		r.counts["turn "+string(end.Outcome)]++
 		for _, request := range turn.Requests() {
-			if name := tokensIn(request.Text); end.Outcome == transcript.Answered && !slices.Contains(tokensIn(cut(answer)[0]), name[0]) {
-				r.t.Errorf("%s: %q does not answer %s", lost, answer, name[0])
+			name := tagsIn(request.Text)
+			if end.Outcome == transcript.Answered && !slices.Contains(tagsIn(splitText(answer)[0]), name[0]) {
+				r.t.Errorf("%s: %q does not answer %s", messageLost, answer, name[0])
 			}
 		}
-		parts := cut(i18n.Paragraphs(answer, end.Notice))
-		if due = append(due, parts...); end.Outcome == transcript.Stopped {
+		parts := splitText(i18n.Paragraphs(answer, end.Notice))
+		expected = append(expected, parts...)
+		if end.Outcome == transcript.Stopped {
 			stopped++
 		} else if len(parts) == 0 {
-			r.t.Errorf("%s: the turn %d ended as %s in silence", lost, turn[0].Turn, end.Outcome)
+			r.t.Errorf("%s: the turn %d ended as %s in silence", messageLost, turn[0].Turn, end.Outcome)
 		}
 	}
 	if told := r.countShown("Stopped: "); told != stopped {
 		r.t.Errorf("%d turns were stopped, and people were told of %d", stopped, told)
 	}
-	return due
+	return expected
 }
 
-// checkTools holds the transcript against what ran. The tools themselves object to running twice or unapproved.
-func (r *record) checkTools() {
+// checkTools compares the transcript with the calls that ran. The tools themselves report running twice or without approval.
+func (r *chatRecord) checkTools() {
 	for _, e := range r.entries {
 		switch result := e.Result; {
 		case e.Summary != nil:
-			r.seen["summary"]++
+			r.counts["summary"]++
 		case e.Intent != nil && e.Intent.ApprovedBy != "":
-			r.seen["approved"]++
+			r.counts["approved"]++
 		case result == nil:
 		case result.Text == transcript.OutcomeUnknown:
-			r.seen["outcome unknown"]++
+			r.counts["outcome unknown"]++
 		case result.Denied:
-			if r.seen["denied"]++; r.runs[result.CallID] > 0 {
+			r.counts["denied"]++
+			if r.runs[result.CallID] > 0 {
 				r.t.Errorf("the call %s ran, and the model was told that it did not", result.CallID)
 			}
 		}
@@ -212,7 +223,7 @@ func (w *world) checkNoSecret(things ...any) {
 func (w *world) checkNothingIsLeft() {
 	q := w.db.Read(w.t.Context())
 	if open, err := q.CountOpen(bot); open > 0 || err != nil {
-		w.t.Errorf("%s: %d are still open (%v)", lost, open, err)
+		w.t.Errorf("%s: %d are still open (%v)", messageLost, open, err)
 	}
 	for _, backlog := range []func() ([]store.Backlog, error){q.Unsent, q.Undelivered} {
 		if left, err := backlog(); len(left) > 0 || err != nil {
@@ -224,7 +235,7 @@ func (w *world) checkNothingIsLeft() {
 	}
 	for _, part := range w.shown {
 		replaces := func(other chat.Part) bool { return other.Edits == chat.MessageID(part.Key) }
-		if card := extraOf(part).Card; card != nil && len(card.Buttons) > 0 && !slices.ContainsFunc(w.shown, replaces) {
+		if card := dataOf(part).Card; card != nil && len(card.Buttons) > 0 && !slices.ContainsFunc(w.shown, replaces) {
 			w.t.Errorf("the card %s is left with its buttons", part.Key)
 		}
 	}

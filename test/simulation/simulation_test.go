@@ -1,5 +1,5 @@
 // Package simulation runs the real gateway, agent and store on fake time between
-// a fake platform and a fake model, breaks them at any commit or outside call,
+// a fake platform and a fake model, injects faults at any commit, statement or outside call,
 // and then checks the promises of docs/architecture.md.
 package simulation
 
@@ -22,23 +22,24 @@ import (
 var (
 	seeds     = flag.Uint64("seeds", 200, "how many seeds to run")
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	lasting   = flag.Duration("for", 0, "run seeds for this long, however many that is")
+	duration  = flag.Duration("for", 0, "run seeds for this long, however many that is")
 	failures  = flag.Uint64("failures", 1, "stop after this many seeds have failed")
 )
 
-// scratch holds the runs' folders, and in "empty" a database to copy.
-var scratch string
+// tempDir holds a folder for each run, and in "empty" a new database for each run to copy.
+var tempDir string
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("/dev/shm", "simulation"); err != nil { // where a sync costs nothing
-		scratch, err = os.MkdirTemp("", "simulation")
+	tempDir, err = os.MkdirTemp("/dev/shm", "simulation") // in memory, where a sync costs nothing
+	if err != nil {
+		tempDir, err = os.MkdirTemp("", "simulation")
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(scratch)
-	empty, err := store.Open(context.Background(), scratch+"/empty", store.Config{})
+	defer os.RemoveAll(tempDir)
+	empty, err := store.Open(context.Background(), tempDir+"/empty", store.Config{})
 	if err == nil {
 		err = empty.Close()
 	}
@@ -50,14 +51,20 @@ func TestMain(m *testing.M) {
 
 func TestSeeds(t *testing.T) {
 	var begun, failed atomic.Uint64
-	total, until := tally{}, time.Now().Add(*lasting)
+	var total totals
+	until := time.Now().Add(*duration)
 	onEveryCore(func() bool {
 		n := begun.Add(1)
-		if failed.Load() >= *failures || *lasting == 0 && n > *seeds || *lasting > 0 && time.Now().After(until) {
+		done := n > *seeds
+		if *duration > 0 {
+			done = time.Now().After(until)
+		}
+		if done || failed.Load() >= *failures {
 			return false
 		}
 		seed := *firstSeed + n - 1
-		if !t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { total.add(simulate(t, drawStory(seed))) }) {
+		passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { total.add(simulate(t, randomPlan(seed))) })
+		if !passed {
 			failed.Add(1)
 			t.Logf("to run it again: make simulate SEED=%d SEEDS=1", seed)
 		}
@@ -65,59 +72,83 @@ func TestSeeds(t *testing.T) {
 	})
 	fmt.Printf("figure: from seed %d: %v\n", *firstSeed, &total)
 	if total.counts["runs"] >= 200 {
-		total.mustHave(t, "crash", "fail", "lose", "freeze", "restart",
+		total.mustHave(t, "crash", "fail", "lose", "freeze", "restart", "rollback",
 			"redelivery", "interrupt", "summary", "approved", "denied", "outcome unknown", "reminder", "preview", "turn stopped")
 	}
 }
 
-// A frozen process set a reminder that its successor had already set, fired and removed.
+// A process may freeze inside the schedule tool, and resume after its successor has created, fired and
+// removed the reminder. It must not create the reminder again.
 func TestAToolThatWakesLateHasNoEffect(t *testing.T) {
-	s := story{busyMode: "interrupt", shared: true, lines: []line{{chat: "alice", sender: "alice", rounds: [][]string{{"schedule"}}}}}
-	for step := range simulate(t, s)["steps"] {
-		s.faults = []fault{{kind: faultKind{effect: freeze}, step: step + 1}}
+	s := plan{busyMode: "interrupt", shared: true, messages: []plannedMessage{{chat: "alice", sender: "alice", rounds: [][]string{{"schedule"}}}}}
+	for i := range simulate(t, s)["points"] {
+		s.faults = []fault{{kind: faultKind{effect: freeze}, at: i + 1}}
 		simulate(t, s)
 	}
 }
 
 func TestEachFaultAtEveryPoint(t *testing.T) {
-	var clean tally
-	clean.add(simulate(t, fixedStory()))
+	var clean totals
+	clean.add(simulate(t, fixedPlan()))
 	clean.mustHave(t, "interrupt", "summary", "approved", "reminder", "preview", "turn stopped")
 
+	var faults []fault
+	for i := range clean.counts["points"] {
+		for _, kind := range pointFaults {
+			faults = append(faults, fault{kind: kind, at: i + 1})
+		}
+	}
+	fmt.Printf("figure: %d points: %v\n", clean.counts["points"], simulateEach(t, faults))
+}
+
+func TestRollbackAtEveryStatement(t *testing.T) {
+	var faults []fault
+	for i := range simulate(t, fixedPlan())["statements"] {
+		faults = append(faults, fault{kind: faultKind{effect: rollback}, at: i + 1})
+	}
+	total := simulateEach(t, faults)
+	total.mustHave(t, "rollback")
+	fmt.Printf("figure: %d statements: %v\n", len(faults), total)
+}
+
+// simulateEach runs the fixed plan once with each of the faults, and stops at the first run that fails.
+func simulateEach(t *testing.T, faults []fault) *totals {
 	var next atomic.Int64
-	var total tally
+	var total totals
 	onEveryCore(func() bool {
 		n := int(next.Add(1) - 1)
-		f := fault{kind: faultKinds[n%len(faultKinds)], step: n/len(faultKinds) + 1}
-		if f.step > clean.counts["steps"] || t.Failed() {
+		if n >= len(faults) || t.Failed() {
 			return false
 		}
-		s := fixedStory()
+		f := faults[n]
+		s := fixedPlan()
 		s.faults = []fault{f}
 		s.shared = f.kind.effect == freeze // so that another process takes over
 		t.Run(fmt.Sprint(f), func(t *testing.T) {
-			seen := simulate(t, s)
-			if total.add(seen); seen[string(f.kind.effect)] != 1 {
-				t.Errorf("the fault did not strike in %d steps", seen["steps"])
+			counts := simulate(t, s)
+			total.add(counts)
+			if counts[string(f.kind.effect)] != 1 {
+				t.Errorf("the fault was not injected in %d points and %d statements", counts["points"], counts["statements"])
 			}
 		})
 		return true
 	})
-	fmt.Printf("figure: %d points: %v\n", clean.counts["steps"], &total)
+	return &total
 }
 
-// simulate plays a story, checks the promises, and returns how often each thing of note happened.
-func simulate(t *testing.T, s story) (seen map[string]int) {
-	synctest.Test(t, func(t *testing.T) { // which fails if a goroutine is left
+// simulate runs a plan, checks the promises, and returns how often each notable thing happened.
+func simulate(t *testing.T, s plan) (counts map[string]int) {
+	synctest.Test(t, func(t *testing.T) { // it also fails if a goroutine is left
 		w := newWorld(t, s)
 		defer w.end()
 		w.play()
 		w.checkPromises()
-		seen = w.seen
+		counts = w.counts
 	})
-	return seen
+	return counts
 }
 
+// onEveryCore calls more from one goroutine per core, until it returns false.
 func onEveryCore(more func() bool) {
 	var wg sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
@@ -129,30 +160,30 @@ func onEveryCore(more func() bool) {
 	wg.Wait()
 }
 
-// A tally sums what many runs saw, which shows that they are not idle.
-type tally struct {
+// totals sums the counts of many runs, to show that the runs exercised what they should.
+type totals struct {
 	mu     sync.Mutex
 	counts map[string]int
 }
 
-func (a *tally) add(seen map[string]int) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.counts == nil {
-		a.counts = map[string]int{}
+func (s *totals) add(counts map[string]int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.counts == nil {
+		s.counts = map[string]int{}
 	}
-	a.counts["runs"]++
-	for what, n := range seen {
-		a.counts[what] += n
+	s.counts["runs"]++
+	for what, n := range counts {
+		s.counts[what] += n
 	}
 }
 
-func (a *tally) String() string { return fmt.Sprint(a.counts) }
+func (s *totals) String() string { return fmt.Sprint(s.counts) }
 
-func (a *tally) mustHave(t *testing.T, things ...string) {
+func (s *totals) mustHave(t *testing.T, things ...string) {
 	t.Helper()
 	for _, what := range things {
-		if a.counts[what] == 0 {
+		if s.counts[what] == 0 {
 			t.Errorf("there was never a %q", what)
 		}
 	}

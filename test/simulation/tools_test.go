@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/tools"
 )
 
@@ -16,7 +17,7 @@ func (p *process) tools() []tools.Tool {
 	}
 }
 
-// A tool has its effect at once and then takes a while to say so.
+// A tool has its effect at once, and returns its result a little later.
 type tool struct {
 	*process
 	spec tools.Spec
@@ -32,18 +33,20 @@ func (t tool) Run(ctx context.Context, call tools.Call) tools.Result {
 	if err := json.Unmarshal(call.Arguments, &arguments); err != nil {
 		panic(err)
 	}
-	w, id := t.world, arguments.Call
+	w := t.world
+	id := arguments.Call
 	err := t.call(t.spec.Name+" "+id, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if w.runs[id]++; w.runs[id] > 1 && !t.spec.Traits.Idempotent {
-			w.t.Errorf("%s: %s ran again for the call %s", twice, t.spec.Name, id)
+		w.runs[id]++
+		if w.runs[id] > 1 && !t.spec.Traits.Idempotent {
+			w.t.Errorf("%s: %s ran again for the call %s", happenedTwice, t.spec.Name, id)
 		}
 		if t.spec.Approval && !w.approved[id] {
-			w.t.Errorf("the call %s ran with no approver's word", id)
+			w.t.Errorf("the call %s ran without approval", id)
 		}
 	})
-	if err != nil || !sleep(ctx, 100*time.Millisecond) {
+	if err != nil || !outbound.Sleep(ctx, 100*time.Millisecond) {
 		return tools.Failure("%s failed", id)
 	}
 	return tools.Result{Text: id + " is done, with " + secret}

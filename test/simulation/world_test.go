@@ -15,88 +15,92 @@ import (
 	"gatewayd/internal/store"
 )
 
-// These are far more than any story needs to come to rest.
+// These limits are far above what any plan needs to finish.
 const (
-	patience = 10 * time.Minute
-	maxSteps = 2000
+	maxDuration = 10 * time.Minute
+	maxPoints   = 2000
 )
 
-// A world is one run: the processes, and all that outlives them.
+// A world is one run of the simulation: the processes, and everything that outlives them.
 type world struct {
 	t     *testing.T
-	story story
+	plan  plan
 	dir   string
 	began time.Time
-	busy  atomic.Int64 // people and service managers with something left to do
+	busy  atomic.Int64 // goroutines started by spawn that are still running
 
 	mu        sync.Mutex
 	db        *store.Store
 	random    *rand.Rand
 	processes []*process
-	ending    bool
+	ending    bool // the run is over, so no more faults are injected
 	trace     []string
-	seen      map[string]int
+	counts    map[string]int // how often each notable thing happened
 
 	platform
-	serial int            // of the model's answers and calls
-	runs   map[string]int // of tools, by call
+	lastNumber int            // the number of the model's latest answer or tool call
+	runs       map[string]int // how often each tool call ran, by its id
 }
 
-func newWorld(t *testing.T, s story) *world {
-	dir, err := os.MkdirTemp(scratch, "run")
+func newWorld(t *testing.T, s plan) *world {
+	dir, err := os.MkdirTemp(tempDir, "run")
 	if err == nil {
-		err = os.CopyFS(dir, os.DirFS(scratch+"/empty"))
+		err = os.CopyFS(dir, os.DirFS(tempDir+"/empty"))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	w := &world{
-		t: t, story: s, dir: dir, began: time.Now(), random: rand.New(rand.NewPCG(s.seed, 1)),
-		seen: map[string]int{}, runs: map[string]int{}, platform: newPlatform(len(s.lines)),
+		t: t, plan: s, dir: dir, began: time.Now(), random: rand.New(rand.NewPCG(s.seed, 1)),
+		counts: map[string]int{}, runs: map[string]int{}, platform: newPlatform(len(s.messages)),
 	}
 	w.reopen()
 	return w
 }
 
-// play tells the story, waits until nothing is left to happen, and stops the processes.
+// play sends the plan's messages, waits until nothing is left to happen, and stops the processes.
 func (w *world) play() {
 	w.startProcess()
-	if w.story.shared {
+	if w.plan.shared {
 		w.startProcess()
 	}
-	for n, l := range w.story.lines {
-		time.Sleep(l.pause + time.Millisecond)
+	for n, planned := range w.plan.messages {
+		time.Sleep(planned.pause + time.Millisecond)
 		w.send(n)
 	}
-	for !w.rests() {
-		if time.Sleep(200 * time.Millisecond); w.endless() {
-			w.t.Error("the run never comes to rest")
+	for !w.isIdle() {
+		time.Sleep(200 * time.Millisecond)
+		if w.exceededLimits() {
+			w.t.Error("the run never becomes idle")
 			break
 		}
 	}
-	w.note(nil, "rests", func() { w.ending = true })
+	w.logAndChange(nil, "is idle", func() { w.ending = true })
 	for w.busy.Load() > 0 {
 		time.Sleep(time.Second)
 	}
 	for _, p := range w.processes {
-		p.ending.Do(p.stop)
+		p.stopOnce.Do(p.stop)
 	}
 }
 
-func (w *world) endless() bool {
+// exceededLimits reports whether the run has gone on for so long that it would never end.
+func (w *world) exceededLimits() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return time.Since(w.began) > patience || w.seen["steps"] > maxSteps
+	return time.Since(w.began) > maxDuration || w.counts["points"] > maxPoints
 }
 
-func (w *world) rests() bool {
+// isIdle reports whether nothing is running or due, now or later.
+func (w *world) isIdle() bool {
 	w.mu.Lock()
-	db, frozen := w.db, slices.ContainsFunc(w.processes, func(p *process) bool { return time.Until(p.thaws) > -time.Second })
+	db := w.db
+	frozen := slices.ContainsFunc(w.processes, func(p *process) bool { return time.Until(p.frozenUntil) > -time.Second })
 	w.mu.Unlock()
 	if frozen || w.busy.Load() > 0 {
 		return false
 	}
-	// In the order in which one makes work for the next.
+	// The queues are checked in the order in which one creates work for the next.
 	for _, untilDue := range []func(context.Context) (time.Duration, bool, error){
 		db.Schedules().UntilDue, db.Conversations().UntilDue, db.Replies(bot).UntilDue, db.Schedules().UntilDue,
 	} {
@@ -112,15 +116,15 @@ func (w *world) end() {
 		w.t.Error(err)
 	}
 	if w.t.Failed() {
-		w.t.Logf("%+v\n%s", w.story, strings.Join(w.trace, "\n"))
+		w.t.Logf("%+v\n%s", w.plan, strings.Join(w.trace, "\n"))
 	}
 	if err := os.RemoveAll(w.dir); err != nil {
 		w.t.Error(err)
 	}
 }
 
-// meanwhile runs something that the world does not rest before.
-func (w *world) meanwhile(fn func()) {
+// spawn runs fn in a goroutine. The world is not idle until fn has returned.
+func (w *world) spawn(fn func()) {
 	w.busy.Add(1)
 	go func() {
 		defer w.busy.Add(-1)
@@ -128,16 +132,17 @@ func (w *world) meanwhile(fn func()) {
 	}()
 }
 
-// note adds to the trace, and makes a change under the world's mutex. p and change may be nil.
-func (w *world) note(p *process, what string, change func()) {
+// logAndChange adds a line to the trace and calls change, both under the world's mutex. p and change may be nil.
+func (w *world) logAndChange(p *process, what string, change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.noteLocked(p, what); change != nil {
+	w.logLocked(p, what)
+	if change != nil {
 		change()
 	}
 }
 
-func (w *world) noteLocked(p *process, what string) {
+func (w *world) logLocked(p *process, what string) {
 	if p != nil {
 		what = p.name + " " + what
 	}
@@ -147,31 +152,12 @@ func (w *world) noteLocked(p *process, what string) {
 func (w *world) count(what string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.seen[what]++
+	w.counts[what]++
 }
 
-func (w *world) takeAMoment() {
+func (w *world) sleepRandomly() {
 	w.mu.Lock()
 	moment := time.Duration(1+w.random.IntN(8000)) * time.Microsecond
 	w.mu.Unlock()
 	time.Sleep(moment)
-}
-
-// nextStep counts a step and returns its fault, if it has one.
-func (w *world) nextStep(p *process, what string) faultKind {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.ending {
-		return faultKind{}
-	}
-	w.seen["steps"]++
-	w.noteLocked(p, fmt.Sprint("step ", w.seen["steps"], ": ", what))
-	i := slices.IndexFunc(w.story.faults, func(f fault) bool { return f.step == w.seen["steps"] })
-	if i < 0 {
-		return faultKind{}
-	}
-	f := w.story.faults[i]
-	w.seen[string(f.kind.effect)]++
-	w.noteLocked(p, fmt.Sprint("FAULT: ", f))
-	return f.kind
 }
