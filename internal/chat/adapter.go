@@ -4,23 +4,23 @@ import "context"
 
 // Adapter translates for one bot on one platform. It is safe for concurrent use.
 type Adapter interface {
-	// Connect arms the adapter and starts handing events to sink. It does not wait
-	// for the platform: the adapter redials until it is stopped, and Problems says
-	// how that goes. It may be called again after Disconnect.
+	// Connect starts handing events to sink. It does not wait for the platform:
+	// the adapter redials until it is stopped, and Problems reports any failure.
+	// Connect may be called again after Disconnect.
 	Connect(ctx context.Context, sink Sink) error
-	// StopReceiving lets the events in hand be acknowledged and takes no more.
+	// StopReceiving takes no more events, and lets those already received be acknowledged.
 	// Sending still works.
 	StopReceiving(ctx context.Context)
 	// Disconnect ends everything that Connect started, and waits for it.
 	Disconnect(ctx context.Context) error
-	// Problems lists, in an operator's words, what keeps the bot from hearing or
-	// sending now. It makes no call.
+	// Problems lists, in an operator's words, what keeps the bot from receiving or
+	// sending now. It makes no call to the platform.
 	Problems() []string
 
-	// Split cuts a reply into the parts that the platform takes, in order. It is pure.
+	// Split cuts a reply into the parts that the platform takes, in order. It has no side effects.
 	Split(r Reply) []Part
-	// Send makes one attempt at a part, and returns the message that shows it, if
-	// any does. Every error is a [*SendError].
+	// Send makes one attempt at a part, and returns the message that shows the part,
+	// or "" if there is none. Every error is a [*SendError].
 	Send(ctx context.Context, p Part) (MessageID, error)
 }
 
@@ -29,13 +29,13 @@ type Sink interface {
 	// Accept returns nil only once m is durable, known to be a duplicate, or
 	// deliberately ignored. Acknowledge after that, and never before.
 	Accept(ctx context.Context, m Message) error
-	// Press acts on a click and returns a few words for the person who clicked. It is quick.
+	// Press acts on a press of a button, and quickly returns a few words for the person who pressed it.
 	Press(ctx context.Context, p Press) (toast string, err error)
 	// Recall reports that a message was withdrawn. As with Accept, acknowledge after it returns nil.
 	Recall(ctx context.Context, id MessageID) error
 	// React reports a person's reaction to any message. Acknowledge after it returns nil.
 	React(ctx context.Context, r Reaction) error
-	// Resumed reports that events flow after a time in which some may have been
+	// Resumed reports that events are arriving again after a time in which some may have been
 	// missed: at the start, and after an outage. It does not block.
 	Resumed()
 	// Malformed records an event that could not be understood. Acknowledge it:

@@ -1,6 +1,6 @@
 package chat
 
-// Limits that every platform's cards can meet.
+// These limits on a card are low enough for every platform.
 const (
 	MaxCardText = 2500 // bytes
 	MaxAction   = 64   // bytes

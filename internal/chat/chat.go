@@ -1,4 +1,4 @@
-// Package chat is the language that platforms and the gateway share: what
+// Package chat holds the types that platforms and the gateway share: what
 // people send, what bots answer, and the interfaces between the two sides.
 //
 // Everything here is plain data. Messages, addresses and parts are stored as
@@ -13,13 +13,16 @@ type (
 	ChatID string
 	// ThreadID names a topic within a chat.
 	ThreadID string
-	// UserID names a person, as one bot knows them.
+	// UserID names a person. The same person may have another id with another bot.
 	UserID string
 	// MessageID names a message. It is unique among all that one bot sees.
 	MessageID string
 )
 
-// ConversationKey includes the bot: two bots in one chat are two conversations.
+// Operator is the id of whoever holds the HTTP token. They are an admin of every bot. No platform issues such an id.
+const Operator UserID = "@operator"
+
+// ConversationKey identifies a conversation. It includes the bot, so two bots in one chat are two conversations.
 type ConversationKey struct {
 	Bot    BotID
 	Chat   ChatID
@@ -34,8 +37,8 @@ type Address struct {
 	// User, when Chat is empty, stands for the bot's direct chat with that person.
 	User   UserID   `json:"user,omitempty"`
 	Thread ThreadID `json:"thread,omitempty"`
-	// ReplyTo is the message being answered. It anchors the reply in its topic;
-	// elsewhere an adapter quotes it if that is the platform's custom.
+	// ReplyTo is the message being answered. In a topic, it keeps the reply in that topic.
+	// Elsewhere an adapter quotes it if that is the platform's custom.
 	ReplyTo MessageID `json:"reply_to,omitempty"`
 	// Direct marks a chat between the bot and one person.
 	Direct bool `json:"direct,omitempty"`

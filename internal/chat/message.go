@@ -25,10 +25,11 @@ type Message struct {
 	// Mentioned is true only for an exact mention of this bot.
 	Mentioned   bool         `json:"mentioned,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
-	Quotes      MessageID    `json:"quotes,omitempty"`
-	// Quoted is that message, on a platform whose events carry it.
+	// Quotes is the message that this one replies to.
+	Quotes MessageID `json:"quotes,omitempty"`
+	// Quoted is the message that Quotes names, on a platform whose events carry it.
 	Quoted *Message `json:"quoted,omitempty"`
-	// Root is the first message of the topic, unless that is this one.
+	// Root is the first message of the topic. It is empty on that first message itself.
 	Root MessageID `json:"root,omitempty"`
 	// Anchor is set on a message that the gateway made up, whose ID the platform
 	// does not know. It is the real message to answer instead, or NoAnchor.
@@ -42,10 +43,10 @@ type Message struct {
 	Platform json.RawMessage `json:"platform,omitempty"`
 }
 
-// NoAnchor is the Anchor of a made-up message whose answer stands alone.
+// NoAnchor is the Anchor of a made-up message whose answer replies to no message.
 const NoAnchor MessageID = "-"
 
-// ReplyAddress is where an answer to m belongs.
+// ReplyAddress returns where an answer to m belongs.
 func (m Message) ReplyAddress() Address {
 	to := Address{Chat: m.Chat, Thread: m.Thread, ReplyTo: cmp.Or(m.Anchor, m.ID), Direct: m.Direct}
 	if m.Anchor == NoAnchor {
@@ -54,7 +55,7 @@ func (m Message) ReplyAddress() Address {
 	return to
 }
 
-// Envelope is who wrote m where and when, without anything that it says.
+// Envelope returns m without its content: only who wrote it, where and when.
 func (m Message) Envelope() Message {
 	return Message{ID: m.ID, Chat: m.Chat, Thread: m.Thread, Direct: m.Direct, Sender: m.Sender, Created: m.Created, Anchor: m.Anchor}
 }
@@ -66,7 +67,7 @@ type Person struct {
 	IsBot bool   `json:"is_bot,omitempty"`
 }
 
-// MediaKind is what an attachment holds, by the platform's word.
+// MediaKind is what an attachment holds, according to the platform.
 type MediaKind string
 
 // The kinds of attachment.
@@ -85,12 +86,12 @@ type Attachment struct {
 	Key     string    `json:"key"`
 }
 
-// Press is a click on a card's button. Anyone who sees a card can click it, any number of times.
+// Press is a press of a card's button. Anyone who sees a card can press its buttons, any number of times.
 type Press struct {
-	Action  string // the button's
+	Action  string // the button's Action
 	Person  Person
 	Chat    ChatID
-	Message MessageID // that holds the card
+	Message MessageID // the message that holds the card
 }
 
 // Reaction is an emoji that a person put on a message, or took off it.

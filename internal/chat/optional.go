@@ -8,15 +8,21 @@ import (
 )
 
 // An adapter implements as many of these interfaces as its platform allows.
-// The gateway calls them after the ack, and does without when they fail.
+// The gateway does without one that is missing or fails.
 
-// Expander finishes translating a message where that takes calls: names, and content held by reference.
+// Namer looks up the names that a platform's events lack.
+type Namer interface {
+	// NameOf returns a person's name, or "" if the platform does not give it.
+	NameOf(ctx context.Context, person UserID) (string, error)
+}
+
+// Expander fills in the parts of a message that take calls to the platform: names, and content that the event only refers to.
 type Expander interface {
-	// Expand returns the message with all that could be learnt, even beside an error.
+	// Expand returns the message with all that it could find out, even if it also returns an error.
 	Expand(ctx context.Context, m Message) (Message, error)
 }
 
-// Fetcher reads one message, such as a quoted one, expanded.
+// Fetcher reads one message from the platform, such as a quoted one. The message comes expanded, as by an [Expander].
 type Fetcher interface {
 	Fetch(ctx context.Context, in ChatID, id MessageID) (Message, error)
 }
@@ -30,20 +36,20 @@ type Downloader interface {
 	Download(ctx context.Context, a Attachment, w io.Writer, limit int64) error
 }
 
-// HistoryReader reads what was said, so that messages missed in an outage can be accepted late.
+// HistoryReader reads a chat's past messages, so that messages missed in an outage can be accepted late.
 type HistoryReader interface {
-	// History returns people's messages in a chat or topic from since on, oldest
-	// first and as their events would have given them: the latest limit, if there are more.
+	// History returns people's messages in a chat or topic from since on, oldest first, and
+	// as their events would have given them. If there are more than limit, it returns the latest.
 	History(ctx context.Context, in Address, since time.Time, limit int) ([]Message, error)
 }
 
-// OrgChart knows where people work.
+// OrgChart looks up the departments that people belong to.
 type OrgChart interface {
 	// Departments returns the ids of a person's departments and of all above them.
 	Departments(ctx context.Context, person UserID) ([]string, error)
 }
 
-// Diagnoser tries a bot's set-up for real. It works without Connect and takes no event away from a running daemon.
+// Diagnoser checks a bot's set-up with real calls to the platform. It works without Connect and takes no event away from a running daemon.
 type Diagnoser interface {
 	Diagnose(ctx context.Context) []Finding
 }
@@ -53,6 +59,6 @@ type Finding struct {
 	Subject string // such as "credentials"
 	Detail  string // what was seen
 	Fix     string // what to do about it; empty if all is well
-	// Minor marks a fault that only costs an optional feature.
+	// Minor marks a finding that only costs an optional feature.
 	Minor bool
 }

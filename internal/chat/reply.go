@@ -11,7 +11,7 @@ type Reply struct {
 	// Key is unique among all of a bot's replies, and the same after a restart.
 	Key      string
 	To       Address
-	Language Language // of any words that the adapter adds
+	Language Language // the language of any words that the adapter adds
 	// Text is Markdown from an untrusted source. It must never notify anyone.
 	Text string
 	// File, if set, follows the text.
@@ -21,7 +21,7 @@ type Reply struct {
 	// Replaces is the Key of an earlier reply to the same place, whose card this reply's card overwrites.
 	Replaces string
 	// Preview, if set, is the last saved state of a [Preview]. The reply takes the
-	// preview's place and leaves no trace of it; a reply with no text only does the latter.
+	// preview's place and leaves no trace of it; a reply with no text only removes the preview.
 	Preview PreviewState
 }
 
@@ -44,10 +44,10 @@ type Part struct {
 	File *Upload `json:"file,omitempty"`
 	// Replaces is the reply's Replaces, on the part that holds the card.
 	Replaces string `json:"replaces,omitempty"`
-	// Edits is filled in by the outbox for each attempt: the message that Replaces
-	// stands for. If it is empty, the card goes out as a new message.
+	// Edits is filled in by the outbox for each attempt. It is the message that holds
+	// the card to overwrite. If it is empty, the card goes out as a new message.
 	Edits MessageID `json:"-"`
-	// Uncertain is filled in by the outbox for each attempt: an earlier one may have been applied.
+	// Uncertain is filled in by the outbox for each attempt. It means that an earlier attempt may have been applied.
 	Uncertain bool `json:"-"`
 	// Platform is whatever else the adapter needs to send it.
 	Platform json.RawMessage `json:"platform,omitempty"`
@@ -58,17 +58,17 @@ type SendReason string
 
 // The ways for an attempt to fail.
 const (
-	// RateLimited: not applied; try again later.
+	// RateLimited means that the part was not applied, and should be tried again later.
 	RateLimited SendReason = "rate_limited"
-	// Unavailable: not applied; the platform, the credentials or the adapter may recover.
+	// Unavailable means that the part was not applied, but the platform, the credentials or the adapter may recover.
 	Unavailable SendReason = "unavailable"
-	// Ambiguous: it may have been applied, so only the same key may be tried again.
+	// Ambiguous means that the part may have been applied, so only the same key may be tried again.
 	Ambiguous SendReason = "ambiguous"
-	// Rejected: not applied, and it never will be in this form.
+	// Rejected means that the part was not applied, and never will be in this form.
 	Rejected SendReason = "rejected"
-	// Filtered: the platform's content rules forbid it. The person should be told.
+	// Filtered means that the platform's content rules forbid the part. The person should be told.
 	Filtered SendReason = "filtered"
-	// QuotaSpent: nothing can be sent until the platform's allowance renews.
+	// QuotaSpent means that nothing can be sent until the platform's quota renews.
 	QuotaSpent SendReason = "quota_spent"
 )
 
@@ -76,8 +76,8 @@ const (
 type SendError struct {
 	Reason     SendReason
 	RetryAfter time.Duration // the platform's own advice, if any
-	// Instead, with Rejected, is a plainer or smaller form to send in the part's
-	// place. Following it again and again must come to an end.
+	// Instead, with Rejected, holds plainer or smaller parts to send in the rejected part's
+	// place. They may be rejected in turn, so every chain of replacements must be finite.
 	Instead []Part
 	Err     error
 }

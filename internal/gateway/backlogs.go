@@ -13,20 +13,22 @@ import (
 
 const scrapeTimeout = 2 * time.Second
 
-// backlogs measures the store's queues at each scrape.
-type backlogs struct {
+// A backlogCollector is a [prometheus.Collector] that measures the store's queues at each scrape.
+type backlogCollector struct {
 	gateway *Gateway
-	queues  []queue
+	queues  []queueGauges
 }
 
-type queue struct {
-	read      func(store.Queries) ([]store.Backlog, error)
-	size, age *prometheus.Desc
+// queueGauges are the two gauges of one queue, and the query that measures it.
+type queueGauges struct {
+	read func(store.Queries) ([]store.Backlog, error)
+	size *prometheus.Desc
+	age  *prometheus.Desc
 }
 
-func newBacklogs(g *Gateway) *backlogs {
+func newBacklogCollector(g *Gateway) *backlogCollector {
 	byBot := func(name, help string) *prometheus.Desc { return prometheus.NewDesc(name, help, []string{"bot"}, nil) }
-	return &backlogs{gateway: g, queues: []queue{{
+	return &backlogCollector{gateway: g, queues: []queueGauges{{
 		read: store.Queries.OldestWaiting,
 		size: byBot("gatewayd_inbox_waiting", "Messages that no turn has taken yet."),
 		age:  byBot("gatewayd_inbox_oldest_age_seconds", "How long the oldest of the waiting messages has waited."),
@@ -41,27 +43,27 @@ func newBacklogs(g *Gateway) *backlogs {
 	}}}
 }
 
-func (b *backlogs) Describe(descs chan<- *prometheus.Desc) {
-	for _, q := range b.queues {
+func (c *backlogCollector) Describe(descs chan<- *prometheus.Desc) {
+	for _, q := range c.queues {
 		descs <- q.size
 		descs <- q.age
 	}
 }
 
-// Collect leaves out what it cannot read, since a zero would look healthy.
-func (b *backlogs) Collect(metrics chan<- prometheus.Metric) {
+// Collect leaves out a queue that it cannot read, since a zero would look healthy.
+func (c *backlogCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
-	queries := b.gateway.options.Store.Read(ctx)
-	for _, q := range b.queues {
+	queries := c.gateway.options.Store.Read(ctx)
+	for _, q := range c.queues {
 		found, err := q.read(queries)
 		if err != nil {
-			b.gateway.options.Log.Warn("cannot measure a queue", zap.Error(err))
+			c.gateway.options.Log.Warn("cannot measure a queue", zap.Error(err))
 			continue
 		}
 		byBot := map[chat.BotID]store.Backlog{}
-		for _, bot := range b.gateway.Bots() {
-			byBot[bot.Name] = store.Backlog{Oldest: queries.Now()}
+		for _, bot := range c.gateway.Bots() {
+			byBot[bot.Name] = store.Backlog{Oldest: queries.Now()} // a bot with nothing in the queue reports zeros
 		}
 		for _, backlog := range found {
 			byBot[backlog.Bot] = backlog

@@ -1,15 +1,13 @@
 // Package gateway joins bots to agents through the store, and owns the order in
 // which the parts start and stop.
 //
-// A message goes from an adapter through admission into the inbox, from there
-// through a turn into the outbox, and back to the adapter. Each step is a subpackage.
+// A message goes from an adapter into the inbox, from there through a turn into
+// the outbox, and back to the adapter. Each of these steps is a subpackage.
 package gateway
 
 import (
 	"context"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,8 +28,16 @@ import (
 	"gatewayd/internal/store"
 )
 
-// minFlush is the time that the outbox gets in a shutdown even if turns used up the drain.
-const minFlush = 3 * time.Second
+// minFlushTime is the time that the outbox gets in a shutdown, even if turns have used up the drain timeout.
+const minFlushTime = 3 * time.Second
+
+// Config holds the gateway's settings.
+type Config struct {
+	// Workers bounds the turns that run at once. Other turns wait in the store.
+	Workers int `mapstructure:"workers" default:"1024" min:"1" max:"100000"`
+	// DrainTimeout is how long a shutdown lets turns run. A turn that it cuts short resumes at the next start.
+	DrainTimeout time.Duration `mapstructure:"drain_timeout" default:"30s" min:"0s" max:"1h"`
+}
 
 // Options are what a [Gateway] keeps for its whole life.
 type Options struct {
@@ -39,7 +45,7 @@ type Options struct {
 	Store  *store.Store
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces string
-	// Connections, if set, is told where to find the bots.
+	// Connections is optional. Start tells it where to find the bots.
 	Connections *accounts.Service
 	// Secrets are kept out of transcripts and replies.
 	Secrets     *redact.Redactor
@@ -48,7 +54,7 @@ type Options struct {
 	PoolMetrics *executor.Metrics
 }
 
-// Setup is what can change while it runs.
+// Setup holds the bots and agents, which [Gateway.Apply] can change while the gateway runs.
 type Setup struct {
 	Bots   map[chat.BotID]Bot
 	Agents map[string]*agent.Agent
@@ -65,65 +71,86 @@ type Bot struct {
 
 // Gateway is a running set of bots.
 type Gateway struct {
-	options  Options
-	metrics  metrics
-	runner   *turns.Runner
-	clock    *schedules.Scheduler
-	pulse    *pulse
-	stopping atomic.Bool
+	options   Options
+	metrics   metrics
+	runner    *turns.Runner
+	scheduler *schedules.Scheduler
+	heartbeat *heartbeat
+	stopping  atomic.Bool
 
-	changing sync.Mutex // held throughout Apply and Shutdown
-	roster   atomic.Pointer[roster]
+	// lifecycle is held throughout Apply and Shutdown, so that only one of them runs at a time.
+	lifecycle sync.Mutex
+	running   atomic.Pointer[botSet]
 }
 
 type metrics struct {
-	admission *inbox.Metrics
-	turns     *turns.Metrics
-	outbox    *outbox.Metrics
+	inbox  *inbox.Metrics
+	turns  *turns.Metrics
+	outbox *outbox.Metrics
 }
 
-// Start connects the bots and takes up any work that an earlier process left.
-// Only Shutdown ends the gateway.
+// Start connects the bots and resumes any work that an earlier process left.
+// Only Shutdown ends the gateway; ctx does not.
 func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
-	g := &Gateway{options: o, metrics: metrics{
-		admission: inbox.NewMetrics(o.Registerer), turns: turns.NewMetrics(o.Registerer), outbox: outbox.NewMetrics(o.Registerer),
-	}}
-	g.roster.Store(&roster{})
+	g := &Gateway{options: o}
+	g.metrics = metrics{
+		inbox:  inbox.NewMetrics(o.Registerer),
+		turns:  turns.NewMetrics(o.Registerer),
+		outbox: outbox.NewMetrics(o.Registerer),
+	}
+	g.running.Store(&botSet{})
 	if o.Connections != nil {
 		o.Connections.Attach(g.Bot)
 	}
-	g.pulse = startPulse(ctx, o.Store.Write)
-	o.Registerer.MustRegister(newBacklogs(g))
-	err := g.Apply(ctx, setup)
+	g.heartbeat = startHeartbeat(ctx, o.Store.Write)
+	o.Registerer.MustRegister(newBacklogCollector(g))
+
+	// The bots come first, so that the runner and the scheduler find them. Those two start
+	// even if a bot failed to connect, because Shutdown expects every part to be running.
+	applyErr := g.Apply(ctx, setup)
 	g.runner = turns.Start(ctx, turns.Options{
-		Workers: o.Config.Workers, Bots: g.Bot, Store: o.Store, Log: o.Log, Metrics: g.metrics.turns, PoolMetrics: o.PoolMetrics,
+		Workers:     o.Config.Workers,
+		Bots:        g.Bot,
+		Store:       o.Store,
+		Log:         o.Log,
+		Metrics:     g.metrics.turns,
+		PoolMetrics: o.PoolMetrics,
 	})
-	g.clock = schedules.Start(ctx, schedules.Options{Bots: g.Bot, Store: o.Store, Log: o.Log, Registerer: o.Registerer, PoolMetrics: o.PoolMetrics})
-	if err != nil {
+	g.scheduler = schedules.Start(ctx, schedules.Options{
+		Bots:        g.Bot,
+		Store:       o.Store,
+		Log:         o.Log,
+		Registerer:  o.Registerer,
+		PoolMetrics: o.PoolMetrics,
+	})
+	if applyErr != nil {
 		g.Shutdown(ctx)
-		return nil, err
+		return nil, applyErr
 	}
 	return g, nil
 }
 
-// Bot returns the bot with this name as it is now configured, or nil.
-func (g *Gateway) Bot(name chat.BotID) *bots.Bot { return (*g.roster.Load())[name].Bot }
+func (g *Gateway) runningBots() botSet { return *g.running.Load() }
 
-// Bots returns all bots, by name.
-func (g *Gateway) Bots() (all []*bots.Bot) {
-	current := *g.roster.Load()
-	for _, name := range slices.Sorted(maps.Keys(current)) {
-		all = append(all, current[name].Bot)
+// Bot returns the bot with this name as it is now configured, or nil.
+func (g *Gateway) Bot(name chat.BotID) *bots.Bot { return g.runningBots()[name].Bot }
+
+// Bots returns all bots, sorted by name.
+func (g *Gateway) Bots() []*bots.Bot {
+	var all []*bots.Bot
+	for _, b := range g.runningBots().sorted() {
+		all = append(all, b.Bot)
 	}
 	return all
 }
 
-// Webhook returns the handler of a bot's signed events, or nil if it takes none.
+// Webhook returns the handler of a bot's signed events, or nil if the bot takes none.
 func (g *Gateway) Webhook(name chat.BotID) http.Handler {
-	var handler http.Handler
-	if b := g.Bot(name); b != nil {
-		handler, _ = b.Adapter.(http.Handler)
+	bot := g.Bot(name)
+	if bot == nil {
+		return nil
 	}
+	handler, _ := bot.Adapter.(http.Handler)
 	return handler
 }
 
@@ -132,19 +159,19 @@ func (g *Gateway) Webhook(name chat.BotID) http.Handler {
 // waiting. Whatever it cuts short resumes at the next start.
 func (g *Gateway) Shutdown(ctx context.Context) {
 	g.stopping.Store(true)
-	defer g.pulse.stop()
-	g.changing.Lock()
-	defer g.changing.Unlock()
-	drained := time.Now().Add(g.options.Config.DrainTimeout)
-	current := *g.roster.Load()
-	current.each(func(m member) { m.stopReceiving(ctx) })
+	defer g.heartbeat.stop()
+	g.lifecycle.Lock()
+	defer g.lifecycle.Unlock()
+	drainDeadline := time.Now().Add(g.options.Config.DrainTimeout)
+	running := g.runningBots()
+	running.inParallel(func(b runningBot) { b.stopReceiving(ctx) })
 
-	draining, cancel := context.WithDeadline(ctx, drained)
-	defer cancel()
-	g.clock.Stop(draining)
-	g.runner.Stop(draining)
+	drainCtx, cancelDrain := context.WithDeadline(ctx, drainDeadline)
+	defer cancelDrain()
+	g.scheduler.Stop(drainCtx)
+	g.runner.Stop(drainCtx)
 
-	flushing, cancel := context.WithTimeout(ctx, max(time.Until(drained), minFlush))
-	defer cancel()
-	current.each(func(m member) { m.disconnect(flushing) })
+	flushCtx, cancelFlush := context.WithTimeout(ctx, max(time.Until(drainDeadline), minFlushTime))
+	defer cancelFlush()
+	running.inParallel(func(b runningBot) { b.disconnect(flushCtx) })
 }

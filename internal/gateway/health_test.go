@@ -22,10 +22,10 @@ func TestOnlyAStoreThatHangsCallsForARestart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				p := startPulse(t.Context(), func(ctx context.Context, _ func(*store.Tx) error) error { return c.write(ctx) })
-				defer p.stop()
+				h := startHeartbeat(t.Context(), func(ctx context.Context, _ func(*store.Tx) error) error { return c.write(ctx) })
+				defer h.stop()
 				time.Sleep(5 * stallLimit)
-				if err := p.stalled(); (err != nil) != c.stalled {
+				if err := h.stalled(); (err != nil) != c.stalled {
 					t.Errorf("stalled: %v, want %v", err, c.stalled)
 				}
 			})

@@ -16,112 +16,142 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// What [chat.Operator] can do from outside any chat. Each act is one transaction
-// with its row in the audit log, so it works from any replica.
+// This file holds what [chat.Operator] can do from outside any chat. Each act is one
+// transaction, with its row in the audit log, so it works from any replica.
 
 var operator = chat.Person{ID: chat.Operator, Name: "Operator"}
 
-// Why an operator's act is refused.
+// The reasons for which an operator's act is refused.
 var (
 	ErrNoSuchBot   = errors.New("no such bot is configured")
 	ErrBusy        = errors.New("the conversation has a turn open or messages waiting: stop it, or try again when it has answered")
 	ErrNoSuchEntry = errors.New("the conversation has no such entry")
 )
 
-func (g *Gateway) configured(name chat.BotID) (*bots.Bot, error) {
+// requireBot returns the bot with this name, or [ErrNoSuchBot].
+func (g *Gateway) requireBot(name chat.BotID) (*bots.Bot, error) {
 	if bot := g.Bot(name); bot != nil {
 		return bot, nil
 	}
 	return nil, fmt.Errorf("%w: %s", ErrNoSuchBot, name)
 }
 
-func audited(tx *store.Tx, c store.Conversation, action string, entry transcript.ID) error {
-	return tx.Audit(store.Audit{Bot: c.Key.Bot, Conversation: c.ID, Person: chat.Operator, Action: action, Subject: fmt.Sprint("entry ", entry)})
+// auditEntry records in the audit log that the operator acted on a conversation at one of its entries.
+func auditEntry(tx *store.Tx, c store.Conversation, action string, entry transcript.ID) error {
+	return tx.Audit(store.Audit{
+		Bot:          c.Key.Bot,
+		Conversation: c.ID,
+		Person:       chat.Operator,
+		Action:       action,
+		Subject:      fmt.Sprint("entry ", entry),
+	})
 }
 
-// Stop ends a conversation's open turn as its Stop button does, and reports whether there was one.
+// Stop ends a conversation's open turn and says so in its chat. It reports whether there was a turn to stop.
 func (g *Gateway) Stop(ctx context.Context, conversation int64) (stopped bool, err error) {
 	err = g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		c, err := tx.LockConversation(conversation)
-		if stopped = c.Turn != 0 && !c.Stopping; err != nil || !stopped {
+		if err != nil {
 			return err
 		}
-		bot, err := g.configured(c.Key.Bot)
+		stopped = c.Turn != 0 && !c.Stopping
+		if !stopped {
+			return nil
+		}
+		bot, err := g.requireBot(c.Key.Bot)
 		if err != nil {
 			return err
 		}
 		if err := commands.StopTurn(tx, bot, c); err != nil {
 			return err
 		}
-		return audited(tx, c, "conversation.stopped", c.Turn)
+		return auditEntry(tx, c, "conversation.stopped", c.Turn)
 	})
 	return stopped, err
 }
 
-// Fork goes on in a new branch from right after an entry, or from nothing if that is zero.
+// Fork continues a conversation on a new branch from right after an entry. If after is zero, the branch starts empty.
 func (g *Gateway) Fork(ctx context.Context, conversation int64, after transcript.ID) error {
-	return g.revise(ctx, conversation, after, "conversation.forked", func(tx *store.Tx, c store.Conversation) error {
-		_, err := commands.Branch(tx, c, 0, after, "fork")
-		return err
+	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
+		c, err := lockForJump(tx, conversation, after)
+		if err != nil {
+			return err
+		}
+		if _, err := commands.SwitchBranch(tx, c, 0, after, "fork"); err != nil {
+			return err
+		}
+		return auditEntry(tx, c, "conversation.forked", after)
 	})
 }
 
-// Truncate undoes all that follows an entry.
+// Truncate undoes all that follows an entry of a conversation.
 func (g *Gateway) Truncate(ctx context.Context, conversation int64, after transcript.ID) error {
-	return g.revise(ctx, conversation, after, "conversation.truncated", func(tx *store.Tx, c store.Conversation) error {
-		return commands.Jump(tx, c.ID, after, "truncate")
+	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
+		c, err := lockForJump(tx, conversation, after)
+		if err != nil {
+			return err
+		}
+		if err := commands.Jump(tx, c.ID, after, "truncate"); err != nil {
+			return err
+		}
+		return auditEntry(tx, c, "conversation.truncated", after)
 	})
 }
 
-func (g *Gateway) revise(ctx context.Context, id int64, after transcript.ID, action string, jump func(*store.Tx, store.Conversation) error) error {
-	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
-		c, err := tx.LockConversation(id)
-		if err != nil {
-			return err
-		}
-		switch idle, err := tx.Idle(id); {
-		case err != nil:
-			return err
-		case after < 0 || after > c.LastEntry:
-			return fmt.Errorf("%w: its last is %d", ErrNoSuchEntry, c.LastEntry)
-		case !idle:
-			return ErrBusy
-		}
-		return errors.Join(jump(tx, c), audited(tx, c, action, after))
-	})
+// lockForJump locks a conversation that is to continue from an entry. It fails with [ErrNoSuchEntry] or [ErrBusy].
+func lockForJump(tx *store.Tx, conversation int64, to transcript.ID) (store.Conversation, error) {
+	c, err := tx.LockConversation(conversation)
+	if err != nil {
+		return c, err
+	}
+	if to < 0 || to > c.LastEntry {
+		return c, fmt.Errorf("%w: its last is %d", ErrNoSuchEntry, c.LastEntry)
+	}
+	idle, err := tx.Idle(conversation)
+	if err != nil {
+		return c, err
+	}
+	if !idle {
+		return c, ErrBusy
+	}
+	return c, nil
 }
 
-// Decide approves or denies a tool call. It fails with [approvals.ErrSettled] if that is too late.
-func (g *Gateway) Decide(ctx context.Context, approval string, approve bool) error {
+// Decide approves or denies a tool call. It fails with [approvals.ErrSettled] if the approval is no longer open.
+func (g *Gateway) Decide(ctx context.Context, approvalID string, approve bool) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
-		a, err := tx.Approval(approval)
+		approval, err := tx.Approval(approvalID)
 		if err != nil {
 			return err
 		}
-		bot, err := g.configured(a.Bot)
+		bot, err := g.requireBot(approval.Bot)
 		if err != nil {
 			return err
 		}
-		return approvals.Decide(tx, bot, a, approve, operator)
+		return approvals.Decide(tx, bot, approval, approve, operator)
 	})
 }
 
 // DecideAccess lets a person talk to a bot, or keeps them out and ends their open work.
 func (g *Gateway) DecideAccess(ctx context.Context, name chat.BotID, person chat.UserID, allow bool) error {
-	bot, err := g.configured(name)
+	bot, err := g.requireBot(name)
 	if err != nil {
 		return err
 	}
-	return g.options.Store.Write(ctx, func(tx *store.Tx) error { return access.Decide(tx, bot, person, allow, chat.Operator) })
+	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
+		return access.Decide(tx, bot, person, allow, chat.Operator)
+	})
 }
 
-// Resend puts a reply that was given up back in the outbox.
+// Resend puts a reply that was given up back in the outbox. It fails with [store.ErrNotFound] if no bot has such a reply.
 func (g *Gateway) Resend(ctx context.Context, reply int64) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		for _, bot := range g.Bots() {
-			if count, err := tx.Resend(bot.Name, reply, time.Time{}); err != nil {
+			count, err := tx.Resend(bot.Name, reply, time.Time{})
+			if err != nil {
 				return err
-			} else if count > 0 {
+			}
+			if count > 0 {
 				return tx.Audit(store.Audit{Bot: bot.Name, Person: chat.Operator, Action: "reply.resent", Subject: fmt.Sprint("reply ", reply)})
 			}
 		}
@@ -130,6 +160,6 @@ func (g *Gateway) Resend(ctx context.Context, reply int64) error {
 }
 
 // RunStateless runs one turn for a client that keeps the conversation itself.
-func (g *Gateway) RunStateless(ctx context.Context, v turns.StatelessTurn) (turns.StatelessResult, error) {
-	return g.runner.RunStateless(ctx, v)
+func (g *Gateway) RunStateless(ctx context.Context, turn turns.StatelessTurn) (turns.StatelessResult, error) {
+	return g.runner.RunStateless(ctx, turn)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
@@ -199,7 +198,7 @@ func (a allergic) Split(r chat.Reply) []chat.Part {
 
 func TestACommandThatKeepsPanickingIsSetAside(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.adapter = allergic{w.platform, i18n.StartedAfresh.English}
+		w.adapter = allergic{w.platform, "Started afresh. /history lists earlier conversations."}
 		w.start()
 		w.say("/new")
 		w.say("two")

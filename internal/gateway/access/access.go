@@ -1,5 +1,5 @@
-// Package access decides who may talk to a bot: those whom the configuration
-// lists, by id or by department, and those whom an admin has let in. Nobody else.
+// Package access decides who may talk to a bot: the people whom the configuration
+// lists, by id or by department, and those whom an admin has let in. Nobody else may.
 package access
 
 import (
@@ -12,47 +12,45 @@ import (
 	"gatewayd/internal/store"
 )
 
-// Admits reports whether a person may talk to a bot in a chat. It may ask the
-// platform, so it is not for use inside a transaction. With an error, it is unknown.
-func Admits(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	if known, err := granted(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
-		return known, err
+// Check reports whether a person may talk to a bot in a chat. It may ask the platform for
+// their departments, so it must not run inside a transaction. After an error the answer is unknown.
+func Check(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	return check(q, bot, person, in, func() ([]string, error) { return bot.Departments.Of(ctx, person) })
+}
+
+// CheckCached is Check without asking the platform. A person's departments count only while they are fresh in the cache.
+func CheckCached(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	return check(q, bot, person, in, func() ([]string, error) { return bot.Departments.Cached(person), nil })
+}
+
+// Recheck is Check for use inside a transaction, for a person who passed a check
+// earlier. It takes their departments as they were last known, fresh or not.
+func Recheck(tx *store.Tx, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	return check(tx.Queries, bot, person, in, func() ([]string, error) { return bot.Departments.LastKnown(person), nil })
+}
+
+// check holds the rule. It calls departments only if nothing else decides.
+func check(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID, departments func() ([]string, error)) (bool, error) {
+	if bot.ListsUser(person, in) {
+		return true, nil
 	}
-	if len(bot.Config.AllowDepartments) == 0 {
+	if bot.HasOwnAllowList(in) {
 		return false, nil
 	}
-	departments, err := bot.Departments.Of(ctx, person)
-	return allowsAny(bot, departments), err
-}
-
-// Knows is Admits without asking the platform: departments count only as far as they are cached.
-func Knows(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	if known, err := granted(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
-		return known, err
+	record, err := q.AccessRecord(bot.Name, person)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return false, err
 	}
-	return allowsAny(bot, bot.Departments.Cached(person)), nil
-}
-
-// StillAdmits checks again, inside a transaction, a person who was let in earlier. Their departments count as last known.
-func StillAdmits(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	if known, err := granted(q, bot, person, in); known || err != nil || bot.HasOwnList(in) {
-		return known, err
+	if record.State == store.Admitted {
+		return true, nil
 	}
-	return allowsAny(bot, bot.Departments.LastKnown(person)), nil
-}
-
-// granted reports whether the configuration lists a person's id, or an admin has let them in.
-func granted(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	if listed := bot.Lists(person, in); listed || bot.HasOwnList(in) {
-		return listed, nil
+	allowed := bot.Config.AllowDepartments
+	if len(allowed) == 0 {
+		return false, nil
 	}
-	admission, err := q.AccessRecord(bot.Name, person)
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil
+	own, err := departments()
+	if err != nil {
+		return false, err
 	}
-	return admission.State == store.Admitted, err
-}
-
-func allowsAny(bot *bots.Bot, departments []string) bool {
-	return slices.ContainsFunc(departments, func(id string) bool { return slices.Contains(bot.Config.AllowDepartments, id) })
+	return slices.ContainsFunc(own, func(id string) bool { return slices.Contains(allowed, id) }), nil
 }

@@ -26,7 +26,7 @@ func endWorkOf(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 		if i > 0 && open[i-1].Conversation == item.Conversation {
 			continue
 		}
-		allowed, err := StillAdmits(tx.Queries, bot, person, item.Message.Chat)
+		allowed, err := Recheck(tx, bot, person, item.Message.Chat)
 		if err != nil {
 			return err
 		}

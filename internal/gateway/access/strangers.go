@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -13,108 +12,111 @@ import (
 	"gatewayd/internal/store"
 )
 
-// The kinds of this package's button actions.
+// These limits keep strangers from flooding a chat, their own or an admin's.
 const (
-	AdmitAction   = "admit"
-	DeclineAction = "decline"
-)
-
-// Strangers must not be able to flood a chat, their own or an admin's.
-const (
-	retellAfter     = 24 * time.Hour
+	// refusalInterval is how often one stranger is told that they have no access.
+	refusalInterval = 24 * time.Hour
+	// maxAskedPerHour bounds the strangers whom a bot's admins are asked about.
 	maxAskedPerHour = 20
-	maxAdminsAsked  = 10
+	// maxAdminsAsked bounds the admins who get a card about one stranger.
+	maxAdminsAsked = 10
 )
 
-// TurnAway answers a stranger's direct message, once a day, and asks the admins
-// whether to let them in. Once an admin has said no, nobody is asked again.
-func TurnAway(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
-	a, err := load(tx, bot, m.Sender.ID)
-	if err != nil || tx.Now().Sub(a.Told) < retellAfter {
-		return err
+var (
+	refusal = i18n.Phrase{
+		English: "Sorry, you are not on this bot's allow-list. To be let in, give its operator your id: `%s`",
+		Chinese: "抱歉，你不在这个机器人的使用名单中。如需开通，请把你的 ID 发给管理员：`%s`",
 	}
-	asked, err := tx.CountAsked(bot.Name, tx.Now().Add(-time.Hour))
+	welcome = i18n.Phrase{
+		English: "You have been let in. What can I do for you?",
+		Chinese: "你已获得使用权限。有什么可以帮你？",
+	}
+)
+
+// RefuseStranger answers a direct message from someone without access, at most once a day, and
+// asks the admins whether to let them in. Once an admin has said no, no admin is asked again.
+func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
+	record, err := lockRecord(tx, bot, m.Sender.ID)
 	if err != nil {
 		return err
 	}
-	a.Name, a.Told = cmp.Or(m.Sender.Name, a.Name), tx.Now()
-	if a.State == store.Stranger && asked < maxAskedPerHour {
-		a.Asked, a.Cards = tx.Now(), nil
-		for _, admin := range bot.Config.Admins[:min(len(bot.Config.Admins), maxAdminsAsked)] {
-			a.Cards = append(a.Cards, chat.UserID(admin))
+	if tx.Now().Sub(record.Told) < refusalInterval {
+		return nil
+	}
+	record.Name = cmp.Or(m.Sender.Name, record.Name)
+	record.Told = tx.Now()
+	if record.State == store.Stranger {
+		if err := askAdmins(tx, bot, &record); err != nil {
+			return err
 		}
-		err = show(tx, bot, a)
+	}
+	if err := tx.SaveAccessRecord(record); err != nil {
+		return err
+	}
+	if err := tx.Audit(store.Audit{Bot: bot.Name, Action: "admission.refused", Subject: string(record.Person)}); err != nil {
+		return err
 	}
 	language := bot.Language(i18n.Detect(m.Text))
-	return errors.Join(err, tx.SaveAccessRecord(a),
-		tx.Audit(store.Audit{Bot: bot.Name, Action: "admission.refused", Subject: string(a.Person)}),
-		bot.Outbox.Post(tx, 0, chat.Reply{To: m.ReplyAddress(), Language: language, Text: notAllowed.In(language, a.Person)}))
+	return bot.Outbox.Post(tx, 0, chat.Reply{To: m.ReplyAddress(), Language: language, Text: refusal.In(language, record.Person)})
 }
 
-// Decide lets a person in, or keeps them out from now on, on behalf of an admin.
-// Keeping them out also ends their open work. Neither has any bearing on someone whom the configuration admits.
-func Decide(tx *store.Tx, bot *bots.Bot, person chat.UserID, admit bool, by chat.UserID) error {
-	if err := saveDecision(tx, bot, person, admit, by); err != nil || admit {
+// askAdmins sends the admins a card about a stranger and notes that in the record, unless the hour's limit is reached.
+func askAdmins(tx *store.Tx, bot *bots.Bot, record *store.AccessRecord) error {
+	asked, err := tx.CountAsked(bot.Name, tx.Now().Add(-time.Hour))
+	if err != nil || asked >= maxAskedPerHour {
+		return err
+	}
+	record.Asked = tx.Now()
+	record.Cards = nil
+	admins := bot.Config.Admins
+	for _, admin := range admins[:min(len(admins), maxAdminsAsked)] {
+		record.Cards = append(record.Cards, chat.UserID(admin))
+	}
+	return postCards(tx, bot, *record)
+}
+
+// Decide lets a person in, or keeps them out from now on, on behalf of an admin. Keeping them
+// out also ends their open work. Neither has any effect on someone whom the configuration lets in.
+func Decide(tx *store.Tx, bot *bots.Bot, person chat.UserID, allow bool, by chat.UserID) error {
+	if allow {
+		return saveDecision(tx, bot, person, store.Admitted, by)
+	}
+	if err := saveDecision(tx, bot, person, store.Declined, by); err != nil {
 		return err
 	}
 	return endWorkOf(tx, bot, person)
 }
 
-func saveDecision(tx *store.Tx, bot *bots.Bot, person chat.UserID, admit bool, by chat.UserID) error {
-	a, err := load(tx, bot, person)
-	standing := store.Declined
-	if admit {
-		standing = store.Admitted
-	}
-	if err != nil || a.State == standing {
+// saveDecision stores a person's new state and shows it on the admins' cards. It does nothing if the state is the same.
+func saveDecision(tx *store.Tx, bot *bots.Bot, person chat.UserID, state store.AccessState, by chat.UserID) error {
+	record, err := lockRecord(tx, bot, person)
+	if err != nil || record.State == state {
 		return err
 	}
-	if a.State, a.DecidedBy = standing, by; admit && !a.Told.IsZero() {
+	record.State = state
+	record.DecidedBy = by
+	if state == store.Admitted && !record.Told.IsZero() { // they were refused, so they are waiting to hear
+		record.Told = time.Time{}
 		language := bot.Language("")
-		err = bot.Outbox.Post(tx, 0, chat.Reply{To: chat.Address{User: person, Direct: true}, Language: language, Text: welcome.In(language)})
-		a.Told = time.Time{}
-	}
-	return errors.Join(err, tx.SaveAccessRecord(a), show(tx, bot, a),
-		tx.Audit(store.Audit{Bot: bot.Name, Person: by, Action: "admission." + string(standing), Subject: string(person)}))
-}
-
-func load(tx *store.Tx, bot *bots.Bot, person chat.UserID) (store.AccessRecord, error) {
-	a, err := tx.LockAccessRecord(bot.Name, person)
-	if errors.Is(err, store.ErrNotFound) {
-		return store.AccessRecord{Bot: bot.Name, Person: person, ID: rand.Text(), State: store.Stranger}, nil
-	}
-	return a, err
-}
-
-// show posts the admins' cards, or once there is a decision, overwrites them.
-func show(tx *store.Tx, bot *bots.Bot, a store.AccessRecord) error {
-	language := bot.Language("")
-	for _, admin := range a.Cards {
-		key := fmt.Sprintf("admission/%s/%d/%s", a.ID, a.Asked.UnixMilli(), admin)
-		reply := chat.Reply{Key: key, To: chat.Address{User: admin, Direct: true}, Language: language, Card: card(a, language)}
-		if a.State != store.Stranger {
-			reply.Key, reply.Replaces = "", key
-		}
+		reply := chat.Reply{To: chat.Address{User: person, Direct: true}, Language: language, Text: welcome.In(language)}
 		if err := bot.Outbox.Post(tx, 0, reply); err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := tx.SaveAccessRecord(record); err != nil {
+		return err
+	}
+	if err := postCards(tx, bot, record); err != nil {
+		return err
+	}
+	return tx.Audit(store.Audit{Bot: bot.Name, Person: by, Action: "admission." + string(state), Subject: string(person)})
 }
 
-func card(a store.AccessRecord, language chat.Language) *chat.Card {
-	who := i18n.Who(chat.Person{ID: a.Person, Name: a.Name})
-	admit := chat.Button{Label: admitLabel.In(language), Tone: chat.Good, Action: AdmitAction + ":" + a.ID}
-	decline := chat.Button{Label: declineLabel.In(language), Tone: chat.Bad, Action: DeclineAction + ":" + a.ID}
-	switch a.State {
-	case store.Admitted:
-		decline.Label = revokeLabel.In(language)
-		return &chat.Card{Title: admitted.In(language), Tone: chat.Good, Text: admittedBy.In(language, who, a.DecidedBy), Buttons: []chat.Button{decline}}
-	case store.Declined:
-		return &chat.Card{Title: declined.In(language), Tone: chat.Bad, Text: declinedBy.In(language, who, a.DecidedBy)}
+// lockRecord locks and returns a person's access record. Someone who has none gets a new one, not yet saved, as a stranger.
+func lockRecord(tx *store.Tx, bot *bots.Bot, person chat.UserID) (store.AccessRecord, error) {
+	record, err := tx.LockAccessRecord(bot.Name, person)
+	if errors.Is(err, store.ErrNotFound) {
+		return store.AccessRecord{Bot: bot.Name, Person: person, ID: rand.Text(), State: store.Stranger}, nil
 	}
-	return &chat.Card{
-		Title: knocking.In(language), Tone: chat.Attention, Buttons: []chat.Button{admit, decline},
-		Text: i18n.Paragraphs(wrote.In(language, who), orType.In(language, a.Person)),
-	}
+	return record, err
 }

@@ -71,7 +71,7 @@ func act(tx *store.Tx, o *store.Operation, verb string, targets []string) (i18n.
 	case verb == continueVerb:
 		return answer(continuing, o.Continue()), nil
 	}
-	return i18n.ButtonExpired, store.ErrNotFound
+	return i18n.Phrase{}, store.ErrNotFound
 }
 
 // targetsAt names the targets at the given places. A place that has none gives an empty name.

@@ -1,11 +1,13 @@
-// Package bots is the gateway's picture of a bot: its settings, what follows from
-// them for a given person and chat, and its ways in and out.
+// Package bots holds a configured bot: its settings, its adapter and outbox, and
+// what its settings mean for a given person and chat.
 package bots
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -18,7 +20,10 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// Bot is one bot under one configuration. It does not change once made.
+// nameTimeout bounds the look-up of a name, and leaves time to store an event before its ack is due.
+const nameTimeout = 500 * time.Millisecond
+
+// Bot is one bot under one configuration. It never changes: a reload makes a new one.
 type Bot struct {
 	Name     chat.BotID
 	Platform string
@@ -38,14 +43,16 @@ type Bot struct {
 // Directory returns the bot with a name as it is now configured, or nil.
 type Directory func(chat.BotID) *Bot
 
-// in returns the overrides for a chat, which are empty if it has none: its own, or else those of the first prefix that fits.
-func (b *Bot) in(id chat.ChatID) ChatConfig {
+// chatConfig returns the entry of Config.Chats with a chat's exact id, or else the first
+// whose pattern matches it. The result is empty if the chat has no entry.
+func (b *Bot) chatConfig(id chat.ChatID) ChatConfig {
 	var byPrefix ChatConfig
 	for _, c := range b.Config.Chats {
 		if c.ID == string(id) {
 			return c
 		}
-		if prefix, ok := strings.CutSuffix(c.ID, "*"); ok && byPrefix.ID == "" && strings.HasPrefix(string(id), prefix) {
+		prefix, isPattern := strings.CutSuffix(c.ID, "*")
+		if isPattern && byPrefix.ID == "" && strings.HasPrefix(string(id), prefix) {
 			byPrefix = c
 		}
 	}
@@ -54,18 +61,19 @@ func (b *Bot) in(id chat.ChatID) ChatConfig {
 
 // Agent returns the agent that answers in a chat.
 func (b *Bot) Agent(id chat.ChatID) *agent.Agent {
-	return b.Agents[cmp.Or(b.in(id).Agent, b.Config.Agent)]
+	return b.Agents[cmp.Or(b.chatConfig(id).Agent, b.Config.Agent)]
 }
 
-// Prompt is a chat's addition to the system prompt.
-func (b *Bot) Prompt(id chat.ChatID) string { return b.in(id).Prompt }
+// Prompt returns a chat's addition to the system prompt.
+func (b *Bot) Prompt(id chat.ChatID) string { return b.chatConfig(id).Prompt }
 
 // IsAdmin reports whether a person administers the bot.
 func (b *Bot) IsAdmin(person chat.UserID) bool {
 	return person == chat.Operator || slices.Contains(b.Config.Admins, string(person))
 }
 
-// IsGuest reports whether a person reaches the bot's chats only from outside, so that none is their own.
+// IsGuest reports whether a person is the operator, writing through the API into chats that belong to
+// other people. A direct chat is then not the person's own.
 func (b *Bot) IsGuest(person chat.UserID) bool { return person == chat.Operator && !b.OperatorOwned }
 
 // Approvers lists those who may approve a tool call.
@@ -81,44 +89,48 @@ func (b *Bot) IsApprover(person chat.UserID) bool {
 	return slices.Contains(b.Approvers(), string(person))
 }
 
-// BusyMode says what a message does to a running turn of c.
+// BusyMode returns what a new message does to a running turn of the conversation.
 func (b *Bot) BusyMode(c store.Conversation) store.Mode {
 	return cmp.Or(c.BusyMode, store.Mode(b.Agent(c.Key.Chat).Config().BusyMode))
 }
 
-// Lists reports whether the configuration lets a person talk to the bot in a chat.
-func (b *Bot) Lists(person chat.UserID, id chat.ChatID) bool {
+// ListsUser reports whether a person is an admin, or on the allow_users list that applies in a chat.
+func (b *Bot) ListsUser(person chat.UserID, id chat.ChatID) bool {
 	allowed := b.Config.AllowUsers
-	if own := b.in(id).AllowUsers; own != nil {
+	if own := b.chatConfig(id).AllowUsers; own != nil {
 		allowed = own
 	}
 	return b.IsAdmin(person) || slices.Contains(allowed, "*") || slices.Contains(allowed, string(person))
 }
 
-// HasOwnList reports whether a chat admits only those on its own list, and the admins.
-func (b *Bot) HasOwnList(id chat.ChatID) bool { return b.in(id).AllowUsers != nil }
+// HasOwnAllowList reports whether a chat has its own allow_users. Only the people on it, and the admins, have access there.
+func (b *Bot) HasOwnAllowList(id chat.ChatID) bool { return b.chatConfig(id).AllowUsers != nil }
 
 // ListsBot reports whether the configuration lets another bot talk to this one.
 func (b *Bot) ListsBot(id chat.UserID) bool {
 	return slices.Contains(b.Config.AllowBots, "*") || slices.Contains(b.Config.AllowBots, string(id))
 }
 
-// Addressed reports whether a message is meant for the bot.
-func (b *Bot) Addressed(m chat.Message) bool {
-	needsMention := cmp.Or(b.in(m.Chat).RequireMention, &b.Config.RequireMention)
-	return m.Direct || m.Mentioned || !*needsMention
+// IsAddressedBy reports whether a message is meant for the bot.
+func (b *Bot) IsAddressedBy(m chat.Message) bool {
+	needsMention := b.Config.RequireMention
+	if override := b.chatConfig(m.Chat).RequireMention; override != nil {
+		needsMention = *override
+	}
+	return m.Direct || m.Mentioned || !needsMention
 }
 
 // ConversationOf returns the key of the conversation that a message belongs to.
 func (b *Bot) ConversationOf(m chat.Message) chat.ConversationKey {
 	key := chat.ConversationKey{Bot: b.Name, Chat: m.Chat, Thread: m.Thread}
-	if !m.Direct && m.Thread == "" && cmp.Or(b.in(m.Chat).GroupScope, b.Config.GroupScope) == "user" {
+	scope := cmp.Or(b.chatConfig(m.Chat).GroupScope, b.Config.GroupScope)
+	if !m.Direct && m.Thread == "" && scope == "user" {
 		key.User = m.Sender.ID
 	}
 	return key
 }
 
-// Language is what the gateway speaks to people who last wrote in the given language.
+// Language returns the language of the gateway's own replies to someone who last wrote in the given one, which may be "".
 func (b *Bot) Language(written chat.Language) chat.Language {
 	if b.Config.Language != "auto" {
 		return chat.Language(b.Config.Language)
@@ -134,7 +146,7 @@ func (b *Bot) Workspace(key chat.ConversationKey) string {
 	return workspace.PrivatePath(b.Workspaces, key)
 }
 
-// Request is a message's own words as a transcript holds them.
+// Request returns an inbox item as a transcript holds it, without its quote or attachments.
 func (b *Bot) Request(item store.InboxItem) transcript.User {
 	m := item.Message
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
@@ -144,7 +156,24 @@ func (b *Bot) Request(item store.InboxItem) transcript.User {
 	return u
 }
 
-// Payer says whose budget a person's turn in c draws on.
+// Payer returns whose budgets a person's turn in the conversation counts against.
 func (b *Bot) Payer(c store.Conversation, person chat.UserID) store.Payer {
 	return store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
+}
+
+// Named returns the person with their name filled in, if the platform gives it quickly.
+// It may call the platform, so it must not run inside a transaction.
+func (b *Bot) Named(ctx context.Context, person chat.Person) chat.Person {
+	namer, ok := b.Adapter.(chat.Namer)
+	if !ok || person.Name != "" || person.IsBot {
+		return person
+	}
+	ctx, cancel := context.WithTimeout(ctx, nameTimeout)
+	defer cancel()
+	name, err := namer.NameOf(ctx, person.ID)
+	if err != nil {
+		b.Log.Debug("cannot look up a name", zap.Error(err))
+	}
+	person.Name = name
+	return person
 }

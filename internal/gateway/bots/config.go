@@ -11,25 +11,25 @@ import (
 // Config holds the settings that a bot has on any platform.
 type Config struct {
 	Agent string `mapstructure:"agent" ref:"agents"`
-	// AllowUsers holds ids, or "*" for everyone. Empty admits only the admins.
+	// AllowUsers holds ids, or "*" for everyone. If it is empty, only the admins have access.
 	AllowUsers []string `mapstructure:"allow_users"`
-	// AllowDepartments admits everyone in these departments and in all below them.
+	// AllowDepartments gives access to everyone in these departments and in all below them.
 	AllowDepartments []string `mapstructure:"allow_departments"`
 	Admins           []string `mapstructure:"admins"`
-	// Approvers may approve tool calls. Empty is the admins.
+	// Approvers may approve tool calls. If it is empty, the admins may.
 	Approvers      []string `mapstructure:"approvers"`
 	RequireMention bool     `mapstructure:"require_mention" default:"true"`
 	// GroupScope says whether a group shares one conversation or each person has their own.
 	GroupScope string `mapstructure:"group_scope" default:"chat" oneof:"chat user"`
 	Streaming  bool   `mapstructure:"streaming" default:"true"`
-	// Pacing keeps under the platform's published rates.
+	// Pacing keeps the adapter's calls under the platform's published rate limits.
 	Pacing   bool   `mapstructure:"pacing" default:"true"`
 	Language string `mapstructure:"language" default:"auto" oneof:"auto en zh"`
-	// BatchWindow is how long an attachment waits for its text. Text never waits.
+	// BatchWindow is how long a message with only attachments waits for text to follow. A message with text never waits.
 	BatchWindow     time.Duration `mapstructure:"batch_window" default:"1500ms" min:"0s" max:"1m"`
 	MaxAttachmentMB int           `mapstructure:"max_attachment_mb" default:"100" min:"1" max:"2048"`
 	RateLimit       RateLimit     `mapstructure:"rate_limit"`
-	// GroupContext is how many of a group's latest messages to others come with a request.
+	// GroupContext is how many of a group's latest messages that were not for the bot are given to the model with a request.
 	GroupContext int `mapstructure:"group_context" min:"0" max:"100"`
 	// AllowBots holds the ids of other bots that may talk to this one, or "*".
 	AllowBots []string `mapstructure:"allow_bots"`
@@ -40,15 +40,16 @@ type Config struct {
 	Chats           []ChatConfig `mapstructure:"chats"`
 }
 
-// RateLimit bounds one person's messages to a bot: Burst at once, and then one for each Every. A Burst of zero is no limit.
+// RateLimit bounds one person's messages to a bot: Burst at once, and then one in each interval of Every.
+// A Burst of zero is no limit.
 type RateLimit struct {
 	Burst int           `mapstructure:"burst" default:"100" min:"0" max:"1000000"`
 	Every time.Duration `mapstructure:"every" default:"1s" min:"1ms" max:"1h"`
 }
 
-// ChatConfig overrides a bot's settings in one chat. What it leaves out is the bot's.
+// ChatConfig overrides a bot's settings in one chat. A setting that it leaves out keeps the bot's value.
 type ChatConfig struct {
-	// ID is a chat's, or with a * at its end, the start of many.
+	// ID is a chat's id. With a * at its end, it matches every id that starts so.
 	ID             string   `mapstructure:"id" required:"true"`
 	Agent          string   `mapstructure:"agent" ref:"agents,optional"`
 	AllowUsers     []string `mapstructure:"allow_users"`
@@ -58,10 +59,11 @@ type ChatConfig struct {
 	Prompt string `mapstructure:"prompt" verbatim:"true"`
 }
 
-// Validate refuses entries that could never match.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+// Validate reports the entries that could never match a person or a chat.
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	checkIDs := func(key string, ids []string) {
-		if i := slices.IndexFunc(ids, func(id string) bool { return strings.ContainsFunc(id, unicode.IsSpace) }); i >= 0 {
+		hasSpace := func(id string) bool { return strings.ContainsFunc(id, unicode.IsSpace) }
+		if i := slices.IndexFunc(ids, hasSpace); i >= 0 {
 			fault(key, fmt.Sprintf("item %d has a space in it, as no id does", i+1), "give ids, not names, with commas between them")
 		}
 	}

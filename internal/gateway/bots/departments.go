@@ -11,19 +11,22 @@ import (
 )
 
 const (
-	// departmentsFresh is how long an answer is used without asking again, and so how long a leaver keeps access.
-	departmentsFresh = 10 * time.Minute
-	// departmentsStale is how long it is still used while the platform cannot be asked.
-	departmentsStale = time.Hour
-	retryAfterFault  = 30 * time.Second
-	// doubtFor is how long a fault is taken for a passing one. It ends before Feishu's first redelivery.
-	doubtFor = 10 * time.Second
-	// departmentsTimeout leaves time to store the event before its ack is due.
-	departmentsTimeout = 1500 * time.Millisecond
-	maxCachedPeople    = 200_000
+	// refreshAfter is how long a person's departments are used without asking again.
+	// It is therefore also how long someone who leaves a department keeps access.
+	refreshAfter = 10 * time.Minute
+	// expireAfter is how long they are still used while the platform cannot be asked.
+	expireAfter = time.Hour
+	// lookupRetryPause is how long a failed look-up is not repeated.
+	lookupRetryPause = 30 * time.Second
+	// redeliveryWindow is how long after the first failed look-up Of returns the error, so that the
+	// event is delivered again. It ends before Feishu's first redelivery, which then gets an answer.
+	redeliveryWindow = 10 * time.Second
+	// lookupTimeout leaves time to store the event before its ack is due.
+	lookupTimeout   = 1500 * time.Millisecond
+	maxCachedPeople = 200_000
 )
 
-// Departments remembers where people work. Someone of whom nothing is known works nowhere.
+// Departments caches the departments that people belong to. A person whose departments are unknown is in none.
 type Departments struct {
 	chart chat.OrgChart // nil on a platform that has none
 	log   *zap.Logger
@@ -32,10 +35,13 @@ type Departments struct {
 	people map[chat.UserID]membership
 }
 
+// A membership is what is cached about one person.
 type membership struct {
-	departments  []string
-	learnt, next time.Time // when it was true, and when to ask again
-	failing      time.Time // since when asking has failed
+	departments []string
+	fetched     time.Time
+	nextLookup  time.Time
+	// failingSince is zero unless the latest look-up failed.
+	failingSince time.Time
 }
 
 // NewDepartments returns an empty cache for an adapter's people.
@@ -44,59 +50,67 @@ func NewDepartments(adapter chat.Adapter, log *zap.Logger) *Departments {
 	return &Departments{chart: chart, log: log, people: map[chat.UserID]membership{}}
 }
 
-// LastKnown returns a person's departments without asking the platform. The answer may be up to an hour old.
-func (d *Departments) LastKnown(person chat.UserID) []string { return d.get(person).departments }
+// Of returns a person's departments and all above them, and asks the platform if the cache is not fresh.
+// It fails only if nothing is known and the platform has just begun to fail, when a redelivery could help.
+func (d *Departments) Of(ctx context.Context, person chat.UserID) ([]string, error) {
+	now := time.Now()
+	m := d.get(person)
+	if d.chart == nil || now.Before(m.nextLookup) {
+		return m.departments, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	departments, err := d.chart.Departments(ctx, person)
+	if err == nil {
+		d.put(person, membership{departments: departments, fetched: now, nextLookup: now.Add(refreshAfter)})
+		return departments, nil
+	}
 
-// Cached returns a person's departments if they are known and need no refreshing.
+	d.log.Warn("cannot look up a person's departments", zap.String("sender", string(person)), zap.Error(err))
+	if now.Sub(m.failingSince) > expireAfter {
+		m.failingSince = now
+	}
+	if m.departments == nil && now.Sub(m.failingSince) < redeliveryWindow {
+		d.put(person, m)
+		return nil, err
+	}
+	m.nextLookup = now.Add(lookupRetryPause)
+	d.put(person, m)
+	return m.departments, nil
+}
+
+// Cached returns a person's departments if Of would give them without asking the platform, and otherwise nil.
 func (d *Departments) Cached(person chat.UserID) []string {
-	if m := d.get(person); time.Now().Before(m.next) {
+	if m := d.get(person); time.Now().Before(m.nextLookup) {
 		return m.departments
 	}
 	return nil
 }
 
-// Of returns a person's departments and all above them. It fails only if nothing is
-// known and the platform has just begun to fail, so that a redelivery could help.
-func (d *Departments) Of(ctx context.Context, person chat.UserID) ([]string, error) {
-	m, now := d.get(person), time.Now()
-	if d.chart == nil || now.Before(m.next) {
-		return m.departments, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, departmentsTimeout)
-	defer cancel()
-	departments, err := d.chart.Departments(ctx, person)
-	if err == nil {
-		d.put(person, membership{departments: departments, learnt: now, next: now.Add(departmentsFresh)})
-		return departments, nil
-	}
-	d.log.Warn("cannot look up a person's departments", zap.String("sender", string(person)), zap.Error(err))
-	if now.Sub(m.failing) > departmentsStale {
-		m.failing = now
-	}
-	if m.departments != nil || now.Sub(m.failing) >= doubtFor {
-		m.next, err = now.Add(retryAfterFault), nil
-	}
-	d.put(person, m)
-	return m.departments, err
+// LastKnown returns a person's departments without asking the platform. The answer may be up to an hour old.
+func (d *Departments) LastKnown(person chat.UserID) []string { return d.get(person).departments }
+
+// LookupFailing reports whether the latest look-up of a person's departments failed.
+func (d *Departments) LookupFailing(person chat.UserID) bool {
+	return !d.get(person).failingSince.IsZero()
 }
 
-// InDoubt reports whether the platform failed to say where a person works when it was last asked.
-func (d *Departments) InDoubt(person chat.UserID) bool { return !d.get(person).failing.IsZero() }
-
+// get returns what is cached about a person, without departments that have expired.
 func (d *Departments) get(person chat.UserID) membership {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	m := d.people[person]
-	if time.Since(m.learnt) > departmentsStale {
+	if time.Since(m.fetched) > expireAfter {
 		m.departments = nil
 	}
 	return m
 }
 
+// put caches a membership. If the cache is full, it evicts someone at random.
 func (d *Departments) put(person chat.UserID, m membership) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for other := range d.people { // in random order
+	for other := range d.people {
 		if len(d.people) < maxCachedPeople {
 			break
 		}

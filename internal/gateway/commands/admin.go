@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"errors"
 	"regexp"
 	"time"
 
@@ -12,52 +11,90 @@ import (
 	"gatewayd/internal/store"
 )
 
-const shownAdmitted = 100
+const (
+	// maxListedPeople bounds the list that /admit gives.
+	maxListedPeople = 100
+	// resendWindow is how far back /resend looks for replies that were given up.
+	resendWindow = 24 * time.Hour
+)
 
 var personID = regexp.MustCompile(`^[\w.:-]{1,128}$`)
 
-func approve(c *Call) error { return c.answerApproval(true) }
+var (
+	doneToast  = i18n.Phrase{English: "Done.", Chinese: "已完成。"}
+	adminsOnly = i18n.Phrase{
+		English: "Only an admin of this bot can do that, and you are not one.",
+		Chinese: "只有这个机器人的管理员可以操作，你不是管理员。",
+	}
+	accessGranted = i18n.Phrase{English: "`%s` is let in.", Chinese: "已允许 `%s` 使用。"}
+	accessRevoked = i18n.Phrase{
+		English: "`%s` is no longer let in, unless the configuration lists them.",
+		Chinese: "已撤销 `%s` 的使用权限（配置文件中列出的除外）。",
+	}
+	admittedPeople = i18n.Phrase{English: "People let in by an admin: %d", Chinese: "由管理员允许使用的人：%d"}
+	resent         = i18n.Phrase{English: "Replies that I am sending again: %d.", Chinese: "正在重新发送 %d 条回复。"}
+)
 
-func deny(c *Call) error { return c.answerApproval(false) }
+func runApprove(in *Invocation) error { return in.answerApproval(true) }
 
-func (c *Call) answerApproval(approve bool) error {
-	said, err := approvals.HandleAnswer(c.Tx, c.Bot, approvals.Answer{ID: c.argument(), Approve: approve, Message: c.Item.Message}, c.Language)
-	return errors.Join(err, c.answer(said))
+func runDeny(in *Invocation) error { return in.answerApproval(false) }
+
+func (in *Invocation) answerApproval(approve bool) error {
+	answer := approvals.Answer{ID: in.argument(), Approve: approve, Message: in.Item.Message}
+	text, err := approvals.HandleAnswer(in.Tx, in.Bot, answer, in.Language)
+	if err != nil {
+		return err
+	}
+	return in.replyLines(text)
 }
 
-func admit(c *Call) error {
-	if c.argument() != "" {
-		return c.decideAdmission(true, i18n.Admitted)
+func runAdmit(in *Invocation) error {
+	if in.argument() != "" {
+		return in.decideAccess(true, accessGranted)
 	}
-	people, err := c.Tx.AccessRecords(c.Bot.Name, store.Admitted, shownAdmitted)
-	lines := []string{c.word(i18n.AdmittedPeople, len(people))}
-	for _, a := range people {
-		lines = append(lines, "- `"+string(a.Person)+"`")
+	records, err := in.Tx.AccessRecords(in.Bot.Name, store.Admitted, maxListedPeople)
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, c.answer(lines...))
+	lines := []string{in.text(admittedPeople, len(records))}
+	for _, record := range records {
+		lines = append(lines, "- `"+string(record.Person)+"`")
+	}
+	return in.replyLines(lines...)
 }
 
-func revoke(c *Call) error { return c.decideAdmission(false, i18n.Revoked) }
+func runRevoke(in *Invocation) error { return in.decideAccess(false, accessRevoked) }
 
-func (c *Call) decideAdmission(admit bool, done i18n.Phrase) error {
-	if !personID.MatchString(c.argument()) {
-		return c.misused()
+func (in *Invocation) decideAccess(allow bool, confirmation i18n.Phrase) error {
+	person := in.argument()
+	if !personID.MatchString(person) {
+		return in.replyUsage()
 	}
-	return errors.Join(access.Decide(c.Tx, c.Bot, chat.UserID(c.argument()), admit, c.sender()), c.say(done, c.argument()))
+	if err := access.Decide(in.Tx, in.Bot, chat.UserID(person), allow, in.sender()); err != nil {
+		return err
+	}
+	return in.reply(confirmation, person)
 }
 
-func pressAdmission(c *Call, id string, admit bool) (toast string, err error) {
-	if !c.Bot.IsAdmin(c.sender()) {
-		return c.word(i18n.AdminsOnly), nil
+// pressAccess handles a button of the card that asks an admin whether to let a stranger in.
+func (in *Invocation) pressAccess(recordID string, allow bool) (toast string, err error) {
+	if !in.Bot.IsAdmin(in.sender()) {
+		return in.text(adminsOnly), nil
 	}
-	a, err := c.Tx.AccessRecordByID(c.Bot.Name, id)
+	record, err := in.Tx.AccessRecordByID(in.Bot.Name, recordID)
 	if err != nil {
 		return "", err
 	}
-	return c.word(i18n.Done), access.Decide(c.Tx, c.Bot, a.Person, admit, c.sender())
+	if err := access.Decide(in.Tx, in.Bot, record.Person, allow, in.sender()); err != nil {
+		return "", err
+	}
+	return in.text(doneToast), nil
 }
 
-func resend(c *Call) error {
-	count, err := c.Tx.Resend(c.Bot.Name, 0, c.Tx.Now().Add(-24*time.Hour))
-	return errors.Join(err, c.say(i18n.Resent, count))
+func runResend(in *Invocation) error {
+	count, err := in.Tx.Resend(in.Bot.Name, 0, in.Tx.Now().Add(-resendWindow))
+	if err != nil {
+		return err
+	}
+	return in.reply(resent, count)
 }

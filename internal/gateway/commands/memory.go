@@ -3,8 +3,6 @@ package commands
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"gatewayd/internal/assistant"
 	"gatewayd/internal/gateway/i18n"
@@ -12,82 +10,91 @@ import (
 )
 
 var (
-	helpMemory   = i18n.Phrase{English: "List what I remember here, or forget it", Chinese: "列出或删除我在这里记住的内容"}
-	noFacts      = i18n.Phrase{English: "I remember nothing here.", Chinese: "我在这里没有记住任何内容。"}
-	howToForget  = i18n.Phrase{English: "To forget one: `/memory forget number`", Chinese: "删除某一条：`/memory forget 编号`"}
-	forgotFact   = i18n.Phrase{English: "Forgot #%d.", Chinese: "已删除记忆 #%d。"}
-	forgotOwn    = i18n.Phrase{English: "Forgot what you had me remember here: %d in all.", Chinese: "已删除你让我在这里记住的内容，共 %d 条。"}
-	noSuchFact   = i18n.Phrase{English: "I remember no #%d here.", Chinese: "这里没有记忆 #%d。"}
-	notYourFact  = i18n.Phrase{English: "Only an admin can forget what is kept for everyone.", Chinese: "只有管理员能删除对所有人生效的记忆。"}
-	factHeadings = []struct {
-		scope   assistant.Scope
-		heading i18n.Phrase
-	}{
-		{assistant.Personal, i18n.Phrase{English: "**For you alone**", Chinese: "**仅对你**"}},
-		{assistant.InChat, i18n.Phrase{English: "**For this chat**", Chinese: "**本会话**"}},
-		{assistant.Shared, i18n.Phrase{English: "**For everyone**", Chinese: "**所有人**"}},
+	noFacts     = i18n.Phrase{English: "I remember nothing here.", Chinese: "我在这里没有记住任何内容。"}
+	howToForget = i18n.Phrase{
+		English: "To forget one: `/memory forget number`",
+		Chinese: "删除某一条：`/memory forget 编号`",
+	}
+	forgotFact = i18n.Phrase{English: "Forgot #%d.", Chinese: "已删除记忆 #%d。"}
+	forgotOwn  = i18n.Phrase{
+		English: "Forgot what you had me remember here: %d in all.",
+		Chinese: "已删除你让我在这里记住的内容，共 %d 条。",
+	}
+	noSuchFact  = i18n.Phrase{English: "I remember no #%d here.", Chinese: "这里没有记忆 #%d。"}
+	notYourFact = i18n.Phrase{
+		English: "Only an admin can forget what is kept for everyone.",
+		Chinese: "只有管理员能删除对所有人生效的记忆。",
 	}
 )
 
-// asker is the caller as the store knows them.
-func (c *Call) asker() assistant.Caller {
-	m := c.Item.Message
-	return assistant.Caller{
-		Bot: string(c.Bot.Name), Conversation: c.Conversation.ID, Chat: string(m.Chat), Direct: m.Direct,
-		Person: string(m.Sender.ID), Admin: c.Bot.IsAdmin(m.Sender.ID),
-	}
+// factSections are the sections of /memory's list, in order.
+var factSections = []struct {
+	scope   assistant.Scope
+	heading i18n.Phrase
+}{
+	{assistant.Personal, i18n.Phrase{English: "**For you alone**", Chinese: "**仅对你**"}},
+	{assistant.InChat, i18n.Phrase{English: "**For this chat**", Chinese: "**本会话**"}},
+	{assistant.Shared, i18n.Phrase{English: "**For everyone**", Chinese: "**所有人**"}},
 }
 
-// order reads an argument such as "forget #3". The id is zero if the object is no number.
-func (c *Call) order() (verb, object string, id int64) {
-	verb, object, _ = strings.Cut(strings.Join(strings.Fields(strings.ToLower(c.argument())), " "), " ")
-	if n, err := strconv.ParseInt(strings.TrimPrefix(object, "#"), 10, 64); err == nil && n > 0 {
-		id = n
-	}
-	return verb, object, id
-}
-
-func memory(c *Call) error {
-	switch verb, object, id := c.order(); {
+func runMemory(in *Invocation) error {
+	verb, object, id := in.subcommand()
+	switch {
 	case verb == "" || verb == "list":
-		return c.listFacts()
+		return in.listFacts()
 	case verb == "forget" && object == "all":
-		count, err := c.Tx.ForgetOwn(c.asker())
-		return errors.Join(err, c.say(forgotOwn, count))
+		return in.forgetOwnFacts()
 	case verb == "forget" && id != 0:
-		return c.forget(id)
+		return in.forgetFact(id)
 	}
-	return c.misused()
+	return in.replyUsage()
 }
 
-func (c *Call) forget(id int64) error {
-	switch err := c.Tx.Forget(c.asker(), id); {
+func (in *Invocation) forgetOwnFacts() error {
+	count, err := in.Tx.ForgetOwn(in.caller())
+	if err != nil {
+		return err
+	}
+	return in.reply(forgotOwn, count)
+}
+
+func (in *Invocation) forgetFact(id int64) error {
+	err := in.Tx.Forget(in.caller(), id)
+	switch {
 	case errors.Is(err, assistant.ErrNotFound):
-		return c.say(noSuchFact, id)
+		return in.reply(noSuchFact, id)
 	case errors.Is(err, assistant.ErrForbidden):
-		return c.say(notYourFact)
+		return in.reply(notYourFact)
 	case err != nil:
 		return err
 	}
-	return c.say(forgotFact, id)
+	return in.reply(forgotFact, id)
 }
 
-func (c *Call) listFacts() error {
-	facts, err := c.Tx.Facts(c.asker())
-	if err != nil || len(facts) == 0 {
-		return errors.Join(err, c.say(noFacts))
+func (in *Invocation) listFacts() error {
+	facts, err := in.Tx.Facts(in.caller())
+	if err != nil {
+		return err
 	}
-	var sections []string
-	for _, section := range factHeadings {
+	if len(facts) == 0 {
+		return in.reply(noFacts)
+	}
+	var paragraphs []string
+	for _, section := range factSections {
 		var lines []string
-		for _, f := range facts {
-			if f.Scope == section.scope {
-				lines = append(lines, fmt.Sprintf("- `#%d` %s (%s, %s)", f.ID, markdown.Escape(f.Text), markdown.Escape(f.Author), i18n.FormatTime(f.At)))
+		for _, fact := range facts {
+			if fact.Scope == section.scope {
+				lines = append(lines, factLine(fact))
 			}
 		}
-		if lines != nil {
-			sections = append(sections, i18n.Lines(c.word(section.heading), i18n.Lines(lines...)))
+		if len(lines) > 0 {
+			paragraphs = append(paragraphs, i18n.Lines(in.text(section.heading), i18n.Lines(lines...)))
 		}
 	}
-	return c.answer(i18n.Paragraphs(append(sections, c.word(howToForget))...))
+	paragraphs = append(paragraphs, in.text(howToForget))
+	return in.replyLines(i18n.Paragraphs(paragraphs...))
+}
+
+func factLine(f assistant.Fact) string {
+	return fmt.Sprintf("- `#%d` %s (%s, %s)", f.ID, markdown.Escape(f.Text), markdown.Escape(f.Author), i18n.FormatTime(f.At))
 }

@@ -15,27 +15,35 @@ import (
 
 var errNoSuchButton = errors.New("no such button")
 
-// Press acts on a click and returns a few words for the person who clicked. An
-// action is "kind:id", and is no more to be trusted than the person.
+var buttonExpired = i18n.Phrase{English: "This button no longer does anything.", Chinese: "这个按钮已失效。"}
+
+// Press acts on a press of a button, and returns a few words for the person who pressed it.
+// An action has the form "kind:id". A client can send any action, so each handler checks the person's right.
 func Press(tx *store.Tx, bot *bots.Bot, p chat.Press) (toast string, err error) {
-	c := NewCall(tx, bot, store.Conversation{}, store.InboxItem{Message: chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person}})
-	switch kind, id, _ := strings.Cut(p.Action, ":"); {
-	case p.Person.ID == "":
-		err = errNoSuchButton
-	case kind == "stop":
-		toast, err = pressStop(c, p, id)
-	case (kind == approvals.ApproveAction || kind == approvals.DenyAction) && id != "":
-		answer := approvals.Answer{ID: id, Approve: kind == approvals.ApproveAction, Message: c.Item.Message}
-		toast, err = approvals.HandleAnswer(tx, bot, answer, c.Language)
-	case kind == access.AdmitAction || kind == access.DeclineAction:
-		toast, err = pressAdmission(c, id, kind == access.AdmitAction)
-	case kind == accounts.Action:
-		toast, err = accounts.Press(tx, bot, p.Person.ID, id)
-	default:
-		err = errNoSuchButton
-	}
+	card := chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person}
+	in := NewCall(tx, bot, store.Conversation{}, store.InboxItem{Message: card})
+	toast, err = in.press(p.Action)
 	if errors.Is(err, errNoSuchButton) || errors.Is(err, store.ErrNotFound) {
-		return c.word(i18n.ButtonExpired), nil
+		return in.text(buttonExpired), nil
 	}
 	return toast, err
+}
+
+func (in *Invocation) press(action string) (toast string, err error) {
+	kind, id, _ := strings.Cut(action, ":")
+	if in.sender() == "" || id == "" {
+		return "", errNoSuchButton
+	}
+	switch kind {
+	case stopAction:
+		return in.pressStop(id)
+	case approvals.ApproveAction, approvals.DenyAction:
+		answer := approvals.Answer{ID: id, Approve: kind == approvals.ApproveAction, Message: in.Item.Message}
+		return approvals.HandleAnswer(in.Tx, in.Bot, answer, in.Language)
+	case access.AllowAction, access.DenyAction:
+		return in.pressAccess(id, kind == access.AllowAction)
+	case accounts.Action:
+		return accounts.Press(in.Tx, in.Bot, in.sender(), id)
+	}
+	return "", errNoSuchButton
 }

@@ -1,61 +1,113 @@
 package commands
 
 import (
-	"errors"
+	"fmt"
 	"time"
 
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/markdown"
 	"gatewayd/internal/store"
+	"gatewayd/internal/tools/skill"
 	"gatewayd/internal/transcript"
 )
 
-func status(c *Call) error {
-	entries, err := c.Tx.Recent(c.Conversation)
+// maxSkillDescription bounds, in characters, each description that /skills shows.
+const maxSkillDescription = 160
+
+var (
+	yes     = i18n.Phrase{English: "yes", Chinese: "是"}
+	no      = i18n.Phrase{English: "no", Chinese: "否"}
+	running = i18n.Phrase{
+		English: "Running: %s, for %s, at step %d.",
+		Chinese: "正在运行：%s，已用时 %s，第 %d 步。",
+	}
+	statusLines = i18n.Phrase{
+		English: "- Waiting messages: %d\n- Window: %d%% full (about %d of %d tokens)\n- Model: `%s`\n- Busy mode: `%s`",
+		Chinese: "- 排队消息：%d 条\n- 上下文：已用 %d%%（约 %d / %d 个 token）\n- 模型：`%s`\n- 忙碌模式：`%s`",
+	}
+	whoamiLines = i18n.Phrase{
+		English: "- Your id: `%s`\n- This chat: `%s`\n- May approve: %s\n- Admin: %s",
+		Chinese: "- 你的 ID：`%s`\n- 当前会话：`%s`\n- 可以审批：%s\n- 管理员：%s",
+	}
+	usageHere  = i18n.Phrase{English: "- This conversation: %s", Chinese: "- 本对话：%s"}
+	usageToday = i18n.Phrase{English: "- You, today: %s", Chinese: "- 你今天：%s"}
+	spending   = i18n.Phrase{
+		English: "%d tokens in (%d cached), %d out, in %d model calls",
+		Chinese: "输入 %d 个 token（缓存 %d），输出 %d 个，共 %d 次模型调用",
+	}
+	cost       = i18n.Phrase{English: ", costing %.4f", Chinese: "，费用 %.4f"}
+	budgetLeft = i18n.Phrase{
+		English: "- Left of your daily budget: %d of %d tokens, until %s",
+		Chinese: "- 今日预算剩余：%d / %d 个 token，将于 %s 重置",
+	}
+	noSkills = i18n.Phrase{English: "I have no skills here.", Chinese: "我在这里没有可用的技能。"}
+)
+
+func runStatus(in *Invocation) error {
+	entries, err := in.Tx.Recent(in.Conversation)
 	if err != nil {
 		return err
 	}
-	waiting, err := c.Tx.CountWaiting(c.Conversation.ID)
+	waiting, err := in.Tx.CountWaiting(in.Conversation.ID)
 	if err != nil {
 		return err
 	}
-	doing := c.word(i18n.NothingRunning)
+	activity := in.text(nothingRunning)
 	if turn := transcript.OpenTurn(entries); turn != nil {
-		doing = c.word(i18n.Running, c.describe(turn), c.Tx.Now().Sub(turn[0].At).Round(time.Second), len(turn.Rounds())+1)
+		elapsed := in.Tx.Now().Sub(turn[0].At).Round(time.Second)
+		activity = in.text(running, in.describe(turn), elapsed, len(turn.Rounds())+1)
 	}
-	agent := c.Bot.Agent(c.Conversation.Key.Chat)
-	used, window := agent.Fullness(entries, c.Conversation.Model)
-	return c.answer(doing, c.word(i18n.Status,
-		waiting, used*100/window, used, window, agent.Model(c.Conversation.Model).Name(), c.Bot.BusyMode(c.Conversation)))
+	used, window := in.agent().Fullness(entries, in.Conversation.Model)
+	details := in.text(statusLines, waiting, used*100/window, used, window, in.modelName(), in.Bot.BusyMode(in.Conversation))
+	return in.replyLines(activity, details)
 }
 
-func whoami(c *Call) error {
-	may := func(held bool) string {
-		if held {
-			return c.word(i18n.Yes)
-		}
-		return c.word(i18n.No)
-	}
-	return c.say(i18n.Whoami, c.sender(), c.Conversation.Key.Chat, may(c.Bot.IsApprover(c.sender())), may(c.Bot.IsAdmin(c.sender())))
+func runWhoami(in *Invocation) error {
+	person := in.sender()
+	return in.reply(whoamiLines, person, in.Conversation.Key.Chat, in.yesOrNo(in.Bot.IsApprover(person)), in.yesOrNo(in.Bot.IsAdmin(person)))
 }
 
-func usage(c *Call) error {
-	payer := c.Bot.Payer(c.Conversation, c.sender())
-	here, hereErr := c.Tx.SpentInConversation(payer)
-	today, todayErr := c.Tx.SpentByPerson(payer)
-	if err := errors.Join(hereErr, todayErr); err != nil {
+func (in *Invocation) yesOrNo(value bool) string {
+	if value {
+		return in.text(yes)
+	}
+	return in.text(no)
+}
+
+func runUsage(in *Invocation) error {
+	payer := in.Bot.Payer(in.Conversation, in.sender())
+	here, err := in.Tx.SpentInConversation(payer)
+	if err != nil {
 		return err
 	}
-	var budget string
-	if limit := c.Bot.Agent(c.Conversation.Key.Chat).Config().Budget.UserDailyTokens; limit > 0 {
-		budget = c.word(i18n.BudgetLeft, max(0, limit-today.Total()), limit, i18n.FormatTime(c.Tx.Tomorrow()))
+	today, err := in.Tx.SpentByPerson(payer)
+	if err != nil {
+		return err
 	}
-	return c.answer(c.word(i18n.UsageHere, c.spending(here)), c.word(i18n.UsageToday, c.spending(today)), budget)
+	lines := []string{in.text(usageHere, in.formatSpending(here)), in.text(usageToday, in.formatSpending(today))}
+	if limit := in.agent().Config().Budget.UserDailyTokens; limit > 0 {
+		left := max(0, limit-today.Total())
+		lines = append(lines, in.text(budgetLeft, left, limit, i18n.FormatTime(in.Tx.Tomorrow())))
+	}
+	return in.replyLines(lines...)
 }
 
-func (c *Call) spending(s store.Spending) string {
-	text := c.word(i18n.Spending, s.Input, s.Cached, s.Output, s.Requests)
+func (in *Invocation) formatSpending(s store.Spending) string {
+	text := in.text(spending, s.Input, s.Cached, s.Output, s.Requests)
 	if s.Cost > 0 {
-		text += c.word(i18n.Cost, s.Cost)
+		text += in.text(cost, s.Cost)
 	}
 	return text
+}
+
+func runSkills(in *Invocation) error {
+	var lines []string
+	for _, entry := range in.agent().Index(skill.Name) {
+		description := i18n.Shorten(entry.Description, maxSkillDescription)
+		lines = append(lines, fmt.Sprintf("- **%s**: %s", markdown.Escape(entry.Name), markdown.Escape(description)))
+	}
+	if len(lines) == 0 {
+		return in.reply(noSkills)
+	}
+	return in.replyLines(lines...)
 }

@@ -1,8 +1,8 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
@@ -11,153 +11,193 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// StopButton is the button that stops a conversation's open turn, and no later one.
+// stopAction is the kind of a Stop button's action, whose id is "conversation:turn".
+const stopAction = "stop"
+
+var (
+	stopLabel        = i18n.Phrase{English: "Stop", Chinese: "停止"}
+	stopToast        = i18n.Phrase{English: "Stopped.", Chinese: "已停止。"}
+	stopped          = i18n.Phrase{English: "Stopped: %s.", Chinese: "已停止：%s。"}
+	atTool           = i18n.Phrase{English: "%s, at the tool %s", Chinese: "%s，正在使用工具 %s"}
+	cancelledWaiting = i18n.Phrase{
+		English: "Waiting messages of yours that I cancelled: %d.",
+		Chinese: "已取消你排队中的 %d 条消息。",
+	}
+	nothingRunning = i18n.Phrase{English: "Nothing is running.", Chinese: "当前没有正在运行的任务。"}
+	notYourTurn    = i18n.Phrase{
+		English: "That request is someone else's. Only they or an admin can stop it.",
+		Chinese: "这是别人的请求，只有本人或管理员可以停止。",
+	}
+)
+
+// StopButton returns the button that stops a conversation's open turn. It cannot stop a later turn.
 func StopButton(c store.Conversation, language chat.Language) chat.Button {
-	return chat.Button{Label: i18n.StopLabel.In(language), Tone: chat.Bad, Action: fmt.Sprintf("stop:%d:%d", c.ID, c.Turn)}
+	return chat.Button{
+		Label:  stopLabel.In(language),
+		Tone:   chat.Bad,
+		Action: fmt.Sprintf("%s:%d:%d", stopAction, c.ID, c.Turn),
+	}
 }
 
-// stop ends the open turn and cancels the caller's waiting messages, which would only start another.
-func stop(c *Call) error {
-	stopped, err := c.stopTurn()
+// StopTurn stops the open turn of a locked conversation, and says so where the turn's reply would have gone.
+// It checks nobody's right to do so.
+func StopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
+	taken, err := tx.Items(c.ID, store.Taken)
 	if err != nil {
 		return err
 	}
-	waiting, err := c.Tx.Items(c.Conversation.ID, store.Waiting)
+	in := NewCall(tx, bot, c, taken[len(taken)-1])
+	turn, err := in.openTurn()
 	if err != nil {
 		return err
 	}
-	cancelled := 0
+	if err := tx.Stop(c.ID); err != nil {
+		return err
+	}
+	return in.reply(stopped, in.describe(turn))
+}
+
+// runStop ends the open turn and cancels the sender's waiting messages, which would only start another.
+func runStop(in *Invocation) error {
+	aboutTurn, err := in.stopTurnIfAllowed()
+	if err != nil {
+		return err
+	}
+	waiting, err := in.itemsToCancel()
+	if err != nil {
+		return err
+	}
 	for _, item := range waiting {
-		if c.cancels(item) {
-			if _, err := c.Tx.Settle(item.ID, store.Cancelled, "stopped"); err != nil {
-				return err
-			}
-			cancelled++
+		if _, err := in.Tx.Settle(item.ID, store.Cancelled, "stopped"); err != nil {
+			return err
 		}
 	}
-	switch {
-	case cancelled > 0:
-		return c.answer(stopped, c.word(i18n.CancelledWaiting, cancelled))
-	case stopped == "":
-		return c.say(i18n.NothingRunning)
+	if len(waiting) > 0 {
+		return in.replyLines(aboutTurn, in.text(cancelledWaiting, len(waiting)))
 	}
-	return c.answer(stopped)
+	return in.replyLines(cmp.Or(aboutTurn, in.text(nothingRunning)))
 }
 
-// cancels reports whether the caller's /stop cancels a waiting inbox item.
-func (c *Call) cancels(item store.InboxItem) bool {
-	if item.Message.Sender.ID != c.sender() || item.Job != 0 || !c.follows(item) {
-		return false
-	}
-	cmd := Named(item.Command)
-	return cmd == nil || cmd.BeginsTurn
-}
-
-// hasWorkToStop reports whether the caller's /stop would end a turn or cancel a waiting message.
-func hasWorkToStop(c *Call) (bool, error) {
-	waiting, err := c.Tx.Items(c.Conversation.ID, store.Waiting)
-	if err != nil {
-		return false, err
-	}
-	if slices.ContainsFunc(waiting, c.cancels) {
-		return true, nil
-	}
-	turn, err := c.turnToStop()
-	if err != nil || turn == nil {
-		return false, err
-	}
-	return c.mayStop(turn), nil
-}
-
-// turnToStop returns the open turn that the caller's /stop refers to, or nil.
-func (c *Call) turnToStop() (transcript.Turn, error) {
-	if c.Conversation.Turn == 0 || c.Conversation.Stopping {
-		return nil, nil
-	}
-	taken, err := c.Tx.Items(c.Conversation.ID, store.Taken)
-	if err != nil || !c.follows(taken[0]) {
-		return nil, err
-	}
-	return c.openTurn()
-}
-
-// stopTurn says what it stopped or why it may not, and nothing if no turn is open.
-func (c *Call) stopTurn() (string, error) {
-	turn, err := c.turnToStop()
+// stopTurnIfAllowed returns a sentence on what it stopped or why it may not. The sentence is empty if there is no turn to stop.
+func (in *Invocation) stopTurnIfAllowed() (string, error) {
+	turn, err := in.turnToStop()
 	if err != nil || turn == nil {
 		return "", err
 	}
-	if !c.mayStop(turn) {
-		return c.word(i18n.NotYourTurn), nil
+	if !in.mayStop(turn) {
+		return in.text(notYourTurn), nil
 	}
-	return c.word(i18n.Stopped, c.describe(turn)), c.Tx.Stop(c.Conversation.ID)
+	if err := in.Tx.Stop(in.Conversation.ID); err != nil {
+		return "", err
+	}
+	return in.text(stopped, in.describe(turn)), nil
 }
 
-// follows reports whether the command was written after a message. One that is delivered late cannot mean a later request.
-func (c *Call) follows(item store.InboxItem) bool {
-	return !item.Message.Created.After(c.Item.Message.Created)
+// hasWorkToStop reports whether this /stop would end a turn or cancel a waiting message.
+func (in *Invocation) hasWorkToStop() (bool, error) {
+	waiting, err := in.itemsToCancel()
+	if err != nil {
+		return false, err
+	}
+	if len(waiting) > 0 {
+		return true, nil
+	}
+	turn, err := in.turnToStop()
+	if err != nil || turn == nil {
+		return false, err
+	}
+	return in.mayStop(turn), nil
 }
 
-func (c *Call) mayStop(turn transcript.Turn) bool {
-	return turn[0].User.Sender == string(c.sender()) || c.Bot.IsAdmin(c.sender())
+// itemsToCancel returns the waiting inbox items that this /stop cancels: those of its sender that would start a turn.
+// The runs of their jobs are not among them.
+func (in *Invocation) itemsToCancel() ([]store.InboxItem, error) {
+	waiting, err := in.Tx.Items(in.Conversation.ID, store.Waiting)
+	if err != nil {
+		return nil, err
+	}
+	var items []store.InboxItem
+	for _, item := range waiting {
+		cmd := Named(item.Command)
+		startsTurn := cmd == nil || cmd.BeginsTurn
+		own := item.Message.Sender.ID == in.sender() && item.Job == 0
+		if own && startsTurn && in.writtenAfter(item) {
+			items = append(items, item)
+		}
+	}
+	return items, nil
 }
 
-func (c *Call) openTurn() (transcript.Turn, error) {
-	entries, err := c.Tx.Recent(c.Conversation)
-	return transcript.OpenTurn(entries), err
+// turnToStop returns the open turn that this /stop refers to, or nil.
+func (in *Invocation) turnToStop() (transcript.Turn, error) {
+	if in.Conversation.Turn == 0 || in.Conversation.Stopping {
+		return nil, nil
+	}
+	taken, err := in.Tx.Items(in.Conversation.ID, store.Taken)
+	if err != nil || !in.writtenAfter(taken[0]) {
+		return nil, err
+	}
+	return in.openTurn()
 }
 
-// describe says what an open turn was asked and what it is doing.
-func (c *Call) describe(turn transcript.Turn) string {
+// writtenAfter reports whether the command was written after a message.
+// A /stop that is delivered late must not stop a request that was written after it.
+func (in *Invocation) writtenAfter(item store.InboxItem) bool {
+	return !item.Message.Created.After(in.Item.Message.Created)
+}
+
+func (in *Invocation) mayStop(turn transcript.Turn) bool {
+	return turn[0].User.Sender == string(in.sender()) || in.Bot.IsAdmin(in.sender())
+}
+
+func (in *Invocation) openTurn() (transcript.Turn, error) {
+	entries, err := in.Tx.Recent(in.Conversation)
+	if err != nil {
+		return nil, err
+	}
+	return transcript.OpenTurn(entries), nil
+}
+
+// describe says what an open turn was asked, and which tool it is running, if any.
+func (in *Invocation) describe(turn transcript.Turn) string {
 	request := turn[0].User
 	if request.Compress {
 		return "/compress"
 	}
 	if step, ok := turn.Current(); ok {
-		return c.word(i18n.AtTool, i18n.Quote(request.Text), i18n.Quote(step.Name))
+		return in.text(atTool, i18n.Quote(request.Text), i18n.Quote(step.Name))
 	}
 	return i18n.Quote(request.Text)
 }
 
-func pressStop(c *Call, p chat.Press, id string) (toast string, err error) {
-	var conversation int64
+// pressStop handles a [StopButton].
+func (in *Invocation) pressStop(id string) (toast string, err error) {
+	var conversationID int64
 	var turnID transcript.ID
-	if _, err := fmt.Sscanf(id, "%d:%d", &conversation, &turnID); err != nil {
+	if _, err := fmt.Sscanf(id, "%d:%d", &conversationID, &turnID); err != nil {
 		return "", errNoSuchButton
 	}
-	if c.Conversation, err = c.Tx.LockConversation(conversation); err != nil {
-		return "", err
-	}
-	if key := c.Conversation.Key; key.Bot != c.Bot.Name || key.Chat != p.Chat {
-		return "", errNoSuchButton
-	}
-	if c.Language = c.Bot.Language(c.Conversation.Language); c.Conversation.Turn != turnID || turnID == 0 || c.Conversation.Stopping {
-		return c.word(i18n.NothingRunning), nil
-	}
-	turn, err := c.openTurn()
+	c, err := in.Tx.LockConversation(conversationID)
 	if err != nil {
 		return "", err
 	}
-	if !c.mayStop(turn) {
-		return c.word(i18n.NotYourTurn), nil
+	if c.Key.Bot != in.Bot.Name || c.Key.Chat != in.Item.Message.Chat {
+		return "", errNoSuchButton
 	}
-	return c.word(i18n.StopToast), StopTurn(c.Tx, c.Bot, c.Conversation)
-}
-
-// StopTurn stops the open turn of a locked conversation, and says so where the turn's reply would have gone.
-// The caller has checked the right to do so.
-func StopTurn(tx *store.Tx, bot *bots.Bot, conversation store.Conversation) error {
-	taken, err := tx.Items(conversation.ID, store.Taken)
+	in.Conversation = c
+	in.Language = in.Bot.Language(c.Language)
+	if c.Turn == 0 || c.Turn != turnID || c.Stopping {
+		return in.text(nothingRunning), nil
+	}
+	turn, err := in.openTurn()
 	if err != nil {
-		return err
+		return "", err
 	}
-	c := NewCall(tx, bot, conversation, taken[len(taken)-1])
-	turn, err := c.openTurn()
-	if err != nil {
-		return err
+	if !in.mayStop(turn) {
+		return in.text(notYourTurn), nil
 	}
-	if err := tx.Stop(conversation.ID); err != nil {
-		return err
+	if err := StopTurn(in.Tx, in.Bot, c); err != nil {
+		return "", err
 	}
-	return c.say(i18n.Stopped, c.describe(turn))
+	return in.text(stopToast), nil
 }

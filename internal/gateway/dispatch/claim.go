@@ -10,17 +10,22 @@ import (
 	"gatewayd/internal/store"
 )
 
-func (l *Loop[R]) claimAll(ctx context.Context) {
+// contendedPause is the wait after a claim that got no rows because another process is claiming them.
+const contendedPause = pollInterval / 50
+
+// claimLoop claims due rows whenever it is woken, and at least once in each pollInterval, until ctx ends.
+func (l *Loop[R]) claimLoop(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for failing := false; ; {
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.wake:
 		case <-timer.C:
 		}
-		wait, err := l.claim(ctx)
+		wait, err := l.claimDue(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			l.options.Log.Error("cannot claim work; trying again every second", zap.Error(err))
 		}
@@ -30,90 +35,105 @@ func (l *Loop[R]) claimAll(ctx context.Context) {
 	}
 }
 
-// claim starts what is due and fits, and returns the time until it should look again.
-func (l *Loop[R]) claim(ctx context.Context) (time.Duration, error) {
+// claimDue starts the work of as many due rows as there is room for. It returns how long to wait before looking again.
+func (l *Loop[R]) claimDue(ctx context.Context) (time.Duration, error) {
 	wait, found, err := l.options.Queue.UntilDue(ctx)
-	room := l.takeRoom(err == nil && found && wait <= 0)
-	switch {
-	case err == nil && found && wait > 0:
-		return min(wait, pollEvery), nil
-	case room == 0:
-		return pollEvery, err
+	if err != nil || !found {
+		l.clearBacklog()
+		return pollInterval, err
+	}
+	if wait > 0 {
+		l.clearBacklog()
+		return min(wait, pollInterval), nil
+	}
+	slots := l.reserveSlotsForBacklog()
+	if slots == 0 {
+		return pollInterval, nil // freeSlot wakes the loop sooner
 	}
 
-	asked := time.Now()
-	rows, err := l.options.Queue.Claim(ctx, room)
+	requested := time.Now()
+	rows, err := l.options.Queue.Claim(ctx, slots)
 	if err != nil {
-		rows = nil
+		l.returnSlots(slots)
+		return pollInterval, err
 	}
-	l.giveBack(room - len(rows))
+	l.returnSlots(slots - len(rows))
 	for _, row := range rows {
-		l.start(row, asked)
+		l.start(row, requested)
 	}
-	switch {
-	case err != nil:
-		return pollEvery, err
-	case len(rows) == 0: // another process is claiming them
-		return pollEvery / 50, nil
+	if len(rows) == 0 {
+		return contendedPause, nil
 	}
 	return 0, nil
 }
 
-// takeRoom notes whether rows are due, and if so takes the slots for one claim.
-func (l *Loop[R]) takeRoom(due bool) (room int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.behind = due; due {
-		room = min(l.options.Pool.Workers-l.taken, maxClaim)
-	}
-	l.taken += room
-	return room
-}
-
-func (l *Loop[R]) giveBack(slots int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.taken -= slots
-}
-
-// Offer lets claim lease a row inside a transaction that has just made it due,
-// and starts the work once that has committed. It declines if there is no room or
-// other rows are waiting. claim returns [store.ErrNotFound] if the row is not to be had.
+// Offer calls claim to lease a row inside the transaction that has just made the row due, and starts
+// the row's work once that transaction has committed. It declines if the pool is full or other rows are
+// waiting. claim returns [store.ErrNotFound] if the row cannot be claimed now.
 func (l *Loop[R]) Offer(tx *store.Tx, claim func() (R, error)) (claimed bool, err error) {
-	if !l.takeSlot() {
+	if !l.reserveSlotForOffer() {
 		return false, nil
 	}
 	var row R
-	asked := time.Now()
+	requested := time.Now()
+	// This comes before claim, so that the slot is freed even if claim panics.
 	tx.Finally(func(committed bool) {
-		defer l.offers.Done()
+		defer l.openOffers.Done()
 		if committed && claimed {
-			l.start(row, asked)
+			l.start(row, requested)
 		} else {
 			l.freeSlot()
 		}
 	})
-	if row, err = claim(); errors.Is(err, store.ErrNotFound) {
+	row, err = claim()
+	if errors.Is(err, store.ErrNotFound) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-func (l *Loop[R]) takeSlot() bool {
+// clearBacklog notes that no row is known to be due.
+func (l *Loop[R]) clearBacklog() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stopped || l.behind || l.taken == l.options.Pool.Workers {
+	l.backlogged = false
+}
+
+// reserveSlotsForBacklog notes that rows are due, and reserves the free slots for one claim. It returns their number.
+func (l *Loop[R]) reserveSlotsForBacklog() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.backlogged = true
+	slots := min(l.options.Pool.Workers-l.usedSlots, maxClaim)
+	l.usedSlots += slots
+	return slots
+}
+
+// returnSlots gives back reserved slots for which a claim got no rows.
+func (l *Loop[R]) returnSlots(slots int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.usedSlots -= slots
+}
+
+// reserveSlotForOffer reserves one slot and counts an open offer, unless the offer must be declined.
+func (l *Loop[R]) reserveSlotForOffer() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopped || l.backlogged || l.usedSlots == l.options.Pool.Workers {
 		return false
 	}
-	l.taken++
-	l.offers.Add(1)
+	l.usedSlots++
+	l.openOffers.Add(1)
 	return true
 }
 
+// freeSlot gives back one slot, and wakes the loop if rows are waiting for it.
 func (l *Loop[R]) freeSlot() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.taken--; l.behind {
+	l.usedSlots--
+	if l.backlogged {
 		l.Wake()
 	}
 }

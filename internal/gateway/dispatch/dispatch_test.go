@@ -32,18 +32,22 @@ func (q *oneRow) Renew(ctx context.Context, leases []store.Lease) ([]store.Lease
 }
 
 func TestWorkLastsAsLongAsItsLease(t *testing.T) {
+	renews := func(_ context.Context, leases []store.Lease) ([]store.Lease, error) { return leases, nil }
+	renewsNone := func(context.Context, []store.Lease) ([]store.Lease, error) { return nil, nil }
+	fails := func(context.Context, []store.Lease) ([]store.Lease, error) { return nil, errors.New("down") }
+	hangs := func(ctx context.Context, _ []store.Lease) ([]store.Lease, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
 	for name, c := range map[string]struct {
 		renew func(context.Context, []store.Lease) ([]store.Lease, error)
 		cause error
 		after time.Duration
 	}{
-		"renewed":    {func(_ context.Context, l []store.Lease) ([]store.Lease, error) { return l, nil }, executor.ErrShuttingDown, time.Minute},
-		"taken over": {func(context.Context, []store.Lease) ([]store.Lease, error) { return nil, nil }, store.ErrLeaseLost, renewEvery},
-		"store down": {func(context.Context, []store.Lease) ([]store.Lease, error) { return nil, errors.New("down") }, store.ErrLeaseLost, trustLease},
-		"store hung": {func(ctx context.Context, _ []store.Lease) ([]store.Lease, error) {
-			<-ctx.Done()
-			return nil, ctx.Err()
-		}, store.ErrLeaseLost, trustLease},
+		"renewed":    {renews, executor.ErrShuttingDown, time.Minute},
+		"taken over": {renewsNone, store.ErrLeaseLost, renewInterval},
+		"store down": {fails, store.ErrLeaseLost, safeLeaseTerm},
+		"store hung": {hangs, store.ErrLeaseLost, safeLeaseTerm},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -57,17 +61,21 @@ func TestWorkLastsAsLongAsItsLease(t *testing.T) {
 						<-ctx.Done()
 						return context.Cause(ctx)
 					},
-					Failed: func(_ store.Lease, err error) { ended, cause = time.Now(), err },
+					Failed: func(_ store.Lease, err error) {
+						ended = time.Now()
+						cause = err
+					},
 				})
 				synctest.Wait()
-				queue.due.Store(true) // with no hint: the poll must find it
-				time.Sleep(pollEvery * 3 / 2)
+				queue.due.Store(true) // nothing wakes the loop, so its poll must find the row
+				time.Sleep(pollInterval * 3 / 2)
 				synctest.Wait()
 
 				drain, cancel := context.WithTimeout(t.Context(), time.Minute)
 				defer cancel()
 				_ = loop.Stop(drain)
-				if lasted := ended.Sub(began); !errors.Is(cause, c.cause) || lasted > c.after+pollEvery/2 || lasted < c.after-pollEvery {
+				lasted := ended.Sub(began)
+				if !errors.Is(cause, c.cause) || lasted > c.after+pollInterval/2 || lasted < c.after-pollInterval {
 					t.Errorf("ended by %v after %v", cause, lasted)
 				}
 			})

@@ -1,168 +1,214 @@
 package inbox
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/access"
 	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 )
 
 const (
 	// maxWaiting bounds the messages that wait in one conversation.
 	maxWaiting = 100
-	// staleAfter is the age at which a command may no longer be what its sender wants.
+	// staleAfter is the age at which a command is refused, since its sender may no longer want it.
 	staleAfter = time.Hour
 )
 
-// An arrival is one message on its way into the inbox. A duplicate shows only
-// when it is stored, which undoes all that was done for it until then.
+// What a person is told about a message that is refused.
+var (
+	queueFullNotice = i18n.Phrase{
+		English: "This message was refused: %d others are already waiting here. Please send it again once I have caught up.",
+		Chinese: "这条消息未被接收：已有 %d 条消息在排队。请等我处理完后再发一次。",
+	}
+	tooFastNotice = i18n.Phrase{
+		English: "You are writing faster than I take messages, so this one was refused. Any more than one every %v will be too, without another notice.",
+		Chinese: "你发送得太快，这条消息未被接收。超过每 %v 一条的消息同样不会被接收，且不再提示。",
+	}
+	tooLongNotice = i18n.Phrase{
+		English: "This message was refused: it is over the limit of %d KB. Please send it in parts, or as a file.",
+		Chinese: "这条消息未被接收：长度超过了 %d KB 的上限。请分段发送，或以文件形式发送。",
+	}
+	unreadableNotice = i18n.Phrase{
+		English: "Sorry, I cannot read this kind of message. Please send it as text.",
+		Chinese: "抱歉，我无法读取这种消息，请改用文字发送。",
+	}
+	emptyNotice        = i18n.Phrase{English: "I am here. What can I do for you?", Chinese: "我在。有什么可以帮你？"}
+	staleCommandNotice = i18n.Phrase{
+		English: "I did not run /%s, because it reached me %s after you sent it. Please send it again if you still want it.",
+		Chinese: "我没有执行 /%s：它在你发出 %s 之后才送达。如果仍然需要，请再发一次。",
+	}
+	noRightNotice = i18n.Phrase{
+		English: "You do not have the right to use /%s here. /whoami shows your rights.",
+		Chinese: "你没有权限在这里使用 /%s。用 /whoami 可以查看自己的权限。",
+	}
+)
+
+// An arrival is one message on its way into the inbox. Only storing its inbox item
+// shows that it is a duplicate, and that error rolls back all that was done for it.
 type arrival struct {
-	bot          *bots.Bot
-	allowances   *allowances
-	unnoted      *atomic.Pointer[time.Time]
-	message      chat.Message
-	prompt       bool               // the message is an operator's prompt
-	admitted     bool               // its sender may talk to the bot there
-	conversation store.Conversation // zero for a message that reaches none
+	bot     *bots.Bot
+	limiter *rateLimiter
+	message chat.Message
+	// isPrompt marks an operator's prompt.
+	isPrompt bool
+	// command is nil for an ordinary message.
+	command  *commands.Command
+	argument string
+
+	// hasAccess says whether the sender may talk to the bot in this chat.
+	hasAccess bool
+	// conversation stays zero for a message that reaches none.
+	conversation store.Conversation
 	outcome      outcome
 }
 
-// identify comes before the transaction, because it may have to ask the platform.
-func (a *arrival) identify(ctx context.Context, q store.Queries) (err error) {
-	switch m := a.message; {
-	case m.Sender.IsBot:
-		a.admitted = a.bot.ListsBot(m.Sender.ID)
-	case a.bot.Addressed(m):
-		a.admitted, err = access.Admits(ctx, q, a.bot, m.Sender.ID, m.Chat)
-		if cmd, _ := commands.Parse(m.Text); err == nil && (m.Direct && !a.admitted || cmd != nil && cmd.Right == commands.Approve) {
-			a.message.Sender = a.bot.Named(ctx, m.Sender) // a card will show who it was
-		}
-	case a.bot.Config.GroupContext > 0:
-		a.admitted, err = access.Knows(q, a.bot, m.Sender.ID, m.Chat)
+func newArrival(bot *bots.Bot, limiter *rateLimiter, m chat.Message, isPrompt bool) *arrival {
+	a := &arrival{bot: bot, limiter: limiter, message: redacted(m, bot.Secrets), isPrompt: isPrompt}
+	if !isPrompt {
+		a.command, a.argument = commands.Parse(a.message)
 	}
-	return err
+	return a
 }
 
-func (a *arrival) admit(tx *store.Tx) (err error) {
-	if err := a.noteGap(tx); err != nil {
+// redacted returns a copy of m without secrets in anything that people wrote.
+func redacted(m chat.Message, secrets *redact.Redactor) chat.Message {
+	m.Text = secrets.String(m.Text)
+	m.Attachments = slices.Clone(m.Attachments)
+	for i := range m.Attachments {
+		m.Attachments[i].Name = secrets.String(m.Attachments[i].Name)
+	}
+	if m.Quoted != nil {
+		m.Quoted = new(redacted(*m.Quoted, secrets))
+	}
+	return m
+}
+
+// save decides what becomes of the message, and stores its inbox item together with any reply.
+func (a *arrival) save(tx *store.Tx) error {
+	if dropped, err := a.dropIfUnwanted(tx); err != nil || dropped {
 		return err
 	}
 	m := a.message
-	if a.admitted && !m.Sender.IsBot { // an admin may have revoked the sender's access since identify
-		a.admitted, err = access.StillAdmits(tx.Queries, a.bot, m.Sender.ID, m.Chat)
-		if err != nil {
-			return err
-		}
-	}
-	cmd, argument := commands.Of(m)
-	if a.prompt {
-		cmd = nil
-	}
-	switch {
-	case m.Sender.IsBot && !a.admitted:
-		return a.drop(tx, store.Ignored, fromBot)
-	case !a.bot.Addressed(m):
-		return a.overhear(tx)
-	case m.Sender.IsBot:
-		if hops, err := a.hops(tx); err != nil || hops >= a.bot.Config.MaxBotHops {
-			return errors.Join(err, a.drop(tx, store.Ignored, tooManyHops))
-		}
-	case !a.admitted && (cmd == nil || cmd.Right == commands.Talk || !cmd.Right.HeldBy(a.bot, m.Sender.ID)):
-		if err := a.drop(tx, store.Refused, notAllowed); err != nil || !m.Direct {
-			return err
-		}
-		return access.TurnAway(tx, a.bot, m)
-	}
-
-	language := i18n.Detect(m.Text)
-	if (cmd != nil || a.prompt) && language != chat.Chinese { // a command's English says nothing about its sender
-		language = ""
-	}
-	if a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), language); err != nil {
+	var err error
+	a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), a.senderLanguage())
+	if err != nil {
 		return err
 	}
-	if cmd == nil && !a.prompt && a.conversation.Turn != 0 {
-		cmd = commands.ParseBare(m.Text)
+	if a.command == nil && !a.isPrompt && a.conversation.Turn != 0 {
+		a.command = commands.ParseStopWord(m.Text)
 	}
-
-	item := store.InboxItem{Bot: a.bot.Name, Conversation: a.conversation.ID, State: store.Waiting, Message: m, Mode: a.bot.BusyMode(a.conversation)}
-	if refused, err := a.refuseIfTooFast(tx, cmd, item); err != nil || refused {
+	item := a.waitingItem()
+	if refused, err := a.refuseIfTooFast(tx, item); err != nil || refused {
 		return err
 	}
 	switch {
 	case len(m.Text) > chat.MaxText:
-		return a.refuse(tx, tooLong, i18n.TooLong, chat.MaxText>>10)
-	case a.prompt:
-		item.Mode = store.Queue
-	case cmd != nil:
-		item.Command, item.Message.Text = cmd.Name, argument
-		return a.command(tx, cmd, item)
+		return a.refuse(tx, tooLong, tooLongNotice, chat.MaxText>>10)
+	case a.command != nil:
+		return a.saveCommand(tx, item)
 	case m.Unreadable != "":
-		return a.refuse(tx, unreadable, i18n.Unreadable)
-	case m.Text == "" && len(m.Attachments) == 0 && m.Quotes == "" && m.Platform == nil && m.Direct:
-		return a.refuse(tx, empty, i18n.Empty)
+		return a.refuse(tx, unreadable, unreadableNotice)
+	case m.Direct && isEmpty(m): // in a group, a bare mention may refer to what was sent just before
+		return a.refuse(tx, empty, emptyNotice)
 	}
 	return a.enqueue(tx, item)
 }
 
+func isEmpty(m chat.Message) bool {
+	return m.Text == "" && len(m.Attachments) == 0 && m.Quotes == "" && m.Platform == nil
+}
+
+// senderLanguage returns the language that the message shows its sender to speak, or "" if it shows none.
+// English shows nothing in a command, since commands have English names, or in an operator's prompt.
+func (a *arrival) senderLanguage() chat.Language {
+	language := i18n.Detect(a.message.Text)
+	if language == chat.English && (a.command != nil || a.isPrompt) {
+		return ""
+	}
+	return language
+}
+
+// waitingItem returns the inbox item that the message has if it is not refused.
+func (a *arrival) waitingItem() store.InboxItem {
+	item := store.InboxItem{
+		Bot:          a.bot.Name,
+		Conversation: a.conversation.ID,
+		State:        store.Waiting,
+		Message:      a.message,
+		Mode:         a.bot.BusyMode(a.conversation),
+	}
+	if a.isPrompt {
+		item.Mode = store.Queue
+	}
+	if a.command != nil {
+		item.Command = a.command.Name
+		item.Message.Text = a.argument
+	}
+	return item
+}
+
 // refuseIfTooFast counts the message against its sender's rate limit, and refuses it if they are over it.
-func (a *arrival) refuseIfTooFast(tx *store.Tx, cmd *commands.Command, item store.InboxItem) (refused bool, err error) {
-	if cmd != nil {
-		skips, err := cmd.SkipsRateLimit(commands.NewCall(tx, a.bot, a.conversation, item))
+func (a *arrival) refuseIfTooFast(tx *store.Tx, item store.InboxItem) (refused bool, err error) {
+	if a.command != nil {
+		skips, err := a.command.SkipsRateLimit(commands.NewCall(tx, a.bot, a.conversation, item))
 		if err != nil || skips {
 			return false, err
 		}
 	}
 	limit := a.bot.Config.RateLimit
-	allowed, tell := a.allowances.spend(tx, limit, a.message)
-	switch {
-	case allowed:
-		return false, nil
-	case tell:
-		return true, a.refuse(tx, tooFast, i18n.TooFast, limit.Every)
+	switch a.limiter.count(tx, limit, a.message) {
+	case firstOverLimit:
+		return true, a.refuse(tx, tooFast, tooFastNotice, limit.Every)
+	case overLimit:
+		return true, a.drop(tx, store.Refused, tooFast)
 	}
-	return true, a.drop(tx, store.Refused, tooFast)
+	return false, nil
 }
 
-// command runs a command in this very transaction, so that it overtakes any turn, unless it must wait for one to end.
-func (a *arrival) command(tx *store.Tx, cmd *commands.Command, item store.InboxItem) error {
-	switch age := tx.Now().Sub(a.message.Created); {
+// saveCommand runs a command in the transaction that stores it, so that it overtakes
+// any turn. A command that changes the transcript is enqueued instead.
+func (a *arrival) saveCommand(tx *store.Tx, item store.InboxItem) error {
+	cmd := a.command
+	age := tx.Now().Sub(a.message.Created)
+	switch {
 	case !cmd.Right.HeldBy(a.bot, a.message.Sender.ID):
-		return a.refuse(tx, noRight, i18n.NoRight, cmd.Name)
+		return a.refuse(tx, noRight, noRightNotice, cmd.Name)
 	case age > staleAfter && !cmd.Forwards:
-		return a.refuse(tx, staleCommand, i18n.StaleCommand, cmd.Name, age.Round(time.Minute))
+		return a.refuse(tx, staleCommand, staleCommandNotice, cmd.Name, age.Round(time.Minute))
 	case !cmd.DuringTurn:
 		return a.enqueue(tx, item)
 	}
-	call := commands.NewCall(tx, a.bot, a.conversation, item)
-	if err := cmd.Run(call); err != nil {
+	invocation := commands.NewCall(tx, a.bot, a.conversation, item)
+	if err := cmd.Run(invocation); err != nil {
 		return err
 	}
-	if call.Item.Command == "" {
-		return a.enqueue(tx, call.Item)
+	if invocation.Item.Command == "" { // the command passed its argument on as an ordinary message
+		return a.enqueue(tx, invocation.Item)
 	}
-	a.outcome, item.State = command, store.Done
+	a.outcome = command
+	item.State = store.Done
 	return tx.Accept(item)
 }
 
+// enqueue stores a waiting item, unless the conversation's queue is full. Storing it makes the conversation
+// due, and the turn runner may claim it and begin the turn before tx commits: see [store.Store.Intercept].
 func (a *arrival) enqueue(tx *store.Tx, item store.InboxItem) error {
-	switch waiting, err := tx.CountWaiting(a.conversation.ID); {
-	case err != nil:
+	waiting, err := tx.CountWaiting(a.conversation.ID)
+	if err != nil {
 		return err
-	case waiting >= maxWaiting:
-		return a.refuse(tx, queueFull, i18n.TooManyWaiting, waiting)
 	}
-	if a.outcome = accepted; item.Command != "" {
+	if waiting >= maxWaiting {
+		return a.refuse(tx, queueFull, queueFullNotice, waiting)
+	}
+	a.outcome = accepted
+	if item.Command != "" {
 		a.outcome = command
 	}
 	if err := a.remind(tx); err != nil {
@@ -171,51 +217,39 @@ func (a *arrival) enqueue(tx *store.Tx, item store.InboxItem) error {
 	return tx.Accept(item)
 }
 
-// remind tells a person whose message must wait if the turn ahead of it is itself waiting for someone.
+// remind tells the sender if the turn ahead of their message is itself waiting for a person.
 func (a *arrival) remind(tx *store.Tx) error {
 	c, m := a.conversation, a.message
 	if c.Turn == 0 || c.Stopping || m.Sender.IsBot || m.Anchor != "" {
 		return nil
 	}
-	return errors.Join(approvals.Remind(tx, a.bot, c, m), accounts.Remind(tx, a.bot, c, m))
-}
-
-// hops counts the bots' messages in this chat since a person last spoke, within the last day.
-func (a *arrival) hops(tx *store.Tx) (int, error) {
-	m := a.message
-	before, err := tx.ItemsIn(a.bot.Name, m.Chat, m.Created.Add(-24*time.Hour), m.Created, a.bot.Config.MaxBotHops)
-	if person := slices.IndexFunc(before, func(i store.InboxItem) bool { return !i.Message.Sender.IsBot }); person >= 0 {
-		return person, err
+	if err := approvals.Remind(tx, a.bot, c, m); err != nil {
+		return err
 	}
-	return len(before), err
+	return accounts.Remind(tx, a.bot, c, m)
 }
 
-// overhear keeps, of a group message to others, only what a later request could bring along.
-func (a *arrival) overhear(tx *store.Tx) error {
-	kept := a.message.Envelope()
-	kept.Attachments = a.message.Attachments
-	if a.bot.Config.GroupContext > 0 && a.admitted && len(a.message.Text) <= chat.MaxText {
-		kept.Text = a.message.Text
-	}
-	a.outcome = notMentioned
-	return tx.Accept(store.InboxItem{Bot: a.bot.Name, State: store.Ignored, Reason: string(notMentioned), Message: kept})
-}
-
-// drop records that a message was seen and why it goes no further, but not what it said.
-func (a *arrival) drop(tx *store.Tx, state store.State, why outcome) error {
-	a.outcome = why
+// drop records that the message was seen and why it goes no further. It does not store what the message said.
+func (a *arrival) drop(tx *store.Tx, state store.State, reason outcome) error {
+	a.outcome = reason
 	return tx.Accept(store.InboxItem{
-		Bot: a.bot.Name, Conversation: a.conversation.ID, State: state, Reason: string(why), Message: a.message.Envelope(),
+		Bot:          a.bot.Name,
+		Conversation: a.conversation.ID,
+		State:        state,
+		Reason:       string(reason),
+		Message:      a.message.Envelope(),
 	})
 }
 
-// refuse drops a message and tells its sender why.
-func (a *arrival) refuse(tx *store.Tx, why outcome, phrase i18n.Phrase, args ...any) error {
-	if err := a.drop(tx, store.Refused, why); err != nil {
+// refuse drops the message and tells its sender why.
+func (a *arrival) refuse(tx *store.Tx, reason outcome, notice i18n.Phrase, args ...any) error {
+	if err := a.drop(tx, store.Refused, reason); err != nil {
 		return err
 	}
 	language := a.bot.Language(a.conversation.Language)
 	return a.bot.Outbox.Post(tx, a.conversation.ID, chat.Reply{
-		To: a.message.ReplyAddress(), Language: language, Text: phrase.In(language, args...),
+		To:       a.message.ReplyAddress(),
+		Language: language,
+		Text:     notice.In(language, args...),
 	})
 }

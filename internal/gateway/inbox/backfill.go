@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,107 +10,122 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 )
 
-// A backfill costs one call for each conversation, so it keeps to the recent ones.
+// A backfill reads what a bot missed during an outage. It costs one platform
+// call for each conversation, so it keeps to the recent ones.
 const (
 	backfillWindow        = 24 * time.Hour
 	backfillConversations = 200
-	// backfillMessages of one chat are read, the latest: in a busy group, most are not for the bot.
+	// backfillMessages is how many of a chat's latest messages are read. In a busy group, most are not for the bot.
 	backfillMessages = 500
 	// backfillDelay lets the platform's own redeliveries come first.
 	backfillDelay = 2 * time.Second
-	// backfillPause keeps a connection that flaps from spending the platform's quota.
+	// backfillPause separates backfills, so that a socket that keeps dropping does not spend the platform's quota.
 	backfillPause = time.Minute
-	// backfillRounds is how often a chat is tried: a platform that has just come back may still be failing.
-	backfillRounds = 3
+	// backfillAttempts is how often a chat is tried, since a platform that has just come back may still be failing.
+	backfillAttempts = 3
 )
 
-// Resumed asks for a backfill.
+// Resumed asks for a backfill, if the adapter can read history.
 func (s *Sink) Resumed() {
 	if _, ok := s.bot().Adapter.(chat.HistoryReader); !ok {
 		return
 	}
 	now := s.options.Store.Now()
-	s.unnoted.Store(&now)
+	s.unsavedGapEnd.Store(&now)
 	select {
 	case s.resumed <- now:
 	default:
 	}
 }
 
-// noteGap commits the end of a gap with the first message that follows it. If the process
-// ends before the backfill, the next would otherwise take that message for the last one heard.
-func (a *arrival) noteGap(tx *store.Tx) error {
-	ended := a.unnoted.Load()
-	if ended == nil {
+// saveGapEnd commits the end of an outage with the first message that follows it. Without that, a process
+// that starts before the backfill is done would take this message for the last one before the outage.
+func (s *Sink) saveGapEnd(tx *store.Tx) error {
+	end := s.unsavedGapEnd.Load()
+	if end == nil {
 		return nil
 	}
 	tx.Finally(func(committed bool) {
 		if committed {
-			a.unnoted.CompareAndSwap(ended, nil)
+			s.unsavedGapEnd.CompareAndSwap(end, nil)
 		}
 	})
-	return tx.NoteGap(a.bot.Name, *ended)
+	return tx.NoteGap(s.options.Bot, *end)
 }
 
+// backfillAfterOutages runs a backfill after each call of Resumed, until ctx ends.
 func (s *Sink) backfillAfterOutages(ctx context.Context) {
-	defer close(s.stopped)
+	defer close(s.backfillDone)
 	for {
+		var resumed time.Time
 		select {
-		case resumed := <-s.resumed:
-			if !pause(ctx, backfillDelay) {
-				return
-			}
-			chats, err := s.backfill(ctx, resumed)
-			if err != nil && ctx.Err() == nil {
-				s.bot().Log.Warn("cannot look for messages missed in an outage", zap.Error(err))
-			}
-			if chats > 0 {
-				pause(ctx, backfillPause)
-			}
+		case resumed = <-s.resumed:
 		case <-ctx.Done():
 			return
 		}
+		if !outbound.Sleep(ctx, backfillDelay) {
+			return
+		}
+		calledPlatform, err := s.backfill(ctx, resumed)
+		if err != nil && ctx.Err() == nil {
+			s.bot().Log.Warn("cannot look for messages missed in an outage", zap.Error(err))
+		}
+		if calledPlatform {
+			outbound.Sleep(ctx, backfillPause)
+		}
 	}
 }
 
-// backfill accepts what was said in each recent chat or topic after the last message that was heard
-// there before events resumed, now or in any gap that is still open. It counts those chats and topics.
-func (s *Sink) backfill(ctx context.Context, resumed time.Time) (chats int, err error) {
-	gaps, err := s.options.Store.Read(ctx).Gaps(s.options.Bot, resumed.Add(-backfillWindow))
+// backfill accepts the messages that each recent chat or topic missed. It covers the
+// outage that ended at resumed, and every earlier one whose backfill never finished.
+func (s *Sink) backfill(ctx context.Context, resumed time.Time) (calledPlatform bool, err error) {
+	q := s.options.Store.Read(ctx)
+	gapEnds, err := q.Gaps(s.options.Bot, resumed.Add(-backfillWindow))
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	ends := append(gaps, resumed)
-	slices.SortFunc(ends, time.Time.Compare)
-	unread, err := s.lastHeard(ctx, ends)
-	if chats = len(unread); err != nil {
-		return 0, err
+	hasSavedGaps := len(gapEnds) > 0
+	gapEnds = append(gapEnds, resumed)
+	slices.SortFunc(gapEnds, time.Time.Compare)
+	lastMessages, err := s.lastMessagesBefore(q, gapEnds)
+	if err != nil {
+		return false, err
 	}
-	if err = s.catchUpAll(ctx, unread); ctx.Err() != nil {
-		return chats, ctx.Err()
+
+	calledPlatform = len(lastMessages) > 0
+	readErr := s.catchUpAll(ctx, lastMessages)
+	if ctx.Err() != nil {
+		return calledPlatform, ctx.Err()
 	}
-	if ended := s.unnoted.Load(); ended != nil && !ended.After(resumed) {
-		s.unnoted.CompareAndSwap(ended, nil)
+	if end := s.unsavedGapEnd.Load(); end != nil && !end.After(resumed) {
+		s.unsavedGapEnd.CompareAndSwap(end, nil)
 	}
-	if chats+len(gaps) == 0 {
-		return 0, nil
+	if !calledPlatform && !hasSavedGaps {
+		return false, nil
 	}
-	return chats, errors.Join(err, s.options.Store.Write(ctx, func(tx *store.Tx) error { return tx.CloseGaps(s.options.Bot, ends[len(ends)-1]) }))
+	// The gaps are closed even if a chat stayed unread: it has had all its attempts.
+	closeErr := s.options.Store.Write(ctx, func(tx *store.Tx) error {
+		return tx.CloseGaps(s.options.Bot, gapEnds[len(gapEnds)-1])
+	})
+	return calledPlatform, errors.Join(readErr, closeErr)
 }
 
-// lastHeard returns, of each recent chat or topic, the last message before the first of the ends that
-// has one. A chat that was heard only in topics gets one for its main flow too, where new topics show.
-func (s *Sink) lastHeard(ctx context.Context, ends []time.Time) (last []chat.Message, err error) {
+// lastMessagesBefore returns one message for each recent chat or topic: its last before the earliest gap end
+// that it has a message before. A chat known only by its topics also gets one with no topic, to find new topics.
+func (s *Sink) lastMessagesBefore(q store.Queries, gapEnds []time.Time) ([]chat.Message, error) {
+	var last []chat.Message
 	add := func(m chat.Message) {
-		if !slices.ContainsFunc(last, func(added chat.Message) bool { return added.Chat == m.Chat && added.Thread == m.Thread }) {
+		samePlace := func(added chat.Message) bool { return added.Chat == m.Chat && added.Thread == m.Thread }
+		if !slices.ContainsFunc(last, samePlace) {
 			last = append(last, m)
 		}
 	}
-	for _, end := range ends {
-		items, err := s.options.Store.Read(ctx).LatestPerConversation(s.options.Bot, end.Add(-backfillWindow), end, backfillConversations)
+	for _, end := range gapEnds {
+		items, err := q.LatestPerConversation(s.options.Bot, end.Add(-backfillWindow), end, backfillConversations)
 		if err != nil {
 			return nil, err
 		}
@@ -126,29 +140,39 @@ func (s *Sink) lastHeard(ctx context.Context, ends []time.Time) (last []chat.Mes
 	return last, nil
 }
 
-// catchUpAll goes on after a failure: one closed chat must not hide the others.
-func (s *Sink) catchUpAll(ctx context.Context, unread []chat.Message) (err error) {
-	for round := 1; ; round++ {
-		unread = slices.DeleteFunc(unread, func(last chat.Message) bool {
-			failure := s.catchUp(ctx, last)
-			err = cmp.Or(failure, err)
-			return failure == nil
-		})
-		if len(unread) == 0 {
-			return nil
-		} else if round == backfillRounds || !pause(ctx, backfillPause) {
-			return fmt.Errorf("%d chats are unread: %w", len(unread), err)
+// catchUpAll calls catchUp for each message, and retries those that fail.
+// It goes on after a failure, because one closed chat must not hide the others.
+func (s *Sink) catchUpAll(ctx context.Context, unread []chat.Message) error {
+	for attempt := 1; ; attempt++ {
+		var failed []chat.Message
+		var lastErr error
+		for _, last := range unread {
+			if err := s.catchUp(ctx, last); err != nil {
+				failed = append(failed, last)
+				lastErr = err
+			}
 		}
+		if len(failed) == 0 {
+			return nil
+		}
+		if attempt == backfillAttempts {
+			return fmt.Errorf("%d chats are unread: %w", len(failed), lastErr)
+		}
+		if !outbound.Sleep(ctx, backfillPause) {
+			return ctx.Err()
+		}
+		unread = failed
 	}
 }
 
-// catchUp accepts what followed a message. Duplicates fall away in Accept.
+// catchUp accepts the messages that followed last in its chat or topic. Accept drops those that the inbox already has.
 func (s *Sink) catchUp(ctx context.Context, last chat.Message) error {
-	historian, ok := s.bot().Adapter.(chat.HistoryReader)
+	reader, ok := s.bot().Adapter.(chat.HistoryReader)
 	if !ok || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	missed, err := historian.History(ctx, last.ReplyAddress(), last.Created, backfillMessages)
+	// History may return some messages beside an error.
+	missed, historyErr := reader.History(ctx, last.ReplyAddress(), last.Created, backfillMessages)
 	for _, m := range missed {
 		if m.ID == last.ID || m.Created.Before(last.Created) {
 			continue
@@ -157,15 +181,5 @@ func (s *Sink) catchUp(ctx context.Context, last chat.Message) error {
 			return err
 		}
 	}
-	return err
-}
-
-// pause reports whether ctx outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return historyErr
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/access"
 )
 
 // An outcome is what became of an event. It is a metric label, and the reason stored with a dropped message.
@@ -21,7 +22,7 @@ const (
 	fromBot      outcome = "from_bot"
 	tooManyHops  outcome = "too_many_hops"
 	notMentioned outcome = "not_mentioned"
-	notAllowed   outcome = "not_allowed"
+	notAllowed   outcome = access.NotAllowed
 	queueFull    outcome = "queue_full"
 	tooFast      outcome = "too_fast"
 	tooLong      outcome = "too_long"
@@ -35,17 +36,18 @@ const (
 // Metrics are shared by all sinks.
 type Metrics struct{ events *prometheus.CounterVec }
 
-// NewMetrics registers admission's metrics.
+// NewMetrics registers the inbox's metrics.
 func NewMetrics(r prometheus.Registerer) *Metrics {
 	return &Metrics{events: promauto.With(r).NewCounterVec(prometheus.CounterOpts{
 		Name: "gatewayd_events_total", Help: "Events from platforms, by what became of them.",
 	}, []string{"bot", "outcome"})}
 }
 
-func (m *Metrics) add(bot chat.BotID) {
+// addBot creates a bot's series at zero.
+func (m *Metrics) addBot(bot chat.BotID) {
 	for _, o := range []outcome{
-		accepted, duplicate, malformed, notStored, fromBot, tooManyHops, notMentioned, notAllowed, queueFull, tooFast, tooLong, unreadable, empty,
-		command, staleCommand, noRight, recalled, feedback, pressed,
+		accepted, duplicate, malformed, notStored, fromBot, tooManyHops, notMentioned, notAllowed,
+		queueFull, tooFast, tooLong, unreadable, empty, command, staleCommand, noRight, recalled, feedback, pressed,
 	} {
 		m.events.WithLabelValues(string(bot), string(o))
 	}

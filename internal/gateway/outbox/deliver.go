@@ -2,9 +2,6 @@ package outbox
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -12,56 +9,71 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 )
 
 const (
 	// giveUpAfter is how long a reply is tried before it is kept as undeliverable.
 	giveUpAfter = 24 * time.Hour
-	// keyLifetime is how long a platform remembers a key. A part that is still in doubt after
-	// that is sent all the same, and counted: a rare repeat is better than a lost answer.
+	// keyLifetime is how long a platform remembers an idempotency key. A part that may have been applied
+	// longer ago is sent again all the same, and counted: a rare repeat is better than a lost answer.
 	keyLifetime = time.Hour
-	// maxPanics is how many attempts a part gets if the adapter panics on it.
-	maxPanics = 3
-	// panicProblemFor is how long a panic of the adapter is reported as a problem.
-	panicProblemFor = time.Minute
-	// recordTimeout bounds the commit after an attempt, which goes ahead even in a shutdown.
-	recordTimeout = 3 * time.Second
-	// apologyKey begins the key of a note about a failed reply. Such a note gets no note of its own.
-	apologyKey = "undelivered/"
+	// maxRetryAfter bounds the pause that a platform can ask for.
+	maxRetryAfter = time.Hour
+	// quickAttempts is how many attempts at a part use quickBackoff, which takes some minutes. The rest use slowBackoff.
+	quickAttempts = 40
+	// commitTimeout bounds the commit after an attempt, which goes ahead even in a shutdown.
+	commitTimeout = 3 * time.Second
+	// noticeKeyPrefix begins the key of a notice about a failed reply.
+	noticeKeyPrefix = "undelivered/"
 )
 
-// deliver sends a reply's parts until none is left or one must wait.
-func (c *Outbox) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct{}) error {
-	for len(o.Parts) > 0 {
-		part, err := c.complete(ctx, o)
+var (
+	quickBackoff = outbound.Backoff{First: 250 * time.Millisecond, Max: 8 * time.Second}
+	slowBackoff  = outbound.Backoff{First: time.Minute, Max: time.Minute}
+)
+
+var (
+	replyFiltered = i18n.Phrase{
+		English: "Some of my reply was blocked by this platform's content rules, for instance those on phone numbers and email addresses.",
+		Chinese: "我的部分回复被平台的内容规则拦截了（例如涉及手机号或邮箱地址）。",
+	}
+	replyUndelivered = i18n.Phrase{
+		English: "I wrote a reply but could not deliver it here. The operator can see why.",
+		Chinese: "我写好了回复，但没能发送到这里。管理员可以查看原因。",
+	}
+)
+
+// deliver sends a claimed reply's parts in order, until none is left or one must wait.
+func (o *Outbox) deliver(ctx context.Context, reply store.Outgoing, _ <-chan struct{}) error {
+	for len(reply.Parts) > 0 {
+		part, err := o.preparePart(ctx, reply)
 		if err != nil {
 			return err
 		}
-		began := c.options.Store.Now()
-		if part.Uncertain && began.Sub(o.UnsureSince) > keyLifetime {
-			c.options.Metrics.count(o.Bot, mayRepeat)
+		began := o.options.Store.Now()
+		if part.Uncertain && began.Sub(reply.UnsureSince) > keyLifetime {
+			o.options.Metrics.count(reply.Bot, mayRepeat)
 		}
-		message, err := c.send(ctx, o, part)
-		failure := classify(err)
-		if failure != nil && failure.Reason == chat.Ambiguous && o.UnsureSince.IsZero() {
-			o.UnsureSince = began
+		message, failure := o.send(ctx, reply, part)
+		if failure != nil && failure.Reason == chat.Ambiguous && reply.UnsureSince.IsZero() {
+			reply.UnsureSince = began
 		}
 		switch {
 		case failure == nil:
-			err = c.advance(ctx, &o, message)
+			err = o.recordSent(ctx, &reply, message)
 		case ctx.Err() != nil:
-			return c.record(ctx, func(tx *store.Tx) error { return tx.Postpone(o, 0) })
+			return o.commit(ctx, func(tx *store.Tx) error { return tx.Postpone(reply, 0) })
 		case failure.Reason == chat.Rejected && len(failure.Instead) > 0:
-			err = c.rework(ctx, &o, failure)
+			err = o.replacePart(ctx, &reply, failure)
 		case failure.Reason == chat.Filtered:
-			err = c.dropFiltered(ctx, &o, failure)
-		case failure.Reason == chat.Rejected || failure.Reason == chat.QuotaSpent || c.options.Store.Now().Sub(o.Created) > giveUpAfter:
-			return c.abandon(ctx, o, failure)
+			err = o.skipFilteredPart(ctx, &reply, failure)
+		case o.worthRetrying(reply, failure):
+			return o.postpone(ctx, reply, failure)
 		default:
-			return c.postpone(ctx, o, failure)
+			return o.giveUp(ctx, reply, failure)
 		}
 		if err != nil {
 			return err
@@ -70,148 +82,123 @@ func (c *Outbox) deliver(ctx context.Context, o store.Outgoing, _ <-chan struct{
 	return nil
 }
 
-// send makes one attempt at a part. If the adapter panics, in Send or in its own pool,
-// the part may have been applied. It is tried again, and rejected after maxPanics attempts.
-func (c *Outbox) send(ctx context.Context, o store.Outgoing, part chat.Part) (message chat.MessageID, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = &executor.PanicError{Value: value, Stack: debug.Stack()}
-		}
-		panicked, ok := errors.AsType[*executor.PanicError](err)
-		if !ok {
-			return
-		}
-		c.lastPanic.Store(new(time.Now()))
-		c.log(o).Error("the adapter panicked while sending", zap.Error(panicked), zap.ByteString("stack", panicked.Stack))
-		failure := &chat.SendError{Reason: chat.Ambiguous, Err: panicked}
-		if o.Attempts+1 >= maxPanics {
-			failure.Reason = chat.Rejected
-		}
-		err = failure
-	}()
-	return c.options.Sender.Send(ctx, part)
+func (o *Outbox) worthRetrying(reply store.Outgoing, failure *chat.SendError) bool {
+	if failure.Reason == chat.Rejected || failure.Reason == chat.QuotaSpent {
+		return false
+	}
+	return o.options.Store.Now().Sub(reply.Created) <= giveUpAfter
 }
 
-// Problems names a recent panic of the adapter, which the adapter cannot report itself.
-func (c *Outbox) Problems() []string {
-	if last := c.lastPanic.Load(); last != nil && time.Since(*last) < panicProblemFor {
-		return []string{"the adapter panicked while sending a reply; the log has the stack"}
-	}
-	return nil
-}
-
-// complete returns the first part, with what it refers to in the store filled in.
-func (c *Outbox) complete(ctx context.Context, o store.Outgoing) (p chat.Part, err error) {
-	p = o.Parts[0]
-	p.Uncertain = !o.UnsureSince.IsZero()
-	if p.Replaces != "" {
-		p.Edits, err = c.options.Store.Read(ctx).LastMessageOf(c.options.Bot, p.Replaces)
-	}
-	if p.File != nil && err == nil {
-		p.File = new(*p.File)
-		p.File.Data, err = c.options.Store.Read(ctx).Blob(p.File.Blob)
-		if errors.Is(err, store.ErrNotFound) { // it was erased; the platform will refuse an empty file
-			err = nil
-		}
-	}
-	return p, err
-}
-
-func classify(err error) *chat.SendError {
-	failure, ok := errors.AsType[*chat.SendError](err)
-	if !ok && err != nil {
-		return &chat.SendError{Reason: chat.Ambiguous, Err: err}
-	}
-	return failure
-}
-
-func (c *Outbox) record(ctx context.Context, fn func(*store.Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+// commit stores the result of an attempt, even if ctx has ended.
+func (o *Outbox) commit(ctx context.Context, fn func(*store.Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
-	return c.options.Store.Write(ctx, fn)
+	return o.options.Store.Write(ctx, fn)
 }
 
-// advance records that the first part is in the chat, as message.
-func (c *Outbox) advance(ctx context.Context, o *store.Outgoing, message chat.MessageID) error {
-	c.options.Metrics.count(o.Bot, sent)
-	part := o.Parts[0]
-	*o = withParts(*o, o.Parts[1:])
-	return c.record(ctx, func(tx *store.Tx) error {
-		err := tx.Advance(*o)
-		if err == nil && message != "" {
-			err = tx.RecordSent(*o, message, part)
-		}
-		if err == nil && part.File != nil {
-			err = tx.DeleteBlob(part.File.Blob)
-		}
-		return err
-	})
-}
-
-// rework puts the adapter's other form in the first part's place.
-func (c *Outbox) rework(ctx context.Context, o *store.Outgoing, failure *chat.SendError) error {
-	c.options.Metrics.count(o.Bot, reworked)
-	c.log(*o).Info("the platform refused a part; sending it in another form", zap.Error(failure))
-	*o = withParts(*o, slices.Concat(failure.Instead, o.Parts[1:]))
-	return c.record(ctx, func(tx *store.Tx) error { return tx.Advance(*o) })
-}
-
-func (c *Outbox) postpone(ctx context.Context, o store.Outgoing, failure *chat.SendError) error {
-	c.options.Metrics.count(o.Bot, postponed)
-	o.Attempts, o.Error = o.Attempts+1, failure.Error()
-	pause := max(backoff(o.Attempts), min(failure.RetryAfter, time.Hour))
-	if o.Attempts&(o.Attempts-1) == 0 { // ever more rarely: an outage must not flood the log
-		c.log(o).Warn("a reply must wait", zap.Int("attempts", o.Attempts), zap.Duration("pause", pause), zap.Error(failure))
-	}
-	return c.record(ctx, func(tx *store.Tx) error { return tx.Postpone(o, pause) })
-}
-
-// backoff doubles from a quarter of a second to eight, and after some minutes of that slows to a minute.
-func backoff(attempts int) time.Duration {
-	pause := 250 * time.Millisecond << min(attempts-1, 5)
-	if attempts > 40 {
-		pause = time.Minute
-	}
-	return pause/2 + rand.N(pause/2)
-}
-
-func (c *Outbox) abandon(ctx context.Context, o store.Outgoing, failure *chat.SendError) error {
-	c.options.Metrics.count(o.Bot, undeliverable)
-	c.log(o).Error("a reply cannot be delivered and is kept", zap.Error(failure))
-	o.Error = failure.Error()
-	return c.record(ctx, func(tx *store.Tx) error {
-		if err := errors.Join(tx.KeepUndelivered(o), tx.Advance(withParts(o, nil))); err != nil {
+// recordSent removes the first part from the reply, and records the message that shows it, if there is one.
+func (o *Outbox) recordSent(ctx context.Context, reply *store.Outgoing, message chat.MessageID) error {
+	o.options.Metrics.count(reply.Bot, sent)
+	part := reply.Parts[0]
+	*reply = withParts(*reply, reply.Parts[1:])
+	return o.commit(ctx, func(tx *store.Tx) error {
+		if err := tx.Advance(*reply); err != nil {
 			return err
 		}
-		if failure.Reason != chat.Rejected { // an apology would fare no better
+		if message != "" {
+			if err := tx.RecordSent(*reply, message, part); err != nil {
+				return err
+			}
+		}
+		if part.File != nil {
+			return tx.DeleteBlob(part.File.Blob)
+		}
+		return nil
+	})
+}
+
+// replacePart puts the parts that the adapter suggests in the place of a rejected first part.
+func (o *Outbox) replacePart(ctx context.Context, reply *store.Outgoing, failure *chat.SendError) error {
+	o.options.Metrics.count(reply.Bot, reworked)
+	o.log(*reply).Info("the platform refused a part; sending it in another form", zap.Error(failure))
+	*reply = withParts(*reply, slices.Concat(failure.Instead, reply.Parts[1:]))
+	return o.commit(ctx, func(tx *store.Tx) error { return tx.Advance(*reply) })
+}
+
+// skipFilteredPart keeps the first part as undeliverable, removes it from the reply, and tells the chat.
+func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.Outgoing, failure *chat.SendError) error {
+	o.options.Metrics.count(reply.Bot, undeliverable)
+	o.log(*reply).Warn("the platform's content rules blocked a part, which is kept", zap.Error(failure))
+	blocked := withParts(*reply, reply.Parts[:1])
+	blocked.Error = failure.Error()
+	*reply = withParts(*reply, reply.Parts[1:])
+	return o.commit(ctx, func(tx *store.Tx) error {
+		if err := tx.KeepUndelivered(blocked); err != nil {
+			return err
+		}
+		if err := tx.Advance(*reply); err != nil {
+			return err
+		}
+		return o.postNotice(tx, blocked, replyFiltered)
+	})
+}
+
+// postpone releases the reply for another attempt after a pause.
+func (o *Outbox) postpone(ctx context.Context, reply store.Outgoing, failure *chat.SendError) error {
+	o.options.Metrics.count(reply.Bot, postponed)
+	reply.Attempts++
+	reply.Error = failure.Error()
+	backoff := quickBackoff
+	if reply.Attempts > quickAttempts {
+		backoff = slowBackoff
+	}
+	pause := max(backoff.After(reply.Attempts), min(failure.RetryAfter, maxRetryAfter))
+	// Only attempts 1, 2, 4, 8 and so on are logged, so that an outage does not flood the log.
+	if isPowerOfTwo(reply.Attempts) {
+		o.log(reply).Warn("a reply must wait", zap.Int("attempts", reply.Attempts), zap.Duration("pause", pause), zap.Error(failure))
+	}
+	return o.commit(ctx, func(tx *store.Tx) error { return tx.Postpone(reply, pause) })
+}
+
+func isPowerOfTwo(n int) bool { return n&(n-1) == 0 }
+
+// giveUp keeps the rest of the reply as undeliverable, so that its lane can move on.
+func (o *Outbox) giveUp(ctx context.Context, reply store.Outgoing, failure *chat.SendError) error {
+	o.options.Metrics.count(reply.Bot, undeliverable)
+	o.log(reply).Error("a reply cannot be delivered and is kept", zap.Error(failure))
+	reply.Error = failure.Error()
+	return o.commit(ctx, func(tx *store.Tx) error {
+		if err := tx.KeepUndelivered(reply); err != nil {
+			return err
+		}
+		if err := tx.Advance(withParts(reply, nil)); err != nil {
+			return err
+		}
+		if failure.Reason != chat.Rejected { // the fault is not in the reply, so a notice would fail too
 			return nil
 		}
-		return c.apologise(tx, o, i18n.ReplyUndelivered)
+		return o.postNotice(tx, reply, replyUndelivered)
 	})
 }
 
-// dropFiltered keeps the first part as undeliverable and goes on with the rest.
-func (c *Outbox) dropFiltered(ctx context.Context, o *store.Outgoing, failure *chat.SendError) error {
-	c.options.Metrics.count(o.Bot, undeliverable)
-	c.log(*o).Warn("the platform's content rules blocked a part, which is kept", zap.Error(failure))
-	blocked := withParts(*o, o.Parts[:1])
-	blocked.Error, *o = failure.Error(), withParts(*o, o.Parts[1:])
-	return c.record(ctx, func(tx *store.Tx) error {
-		return errors.Join(tx.KeepUndelivered(blocked), tx.Advance(*o), c.apologise(tx, blocked, i18n.ReplyFiltered))
-	})
-}
-
-// apologise tells the chat about a reply that it will not see. The note's key
-// comes from the reply's, so the platform shows one however many parts fail.
-func (c *Outbox) apologise(tx *store.Tx, o store.Outgoing, phrase i18n.Phrase) error {
-	if strings.HasPrefix(o.Key, apologyKey) {
+// postNotice tells the chat about a reply that it will not see. The notice's key comes from the
+// reply's, so the platform shows one notice however many parts fail. A notice that fails gets no notice.
+func (o *Outbox) postNotice(tx *store.Tx, reply store.Outgoing, notice i18n.Phrase) error {
+	if strings.HasPrefix(reply.Key, noticeKeyPrefix) {
 		return nil
 	}
-	return c.Post(tx, o.Conversation, chat.Reply{Key: apologyKey + o.Key, To: o.Parts[0].To, Language: o.Language, Text: phrase.In(o.Language)})
+	return o.Post(tx, reply.Conversation, chat.Reply{
+		Key:      noticeKeyPrefix + reply.Key,
+		To:       reply.Parts[0].To,
+		Language: reply.Language,
+		Text:     notice.In(reply.Language),
+	})
 }
 
-// withParts returns o with other parts, of which none has been tried.
-func withParts(o store.Outgoing, parts []chat.Part) store.Outgoing {
-	o.Parts, o.Attempts, o.UnsureSince = parts, 0, time.Time{}
-	return o
+// withParts returns the reply with other parts, none of which has been tried.
+func withParts(reply store.Outgoing, parts []chat.Part) store.Outgoing {
+	reply.Parts = parts
+	reply.Attempts = 0
+	reply.UnsureSince = time.Time{}
+	return reply
 }

@@ -7,7 +7,7 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// An outcome is what came of one attempt at a part.
+// An outcome is what came of one attempt at a part. It is a metric label.
 type outcome string
 
 const (
@@ -18,7 +18,7 @@ const (
 	undeliverable outcome = "undeliverable"
 )
 
-// Metrics are shared by all couriers.
+// Metrics are shared by all bots' outboxes.
 type Metrics struct{ sends *prometheus.CounterVec }
 
 // NewMetrics registers the outbox's metrics.
@@ -28,7 +28,8 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	}, []string{"bot", "outcome"})}
 }
 
-func (m *Metrics) add(bot chat.BotID) {
+// addBot creates a bot's series at zero.
+func (m *Metrics) addBot(bot chat.BotID) {
 	for _, o := range []outcome{sent, reworked, postponed, mayRepeat, undeliverable} {
 		m.sends.WithLabelValues(string(bot), string(o))
 	}

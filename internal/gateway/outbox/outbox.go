@@ -1,5 +1,5 @@
-// Package outbox gets replies from a commit to a chat: in order, once, and
-// through any failure that passes. It is the only place that retries a send.
+// Package outbox delivers committed replies to their chats: in order, once, and
+// through any temporary failure. It is the only place that retries a send.
 package outbox
 
 import (
@@ -14,11 +14,16 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/dispatch"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 )
 
-// lanesAtOnce bounds the chats to which one bot is sending at any moment.
-const lanesAtOnce = 128
+const (
+	// maxLanes bounds the lanes in which one bot is sending at any moment.
+	maxLanes = 128
+	// flushPollInterval is how often Stop looks whether the outbox is empty.
+	flushPollInterval = 10 * time.Millisecond
+)
 
 // Sender is the sending half of a [chat.Adapter].
 type Sender interface {
@@ -26,7 +31,7 @@ type Sender interface {
 	Send(context.Context, chat.Part) (chat.MessageID, error)
 }
 
-// Options configure a [Outbox].
+// Options configure an [Outbox].
 type Options struct {
 	Bot    chat.BotID
 	Sender Sender
@@ -40,98 +45,108 @@ type Options struct {
 
 // Outbox delivers one bot's replies.
 type Outbox struct {
-	options                       Options
-	loop                          *dispatch.Loop[store.Outgoing]
-	unsubscribe, stopIntercepting func()
-	lastPanic                     atomic.Pointer[time.Time]
+	options          Options
+	loop             *dispatch.Loop[store.Outgoing]
+	unsubscribe      func()
+	stopIntercepting func()
+	// lastPanic is when the adapter last panicked while sending, or nil.
+	lastPanic atomic.Pointer[time.Time]
 }
 
-// Start begins to deliver, starting with whatever an earlier process left.
+// Start begins to deliver replies, first those that an earlier process left. Only Stop ends it; ctx does not.
 func Start(ctx context.Context, options Options) *Outbox {
-	c := &Outbox{options: options}
-	options.Metrics.add(options.Bot)
-	c.loop = dispatch.Start(ctx, dispatch.Options[store.Outgoing]{
-		Queue: options.Store.Replies(options.Bot),
-		Pool:  executor.Options{Name: "outbox:" + string(options.Bot), Workers: lanesAtOnce, Metrics: options.PoolMetrics},
-		Work:  c.deliver,
-		Failed: func(o store.Outgoing, err error) {
-			if !errors.Is(err, store.ErrLeaseLost) {
-				c.log(o).Error("delivery was cut off and will be tried again", zap.Error(err))
-			}
-		},
-		Log: options.Log,
+	o := &Outbox{options: options}
+	options.Metrics.addBot(options.Bot)
+	o.loop = dispatch.Start(ctx, dispatch.Options[store.Outgoing]{
+		Queue:  options.Store.Replies(options.Bot),
+		Pool:   executor.Options{Name: "outbox:" + string(options.Bot), Workers: maxLanes, Metrics: options.PoolMetrics},
+		Work:   o.deliver,
+		Failed: o.logFailure,
+		Log:    options.Log,
 	})
-	c.unsubscribe = options.Store.Subscribe(func(n store.Notice) {
+	o.unsubscribe = options.Store.Subscribe(func(n store.Notice) {
 		if n.Outbox == options.Bot {
-			c.loop.Wake()
+			o.loop.Wake()
 		}
 	})
-	c.stopIntercepting = options.Store.Intercept(func(tx *store.Tx, n store.Notice) (bool, error) {
-		if n.Outbox != options.Bot || n.Lane == "" {
-			return false, nil
-		}
-		return c.loop.Offer(tx, func() (store.Outgoing, error) { return tx.ClaimReply(n.Outbox, n.Lane) })
-	})
-	c.loop.Wake()
-	return c
+	o.stopIntercepting = options.Store.Intercept(o.claimInTransaction)
+	o.loop.Wake()
+	return o
 }
 
-// Pack cuts a reply into parts, ready for [store.Tx.Enqueue]. A reply with no key is given one.
-func (c *Outbox) Pack(conversation int64, r chat.Reply) store.Outgoing {
+// claimInTransaction claims a reply in the transaction that made it due, which saves a commit.
+func (o *Outbox) claimInTransaction(tx *store.Tx, n store.Notice) (claimed bool, err error) {
+	if n.Outbox != o.options.Bot || n.Lane == "" {
+		return false, nil
+	}
+	return o.loop.Offer(tx, func() (store.Outgoing, error) { return tx.ClaimReply(n.Outbox, n.Lane) })
+}
+
+// Pack redacts a reply and splits it into parts, ready for [store.Tx.Enqueue]. A reply with no key is given a random one.
+func (o *Outbox) Pack(conversation int64, r chat.Reply) store.Outgoing {
 	if r.Key == "" {
 		r.Key = rand.Text()
 	}
-	if r.Text = c.options.Redact(r.Text); r.Card != nil {
+	r.Text = o.options.Redact(r.Text)
+	if r.Card != nil {
 		r.Card = new(*r.Card)
-		r.Card.Text = c.options.Redact(r.Card.Text)
+		r.Card.Text = o.options.Redact(r.Card.Text)
 	}
 	return store.Outgoing{
-		Bot: c.options.Bot, Lane: lane(r.To), Key: r.Key, Conversation: conversation,
-		Language: r.Language, Parts: c.options.Sender.Split(r),
+		Bot:          o.options.Bot,
+		Lane:         laneOf(r.To),
+		Key:          r.Key,
+		Conversation: conversation,
+		Language:     r.Language,
+		Parts:        o.options.Sender.Split(r),
 	}
 }
 
-// Post is Pack and Enqueue, for a reply short enough to cut up inside a transaction.
-func (c *Outbox) Post(tx *store.Tx, conversation int64, r chat.Reply) error {
-	return tx.Enqueue(c.Pack(conversation, r))
+// Post packs and enqueues a reply. It is for replies short enough to be split inside a transaction.
+func (o *Outbox) Post(tx *store.Tx, conversation int64, r chat.Reply) error {
+	return tx.Enqueue(o.Pack(conversation, r))
 }
 
-func lane(to chat.Address) string {
+// laneOf names the lane of the replies to an address. The name is stored with each reply.
+func laneOf(to chat.Address) string {
 	if to.Chat == "" {
 		return "user " + string(to.User)
 	}
 	return string(to.Chat) + " " + string(to.Thread)
 }
 
-// Stop sends what is in the outbox now, for as long as ctx allows, and then ends
-// the courier. What is left goes out at the next start.
-func (c *Outbox) Stop(ctx context.Context) {
-	defer c.unsubscribe()
-	defer c.stopIntercepting()
-	c.flush(ctx)
-	if err := c.loop.Stop(ctx); err != nil {
-		c.options.Log.Warn("sends were cut short and will be repeated at the next start")
+// Stop sends the replies that are in the outbox now, for as long as ctx allows, and then
+// ends delivery. Replies that are left go out at the next start.
+func (o *Outbox) Stop(ctx context.Context) {
+	defer o.unsubscribe()
+	defer o.stopIntercepting()
+	o.flush(ctx)
+	if err := o.loop.Stop(ctx); err != nil {
+		o.options.Log.Warn("sends were cut short and will be repeated at the next start")
 	}
 }
 
-func (c *Outbox) flush(ctx context.Context) {
-	began := c.options.Store.Now()
-	ticker := time.NewTicker(10 * time.Millisecond)
-	defer ticker.Stop()
+// flush waits until the replies enqueued so far have left the outbox, or until ctx ends.
+func (o *Outbox) flush(ctx context.Context) {
+	began := o.options.Store.Now()
 	for {
-		left, err := c.options.Store.Read(ctx).CountUnsent(c.options.Bot, began)
+		left, err := o.options.Store.Read(ctx).CountUnsent(o.options.Bot, began)
 		if err != nil || left == 0 {
 			return
 		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			c.options.Log.Warn("replies are still unsent and will go out at the next start", zap.Int("replies", left))
+		if !outbound.Sleep(ctx, flushPollInterval) {
+			o.options.Log.Warn("replies are still unsent and will go out at the next start", zap.Int("replies", left))
 			return
 		}
 	}
 }
 
-func (c *Outbox) log(o store.Outgoing) *zap.Logger {
-	return c.options.Log.With(zap.Int64("conversation", o.Conversation), zap.Int64("reply", o.ID))
+func (o *Outbox) logFailure(reply store.Outgoing, err error) {
+	if !errors.Is(err, store.ErrLeaseLost) {
+		o.log(reply).Error("delivery was cut off and will be tried again", zap.Error(err))
+	}
+}
+
+func (o *Outbox) log(reply store.Outgoing) *zap.Logger {
+	return o.options.Log.With(zap.Int64("conversation", reply.Conversation), zap.Int64("reply", reply.ID))
 }

@@ -1,7 +1,9 @@
 package schedules
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -20,67 +22,103 @@ const (
 	// maxFailures is how many runs in a row may end without an answer before their job is paused.
 	maxFailures = 3
 
-	silence = "NO_REPLY"
+	// noReply is the answer by which a run says that it has nothing to say.
+	noReply = "NO_REPLY"
+	// runNote follows a job's prompt, and tells the model that this is a scheduled run.
 	runNote = "[From the gateway: this is schedule %d, which the person set earlier, due %s. Do it now; nobody is there to answer questions. " +
 		"Your answer goes to the chat. If there is nothing worth saying, answer only %s.]"
 )
 
 var (
-	keptFailing = i18n.Phrase{
+	pausedAfterFailures = i18n.Phrase{
 		English: "I have paused your schedule %s, because its last %d runs did not finish. To start it again: `/schedules resume %d`",
 		Chinese: "你的定时任务 %s 连续 %d 次未能完成，已暂停。恢复请发送：`/schedules resume %d`",
 	}
-	failedItsOnlyRun = i18n.Phrase{
+	onlyRunFailed = i18n.Phrase{
 		English: "Your schedule %s was due, and its run did not finish. To try again: `/schedules resume %d`",
 		Chinese: "你的定时任务 %s 已到时间，但未能完成。重试请发送：`/schedules resume %d`",
 	}
 )
 
-// Silent reports whether a run's answer is its way of saying nothing.
-func Silent(answer string) bool { return strings.Trim(answer, " \t\r\n`*\"[].。") == silence }
+// runMessage makes up the message that asks for a job's run.
+func runMessage(job assistant.Job, now time.Time) chat.Message {
+	return chat.Message{
+		ID:        chat.MessageID(fmt.Sprintf("schedule/%d/%d", job.ID, now.UnixMilli())),
+		Chat:      chat.ChatID(job.Owner.Chat),
+		Thread:    chat.ThreadID(job.Thread),
+		Direct:    job.Owner.Direct,
+		Sender:    chat.Person{ID: chat.UserID(job.Owner.Person), Name: job.Owner.Name},
+		Created:   now,
+		Text:      job.Prompt + "\n\n" + fmt.Sprintf(runNote, job.ID, job.Timetable.Clock(job.Next), noReply),
+		Mentioned: true,
+		Anchor:    cmp.Or(chat.MessageID(job.Anchor), chat.NoAnchor),
+	}
+}
 
-// Conclude counts how the turn that answered item ended, if that was a job's run. It belongs in the
-// transaction that ends the turn, and returns what to tell the owner after the turn's own reply, if anything.
-func Conclude(tx *store.Tx, bot *bots.Bot, item store.InboxItem, end transcript.Outcome, language chat.Language) (store.Outgoing, error) {
+// Silent reports whether a run's answer is NO_REPLY, ignoring the punctuation that models put around it.
+func Silent(answer string) bool { return strings.Trim(answer, " \t\r\n`*\"[].。") == noReply }
+
+// Conclude records how a job's run ended, and does nothing if item is not a run. It belongs in the transaction
+// that ends the turn. It returns a notice for the job's owner, often empty, to enqueue after the turn's own reply.
+func Conclude(
+	tx *store.Tx, bot *bots.Bot, item store.InboxItem, end transcript.Outcome, language chat.Language,
+) (store.Outgoing, error) {
 	if item.Job == 0 {
 		return store.Outgoing{}, nil
 	}
 	job, err := tx.LockJob(item.Job)
-	if errors.Is(err, assistant.ErrNotFound) {
+	if errors.Is(err, assistant.ErrNotFound) { // the job was removed during its run
 		return store.Outgoing{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return store.Outgoing{}, err
 	}
-	notice, err := count(tx, bot, job, end, language)
-	if notice == "" {
+	if end == transcript.Answered || end == transcript.Stopped {
+		return store.Outgoing{}, recordSuccess(tx, job)
+	}
+	notice, err := recordFailure(tx, bot, job, language)
+	if err != nil || notice == "" {
 		return store.Outgoing{}, err
 	}
-	return bot.Outbox.Pack(item.Conversation, chat.Reply{To: item.Message.ReplyAddress(), Language: language, Text: notice}), err
+	return bot.Outbox.Pack(item.Conversation, chat.Reply{To: item.Message.ReplyAddress(), Language: language, Text: notice}), nil
 }
 
-func count(tx *store.Tx, bot *bots.Bot, job assistant.Job, end transcript.Outcome, language chat.Language) (notice string, err error) {
-	failed := end != transcript.Answered && end != transcript.Stopped
-	if job.Failures++; !failed {
-		job.Failures = 0
+// recordSuccess clears a locked job's count of failures, or deletes the job if that was its only run.
+func recordSuccess(tx *store.Tx, job assistant.Job) error {
+	if job.Timetable.Once() {
+		return tx.DeleteJob(job)
 	}
-	switch once := job.Timetable.Once(); {
-	case once && !failed:
-		return "", tx.DeleteJob(job)
-	case once:
-		notice = failedItsOnlyRun.In(language, i18n.Quote(job.Prompt), job.ID)
+	job.Failures = 0
+	return tx.SaveJob(job)
+}
+
+// recordFailure counts a failed run of a locked job. If it pauses the job, it returns what to tell the owner.
+func recordFailure(tx *store.Tx, bot *bots.Bot, job assistant.Job, language chat.Language) (notice string, err error) {
+	job.Failures++
+	switch {
+	case job.Timetable.Once():
+		notice = onlyRunFailed.In(language, i18n.Quote(job.Prompt), job.ID)
 	case job.Failures >= maxFailures:
-		notice = keptFailing.In(language, i18n.Quote(job.Prompt), job.Failures, job.ID)
+		notice = pausedAfterFailures.In(language, i18n.Quote(job.Prompt), job.Failures, job.ID)
 	default:
 		return "", tx.SaveJob(job)
 	}
-	return notice, pause(tx, bot, job, assistant.Failing)
+	return notice, pauseJob(tx, bot, job, assistant.Failing)
 }
 
-// pause stops a locked job on the gateway's own account.
-func pause(tx *store.Tx, bot *bots.Bot, job assistant.Job, why assistant.Pause) error {
-	bot.Log.Warn("pausing a job", zap.Int64("schedule", job.ID), zap.String("cause", string(why)))
-	job.Paused, job.Next = why, time.Time{}
-	return errors.Join(tx.SaveJob(job), tx.Audit(store.Audit{
-		Bot: bot.Name, Conversation: job.Owner.Conversation, Action: "schedule.paused", Subject: strconv.FormatInt(job.ID, 10), Detail: string(why),
-	}))
+// pauseJob pauses a locked job that nobody asked to pause, and records the reason in the audit log.
+func pauseJob(tx *store.Tx, bot *bots.Bot, job assistant.Job, reason assistant.Pause) error {
+	bot.Log.Warn("pausing a job", zap.Int64("schedule", job.ID), zap.String("cause", string(reason)))
+	job.Paused = reason
+	job.Next = time.Time{}
+	if err := tx.SaveJob(job); err != nil {
+		return err
+	}
+	return tx.Audit(store.Audit{
+		Bot:          bot.Name,
+		Conversation: job.Owner.Conversation,
+		Action:       "schedule.paused",
+		Subject:      strconv.FormatInt(job.ID, 10),
+		Detail:       string(reason),
+	})
 }

@@ -26,7 +26,7 @@ func TestDetect(t *testing.T) {
 
 func TestBothWordingsTakeTheSameArguments(t *testing.T) {
 	verb := regexp.MustCompile(`%[a-z]`)
-	files, _ := filepath.Glob("../*/*.go") // phrases also stand beside the code that says them
+	files, _ := filepath.Glob("../*/*.go") // phrases are declared in the packages that say them
 	phrases := 0
 	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
@@ -35,10 +35,7 @@ func TestBothWordingsTakeTheSameArguments(t *testing.T) {
 		}
 		for node := range ast.Preorder(file) {
 			literal, ok := node.(*ast.CompositeLit)
-			if !ok {
-				continue
-			}
-			if !isPhrase(literal) {
+			if !ok || !isPhrase(literal) {
 				continue
 			}
 			phrases++
@@ -57,8 +54,11 @@ func isPhrase(literal *ast.CompositeLit) bool {
 	if len(literal.Elts) == 0 {
 		return false
 	}
-	keyed, ok := literal.Elts[0].(*ast.KeyValueExpr) // in a map, a phrase has no type of its own
-	return ok && types.ExprString(keyed.Key) == "English" || literal.Type != nil && types.ExprString(literal.Type) == "Phrase"
+	// A phrase in a map is written without its type, so it is known by its first field.
+	if keyed, ok := literal.Elts[0].(*ast.KeyValueExpr); ok {
+		return types.ExprString(keyed.Key) == "English"
+	}
+	return literal.Type != nil && types.ExprString(literal.Type) == "Phrase"
 }
 
 func wording(field ast.Expr) string {
@@ -68,7 +68,7 @@ func wording(field ast.Expr) string {
 	return field.(*ast.BasicLit).Value
 }
 
-func TestQuoteIsShortAndInert(t *testing.T) {
+func TestQuoteIsShortAndEscaped(t *testing.T) {
 	got := Quote("[a](b)\n" + strings.Repeat("长", 5000))
 	if !strings.HasPrefix(got, `“\[a\]`) || !strings.HasSuffix(got, "长…”") || len([]rune(got)) > 70 {
 		t.Error(got)

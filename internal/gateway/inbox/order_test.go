@@ -10,13 +10,14 @@ import (
 	"gatewayd/internal/chat"
 )
 
-func TestLinesKeepOnePersonsOrderAndHoldUpNobodyElse(t *testing.T) {
+func TestOneSendersMessagesCommitInOrderAndHoldUpNobodyElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var l lines
+		var order senderOrder
 		committed := make(chan string, 5)
 		arrive := func(ctx context.Context, person chat.UserID, name string, commit time.Duration) {
 			go func() {
-				defer l.join(ctx, chat.Message{Chat: "group", Sender: chat.Person{ID: person}})()
+				done := order.wait(ctx, chat.Message{Chat: "group", Sender: chat.Person{ID: person}})
+				defer done()
 				time.Sleep(commit)
 				committed <- name
 			}()
@@ -34,8 +35,9 @@ func TestLinesKeepOnePersonsOrderAndHoldUpNobodyElse(t *testing.T) {
 		if want := []string{"bob's", "given up", "first", "second", "third"}; !slices.Equal(got, want) {
 			t.Errorf("the order was %q, want %q", got, want)
 		}
-		if synctest.Wait(); len(l.last) != 0 {
-			t.Errorf("%d lines are left", len(l.last))
+		synctest.Wait()
+		if len(order.latest) != 0 {
+			t.Errorf("%d senders are still tracked", len(order.latest))
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway"
+	"gatewayd/internal/store"
 )
 
 // prompt has the operator ask something in a person's direct chat.
@@ -77,5 +78,29 @@ func TestOperatorStopsATurnAndTheChatIsTold(t *testing.T) {
 		w.pass(time.Hour)
 		w.sees("Stopped: “hello”.")
 		w.audited("conversation.stopped @operator entry 1")
+	})
+}
+
+func TestKeyStoredByTheFirstReleaseStillRecognisesItsRequest(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.start()
+		for stored, req := range map[string]gateway.PostRequest{
+			`{"Bot":"main","To":{"user":"alice","direct":true},"Text":"\u003cb\u003e 你好","Prompt":""}`: {
+				Bot: "main", To: chat.Address{User: "alice", Direct: true}, Text: "<b> 你好",
+			},
+			`{"Bot":"main","To":{"chat":"c","thread":"t","reply_to":"m"},"Text":"","Prompt":"ask"}`: {
+				Bot: "main", To: chat.Address{Chat: "c", Thread: "t", ReplyTo: "m"}, Prompt: "ask",
+			},
+		} {
+			key := "key of " + stored
+			w.must(w.store.Write(t.Context(), func(tx *store.Tx) error {
+				_, _, err := tx.Once(key, []byte(stored))
+				return err
+			}))
+			receipt, err := w.gateway.Post(t.Context(), key, req)
+			if err != nil || !receipt.Duplicate {
+				t.Errorf("Post(%+v) = %+v, %v, want a duplicate", req, receipt, err)
+			}
+		}
 	})
 }

@@ -1,0 +1,78 @@
+package access
+
+import (
+	"fmt"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/store"
+)
+
+// The kinds of action on the admins' card. The id of each is that of an access record.
+const (
+	AllowAction = "admit"
+	DenyAction  = "decline"
+)
+
+var (
+	questionTitle = i18n.Phrase{English: "Let this person in?", Chinese: "是否允许此人使用？"}
+	strangerWrote = i18n.Phrase{
+		English: "%s wrote to the bot, and is not on its allow-list.",
+		Chinese: "%s 给机器人发了消息，但不在使用名单中。",
+	}
+	orType       = i18n.Phrase{English: "You can also type `/admit %s`.", Chinese: "也可以发送 `/admit %s`。"}
+	allowLabel   = i18n.Phrase{English: "Approve", Chinese: "批准"}
+	denyLabel    = i18n.Phrase{English: "Deny", Chinese: "拒绝"}
+	revokeLabel  = i18n.Phrase{English: "Revoke", Chinese: "撤销"}
+	allowedTitle = i18n.Phrase{English: "Let in", Chinese: "已允许"}
+	deniedTitle  = i18n.Phrase{English: "Kept out", Chinese: "已拒绝"}
+	allowedBy    = i18n.Phrase{English: "%s was let in by `%s`.", Chinese: "%s 已由 `%s` 允许使用。"}
+	deniedBy     = i18n.Phrase{English: "%s is kept out, by `%s`.", Chinese: "%s 已由 `%s` 拒绝使用。"}
+)
+
+// postCards sends each admin in the record a card about its person. Once there is a decision, it overwrites those cards instead.
+func postCards(tx *store.Tx, bot *bots.Bot, record store.AccessRecord) error {
+	language := bot.Language("")
+	for _, admin := range record.Cards {
+		reply := chat.Reply{To: chat.Address{User: admin, Direct: true}, Language: language, Card: card(record, language)}
+		key := fmt.Sprintf("admission/%s/%d/%s", record.ID, record.Asked.UnixMilli(), admin)
+		if record.State == store.Stranger {
+			reply.Key = key
+		} else {
+			reply.Replaces = key
+		}
+		if err := bot.Outbox.Post(tx, 0, reply); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func card(record store.AccessRecord, language chat.Language) *chat.Card {
+	who := i18n.Who(chat.Person{ID: record.Person, Name: record.Name})
+	button := func(label i18n.Phrase, tone chat.Tone, kind string) chat.Button {
+		return chat.Button{Label: label.In(language), Tone: tone, Action: kind + ":" + record.ID}
+	}
+	switch record.State {
+	case store.Admitted:
+		return &chat.Card{
+			Title:   allowedTitle.In(language),
+			Tone:    chat.Good,
+			Text:    allowedBy.In(language, who, record.DecidedBy),
+			Buttons: []chat.Button{button(revokeLabel, chat.Bad, DenyAction)},
+		}
+	case store.Declined:
+		return &chat.Card{
+			Title: deniedTitle.In(language),
+			Tone:  chat.Bad,
+			Text:  deniedBy.In(language, who, record.DecidedBy),
+		}
+	}
+	return &chat.Card{
+		Title:   questionTitle.In(language),
+		Tone:    chat.Attention,
+		Text:    i18n.Paragraphs(strangerWrote.In(language, who), orType.In(language, record.Person)),
+		Buttons: []chat.Button{button(allowLabel, chat.Good, AllowAction), button(denyLabel, chat.Bad, DenyAction)},
+	}
+}

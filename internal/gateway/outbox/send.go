@@ -1,0 +1,82 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/executor"
+	"gatewayd/internal/store"
+)
+
+const (
+	// maxPanics is how many attempts a part gets if the adapter panics on it.
+	maxPanics = 3
+	// panicProblemFor is how long a panic of the adapter is reported as a problem.
+	panicProblemFor = time.Minute
+)
+
+// preparePart returns a reply's first part, with the fields that the outbox fills in for each attempt.
+func (o *Outbox) preparePart(ctx context.Context, reply store.Outgoing) (part chat.Part, err error) {
+	q := o.options.Store.Read(ctx)
+	part = reply.Parts[0]
+	part.Uncertain = !reply.UnsureSince.IsZero()
+	if part.Replaces != "" {
+		part.Edits, err = q.LastMessageOf(o.options.Bot, part.Replaces)
+		if err != nil {
+			return chat.Part{}, err
+		}
+	}
+	if part.File != nil {
+		part.File = new(*part.File)
+		part.File.Data, err = q.Blob(part.File.Blob)
+		// A missing blob has been erased. The part goes on with an empty file, which the platform refuses.
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return chat.Part{}, err
+		}
+	}
+	return part, nil
+}
+
+// send makes one attempt at a part. If the adapter panics, the part may have been
+// applied, so it is tried again under the same key. After maxPanics attempts it counts as rejected.
+func (o *Outbox) send(ctx context.Context, reply store.Outgoing, part chat.Part) (chat.MessageID, *chat.SendError) {
+	message, err := o.sendRecovering(ctx, part)
+	if err == nil {
+		return message, nil
+	}
+	if panicked, ok := errors.AsType[*executor.PanicError](err); ok {
+		o.lastPanic.Store(new(time.Now()))
+		o.log(reply).Error("the adapter panicked while sending", zap.Error(panicked), zap.ByteString("stack", panicked.Stack))
+		if reply.Attempts+1 >= maxPanics {
+			return "", &chat.SendError{Reason: chat.Rejected, Err: panicked}
+		}
+		return "", &chat.SendError{Reason: chat.Ambiguous, Err: panicked}
+	}
+	if failure, ok := errors.AsType[*chat.SendError](err); ok {
+		return "", failure
+	}
+	return "", &chat.SendError{Reason: chat.Ambiguous, Err: err}
+}
+
+// sendRecovering calls the adapter. It reports a panic as the adapter's own pool does, with an [executor.PanicError].
+func (o *Outbox) sendRecovering(ctx context.Context, part chat.Part) (message chat.MessageID, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &executor.PanicError{Value: value, Stack: debug.Stack()}
+		}
+	}()
+	return o.options.Sender.Send(ctx, part)
+}
+
+// Problems names a recent panic of the adapter, which the adapter cannot report itself.
+func (o *Outbox) Problems() []string {
+	if last := o.lastPanic.Load(); last != nil && time.Since(*last) < panicProblemFor {
+		return []string{"the adapter panicked while sending a reply; the log has the stack"}
+	}
+	return nil
+}
