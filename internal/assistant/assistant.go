@@ -1,5 +1,5 @@
-// Package assistant describes what an assistant keeps beyond one turn: facts, earlier talk and
-// scheduled jobs. The store holds them and decides who sees them; tools and commands ask it.
+// Package assistant defines what outlasts a turn: remembered facts, searches of earlier messages, and
+// scheduled jobs. The store holds them and decides who may see them. Tools and commands use them through it.
 package assistant
 
 import (
@@ -8,15 +8,15 @@ import (
 )
 
 var (
-	// ErrNotFound means that there is no such thing, or none that the asker may know of.
+	// ErrNotFound means that the fact or job does not exist, or the caller may not see it.
 	ErrNotFound = errors.New("not found")
-	// ErrForbidden means that the asker may not change this scope from where they are.
+	// ErrForbidden means that the caller may not change this scope from this chat.
 	ErrForbidden = errors.New("not allowed")
-	// ErrFull means that something must be removed before more is kept.
+	// ErrFull means that a fact or job must be removed before another is added.
 	ErrFull = errors.New("the limit is reached")
 )
 
-// Caller is who asks, and where. Whatever they are given is seen by everyone in that chat.
+// Caller is who asks, and where. Everyone in that chat sees whatever is returned to the caller.
 type Caller struct {
 	Bot          string
 	Conversation int64
@@ -26,33 +26,33 @@ type Caller struct {
 	Person       string
 	Name         string // of Person, if it is known
 	Admin        bool
-	Guest        bool // Person asks from outside, in a chat that is other people's
+	Guest        bool // Person is not a member of the chat, as when the operator posts to it
 }
 
-// InOwnDirectChat reports whether the asker is in a direct chat of their own, where what is theirs alone may be shown.
-func (a Caller) InOwnDirectChat() bool { return a.Direct && !a.Guest }
+// InOwnDirectChat reports whether the caller is in their own direct chat, the only place where their personal facts may be shown.
+func (c Caller) InOwnDirectChat() bool { return c.Direct && !c.Guest }
 
-// Scope says where a fact is known.
+// Scope says in which chats the model is shown a fact.
 type Scope string
 
 // The scopes.
 const (
-	Personal Scope = "person"   // in one person's direct chats, and only there is it written
+	Personal Scope = "person"   // in one person's direct chats; it can be written only from there
 	InChat   Scope = "chat"     // in one chat, with all its topics
 	Shared   Scope = "everyone" // in all of a bot's chats; only admins write it
 )
 
-// Fact is one thing remembered.
+// Fact is a short text that the assistant was asked to remember.
 type Fact struct {
 	ID     int64
 	Scope  Scope
 	Text   string
-	Person string // who wrote it
-	Author string // their name or, failing that, their id
+	Person string // the id of whoever wrote it
+	Author string // that person's name, or their id if the name is unknown
 	At     time.Time
 }
 
-// Search asks for the messages that hold all of some words, in any letter case.
+// Search asks for the messages that contain every one of Words, ignoring case.
 type Search struct {
 	Words  []string
 	Before time.Time // zero for no bound
@@ -62,11 +62,11 @@ type Search struct {
 // Found is the outcome of a [Search].
 type Found struct {
 	Messages []Message // newest first
-	// Partial means that the chat has older talk than a search looks through.
+	// Partial means that the chat has older messages than a search reads.
 	Partial bool
 }
 
-// Message is one message of earlier talk.
+// Message is an earlier request or answer that a [Search] found.
 type Message struct {
 	At      time.Time
 	ByBot   bool

@@ -5,15 +5,15 @@ import "time"
 // Job is a request that the gateway makes on a person's behalf whenever it falls due.
 type Job struct {
 	ID int64
-	// Owner is who set it, and where. Their rights are looked up at each run, so Admin is not kept.
+	// Owner is who created the job, and where. Their rights are looked up at each run, so Admin is not stored.
 	Owner  Caller
 	Thread string
-	// Anchor is the message that its runs answer, which puts them in the right topic.
+	// Anchor is the id of the message that the job's runs reply to, which puts them in the right topic.
 	Anchor string
 
 	Prompt    string
 	Timetable Timetable
-	// Next is zero while it is paused, and once its last run has begun.
+	// Next is the time of the next run. It is zero while the job is paused, and once its last run has begun.
 	Next     time.Time
 	Paused   Pause
 	Failures int // in a row
@@ -22,7 +22,7 @@ type Job struct {
 // Pause says why a job does not run. It is empty for one that does.
 type Pause string
 
-// The reasons.
+// The reasons for a pause.
 const (
 	OnRequest Pause = "on_request"
 	Failing   Pause = "failing"
@@ -33,7 +33,7 @@ const (
 // Change is something that a person does to a job.
 type Change string
 
-// The changes. Making one twice does no more than making it once.
+// The changes that a person can make. Each is idempotent.
 const (
 	PauseJob  Change = "pause"
 	ResumeJob Change = "resume"

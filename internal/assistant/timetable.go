@@ -10,7 +10,7 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// Timetable says when a job runs: by Cron, or else at Start and then, if it is set, Every so often.
+// Timetable says when a job runs: by Cron if that is set, and otherwise at Start and then at intervals of Every, if any.
 // Its field tags are a storage format.
 type Timetable struct {
 	Start time.Time     `json:"start,omitzero"`
@@ -23,7 +23,7 @@ type Timetable struct {
 // Once reports whether there is only one run.
 func (t Timetable) Once() bool { return t.Every == 0 && t.Cron == "" }
 
-// Location is the timetable's zone, or UTC if there is no such zone.
+// Location returns the timetable's zone, or UTC if there is no such zone.
 func (t Timetable) Location() *time.Location {
 	if zone, err := time.LoadLocation(t.Zone); err == nil {
 		return zone
@@ -31,7 +31,7 @@ func (t Timetable) Location() *time.Location {
 	return time.UTC
 }
 
-// Clock writes an instant as people in the timetable's zone know it.
+// Clock formats a time in the timetable's zone, followed by the zone's name.
 func (t Timetable) Clock(at time.Time) string {
 	return at.In(t.Location()).Format("Mon 2006-01-02 15:04 ") + t.Zone
 }
@@ -50,10 +50,10 @@ func (t Timetable) Next(after time.Time) time.Time {
 	return t.Start.Add(after.Sub(t.Start).Truncate(t.Every) + t.Every)
 }
 
-// nextByCron runs a line that names its hours once for each time on the wall clock, even one that
-// daylight saving skips or repeats. A line for every hour follows the time that really passes.
+// nextByCron is Next for a cron line. A line that names its hours runs once for each matching wall-clock time,
+// even one that daylight saving skips or repeats. A line that matches every hour follows elapsed time instead.
 func (t Timetable) nextByCron(after time.Time) time.Time {
-	const everyHour = 1<<24 - 1
+	const everyHour = 1<<24 - 1 // the bit set of all 24 hours
 	line, err := parseCron(t.Cron)
 	if err != nil {
 		return time.Time{}
@@ -63,7 +63,7 @@ func (t Timetable) nextByCron(after time.Time) time.Time {
 		line.Location = zone
 		return line.Next(after)
 	}
-	for wall := line.Next(after.UTC().Add(offset(after, zone))); !wall.IsZero(); wall = line.Next(wall) {
+	for wall := line.Next(after.UTC().Add(utcOffset(after, zone))); !wall.IsZero(); wall = line.Next(wall) {
 		if at := Instant(wall, zone); at.After(after) {
 			return at
 		}
@@ -71,13 +71,13 @@ func (t Timetable) nextByCron(after time.Time) time.Time {
 	return time.Time{}
 }
 
-// Instant returns when a zone's clocks first reach wall, a reading that is given as if it were UTC.
-// For a reading that they skip, that is the moment of the jump.
+// Instant returns the first moment at which a zone's clocks show wall, a wall-clock time given as if it were UTC.
+// If daylight saving skips that time, it returns the moment of the change.
 func Instant(wall time.Time, zone *time.Location) time.Time {
 	const day = 24 * time.Hour
 	for _, side := range []time.Duration{-day, day} {
-		shift := offset(wall.Add(side), zone)
-		if at := wall.Add(-shift); offset(at, zone) == shift {
+		shift := utcOffset(wall.Add(side), zone)
+		if at := wall.Add(-shift); utcOffset(at, zone) == shift {
 			return at
 		}
 	}
@@ -85,45 +85,45 @@ func Instant(wall time.Time, zone *time.Location) time.Time {
 	return jump
 }
 
-func offset(at time.Time, zone *time.Location) time.Duration {
+func utcOffset(at time.Time, zone *time.Location) time.Duration {
 	_, seconds := at.In(zone).Zone()
 	return time.Duration(seconds) * time.Second
 }
 
-// Check reports why the timetable is unfit: it is malformed, has no run after now, or has two less than least apart.
-func (t Timetable) Check(now time.Time, least time.Duration) error {
-	closest := t.Every
+// Check returns an error if the timetable is malformed, has no run after now, or has two runs less than minInterval apart.
+func (t Timetable) Check(now time.Time, minInterval time.Duration) error {
+	shortest := t.Every
 	if t.Cron != "" {
 		line, err := parseCron(t.Cron)
 		if err != nil {
 			return fmt.Errorf("the cron line is faulty: %w", err)
 		}
-		closest = closestRuns(line, now)
+		shortest = shortestGap(line, now)
 	}
 	switch {
 	case t.Next(now).IsZero():
 		return fmt.Errorf("it would never run: it is now %s", t.Clock(now))
-	case closest != 0 && closest < least:
-		return fmt.Errorf("runs must be at least %s apart, and these are %s apart", Span(least), Span(closest))
+	case shortest != 0 && shortest < minInterval:
+		return fmt.Errorf("runs must be at least %s apart, and these are %s apart", Span(minInterval), Span(shortest))
 	}
 	return nil
 }
 
-// closestRuns returns the least time between a line's runs, or zero if it finds fewer than two.
-func closestRuns(line *cron.SpecSchedule, now time.Time) (closest time.Duration) {
+// shortestGap returns the shortest time between a line's runs, or zero if it finds fewer than two.
+func shortestGap(line *cron.SpecSchedule, now time.Time) (shortest time.Duration) {
 	const sample = 1500 // over a day's worth, even at one a minute
 	run := line.Next(now)
 	for i := 0; i < sample && !run.IsZero(); i++ {
 		next := line.Next(run)
-		if gap := next.Sub(run); !next.IsZero() && (closest == 0 || gap < closest) {
-			closest = gap
+		if gap := next.Sub(run); !next.IsZero() && (shortest == 0 || gap < shortest) {
+			shortest = gap
 		}
 		run = next
 	}
-	return closest
+	return shortest
 }
 
-// parseCron returns a line that is read in UTC.
+// parseCron parses a five-field cron line, to be read in UTC.
 func parseCron(text string) (*cron.SpecSchedule, error) {
 	if strings.Contains(text, "=") || strings.Contains(text, "@every") {
 		return nil, errors.New("give five fields and nothing else")
@@ -137,7 +137,7 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 	return line, nil
 }
 
-// Span writes a duration without its trailing zeros, such as 1h30m.
+// Span formats a duration without its trailing zeros, such as 1h30m.
 func Span(d time.Duration) string {
 	text := d.String()
 	if strings.HasSuffix(text, "m0s") {

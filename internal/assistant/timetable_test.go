@@ -22,7 +22,7 @@ func TestRunsAcrossDaylightSaving(t *testing.T) {
 	const berlin, newYork = "Europe/Berlin", "America/New_York"
 	for name, c := range map[string]struct {
 		Timetable
-		runs []string // after the first
+		runs []string // consecutive runs; the first is the starting point
 	}{
 		"a morning stays a morning": {Timetable{Cron: "0 9 * * *", Zone: newYork},
 			[]string{"2026-03-07 09:00 -0500", "2026-03-08 09:00 -0400", "2026-03-09 09:00 -0400"}},
@@ -45,7 +45,8 @@ func TestRunsAcrossDaylightSaving(t *testing.T) {
 		"weekdays are the zone's": {Timetable{Cron: "0 7 * * mon-fri", Zone: "Asia/Shanghai"},
 			[]string{"2026-03-06 07:00 +0800", "2026-03-09 07:00 +0800"}},
 	} {
-		got, run := c.runs[:1:1], at(t, c.runs[0])
+		got := []string{c.runs[0]}
+		run := at(t, c.runs[0])
 		for range c.runs[1:] {
 			run = c.Next(run)
 			got = append(got, run.In(c.Location()).Format(stamp))
@@ -57,12 +58,14 @@ func TestRunsAcrossDaylightSaving(t *testing.T) {
 }
 
 func TestADailyLineRunsOnceOnEveryDayOfTheYear(t *testing.T) {
-	for _, zone := range []string{"UTC", "Europe/London", "America/Havana", "America/Santiago", "Africa/Cairo", "Africa/Casablanca", "Pacific/Chatham"} {
+	zones := []string{"UTC", "Europe/London", "America/Havana", "America/Santiago", "Africa/Cairo", "Africa/Casablanca", "Pacific/Chatham"}
+	for _, zone := range zones {
 		for _, line := range []string{"0 0 * * *", "30 0 * * *", "30 1 * * *", "0 2 * * *", "0 3 * * *", "59 23 * * *"} {
 			table := Timetable{Cron: line, Zone: zone}
 			run := time.Date(2025, 12, 31, 23, 59, 59, 0, table.Location())
 			for day := 1; day <= 365; day++ {
-				if run = table.Next(run); run.In(table.Location()).YearDay() != day {
+				run = table.Next(run)
+				if run.In(table.Location()).YearDay() != day {
 					t.Fatalf("%q: run %d is on %s", line, day, table.Clock(run))
 				}
 			}
@@ -87,7 +90,8 @@ func TestCheckNamesWhatIsWrong(t *testing.T) {
 		{Cron: "TZ=UTC"}:                     "five fields",
 		{Cron: "0 24 * * *"}:                 "faulty",
 	} {
-		if err := table.Check(now, 5*time.Minute); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		err := table.Check(now, 5*time.Minute)
+		if (err == nil) != (want == "") || (err != nil && !strings.Contains(err.Error(), want)) {
 			t.Errorf("%+v: got %v, want %q", table, err, want)
 		}
 	}

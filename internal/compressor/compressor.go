@@ -24,7 +24,7 @@ type Config struct {
 	Model string `mapstructure:"model" ref:"models,optional"`
 	// Timeout bounds one summary call.
 	Timeout time.Duration `mapstructure:"timeout" default:"2m" min:"1s" max:"1h"`
-	// MaxPerTurn bounds one turn's summaries. A turn that needs more is going round in circles.
+	// MaxPerTurn bounds one turn's summaries. A turn that needs more is taken to be in a loop.
 	MaxPerTurn int `mapstructure:"max_per_turn" default:"8" min:"1" max:"1000"`
 }
 
@@ -33,7 +33,7 @@ var (
 	ErrNoRoom = errors.New("compression cannot make the turn fit")
 	// ErrNothingToGain means that a summary would be about as long as what it replaces.
 	ErrNothingToGain = errors.New("there is too little to summarise")
-	// ErrNoSummary means that no model wrote one. The history is as it was.
+	// ErrNoSummary means that no model wrote a summary. The transcript keeps all its messages.
 	ErrNoSummary = errors.New("no model wrote a summary")
 )
 
@@ -43,7 +43,7 @@ type Model interface {
 	ContextWindow() int
 }
 
-// Journal is the transcript of the turn at hand.
+// Journal is the transcript of the turn that is being compressed.
 type Journal interface {
 	Entries() []transcript.Entry
 	Append(ctx context.Context, entries ...transcript.Entry) error
@@ -53,7 +53,7 @@ type Journal interface {
 type Options struct {
 	Config  Config
 	Journal Journal
-	// Window is that of the turn's model.
+	// Window is the context window of the turn's model, in tokens.
 	Window int
 	// Summarisers are tried in order.
 	Summarisers []Model
@@ -67,9 +67,9 @@ type Options struct {
 // Compressor serves one turn. It is not safe for concurrent use.
 type Compressor struct {
 	Options
-	overhead  int // tokens in the prompt beside the messages
-	sent      int // the size of the view that Fit last returned
-	overflows int
+	overhead       int // tokens in the prompt beside the messages
+	lastViewTokens int // the size of the view that Fit last returned
+	overflows      int
 }
 
 // New returns a compressor for one turn.
@@ -78,62 +78,67 @@ func New(options Options) *Compressor { return &Compressor{Options: options} }
 // View is what to send to the model.
 type View struct {
 	Messages []transcript.Message
-	// Shortened means that older messages are missing and no summary stands for them.
+	// Shortened means that older messages are missing and no summary covers them.
 	Shortened bool
 }
 
 // Fit compresses as far as is needed, and returns a view that fits beside
-// overhead tokens of system prompt and tools. Its errors are ErrNoRoom, the
-// account's, the journal's and that of ctx.
+// overhead tokens of system prompt and tools. It fails with ErrNoRoom, or
+// with an error from the account, the journal or ctx.
 func (c *Compressor) Fit(ctx context.Context, overhead int) (View, error) {
 	c.overhead = overhead
 	view := c.view()
-	if c.sent = c.size(view); c.sent <= c.threshold() {
+	c.lastViewTokens = c.size(view)
+	if c.lastViewTokens <= c.threshold() {
 		return View{Messages: view}, nil
 	}
 
-	if err := c.clip(ctx, view, c.room(), c.room()/5); err != nil {
+	if err := c.clip(ctx, view, c.messageLimit(), c.messageLimit()/5); err != nil {
 		return View{}, err
 	}
 	if err := c.shrink(ctx); err != nil {
 		return View{}, err
 	}
-	var setback error
+	var summaryErr error
 	if c.size(c.view()) > c.threshold() {
-		setback = c.summariseIfDue(ctx)
+		summaryErr = c.summariseIfDue(ctx)
 	}
-	switch {
-	case setback != nil && !errors.Is(setback, ErrNoSummary) && !errors.Is(setback, ErrNothingToGain) && !errors.Is(setback, ErrNoRoom):
-		return View{}, setback
-	case c.size(c.view()) <= c.limit():
-	case errors.Is(setback, ErrNoRoom):
-		return View{}, setback
-	default:
-		return c.squeeze(ctx)
+	outOfSummaries := errors.Is(summaryErr, ErrNoRoom)
+	recoverable := outOfSummaries || errors.Is(summaryErr, ErrNoSummary) || errors.Is(summaryErr, ErrNothingToGain)
+	if summaryErr != nil && !recoverable {
+		return View{}, summaryErr
 	}
+
 	view = c.view()
-	c.sent = c.size(view)
-	return View{Messages: view}, nil
+	if size := c.size(view); size <= c.promptLimit() {
+		c.lastViewTokens = size
+		return View{Messages: view}, nil
+	}
+	if outOfSummaries {
+		return View{}, summaryErr
+	}
+	return c.forceFit(ctx)
 }
 
-// Overflowed takes a provider's word that the last view was too long, and
-// believes in a smaller window for the rest of the turn. It returns ErrNoRoom once that has not helped.
+// Overflowed records that a provider refused the last view as too long, and assumes a smaller
+// window for the rest of the turn. It returns ErrNoRoom once that has failed several times.
 func (c *Compressor) Overflowed() error {
 	const maxOverflows = 4
-	if c.overflows++; c.overflows > maxOverflows {
+	c.overflows++
+	if c.overflows > maxOverflows {
 		return ErrNoRoom
 	}
-	c.Window = min(c.Window, c.sent) * 3 / 4
-	c.Log.Warn("the model's window is smaller than context_window says", zap.Int("refused_tokens", c.sent))
+	c.Window = min(c.Window, c.lastViewTokens) * 3 / 4
+	c.Log.Warn("the model's window is smaller than context_window says", zap.Int("refused_tokens", c.lastViewTokens))
 	return nil
 }
 
 // Compress summarises all that came before the open turn, because a person asked for it.
 func (c *Compressor) Compress(ctx context.Context, focus string) error {
-	const worthASummary = 200
+	const minTokens = 200 // tokens
 	entries := c.Journal.Entries()
 	through := transcript.OpenTurn(entries)[0].ID - 1
-	if c.unsummarised(through) < worthASummary {
+	if c.unsummarisedTokens(through) < minTokens {
 		return ErrNothingToGain
 	}
 	return c.summarise(ctx, through, focus)
@@ -142,19 +147,19 @@ func (c *Compressor) Compress(ctx context.Context, focus string) error {
 func (c *Compressor) view() []transcript.Message { return transcript.ModelView(c.Journal.Entries()) }
 
 func (c *Compressor) size(view []transcript.Message) int {
-	return size(c.Journal.Entries(), view, c.overhead)
+	return promptTokens(c.Journal.Entries(), view, c.overhead)
 }
 
 // threshold is the size at which compression starts.
 func (c *Compressor) threshold() int {
-	return min(int(c.Config.Threshold*float64(c.Window)), c.limit())
+	return min(int(c.Config.Threshold*float64(c.Window)), c.promptLimit())
 }
 
-// limit is the largest prompt that leaves room for an answer.
-func (c *Compressor) limit() int { return c.Window - min(c.Window/10, 8192) }
+// promptLimit is the largest prompt that leaves room for an answer.
+func (c *Compressor) promptLimit() int { return c.Window - min(c.Window/10, 8192) }
 
-// room is the part of the limit that is left for messages.
-func (c *Compressor) room() int { return max(c.limit()-c.overhead, c.Window/10) }
+// messageLimit is the part of the limit that is left for messages.
+func (c *Compressor) messageLimit() int { return max(c.promptLimit()-c.overhead, c.Window/10) }
 
-// tail is how many tokens of the latest messages are kept as they are.
-func (c *Compressor) tail() int { return c.threshold() / 4 }
+// recentTokens is how many tokens of the latest messages are kept as they are.
+func (c *Compressor) recentTokens() int { return c.threshold() / 4 }

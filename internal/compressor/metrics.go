@@ -5,7 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// An outcome is what one step of compression came to.
+// An outcome is the result of one attempt to compress. It is a metric label.
 type outcome string
 
 const (

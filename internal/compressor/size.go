@@ -6,12 +6,14 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Size is the number of tokens in a prompt of these entries, as well as it is known.
-func Size(entries []transcript.Entry) int { return size(entries, transcript.ModelView(entries), 0) }
+// Size estimates the number of tokens in a prompt made of these entries.
+func Size(entries []transcript.Entry) int {
+	return promptTokens(entries, transcript.ModelView(entries), 0)
+}
 
-// size starts from what the provider last reported and estimates only what came
-// since. When the view has been revised since then, all of it is estimated.
-func size(entries []transcript.Entry, view []transcript.Message, overhead int) int {
+// promptTokens returns the tokens in a prompt. It starts from the provider's last reported count and
+// estimates only the later messages. If the view has been revised since then, it estimates all of it.
+func promptTokens(entries []transcript.Entry, view []transcript.Message, overhead int) int {
 	for _, e := range slices.Backward(entries) {
 		if e.Revises() {
 			break
@@ -25,20 +27,23 @@ func size(entries []transcript.Entry, view []transcript.Message, overhead int) i
 	return overhead + transcript.EstimateMessages(view)
 }
 
-func tokens(m transcript.Message) int { return transcript.EstimateMessages([]transcript.Message{m}) }
+func messageTokens(m transcript.Message) int {
+	return transcript.EstimateMessages([]transcript.Message{m})
+}
 
-// cut returns the id of the last entry that lies before the latest keep tokens of
-// the view, or zero. A call is never parted from its results, nor a person's words
-// from one another, and the last of those groups is kept whatever its size.
-func cut(entries []transcript.Entry, view []transcript.Message, keep int) transcript.ID {
-	weights := map[transcript.ID]int{}
+// cutPoint returns the id of the last entry before the view's latest keep tokens, or zero if there
+// is none. It never splits a group, which is a call with its results, or consecutive requests
+// with their answer. The last group is kept whatever its size.
+func cutPoint(entries []transcript.Entry, view []transcript.Message, keep int) transcript.ID {
+	tokensByEntry := map[transcript.ID]int{}
 	for _, m := range view {
-		weights[m.Source] += tokens(m)
+		tokensByEntry[m.Source] += messageTokens(m)
 	}
 	var through transcript.ID
 	kept := 0
 	for i, e := range slices.Backward(entries) {
-		if kept += weights[e.ID]; kept > keep && through != 0 || i == 0 {
+		kept += tokensByEntry[e.ID]
+		if i == 0 || (kept > keep && through != 0) {
 			break
 		}
 		if startsGroup(entries, i) {
@@ -51,5 +56,6 @@ func cut(entries []transcript.Entry, view []transcript.Message, keep int) transc
 // startsGroup reports whether the view can be cut right before entries[i].
 func startsGroup(entries []transcript.Entry, i int) bool {
 	e, before := entries[i], entries[i-1]
-	return e.ID == e.Turn || e.Assistant != nil && before.User == nil && before.Advice == nil && before.Note == nil
+	followsInput := before.User != nil || before.Advice != nil || before.Note != nil
+	return e.ID == e.Turn || (e.Assistant != nil && !followsInput)
 }

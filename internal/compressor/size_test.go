@@ -7,24 +7,27 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// hundred makes a message of 100 tokens.
-var hundred = strings.Repeat("字", 96)
+// hundredTokens makes a message of 100 tokens.
+var hundredTokens = strings.Repeat("字", 96)
 
-// spell writes entries as letters: a user, an answer, a call, its result, an end. It numbers them as the store would.
-func spell(letters string) (entries []transcript.Entry) {
+// entriesFrom builds entries from letters: u for a user, a for an answer, c for a call, r for its result and e for an end.
+// It numbers them as the store would.
+func entriesFrom(letters string) (entries []transcript.Entry) {
 	var turn transcript.ID
 	for i, letter := range letters {
 		e := map[rune]transcript.Entry{
-			'u': {User: &transcript.User{Text: hundred}},
-			'a': {Assistant: &transcript.Assistant{Text: hundred}},
+			'u': {User: &transcript.User{Text: hundredTokens}},
+			'a': {Assistant: &transcript.Assistant{Text: hundredTokens}},
 			'c': {Assistant: &transcript.Assistant{Calls: []transcript.Call{{ID: "call"}}}},
-			'r': {Result: &transcript.Result{CallID: "call", Text: hundred}},
+			'r': {Result: &transcript.Result{CallID: "call", Text: hundredTokens}},
 			'e': {End: &transcript.End{Outcome: transcript.Answered}},
 		}[letter]
-		if e.ID = transcript.ID(i + 1); turn == 0 {
+		e.ID = transcript.ID(i + 1)
+		if turn == 0 {
 			turn = e.ID
 		}
-		if e.Turn = turn; e.End != nil {
+		e.Turn = turn
+		if e.End != nil {
 			turn = 0
 		}
 		entries = append(entries, e)
@@ -46,12 +49,13 @@ func TestSizeTrustsOnlyUsageThatMeasuresTheView(t *testing.T) {
 		"shortened":     {answer: transcript.Assistant{Usage: reported, Shortened: true}, want: estimate},
 		"revised since": {answer: transcript.Assistant{Usage: reported}, shrunk: true, want: estimate},
 	} {
-		entries := spell("uaeu")
-		c.answer.Text, entries[1].Assistant = hundred, &c.answer
+		entries := entriesFrom("uaeu")
+		c.answer.Text = hundredTokens
+		entries[1].Assistant = &c.answer
 		if c.shrunk {
 			entries = append(entries, transcript.Entry{ID: 5, Turn: 4, Shrink: &transcript.Shrink{Through: 3}})
 		}
-		if got := size(entries, transcript.ModelView(entries), overhead); got != c.want {
+		if got := promptTokens(entries, transcript.ModelView(entries), overhead); got != c.want {
 			t.Errorf("%s: size %d, want %d", name, got, c.want)
 		}
 	}
@@ -75,8 +79,8 @@ func TestCutFallsBetweenTurnsOrRounds(t *testing.T) {
 		{"ucr|crucr", 0},
 	} {
 		letters := strings.Replace(c.want, "|", "", 1)
-		entries := spell(letters)
-		through := cut(entries, transcript.ModelView(entries), c.keep)
+		entries := entriesFrom(letters)
+		through := cutPoint(entries, transcript.ModelView(entries), c.keep)
 		if got := letters[:through] + "|" + letters[through:]; got != c.want {
 			t.Errorf("keeping %d tokens: %s, want %s", c.keep, got, c.want)
 		}
@@ -84,11 +88,11 @@ func TestCutFallsBetweenTurnsOrRounds(t *testing.T) {
 }
 
 func TestPiecesFitAndLoseNothing(t *testing.T) {
-	const most = 50
+	const maxTokens = 50
 	text := strings.Repeat("a short line\n", 40) + strings.Repeat("长", 170) + "\n\n" + strings.Repeat("no end ", 90)
 	for text != "" {
-		piece := leading(text, most)
-		if piece == "" || !strings.HasPrefix(text, piece) || strings.ToValidUTF8(piece, "") != piece || transcript.EstimateTokens(piece) > most {
+		piece := prefixWithin(text, maxTokens)
+		if piece == "" || !strings.HasPrefix(text, piece) || strings.ToValidUTF8(piece, "") != piece || transcript.EstimateTokens(piece) > maxTokens {
 			t.Fatalf("the piece %q of %q", piece, text)
 		}
 		text = text[len(piece):]

@@ -1,7 +1,6 @@
 package compressor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -13,7 +12,8 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// summariseIfDue summarises the older part of the view, unless experience says not to.
+// summariseIfDue summarises the older part of the view, unless the turn has had too many
+// summaries, there is too little to gain, or an attempt has failed recently.
 func (c *Compressor) summariseIfDue(ctx context.Context) error {
 	entries := c.Journal.Entries()
 	summaries := 0
@@ -22,11 +22,11 @@ func (c *Compressor) summariseIfDue(ctx context.Context) error {
 			summaries++
 		}
 	}
-	through := cut(entries, c.view(), c.tail())
+	through := cutPoint(entries, c.view(), c.recentTokens())
 	switch {
 	case summaries >= c.Config.MaxPerTurn:
 		return ErrNoRoom
-	case c.unsummarised(through) < c.Window/10: // the rest is a floor that no summary lowers
+	case c.unsummarisedTokens(through) < c.Window/10: // the rest of the view would stay, whatever the summary
 		return ErrNothingToGain
 	case backingOff(entries):
 		return ErrNoSummary
@@ -34,39 +34,47 @@ func (c *Compressor) summariseIfDue(ctx context.Context) error {
 	return c.summarise(ctx, through, "")
 }
 
-// backingOff waits, after each setback in a row, for twice as many of the model's
-// answers as before, up to 16, or for a quarter of an hour.
+// backingOff reports whether it is too soon for another attempt at a summary. The wait is counted in the
+// model's answers, and doubles with each consecutive failure, from 2 up to 16. It ends after 15 minutes in any case.
 func backingOff(entries []transcript.Entry) bool {
-	const longest = 15 * time.Minute
-	var latest time.Time
-	setbacks, answers := 0, 0
+	const maxWait = 15 * time.Minute
+	var lastFailure time.Time
+	var failures, answers int
 	for _, e := range slices.Backward(entries) {
 		if e.Summary != nil {
 			break
-		} else if e.Assistant != nil && setbacks == 0 {
+		}
+		if e.Assistant != nil && failures == 0 {
 			answers++
-		} else if e.Setback != nil {
-			if setbacks++; setbacks == 1 {
-				latest = e.At
+		}
+		if e.Setback != nil {
+			if failures == 0 {
+				lastFailure = e.At
 			}
+			failures++
 		}
 	}
-	return setbacks > 0 && answers < 1<<min(setbacks, 4) && entries[len(entries)-1].At.Sub(latest) < longest
+	if failures == 0 {
+		return false
+	}
+	waited := entries[len(entries)-1].At.Sub(lastFailure)
+	return answers < 1<<min(failures, 4) && waited < maxWait
 }
 
-// summarise records a summary of all up to through. If it cannot finish, it records
-// a summary of as much as it got through, if any, and a setback: whatever the cause,
-// the next turn must not meet the same wall.
+// summarise records a summary of the entries up to through. If it cannot finish, it records a
+// summary of the part that it did cover, if any, and the failure, so that the next turn
+// does not repeat the same attempt at once.
 func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus string) error {
-	previous, older := c.split(c.view(), through)
-	began, whole := time.Now(), record(older)
-	b, err := c.write(ctx, brief{previous: previous, record: whole, focus: focus})
+	previous, older := c.splitView(c.view(), through)
+	began := time.Now()
+	whole := plainText(older)
+	b, err := c.writeSummary(ctx, summaryInput{previous: previous, record: whole, focus: focus})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		through = c.wholeGroupsIn(older, len(whole)-len(b.record))
-		_, older = c.split(c.view(), through)
+		through = c.cutPointWithin(older, len(whole)-len(b.record))
+		_, older = c.splitView(c.view(), through)
 	}
 
 	var entries []transcript.Entry
@@ -88,14 +96,19 @@ func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus
 		entries = append(entries, transcript.Entry{Setback: &transcript.Setback{Cause: string(cause)}})
 	}
 	entries[0].Took = time.Since(began)
-	return cmp.Or(c.Journal.Append(ctx, entries...), err)
+	if appendErr := c.Journal.Append(ctx, entries...); appendErr != nil {
+		return appendErr
+	}
+	return err
 }
 
-// wholeGroupsIn returns the last id at which the view can be cut within the first bytes of the record of messages.
-func (c *Compressor) wholeGroupsIn(messages []transcript.Message, bytes int) (through transcript.ID) {
+// cutPointWithin returns the last id at which the view can be cut, given that only the
+// first bytes of the messages' plain text have been summarised.
+func (c *Compressor) cutPointWithin(messages []transcript.Message, bytes int) (through transcript.ID) {
 	unread := transcript.ID(math.MaxInt64)
 	for i, m := range messages {
-		if bytes -= len(record(messages[i : i+1])); bytes < 0 {
+		bytes -= len(plainText(messages[i : i+1]))
+		if bytes < 0 {
 			unread = min(unread, m.Source)
 		}
 	}
@@ -108,8 +121,8 @@ func (c *Compressor) wholeGroupsIn(messages []transcript.Message, bytes int) (th
 	return through
 }
 
-// split returns the summary that the view shows, and its other messages up to through.
-func (c *Compressor) split(view []transcript.Message, through transcript.ID) (previous string, older []transcript.Message) {
+// splitView returns the summary that the view shows, and its other messages up to through.
+func (c *Compressor) splitView(view []transcript.Message, through transcript.ID) (previous string, older []transcript.Message) {
 	last := transcript.SummaryInForce(c.Journal.Entries())
 	for _, m := range view {
 		if last.Summary != nil && m.Source == last.ID {
@@ -121,14 +134,15 @@ func (c *Compressor) split(view []transcript.Message, through transcript.ID) (pr
 	return previous, older
 }
 
-// unsummarised is the size of what a summary up to through would newly cover.
-func (c *Compressor) unsummarised(through transcript.ID) (size int) {
-	_, older := c.split(c.view(), through)
+// unsummarisedTokens returns the tokens that a summary up to through would newly remove from the view.
+func (c *Compressor) unsummarisedTokens(through transcript.ID) (size int) {
+	_, older := c.splitView(c.view(), through)
 	covered := c.summarisedThrough()
 	open := transcript.OpenTurn(c.Journal.Entries())[0].Turn
 	for _, m := range older {
-		if staysVerbatim := m.Role == transcript.RoleUser && m.Source >= open; m.Source > covered && !staysVerbatim {
-			size += tokens(m)
+		staysVerbatim := m.Role == transcript.RoleUser && m.Source >= open
+		if m.Source > covered && !staysVerbatim {
+			size += messageTokens(m)
 		}
 	}
 	return size

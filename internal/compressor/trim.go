@@ -10,12 +10,12 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// clip shows keep tokens of each message that has more than most, and saves the whole of it to the workspace.
-func (c *Compressor) clip(ctx context.Context, messages []transcript.Message, most, keep int) error {
+// clip cuts each message of more than maxTokens down to keep tokens, and saves its whole text in the workspace.
+func (c *Compressor) clip(ctx context.Context, messages []transcript.Message, maxTokens, keep int) error {
 	var clips []transcript.Entry
 	for _, m := range messages {
 		size := transcript.EstimateTokens(m.Text)
-		if size <= most {
+		if size <= maxTokens {
 			continue
 		}
 		clip := &transcript.Clip{Of: m.Source, Bytes: len(m.Text) * keep / size}
@@ -52,14 +52,15 @@ func (c *Compressor) save(text string) string {
 	return path
 }
 
-// shrink cuts old tool output down, unless that would save too little to be worth the provider's cache.
+// shrink cuts old tool output down, unless that would save too little to justify invalidating the provider's prompt cache.
 func (c *Compressor) shrink(ctx context.Context) error {
-	entries, before := c.Journal.Entries(), c.view()
+	entries := c.Journal.Entries()
+	before := c.view()
 	if c.size(before) <= c.threshold() {
 		return nil
 	}
 	last := entries[len(entries)-1]
-	shrink := transcript.Entry{Turn: last.Turn, Shrink: &transcript.Shrink{Through: cut(entries, before, c.tail())}}
+	shrink := transcript.Entry{Turn: last.Turn, Shrink: &transcript.Shrink{Through: cutPoint(entries, before, c.recentTokens())}}
 	after := transcript.ModelView(append(slices.Clip(entries), shrink))
 	if transcript.EstimateMessages(before)-transcript.EstimateMessages(after) < c.Window/10 {
 		return nil
@@ -68,53 +69,56 @@ func (c *Compressor) shrink(ctx context.Context) error {
 	return c.Journal.Append(ctx, shrink)
 }
 
-// squeeze is the last resort. What cannot be left out shares the room, and if
-// that is not enough the view goes without its oldest messages. That is not
-// recorded, so a later summary is still written from the whole history.
-func (c *Compressor) squeeze(ctx context.Context) (View, error) {
-	if kept := c.dropOldest(); transcript.EstimateMessages(kept) > c.room() {
-		share := fairShare(kept, c.room()*2/3)
+// forceFit makes the view fit when no summary could. It clips the messages that cannot be
+// left out, and if that is not enough it leaves out the oldest messages. Leaving them out
+// is not recorded, so a later summary is still written from the whole transcript.
+func (c *Compressor) forceFit(ctx context.Context) (View, error) {
+	if kept := c.dropOldest(); transcript.EstimateMessages(kept) > c.messageLimit() {
+		share := tokensPerMessage(kept, c.messageLimit()*2/3)
 		if err := c.clip(ctx, kept, share, share); err != nil {
 			return View{}, err
 		}
 	}
 	view := c.view()
-	if c.sent = c.size(view); c.sent <= c.limit() {
+	c.lastViewTokens = c.size(view)
+	if c.lastViewTokens <= c.promptLimit() {
 		return View{Messages: view}, nil
 	}
 	kept := c.dropOldest()
-	if len(kept) > len(view) { // nothing but the note would change
+	if len(kept) > len(view) { // no message was left out, and only the notice was added
 		return View{Messages: view}, nil
 	}
-	c.sent = c.overhead + transcript.EstimateMessages(kept)
+	c.lastViewTokens = c.overhead + transcript.EstimateMessages(kept)
 	c.Metrics.count(shortened)
 	return View{Messages: kept, Shortened: true}, nil
 }
 
-// fairShare is the size to which the larger messages must be cut for all to fit in room.
-func fairShare(messages []transcript.Message, room int) int {
-	const least = 100
+// tokensPerMessage returns the tokens to which the larger messages must be cut for all of them to fit in room.
+func tokensPerMessage(messages []transcript.Message, room int) int {
+	const minShare = 100
 	sizes := make([]int, len(messages))
 	for i, m := range messages {
-		sizes[i] = tokens(m)
+		sizes[i] = messageTokens(m)
 	}
 	slices.Sort(sizes)
 	for len(sizes) > 1 && sizes[0] <= room/len(sizes) {
-		room, sizes = room-sizes[0], sizes[1:]
+		room -= sizes[0]
+		sizes = sizes[1:]
 	}
-	return max(least, room/len(sizes))
+	return max(minShare, room/len(sizes))
 }
 
-// dropOldest puts a note, after the last real summary, where the next summary would be.
+// dropOldest returns a view without the oldest messages. A notice after the last real summary says that they are missing.
 func (c *Compressor) dropOldest() []transcript.Message {
-	const note = "(Some earlier messages did not fit, and are left out for now.)"
-	entries, view := c.Journal.Entries(), c.view()
-	previous, _ := c.split(view, 0)
+	const notice = "(Some earlier messages did not fit, and are left out for now.)"
+	entries := c.Journal.Entries()
+	full := c.view()
+	previous, _ := c.splitView(full, 0)
 	last := entries[len(entries)-1]
-	for keep := c.room() * 3 / 4; ; keep /= 2 {
-		gap := &transcript.Summary{Through: max(cut(entries, c.view(), keep), c.summarisedThrough()), Text: previous + "\n\n" + note}
-		view = transcript.ModelView(append(slices.Clip(entries), transcript.Entry{ID: last.ID + 1, Turn: last.Turn, Summary: gap}))
-		if keep == 0 || transcript.EstimateMessages(view) <= c.room() {
+	for keep := c.messageLimit() * 3 / 4; ; keep /= 2 {
+		gap := &transcript.Summary{Through: max(cutPoint(entries, full, keep), c.summarisedThrough()), Text: previous + "\n\n" + notice}
+		view := transcript.ModelView(append(slices.Clip(entries), transcript.Entry{ID: last.ID + 1, Turn: last.Turn, Summary: gap}))
+		if keep == 0 || transcript.EstimateMessages(view) <= c.messageLimit() {
 			return view
 		}
 	}

@@ -12,18 +12,20 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// write works a brief's record into its summary, and returns the brief as far as it got.
-// Each summariser takes over where the one before failed, and together they get at
-// most half of the turn's time. Their calls are protected: a summary takes long and
-// is needed whatever the person says next, so a new message waits for it.
-func (c *Compressor) write(ctx context.Context, b brief) (_ brief, err error) {
+// writeSummary has the summarisers add b.record to b.previous. It returns b with the new summary in previous,
+// and with whatever is still unsummarised in record. Each summariser continues where the one before it
+// failed, and together they get at most half of the turn's remaining time. A new message does not
+// interrupt their calls, because a summary is slow and is needed whatever the person says next.
+func (c *Compressor) writeSummary(ctx context.Context, b summaryInput) (summaryInput, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
 	for _, model := range c.Summarisers {
-		if b, err = c.writeInPieces(llm.Protect(ctx), model, b); llm.KindOf(err) == "" { // done, or refused by the account
+		var err error
+		b, err = c.writeInPieces(llm.Protect(ctx), model, b)
+		if llm.KindOf(err) == "" { // done, or refused by the account
 			return b, err
 		}
 		c.Log.Warn("a model failed to summarise; the history stays whole", zap.Error(err))
@@ -34,27 +36,30 @@ func (c *Compressor) write(ctx context.Context, b brief) (_ brief, err error) {
 	return b, ErrNoSummary
 }
 
-// writeInPieces feeds the record to the model as fast as its window allows, updating the summary each time.
-func (c *Compressor) writeInPieces(ctx context.Context, model Model, b brief) (brief, error) {
+// writeInPieces sends the record to the model in pieces as large as its window allows, and updates the summary after each.
+func (c *Compressor) writeInPieces(ctx context.Context, model Model, b summaryInput) (summaryInput, error) {
 	const smallestPiece = 256
-	b.words = min(c.Window, model.ContextWindow(), 64000) / 32
-	for most := model.ContextWindow() * 2 / 3; b.record != ""; {
+	b.maxWords = min(c.Window, model.ContextWindow(), 64000) / 32
+	maxTokens := model.ContextWindow() * 2 / 3
+	for b.record != "" {
 		piece := b
-		piece.record = leading(b.record, max(smallestPiece, most-transcript.EstimateTokens(b.previous)))
+		piece.record = prefixWithin(b.record, max(smallestPiece, maxTokens-transcript.EstimateTokens(b.previous)))
 		text, err := c.ask(ctx, model, piece)
-		switch size := transcript.EstimateTokens(piece.record); {
+		size := transcript.EstimateTokens(piece.record)
+		switch {
 		case llm.KindOf(err) == llm.Overflow && size > smallestPiece:
-			most = size / 2
+			maxTokens = size / 2
 		case err != nil:
 			return b, err
 		default:
-			b.previous, b.record = text, b.record[len(piece.record):]
+			b.previous = text
+			b.record = b.record[len(piece.record):]
 		}
 	}
 	return b, nil
 }
 
-func (c *Compressor) ask(ctx context.Context, model Model, b brief) (string, error) {
+func (c *Compressor) ask(ctx context.Context, model Model, b summaryInput) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.Config.Timeout)
 	defer cancel()
 	req := b.request()

@@ -9,10 +9,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// maxComplaint bounds what the validator says, since it quotes the offending value.
-const maxComplaint = 600
+// maxCauseBytes bounds the validator's message, which quotes the offending value.
+const maxCauseBytes = 600
 
-// Check reports whether a tool would accept the arguments, in words meant for the model.
+// Check returns an error, worded for the model, if the arguments do not match the tool's schema.
 // Empty arguments mean {}. If the schema cannot be compiled, any JSON object passes.
 func (b *Box) Check(spec Spec, arguments json.RawMessage) error {
 	var value any
@@ -22,23 +22,23 @@ func (b *Box) Check(spec Spec, arguments json.RawMessage) error {
 	if _, ok := value.(map[string]any); !ok {
 		return fmt.Errorf("the arguments of %s must be a JSON object", spec.Name)
 	}
-	schema, ok := compile(spec.Schema)
+	schema, ok := compileSchema(spec.Schema)
 	if !ok {
 		return nil
 	}
 	if err := schema.Validate(value); err != nil {
-		complaint := strings.TrimPrefix(b.options.Redact(err.Error()), "validating root: ")
-		if len(complaint) > maxComplaint {
-			complaint = head(complaint, maxComplaint/2) + "…" + tail(complaint, maxComplaint/2)
+		cause := strings.TrimPrefix(b.options.Redact(err.Error()), "validating root: ")
+		if len(cause) > maxCauseBytes {
+			cause = head(cause, maxCauseBytes/2) + "…" + tail(cause, maxCauseBytes/2)
 		}
-		return fmt.Errorf("the arguments of %s do not fit its schema (%s); correct them and call it again", spec.Name, complaint)
+		return fmt.Errorf("the arguments of %s do not fit its schema (%s); correct them and call it again", spec.Name, cause)
 	}
 	return nil
 }
 
-func compile(raw json.RawMessage) (*jsonschema.Resolved, bool) {
+func compileSchema(raw json.RawMessage) (*jsonschema.Resolved, bool) {
 	var schema jsonschema.Schema
-	if json.Unmarshal(raw, &schema) != nil {
+	if err := json.Unmarshal(raw, &schema); err != nil {
 		return nil, false
 	}
 	// The validator rejects every value under a draft that it does not know.

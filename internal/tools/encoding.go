@@ -16,8 +16,8 @@ const SniffBytes = 64 << 10
 
 var errBinary = errors.New("it is a binary file, not text")
 
-// DetectEncoding tells the encoding of a text that does not declare one, from its first
-// [SniffBytes]. It fails if they are not text.
+// DetectEncoding guesses the encoding of a text that declares none, from its first
+// [SniffBytes]. It fails if the bytes are not text.
 func DetectEncoding(start []byte) (encoding.Encoding, error) {
 	start = start[:min(len(start), SniffBytes)]
 	switch {
@@ -37,22 +37,23 @@ func DetectEncoding(start []byte) (encoding.Encoding, error) {
 	return charmap.Windows1252, nil
 }
 
-// mostlyUTF8 forgives a few damaged bytes, and a last character that the sample cut short.
+// mostlyUTF8 reports whether a sample is UTF-8, allowing for a few damaged bytes and a truncated last character.
 func mostlyUTF8(sample []byte) bool {
-	var wide, broken int
-	for cut := len(sample) == SniffBytes; len(sample) > 0 && (!cut || utf8.FullRune(sample)); {
+	var multibyte, invalid int
+	truncated := len(sample) == SniffBytes
+	for len(sample) > 0 && (!truncated || utf8.FullRune(sample)) {
 		r, size := utf8.DecodeRune(sample)
 		if size > 1 {
-			wide++
+			multibyte++
 		} else if r == utf8.RuneError {
-			broken++
+			invalid++
 		}
 		sample = sample[size:]
 	}
-	return wide >= 4*broken
+	return multibyte >= 4*invalid
 }
 
-// isGB18030 also recognises GBK and GB2312, which it contains.
+// isGB18030 reports whether a sample is valid GB18030, which includes GBK and GB2312.
 func isGB18030(sample []byte) bool {
 	text, err := simplifiedchinese.GB18030.NewDecoder().Bytes(sample)
 	if len(sample) == SniffBytes {

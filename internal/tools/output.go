@@ -9,15 +9,15 @@ import (
 )
 
 const (
-	// MaxOutput is the most that the model is shown of one result, in bytes.
+	// MaxOutput is the size in bytes of the longest result that the model is shown.
 	MaxOutput = 32 << 10
 
 	headBytes = 20 << 10
-	tailBytes = 11 << 10 // which leaves room for the note between the two
+	tailBytes = 11 << 10 // this leaves 1 KiB for the notice between the head and the tail
 )
 
-// clean makes text acceptable to every provider and database. PostgreSQL refuses NUL.
-func clean(text string) string {
+// toValidText makes text acceptable to every provider and database. PostgreSQL refuses NUL.
+func toValidText(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
@@ -39,7 +39,7 @@ func capOutput(result Result, scope Scope) Result {
 	return result
 }
 
-// head returns the whole characters within the first n bytes of a text longer than that.
+// head returns the first n bytes of text, less any character that they would split. The text must be longer than n.
 func head(text string, n int) string {
 	for n > 0 && !utf8.RuneStart(text[n]) {
 		n--
@@ -47,7 +47,7 @@ func head(text string, n int) string {
 	return text[:n]
 }
 
-// tail returns the whole characters within the last n bytes of a text longer than that.
+// tail returns the last n bytes of text, less any character that they would split. The text must be longer than n.
 func tail(text string, n int) string {
 	for n > 0 && !utf8.RuneStart(text[len(text)-n]) {
 		n--

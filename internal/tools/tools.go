@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/transcript"
 )
 
@@ -18,12 +19,12 @@ type Tool interface {
 	Run(ctx context.Context, call Call) Result
 }
 
-// Source supplies tools that come and go. It is safe for concurrent use.
+// Source supplies tools that can appear and disappear, such as an MCP server's. It is safe for concurrent use.
 type Source interface {
-	// Tools returns those that are there now. It waits only, and briefly, for what is just starting.
+	// Tools returns the tools that are available now. It waits, briefly, only for a server that is just starting.
 	Tools(ctx context.Context, scope Scope) []Tool
-	// Await waits, for a bounded time, for a tool that is not there now. It returns
-	// false at once if the name could never be one of its own.
+	// Await waits, for a bounded time, for a tool that is not available now. It returns
+	// false at once if the name cannot belong to this source.
 	Await(ctx context.Context, scope Scope, name string) (Tool, bool)
 }
 
@@ -33,13 +34,13 @@ type Spec struct {
 	Description string
 	Schema      json.RawMessage // JSON Schema of the arguments object
 	Traits      Traits
-	// Index, if any, is listed in the system prompt.
+	// Index lists, for the system prompt, the things that the tool can open by name.
 	Index []Offer
 	// Approval means that a person must approve each call.
 	Approval bool
-	// Exempt, if set, picks out the calls that need no approval after all.
+	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
 	Exempt func(arguments json.RawMessage) bool
-	// Target says where a call of a tool that Sends goes. Nil means this chat.
+	// Target returns the destination of a call, for a tool with the Sends trait. Nil means the current chat.
 	Target func(arguments json.RawMessage) string
 }
 
@@ -52,11 +53,11 @@ func (s Spec) NeedsApproval(arguments json.RawMessage) bool {
 type Traits struct {
 	// ReadOnly tools change nothing.
 	ReadOnly bool
-	// Idempotent tools may run again when a crash hid their outcome.
+	// Idempotent tools may run again when a crash left their outcome unknown.
 	Idempotent bool
 	// Poller tools are meant to be called again with the same arguments until something changes.
 	Poller bool
-	// Sends is set for tools that put a message in front of people.
+	// Sends is set for tools that send a message to people.
 	Sends bool
 }
 
@@ -80,21 +81,29 @@ type Scope struct {
 	Direct       bool   // only one person and the bot are in the chat
 	User         string // whose turn it is
 	UserName     string // empty if it is not known
-	Message      string // that the turn answers, if the platform knows one
+	Message      string // the id of the platform's message that the turn answers, if any
 	Admin        bool   // User administers the bot
-	Guest        bool   // User asks from outside, in a chat that is other people's
+	Guest        bool   // User is not a member of the chat, as when the operator posts to it
 	Unattended   bool   // no person started the turn or is watching it
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.
 	Workspace string
 }
 
-// Result is what the model is told of a call.
+// Asker returns who asks, and where, in the form that the store takes.
+func (s Scope) Asker() assistant.Caller {
+	return assistant.Caller{
+		Bot: s.Bot, Conversation: s.Conversation, Epoch: s.Epoch, Chat: s.Chat, Direct: s.Direct,
+		Person: s.User, Name: s.UserName, Admin: s.Admin, Guest: s.Guest,
+	}
+}
+
+// Result is the outcome of a call, as the model will see it.
 type Result struct {
 	Text string
 	// Failed means that the tool could not do what was asked. An unwelcome answer,
 	// such as a non-zero exit or no match, is not a failure.
 	Failed bool
-	// Throttled means that the other side asked for a pause, so the same call may work later.
+	// Throttled means that the remote service limited the rate of calls, so the same call may work later.
 	Throttled bool
 	Images    []transcript.Image
 	// Send names files, relative to the workspace, that the gateway delivers to the chat.
@@ -113,7 +122,7 @@ type Wait struct {
 	Deadline time.Time
 }
 
-// Failure is a failed Result.
+// Failure returns a failed Result with a formatted text.
 func Failure(format string, args ...any) Result {
 	return Result{Text: fmt.Sprintf(format, args...), Failed: true}
 }

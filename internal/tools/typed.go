@@ -22,17 +22,17 @@ func New[A any](spec Spec, run func(ctx context.Context, call Call, args A) Resu
 			panic(fmt.Sprintf("arguments of tool %s: %v", spec.Name, err))
 		}
 	}
-	return typed[A]{spec, run}
+	return typedTool[A]{spec, run}
 }
 
-type typed[A any] struct {
+type typedTool[A any] struct {
 	spec Spec
 	run  func(context.Context, Call, A) Result
 }
 
-func (t typed[A]) Spec() Spec { return t.spec }
+func (t typedTool[A]) Spec() Spec { return t.spec }
 
-func (t typed[A]) Run(ctx context.Context, call Call) Result {
+func (t typedTool[A]) Run(ctx context.Context, call Call) Result {
 	var args A
 	if err := json.Unmarshal(orEmptyObject(call.Arguments), &args); err != nil {
 		return Failure("Bad arguments for %s: %v.", t.spec.Name, err)

@@ -1,19 +1,20 @@
 // Package transcript holds the entries of a conversation and their views.
 //
-// A transcript is append-only and is the only truth about a conversation. What
-// changes the past, such as a summary or an undo, is an entry that refers to ids.
+// A transcript is append-only and is the only record of a conversation. A change to the
+// past, such as a summary or an undo, is a new entry that refers to earlier ones by id.
 // Entries are stored as JSON, so their field tags are a storage format.
 package transcript
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
-// ID numbers the entries of one conversation, from 1. It is given once.
+// ID numbers the entries of one conversation, from 1. An id is never reused.
 type ID int64
 
-// Entry is one fact. Exactly one of its pointers is set.
+// Entry is one row of a transcript. Exactly one of its pointers is set.
 type Entry struct {
 	ID ID `json:"-"`
 	// Turn is the id of the first entry of the turn that wrote this one, or zero outside any turn.
@@ -22,7 +23,7 @@ type Entry struct {
 	// Took is how long the model call or tool run behind the entry lasted.
 	Took time.Duration `json:"took,omitempty"`
 
-	// What happened in a turn.
+	// These record what happened in a turn.
 	User      *User      `json:"user,omitempty"`
 	Assistant *Assistant `json:"assistant,omitempty"`
 	Intent    *Intent    `json:"intent,omitempty"`
@@ -34,7 +35,7 @@ type Entry struct {
 	Note      *Note      `json:"note,omitempty"`
 	End       *End       `json:"end,omitempty"`
 
-	// How earlier entries are to be seen from here on.
+	// These change how the model sees earlier entries.
 	Summary *Summary `json:"summary,omitempty"`
 	Shrink  *Shrink  `json:"shrink,omitempty"`
 	Clip    *Clip    `json:"clip,omitempty"`
@@ -43,34 +44,58 @@ type Entry struct {
 	Jump    *Jump    `json:"jump,omitempty"`
 }
 
-// User is something that a person said.
+// Rewrite applies edit, in place, to each text that a person, a model or a tool wrote in an
+// entry that is not stored yet. It leaves signed reasoning alone, since an edit would break the signature.
+func (e Entry) Rewrite(edit func(string) string) {
+	var texts []*string
+	switch {
+	case e.User != nil:
+		texts = []*string{&e.User.Text, &e.User.Context}
+	case e.Assistant != nil:
+		texts = []*string{&e.Assistant.Text, &e.Assistant.Reasoning.Text}
+		for i := range e.Assistant.Calls {
+			texts = append(texts, &e.Assistant.Calls[i].Arguments)
+		}
+	case e.Result != nil:
+		texts = []*string{&e.Result.Text}
+	case e.Advice != nil:
+		texts = []*string{&e.Advice.Text}
+	case e.Caption != nil:
+		texts = []*string{&e.Caption.Text}
+	}
+	for _, text := range texts {
+		*text = edit(*text)
+	}
+}
+
+// User is a request: a message that a person sent to the model.
 type User struct {
 	Text   string `json:"text"`
 	Sender string `json:"sender"`
-	// Author is who first wrote the words, if Sender has only asked them again.
+	// Author is the id of the person who first wrote Text, if Sender only repeated it with /retry.
 	Author string `json:"author,omitempty"`
-	// Speaker is how the model knows who wrote them, where several people share the conversation.
+	// Speaker is the name that the model sees before Text, in a conversation that several people share.
 	Speaker string `json:"speaker,omitempty"`
-	// Created is when it was written, which platforms do not always deliver in order.
+	// Created is when the message was written. Platforms do not always deliver messages in that order.
 	Created time.Time `json:"created"`
-	// Context is what came with the words, such as a quoted message or a file, worded for the model.
+	// Context describes to the model what came with the message, such as a quoted message or an attachment.
 	Context     string       `json:"context,omitempty"`
 	Images      []Image      `json:"images,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Provenance  *Provenance  `json:"provenance,omitempty"`
 
-	// Steer marks words sent to guide a turn that was already at work.
+	// Steer marks a message sent to guide a turn that was already running.
 	Steer bool `json:"steer,omitempty"`
-	// Advised asks for the advisors' answers first.
+	// Advised means that the advisor models answer first, for the turn's model to weigh.
 	Advised bool `json:"advised,omitempty"`
-	// Compress asks only for a summary, with Text as its focus. It is in no model's view.
+	// Compress marks a request for a summary, with Text as its focus. Models never see such a request.
 	Compress bool `json:"compress,omitempty"`
 }
 
 // Writer returns the id of the person who wrote Text.
 func (u *User) Writer() string { return cmp.Or(u.Author, u.Sender) }
 
-// Attachment is a file in the workspace, and where on the platform it can be had again.
+// Attachment is an inbound file in the workspace, with what is needed to download it again.
 type Attachment struct {
 	Path    string `json:"path"`
 	Kind    string `json:"kind"`
@@ -80,13 +105,29 @@ type Attachment struct {
 	Sender string `json:"sender,omitempty"`
 }
 
-// Intent says that a call is about to run. With no Result after it, its outcome is unknown.
+// Provenance records whose words and which files an entry holds, so that erasing a person can find them.
+// It is nil in entries that the release with schema 8 stored, in requests without context, and in results that no tool produced.
+type Provenance struct {
+	// Quoted lists the ids of the people whose messages the entry's text repeats.
+	Quoted []string `json:"quoted,omitempty"`
+	// Files lists the workspace files that the gateway saved for a result. A request's files are its Attachments.
+	Files []string `json:"files,omitempty"`
+}
+
+// AddQuoted adds a person's id to Quoted, unless it is empty or already there.
+func (p *Provenance) AddQuoted(person string) {
+	if person != "" && !slices.Contains(p.Quoted, person) {
+		p.Quoted = append(p.Quoted, person)
+	}
+}
+
+// Intent records that a call is about to run. If no Result follows, the call's outcome is unknown.
 type Intent struct {
 	CallID     string `json:"call_id"`
 	ApprovedBy string `json:"approved_by,omitempty"`
 }
 
-// Wait says that a call has begun something which it will be asked about again.
+// Wait records that a call has no result yet. The call runs again, with this ID, when the turn resumes.
 type Wait struct {
 	CallID string `json:"call_id"`
 	ID     string `json:"id"`
@@ -97,22 +138,22 @@ type Result struct {
 	CallID string  `json:"call_id"`
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
-	// Sent names the workspace files that went to the chat.
+	// Sent names the workspace files that were uploaded to the chat.
 	Sent       []string    `json:"sent,omitempty"`
 	Provenance *Provenance `json:"provenance,omitempty"`
 
 	Failed    bool `json:"failed,omitempty"`
 	Throttled bool `json:"throttled,omitempty"`
-	Denied    bool `json:"denied,omitempty"`  // by a person, or by their silence
-	Blocked   bool `json:"blocked,omitempty"` // by the guardrail
+	Denied    bool `json:"denied,omitempty"`  // a person refused the call, or nobody approved it in time
+	Blocked   bool `json:"blocked,omitempty"` // the guardrail refused the call
 }
 
-// Review is what the guardrail had to say about the latest round, if anything.
+// Review holds the guardrail's verdicts on the latest round. A round without verdicts has no Review.
 type Review struct {
 	Verdicts []Verdict `json:"verdicts"`
 }
 
-// Verdict concerns one call.
+// Verdict is the guardrail's judgement of one call.
 type Verdict struct {
 	CallID   string `json:"call_id"`
 	Detector string `json:"detector,omitempty"`
@@ -130,7 +171,7 @@ type Advice struct {
 	Usage   Usage  `json:"usage,omitzero"`
 }
 
-// Caption describes an image to a model that cannot see. Its text is empty if that failed.
+// Caption describes an image to a model that cannot see. Its text is empty if the vision model failed.
 type Caption struct {
 	Path string `json:"path"`
 	Text string `json:"text"`
@@ -151,14 +192,14 @@ type Outcome string
 // The ways for a turn to end.
 const (
 	Answered    Outcome = "answered"
-	Compressed  Outcome = "compressed" // it was asked only for that
+	Compressed  Outcome = "compressed" // the request was only for a summary
 	Stopped     Outcome = "stopped"    // by a person
 	Failed      Outcome = "failed"
 	Halted      Outcome = "halted" // by the guardrail
 	OutOfSteps  Outcome = "out_of_steps"
 	OutOfTime   Outcome = "out_of_time"
 	OutOfTokens Outcome = "out_of_tokens"
-	OutOfRoom   Outcome = "out_of_room" // compression could not make it fit
+	OutOfRoom   Outcome = "out_of_room" // compression could not fit the turn into the model's window
 	// Crashed and SetAside turns are left out of the model's view: their content
 	// may have crashed the process, or was refused by the model.
 	Crashed  Outcome = "crashed"

@@ -17,16 +17,16 @@ type Message struct {
 	Role   Role
 	Text   string
 	Images []Image // from a user or a tool
-	// Source is the entry that it shows. It goes to no provider.
+	// Source is the entry that the message shows. It is not sent to providers.
 	Source ID
-	// Note marks a user's message that shows a [Note], and that nobody said.
+	// Note marks a user message that shows a [Note] instead of a person's words.
 	Note bool
 
 	// For an assistant:
 	Calls     []Call
 	Reasoning Reasoning
 	Origin    string // as in [Assistant]
-	// Revised means that what comes before it is no longer shown as it was when it was written.
+	// Revised means that the view of the earlier messages has changed since the model wrote this one.
 	Revised bool
 
 	// For a tool:
@@ -39,12 +39,12 @@ type Assistant struct {
 	Text      string    `json:"text,omitempty"` // never holds reasoning
 	Calls     []Call    `json:"calls,omitempty"`
 	Reasoning Reasoning `json:"reasoning,omitzero"`
-	// Origin identifies the provider and model that wrote it. Opaque data goes back only there.
+	// Origin identifies the provider and model that wrote it. Opaque data is sent back only to that model.
 	Origin string `json:"origin,omitempty"`
 	Usage  Usage  `json:"usage,omitzero"`
 	// Incomplete marks output that stopped short: at the output cap, or by a failure.
 	Incomplete bool `json:"incomplete,omitempty"`
-	// Shortened marks an answer to less than the whole view, whose Usage therefore does not measure it.
+	// Shortened means that the model was sent only part of the view, so Usage does not measure the whole view.
 	Shortened bool `json:"shortened,omitempty"`
 }
 
@@ -74,12 +74,17 @@ type Usage struct {
 	Estimated bool `json:"estimated,omitempty"`
 }
 
-// Total is what counts against a budget.
+// Total returns the tokens that count against a budget.
 func (u Usage) Total() int { return u.Input + u.Output }
 
-// Plus sums two counts.
+// Plus returns the sum of u and v.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{Input: u.Input + v.Input, Cached: u.Cached + v.Cached, Output: u.Output + v.Output, Estimated: u.Estimated || v.Estimated}
+	return Usage{
+		Input:     u.Input + v.Input,
+		Cached:    u.Cached + v.Cached,
+		Output:    u.Output + v.Output,
+		Estimated: u.Estimated || v.Estimated,
+	}
 }
 
 // Image refers to a picture. Its bytes never enter the transcript.

@@ -6,29 +6,30 @@ import (
 	"strings"
 )
 
-// Note is what the gateway tells the model beside a request, such as its memories or the time.
-// It stands in the transcript, where a change adds to a cached prompt, and not in the system prompt,
-// where a change would void it.
+// Note is what the gateway tells the model beside a request, such as remembered facts or the time.
+// Notes are in the transcript because a change there only extends a provider's cached prompt,
+// while a change to the system prompt would invalidate it.
 //
-// The latest note with a Heading holds all that is true under it. The view shows each of those
-// lines once, where it first came, and no line that has since been dropped.
+// The latest note with a given Heading holds all current lines for that heading. The model's view shows
+// each of those lines once, in the note where it first appeared, and hides the lines that were dropped since.
 type Note struct {
 	Heading string   `json:"heading"`
 	Lines   []string `json:"lines,omitempty"`
-	// From lists the people whose words are in it, for their erasure.
+	// From lists the ids of the people whose words are in the note, so that erasure can find it.
 	From []string `json:"from,omitempty"`
-	// Dated marks a note about the moment when it was given, which later ones leave standing.
+	// Dated marks a note about the moment when it was given, such as the time. Later notes do not replace it.
 	Dated bool `json:"dated,omitempty"`
-	// Drops marks a note that lacks a line of the one before it, and so changes the view of the past.
+	// Drops marks a note that lacks a line of the previous one, and so changes the view of earlier entries.
 	Drops bool `json:"drops,omitempty"`
 }
 
-// NeedsNotes reports whether a request has come, or the view has lost something, since the model last spoke.
+// NeedsNotes reports whether a request has arrived, or entries have left the view, since the model's last answer.
 func (t Turn) NeedsNotes() bool {
 	for _, e := range slices.Backward(t) {
 		if e.Assistant != nil {
 			break
-		} else if e.User != nil || e.Summary != nil || e.Omit != nil {
+		}
+		if e.User != nil || e.Summary != nil || e.Omit != nil {
 			return true
 		}
 	}
@@ -44,10 +45,12 @@ func Renote(entries []Entry, current []Note) (changes []Entry) {
 		}
 	}
 	for _, note := range current {
-		if before := shown[note.Heading].Lines; !slices.Equal(before, note.Lines) {
-			note.Drops = !note.Dated && slices.ContainsFunc(before, func(line string) bool { return !slices.Contains(note.Lines, line) })
-			changes = append(changes, Entry{Note: &note})
+		previous := shown[note.Heading].Lines
+		if slices.Equal(previous, note.Lines) {
+			continue
 		}
+		note.Drops = !note.Dated && slices.ContainsFunc(previous, func(line string) bool { return !slices.Contains(note.Lines, line) })
+		changes = append(changes, Entry{Note: &note})
 	}
 	return changes
 }
@@ -63,14 +66,16 @@ func (r revisions) latestNotes(entries []Entry) map[string]Note {
 	return latest
 }
 
-// addNote goes ahead of the requests that came with it, so that a person has the last word.
-func (v *viewer) addNote(e Entry) {
-	note, lines := e.Note, e.Note.Lines
+// addNote shows a note's current lines that no earlier note has shown.
+// The note goes before the requests that came with it, so that the person's message comes last.
+func (v *viewBuilder) addNote(e Entry) {
+	note := e.Note
+	lines := note.Lines
 	if !note.Dated {
-		latest := v.unnoted[note.Heading]
+		latest := v.unshownNotes[note.Heading]
 		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !slices.Contains(latest.Lines, line) })
 		latest.Lines = slices.DeleteFunc(slices.Clone(latest.Lines), func(line string) bool { return slices.Contains(lines, line) })
-		v.unnoted[note.Heading] = latest
+		v.unshownNotes[note.Heading] = latest
 	}
 	if len(lines) > 0 {
 		text := "[" + note.Heading + "]\n" + Disarm(strings.Join(lines, "\n"))

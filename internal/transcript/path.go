@@ -5,27 +5,29 @@ import (
 	"slices"
 )
 
-// A Reader returns some of the entries with ids from newest down to oldest, in
-// that order, starting at newest. It returns none only if there are none.
+// A Reader returns one page of the entries with ids from newest down to oldest, in that order.
+// It returns an empty page only if the range has no entries.
 type Reader func(newest, oldest ID) ([]Entry, error)
 
-// Backward walks from head to the start of the conversation, following jumps.
-// Both views are of this path, so they agree on what was undone.
+// Backward iterates from head to the start of the conversation, and follows jumps. The entries
+// that it yields are the path. The model and the console both see that path, so they agree on what was undone.
 func Backward(read Reader, head ID) iter.Seq2[Entry, error] {
 	return backward(read, head, new(ID(1)))
 }
 
-// backward stops below *oldest, which may be raised along the way.
+// backward is [Backward] down to the id *oldest, which the caller may raise during the iteration.
 func backward(read Reader, head ID, oldest *ID) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		var page []Entry
 		for head >= *oldest {
 			if len(page) == 0 {
 				var err error
-				if page, err = read(head, *oldest); err != nil {
+				page, err = read(head, *oldest)
+				if err != nil {
 					yield(Entry{}, err)
+					return
 				}
-				if err != nil || len(page) == 0 {
+				if len(page) == 0 {
 					return
 				}
 			}
@@ -33,26 +35,34 @@ func backward(read Reader, head ID, oldest *ID) iter.Seq2[Entry, error] {
 			if e.ID < *oldest || !yield(e, nil) {
 				return
 			}
-			if head, page = e.ID-1, page[1:]; e.Jump != nil {
-				head, page = min(e.Jump.To, head), nil
+			head = e.ID - 1
+			page = page[1:]
+			if e.Jump != nil {
+				head = min(e.Jump.To, head)
+				page = nil
 			}
 		}
 	}
 }
 
-// Recent reads all that a turn needs, in order: the entries that the last summary
-// does not cover, and the whole of the open turn. Its cost does not grow with the conversation.
+// Recent returns the entries that a turn needs, in order: those that the last summary does not
+// cover, and the whole of the open turn. Its cost does not grow with the length of the conversation.
 func Recent(read Reader, head ID) ([]Entry, error) {
 	var entries []Entry
 	var search summarySearch
-	oldest, summarised := ID(1), false
+	oldest := ID(1)
+	foundSummary := false
 	for e, err := range backward(read, head, &oldest) {
 		if err != nil {
 			return nil, err
 		}
 		entries = append(entries, e)
-		if !summarised && search.finds(e) {
-			oldest, summarised = e.Summary.Through+1, true
+		if foundSummary {
+			continue
+		}
+		foundSummary = search.next(e)
+		if foundSummary {
+			oldest = e.Summary.Through + 1
 			if newest := entries[0]; newest.Turn != 0 && newest.End == nil {
 				oldest = min(oldest, newest.Turn)
 			}
@@ -62,7 +72,7 @@ func Recent(read Reader, head ID) ([]Entry, error) {
 	return entries, nil
 }
 
-// LastRequests returns, newest first, up to n turns on the path in which a person asked for something.
+// LastRequests returns the last n turns on the path that hold a request to the model, newest first.
 func LastRequests(read Reader, head ID, n int) ([]Turn, error) {
 	var found []Turn
 	var turn Turn
@@ -73,15 +83,18 @@ func LastRequests(read Reader, head ID, n int) ([]Turn, error) {
 		if e.Turn == 0 {
 			continue
 		}
-		if turn = append(turn, e); e.ID != e.Turn {
+		turn = append(turn, e)
+		if e.ID != e.Turn {
 			continue
 		}
-		if slices.Reverse(turn); len(turn.Requests()) > 0 {
+		slices.Reverse(turn)
+		if len(turn.Requests()) > 0 {
 			found = append(found, turn)
 		}
-		if turn = nil; len(found) == n {
+		if len(found) == n {
 			break
 		}
+		turn = nil
 	}
 	return found, nil
 }

@@ -6,15 +6,15 @@ import (
 	"testing"
 )
 
-// A shelf serves entries a few at a time, and counts them.
-type shelf struct {
+// A pagedReader serves entries a few at a time, and counts how many it has served.
+type pagedReader struct {
 	entries []Entry
 	served  int
 }
 
-func (s *shelf) head() ID { return ID(len(s.entries)) }
+func (s *pagedReader) head() ID { return ID(len(s.entries)) }
 
-func (s *shelf) read(newest, oldest ID) (page []Entry, _ error) {
+func (s *pagedReader) read(newest, oldest ID) (page []Entry, _ error) {
 	const pageSize = 4
 	for id := newest; id >= oldest && len(page) < pageSize; id-- {
 		page = append(page, s.entries[id-1])
@@ -50,7 +50,7 @@ func TestRecent(t *testing.T) {
 		"a resumed one does again":     {append(slices.Clone(summarised), jumpTo(0), jumpTo(7)), []ID{4, 5, 6, 7, 9}},
 		"no jump leads forward":        {[]Entry{jumpTo(9)}, []ID{1, 2, 3, 4}},
 	} {
-		s := &shelf{entries: numbered(append(answeredTurns(1), c.after...)...)}
+		s := &pagedReader{entries: numbered(append(answeredTurns(1), c.after...)...)}
 		entries, err := Recent(s.read, s.head())
 		var got []ID
 		for _, e := range entries {
@@ -64,7 +64,7 @@ func TestRecent(t *testing.T) {
 
 func TestReadingCostsTheSameAtAnyLength(t *testing.T) {
 	cost := func(turns int) int {
-		s := &shelf{entries: numbered(append(answeredTurns(turns), user("go", 2), summaryThrough(ID(3*(turns-2))))...)}
+		s := &pagedReader{entries: numbered(append(answeredTurns(turns), user("go", 2), summaryThrough(ID(3*(turns-2))))...)}
 		_, recentErr := Recent(s.read, s.head())
 		_, lastErr := LastRequests(s.read, s.head(), 3)
 		if err := errors.Join(recentErr, lastErr); err != nil {
@@ -78,7 +78,7 @@ func TestReadingCostsTheSameAtAnyLength(t *testing.T) {
 }
 
 func TestLastRequestsSkipsWhatWasUndoneOrAskedNothing(t *testing.T) {
-	s := &shelf{entries: numbered(append(answeredTurns(3),
+	s := &pagedReader{entries: numbered(append(answeredTurns(3),
 		jumpTo(6), Entry{User: &User{Compress: true}}, summaryThrough(10), end(Compressed), user("open", 2), user("too", 3))...)}
 	for n, want := range map[int][]ID{1: {14}, 2: {14, 4}, 9: {14, 4, 1}} {
 		turns, err := LastRequests(s.read, s.head(), n)
@@ -93,7 +93,8 @@ func TestLastRequestsSkipsWhatWasUndoneOrAskedNothing(t *testing.T) {
 }
 
 func TestFailedReadIsNotTakenForTheStart(t *testing.T) {
-	s, broken := &shelf{entries: numbered(answeredTurns(3)...)}, errors.New("broken")
+	s := &pagedReader{entries: numbered(answeredTurns(3)...)}
+	broken := errors.New("broken")
 	read := func(newest, oldest ID) ([]Entry, error) {
 		if newest < s.head() {
 			return nil, broken

@@ -2,26 +2,26 @@ package transcript
 
 import "slices"
 
-// Summary stands for every entry up to Through, earlier summaries included.
+// Summary replaces, in the model's view, every entry up to Through, including earlier summaries.
 type Summary struct {
 	Through ID     `json:"through"`
 	Text    string `json:"text"`
 }
 
-// Shrink shows only the ends of each tool result up to Through.
+// Shrink shows only the start and the end of each tool result up to Through.
 type Shrink struct {
 	Through ID `json:"through"`
 }
 
-// Clip shows one oversized entry in part.
+// Clip shows only the start and the end of the oversized entry Of.
 type Clip struct {
 	Of    ID  `json:"of"`
-	Bytes int `json:"bytes"` // that are shown
-	// Path is the workspace file that holds all of it, unless it could not be saved.
+	Bytes int `json:"bytes"` // how much of the text is shown
+	// Path is the workspace file that holds the whole text. It is empty if saving failed.
 	Path string `json:"path,omitempty"`
 }
 
-// Setback records that a summary was tried for and not had, so that the next try waits.
+// Setback records that an attempt at a summary failed or saved too little, so that the next attempt is delayed.
 type Setback struct {
 	Cause string `json:"cause"`
 }
@@ -32,40 +32,40 @@ type Omit struct {
 	To   ID `json:"to"`
 }
 
-// Jump continues the conversation from right after entry To, or from nothing if
-// that is zero. What lies between is in no view, but a later Jump can return to it.
+// Jump continues the conversation from right after entry To, or from the start if To is
+// zero. The entries in between leave every view, but a later Jump can return to them.
 type Jump struct {
 	To     ID     `json:"to"`
 	Reason string `json:"reason"` // the command that asked for it
 }
 
-// revisions is the sum of the entries that change how others are seen.
+// revisions is the combined effect of the entries that change how other entries are seen.
 type revisions struct {
-	summary Entry // the one in force
-	shrunk  ID
-	clips   map[ID]*Clip
-	omits   []*Omit
-	latest  ID // the last entry at which the view of earlier ones changed
+	summary       Entry // the summary in force, or the zero Entry
+	shrunkThrough ID    // results up to this id are shrunk
+	clips         map[ID]*Clip
+	omits         []*Omit
+	lastRevision  ID // the last entry at which the view of earlier ones changed
 }
 
 func revisionsOf(entries []Entry) revisions {
 	r := revisions{summary: SummaryInForce(entries), clips: map[ID]*Clip{}}
-	var transient ID // a turn with words that only it is shown
+	var transientTurn ID // the latest turn with advice or a steer, whose view changes when it ends
 	for _, e := range entries {
-		if e.Advice != nil || e.User != nil && e.User.Steer {
-			transient = e.Turn
+		if e.Advice != nil || (e.User != nil && e.User.Steer) {
+			transientTurn = e.Turn
 		}
-		if e.Revises() || e.End != nil && e.Turn == transient {
-			r.latest = e.ID
+		if e.Revises() || (e.End != nil && e.Turn == transientTurn) {
+			r.lastRevision = e.ID
 		}
 		switch {
 		case e.Shrink != nil:
-			r.shrunk = max(r.shrunk, e.Shrink.Through)
+			r.shrunkThrough = max(r.shrunkThrough, e.Shrink.Through)
 		case e.Clip != nil:
 			r.clips[e.Clip.Of] = e.Clip
 		case e.Omit != nil:
 			r.omits = append(r.omits, e.Omit)
-		case e.End != nil && (e.End.Outcome == Crashed || e.End.Outcome == SetAside):
+		case e.omitsItsTurn():
 			r.omits = append(r.omits, &Omit{From: e.Turn, To: e.ID})
 		}
 	}
@@ -89,18 +89,20 @@ func (r revisions) omitted(id ID) bool {
 func SummaryInForce(entries []Entry) Entry {
 	var search summarySearch
 	for _, e := range slices.Backward(entries) {
-		if search.finds(e) {
+		inForce := search.next(e)
+		if inForce {
 			return e
 		}
 	}
 	return Entry{}
 }
 
-// A summarySearch is shown entries newest first. A summary is omitted only by
-// name: it speaks for all earlier turns, not for the one that happened to write it.
+// A summarySearch looks for the summary in force. Only an Omit of exactly that entry removes a summary:
+// a summary stands for all earlier turns, so it stays even if the turn that wrote it is omitted.
 type summarySearch struct{ omitted []ID }
 
-func (s *summarySearch) finds(e Entry) bool {
+// next takes the entries one by one, newest first, and reports whether e is a summary that is not omitted.
+func (s *summarySearch) next(e Entry) bool {
 	if e.Omit != nil && e.Omit.From == e.Omit.To {
 		s.omitted = append(s.omitted, e.Omit.From)
 	}
@@ -109,6 +111,11 @@ func (s *summarySearch) finds(e Entry) bool {
 
 // Revises reports whether e changes the model's view of the entries before it.
 func (e Entry) Revises() bool {
-	return e.Summary != nil || e.Shrink != nil || e.Clip != nil || e.Omit != nil || e.Note != nil && e.Note.Drops ||
-		e.End != nil && (e.End.Outcome == Crashed || e.End.Outcome == SetAside)
+	dropsLines := e.Note != nil && e.Note.Drops
+	return e.Summary != nil || e.Shrink != nil || e.Clip != nil || e.Omit != nil || dropsLines || e.omitsItsTurn()
+}
+
+// omitsItsTurn reports whether e ends its turn in a way that leaves the whole turn out of the model's view.
+func (e Entry) omitsItsTurn() bool {
+	return e.End != nil && (e.End.Outcome == Crashed || e.End.Outcome == SetAside)
 }

@@ -6,23 +6,23 @@ import "unicode/utf8"
 // side: two tokens per seven ASCII characters, one per two of other alphabets,
 // and one for each Chinese, Japanese or Korean character or emoji.
 func EstimateTokens(text string) int {
-	const unit = 14
+	const partsPerToken = 14
 	parts := 0
 	for _, r := range text {
 		switch {
 		case r < utf8.RuneSelf:
-			parts += 4
+			parts += partsPerToken * 2 / 7
 		case r < 0x900: // Latin, Greek, Cyrillic, Hebrew, Arabic
-			parts += unit / 2
+			parts += partsPerToken / 2
 		default:
-			parts += unit
+			parts += partsPerToken
 		}
 	}
-	return (parts + unit - 1) / unit
+	return (parts + partsPerToken - 1) / partsPerToken
 }
 
 // EstimateMessages guesses the size of messages in a prompt. It leaves out
-// reasoning, which most providers are not sent; for the others, reported usage has it.
+// reasoning, which most providers are not sent. The others include it in their reported usage.
 func EstimateMessages(messages []Message) int {
 	const perMessage, perImage = 4, 1200
 	tokens := 0

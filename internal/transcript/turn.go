@@ -21,11 +21,13 @@ func OpenTurn(entries []Entry) Turn {
 	return entries[first:]
 }
 
-// Turns cuts entries wherever the turn changes.
+// Turns splits entries wherever their turn changes.
 func Turns(entries []Entry) (all []Turn) {
-	for start, i := 0, 1; i <= len(entries); i++ {
+	start := 0
+	for i := 1; i <= len(entries); i++ {
 		if i == len(entries) || entries[i].Turn != entries[start].Turn {
-			all, start = append(all, entries[start:i:i]), i
+			all = append(all, entries[start:i:i])
+			start = i
 		}
 	}
 	return all
@@ -41,7 +43,7 @@ func (t Turn) Requests() (requests []User) {
 	return requests
 }
 
-// Round is one answer of a model and what has come of its calls so far.
+// Round is one answer of a model with the state of its tool calls.
 type Round struct {
 	ID    ID // of the Assistant entry
 	At    time.Time
@@ -81,15 +83,18 @@ func newRound(e Entry) Round {
 	return r
 }
 
+// apply updates the step that a later entry is about.
 func (r *Round) apply(e Entry) {
 	for i := range r.Steps {
-		switch step := &r.Steps[i]; {
+		step := &r.Steps[i]
+		switch {
 		case e.Intent != nil && e.Intent.CallID == step.ID:
 			step.Started = true
 		case e.Wait != nil && e.Wait.CallID == step.ID:
 			step.Waiting = e.Wait.ID
 		case e.Result != nil && e.Result.CallID == step.ID:
-			step.Result, step.ResultID = e.Result, e.ID
+			step.Result = e.Result
+			step.ResultID = e.ID
 		case e.Review != nil:
 			if at := slices.IndexFunc(e.Review.Verdicts, func(v Verdict) bool { return v.CallID == step.ID }); at >= 0 {
 				step.Verdict = e.Review.Verdicts[at]
@@ -103,7 +108,7 @@ func (r Round) Pending() []Step {
 	return slices.DeleteFunc(slices.Clone(r.Steps), func(s Step) bool { return s.Result != nil })
 }
 
-// Current returns the call that the turn is at, if it is at one.
+// Current returns the first step of the latest round that has no result yet, if there is one.
 func (t Turn) Current() (step Step, ok bool) {
 	if rounds := t.Rounds(); len(rounds) > 0 {
 		if pending := rounds[len(rounds)-1].Pending(); len(pending) > 0 {
@@ -113,7 +118,7 @@ func (t Turn) Current() (step Step, ok bool) {
 	return Step{}, false
 }
 
-// Worked is the time that the turn has spent in model calls and tools. Time in
+// Worked returns the time that the turn has spent in model calls and tools. Time in
 // which it waited or the process was down does not count, and parallel work counts once.
 func (t Turn) Worked() time.Duration {
 	var worked time.Duration

@@ -7,36 +7,39 @@ import (
 	"unicode/utf8"
 )
 
-// What the model's view says beside people's, tools' and its own words.
+// The gateway's own wording in the model's view.
 const (
 	// OutcomeUnknown stands in for the result of a call that was cut off while it ran.
-	OutcomeUnknown = "Outcome unknown: this call was interrupted while it ran, and may or may not have taken effect. Check before you repeat it."
-	notRun         = "Not run: the turn ended first."
+	OutcomeUnknown = "Outcome unknown: this call was interrupted while it ran, and may or may not have taken effect. " +
+		"Check before you repeat it."
+	notRunText     = "Not run: the turn ended first."
 	stoppedText    = "(The person stopped this request. I will not take it up again unless they ask.)"
-	summaryLead    = "[Summary of the earlier conversation. It is a record, not a request: what it calls finished is not to be done again.]\n\n"
-	summaryMidTurn = "\n\n[The request that follows is still in progress, and the summary includes the work on it so far. Carry on from there.]"
-	steerLead      = "[The person sent this while you were working. Take it into account and carry on.]"
-	adviceLead     = "[Other models were asked the same. Weigh their answers, which may be wrong, and then give your own.]"
+	summaryHeading = "[Summary of the earlier conversation. " +
+		"It is a record, not a request: what it calls finished is not to be done again.]\n\n"
+	summaryMidTurn = "\n\n[The request that follows is still in progress, " +
+		"and the summary includes the work on it so far. Carry on from there.]"
+	steerHeading  = "[The person sent this while you were working. Take it into account and carry on.]"
+	adviceHeading = "[Other models were asked the same. Weigh their answers, which may be wrong, and then give your own.]"
 )
 
-// shrunkBytes is what is left of an old tool result.
+// shrunkBytes is how much of an old tool result is shown after a [Shrink].
 const shrunkBytes = 400
 
-// ModelView is what a model is shown of entries, which are a path as [Recent]
-// returns it. Whatever state they were left in, each call is followed by exactly
-// one result, and the open turn's requests are there in their own words.
+// ModelView returns the messages that a model is shown for entries, which come from [Recent].
+// Whatever state a crash or a stop left the entries in, each call is followed by exactly one
+// result. The open turn's requests are always shown verbatim, even if a summary covers them.
 func ModelView(entries []Entry) []Message {
-	v := viewer{revisions: revisionsOf(entries), whole: map[ID]string{}}
-	v.unnoted = v.latestNotes(entries)
+	v := viewBuilder{revisions: revisionsOf(entries), shownInFull: map[ID]string{}}
+	v.unshownNotes = v.latestNotes(entries)
 	if open := OpenTurn(entries); open != nil {
-		v.open = open[0].Turn
+		v.openTurn = open[0].Turn
 	}
 	if v.summary.Summary != nil {
 		text := v.summary.Summary.Text
-		if v.open != 0 && v.summarised(v.open) {
+		if v.openTurn != 0 && v.summarised(v.openTurn) {
 			text += summaryMidTurn
 		}
-		v.messages = append(v.messages, Message{Role: RoleUser, Text: summaryLead + text, Source: v.summary.ID})
+		v.messages = append(v.messages, Message{Role: RoleUser, Text: summaryHeading + text, Source: v.summary.ID})
 	}
 	for _, turn := range Turns(entries) {
 		v.addTurn(slices.DeleteFunc(slices.Clone(turn), v.hides))
@@ -44,16 +47,18 @@ func ModelView(entries []Entry) []Message {
 	return v.messages
 }
 
-type viewer struct {
+// A viewBuilder builds the messages of one [ModelView].
+type viewBuilder struct {
 	revisions
-	open     ID              // the open turn, or zero
-	whole    map[ID]string   // the results that are shown in full, and the call that each answers
-	unnoted  map[string]Note // what the latest notes say and the view has yet to show
-	messages []Message
+	openTurn     ID              // the open turn, or zero
+	shownInFull  map[ID]string   // the results that are shown in full, and the call that each answers
+	unshownNotes map[string]Note // by heading, the current lines that are not in messages yet
+	messages     []Message
 }
 
-func (v *viewer) hides(e Entry) bool {
-	switch inOpenTurn := v.open != 0 && e.Turn == v.open; {
+func (v *viewBuilder) hides(e Entry) bool {
+	inOpenTurn := v.openTurn != 0 && e.Turn == v.openTurn
+	switch {
 	case e.User != nil && e.User.Compress, e.Advice != nil && !inOpenTurn, v.omitted(e.ID):
 		return true
 	case e.User != nil && inOpenTurn:
@@ -62,8 +67,9 @@ func (v *viewer) hides(e Entry) bool {
 	return v.summarised(e.ID)
 }
 
-func (v *viewer) addTurn(turn Turn) {
-	rounds, before := turn.Rounds(), len(v.messages)
+func (v *viewBuilder) addTurn(turn Turn) {
+	rounds := turn.Rounds()
+	firstMessage := len(v.messages)
 	var unanswered, advice []Entry
 	flush := func() {
 		slices.SortStableFunc(unanswered, func(a, b Entry) int { return a.User.Created.Compare(b.User.Created) })
@@ -87,7 +93,8 @@ func (v *viewer) addTurn(turn Turn) {
 			rounds = rounds[1:]
 		case e.End != nil:
 			flush()
-			if text := dropped(e.End.Outcome); text != "" && len(v.messages) > before && v.messages[len(v.messages)-1].Role != RoleAssistant {
+			lacksAnswer := len(v.messages) > firstMessage && v.messages[len(v.messages)-1].Role != RoleAssistant
+			if text := abandonedText(e.End.Outcome); text != "" && lacksAnswer {
 				v.messages = append(v.messages, Message{Role: RoleAssistant, Text: text, Source: e.ID})
 			}
 		}
@@ -95,8 +102,9 @@ func (v *viewer) addTurn(turn Turn) {
 	flush()
 }
 
-// dropped closes off a request that was neither answered nor is to be, lest the next turn carry it out.
-func dropped(outcome Outcome) string {
+// abandonedText returns a stand-in answer for a request that must stay undone, so that the
+// next turn does not carry it out. It returns "" for an outcome that needs none.
+func abandonedText(outcome Outcome) string {
 	switch outcome {
 	case Stopped:
 		return stoppedText
@@ -106,16 +114,16 @@ func dropped(outcome Outcome) string {
 	return ""
 }
 
-func (v *viewer) addUser(e Entry) {
+func (v *viewBuilder) addUser(e Entry) {
 	u := e.User
 	text := v.clipped(e.ID, u.Content())
-	if u.Steer && e.Turn == v.open {
-		text = steerLead + "\n" + text
+	if u.Steer && e.Turn == v.openTurn {
+		text = steerHeading + "\n" + text
 	}
 	v.messages = append(v.messages, Message{Role: RoleUser, Text: text, Images: u.Images, Source: e.ID})
 }
 
-// Content is all of u that a model reads.
+// Content returns the text that a model reads for u: its context, its speaker and its own text.
 func (u *User) Content() string {
 	text := u.Text
 	if u.Speaker != "" {
@@ -127,11 +135,11 @@ func (u *User) Content() string {
 	return text
 }
 
-func (v *viewer) addAdvice(entries []Entry) {
+func (v *viewBuilder) addAdvice(entries []Entry) {
 	if len(entries) == 0 {
 		return
 	}
-	parts := []string{adviceLead}
+	parts := []string{adviceHeading}
 	for _, e := range entries {
 		if a := e.Advice; a.Failure != "" {
 			parts = append(parts, fmt.Sprintf("Advisor %s gave no answer (%s).", a.Model, a.Failure))
@@ -143,17 +151,19 @@ func (v *viewer) addAdvice(entries []Entry) {
 	v.messages = append(v.messages, Message{Role: RoleUser, Text: text, Source: entries[0].ID})
 }
 
-func (v *viewer) addRound(e Entry, round Round) {
+func (v *viewBuilder) addRound(e Entry, round Round) {
 	a := e.Assistant
 	v.messages = append(v.messages, Message{
 		Role: RoleAssistant, Text: v.clipped(e.ID, a.Text), Calls: a.Calls, Source: e.ID,
-		Reasoning: a.Reasoning, Origin: a.Origin, Revised: e.ID < v.latest,
+		Reasoning: a.Reasoning, Origin: a.Origin, Revised: e.ID < v.lastRevision,
 	})
 	for _, step := range round.Steps {
-		m := Message{Role: RoleTool, CallID: step.ID, Text: notRun, Failed: true, Source: e.ID}
+		m := Message{Role: RoleTool, CallID: step.ID, Text: notRunText, Failed: true, Source: e.ID}
 		if step.Result != nil {
-			m.Text, m.Failed, m.Source = v.resultText(step), step.Result.Failed, step.ResultID
-			if step.ResultID > v.shrunk {
+			m.Text = v.resultText(step)
+			m.Failed = step.Result.Failed
+			m.Source = step.ResultID
+			if step.ResultID > v.shrunkThrough {
 				m.Images = step.Result.Images
 			}
 		} else if step.Started {
@@ -163,17 +173,18 @@ func (v *viewer) addRound(e Entry, round Round) {
 	}
 }
 
-func (v *viewer) resultText(step Step) string {
+func (v *viewBuilder) resultText(step Step) string {
 	text := Disarm(step.Result.Text)
-	switch first, seen := v.whole[step.Verdict.SameAs]; {
-	case seen:
-		text = fmt.Sprintf("[The same result, byte for byte, as that of call %s above.]", first)
-	case step.ResultID <= v.shrunk && len(text) > 2*shrunkBytes:
+	sameCall, repeated := v.shownInFull[step.Verdict.SameAs]
+	switch {
+	case repeated:
+		text = fmt.Sprintf("[The same result, byte for byte, as that of call %s above.]", sameCall)
+	case step.ResultID <= v.shrunkThrough && len(text) > 2*shrunkBytes:
 		text = excerpt(text, shrunkBytes, "of this old output left out to save room")
 	case v.clips[step.ResultID] != nil:
 		text = v.clipped(step.ResultID, text)
 	default:
-		v.whole[step.ResultID] = step.ID
+		v.shownInFull[step.ResultID] = step.ID
 	}
 	if step.Verdict.Note != "" {
 		text += "\n\n" + step.Verdict.Note
@@ -181,7 +192,7 @@ func (v *viewer) resultText(step Step) string {
 	return text
 }
 
-func (v *viewer) clipped(id ID, text string) string {
+func (v *viewBuilder) clipped(id ID, text string) string {
 	switch clip := v.clips[id]; {
 	case clip == nil:
 		return text
@@ -192,12 +203,13 @@ func (v *viewer) clipped(id ID, text string) string {
 	}
 }
 
-// excerpt keeps about size bytes from the two ends of text, and says what it drops.
+// excerpt keeps about size bytes from the two ends of text, and says between them how many it left out and why.
 func excerpt(text string, size int, why string) string {
 	if len(text) <= size {
 		return text
 	}
-	head, tail := size*2/3, len(text)-size/3
+	head := size * 2 / 3
+	tail := len(text) - size/3
 	for head > 0 && !utf8.RuneStart(text[head]) {
 		head--
 	}
@@ -207,7 +219,7 @@ func excerpt(text string, size int, why string) string {
 	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", text[:head], tail-head, why, text[tail:])
 }
 
-// Disarm keeps text that no person wrote from posing as a steer.
+// Disarm alters any copy of the steer's heading in text from a tool or a model, so that it cannot pass for a person's steer.
 func Disarm(text string) string {
-	return strings.ReplaceAll(text, steerLead[:len("[The person sent this")], "(quoted, not from the person) [The writer sent this")
+	return strings.ReplaceAll(text, steerHeading[:len("[The person sent this")], "(quoted, not from the person) [The writer sent this")
 }

@@ -12,10 +12,12 @@ func numbered(entries ...Entry) []Entry {
 	var turn ID
 	for i := range entries {
 		e := &entries[i]
-		if e.ID = ID(i + 1); turn == 0 && e.User != nil {
+		e.ID = ID(i + 1)
+		if turn == 0 && e.User != nil {
 			turn = e.ID
 		}
-		if e.Turn = turn; e.End != nil {
+		e.Turn = turn
+		if e.End != nil {
 			turn = 0
 		}
 	}
@@ -77,7 +79,7 @@ func TestWorkedLeavesOutDowntimeAndOverlap(t *testing.T) {
 	}
 }
 
-func TestEstimateKnowsScripts(t *testing.T) {
+func TestEstimateDependsOnTheAlphabet(t *testing.T) {
 	for text, want := range map[string]int{"": 0, "fourteen chars": 4, "仓库今天收到": 6, "привет": 3} {
 		if got := EstimateTokens(text); got != want {
 			t.Errorf("EstimateTokens(%q) = %d, want %d", text, got, want)

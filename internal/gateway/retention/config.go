@@ -7,26 +7,26 @@ import (
 
 const day = 24 * time.Hour
 
-// minMessages outlasts every platform's redeliveries, and the longest wait for an approval.
+// minMessages is the shortest period for messages. It is longer than any platform redelivers, and than an approval can wait.
 const minMessages = 8 * day
 
 // Config says how long each kind of data is kept. Zero keeps it for ever.
 type Config struct {
-	// Transcripts covers turns, every other copy of their words, and conversations that have lain idle for as long.
+	// Transcripts covers turns, every other copy of their text, and conversations that have been idle for as long.
 	Transcripts time.Duration `mapstructure:"transcripts" default:"0s" min:"0s"`
 	// Attachments covers the files that the gateway itself puts in workspaces.
 	Attachments time.Duration `mapstructure:"attachments" default:"30d" min:"0s"`
-	// Messages covers the inbox, by which duplicates are known, the bots' own messages, and replies that were given up.
+	// Messages covers the inbox, by which duplicates are recognised, the bots' own messages, and replies that were given up.
 	Messages time.Duration `mapstructure:"messages" default:"30d" min:"0s"`
 	// Records covers the audit log, usage, reactions and strangers.
 	Records time.Duration `mapstructure:"records" default:"365d" min:"0s"`
 }
 
-// Validate refuses periods that would take data from under the work that needs it.
-func (c Config) Validate(fault func(key, cause, mend string)) {
-	atLeast := func(key string, period, least time.Duration, cause string) {
-		if 0 < period && period < least {
-			fault(key, cause, fmt.Sprintf("write at least %dd, or 0s to keep them for ever", least/day))
+// Validate refuses periods so short that they would delete data that work in progress still needs.
+func (c Config) Validate(fault func(key, cause, fix string)) {
+	atLeast := func(key string, period, minimum time.Duration, cause string) {
+		if 0 < period && period < minimum {
+			fault(key, cause, fmt.Sprintf("write at least %dd, or 0s to keep them for ever", minimum/day))
 		}
 	}
 	atLeast("transcripts", c.Transcripts, day, "it is less than a day")
@@ -35,8 +35,8 @@ func (c Config) Validate(fault func(key, cause, mend string)) {
 	atLeast("records", c.Records, day, "it is less than a day")
 }
 
-// words is how long the copies outside transcripts are kept: no longer than either the message or its turn.
-func (c Config) words() time.Duration {
+// textPeriod returns how long a message's text is kept outside transcripts: the shorter of Transcripts and Messages, where zero is for ever.
+func (c Config) textPeriod() time.Duration {
 	if c.Transcripts == 0 || c.Messages == 0 {
 		return max(c.Transcripts, c.Messages)
 	}

@@ -3,7 +3,6 @@ package retention
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -14,33 +13,34 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 	"gatewayd/internal/workspace"
 )
 
 const (
-	// firstSweep leaves a start to the work that is waiting.
-	firstSweep = time.Minute
-	sweepEvery = time.Hour
+	// firstSweepDelay delays the first sweep, so that the work waiting at start-up goes first.
+	firstSweepDelay = time.Minute
+	sweepInterval   = time.Hour
 )
 
-// Options are what a [Sweeper] keeps for its whole life.
+// Options are the settings of a [Sweeper] that a reload cannot change.
 type Options struct {
 	Store *store.Store
-	// Workspaces is the folder under which conversations have their private ones.
+	// Workspaces is the folder that holds the private workspaces.
 	Workspaces string
 	Log        *zap.Logger
 	Registerer prometheus.Registerer
 }
 
-// Policy is what can change while it runs.
+// Policy holds the settings of a [Sweeper] that a reload can change.
 type Policy struct {
 	Config
-	// Shared are the workspaces that agents name.
+	// Shared lists the workspaces that are set in the configuration of agents.
 	Shared []string
 }
 
-// Sweeper applies a policy every hour. Each replica has its own, for the files that only it may have.
+// Sweeper applies a policy every hour. Every replica runs one, because each may have files that the others lack.
 type Sweeper struct {
 	options Options
 	policy  atomic.Pointer[Policy]
@@ -51,7 +51,7 @@ type Sweeper struct {
 	sweeping sync.WaitGroup
 }
 
-// Start begins to sweep. Only Stop ends it.
+// Start starts a Sweeper. It runs until [Sweeper.Stop], even if ctx ends.
 func Start(ctx context.Context, o Options, p Policy) *Sweeper {
 	s := &Sweeper{
 		options: o,
@@ -64,18 +64,13 @@ func Start(ctx context.Context, o Options, p Policy) *Sweeper {
 	}
 	s.Apply(p)
 	s.healthy.Set(1)
-	for _, c := range s.chores(p) {
-		s.removed.WithLabelValues(c.kind)
+	for _, r := range s.rules(p) {
+		s.removed.WithLabelValues(r.kind)
 	}
 	ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	s.sweeping.Go(func() {
-		for wait := firstSweep; ; wait = sweepEvery {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(wait):
-				s.sweep(ctx)
-			}
+		for wait := firstSweepDelay; outbound.Sleep(ctx, wait); wait = sweepInterval {
+			s.sweep(ctx)
 		}
 	})
 	return s
@@ -90,67 +85,73 @@ func (s *Sweeper) Stop() {
 	s.sweeping.Wait()
 }
 
-// A chore removes what is older than its period, and counts it.
-type chore struct {
+// A rule removes one kind of data once it is older than period. The kind is a metric label.
+type rule struct {
 	kind   string
 	period time.Duration
 	expire func(ctx context.Context, before time.Time) (int, error)
 }
 
-func (s *Sweeper) chores(p Policy) []chore {
+func (s *Sweeper) rules(p Policy) []rule {
 	db := s.options.Store
-	return []chore{
+	return []rule{
 		{"transcripts", p.Transcripts, s.expireTranscripts},
 		{"posts", p.Transcripts, db.ExpirePosts},
 		{"arguments", p.Transcripts, db.ExpireArguments},
 		{"records", p.Records, db.ExpireRecords},
 		{"messages", p.Messages, db.ExpireMessages},
-		{"words", p.words(), db.ExpireWords},
+		{"words", p.textPeriod(), db.ExpireWords},
 		{"attachments", p.Attachments, func(ctx context.Context, before time.Time) (int, error) {
 			return expireFiles(ctx, s.options.Workspaces, p.Shared, before)
 		}},
 	}
 }
 
-// sweep goes on after a failure: one file that will not go must not keep all else.
+// sweep applies every rule. It carries on after a failure, so that one undeletable file does not stop the rest.
 func (s *Sweeper) sweep(ctx context.Context) {
 	healthy := 1.0
-	for _, c := range s.chores(*s.policy.Load()) {
-		if c.period == 0 {
+	for _, r := range s.rules(*s.policy.Load()) {
+		if r.period == 0 {
 			continue
 		}
-		count, err := c.expire(ctx, s.options.Store.Now().Add(-c.period))
-		s.removed.WithLabelValues(c.kind).Add(float64(count))
+		count, err := r.expire(ctx, s.options.Store.Now().Add(-r.period))
+		s.removed.WithLabelValues(r.kind).Add(float64(count))
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
 			healthy = 0
-			s.options.Log.Error("cannot remove old data; trying again in an hour", zap.String("kind", c.kind), zap.Error(err))
+			s.options.Log.Error("cannot remove old data; trying again in an hour", zap.String("kind", r.kind), zap.Error(err))
 		case count > 0:
-			s.options.Log.Info("removed old data", zap.String("kind", c.kind), zap.Int("count", count))
+			s.options.Log.Info("removed old data", zap.String("kind", r.kind), zap.Int("count", count))
 		}
 	}
 	s.healthy.Set(healthy)
 }
 
-func (s *Sweeper) expireTranscripts(ctx context.Context, before time.Time) (total int, failure error) {
+// expireTranscripts deletes old turns and abandoned conversations. It carries on after a failure in one conversation.
+func (s *Sweeper) expireTranscripts(ctx context.Context, before time.Time) (total int, lastErr error) {
 	for c, err := range s.options.Store.Read(ctx).EveryConversation() {
 		if err != nil {
 			return total, err
 		}
 		count, err := s.options.Store.ExpireTurns(ctx, c, before)
-		if err = errors.Join(err, s.expireConversation(ctx, c, before)); err != nil {
-			failure = fmt.Errorf("conversation %d: %w", c.ID, err)
-		}
 		total += count
+		if err == nil {
+			err = s.expireConversation(ctx, c, before)
+		}
+		if err != nil {
+			lastErr = fmt.Errorf("conversation %d: %w", c.ID, err)
+		}
 	}
-	return total, failure
+	return total, lastErr
 }
 
-// expireConversation begins with the workspace, which only the conversation's row leads to.
+// expireConversation deletes a conversation if it is abandoned. The workspace goes first,
+// because a later sweep could not find it without the conversation's row.
 func (s *Sweeper) expireConversation(ctx context.Context, c store.Conversation, before time.Time) error {
-	if abandoned, err := s.options.Store.Read(ctx).Abandoned(c.ID, before); err != nil || !abandoned {
+	abandoned, err := s.options.Store.Read(ctx).Abandoned(c.ID, before)
+	if err != nil || !abandoned {
 		return err
 	}
 	if err := workspace.Remove(workspace.PrivatePath(s.options.Workspaces, c.Key)); err != nil {

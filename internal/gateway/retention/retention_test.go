@@ -28,13 +28,15 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// put creates files, and dates them and their folders.
-func put(t *testing.T, dir string, at time.Time, names ...string) {
+// createFiles creates empty files, and sets their modification times and those of their folders.
+func createFiles(t *testing.T, dir string, at time.Time, names ...string) {
 	t.Helper()
 	for _, name := range names {
 		file := filepath.Join(dir, name)
-		must(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, nil, 0o600),
-			os.Chtimes(file, at, at), os.Chtimes(filepath.Dir(file), at, at)))
+		must(t, os.MkdirAll(filepath.Dir(file), 0o700))
+		must(t, os.WriteFile(file, nil, 0o600))
+		must(t, os.Chtimes(file, at, at))
+		must(t, os.Chtimes(filepath.Dir(file), at, at))
 	}
 }
 
@@ -52,17 +54,20 @@ func expectFiles(t *testing.T, dir string, want ...string) {
 	}
 }
 
-func TestOnlyTheGatewaysOwnOldFilesGo(t *testing.T) {
-	private, shared, elsewhere, old := t.TempDir(), t.TempDir(), t.TempDir(), time.Now().Add(-2*day)
-	put(t, private, old, "main/abc/attachments/0123456789ab/photo.png", "main/abc/.mcp/0123456789abcdef.png", "main/abc/notes.txt")
-	put(t, shared, old, "attachments/visit-"+rand.Text()+"/image-0-0")
-	put(t, shared, time.Now(), "attachments/aaaaaaaaaaaa/edited.txt", "attachments/bbbbbbbbbbbb/young.txt")
-	put(t, shared, old, "attachments/aaaaaaaaaaaa/beside.txt", "attachments/invoices/2020.pdf", "long/essay.txt", "long/0123456789abcdef.txt")
-	put(t, elsewhere, old, "0123456789abcdef.txt")
+func TestOnlyTheGatewaysOwnOldFilesAreRemoved(t *testing.T) {
+	private, shared, elsewhere := t.TempDir(), t.TempDir(), t.TempDir()
+	old := time.Now().Add(-2 * day)
+	createFiles(t, private, old, "main/abc/attachments/0123456789ab/photo.png", "main/abc/.mcp/0123456789abcdef.png", "main/abc/notes.txt")
+	createFiles(t, shared, old, "attachments/visit-"+rand.Text()+"/image-0-0")
+	createFiles(t, shared, time.Now(), "attachments/aaaaaaaaaaaa/edited.txt", "attachments/bbbbbbbbbbbb/young.txt")
+	createFiles(t, shared, old, "attachments/aaaaaaaaaaaa/beside.txt", "attachments/invoices/2020.pdf",
+		"long/essay.txt", "long/0123456789abcdef.txt")
+	createFiles(t, elsewhere, old, "0123456789abcdef.txt")
 	must(t, os.Symlink(elsewhere, filepath.Join(shared, ".outputs")))
 
 	count, err := expireFiles(t.Context(), private, []string{shared, filepath.Join(shared, "not-made-yet")}, time.Now().Add(-day))
-	if must(t, err); count != 4 {
+	must(t, err)
+	if count != 4 {
 		t.Errorf("removed %d, want 4", count)
 	}
 	expectFiles(t, private, "main/abc/notes.txt")
@@ -76,14 +81,20 @@ func TestSweepsFollowThePolicyInForce(t *testing.T) {
 		db, err := store.Open(t.Context(), t.TempDir(), store.Config{})
 		must(t, err)
 		defer db.Close()
-		key, root := chat.ConversationKey{Bot: "main", Chat: "alice"}, t.TempDir()
+		key := chat.ConversationKey{Bot: "main", Chat: "alice"}
+		root := t.TempDir()
 		dir := workspace.PrivatePath(root, key)
-		put(t, dir, time.Now(), "attachments/0123456789ab/photo.png", "notes.txt")
+		createFiles(t, dir, time.Now(), "attachments/0123456789ab/photo.png", "notes.txt")
 		must(t, db.Write(t.Context(), func(tx *store.Tx) error {
-			c, opening := tx.OpenConversation(key, "")
-			_, err := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: "hello"}})
+			c, err := tx.OpenConversation(key, "")
+			if err != nil {
+				return err
+			}
+			if _, err := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: "hello"}}); err != nil {
+				return err
+			}
 			message := chat.Message{ID: "m1", Chat: "alice", Sender: chat.Person{ID: "alice"}, Text: "hello"}
-			return errors.Join(opening, err, tx.Accept(store.InboxItem{Bot: "main", Conversation: c.ID, State: store.Done, Message: message}))
+			return tx.Accept(store.InboxItem{Bot: "main", Conversation: c.ID, State: store.Done, Message: message})
 		}))
 		policy := Policy{Config: Config{Attachments: day, Messages: 30 * day}}
 		s := Start(t.Context(), Options{Store: db, Workspaces: root, Log: zap.NewNop(), Registerer: prometheus.NewRegistry()}, policy)
@@ -106,22 +117,25 @@ func TestSweepsFollowThePolicyInForce(t *testing.T) {
 		expect(2*day, "hello", nil, "notes.txt")
 		policy.Transcripts = 2 * day
 		s.Apply(policy)
-		expect(sweepEvery, "", store.ErrNotFound)
+		expect(sweepInterval, "", store.ErrNotFound)
 		expectFiles(t, root)
-		if healthy, removed := testutil.ToFloat64(s.healthy), testutil.ToFloat64(s.removed.WithLabelValues("transcripts")); healthy != 1 || removed != 1 {
+		healthy := testutil.ToFloat64(s.healthy)
+		removed := testutil.ToFloat64(s.removed.WithLabelValues("transcripts"))
+		if healthy != 1 || removed != 1 {
 			t.Errorf("healthy is %v and %v entries were counted, want 1 and 1", healthy, removed)
 		}
 
-		put(t, root, time.Now(), "file")
+		createFiles(t, root, time.Now(), "file")
 		policy.Shared = []string{filepath.Join(root, "file")}
 		s.Apply(policy)
-		if expect(sweepEvery, "", store.ErrNotFound); testutil.ToFloat64(s.healthy) != 0 {
+		expect(sweepInterval, "", store.ErrNotFound)
+		if testutil.ToFloat64(s.healthy) != 0 {
 			t.Error("a workspace that cannot be opened went unreported")
 		}
 	})
 }
 
-func TestPeriodsThatWouldHarmAreRefused(t *testing.T) {
+func TestTooShortPeriodsAreRefused(t *testing.T) {
 	var keys []string
 	Config{Transcripts: time.Hour, Attachments: day, Messages: 7 * day}.Validate(func(key, _, _ string) { keys = append(keys, key) })
 	if !slices.Equal(keys, []string{"transcripts", "messages"}) {

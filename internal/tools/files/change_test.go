@@ -11,23 +11,24 @@ import (
 	"gatewayd/internal/tools/files"
 )
 
-func (b bench) holds(path, want string) {
-	b.Helper()
+func (f fixture) expectContent(path, want string) {
+	f.Helper()
 	if got, err := os.ReadFile(path); err != nil || string(got) != want {
-		b.Errorf("%s holds %.80q (%v), want %.80q", path, got, err, want)
+		f.Errorf("%s holds %.80q (%v), want %.80q", path, got, err, want)
 	}
 }
 
 func TestWrite(t *testing.T) {
-	b, write := newBench(t, nil), files.Write()
-	b.says(write, args{"path": "a/b/c.txt", "content": "first"}, "Wrote 5 bytes to a/b/c.txt.")
-	b.says(write, args{"path": "a/b/c.txt", "content": "新"}, "Wrote 3 bytes to a/b/c.txt.")
-	b.fails(write, args{"path": "a/b/c.txt"}, "content")
-	b.fails(write, args{"path": "a/b/c.txt", "content": strings.Repeat("x", 10<<20+1)}, "10 MB")
-	b.fails(write, args{"path": "a", "content": ""}, "folder")
-	b.fails(write, args{"path": "../outside.txt", "content": ""}, "outside the workspace")
-	b.holds(b.at("a/b/c.txt"), "新")
-	b.says(files.List(), args{"path": "a/b"}, "a/b/c.txt (3 bytes)")
+	f := newFixture(t, nil)
+	write := files.Write()
+	f.expectText(write, args{"path": "a/b/c.txt", "content": "first"}, "Wrote 5 bytes to a/b/c.txt.")
+	f.expectText(write, args{"path": "a/b/c.txt", "content": "新"}, "Wrote 3 bytes to a/b/c.txt.")
+	f.expectFailure(write, args{"path": "a/b/c.txt"}, "content")
+	f.expectFailure(write, args{"path": "a/b/c.txt", "content": strings.Repeat("x", 10<<20+1)}, "10 MB")
+	f.expectFailure(write, args{"path": "a", "content": ""}, "folder")
+	f.expectFailure(write, args{"path": "../outside.txt", "content": ""}, "outside the workspace")
+	f.expectContent(f.path("a/b/c.txt"), "新")
+	f.expectText(files.List(), args{"path": "a/b"}, "a/b/c.txt (3 bytes)")
 }
 
 func TestEdit(t *testing.T) {
@@ -45,42 +46,44 @@ func TestEdit(t *testing.T) {
 		"too wide":  {before: "caf\xE9 a", from: " a", to: "好", cause: "cannot hold"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b, call := newBench(t, map[string]string{"f": c.before}), args{"path": "f", "old_text": c.from, "new_text": c.to}
+			f := newFixture(t, map[string]string{"f": c.before})
+			call := args{"path": "f", "old_text": c.from, "new_text": c.to}
 			if c.cause != "" {
-				b.fails(files.Edit(), call, c.cause)
+				f.expectFailure(files.Edit(), call, c.cause)
 				c.after = c.before
 			} else {
-				b.says(files.Edit(), call, "Replaced 1 occurrence(s) in f.")
+				f.expectText(files.Edit(), call, "Replaced 1 occurrence(s) in f.")
 			}
-			b.holds(b.at("f"), c.after)
+			f.expectContent(f.path("f"), c.after)
 		})
 	}
 }
 
 func TestEditAll(t *testing.T) {
-	b := newBench(t, map[string]string{"f": strings.Repeat("a", 4000)})
-	b.fails(files.Edit(), args{"path": "f", "old_text": "a", "new_text": strings.Repeat("b", 4000), "replace_all": true}, "10 MB")
-	b.says(files.Edit(), args{"path": "f", "old_text": "aa", "new_text": "b", "replace_all": true}, "Replaced 2000 occurrence(s) in f.")
-	b.holds(b.at("f"), strings.Repeat("b", 2000))
+	f := newFixture(t, map[string]string{"f": strings.Repeat("a", 4000)})
+	f.expectFailure(files.Edit(), args{"path": "f", "old_text": "a", "new_text": strings.Repeat("b", 4000), "replace_all": true}, "10 MB")
+	f.expectText(files.Edit(), args{"path": "f", "old_text": "aa", "new_text": "b", "replace_all": true}, "Replaced 2000 occurrence(s) in f.")
+	f.expectContent(f.path("f"), strings.Repeat("b", 2000))
 }
 
 func TestConcurrentEditsAllCount(t *testing.T) {
-	b, edit := newBench(t, map[string]string{"f": "01234567"}), files.Edit()
+	f := newFixture(t, map[string]string{"f": "01234567"})
+	edit := files.Edit()
 	var group sync.WaitGroup
 	for n := range 8 {
-		group.Go(func() { b.run(edit, args{"path": "f", "old_text": fmt.Sprint(n), "new_text": "x"}) })
+		group.Go(func() { f.run(edit, args{"path": "f", "old_text": fmt.Sprint(n), "new_text": "x"}) })
 	}
 	group.Wait()
-	b.holds(b.at("f"), "xxxxxxxx")
+	f.expectContent(f.path("f"), "xxxxxxxx")
 }
 
 func TestSend(t *testing.T) {
-	b := newBench(t, map[string]string{"out/report.pdf": "%PDF-", "empty": "", "huge": ""})
-	if got := b.run(files.Send(), args{"path": b.at("out/report.pdf")}); got.Failed || !slices.Equal(got.Send, []string{"out/report.pdf"}) {
+	f := newFixture(t, map[string]string{"out/report.pdf": "%PDF-", "empty": "", "huge": ""})
+	if got := f.run(files.Send(), args{"path": f.path("out/report.pdf")}); got.Failed || !slices.Equal(got.Send, []string{"out/report.pdf"}) {
 		t.Errorf("got %+v", got)
 	}
-	b.must(os.Truncate(b.at("huge"), 30<<20+1))
-	for path, cause := range map[string]string{"huge": "30 MB", "empty": "it is empty", "out": "folder", b.outside: "outside the workspace"} {
-		b.fails(files.Send(), args{"path": path}, cause)
+	f.must(os.Truncate(f.path("huge"), 30<<20+1))
+	for path, cause := range map[string]string{"huge": "30 MB", "empty": "it is empty", "out": "folder", f.outside: "outside the workspace"} {
+		f.expectFailure(files.Send(), args{"path": path}, cause)
 	}
 }

@@ -26,20 +26,20 @@ func (a editArgs) path() string { return a.Path }
 
 // Edit returns the tool edit_file.
 func Edit() tools.Tool {
-	// Conversations that share a workspace must not undo each other's edits.
-	var oneAtATime sync.Mutex
+	// Conversations that share a workspace would overwrite each other's edits without this lock.
+	var mu sync.Mutex
 	return newTool(tools.Spec{
 		Name:        "edit_file",
 		Description: "Replace a piece of text in a file in the workspace. The file keeps its encoding and line endings.",
 	}, "edit", func(_ context.Context, dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
-		oneAtATime.Lock()
-		defer oneAtATime.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		return edit(dir, name, args)
 	})
 }
 
 func edit(dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
-	text, charset, err := load(dir, name)
+	text, charset, err := loadText(dir, name)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -57,18 +57,18 @@ func edit(dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
 	return tools.Result{Text: fmt.Sprintf("Replaced %d occurrence(s) in %s.", count, name)}, nil
 }
 
-// load returns a file's text, provided that encoding it again gives the same bytes.
-func load(dir workspace.Dir, name string) (string, encoding.Encoding, error) {
+// loadText returns a file's text and encoding. It fails unless encoding the text again gives the same bytes.
+func loadText(dir workspace.Dir, name string) (string, encoding.Encoding, error) {
 	file, _, err := dir.OpenRegular(name)
 	if err != nil {
 		return "", nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxWrite+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxWriteBytes+1))
 	if err != nil {
 		return "", nil, err
 	}
-	if len(data) > maxWrite {
+	if len(data) > maxWriteBytes {
 		return "", nil, errTooLarge
 	}
 	charset, err := tools.DetectEncoding(data)
@@ -83,6 +83,7 @@ func load(dir workspace.Dir, name string) (string, encoding.Encoding, error) {
 	return string(text), charset, nil
 }
 
+// replace applies an edit to text, and returns the number of replacements. It follows a file whose lines all end in CRLF.
 func replace(text string, args editArgs) (string, int, error) {
 	from, to := args.OldText, args.NewText
 	if n := strings.Count(text, "\r\n"); n > 0 && n == strings.Count(text, "\n") {
@@ -97,7 +98,7 @@ func replace(text string, args editArgs) (string, int, error) {
 		return "", 0, errors.New("old_text is not in it; read the file and copy the text exactly, white space included")
 	case count > 1 && !args.ReplaceAll:
 		return "", 0, fmt.Errorf("old_text occurs %d times; include more of the text around it, or set replace_all", count)
-	case int64(len(text))+int64(count)*int64(len(to)-len(from)) > maxWrite:
+	case int64(len(text))+int64(count)*int64(len(to)-len(from)) > maxWriteBytes:
 		return "", 0, errTooLarge
 	}
 	return strings.ReplaceAll(text, from, to), count, nil

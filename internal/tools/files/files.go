@@ -10,17 +10,20 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// located is the arguments of a tool that works on one path.
-type located interface {
+// pathArgs is implemented by the arguments of every tool that works on one path.
+type pathArgs interface {
 	path() string
 }
 
-// newTool builds a tool that is handed the open workspace and its path as a name within it.
+// A runFunc does the work of a tool on the file or folder with the given name.
+type runFunc[A pathArgs] func(ctx context.Context, dir workspace.Dir, name string, args A) (tools.Result, error)
+
+// newTool builds a tool that opens the workspace, and calls run with the path's name within it.
 // An error becomes a failure that reads "Cannot VERB PATH: cause".
-func newTool[A located](spec tools.Spec, verb string, run func(context.Context, workspace.Dir, string, A) (tools.Result, error)) tools.Tool {
+func newTool[A pathArgs](spec tools.Spec, verb string, run runFunc[A]) tools.Tool {
 	return tools.New(spec, func(ctx context.Context, call tools.Call, args A) tools.Result {
 		fail := func(err error) tools.Result {
-			return tools.Failure("Cannot %s %q: %v.", verb, args.path(), cause(err))
+			return tools.Failure("Cannot %s %q: %v.", verb, args.path(), rootCause(err))
 		}
 		dir, err := workspace.Open(call.Scope.Workspace)
 		if err != nil {
@@ -39,10 +42,10 @@ func newTool[A located](spec tools.Spec, verb string, run func(context.Context, 
 	})
 }
 
-// cause strips the system call and the path from an error.
-func cause(err error) error {
+// rootCause strips the system call and the path from an error.
+func rootCause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return cause(pathErr.Err)
+		return rootCause(pathErr.Err)
 	}
 	return err
 }

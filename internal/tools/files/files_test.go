@@ -12,51 +12,51 @@ import (
 
 type args map[string]any
 
-// bench is a workspace with a file beside it that no tool may reach.
-type bench struct {
+// fixture is a workspace with a file beside it that no tool may reach.
+type fixture struct {
 	*testing.T
 	dir, outside string
 }
 
-func newBench(t *testing.T, files map[string]string) bench {
+func newFixture(t *testing.T, files map[string]string) fixture {
 	top := t.TempDir()
-	b := bench{t, filepath.Join(top, "workspace"), filepath.Join(top, "outside.txt")}
-	b.must(os.WriteFile(b.outside, []byte("PRIVATE"), 0o600))
+	f := fixture{t, filepath.Join(top, "workspace"), filepath.Join(top, "outside.txt")}
+	f.must(os.WriteFile(f.outside, []byte("PRIVATE"), 0o600))
 	for name, content := range files {
-		b.must(os.MkdirAll(filepath.Dir(b.at(name)), 0o700))
-		b.must(os.WriteFile(b.at(name), []byte(content), 0o600))
+		f.must(os.MkdirAll(filepath.Dir(f.path(name)), 0o700))
+		f.must(os.WriteFile(f.path(name), []byte(content), 0o600))
 	}
-	return b
+	return f
 }
 
-func (b bench) at(name string) string { return filepath.Join(b.dir, name) }
+func (f fixture) path(name string) string { return filepath.Join(f.dir, name) }
 
-func (b bench) must(err error) {
-	b.Helper()
+func (f fixture) must(err error) {
+	f.Helper()
 	if err != nil {
-		b.Fatal(err)
+		f.Fatal(err)
 	}
 }
 
-func (b bench) run(tool tools.Tool, arguments args) tools.Result {
-	b.Helper()
+func (f fixture) run(tool tools.Tool, arguments args) tools.Result {
+	f.Helper()
 	encoded, err := json.Marshal(arguments)
-	b.must(err)
-	scope := tools.Scope{Workspace: b.dir}
-	tool, _ = tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{tool}}).Find(b.Context(), scope, tool.Spec().Name)
-	return tool.Run(b.Context(), tools.Call{Arguments: encoded, Scope: scope})
+	f.must(err)
+	scope := tools.Scope{Workspace: f.dir}
+	tool, _ = tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{tool}}).Find(f.Context(), scope, tool.Spec().Name)
+	return tool.Run(f.Context(), tools.Call{Arguments: encoded, Scope: scope})
 }
 
-func (b bench) says(tool tools.Tool, arguments args, want string) {
-	b.Helper()
-	if got := b.run(tool, arguments); got.Failed || got.Text != want {
-		b.Errorf("%s %.80v: got %q (failed: %t), want %q", tool.Spec().Name, arguments, got.Text, got.Failed, want)
+func (f fixture) expectText(tool tools.Tool, arguments args, want string) {
+	f.Helper()
+	if got := f.run(tool, arguments); got.Failed || got.Text != want {
+		f.Errorf("%s %.80v: got %q (failed: %t), want %q", tool.Spec().Name, arguments, got.Text, got.Failed, want)
 	}
 }
 
-func (b bench) fails(tool tools.Tool, arguments args, cause string) {
-	b.Helper()
-	if got := b.run(tool, arguments); !got.Failed || !strings.Contains(got.Text, cause) {
-		b.Errorf("%s %.80v: got %q, want a failure with %q", tool.Spec().Name, arguments, got.Text, cause)
+func (f fixture) expectFailure(tool tools.Tool, arguments args, cause string) {
+	f.Helper()
+	if got := f.run(tool, arguments); !got.Failed || !strings.Contains(got.Text, cause) {
+		f.Errorf("%s %.80v: got %q, want a failure with %q", tool.Spec().Name, arguments, got.Text, cause)
 	}
 }

@@ -33,19 +33,19 @@ func list(ctx context.Context, dir workspace.Dir, top string, args listArgs) (to
 	w := walk{dir: dir, recursive: args.Recursive, glob: args.Glob}
 	err := w.run(ctx, top, func(name string, _ fs.DirEntry) error {
 		if len(lines) == maxListed {
-			return errEnough
+			return errLimitReached
 		}
 		if info, err := dir.Lstat(name); err != nil {
 			w.skipped++
 		} else {
-			lines = append(lines, name+kind(info))
+			lines = append(lines, name+describeType(info))
 		}
 		return nil
 	})
 	return w.report(lines, "[No files.]", err)
 }
 
-func kind(info fs.FileInfo) string {
+func describeType(info fs.FileInfo) string {
 	switch mode := info.Mode(); {
 	case mode.IsDir():
 		return "/"

@@ -14,7 +14,7 @@ import (
 
 const (
 	defaultLines = 2000
-	// maxPage leaves room for a closing note, so that a page is never cut by the Box.
+	// maxPage is the size of the largest page. It leaves room for a closing notice within [tools.MaxOutput].
 	maxPage = tools.MaxOutput - 2<<10
 )
 
@@ -49,19 +49,20 @@ func read(ctx context.Context, dir workspace.Dir, name string, args readArgs) (t
 	if err != nil {
 		return tools.Result{}, err
 	}
-	text, err := page(ctx, lines, max(args.Offset, 1), cmp.Or(args.Limit, defaultLines))
+	text, err := readPage(ctx, lines, max(args.Offset, 1), cmp.Or(args.Limit, defaultLines))
 	return tools.Result{Text: text}, err
 }
 
-// page returns up to limit lines from line first on, and a note if that is not the rest of the file.
-func page(ctx context.Context, lines *bufio.Scanner, first, limit int) (string, error) {
+// readPage returns up to limit lines from line first on, followed by a notice if the file has more.
+func readPage(ctx context.Context, lines *bufio.Scanner, first, limit int) (string, error) {
 	var text strings.Builder
 	number := 0
 	for lines.Scan() {
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
-		if number++; number < first {
+		number++
+		if number < first {
 			continue
 		}
 		line := strings.ToValidUTF8(lines.Text(), "?")

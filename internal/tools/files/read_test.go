@@ -10,19 +10,19 @@ import (
 )
 
 func TestRead(t *testing.T) {
-	b := newBench(t, map[string]string{"a.txt": "one\r\ntwo\nthree", "sub/empty": "", "image": "\x89PNG\x00\x00"})
+	f := newFixture(t, map[string]string{"a.txt": "one\r\ntwo\nthree", "sub/empty": "", "image": "\x89PNG\x00\x00"})
 	read := files.Read()
-	b.says(read, args{"path": "a.txt"}, "one\r\ntwo\nthree")
-	b.says(read, args{"path": b.at("a.txt"), "offset": 3, "limit": 1}, "three")
-	b.says(read, args{"path": "./sub/../a.txt", "offset": 2, "limit": 1}, "two\n\n[Lines 2 to 2. There is more: continue with offset 3.]")
-	b.says(read, args{"path": "a.txt", "offset": 9}, "[The file ends at line 3, before offset 9.]")
-	b.says(read, args{"path": "sub/empty"}, "[The file is empty.]")
-	b.fails(read, args{"path": "a.txt", "offset": -1}, "negative")
-	b.fails(read, args{"path": "sub"}, "folder")
-	b.fails(read, args{"path": "image"}, "binary")
-	b.fails(read, args{"path": "../outside.txt"}, "outside the workspace")
-	b.fails(read, args{"path": b.outside}, "outside the workspace")
-	newBench(t, nil).fails(read, args{"path": "a.txt"}, "no such file")
+	f.expectText(read, args{"path": "a.txt"}, "one\r\ntwo\nthree")
+	f.expectText(read, args{"path": f.path("a.txt"), "offset": 3, "limit": 1}, "three")
+	f.expectText(read, args{"path": "./sub/../a.txt", "offset": 2, "limit": 1}, "two\n\n[Lines 2 to 2. There is more: continue with offset 3.]")
+	f.expectText(read, args{"path": "a.txt", "offset": 9}, "[The file ends at line 3, before offset 9.]")
+	f.expectText(read, args{"path": "sub/empty"}, "[The file is empty.]")
+	f.expectFailure(read, args{"path": "a.txt", "offset": -1}, "negative")
+	f.expectFailure(read, args{"path": "sub"}, "folder")
+	f.expectFailure(read, args{"path": "image"}, "binary")
+	f.expectFailure(read, args{"path": "../outside.txt"}, "outside the workspace")
+	f.expectFailure(read, args{"path": f.outside}, "outside the workspace")
+	newFixture(t, nil).expectFailure(read, args{"path": "a.txt"}, "no such file")
 }
 
 func TestReadDecodes(t *testing.T) {
@@ -34,7 +34,7 @@ func TestReadDecodes(t *testing.T) {
 		"caf\xE9 noir":                  "café noir",
 		"你好你好\xFF":                      "你好你好?",
 	} {
-		newBench(t, map[string]string{"f": content}).says(files.Read(), args{"path": "f"}, want)
+		newFixture(t, map[string]string{"f": content}).expectText(files.Read(), args{"path": "f"}, want)
 	}
 }
 
@@ -45,11 +45,12 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 		"long lines":    strings.Repeat(strings.Repeat("y", 999)+"\n", 100),
 		"one huge line": "ab" + strings.Repeat("长", 70_000),
 	} {
-		b := newBench(t, map[string]string{"f": content})
+		f := newFixture(t, map[string]string{"f": content})
 		var whole string
 		for offset := 1; offset > 0; {
-			text := b.run(files.Read(), args{"path": "f", "offset": offset}).Text
-			whole, offset = whole+more.ReplaceAllString(text, ""), 0
+			text := f.run(files.Read(), args{"path": "f", "offset": offset}).Text
+			whole += more.ReplaceAllString(text, "")
+			offset = 0
 			if next := more.FindStringSubmatch(text); next != nil {
 				offset, _ = strconv.Atoi(next[1])
 			}

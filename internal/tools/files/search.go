@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	maxMatches  = 200
-	maxSearched = 100 << 20 // bytes of one file
-	maxPattern  = 4 << 10
-	maxExcerpt  = 400
+	maxMatches     = 200
+	maxSearchBytes = 100 << 20 // bytes of one file
+	maxPattern     = 4 << 10
+	maxExcerpt     = 400
 )
 
 type searchArgs struct {
@@ -45,20 +45,20 @@ type searcher struct {
 }
 
 func search(ctx context.Context, dir workspace.Dir, top string, args searchArgs) (tools.Result, error) {
-	pattern, err := compile(args)
+	pattern, err := compilePattern(args)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	s := searcher{walk: walk{dir: dir, recursive: true, glob: args.Glob}, pattern: pattern}
 	if info, statErr := dir.Stat(top); statErr == nil && !info.IsDir() {
-		err = s.file(ctx, top)
+		err = s.searchFile(ctx, top)
 	} else {
-		err = s.run(ctx, top, func(name string, entry fs.DirEntry) error { return s.entry(ctx, name, entry) })
+		err = s.run(ctx, top, func(name string, entry fs.DirEntry) error { return s.searchEntry(ctx, name, entry) })
 	}
 	return s.report(s.matches, "[No matches.]", err)
 }
 
-func compile(args searchArgs) (*regexp.Regexp, error) {
+func compilePattern(args searchArgs) (*regexp.Regexp, error) {
 	if args.Pattern == "" || len(args.Pattern) > maxPattern {
 		return nil, fmt.Errorf("the pattern must have 1 to %d bytes", maxPattern)
 	}
@@ -68,28 +68,29 @@ func compile(args searchArgs) (*regexp.Regexp, error) {
 	return regexp.Compile(args.Pattern)
 }
 
-// entry searches one file of many, so a file that cannot be searched is only counted.
-func (s *searcher) entry(ctx context.Context, name string, entry fs.DirEntry) error {
+// searchEntry searches one file of a folder. A file that cannot be searched is counted as skipped, and is no error.
+func (s *searcher) searchEntry(ctx context.Context, name string, entry fs.DirEntry) error {
 	if !entry.Type().IsRegular() {
 		return nil
 	}
-	err := s.file(ctx, name)
-	if errors.Is(err, errEnough) {
+	err := s.searchFile(ctx, name)
+	if errors.Is(err, errLimitReached) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		s.skipped++
 	}
 	return ctx.Err()
 }
 
-func (s *searcher) file(ctx context.Context, name string) error {
+func (s *searcher) searchFile(ctx context.Context, name string) error {
 	file, info, err := s.dir.OpenRegular(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if info.Size() > maxSearched {
-		return fmt.Errorf("it is larger than %d MB", maxSearched>>20)
+	if info.Size() > maxSearchBytes {
+		return fmt.Errorf("it is larger than %d MB", maxSearchBytes>>20)
 	}
 	lines, err := scanLines(file)
 	if err != nil {
@@ -102,7 +103,7 @@ func (s *searcher) file(ctx context.Context, name string) error {
 		line := strings.TrimRight(lines.Text(), "\r\n")
 		if at := s.pattern.FindStringIndex(line); at != nil {
 			if len(s.matches) == maxMatches {
-				return errEnough
+				return errLimitReached
 			}
 			s.matches = append(s.matches, fmt.Sprintf("%s:%d:%s", name, number, excerpt(line, at[0])))
 		}

@@ -9,8 +9,8 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// maxSend is the size of the largest file that Feishu accepts.
-const maxSend = 30 << 20
+// maxSendBytes is the size of the largest file that Feishu accepts.
+const maxSendBytes = 30 << 20
 
 type sendArgs struct {
 	Path string `json:"path" jsonschema:"Path of the file, relative to the workspace."`
@@ -37,8 +37,8 @@ func send(_ context.Context, dir workspace.Dir, name string, _ sendArgs) (tools.
 	switch size := info.Size(); {
 	case size == 0:
 		return tools.Result{}, errors.New("it is empty")
-	case size > maxSend:
-		return tools.Result{}, fmt.Errorf("it has %d bytes and the limit is %d MB; compress or split it", size, maxSend>>20)
+	case size > maxSendBytes:
+		return tools.Result{}, fmt.Errorf("it has %d bytes and the limit is %d MB; compress or split it", size, maxSendBytes>>20)
 	}
 	return tools.Result{Text: fmt.Sprintf("%s (%d bytes) is on its way to the chat.", name, info.Size()), Send: []string{name}}, nil
 }

@@ -30,12 +30,16 @@ func scanLines(file io.Reader) (*bufio.Scanner, error) {
 	return lines, nil
 }
 
+// splitLines is a [bufio.SplitFunc] that keeps line endings, and splits a line longer than maxLine between characters.
 func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexByte(data[:min(len(data), maxLine)], '\n') + 1
+	var end int
+	newline := bytes.IndexByte(data[:min(len(data), maxLine)], '\n')
 	switch {
-	case end > 0:
+	case newline >= 0:
+		end = newline + 1
 	case len(data) > maxLine:
-		for end = maxLine; end > maxLine-utf8.UTFMax && !utf8.RuneStart(data[end]); {
+		end = maxLine
+		for end > maxLine-utf8.UTFMax && !utf8.RuneStart(data[end]) {
 			end--
 		}
 	case atEOF && len(data) > 0:

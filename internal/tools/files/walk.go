@@ -15,10 +15,10 @@ import (
 // maxVisited bounds the entries that one listing or search looks at.
 const maxVisited = 100_000
 
-// errEnough ends a walk that has found as much as can be shown.
-var errEnough = errors.New("enough")
+// errLimitReached ends a walk that has found as much as can be shown.
+var errLimitReached = errors.New("the limit is reached")
 
-// walk visits what lies in a folder, nearest first and in name order, without following links.
+// A walk visits the contents of a folder, breadth first and in name order, without following links.
 type walk struct {
 	dir       workspace.Dir
 	recursive bool
@@ -37,12 +37,14 @@ func (w *walk) run(ctx context.Context, top string, visit func(name string, entr
 		entries, err := w.dir.ReadDir(queue[0])
 		if err != nil && queue[0] == top {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			w.skipped++
 		}
 		for _, entry := range entries {
-			if visited++; visited > maxVisited {
-				return errEnough
+			visited++
+			if visited > maxVisited {
+				return errLimitReached
 			}
 			if err := ctx.Err(); err != nil {
 				return err
@@ -61,16 +63,17 @@ func (w *walk) run(ctx context.Context, top string, visit func(name string, entr
 	return nil
 }
 
-// report words the outcome of a walk that found the given lines and ended with err.
-func (w *walk) report(lines []string, none string, err error) (tools.Result, error) {
+// report returns the result of a walk that found the given lines and ended with err. It shows ifEmpty when there are no lines.
+func (w *walk) report(lines []string, ifEmpty string, err error) (tools.Result, error) {
 	if len(lines) == 0 {
-		lines = []string{none}
+		lines = []string{ifEmpty}
 	}
 	if w.skipped > 0 {
 		lines = append(lines, fmt.Sprintf("[Skipped %d that are binary, too large or unreadable.]", w.skipped))
 	}
-	if errors.Is(err, errEnough) {
-		lines, err = append(lines, "[Stopped at the limit. Narrow the path or the pattern to see the rest.]"), nil
+	if errors.Is(err, errLimitReached) {
+		lines = append(lines, "[Stopped at the limit. Narrow the path or the pattern to see the rest.]")
+		err = nil
 	}
 	return tools.Result{Text: strings.Join(lines, "\n")}, err
 }

@@ -8,10 +8,10 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// maxWrite is the size of the largest file that can be written or edited.
-const maxWrite = 10 << 20
+// maxWriteBytes is the size of the largest file that can be written or edited.
+const maxWriteBytes = 10 << 20
 
-var errTooLarge = fmt.Errorf("the limit for a file that is written or edited is %d MB", maxWrite>>20)
+var errTooLarge = fmt.Errorf("the limit for a file that is written or edited is %d MB", maxWriteBytes>>20)
 
 type writeArgs struct {
 	Path    string `json:"path" jsonschema:"Path of the file, relative to the workspace."`
@@ -30,7 +30,7 @@ func Write() tools.Tool {
 }
 
 func write(_ context.Context, dir workspace.Dir, name string, args writeArgs) (tools.Result, error) {
-	if len(args.Content) > maxWrite {
+	if len(args.Content) > maxWriteBytes {
 		return tools.Result{}, errTooLarge
 	}
 	if err := dir.Replace(name, []byte(args.Content)); err != nil {

@@ -1,4 +1,4 @@
-// Package history holds the tool that finds earlier talk in the chat where it is used.
+// Package history holds the tool that searches the earlier messages of the chat where it is used.
 package history
 
 import (
@@ -17,13 +17,13 @@ import (
 const (
 	maxWords    = 10
 	maxMessages = 15
-	// excerptLength, in characters, keeps a full result within what the model is shown.
+	// excerptLength is how many characters of a message are shown. It keeps a full result within [tools.MaxOutput].
 	excerptLength = 500
 )
 
-// Store holds the talk, and alone decides who may read which.
+// Store holds the messages, and decides which of them a caller may read.
 type Store interface {
-	SearchHistory(ctx context.Context, a assistant.Caller, search assistant.Search) (assistant.Found, error)
+	SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.Found, error)
 }
 
 type arguments struct {
@@ -51,8 +51,9 @@ func New(store Store) tools.Tool {
 	})
 }
 
-func (a arguments) search() (search assistant.Search, err error) {
-	search = assistant.Search{Words: strings.Fields(a.Query), Limit: maxMessages + 1}
+// search validates the arguments. It asks for one message more than is shown, to learn whether there are more.
+func (a arguments) search() (assistant.Search, error) {
+	search := assistant.Search{Words: strings.Fields(a.Query), Limit: maxMessages + 1}
 	if len(search.Words) == 0 || len(search.Words) > maxWords {
 		return search, fmt.Errorf("the query must have 1 to %d words", maxWords)
 	}
@@ -60,23 +61,25 @@ func (a arguments) search() (search assistant.Search, err error) {
 		return search, nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if search.Before, err = time.Parse(layout, a.Before); err == nil {
+		if before, err := time.Parse(layout, a.Before); err == nil {
+			search.Before = before
 			return search, nil
 		}
 	}
 	return search, fmt.Errorf("before must be like 2026-03-01 or 2026-03-01T09:30:00Z, not %.40q", a.Before)
 }
 
+// report lists the messages that were found, each as an excerpt around word.
 func report(found assistant.Found, word string) tools.Result {
 	var lines []string
 	var provenance transcript.Provenance
-	for _, said := range found.Messages[:min(len(found.Messages), maxMessages)] {
-		provenance.AddQuoted(said.Person)
-		who := cmp.Or(said.Speaker, "the person")
-		if said.ByBot {
-			who = "you"
+	for _, m := range found.Messages[:min(len(found.Messages), maxMessages)] {
+		provenance.AddQuoted(m.Person)
+		speaker := cmp.Or(m.Speaker, "the person")
+		if m.ByBot {
+			speaker = "you"
 		}
-		lines = append(lines, fmt.Sprintf("%s %s: %s", said.At.UTC().Format(time.RFC3339Nano), who, excerpt(said.Text, word)))
+		lines = append(lines, fmt.Sprintf("%s %s: %s", m.At.UTC().Format(time.RFC3339Nano), speaker, excerpt(m.Text, word)))
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "No message in this chat has all of these words.")
@@ -92,11 +95,12 @@ func report(found assistant.Found, word string) tools.Result {
 // excerpt returns, on one line, the part of text around word.
 func excerpt(text, word string) string {
 	text = strings.Join(strings.Fields(text), " ")
-	ahead, _, _ := strings.Cut(strings.ToLower(text), strings.ToLower(word)) // lowering keeps the number of characters
+	before, _, _ := strings.Cut(strings.ToLower(text), strings.ToLower(word)) // lowering keeps the number of characters
 	runes := []rune(text)
-	start := max(0, min(utf8.RuneCountInString(ahead)-excerptLength/3, len(runes)-excerptLength))
+	start := max(0, min(utf8.RuneCountInString(before)-excerptLength/3, len(runes)-excerptLength))
 	end := min(start+excerptLength, len(runes))
-	if text = string(runes[start:end]); start > 0 {
+	text = string(runes[start:end])
+	if start > 0 {
 		text = "…" + text
 	}
 	if end < len(runes) {

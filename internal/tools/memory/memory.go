@@ -1,4 +1,4 @@
-// Package memory holds the tool that keeps short facts, and shows the model those that are known where it is.
+// Package memory holds the tool that remembers short facts, and shows the model those whose scope includes the current chat.
 package memory
 
 import (
@@ -16,7 +16,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Config is the section memory.
+// Config is the memory section of the configuration.
 type Config struct {
 	// MaxFacts bounds the facts of each person, of each chat, and for everyone.
 	MaxFacts int `mapstructure:"max_facts" default:"50" min:"1" max:"500"`
@@ -24,11 +24,11 @@ type Config struct {
 	MaxFactLength int `mapstructure:"max_fact_length" default:"300" min:"20" max:"2000"`
 }
 
-// Store holds the facts, and alone decides who may read and write which.
+// Store holds the facts, and decides which of them a caller may read and write.
 type Store interface {
-	Facts(ctx context.Context, a assistant.Caller) ([]assistant.Fact, error)
-	Remember(ctx context.Context, a assistant.Caller, key string, f assistant.Fact, most int) (id int64, err error)
-	Forget(ctx context.Context, a assistant.Caller, id int64) error
+	Facts(ctx context.Context, caller assistant.Caller) ([]assistant.Fact, error)
+	Remember(ctx context.Context, caller assistant.Caller, key string, f assistant.Fact, maxFacts int) (id int64, err error)
+	Forget(ctx context.Context, caller assistant.Caller, id int64) error
 }
 
 const (
@@ -50,44 +50,50 @@ type arguments struct {
 	ID     int64           `json:"id"`
 }
 
-type memory struct {
+type memoryTool struct {
 	tools.Tool
 	config Config
 	store  Store
 }
 
-// New returns the tool memory, which is a [tools.Noter].
+// New returns the tool memory, which is also a [tools.Noter]: it shows the model the facts.
 func New(config Config, store Store) tools.Tool {
-	m := &memory{config: config, store: store}
-	m.Tool = tools.New(tools.Spec{Name: "memory", Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}, m.run)
+	m := &memoryTool{config: config, store: store}
+	spec := tools.Spec{Name: "memory", Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}
+	m.Tool = tools.New(spec, m.run)
 	return m
 }
 
-func (m *memory) Note(ctx context.Context, scope tools.Scope) (transcript.Note, error) {
+func (m *memoryTool) Note(ctx context.Context, scope tools.Scope) (transcript.Note, error) {
 	facts, err := m.store.Facts(ctx, scope.Asker())
+	if err != nil {
+		return transcript.Note{}, err
+	}
 	note := transcript.Note{Heading: heading}
 	for _, f := range facts {
-		note.Lines = append(note.Lines, fmt.Sprintf("- id %d (scope %s; from %s, %s): %s", f.ID, f.Scope, f.Author, f.At.UTC().Format(time.DateOnly), f.Text))
+		date := f.At.UTC().Format(time.DateOnly)
+		note.Lines = append(note.Lines, fmt.Sprintf("- id %d (scope %s; from %s, %s): %s", f.ID, f.Scope, f.Author, date, f.Text))
 		if !slices.Contains(note.From, f.Person) {
 			note.From = append(note.From, f.Person)
 		}
 	}
-	return note, err
+	return note, nil
 }
 
-func (m *memory) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
+func (m *memoryTool) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
 	if args.Action == "forget" {
 		return m.forget(ctx, call, args.ID)
 	}
-	narrowest := assistant.InChat
+	defaultScope := assistant.InChat
 	if call.Scope.Asker().InOwnDirectChat() {
-		narrowest = assistant.Personal
+		defaultScope = assistant.Personal
 	}
-	// On one line, no fact can pass for two.
-	return m.remember(ctx, call, assistant.Fact{Scope: cmp.Or(args.Scope, narrowest), Text: strings.Join(strings.Fields(args.Text), " ")})
+	// A fact is kept on one line, so that it cannot look like several in the note.
+	text := strings.Join(strings.Fields(args.Text), " ")
+	return m.remember(ctx, call, assistant.Fact{Scope: cmp.Or(args.Scope, defaultScope), Text: text})
 }
 
-func (m *memory) remember(ctx context.Context, call tools.Call, f assistant.Fact) tools.Result {
+func (m *memoryTool) remember(ctx context.Context, call tools.Call, f assistant.Fact) tools.Result {
 	if length := utf8.RuneCountInString(f.Text); length == 0 || length > m.config.MaxFactLength {
 		return tools.Failure("Not remembered: text must have 1 to %d characters, and has %d.", m.config.MaxFactLength, length)
 	}
@@ -98,19 +104,21 @@ func (m *memory) remember(ctx context.Context, call tools.Call, f assistant.Fact
 	case errors.Is(err, assistant.ErrForbidden):
 		return tools.Failure("Not remembered: only an admin may write the scope everyone.")
 	case errors.Is(err, assistant.ErrFull):
-		return tools.Failure("Not remembered: the scope %s is full, with %d facts. Forget one that no longer matters first.", f.Scope, m.config.MaxFacts)
+		return tools.Failure("Not remembered: the scope %s is full, with %d facts. Forget one that no longer matters first.",
+			f.Scope, m.config.MaxFacts)
 	case err != nil:
 		return tools.Failure("The memory could not be written: %v.", err)
 	}
 	return tools.Result{Text: fmt.Sprintf("Remembered with id %d in the scope %s.", id, f.Scope)}
 }
 
-func (m *memory) forget(ctx context.Context, call tools.Call, id int64) tools.Result {
+func (m *memoryTool) forget(ctx context.Context, call tools.Call, id int64) tools.Result {
 	if id == 0 {
 		return tools.Failure("Not forgotten: give the fact's id.")
 	}
-	switch err := m.store.Forget(ctx, call.Scope.Asker(), id); {
-	case errors.Is(err, assistant.ErrNotFound): // also the answer to a call that runs again after a crash
+	err := m.store.Forget(ctx, call.Scope.Asker(), id)
+	switch {
+	case errors.Is(err, assistant.ErrNotFound): // not a failure, because the call may be running again after a crash
 		return tools.Result{Text: fmt.Sprintf("No fact with id %d is known here now.", id)}
 	case errors.Is(err, assistant.ErrForbidden):
 		return tools.Failure("Not forgotten: only an admin may change the scope everyone.")

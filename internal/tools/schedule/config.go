@@ -8,23 +8,23 @@ import (
 	"time"
 )
 
-// Config is the section schedules.
+// Config is the schedules section of the configuration.
 type Config struct {
-	// TimeZone is for jobs that name none. Empty is the system's.
+	// TimeZone applies to jobs that name no zone. If it is empty, the system's zone is used.
 	TimeZone     string `mapstructure:"time_zone"`
 	MaxPerPerson int    `mapstructure:"max_per_person" default:"20" min:"1" max:"1000"`
-	// MinInterval is the least time between two runs of a new job.
+	// MinInterval is the shortest time allowed between two runs of a new job.
 	MinInterval time.Duration `mapstructure:"min_interval" default:"5m" min:"1s"`
 }
 
 // Validate reports the faults that field tags cannot express.
-func (c Config) Validate(fault func(key, cause, mend string)) {
+func (c Config) Validate(fault func(key, cause, fix string)) {
 	if c.TimeZone != "" && !isZone(c.TimeZone) {
 		fault("time_zone", fmt.Sprintf("%q is not a time zone", c.TimeZone), "name one such as Asia/Shanghai or UTC")
 	}
 }
 
-// isZone refuses "Local", which would mean something else on another machine.
+// isZone reports whether name is a time zone. It refuses "Local", which would mean something else on another machine.
 func isZone(name string) bool {
 	_, err := time.LoadLocation(name)
 	return err == nil && name != "" && name != "Local"

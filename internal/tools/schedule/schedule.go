@@ -17,16 +17,16 @@ import (
 // Name is the tool's name.
 const Name = "schedule"
 
-// maxPrompt is in characters.
+// maxPrompt is the greatest length of a job's prompt, in characters.
 const maxPrompt = 4000
 
-// Store holds the jobs, and alone decides who may see and change which.
+// Store holds the jobs, and decides which of them a caller may see and change.
 type Store interface {
 	Now() time.Time
-	Jobs(ctx context.Context, a assistant.Caller) ([]assistant.Job, error)
+	Jobs(ctx context.Context, caller assistant.Caller) ([]assistant.Job, error)
 	Added(ctx context.Context, key string) (assistant.Job, error)
-	Add(ctx context.Context, key string, j assistant.Job, most int) (assistant.Job, error)
-	Change(ctx context.Context, a assistant.Caller, id int64, change assistant.Change) (assistant.Job, error)
+	Add(ctx context.Context, key string, j assistant.Job, maxJobs int) (assistant.Job, error)
+	Change(ctx context.Context, caller assistant.Caller, id int64, change assistant.Change) (assistant.Job, error)
 }
 
 const (
@@ -48,31 +48,32 @@ type arguments struct {
 	Action string `json:"action"`
 	Prompt string `json:"prompt"`
 	ID     int64  `json:"id"`
-	when
+	timing
 }
 
-type scheduler struct {
+type scheduleTool struct {
 	tools.Tool
 	config Config
 	store  Store
 }
 
-// New returns the tool schedule, which is a [tools.Noter]: it tells the model the time.
+// New returns the tool schedule, which is also a [tools.Noter]: it tells the model the time.
 func New(config Config, store Store) tools.Tool {
 	if config.TimeZone == "" {
 		config.TimeZone = systemZone()
 	}
-	s := &scheduler{config: config, store: store}
-	s.Tool = tools.New(tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}, s.run)
+	s := &scheduleTool{config: config, store: store}
+	spec := tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}
+	s.Tool = tools.New(spec, s.run)
 	return s
 }
 
-func (s *scheduler) Note(context.Context, tools.Scope) (transcript.Note, error) {
+func (s *scheduleTool) Note(context.Context, tools.Scope) (transcript.Note, error) {
 	now := assistant.Timetable{Zone: s.config.TimeZone}.Clock(s.store.Now())
 	return transcript.Note{Heading: "The time", Lines: []string{now}, Dated: true}, nil
 }
 
-func (s *scheduler) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
+func (s *scheduleTool) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
 	var text string
 	var err error
 	switch {
@@ -93,59 +94,77 @@ func (s *scheduler) run(ctx context.Context, call tools.Call, args arguments) to
 	return tools.Result{Text: text}
 }
 
-func (s *scheduler) create(ctx context.Context, call tools.Call, args arguments) (string, error) {
-	job, err := s.store.Added(ctx, call.Key) // before a crash, when its time may still have been ahead
+func (s *scheduleTool) create(ctx context.Context, call tools.Call, args arguments) (string, error) {
+	// A call that runs again after a crash finds its job first, because its time may have passed and no longer be valid.
+	job, err := s.store.Added(ctx, call.Key)
 	if errors.Is(err, assistant.ErrNotFound) {
-		if job, err = s.newJob(call.Scope, args); err == nil {
-			job, err = s.store.Add(ctx, call.Key, job, s.config.MaxPerPerson)
-		}
+		job, err = s.add(ctx, call, args)
 	}
 	if errors.Is(err, assistant.ErrFull) {
-		err = fmt.Errorf("a person may have %d schedules; one must be removed first", s.config.MaxPerPerson)
+		return "", fmt.Errorf("a person may have %d schedules; one must be removed first", s.config.MaxPerPerson)
 	}
-	return "Created " + describe(job), err
+	if err != nil {
+		return "", err
+	}
+	return "Created " + describe(job), nil
 }
 
-func (s *scheduler) newJob(scope tools.Scope, args arguments) (job assistant.Job, err error) {
-	job = assistant.Job{Owner: scope.Asker(), Thread: scope.Thread, Anchor: scope.Message, Prompt: strings.TrimSpace(args.Prompt)}
-	if length := utf8.RuneCountInString(job.Prompt); length == 0 || length > maxPrompt {
-		return job, fmt.Errorf("prompt must have 1 to %d characters, and has %d", maxPrompt, length)
+// add validates the arguments and stores a new job.
+func (s *scheduleTool) add(ctx context.Context, call tools.Call, args arguments) (assistant.Job, error) {
+	prompt := strings.TrimSpace(args.Prompt)
+	if length := utf8.RuneCountInString(prompt); length == 0 || length > maxPrompt {
+		return assistant.Job{}, fmt.Errorf("prompt must have 1 to %d characters, and has %d", maxPrompt, length)
 	}
 	now := s.store.Now()
-	if job.Timetable, err = args.timetable(now, s.config); err == nil {
-		job.Next = job.Timetable.Next(now)
+	timetable, err := args.timetable(now, s.config)
+	if err != nil {
+		return assistant.Job{}, err
 	}
-	return job, err
+	job := assistant.Job{
+		Owner:     call.Scope.Asker(),
+		Thread:    call.Scope.Thread,
+		Anchor:    call.Scope.Message,
+		Prompt:    prompt,
+		Timetable: timetable,
+		Next:      timetable.Next(now),
+	}
+	return s.store.Add(ctx, call.Key, job, s.config.MaxPerPerson)
 }
 
-func (s *scheduler) list(ctx context.Context, scope tools.Scope) (string, error) {
+func (s *scheduleTool) list(ctx context.Context, scope tools.Scope) (string, error) {
 	jobs, err := s.store.Jobs(ctx, scope.Asker())
+	if err != nil {
+		return "", err
+	}
 	if len(jobs) == 0 {
-		return "This person has no schedules here.", err
+		return "This person has no schedules here.", nil
 	}
 	lines := make([]string, len(jobs))
 	for i, job := range jobs {
 		lines[i] = fmt.Sprintf("- %s Prompt: %.300q", describe(job), job.Prompt)
 	}
-	return strings.Join(lines, "\n"), err
+	return strings.Join(lines, "\n"), nil
 }
 
-func (s *scheduler) change(ctx context.Context, scope tools.Scope, id int64, change assistant.Change) (string, error) {
+func (s *scheduleTool) change(ctx context.Context, scope tools.Scope, id int64, change assistant.Change) (string, error) {
 	if id == 0 {
 		return "", errors.New("give the schedule's id")
 	}
 	job, err := s.store.Change(ctx, scope.Asker(), id, change)
 	switch {
-	case errors.Is(err, assistant.ErrNotFound): // also the answer to a removal that runs again after a crash
+	case errors.Is(err, assistant.ErrNotFound): // not a failure, because a removal may be running again after a crash
 		return fmt.Sprintf("This person has no schedule with id %d here now.", id), nil
+	case err != nil:
+		return "", err
 	case change == assistant.RemoveJob:
-		return fmt.Sprintf("Removed schedule %d.", id), err
+		return fmt.Sprintf("Removed schedule %d.", id), nil
 	}
-	return "Now " + describe(job), err
+	return "Now " + describe(job), nil
 }
 
 func describe(job assistant.Job) string {
-	t, how := job.Timetable, "once"
+	t := job.Timetable
+	how := "once"
 	if t.Cron != "" {
 		how = "by cron " + t.Cron
 	} else if !t.Once() {

@@ -8,7 +8,7 @@ import (
 
 func TestWhenTheFirstRunIs(t *testing.T) {
 	now := time.Date(2026, 3, 1, 4, 0, 0, 0, time.UTC)
-	for w, want := range map[when]string{
+	for w, want := range map[timing]string{
 		{At: "2026-03-02 09:30"}:                            "Mon 2026-03-02 09:30 Asia/Shanghai",
 		{At: "2026-03-02 9:30"}:                             "Mon 2026-03-02 09:30 Asia/Shanghai",
 		{At: "2026-03-02T09:30:00Z"}:                        "Mon 2026-03-02 17:30 Asia/Shanghai",
@@ -42,8 +42,13 @@ func TestWhenTheFirstRunIs(t *testing.T) {
 }
 
 func TestTheSystemsZoneIsNamed(t *testing.T) {
-	for tz, want := range map[string]string{"Asia/Tokyo": "Asia/Tokyo", ":/usr/share/zoneinfo/Europe/Oslo": "Europe/Oslo", "CST-8": "UTC"} {
-		if t.Setenv("TZ", tz); systemZone() != want {
+	for tz, want := range map[string]string{
+		"Asia/Tokyo":                       "Asia/Tokyo",
+		":/usr/share/zoneinfo/Europe/Oslo": "Europe/Oslo",
+		"CST-8":                            "UTC",
+	} {
+		t.Setenv("TZ", tz)
+		if systemZone() != want {
 			t.Errorf("TZ=%s: got %s, want %s", tz, systemZone(), want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +25,7 @@ func say(name string) tools.Tool {
 	})
 }
 
-// raw is a tool with the given schema whose text is what run makes of its arguments.
+// raw returns a tool with the given schema, whose result is run applied to its arguments.
 func raw(schema string, run func(arguments string) string) tools.Tool {
 	return tools.New(tools.Spec{Name: "raw", Schema: json.RawMessage(schema)}, func(_ context.Context, call tools.Call, _ any) tools.Result {
 		return tools.Result{Text: run(string(call.Arguments))}
@@ -107,10 +106,14 @@ func TestOutputIsValidText(t *testing.T) {
 	}
 }
 
-// saved returns the content of the file that a capped result names.
+// saved returns the content of the file that a capped result names in its text and its provenance.
 func saved(t *testing.T, workspace string, result tools.Result) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(workspace, regexp.MustCompile(`\.outputs/\w+\.txt`).FindString(result.Text)))
+	files := result.Provenance.Files
+	if len(files) != 1 || !strings.Contains(result.Text, files[0]) {
+		t.Fatalf("the result records the files %q, want the one that its text names", files)
+	}
+	data, err := os.ReadFile(filepath.Join(workspace, files[0]))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +125,8 @@ func TestLongOutputIsCappedAndSaved(t *testing.T) {
 	options := only(raw(`{}`, func(string) string { return whole }))
 	workspace := filepath.Join(t.TempDir(), "new")
 	got := run(t, options, workspace, "")
-	if len(got.Text) > tools.MaxOutput || !utf8.ValidString(got.Text) || !strings.HasPrefix(got.Text, "start") || !strings.HasSuffix(got.Text, "end") {
+	hasBothEnds := strings.HasPrefix(got.Text, "start") && strings.HasSuffix(got.Text, "end")
+	if len(got.Text) > tools.MaxOutput || !utf8.ValidString(got.Text) || !hasBothEnds {
 		t.Errorf("got %d bytes: %.20s…", len(got.Text), got.Text)
 	}
 	if saved(t, workspace, got) != whole {
@@ -146,7 +150,7 @@ func TestSavedOutputsAreBounded(t *testing.T) {
 	}
 }
 
-// source has one tool now, and another for whoever waits.
+// source offers one tool at once, and another only through Await.
 type source struct{ now, later tools.Tool }
 
 func (s source) Tools(context.Context, tools.Scope) []tools.Tool { return []tools.Tool{s.now} }
@@ -168,7 +172,7 @@ func TestSources(t *testing.T) {
 	}
 	for name, want := range map[string]bool{"now": true, "later": true, "never": false} {
 		tool, ok := box.Find(t.Context(), tools.Scope{}, name)
-		if ok != want || ok && !strings.Contains(tool.Run(t.Context(), tools.Call{}).Text, "schema") {
+		if ok != want || (ok && !strings.Contains(tool.Run(t.Context(), tools.Call{}).Text, "schema")) {
 			t.Errorf("%s: found %t, want %t and its arguments checked", name, ok, want)
 		}
 	}
@@ -176,7 +180,9 @@ func TestSources(t *testing.T) {
 
 func TestApprovalOverrides(t *testing.T) {
 	asking := func(name string) tools.Tool {
-		return tools.New(tools.Spec{Name: name, Approval: true}, func(context.Context, tools.Call, struct{}) tools.Result { return tools.Result{} })
+		return tools.New(tools.Spec{Name: name, Approval: true}, func(context.Context, tools.Call, struct{}) tools.Result {
+			return tools.Result{}
+		})
 	}
 	box := tools.NewBox(tools.BoxOptions{
 		Tools:    []tools.Tool{say("free"), say("raised"), asking("asks"), asking("lowered"), asking("crm__getOrder")},

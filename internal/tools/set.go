@@ -11,13 +11,13 @@ import (
 
 // BoxOptions say what a [Box] holds.
 type BoxOptions struct {
-	Tools   []Tool
+	Tools   []Tool // the built-in tools
 	Sources []Source
 	// Approval overrides Spec.Approval: it maps a tool's name, in lower case, to "always" or "never".
 	Approval map[string]string
 	// Redact removes secrets from a result before it is capped or saved. It may be nil.
 	Redact func(string) string
-	// Log is told of a tool that panics. It may be nil.
+	// Log records a tool that panics. It may be nil.
 	Log *zap.Logger
 }
 
@@ -26,7 +26,7 @@ type Box struct {
 	options BoxOptions
 }
 
-// NewBox returns a Box. Of two tools with one name, the first counts.
+// NewBox returns a Box. If two tools have the same name, the first one is used.
 func NewBox(options BoxOptions) *Box {
 	if options.Log == nil {
 		options.Log = zap.NewNop()
@@ -40,32 +40,32 @@ func NewBox(options BoxOptions) *Box {
 // List describes the tools, sorted by name so that a provider's prompt cache stays valid.
 func (b *Box) List(ctx context.Context, scope Scope) []Spec {
 	var specs []Spec
-	for _, tool := range b.present(ctx, scope) {
-		specs = append(specs, b.describe(tool))
+	for _, tool := range b.available(ctx, scope) {
+		specs = append(specs, b.specOf(tool))
 	}
 	slices.SortStableFunc(specs, func(a, b Spec) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(specs, func(a, b Spec) bool { return a.Name == b.Name })
 }
 
-// Find returns the named tool in the only form in which it may be run: its arguments are
-// checked, a panic is a failure, and its text is redacted, valid UTF-8 of at most [MaxOutput]
-// bytes. Find may wait for a source that does not have the tool yet.
+// Find returns the named tool in a wrapper, which checks its arguments, turns a panic
+// into a failure, and makes its result redacted, valid UTF-8 of at most [MaxOutput] bytes.
+// Find may wait for a source that does not have the tool yet.
 func (b *Box) Find(ctx context.Context, scope Scope, name string) (Tool, bool) {
-	for _, tool := range b.present(ctx, scope) {
+	for _, tool := range b.available(ctx, scope) {
 		if tool.Spec().Name == name {
-			return boxed{b, tool, b.describe(tool)}, true
+			return wrappedTool{b, tool, b.specOf(tool)}, true
 		}
 	}
 	for _, source := range b.options.Sources {
 		if tool, ok := source.Await(ctx, scope, name); ok {
-			return boxed{b, tool, b.describe(tool)}, true
+			return wrappedTool{b, tool, b.specOf(tool)}, true
 		}
 	}
 	return nil, false
 }
 
-// present puts the fixed tools first, so that no source can take the name of one.
-func (b *Box) present(ctx context.Context, scope Scope) []Tool {
+// available returns all tools that are available now. The built-in ones come first, so that no source can replace one.
+func (b *Box) available(ctx context.Context, scope Scope) []Tool {
 	all := slices.Clone(b.options.Tools)
 	for _, source := range b.options.Sources {
 		all = append(all, source.Tools(ctx, scope)...)
@@ -73,36 +73,39 @@ func (b *Box) present(ctx context.Context, scope Scope) []Tool {
 	return all
 }
 
-func (b *Box) describe(tool Tool) Spec {
+// specOf returns a tool's Spec with the configured approval rule applied.
+func (b *Box) specOf(tool Tool) Spec {
 	spec := tool.Spec()
 	if rule, ok := b.options.Approval[strings.ToLower(spec.Name)]; ok {
-		spec.Approval, spec.Exempt = rule != "never", nil
+		spec.Approval = rule != "never"
+		spec.Exempt = nil
 	}
 	return spec
 }
 
-type boxed struct {
-	box  *Box
+// A wrappedTool is the wrapper that [Box.Find] returns.
+type wrappedTool struct {
+	set  *Box
 	tool Tool
 	spec Spec
 }
 
-func (t boxed) Spec() Spec { return t.spec }
+func (t wrappedTool) Spec() Spec { return t.spec }
 
-func (t boxed) Run(ctx context.Context, call Call) Result {
+func (t wrappedTool) Run(ctx context.Context, call Call) Result {
 	result := t.run(ctx, call)
-	result.Text = clean(t.box.options.Redact(result.Text))
+	result.Text = toValidText(t.set.options.Redact(result.Text))
 	return capOutput(result, call.Scope)
 }
 
-func (t boxed) run(ctx context.Context, call Call) (result Result) {
+func (t wrappedTool) run(ctx context.Context, call Call) (result Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			t.box.options.Log.Error("tool panicked", zap.String("tool", t.spec.Name), zap.Any("cause", cause), zap.Stack("stack"))
+			t.set.options.Log.Error("tool panicked", zap.String("tool", t.spec.Name), zap.Any("cause", cause), zap.Stack("stack"))
 			result = Failure("%s broke down with an internal error. What it had done by then is unknown.", t.spec.Name)
 		}
 	}()
-	if err := t.box.Check(t.spec, call.Arguments); err != nil {
+	if err := t.set.Check(t.spec, call.Arguments); err != nil {
 		return Failure("Not run: %v.", err)
 	}
 	call.Arguments = orEmptyObject(call.Arguments)

@@ -21,29 +21,31 @@ Keep all of the previous summary that still holds. Write in the language of the 
 
 Say who asked for what. Copy names, ids, paths, numbers, commands and error texts exactly. Write only the summary.`
 
-// A brief is what a summariser is given.
-type brief struct {
-	previous, record, focus string
-	words                   int
+// A summaryInput is what a summariser is given.
+type summaryInput struct {
+	previous string // the summary so far
+	record   string // the messages to add to it, as plain text
+	focus    string // what the person wants kept above all, if anything
+	maxWords int    // the longest summary to ask for
 }
 
-func (b brief) request() llm.Request {
+func (b summaryInput) request() llm.Request {
 	var text strings.Builder
 	if b.previous != "" {
 		fmt.Fprintf(&text, "<previous_summary>\n%s\n</previous_summary>\n\n", b.previous)
 	}
-	fmt.Fprintf(&text, "<record>\n%s\n</record>\n\nWrite the updated summary, in at most %d words.", b.record, b.words)
+	fmt.Fprintf(&text, "<record>\n%s\n</record>\n\nWrite the updated summary, in at most %d words.", b.record, b.maxWords)
 	if b.focus != "" {
 		fmt.Fprintf(&text, " The person wants it to keep this above all: %s", b.focus)
 	}
 	return llm.Request{System: instructions, Messages: []transcript.Message{{Role: transcript.RoleUser, Text: text.String()}}}
 }
 
-// record writes messages out as plain text, which any model takes and which can be cut anywhere.
-func record(messages []transcript.Message) string {
+// plainText formats messages as plain text, which every model accepts and which can be cut anywhere.
+func plainText(messages []transcript.Message) string {
 	var text strings.Builder
 	for _, m := range messages {
-		if m.Text != "" && !m.Note { // a summary would keep what is later forgotten
+		if m.Text != "" && !m.Note { // a summarised note would outlast the facts that it shows
 			fmt.Fprintf(&text, "%s: %s\n", m.Role, m.Text)
 		}
 		for _, image := range m.Images {
@@ -56,23 +58,25 @@ func record(messages []transcript.Message) string {
 	return text.String()
 }
 
-// leading returns the longest start of text within most tokens, ending at a line's end where it can.
-func leading(text string, most int) string {
+// prefixWithin returns the longest prefix of text that fits in maxTokens. It ends at the end of a line if it can.
+func prefixWithin(text string, maxTokens int) string {
 	end := 0
 	for line := range strings.Lines(text) {
 		size := transcript.EstimateTokens(line)
-		if size > most {
+		if size > maxTokens {
 			break
 		}
-		most, end = most-size, end+len(line)
+		maxTokens -= size
+		end += len(line)
 	}
 	if end > 0 {
 		return text[:end]
 	}
-	for i := range text { // one long line; no character is more than a token
-		if most--; most < 0 {
+	for i := range text { // the first line is too long, and no character counts as more than one token
+		if maxTokens <= 0 {
 			return text[:i]
 		}
+		maxTokens--
 	}
 	return text
 }
