@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -16,7 +15,7 @@ import (
 	"gatewayd/internal/store"
 )
 
-// impersonal lists the tables that hold nothing of any person's, and why.
+// impersonal lists the tables that hold no personal data, with what they hold instead.
 var impersonal = map[string]string{
 	"goose_db_version": "the schema's version",
 	"sqlite_sequence":  "counters",
@@ -53,25 +52,41 @@ func (w *world) leaveTraces() {
 	w.run("b", gateway.PostRequest{To: chat.Address{User: "alice", Direct: true}, Text: "zebra, says the operator"})
 
 	c := w.conversationIn("alice")
-	asker := assistant.Caller{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
-	_, factErr := w.store.Memories().Remember(ctx, asker, "fact", assistant.Fact{Scope: assistant.Personal, Text: "zebra"}, 10)
-	_, jobErr := w.store.Schedules().Add(ctx, "job", assistant.Job{Owner: asker, Prompt: "zebra", Next: time.Now().Add(time.Hour)}, 10)
-	_, postErr := w.store.WebChat().Add(ctx, "default.a", chat.Post{Key: "post", Text: "zebra"}, nil, "")
-	w.must(errors.Join(factErr, jobErr, postErr, w.store.WebChat().SaveDraft(ctx, "default.a", chat.Draft{ID: "draft", Text: "zebra"})))
-	w.must(w.store.Write(ctx, func(tx *store.Tx) error {
-		file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "blob"}}
-		return errors.Join(
-			tx.PutBlob(c.ID, "blob", []byte("zebra")),
-			tx.KeepUndelivered(store.Outgoing{Bot: "main", Conversation: c.ID, Created: tx.Now(), Parts: []chat.Part{file}}),
-			tx.AddApproval(store.Approval{ID: "id", Bot: "main", Conversation: c.ID, Requester: "alice", Decision: store.Denied,
-				Arguments: "zebra", Created: tx.Now(), Expires: tx.Now()}),
-			tx.Audit(store.Audit{Bot: "main", Conversation: c.ID, Person: "alice", Detail: "zebra"}),
-			tx.SaveAccessRecord(store.AccessRecord{Bot: "main", Person: "alice", ID: "admission", Name: "zebra", State: store.Admitted}),
-			tx.SaveOperation(store.Operation{Bot: "main", Conversation: c.ID, Person: "alice"}),
-			tx.SaveConnection(connections.Person{Bot: "main", ID: "alice"}, store.Connection{
-				Connection: connections.Connection{Name: "zebra", Since: tx.Now()},
-			}))
-	}))
+	caller := assistant.Caller{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
+	_, err := w.store.Memories().Remember(ctx, caller, "fact", assistant.Fact{Scope: assistant.Personal, Text: "zebra"}, 10)
+	w.must(err)
+	_, err = w.store.Schedules().Add(ctx, "job", assistant.Job{Owner: caller, Prompt: "zebra", Next: time.Now().Add(time.Hour)}, 10)
+	w.must(err)
+	_, err = w.store.WebChat().Add(ctx, "default.a", chat.Post{Key: "post", Text: "zebra"}, nil, "")
+	w.must(err)
+	w.must(w.store.WebChat().SaveDraft(ctx, "default.a", chat.Draft{ID: "draft", Text: "zebra"}))
+	file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "blob"}}
+	now := w.store.Now()
+	write := func(fn func(tx *store.Tx) error) { w.must(w.store.Write(ctx, fn)) }
+	write(func(tx *store.Tx) error {
+		return tx.PutBlob(c.ID, "blob", []byte("zebra"))
+	})
+	write(func(tx *store.Tx) error {
+		return tx.KeepUndelivered(store.Outgoing{Bot: "main", Conversation: c.ID, Created: now, Parts: []chat.Part{file}})
+	})
+	write(func(tx *store.Tx) error {
+		return tx.AddApproval(store.Approval{ID: "id", Bot: "main", Conversation: c.ID, Requester: "alice", Decision: store.Denied,
+			Arguments: "zebra", Created: now, Expires: now})
+	})
+	write(func(tx *store.Tx) error {
+		return tx.Audit(store.Audit{Bot: "main", Conversation: c.ID, Person: "alice", Detail: "zebra"})
+	})
+	write(func(tx *store.Tx) error {
+		return tx.SaveAccessRecord(store.AccessRecord{Bot: "main", Person: "alice", ID: "admission", Name: "zebra", State: store.Admitted})
+	})
+	write(func(tx *store.Tx) error {
+		return tx.SaveOperation(store.Operation{Bot: "main", Conversation: c.ID, Person: "alice"})
+	})
+	write(func(tx *store.Tx) error {
+		return tx.SaveConnection(connections.Person{Bot: "main", ID: "alice"}, store.Connection{
+			Connection: connections.Connection{Name: "zebra", Since: now},
+		})
+	})
 }
 
 func (w *world) run(key string, e gateway.PostRequest) {
@@ -86,7 +101,8 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 		w.start()
 		w.leaveTraces()
 		for table, content := range w.dump() {
-			if traced := strings.Contains(content, "alice") || strings.Contains(content, "zebra"); traced == (impersonal[table] != "") {
+			traced := strings.Contains(content, "alice") || strings.Contains(content, "zebra")
+			if traced == (impersonal[table] != "") {
 				t.Errorf("the table %s must either have a row from leaveTraces, which Erase then removes, or be listed as impersonal", table)
 			}
 		}
@@ -95,7 +111,7 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 		_, err := w.store.ErasePerson(t.Context(), chat.Web, chat.Operator)
 		w.must(err)
 		for table, content := range w.dump() {
-			if strings.Contains(content, "zebra") || strings.Contains(content, "alice") && table != "audit" { // which keeps who did what
+			if strings.Contains(content, "zebra") || (strings.Contains(content, "alice") && table != "audit") { // the audit log keeps who did what
 				t.Errorf("the table %s still holds\n%s", table, content)
 			}
 		}

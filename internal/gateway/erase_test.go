@@ -26,7 +26,7 @@ func (w *world) erase(person chat.UserID) erasure.Report {
 	return report
 }
 
-// onDisk reports whether any byte of the data directory, the database's log and free pages included, spells text.
+// onDisk reports whether text occurs in any file of the data directory, including the database's log and free pages.
 func (w *world) onDisk(text string) (found bool) {
 	w.must(filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(path, "-shm") {
@@ -71,7 +71,8 @@ func TestErasureLeavesNoByteOfADirectChat(t *testing.T) {
 			t.Errorf("the agent's usage went from %+v to %+v", before, after)
 		}
 		log, err := w.store.Read(t.Context()).AuditLog(1<<62, 1)
-		if w.must(err); log[0].Action != "person.erased" || log[0].Subject != "alice" {
+		w.must(err)
+		if log[0].Action != "person.erased" || log[0].Subject != "alice" {
 			t.Errorf("the audit log ends in %+v", log)
 		}
 

@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 )
 
-// BoxOptions say what a [Box] holds.
+// BoxOptions say what a toolbox holds.
 type BoxOptions struct {
 	Tools   []Tool // the built-in tools
 	Sources []Source
@@ -83,9 +83,9 @@ func (b *Box) specOf(tool Tool) Spec {
 	return spec
 }
 
-// A wrappedTool is the wrapper that [Box.Find] returns.
+// A wrappedTool is the wrapper that Find returns.
 type wrappedTool struct {
-	set  *Box
+	box  *Box
 	tool Tool
 	spec Spec
 }
@@ -94,18 +94,18 @@ func (t wrappedTool) Spec() Spec { return t.spec }
 
 func (t wrappedTool) Run(ctx context.Context, call Call) Result {
 	result := t.run(ctx, call)
-	result.Text = toValidText(t.set.options.Redact(result.Text))
+	result.Text = toValidText(t.box.options.Redact(result.Text))
 	return capOutput(result, call.Scope)
 }
 
 func (t wrappedTool) run(ctx context.Context, call Call) (result Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			t.set.options.Log.Error("tool panicked", zap.String("tool", t.spec.Name), zap.Any("cause", cause), zap.Stack("stack"))
+			t.box.options.Log.Error("tool panicked", zap.String("tool", t.spec.Name), zap.Any("cause", cause), zap.Stack("stack"))
 			result = Failure("%s broke down with an internal error. What it had done by then is unknown.", t.spec.Name)
 		}
 	}()
-	if err := t.set.Check(t.spec, call.Arguments); err != nil {
+	if err := t.box.Check(t.spec, call.Arguments); err != nil {
 		return Failure("Not run: %v.", err)
 	}
 	call.Arguments = orEmptyObject(call.Arguments)
