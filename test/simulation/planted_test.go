@@ -20,13 +20,13 @@ type plantedBug struct {
 }
 
 var plantedBugs = []plantedBug{{
-	name: "ack before commit", file: "gateway/admission/admission.go", complaint: messageLost,
-	right: `err = s.options.Store.Write(ctx, a.admit)`,
-	wrong: `later := *a; go s.options.Store.Write(ctx, later.admit)`,
+	name: "ack before commit", file: "gateway/inbox/inbox.go", complaint: messageLost,
+	right: `err = s.options.Store.Write(ctx, `,
+	wrong: `a := new(*a); go s.options.Store.Write(ctx, `,
 }, {
-	name: "a fresh send key on retry", file: "gateway/outbox/deliver.go", complaint: happenedTwice,
-	right: `p = o.Parts[0]`,
-	wrong: `p = o.Parts[0]; p.Key += strings.Repeat("+", int(o.Epoch-1))`,
+	name: "a fresh send key on retry", file: "gateway/outbox/send.go", complaint: happenedTwice,
+	right: `part = reply.Parts[0]`,
+	wrong: `part = reply.Parts[0]; for range reply.Epoch - 1 { part.Key += "+" }`,
 }, {
 	name: "no fence", file: "store/conversations.go", complaint: happenedTwice,
 	right: `WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
@@ -42,7 +42,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range plantedBugs {
 		t.Run(bug.name, func(t *testing.T) {
 			run := exec.CommandContext(t.Context(), "go", "test", "-overlay", bug.writeOverlay(t), "-vet=off",
-				"-run", "^TestSeeds$", ".", "-seeds=2000", "-failures=8")
+				"-run", "^TestSeeds$", ".", "-seeds=2000", "-failures=24")
 			run.Env = append(os.Environ(), "CGO_ENABLED=0")
 			output, _ := run.CombinedOutput() // it is meant to fail
 			seed := regexp.MustCompile(`SEED=\d+`).Find(output)
