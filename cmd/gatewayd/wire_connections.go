@@ -4,14 +4,15 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"go.uber.org/zap"
 
 	"gatewayd/internal/config"
+	"gatewayd/internal/connections"
 	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/server"
 	"gatewayd/internal/tools/connect"
+	"gatewayd/internal/tools/connect/mcptarget"
 	"gatewayd/internal/tools/mcp"
 )
 
@@ -29,29 +30,25 @@ func (d *daemon) newAccounts(ctx context.Context) *accounts.Service {
 	return service
 }
 
-// personalServers returns those of the named servers that people must first connect or install.
-func personalServers(cfg *config.Config, names []string) map[string]mcp.Config {
-	servers := map[string]mcp.Config{}
-	for _, name := range names {
+// connectionTargets returns those of the named servers that people must first connect or install.
+func (d *daemon) connectionTargets(cfg *config.Config, servers []string) map[string]connect.Target {
+	platformFlow := func(botName string, scopes []string) (connect.Flow, error) {
+		bot := cfg.Bots[botName]
+		newFlow := platformWirings[bot.Platform].newAccountFlow
+		if newFlow == nil {
+			return nil, connections.Failure{Reason: "it needs a Feishu account, and this bot is not on Feishu", Permanent: true}
+		}
+		return newFlow(bot, scopes), nil
+	}
+	targets := map[string]connect.Target{}
+	for _, name := range servers {
 		if settings := cfg.MCPServers[name]; settings.Kind() != "" {
-			servers[name] = settings
+			targets[name] = mcptarget.Target{
+				Name: name, Server: settings, Hub: d.mcp, RedirectURL: redirectURL(cfg), PlatformFlow: platformFlow,
+			}
 		}
 	}
-	return servers
-}
-
-func (d *daemon) newConnections(cfg *config.Config, servers map[string]mcp.Config, timeout time.Duration) *connect.Manager {
-	return connect.New(connect.Options{
-		Servers: servers, Timeout: timeout, Desk: d.accounts, Hub: d.mcp, RedirectURL: redirectURL(cfg),
-		Feishu: func(name string, scopes []string) connect.Flow {
-			bot := cfg.Bots[name]
-			newFlow := platformWirings[bot.Platform].newAccountFlow
-			if newFlow == nil {
-				return nil
-			}
-			return newFlow(bot, scopes)
-		},
-	})
+	return targets
 }
 
 func redirectURL(cfg *config.Config) string { return cfg.HTTP.PublicURL + server.OAuthCallback }

@@ -5,6 +5,7 @@ import (
 	"gatewayd/internal/config"
 	"gatewayd/internal/connections"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/connect"
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/tools/shell"
 	"gatewayd/internal/tools/webfetch"
@@ -29,10 +30,10 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 	box := tools.BoxOptions{
 		Sources: []tools.Source{d.mcp.Source(settings.MCP)}, Approval: settings.Approval, Redact: d.secrets.String, Log: d.log,
 	}
-	servers := personalServers(cfg, settings.MCP)
-	manager := d.newConnections(cfg, servers, settings.ConnectionTimeout)
-	if len(servers) > 0 { // this source costs a query each time that the tools are listed
-		box.Sources = append(box.Sources, manager.Source())
+	targets := d.connectionTargets(cfg, settings.MCP)
+	manager := connect.New(connect.Options{Targets: targets, Timeout: settings.ConnectionTimeout, Accounts: d.accounts})
+	if len(targets) > 0 { // this source costs a query each time that the tools are listed
+		box.Sources = append(box.Sources, d.mcp.PersonalSource(manager.Names(), manager))
 	}
 	for _, name := range settings.Tools {
 		if name == connections.Tool {

@@ -23,32 +23,32 @@ type Config struct {
 	Workspace string   `mapstructure:"workspace"`
 	Tools     []string `mapstructure:"tools" format:"tool"`
 	MCP       []string `mapstructure:"mcp" ref:"mcp_servers"`
-	// Approval says, by a tool's name, whether its calls need approval, in place of the tool's own rule.
+	// Approval overrides, by tool name, whether a tool's calls need approval.
 	Approval map[string]string `mapstructure:"approval" oneof:"always never"`
-	// ApprovalTimeout is how long a call waits for an approver. Silence denies.
+	// ApprovalTimeout is how long a call waits for an approver. No answer means no.
 	ApprovalTimeout time.Duration `mapstructure:"approval_timeout" default:"10m" min:"1s" max:"168h"`
 	// ConnectionTimeout is how long a turn waits for a person to connect an account.
 	ConnectionTimeout time.Duration `mapstructure:"connection_timeout" default:"5m" min:"1s" max:"1h"`
 
 	// BusyMode says what a person's message does while their turn is running.
 	BusyMode string `mapstructure:"busy_mode" default:"interrupt" oneof:"interrupt queue steer"`
-	// MaxIterations bounds the model's answers in one turn, besides its closing words.
+	// MaxIterations bounds the rounds of one turn. A closing answer does not count.
 	MaxIterations int `mapstructure:"max_iterations" default:"100" min:"1" max:"10000"`
-	// TurnTimeout bounds the time that one turn spends at work.
+	// TurnTimeout bounds the time that one turn spends working. Time spent in a wait does not count.
 	TurnTimeout time.Duration     `mapstructure:"turn_timeout" default:"30m" min:"1s" max:"24h"`
 	Budget      Budget            `mapstructure:"budget"`
 	Guardrails  guardrails.Config `mapstructure:"guardrails"`
 	Compression compressor.Config `mapstructure:"compression"`
 }
 
-// Budget limits tokens, in and out, of every model call that an agent makes. Zero is no limit.
+// Budget limits the input and output tokens of all of an agent's model calls. Zero means no limit.
 type Budget struct {
 	TurnTokens      int `mapstructure:"turn_tokens" default:"2000000" min:"0"`
 	UserDailyTokens int `mapstructure:"user_daily_tokens" min:"0"`
 	DailyTokens     int `mapstructure:"daily_tokens" min:"0"`
 }
 
-// OverBudget is how an account refuses a model call. Its value is the key of the budget that is spent.
+// OverBudget is the error with which a model call is refused. Its value is the config key of the budget that is spent.
 type OverBudget string
 
 // The budgets.

@@ -1,6 +1,7 @@
 package connections
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -21,7 +22,7 @@ func TestTransitionTable(t *testing.T) {
 	var got []string
 	for _, from := range states {
 		for _, to := range states {
-			for _, by := range []Actor{ByBackend, ByPerson, ByClock} {
+			for _, by := range []Actor{ByGateway, ByPerson, ByClock} {
 				if Allowed(from, to, by) {
 					got = append(got, fmt.Sprint(from, " to ", to, " by ", by))
 				}
@@ -29,8 +30,8 @@ func TestTransitionTable(t *testing.T) {
 		}
 	}
 	if diff := cmp.Diff([]string{
-		"pending to initiated by backend", "pending to failed by backend", "pending to skipped by person",
-		"initiated to connected by backend", "initiated to failed by backend", "initiated to expired by clock", "initiated to skipped by person",
+		"pending to initiated by gateway", "pending to failed by gateway", "pending to skipped by person",
+		"initiated to connected by gateway", "initiated to failed by gateway", "initiated to expired by clock", "initiated to skipped by person",
 		"failed to initiated by person", "failed to skipped by person",
 		"expired to initiated by person", "expired to skipped by person",
 	}, got); diff != "" {
@@ -38,11 +39,11 @@ func TestTransitionTable(t *testing.T) {
 	}
 }
 
-func linked(name string) Target {
-	return Target{Name: name, Kind: OAuth, State: Initiated, Link: Link{URL: "link", Ticket: "ticket of " + name, Expires: now.Add(time.Minute)}}
+func linked(name string) TargetStatus {
+	return TargetStatus{Name: name, Kind: OAuth, State: Initiated, Link: Link{URL: "link", Nonce: "nonce of " + name, Expires: now.Add(time.Minute)}}
 }
 
-func open(targets ...Target) *Operation {
+func open(targets ...TargetStatus) *Operation {
 	return &Operation{Targets: targets, Deadline: now.Add(5 * time.Minute)}
 }
 
@@ -52,17 +53,17 @@ func clone(o *Operation) *Operation {
 	return &c
 }
 
-// It begins with every reason to refuse at once, and takes them away one by one.
+// The test begins with every reason to refuse at once, and removes them one by one.
 func TestOrderOfRefusals(t *testing.T) {
 	o := open(
-		Target{Name: "other kind", Kind: Feishu, State: Failed}, linked("valid"),
-		Target{Name: "done", Kind: OAuth, State: Connected},
-		Target{Name: "hopeless", Kind: OAuth, State: Failed, Failure: Failure{Final: true}},
-		Target{Name: "failed", Kind: OAuth, State: Failed}, Target{Name: "expired", Kind: OAuth, State: Expired},
+		TargetStatus{Name: "other kind", Kind: Feishu, State: Failed}, linked("valid"),
+		TargetStatus{Name: "done", Kind: OAuth, State: Connected},
+		TargetStatus{Name: "permanent", Kind: OAuth, State: Failed, Failure: Failure{Permanent: true}},
+		TargetStatus{Name: "failed", Kind: OAuth, State: Failed}, TargetStatus{Name: "expired", Kind: OAuth, State: Expired},
 	)
 	o.Settled = Continued
-	names := []string{"failed", "expired", "hopeless", "done", "valid", "other kind", "unknown"}
-	for _, want := range []error{ErrUnknownTarget, ErrMixedKinds, ErrLinkValid, ErrSettled, ErrNotAllowed, ErrKindRefuses} {
+	names := []string{"failed", "expired", "permanent", "done", "valid", "other kind", "unknown"}
+	for _, want := range []error{ErrUnknownTarget, ErrMixedKinds, ErrLinkValid, ErrSettled, ErrNotAllowed, ErrPermanentFailure} {
 		before := clone(o)
 		if err := o.TryAgain(names, now); !errors.Is(err, want) || !cmp.Equal(before, o) {
 			t.Fatalf("TryAgain(%q) = %v, want %v and no change: %s", names, err, want, cmp.Diff(before, o))
@@ -73,48 +74,53 @@ func TestOrderOfRefusals(t *testing.T) {
 			names = names[:len(names)-1]
 		}
 	}
-	if err := o.TryAgain(names, now); err != nil || !o.target("failed").Unprepared() || !o.target("expired").Unprepared() {
+	if err := o.TryAgain(names, now); err != nil || !o.target("failed").NeedsLink() || !o.target("expired").NeedsLink() {
 		t.Errorf("TryAgain(%q) = %v, leaving %+v", names, err, o.Targets)
 	}
 }
 
-func TestLinkThatHasRunOutCanBeReplacedBeforeTheTick(t *testing.T) {
+func TestLinkThatHasRunOutCanBeReplacedBeforeTheNextUpdate(t *testing.T) {
 	o := open(linked("a"))
-	if err := o.TryAgain([]string{"a"}, now.Add(time.Minute)); err != nil || !o.Targets[0].Unprepared() {
+	if err := o.TryAgain([]string{"a"}, now.Add(time.Minute)); err != nil || !o.Targets[0].NeedsLink() {
 		t.Errorf("%v: %+v", err, o.Targets[0])
 	}
 }
 
-func TestTicketIsGoodOnceAndInTime(t *testing.T) {
+func TestNonceWorksOnceAndOnlyBeforeItExpires(t *testing.T) {
 	o := open(linked("a"), linked("b"))
 	for _, c := range []struct {
-		ticket string
-		after  time.Duration
-		want   error
+		nonce string
+		after time.Duration
+		want  error
 	}{
-		{"ticket of c", 0, ErrNoSuchLink}, {"ticket of b", time.Minute, ErrNoSuchLink},
-		{"ticket of a", 0, nil}, {"ticket of a", 0, ErrNoSuchLink}, {"", 0, ErrNoSuchLink},
+		{"nonce of c", 0, ErrNoSuchLink}, {"nonce of b", time.Minute, ErrNoSuchLink},
+		{"nonce of a", 0, nil}, {"nonce of a", 0, ErrNoSuchLink}, {"", 0, ErrNoSuchLink},
 	} {
-		if err := o.Redeem(c.ticket, Callback{Code: "code"}, now.Add(c.after)); !errors.Is(err, c.want) {
-			t.Errorf("Redeem(%q) after %v = %v, want %v", c.ticket, c.after, err, c.want)
+		if err := o.Redeem(c.nonce, Callback{Code: "code"}, now.Add(c.after)); !errors.Is(err, c.want) {
+			t.Errorf("Redeem(%q) after %v = %v, want %v", c.nonce, c.after, err, c.want)
 		}
 	}
-	if o.Advance(now.Add(time.Minute)); o.Targets[0].State != Initiated || o.Targets[1].State != Expired {
+	o.Update(now.Add(time.Minute))
+	if o.Targets[0].State != Initiated || o.Targets[1].State != Expired {
 		t.Errorf("only the unused link should expire: %+v", o.Targets)
 	}
 }
 
-func TestCallbackOutlivesALookThatBeganBeforeIt(t *testing.T) {
+func TestCallbackSurvivesAnObserveThatBeganBeforeIt(t *testing.T) {
 	seen := linked("a")
 	o := open(seen)
-	err := errors.Join(o.Redeem(seen.Link.Ticket, Callback{Code: "code"}, now), o.Report(seen, Initiated, seen.Link, Failure{}))
-	if link := o.Targets[0].Link; err != nil || link.Callback == nil || link.Ticket != "" {
+	if err := o.Redeem(seen.Link.Nonce, Callback{Code: "code"}, now); err != nil {
+		t.Fatal(err)
+	}
+	err := o.Report(seen, Initiated, seen.Link, Failure{})
+	if link := o.Targets[0].Link; err != nil || link.Callback == nil || link.Nonce != "" {
 		t.Errorf("%v: %+v", err, link)
 	}
 }
 
-func TestNewsOfAnEarlierAttemptIsRefused(t *testing.T) {
-	first, later := linked("a"), now.Add(time.Minute)
+func TestResultOfAnEarlierAttemptIsRefused(t *testing.T) {
+	first := linked("a")
+	later := now.Add(time.Minute)
 	o := open(first)
 	if err := o.TryAgain([]string{"a"}, later); err != nil {
 		t.Fatal(err)
@@ -124,14 +130,16 @@ func TestNewsOfAnEarlierAttemptIsRefused(t *testing.T) {
 	}
 }
 
-func TestOnlyTheBackendConnectsAndSettledIsFrozen(t *testing.T) {
+func TestOnlyTheGatewayConnectsAndSettledIsFrozen(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1") // which is a number
+		_ = seed.Set("1") // cannot fail, since the value is a number
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		o, clock := open(Target{Name: "a", Kind: OAuth, State: Pending}, linked("b")), now
+		o := open(TargetStatus{Name: "a", Kind: OAuth, State: Pending}, linked("b"))
+		clock := now
 		for range 30 {
-			before, target := clone(o), rapid.SampledFrom(o.Targets).Draw(t, "target")
+			before := clone(o)
+			target := rapid.SampledFrom(o.Targets).Draw(t, "target")
 			step := rapid.SampledFrom([]string{"report", "report", "skip", "retry", "redeem", "wait", "continue", "stop"}).Draw(t, "step")
 			switch step {
 			case "report":
@@ -141,7 +149,7 @@ func TestOnlyTheBackendConnectsAndSettledIsFrozen(t *testing.T) {
 			case "retry":
 				_ = o.TryAgain([]string{target.Name}, clock)
 			case "redeem":
-				_ = o.Redeem(target.Link.Ticket, Callback{Code: "code"}, clock)
+				_ = o.Redeem(target.Link.Nonce, Callback{Code: "code"}, clock)
 			case "wait":
 				clock = clock.Add(2 * time.Minute)
 			case "continue":
@@ -149,7 +157,7 @@ func TestOnlyTheBackendConnectsAndSettledIsFrozen(t *testing.T) {
 			case "stop":
 				o.Settle(Stopped)
 			}
-			o.Advance(clock)
+			o.Update(clock)
 			if !before.Open() && !cmp.Equal(before, o) {
 				t.Fatalf("%s changed a settled operation: %s", step, cmp.Diff(before, o))
 			}
@@ -157,13 +165,34 @@ func TestOnlyTheBackendConnectsAndSettledIsFrozen(t *testing.T) {
 				if after.State == Connected && before.Targets[i].State != Connected && step != "report" {
 					t.Fatalf("%s connected %s", step, after.Name)
 				}
-				if !o.Open() && (after.Link.URL != "" || after.Link.Ticket != "" || after.Link.Callback != nil) {
+				if !o.Open() && (after.Link.URL != "" || after.Link.Nonce != "" || after.Link.Callback != nil) {
 					t.Fatalf("a settled operation keeps %+v", after.Link)
 				}
 			}
-			if o.Listening() && (!clock.Before(o.Deadline) || o.Targets[0].Resolved() && o.Targets[1].Resolved()) {
+			if o.AcceptsInput() && (!clock.Before(o.Deadline) || (o.Targets[0].Resolved() && o.Targets[1].Resolved())) {
 				t.Fatalf("it should have settled: %+v", o)
 			}
 		}
 	})
+}
+
+func TestOperationStoredByARelease(t *testing.T) {
+	const stored = `{"id":"op","deadline":"2026-01-01T12:00:00Z","leaving":true,"targets":[
+		{"name":"a","kind":"oauth","state":"initiated","moves":1,"link":{
+			"url":"link","expires":"2026-01-01T12:00:00Z","ticket":"op.nonce","memo":"sealed","due":"2026-01-01T12:00:00Z"}},
+		{"name":"b","kind":"feishu","state":"failed","moves":2,"failure":{"reason":"why","final":true}}]}`
+	want := Operation{ID: "op", Deadline: now, ContinuePressed: true, Targets: []TargetStatus{
+		{
+			Name: "a", Kind: OAuth, State: Initiated, Version: 1,
+			Link: Link{URL: "link", Expires: now, Nonce: "op.nonce", SealedFlowState: "sealed", NextPoll: now},
+		},
+		{Name: "b", Kind: Feishu, State: Failed, Version: 2, Failure: Failure{Reason: "why", Permanent: true}},
+	}}
+	var got Operation
+	if err := json.Unmarshal([]byte(stored), &got); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
 }

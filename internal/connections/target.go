@@ -1,5 +1,6 @@
 // Package connections is the state machine of a connection operation, in which a
-// person is asked to connect some targets. It reads no clock and does no I/O.
+// person is asked to connect some targets, such as their accounts with other services.
+// It reads no clock and does no I/O.
 //
 // Operations are stored as JSON, so their field tags are a storage format.
 package connections
@@ -10,7 +11,7 @@ import (
 	"time"
 )
 
-// State is how far a target has come.
+// State is the stage that one target of an operation has reached.
 type State string
 
 // The states. Connected and Skipped are final.
@@ -23,76 +24,87 @@ const (
 	Skipped   State = "skipped"
 )
 
-// Actor is who moves a target.
+// Actor is who changes a target's state.
 type Actor string
 
-// The actors. A card speaks for the person, so it can never claim success.
+// The actors. A press on a card acts as the person, and only the gateway can make a target Connected.
 const (
-	ByBackend Actor = "backend"
+	ByGateway Actor = "gateway"
 	ByPerson  Actor = "person"
 	ByClock   Actor = "clock"
 )
 
-// ErrNotAllowed refuses a move that is not in the table.
-var ErrNotAllowed = errors.New("the move is not allowed")
+// ErrNotAllowed refuses a change of state that [Allowed] does not permit.
+var ErrNotAllowed = errors.New("the change of state is not allowed")
 
-// Allowed is the transition table.
+// Allowed reports whether an actor may change a target from one state to another.
 func Allowed(from, to State, by Actor) bool {
-	move := func(actor Actor, targets ...State) bool { return by == actor && slices.Contains(targets, to) }
+	may := func(actor Actor, states ...State) bool { return by == actor && slices.Contains(states, to) }
 	switch from {
 	case Pending:
-		return move(ByBackend, Initiated, Failed) || move(ByPerson, Skipped)
+		return may(ByGateway, Initiated, Failed) || may(ByPerson, Skipped)
 	case Initiated:
-		return move(ByBackend, Connected, Failed) || move(ByClock, Expired) || move(ByPerson, Skipped)
+		return may(ByGateway, Connected, Failed) || may(ByClock, Expired) || may(ByPerson, Skipped)
 	case Failed, Expired:
-		return move(ByPerson, Initiated, Skipped)
+		return may(ByPerson, Initiated, Skipped)
 	}
 	return false
 }
 
-// Target is one thing to connect.
-type Target struct {
+// TargetStatus is the stored state of one target within an operation.
+type TargetStatus struct {
 	Name  string   `json:"name"`
 	Kind  KindName `json:"kind"`
 	State State    `json:"state"`
 	// Failure says why the state is Failed.
 	Failure Failure `json:"failure,omitzero"`
-	// Moves counts changes of state, so that news of an earlier attempt is known to be stale.
-	Moves int `json:"moves,omitempty"`
-	// Link is set while the state is Initiated, once its kind has issued one.
+	// Version counts the changes of state, so that the result of an earlier attempt can be recognised as stale.
+	Version int `json:"moves,omitempty"`
+	// Link is set while the state is Initiated, once the connector has issued one.
 	Link Link `json:"link,omitzero"`
 }
 
-// Link is one attempt's way for the person to agree.
+// Link is the page at which the person gives consent, with the state of that one attempt.
 type Link struct {
 	URL     string    `json:"url,omitempty"`
 	Expires time.Time `json:"expires"`
-	// Ticket is what a callback must present. It is good for one.
-	Ticket   string    `json:"ticket,omitempty"`
+	// Nonce is what a callback must present as its OAuth state. It can be used once.
+	Nonce    string    `json:"ticket,omitempty"`
 	Callback *Callback `json:"callback,omitempty"`
-	// Memo is the kind's, sealed.
-	Memo string `json:"memo,omitempty"`
-	// Due is the earliest time at which the kind wants to observe again.
-	Due time.Time `json:"due,omitzero"`
+	// SealedFlowState is the connector's own state for its next Observe, encrypted.
+	SealedFlowState string `json:"memo,omitempty"`
+	// NextPoll is the earliest time for the connector's next Observe.
+	NextPoll time.Time `json:"due,omitzero"`
 }
 
-func (t *Target) move(to State, by Actor) error {
+// transition changes the state if the actor is allowed to.
+func (t *TargetStatus) transition(to State, by Actor) error {
 	if !Allowed(t.State, to, by) {
 		return ErrNotAllowed
 	}
-	*t = Target{Name: t.Name, Kind: t.Kind, State: to, Moves: t.Moves + 1}
+	t.setState(to)
 	return nil
 }
 
+// setState changes the state, and drops the link and failure that belonged to the old one.
+func (t *TargetStatus) setState(to State) {
+	*t = TargetStatus{Name: t.Name, Kind: t.Kind, State: to, Version: t.Version + 1}
+}
+
+// expireLink makes the target Expired if its link has run out without a callback.
+func (t *TargetStatus) expireLink(now time.Time) {
+	if t.HasLink() && t.Link.Callback == nil && !now.Before(t.Link.Expires) {
+		t.setState(Expired)
+	}
+}
+
 // Resolved reports whether there is nothing left to do for the target.
-func (t Target) Resolved() bool { return t.State == Connected || t.State == Skipped }
+func (t TargetStatus) Resolved() bool { return t.State == Connected || t.State == Skipped }
 
-// Unprepared reports whether the target waits for its kind's Prepare.
-func (t Target) Unprepared() bool {
-	return t.State == Pending || t.State == Initiated && t.Link.Expires.IsZero()
+// NeedsLink reports whether the target is waiting for the connector's Prepare.
+func (t TargetStatus) NeedsLink() bool {
+	return t.State == Pending || (t.State == Initiated && t.Link.Expires.IsZero())
 }
 
-// lapsed reports whether a link has run out unused.
-func (t Target) lapsed(now time.Time) bool {
-	return t.State == Initiated && !t.Unprepared() && t.Link.Callback == nil && !now.Before(t.Link.Expires)
-}
+// HasLink reports whether the target has a link, and is waiting for the person to use it.
+func (t TargetStatus) HasLink() bool { return t.State == Initiated && !t.NeedsLink() }

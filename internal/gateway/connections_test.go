@@ -16,7 +16,7 @@ import (
 	"gatewayd/internal/tools"
 )
 
-// A consent is a kind whose person agrees without any callback, so only a look can tell.
+// A consent is a connector whose person agrees at a given time. No callback comes, so only polling finds out.
 type consent struct{ given time.Time }
 
 func (consent) Prepare(context.Context, connections.Attempt) (connections.Progress, error) {
@@ -30,35 +30,34 @@ func (c consent) Observe(context.Context, connections.Attempt) (p connections.Pr
 	return p, nil
 }
 
-func (consent) Note(string) string { return "" }
-
-func (w *world) desk() *accounts.Service {
-	desk := accounts.NewService(accounts.Options{Store: w.store, DataDir: w.dir, Secrets: redact.New(), Log: zap.NewNop()})
-	desk.Attach(w.gateway.Bot)
-	return desk
+func (w *world) accounts() *accounts.Service {
+	service := accounts.NewService(accounts.Options{Store: w.store, DataDir: w.dir, Secrets: redact.New(), Log: zap.NewNop()})
+	service.Attach(w.gateway.Bot)
+	return service
 }
 
-func asking(conversation int64, key, name string) connections.Request {
+func connectionRequest(conversation int64, key, name string) connections.Request {
 	return connections.Request{
-		Key: key, Conversation: conversation, Person: connections.Person{Bot: "main", ID: "alice"},
-		Targets: []connections.Target{{Name: name, Kind: connections.OAuth}}, Timeout: 5 * time.Minute,
+		CallKey: key, Conversation: conversation, Person: connections.Person{Bot: "main", ID: "alice"},
+		Targets: []connections.TargetStatus{{Name: name, Kind: connections.OAuth}}, Timeout: 5 * time.Minute,
 	}
 }
 
 // askToConnect starts a turn that waits for Alice to connect zebra-mail, which she does after a while.
 func (w *world) askToConnect(after time.Duration) {
-	kinds := map[connections.KindName]connections.Kind{connections.OAuth: consent{time.Now().Add(after)}}
-	w.tools = append(w.tools, tools.New(tools.Spec{Name: connections.Tool}, func(ctx context.Context, call tools.Call, _ map[string]any) tools.Result {
+	connector := consent{time.Now().Add(after)}
+	run := func(ctx context.Context, call tools.Call, _ struct{}) tools.Result {
 		id := call.Resumed
 		if id == "" {
-			id, _ = w.desk().Open(ctx, asking(call.Scope.Conversation, call.Key, "zebra-mail"))
+			id, _ = w.accounts().Open(ctx, connectionRequest(call.Scope.Conversation, call.Key, "zebra-mail"))
 		}
-		o, next, err := w.desk().Work(ctx, id, call.Scope.Epoch, kinds)
+		o, next, err := w.accounts().Advance(ctx, id, call.Scope.Epoch, connector)
 		if err == nil && o.Open() {
 			return tools.Result{Wait: &tools.Wait{ID: id, Deadline: next}}
 		}
 		return tools.Result{Text: string(o.Settled)}
-	}))
+	}
+	w.tools = append(w.tools, tools.New(tools.Spec{Name: connections.Tool}, run))
 	w.model.script = callsThenEchoes(connections.Tool)
 	w.start()
 	w.say("connect me")
@@ -71,14 +70,14 @@ func TestSecondOperationIsRefusedNamingTheFirst(t *testing.T) {
 		id := w.conversationIn("alice").ID
 		first, err := w.store.Read(t.Context()).OperationIn(id)
 		w.must(err)
-		_, err = w.desk().Open(t.Context(), asking(id, "another call", "calendar"))
+		_, err = w.accounts().Open(t.Context(), connectionRequest(id, "another call", "calendar"))
 		if err == nil || !strings.Contains(err.Error(), first.ID) || !strings.Contains(err.Error(), "zebra-mail") {
 			t.Errorf("Open: %v", err)
 		}
 	})
 }
 
-func TestConsentIsFoundOnATickAndAudited(t *testing.T) {
+func TestConsentIsFoundByPollingAndAudited(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.askToConnect(time.Minute)
 		w.pass(time.Minute - time.Second)
@@ -96,9 +95,19 @@ func TestContinueKeepsAConsentGivenJustBefore(t *testing.T) {
 		card := w.cardIn("alice")
 		w.pass(2 * time.Second)
 		w.toasts("alice", card, "Continue", "Going on")
-		if held, err := w.desk().Connections(t.Context(), asking(0, "", "").Person); len(held) != 1 {
+		if held, err := w.accounts().Connections(t.Context(), connectionRequest(0, "", "").Person); len(held) != 1 {
 			t.Errorf("Alice has %+v (error: %v)", held, err)
 		}
+	})
+}
+
+func TestMessageBehindAConnectionCardIsToldWhyOnce(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.askToConnect(time.Hour)
+		w.say("hello?")
+		w.sees("once the connection request above is done…")
+		w.say("anyone?")
+		w.sees()
 	})
 }
 
@@ -107,13 +116,13 @@ func TestErasureTakesConnectionsAndLinks(t *testing.T) {
 		w.askToConnect(time.Second)
 		w.pass(time.Minute)
 		w.erase("alice")
-		if held, err := w.desk().Connections(t.Context(), asking(0, "", "").Person); err != nil || len(held) > 0 || w.onDisk("zebra-link") {
+		if held, err := w.accounts().Connections(t.Context(), connectionRequest(0, "", "").Person); err != nil || len(held) > 0 || w.onDisk("zebra-link") {
 			t.Errorf("Alice still has a link, or %+v (error: %v)", held, err)
 		}
 	})
 }
 
-// observeFunc is a kind whose Observe is the function itself.
+// observeFunc is a connector whose Observe is the function itself.
 type observeFunc func() (connections.Progress, error)
 
 func (observeFunc) Prepare(ctx context.Context, a connections.Attempt) (connections.Progress, error) {
@@ -124,17 +133,15 @@ func (f observeFunc) Observe(context.Context, connections.Attempt) (connections.
 	return f()
 }
 
-func (observeFunc) Note(string) string { return "" }
-
-// workAfterLosingLease works on Alice's operation for a turn that loses its lease while observe runs.
-func (w *world) workAfterLosingLease(observe observeFunc) {
+// advanceWithoutLease advances Alice's operation under the epoch of a lease that is no longer held.
+func (w *world) advanceWithoutLease(observe observeFunc) {
 	w.t.Helper()
 	c := w.conversationIn("alice")
 	o, err := w.store.Read(w.t.Context()).OperationIn(c.ID)
 	w.must(err)
-	_, _, err = w.desk().Work(w.t.Context(), o.ID, c.Epoch, map[connections.KindName]connections.Kind{connections.OAuth: observe})
+	_, _, err = w.accounts().Advance(w.t.Context(), o.ID, c.Epoch, observe)
 	if !errors.Is(err, store.ErrLeaseLost) {
-		w.t.Errorf("Work: %v, want a lost lease", err)
+		w.t.Errorf("Advance: %v, want a lost lease", err)
 	}
 	w.pass(time.Second)
 }
@@ -142,7 +149,7 @@ func (w *world) workAfterLosingLease(observe observeFunc) {
 func TestFormerLeaseHolderCannotFailATarget(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.askToConnect(time.Hour)
-		w.workAfterLosingLease(func() (connections.Progress, error) {
+		w.advanceWithoutLease(func() (connections.Progress, error) {
 			return connections.Progress{}, connections.Failure{Reason: "the code was used already"}
 		})
 		w.sees()
@@ -168,11 +175,11 @@ func TestGrantOfAFormerLeaseHolderIsKept(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				w.askToConnect(time.Hour)
-				w.workAfterLosingLease(func() (connections.Progress, error) {
+				w.advanceWithoutLease(func() (connections.Progress, error) {
 					test.meanwhile(w)
 					return connections.Progress{Grant: &connections.Grant{AccessToken: "token"}}, nil
 				})
-				held, err := w.desk().Connections(t.Context(), asking(0, "", "").Person)
+				held, err := w.accounts().Connections(t.Context(), connectionRequest(0, "", "").Person)
 				if err != nil || len(held) != test.kept {
 					t.Errorf("Alice has %+v (error: %v), want %d", held, err, test.kept)
 				}

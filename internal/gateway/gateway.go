@@ -19,6 +19,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/accounts"
+	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outbox"
@@ -110,6 +111,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	applyErr := g.Apply(ctx, setup)
 	g.runner = turns.Start(ctx, turns.Options{
 		Workers:     o.Config.Workers,
+		NewApprover: approvals.NewApprover,
 		Bots:        g.Bot,
 		Store:       o.Store,
 		Log:         o.Log,

@@ -44,7 +44,7 @@ func TestAPromptCannotConnectAnAccount(t *testing.T) {
 		w.say("hello")
 		w.pass(time.Minute)
 		w.prompt("alice", "connect the mail")
-		_, err := w.desk().Open(t.Context(), asking(w.conversationIn("alice").ID, "call", "mail"))
+		_, err := w.accounts().Open(t.Context(), connectionRequest(w.conversationIn("alice").ID, "call", "mail"))
 		if err == nil || !strings.Contains(err.Error(), "cannot answer a card") {
 			t.Errorf("Open: %v", err)
 		}

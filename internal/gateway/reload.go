@@ -14,9 +14,12 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
+	"gatewayd/internal/gateway/accounts"
+	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outbox"
+	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/outbound"
 )
 
@@ -140,6 +143,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 	if previous.Bot != nil && previous.Adapter == bot.Adapter {
 		bot.Outbox = previous.Outbox
 		bot.Departments = previous.Departments
+		bot.Waits = newWaits(bot)
 		return runningBot{Bot: bot, sink: previous.sink}
 	}
 	g.metrics.turns.Add(name)
@@ -154,7 +158,13 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		Metrics:     g.metrics.outbox,
 		PoolMetrics: o.PoolMetrics,
 	})
+	bot.Waits = newWaits(bot)
 	return runningBot{Bot: bot, sink: sink}
+}
+
+// newWaits lists every kind of wait.
+func newWaits(bot *bots.Bot) waits.Set {
+	return waits.NewSet(bot.Outbox, approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot})
 }
 
 // drainBot lets a removed bot answer its open messages, and then disconnects it.

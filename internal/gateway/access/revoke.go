@@ -2,7 +2,6 @@ package access
 
 import (
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
@@ -80,7 +79,7 @@ func cancelWaiting(tx *store.Tx, c store.Conversation, person chat.UserID) (canc
 }
 
 // stopTurn stops a locked conversation's open turn if it is the person's, and reports whether it did.
-// It withdraws the turn's approvals at once, because the turn itself may have to wait for a worker.
+// It closes the turn's waits at once, such as a pending approval, because the turn itself may not get a worker soon.
 func stopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation, person chat.UserID) (stopped bool, err error) {
 	taken, err := tx.Items(c.ID, store.Taken)
 	if err != nil {
@@ -92,5 +91,5 @@ func stopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation, person chat.Use
 	if err := tx.Stop(c.ID); err != nil {
 		return false, err
 	}
-	return true, approvals.Withdraw(tx, bot, c)
+	return true, bot.Waits.CloseAll(tx, c)
 }

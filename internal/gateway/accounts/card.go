@@ -13,26 +13,35 @@ import (
 	"gatewayd/internal/store"
 )
 
-// maxReasons leaves a card room for its other words.
-const maxReasons = chat.MaxCardText / 2
+// maxReasonsText bounds all reasons for failures on one card together, which leaves room for its other text.
+const maxReasonsText = chat.MaxCardText / 2
 
+// cardKey is the reply key of an operation's nth card. The first card is in the turn's own chat, and the last has the links.
 func cardKey(o store.Operation, n int) string { return fmt.Sprintf("connection/%s/%d", o.ID, n) }
 
-// show posts the cards that have changed. None is begun for an operation that has settled,
-// and outside the turn's own chat none is begun without a link to carry.
-func show(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
+func isPosted(card store.OperationCard) bool { return card.Digest != "" }
+
+// postChangedCards posts an operation's new cards, and replaces those whose content has changed.
+func postChangedCards(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
 	for n := range o.Cards {
-		place := &o.Cards[n]
-		c := card(*o, place.To.Direct)
-		digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, c)))[:16]
-		if digest == place.Digest || place.Digest == "" && (!o.Open() || n > 0 && !hasLinks(*o)) {
+		stored := &o.Cards[n]
+		// No new card is posted for a settled operation. A second card exists only to carry links.
+		worthPosting := o.Open() && (n == 0 || hasLinks(*o))
+		if !isPosted(*stored) && !worthPosting {
 			continue
 		}
-		reply := chat.Reply{Key: cardKey(*o, n), To: place.To, Language: o.Language, Card: &c}
-		if place.Digest != "" {
-			reply.Key, reply.Replaces = "", reply.Key
+		card := renderCard(*o, stored.To.Direct)
+		digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, card)))[:16]
+		if digest == stored.Digest {
+			continue
 		}
-		place.Digest = digest
+		reply := chat.Reply{To: stored.To, Language: o.Language, Card: &card}
+		if isPosted(*stored) {
+			reply.Replaces = cardKey(*o, n)
+		} else {
+			reply.Key = cardKey(*o, n)
+		}
+		stored.Digest = digest
 		if err := bot.Outbox.Post(tx, o.Conversation, reply); err != nil {
 			return err
 		}
@@ -41,36 +50,41 @@ func show(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
 }
 
 func hasLinks(o store.Operation) bool {
-	return slices.ContainsFunc(o.Targets, func(t connections.Target) bool { return t.Link.URL != "" })
+	return slices.ContainsFunc(o.Targets, func(t connections.TargetStatus) bool { return t.Link.URL != "" })
 }
 
-// card draws an operation. Only a private one has its links.
-func card(o store.Operation, private bool) chat.Card {
+// renderCard returns an operation's card. Only a card for a direct chat has the links.
+func renderCard(o store.Operation, direct bool) chat.Card {
 	language := o.Language
 	var lines []string
 	for _, t := range o.Targets {
-		lines = append(lines, "- `"+t.Name+"`: "+standing(o, t))
+		lines = append(lines, "- `"+t.Name+"`: "+statusText(o, t))
 	}
-	if !o.Listening() {
-		c := chat.Card{Title: closed.In(language), Text: i18n.Paragraphs(i18n.Lines(lines...), ending(o.Settled).In(language))}
-		if !slices.ContainsFunc(o.Targets, func(t connections.Target) bool { return t.State != connections.Connected }) {
-			c.Title, c.Tone = connected.In(language), chat.Good
+	statuses := i18n.Lines(lines...)
+	if !o.AcceptsInput() {
+		card := chat.Card{Title: closedTitle.In(language), Text: i18n.Paragraphs(statuses, settlementPhrase(o.Settled).In(language))}
+		if o.AllConnected() {
+			card.Title = connected.In(language)
+			card.Tone = chat.Good
 		}
-		return c
+		return card
 	}
-	var advice string
-	if hasLinks(o) && private {
-		advice = keepLinks.In(language)
-	} else if hasLinks(o) {
-		advice = sentPrivately.In(language, o.Person)
+	var aboutLinks string
+	switch {
+	case hasLinks(o) && direct:
+		aboutLinks = keepLinksPrivate.In(language)
+	case hasLinks(o):
+		aboutLinks = sentPrivately.In(language, o.Person)
 	}
 	return chat.Card{
-		Title: asking.In(language), Tone: chat.Attention, Buttons: buttons(o, private),
-		Text: i18n.Paragraphs(i18n.Lines(lines...), advice, waitsUntil.In(language, i18n.FormatTime(o.Deadline))),
+		Title:   openTitle.In(language),
+		Tone:    chat.Attention,
+		Text:    i18n.Paragraphs(statuses, aboutLinks, waitsUntil.In(language, i18n.FormatTime(o.Deadline))),
+		Buttons: renderButtons(o, direct),
 	}
 }
 
-func standing(o store.Operation, t connections.Target) string {
+func statusText(o store.Operation, t connections.TargetStatus) string {
 	language := o.Language
 	switch {
 	case t.State == connections.Connected:
@@ -80,31 +94,33 @@ func standing(o store.Operation, t connections.Target) string {
 	case t.State == connections.Expired:
 		return linkExpired.In(language)
 	case t.State == connections.Failed:
-		return failed.In(language, reason(t.Failure, language, maxReasons/len(o.Targets)))
-	case !o.Listening():
+		return failed.In(language, reasonText(t.Failure, language, maxReasonsText/len(o.Targets)))
+	case !o.AcceptsInput():
 		return notConnected.In(language)
-	case t.Unprepared():
+	case t.NeedsLink():
 		return preparing.In(language)
 	}
-	return waiting.In(language)
+	return awaitingConsent.In(language)
 }
 
-// reason takes at most room bytes.
-func reason(f connections.Failure, language chat.Language, room int) string {
+// reasonText returns the reason for a failure as Markdown, shortened to at most maxBytes.
+func reasonText(f connections.Failure, language chat.Language, maxBytes int) string {
 	switch f.Reason {
 	case connections.Declined:
 		return declined.In(language)
 	case connections.WrongAccount:
 		return wrongAccount.In(language)
 	}
+	runes := []rune(f.Reason)
 	text := markdown.Escape(f.Reason)
-	for kept := []rune(f.Reason); len(text) > room; kept = kept[:len(kept)-1] {
-		text = markdown.Escape(string(kept[:len(kept)-1])) + "…"
+	for len(text) > maxBytes {
+		runes = runes[:len(runes)-1]
+		text = markdown.Escape(string(runes)) + "…"
 	}
 	return text
 }
 
-func ending(how connections.Settlement) i18n.Phrase {
+func settlementPhrase(how connections.Settlement) i18n.Phrase {
 	switch how {
 	case connections.Completed:
 		return completed
@@ -118,41 +134,55 @@ func ending(how connections.Settlement) i18n.Phrase {
 	return continuing
 }
 
-// buttons has one Try again for each kind, since it takes one kind at a time.
-func buttons(o store.Operation, private bool) (all []chat.Button) {
-	label := func(phrase i18n.Phrase, targets ...connections.Target) string {
-		if len(o.Targets) == 1 {
-			return phrase.In(o.Language)
+func renderButtons(o store.Operation, direct bool) []chat.Button {
+	var buttons []chat.Button
+	for _, t := range o.Targets {
+		if direct && t.Link.URL != "" {
+			buttons = append(buttons, chat.Button{Label: buttonLabel(o, connectLabel, t), Tone: chat.Good, URL: t.Link.URL})
 		}
-		return phrase.In(o.Language) + ": " + names(targets)
 	}
+	buttons = append(buttons, retryButtons(o)...)
+	for i, t := range o.Targets {
+		if !t.Resolved() {
+			buttons = append(buttons, chat.Button{Label: buttonLabel(o, skipLabel, t), Action: buttonAction(o, skipVerb, i)})
+		}
+	}
+	return append(buttons, chat.Button{Label: continueLabel.In(o.Language), Action: buttonAction(o, continueVerb)})
+}
+
+// retryButtons returns one Try again button for each kind of target, since one press can retry only one kind.
+func retryButtons(o store.Operation) []chat.Button {
 	var kinds []connections.KindName
 	for _, t := range o.Targets {
-		if private && t.Link.URL != "" {
-			all = append(all, chat.Button{Label: label(connectLabel, t), Tone: chat.Good, URL: t.Link.URL})
-		}
-		if retriable(t) && !slices.Contains(kinds, t.Kind) {
+		if canRetry(t) && !slices.Contains(kinds, t.Kind) {
 			kinds = append(kinds, t.Kind)
 		}
 	}
+	var buttons []chat.Button
 	for _, kind := range kinds {
-		var targets []connections.Target
-		var places []int
-		for place, t := range o.Targets {
-			if t.Kind == kind && retriable(t) {
-				targets, places = append(targets, t), append(places, place)
+		var targets []connections.TargetStatus
+		var indexes []int
+		for i, t := range o.Targets {
+			if t.Kind == kind && canRetry(t) {
+				targets = append(targets, t)
+				indexes = append(indexes, i)
 			}
 		}
-		all = append(all, chat.Button{Label: label(retryLabel, targets...), Tone: chat.Attention, Action: action(o, retryVerb, places...)})
+		buttons = append(buttons, chat.Button{
+			Label: buttonLabel(o, retryLabel, targets...), Tone: chat.Attention, Action: buttonAction(o, retryVerb, indexes...),
+		})
 	}
-	for place, t := range o.Targets {
-		if !t.Resolved() {
-			all = append(all, chat.Button{Label: label(skipLabel, t), Action: action(o, skipVerb, place)})
-		}
-	}
-	return append(all, chat.Button{Label: continueLabel.In(o.Language), Action: action(o, continueVerb)})
+	return buttons
 }
 
-func retriable(t connections.Target) bool {
-	return connections.Allowed(t.State, connections.Initiated, connections.ByPerson) && !t.Failure.Final
+// buttonLabel names the targets that a button acts on, unless the operation has only one.
+func buttonLabel(o store.Operation, phrase i18n.Phrase, targets ...connections.TargetStatus) string {
+	if len(o.Targets) == 1 {
+		return phrase.In(o.Language)
+	}
+	return phrase.In(o.Language) + ": " + joinNames(targets)
+}
+
+func canRetry(t connections.TargetStatus) bool {
+	return connections.Allowed(t.State, connections.Initiated, connections.ByPerson) && !t.Failure.Permanent
 }

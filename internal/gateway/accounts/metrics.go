@@ -7,14 +7,17 @@ import (
 	"gatewayd/internal/connections"
 )
 
-// The outcomes of a refresh.
+// The outcomes of a refresh, which are metric labels.
 const (
-	refreshed     = "ok"
+	refreshOK     = "ok"
 	refreshFailed = "failed"
 	refreshLapsed = "lapsed"
 )
 
-type metrics struct{ attempts, refreshes *prometheus.CounterVec }
+type metrics struct {
+	attempts  *prometheus.CounterVec
+	refreshes *prometheus.CounterVec
+}
 
 func newMetrics(registerer prometheus.Registerer) metrics {
 	m := metrics{
@@ -25,11 +28,11 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 			Name: "gatewayd_connection_refreshes_total", Help: "Refreshes of people's tokens, by outcome: ok, failed or lapsed.",
 		}, []string{"outcome"}),
 	}
-	for _, kind := range []connections.KindName{connections.OAuth, connections.Install, connections.Feishu} {
+	for _, kind := range connections.Kinds() {
 		m.attempts.WithLabelValues(string(kind), string(connections.Connected))
 		m.attempts.WithLabelValues(string(kind), string(connections.Failed))
 	}
-	for _, outcome := range []string{refreshed, refreshFailed, refreshLapsed} {
+	for _, outcome := range []string{refreshOK, refreshFailed, refreshLapsed} {
 		m.refreshes.WithLabelValues(outcome)
 	}
 	return m

@@ -6,89 +6,92 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/connections"
-	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
-// Action is the kind of this package's button actions. The rest of one is
-// "operation:verb:targets", with a digit for the place of each target.
-const Action = "connection"
-
+// A button's action is "connection:OPERATION:VERB:INDEXES", with one digit for the index of each target.
 const (
+	actionPrefix = "connection"
 	skipVerb     = "skip"
 	retryVerb    = "retry"
 	continueVerb = "continue"
 )
 
-func action(o store.Operation, verb string, places ...int) string {
-	text := Action + ":" + o.ID + ":" + verb + ":"
-	for _, place := range places {
-		text += string(rune('0' + place))
+func buttonAction(o store.Operation, verb string, indexes ...int) string {
+	action := actionPrefix + ":" + o.ID + ":" + verb + ":"
+	for _, index := range indexes {
+		action += string(rune('0' + index))
 	}
-	return text
+	return action
 }
 
-// Press acts on a click, wakes the turn, and returns what to tell the person.
-// It gives [store.ErrNotFound] for a button that means nothing any more.
-func Press(tx *store.Tx, bot *bots.Bot, person chat.UserID, rest string) (toast string, err error) {
-	parts := strings.Split(rest, ":")
-	if len(parts) != 3 {
+// HandlePress acts on a press of a card's Skip, Try again or Continue button, and wakes the turn.
+func (k WaitKind) HandlePress(tx *store.Tx, p chat.Press) (toast string, err error) {
+	fields := strings.Split(p.Action, ":")
+	if len(fields) != 4 || fields[0] != actionPrefix {
 		return "", store.ErrNotFound
 	}
-	o, err := lock(tx, parts[0])
+	id, verb, indexes := fields[1], fields[2], fields[3]
+	o, err := lockOperation(tx, id)
 	switch {
 	case err != nil:
 		return "", err
-	case o.Bot != bot.Name:
+	case o.Bot != k.Bot.Name:
 		return "", store.ErrNotFound
-	case o.Person != person:
+	case o.Person != p.Person.ID:
 		return notYours.In(o.Language), nil
 	}
+
 	wasOpen := o.Open()
 	if !tx.Now().Before(o.Deadline) {
-		o.Advance(tx.Now())
+		o.Update(tx.Now())
 	}
-	said, err := act(tx, &o, parts[1], targetsAt(o, parts[2]))
-	if err != nil || !wasOpen {
-		return said.In(o.Language), err
-	}
-	if o.Listening() && parts[1] == skipVerb { // which may have been the last
-		o.Advance(tx.Now())
-	}
-	if err := save(tx, bot, &o); err != nil {
+	phrase, err := applyVerb(tx, &o, verb, targetNamesAt(o, indexes))
+	if err != nil {
 		return "", err
 	}
-	return said.In(o.Language), tx.Wake(o.Conversation)
+	if !wasOpen {
+		return phrase.In(o.Language), nil
+	}
+	if verb == skipVerb && o.AcceptsInput() {
+		o.Update(tx.Now()) // skipping the last unresolved target completes the operation
+	}
+	if err := saveAndShow(tx, k.Bot, &o); err != nil {
+		return "", err
+	}
+	return phrase.In(o.Language), tx.Wake(o.Conversation)
 }
 
-func act(tx *store.Tx, o *store.Operation, verb string, targets []string) (i18n.Phrase, error) {
+// applyVerb changes an operation as a button asks, and returns the toast.
+func applyVerb(tx *store.Tx, o *store.Operation, verb string, targets []string) (i18n.Phrase, error) {
 	switch {
 	case verb == skipVerb && len(targets) == 1:
-		return answer(skipped, o.Skip(targets[0])), nil
+		return toastFor(o.Skip(targets[0]), skipped), nil
 	case verb == retryVerb:
-		return answer(retrying, o.TryAgain(targets, tx.Now())), nil
+		return toastFor(o.TryAgain(targets, tx.Now()), retrying), nil
 	case verb == continueVerb:
-		return answer(continuing, o.Continue()), nil
+		return toastFor(o.Continue(), continuing), nil
 	}
 	return i18n.Phrase{}, store.ErrNotFound
 }
 
-// targetsAt names the targets at the given places. A place that has none gives an empty name.
-func targetsAt(o store.Operation, places string) []string {
-	found := make([]string, len(places))
-	for i, digit := range []byte(places) {
-		if place := int(digit - '0'); place < len(o.Targets) {
-			found[i] = o.Targets[place].Name
+// targetNamesAt returns the names of the targets whose indexes are the given digits. An index out of range gives an empty name.
+func targetNamesAt(o store.Operation, digits string) []string {
+	names := make([]string, len(digits))
+	for i, digit := range []byte(digits) {
+		if index := int(digit - '0'); index < len(o.Targets) {
+			names[i] = o.Targets[index].Name
 		}
 	}
-	return found
+	return names
 }
 
-func answer(done i18n.Phrase, refusal error) i18n.Phrase {
+// toastFor explains an operation's refusal of a press, or returns success if there was none.
+func toastFor(refusal error, success i18n.Phrase) i18n.Phrase {
 	switch {
 	case refusal == nil:
-		return done
+		return success
 	case errors.Is(refusal, connections.ErrUnknownTarget):
 		return unknownTarget
 	case errors.Is(refusal, connections.ErrMixedKinds):
@@ -97,8 +100,8 @@ func answer(done i18n.Phrase, refusal error) i18n.Phrase {
 		return linkValid
 	case errors.Is(refusal, connections.ErrSettled):
 		return alreadySettled
-	case errors.Is(refusal, connections.ErrKindRefuses):
-		return kindRefuses
+	case errors.Is(refusal, connections.ErrPermanentFailure):
+		return retryCannotHelp
 	}
 	return notAllowed
 }

@@ -7,88 +7,105 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 )
 
-// Answer is a person's word on an approval, given in a chat.
+// Answer is a person's decision on an approval, given in a chat.
 type Answer struct {
-	ID      string // empty for the only one that is open there
+	// ID is the approval's. Empty means the only approval that is pending in that chat.
+	ID      string
 	Approve bool
-	// Message has the person and the chat. For a click, its ID is the card's.
+	// Message gives the person and the chat. For a press, its ID is that of the card.
 	Message chat.Message
 }
 
-// HandleAnswer acts on an answer by button or by command, under one rule for both, and returns what to tell the person.
+// HandleAnswer acts on an answer and returns what to tell the person. Buttons and commands both go through it.
 func HandleAnswer(tx *store.Tx, bot *bots.Bot, answer Answer, language chat.Language) (string, error) {
-	person := answer.Message.Sender
 	found, err := candidates(tx, bot, answer)
+	if err != nil {
+		return "", err
+	}
 	if len(found) == 1 {
 		language = found[0].Language
 	}
+	person := answer.Message.Sender
 	switch {
-	case err != nil:
-		return "", err
 	case person.IsBot || !bot.IsApprover(person.ID):
 		return notApprover.In(language), nil
 	case len(found) == 0:
-		return notHere.In(language), nil
+		return noSuchApproval.In(language), nil
 	case len(found) > 1:
 		return ambiguous.In(language), nil
 	}
-	switch err := Decide(tx, bot, found[0], answer.Approve, person); {
+	err = Decide(tx, bot, found[0], answer.Approve, person)
+	switch {
 	case errors.Is(err, ErrSettled):
 		return alreadySettled.In(language), nil
+	case err != nil:
+		return "", err
 	case answer.Approve:
-		return approved.In(language), err
-	default:
-		return denied.In(language), err
+		return approved.In(language), nil
 	}
+	return denied.In(language), nil
 }
 
-// candidates returns the approvals that an answer can mean. One without an id
-// cannot mean a request that was made after it was written.
-func candidates(tx *store.Tx, bot *bots.Bot, answer Answer) (found []store.Approval, err error) {
-	m := answer.Message
+// candidates returns the approvals that an answer can refer to.
+func candidates(tx *store.Tx, bot *bots.Bot, answer Answer) ([]store.Approval, error) {
+	var found []store.Approval
+	var err error
 	if answer.ID == "" {
-		found, err = tx.PendingApprovals(bot.Name)
-		found = slices.DeleteFunc(found, func(a store.Approval) bool {
-			return a.Created.After(m.Created) || m.Chat == a.Cards[0].Chat && m.Thread != a.Cards[0].Thread
-		})
-	} else if a, err := tx.Approval(strings.ToLower(answer.ID)); err == nil && a.Bot == bot.Name {
-		found = append(found, a)
-	} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+		found, err = pendingBefore(tx, bot, answer.Message)
+	} else {
+		found, err = findByID(tx, bot, answer.ID)
+	}
+	if err != nil {
 		return nil, err
 	}
-
-	card, cardErr := tx.SentMessage(bot.Name, m.ID)
-	if cardErr != nil && !errors.Is(cardErr, store.ErrNotFound) {
-		return nil, cardErr
+	pressedCard, err := tx.SentMessage(bot.Name, answer.Message.ID)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
 	}
 	return slices.DeleteFunc(found, func(a store.Approval) bool {
-		own := slices.IndexFunc(a.Cards, func(to chat.Address) bool { return to.User == m.Sender.ID })
-		return m.Chat != a.Cards[0].Chat && (own < 0 || !m.Direct && card.ReplyKey != cardKey(a, own))
-	}), err
+		return !isAnsweredWhereShown(a, answer.Message, pressedCard.ReplyKey)
+	}), nil
 }
 
-// Remind tells the sender of a message that is about to join c's queue if an approval
-// holds that queue up. Each person is told once for each approval.
-func Remind(tx *store.Tx, bot *bots.Bot, c store.Conversation, m chat.Message) error {
-	pending, err := tx.PendingApprovalsIn(c)
-	if err != nil || len(pending) == 0 {
-		return err
+// pendingBefore returns the pending approvals that a message without an id can mean. It cannot mean
+// one that was requested after it was written, or one in another topic of the same chat.
+func pendingBefore(tx *store.Tx, bot *bots.Bot, m chat.Message) ([]store.Approval, error) {
+	pending, err := tx.PendingApprovals(bot.Name)
+	if err != nil {
+		return nil, err
 	}
-	a := pending[0]
-	if told, err := tx.HasWaiting(c.ID, m.Sender.ID, a.Created); err != nil || told {
-		return err
+	return slices.DeleteFunc(pending, func(a store.Approval) bool {
+		inOtherTopic := m.Chat == a.Cards[0].Chat && m.Thread != a.Cards[0].Thread
+		return a.Created.After(m.Created) || inOtherTopic
+	}), nil
+}
+
+// findByID returns the bot's approval with this id, or none.
+func findByID(tx *store.Tx, bot *bots.Bot, id string) ([]store.Approval, error) {
+	a, err := tx.Approval(strings.ToLower(id))
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case a.Bot != bot.Name:
+		return nil, nil
 	}
-	language := bot.Language(c.Language)
-	said := []string{heldUp.In(language, a.Tool, i18n.FormatTime(a.Expires))}
-	if bot.IsApprover(m.Sender.ID) {
-		said = append(said, youMayAnswer.In(language, a.ID, a.ID))
+	return []store.Approval{a}, nil
+}
+
+// isAnsweredWhereShown reports whether an answer comes from the chat of the request, or from the direct chat
+// of an approver who was sent a card. A press does not say whether its chat is direct, so it must be on that card.
+func isAnsweredWhereShown(a store.Approval, m chat.Message, pressedCardKey string) bool {
+	if m.Chat == a.Cards[0].Chat {
+		return true
 	}
-	if m.Sender.ID == a.Requester {
-		said = append(said, youMayStop.In(language))
+	ownCard := slices.IndexFunc(a.Cards, func(to chat.Address) bool { return to.User == m.Sender.ID })
+	if ownCard < 0 {
+		return false
 	}
-	return bot.Outbox.Post(tx, c.ID, chat.Reply{To: m.ReplyAddress(), Language: language, Text: i18n.Lines(said...)})
+	return m.Direct || pressedCardKey == cardKey(a, ownCard)
 }

@@ -1,70 +1,45 @@
-// Package approvals gets the right person's word on a tool call.
+// Package approvals asks an approver whether a tool call may run.
 //
-// An approval is a stored row with a random id, bound to one call, the chats
-// that show its card, and a deadline. It is decided once. Silence denies.
+// An approval is a stored row with a random id. It is bound to one call, to the chats that show
+// its card, and to a deadline. It is decided once, and no answer by the deadline means no.
 package approvals
 
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
 
-	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/store"
-	"gatewayd/internal/transcript"
 )
 
-// maxCopies bounds the approvers who get a card in their own direct chat.
-const maxCopies = 10
+// maxApproverCards bounds how many approvers get a copy of the card in their own direct chat.
+const maxApproverCards = 10
 
-// Request is a call that needs approval.
-type Request struct {
-	Key          string
-	Call         transcript.Call
-	Conversation store.Conversation
-	Message      chat.Message // that led to it
-	Language     chat.Language
-}
+// ErrSettled means that an approval has already been decided, or has expired.
+var ErrSettled = errors.New("the approval is no longer open")
 
-// RequestOrCheck asks for approval of a call, unless it has asked before, and reports how that stands.
-func RequestOrCheck(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, error) {
-	a, err := tx.ApprovalOf(r.Key)
-	switch {
-	case errors.Is(err, store.ErrNotFound) && len(bot.Approvers()) == 0:
-		return refuseUnasked(tx, bot, r)
-	case errors.Is(err, store.ErrNotFound):
-		a, err = ask(tx, bot, r)
-	case err == nil && a.Decision == store.Pending && !tx.Now().Before(a.Expires):
-		a, err = settle(tx, bot, a, store.Expired, chat.Person{})
-	}
-	switch a.Decision {
-	case store.Pending:
-		return agent.Approval{PendingUntil: a.Expires}, err
-	case store.Approved:
-		return agent.Approval{ApprovedBy: string(a.DecidedBy)}, err
-	case store.Denied:
-		return agent.Approval{Refusal: "an approver denied this call. Do not try it in other words; ask the person what they want instead."}, err
-	}
-	return agent.Approval{Refusal: "nobody approved this call in time. Tell the person, and do not try again unless they ask."}, err
-}
-
-func ask(tx *store.Tx, bot *bots.Bot, r Request) (store.Approval, error) {
-	if err := Withdraw(tx, bot, r.Conversation); err != nil { // the turn has passed an earlier call by, as when its tool went away
+// create stores a pending approval and posts its cards.
+func create(tx *store.Tx, bot *bots.Bot, r Request) (store.Approval, error) {
+	// An earlier approval can still be pending if the turn skipped its call, as when a reload removed the tool.
+	if err := withdrawAll(tx, bot, r.Conversation); err != nil {
 		return store.Approval{}, err
 	}
 	a := store.Approval{
-		ID: strings.ToLower(rand.Text()[:16]), CallKey: r.Key, Bot: bot.Name, Conversation: r.Conversation.ID,
-		Requester: r.Message.Sender.ID, RequesterName: r.Message.Sender.Name, Decision: store.Pending,
-		Created: tx.Now(), Expires: tx.Now().Add(bot.Agent(r.Conversation.Key.Chat).Config().ApprovalTimeout),
-		Tool: r.Call.Name, Arguments: r.Call.Arguments, Language: r.Language, Cards: []chat.Address{r.Message.ReplyAddress()},
-	}
-	if r.Message.Direct && !bot.IsApprover(a.Requester) { // no approver would see the card there
-		for _, approver := range bot.Approvers()[:min(len(bot.Approvers()), maxCopies)] {
-			a.Cards = append(a.Cards, chat.Address{User: chat.UserID(approver), Direct: true})
-		}
+		ID:            strings.ToLower(rand.Text()[:16]),
+		CallKey:       r.Key,
+		Bot:           bot.Name,
+		Conversation:  r.Conversation.ID,
+		Requester:     r.Message.Sender.ID,
+		RequesterName: r.Message.Sender.Name,
+		Decision:      store.Pending,
+		Created:       tx.Now(),
+		Expires:       tx.Now().Add(bot.Agent(r.Conversation.Key.Chat).Config().ApprovalTimeout),
+		Tool:          r.Call.Name,
+		Arguments:     r.Call.Arguments,
+		Language:      r.Language,
+		Cards:         cardAddresses(bot, r.Message),
 	}
 	if err := tx.AddApproval(a); err != nil {
 		return a, err
@@ -72,28 +47,24 @@ func ask(tx *store.Tx, bot *bots.Bot, r Request) (store.Approval, error) {
 	if err := audit(tx, a, a.Requester); err != nil {
 		return a, err
 	}
-	return a, show(tx, bot, a, chat.Person{})
+	return a, postCards(tx, bot, a, chat.Person{})
 }
 
-// refuseUnasked tells the person directly as well, since a model may not pass on the setting's name.
-func refuseUnasked(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, error) {
-	setting := fmt.Sprintf("bots.%s.approvers", bot.Name)
-	err := tx.Audit(store.Audit{
-		Bot: bot.Name, Conversation: r.Conversation.ID, Action: "approval.no_approver", Subject: r.Call.Name, Detail: r.Call.Arguments,
-	})
-	if err != nil {
-		return agent.Approval{}, err
+// cardAddresses returns where to show an approval: in the request's own chat
+// and, if no approver could see it there, in the approvers' direct chats too.
+func cardAddresses(bot *bots.Bot, request chat.Message) []chat.Address {
+	addresses := []chat.Address{request.ReplyAddress()}
+	if !request.Direct || bot.IsApprover(request.Sender.ID) {
+		return addresses
 	}
-	err = bot.Outbox.Post(tx, r.Conversation.ID, chat.Reply{
-		To: r.Message.ReplyAddress(), Language: r.Language, Text: noApprover.In(r.Language, r.Call.Name, setting),
-	})
-	return agent.Approval{Refusal: "this tool needs approval, and nobody can give it: the operator must set " + setting + "."}, err
+	approvers := bot.Approvers()
+	for _, approver := range approvers[:min(len(approvers), maxApproverCards)] {
+		addresses = append(addresses, chat.Address{User: chat.UserID(approver), Direct: true})
+	}
+	return addresses
 }
 
-// ErrSettled means that an approval was decided before, or has run out.
-var ErrSettled = errors.New("the approval is no longer open")
-
-// Decide approves or denies on behalf of someone whose right the caller has checked, and wakes the turn.
+// Decide approves or denies a call and wakes its turn. The caller must have checked that the person may decide.
 func Decide(tx *store.Tx, bot *bots.Bot, a store.Approval, approve bool, by chat.Person) error {
 	if a.Decision != store.Pending || !tx.Now().Before(a.Expires) {
 		return ErrSettled
@@ -102,39 +73,48 @@ func Decide(tx *store.Tx, bot *bots.Bot, a store.Approval, approve bool, by chat
 	if approve {
 		decision = store.Approved
 	}
-	if err := tx.Wake(a.Conversation); err != nil { // first, since a conversation is locked before its rows
+	// Waking comes first because it locks the conversation, which must be locked before any of its other rows.
+	if err := tx.Wake(a.Conversation); err != nil {
 		return err
 	}
 	_, err := settle(tx, bot, a, decision, by)
 	return err
 }
 
-// Withdraw closes the open approvals of a conversation whose turn no longer waits for them.
-func Withdraw(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
+// withdrawAll closes a conversation's pending approvals, because its turn no longer waits for them.
+func withdrawAll(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
 	pending, err := tx.PendingApprovalsIn(c)
+	if err != nil {
+		return err
+	}
 	for _, a := range pending {
 		if _, err := settle(tx, bot, a, store.Withdrawn, chat.Person{}); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
+// settle stores a final decision and updates the cards. It returns ErrSettled if another decision came first.
 func settle(tx *store.Tx, bot *bots.Bot, a store.Approval, decision store.Decision, by chat.Person) (store.Approval, error) {
-	a.Decision, a.DecidedBy = decision, by.ID
-	if first, err := tx.Decide(a); err != nil {
+	a.Decision = decision
+	a.DecidedBy = by.ID
+	first, err := tx.Decide(a)
+	if err != nil {
 		return a, err
-	} else if !first {
+	}
+	if !first {
 		return a, ErrSettled
 	}
 	if err := audit(tx, a, by.ID); err != nil {
 		return a, err
 	}
-	return a, show(tx, bot, a, by)
+	return a, postCards(tx, bot, a, by)
 }
 
 func audit(tx *store.Tx, a store.Approval, person chat.UserID) error {
 	return tx.Audit(store.Audit{
-		Bot: a.Bot, Conversation: a.Conversation, Person: person, Action: "approval." + string(a.Decision), Subject: a.Tool, Detail: a.Arguments,
+		Bot: a.Bot, Conversation: a.Conversation, Person: person,
+		Action: "approval." + string(a.Decision), Subject: a.Tool, Detail: a.Arguments,
 	})
 }

@@ -15,30 +15,38 @@ import (
 	"gatewayd/internal/store"
 )
 
-// The kinds of this package's button actions.
+// A button's action is one of these words, a colon, and the approval's id.
 const (
-	ApproveAction = "approve"
-	DenyAction    = "deny"
+	approveAction = "approve"
+	denyAction    = "deny"
 )
 
-// maxInline leaves a card room for its other words.
-const maxInline = chat.MaxCardText - 1100
+// maxInlineCall is the longest call that is shown on the card itself. It leaves room for the card's other text.
+const maxInlineCall = chat.MaxCardText - 1100
 
+// cardKey is the reply key of an approval's nth card.
 func cardKey(a store.Approval, n int) string { return fmt.Sprintf("approval/%s/%d", a.ID, n) }
 
-// show posts an approval's cards, or once it is decided, overwrites them. A call
-// too long for a card goes before it in full: nobody is asked to approve what they cannot see.
-func show(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) error {
-	call, before := markdown.CodeBlock("json", FormatArguments(a.Arguments)), ""
-	if len(call) > maxInline {
-		call, before = callAbove.In(a.Language), call
+// postCards posts the cards of a pending approval, or replaces them once it is decided. A call that is too
+// long for a card is posted in full before the card, so that nobody is asked to approve what they cannot see.
+func postCards(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) error {
+	call := markdown.CodeBlock("json", FormatArguments(a.Arguments))
+	var textBeforeCard string
+	if len(call) > maxInlineCall {
+		textBeforeCard = call
+		call = callAbove.In(a.Language)
 	}
 	for n, to := range a.Cards {
-		reply := chat.Reply{Key: cardKey(a, n), To: to, Language: a.Language, Text: before, Card: card(a, call, decider)}
-		if a.Decision != store.Pending {
-			reply.Key, reply.Replaces, reply.Text = reply.Key+"/decided", reply.Key, ""
-		} else if n == 0 && len(a.Cards) > 1 {
-			reply.Card.Text = i18n.Paragraphs(reply.Card.Text, passedOn.In(a.Language))
+		reply := chat.Reply{To: to, Language: a.Language, Card: renderCard(a, call, decider)}
+		if a.Decision == store.Pending {
+			reply.Key = cardKey(a, n)
+			reply.Text = textBeforeCard
+			if n == 0 && len(a.Cards) > 1 {
+				reply.Card.Text = i18n.Paragraphs(reply.Card.Text, sentToApprovers.In(a.Language))
+			}
+		} else {
+			reply.Key = cardKey(a, n) + "/decided"
+			reply.Replaces = cardKey(a, n)
 		}
 		if err := bot.Outbox.Post(tx, a.Conversation, reply); err != nil {
 			return err
@@ -47,34 +55,40 @@ func show(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) er
 	return nil
 }
 
-func card(a store.Approval, call string, decider chat.Person) *chat.Card {
+func renderCard(a store.Approval, call string, decider chat.Person) *chat.Card {
+	language := a.Language
 	requester := i18n.Who(chat.Person{ID: a.Requester, Name: a.RequesterName})
-	language, what := a.Language, i18n.Paragraphs(wants.In(a.Language, requester, a.Tool), call)
+	newCard := func(title i18n.Phrase, status string) *chat.Card {
+		return &chat.Card{Title: title.In(language), Text: i18n.Paragraphs(asksToRun.In(language, requester, a.Tool), call, status)}
+	}
 	switch a.Decision {
 	case store.Pending:
-		return &chat.Card{
-			Title: asking.In(language), Tone: chat.Attention,
-			Text: i18n.Paragraphs(what, howToAnswer.In(language, i18n.FormatTime(a.Expires), a.ID, a.ID)),
-			Buttons: []chat.Button{
-				{Label: approveLabel.In(language), Tone: chat.Good, Action: ApproveAction + ":" + a.ID},
-				{Label: denyLabel.In(language), Tone: chat.Bad, Action: DenyAction + ":" + a.ID},
-			},
+		card := newCard(pendingTitle, howToAnswer.In(language, i18n.FormatTime(a.Expires), a.ID, a.ID))
+		card.Tone = chat.Attention
+		card.Buttons = []chat.Button{
+			{Label: approveLabel.In(language), Tone: chat.Good, Action: approveAction + ":" + a.ID},
+			{Label: denyLabel.In(language), Tone: chat.Bad, Action: denyAction + ":" + a.ID},
 		}
+		return card
 	case store.Approved:
-		return &chat.Card{Title: approved.In(language), Tone: chat.Good, Text: i18n.Paragraphs(what, approvedBy.In(language, i18n.Who(decider)))}
+		card := newCard(approved, approvedBy.In(language, i18n.Who(decider)))
+		card.Tone = chat.Good
+		return card
 	case store.Denied:
-		return &chat.Card{Title: denied.In(language), Tone: chat.Bad, Text: i18n.Paragraphs(what, deniedBy.In(language, i18n.Who(decider)))}
+		card := newCard(denied, deniedBy.In(language, i18n.Who(decider)))
+		card.Tone = chat.Bad
+		return card
 	case store.Expired:
-		return &chat.Card{Title: notRun.In(language), Text: i18n.Paragraphs(what, expired.In(language))}
+		return newCard(notRun, expired.In(language))
 	}
-	return &chat.Card{Title: notRun.In(language), Text: i18n.Paragraphs(what, withdrawn.In(language))}
+	return newCard(notRun, withdrawn.In(language))
 }
 
-// FormatArguments lays JSON out for reading without changing its meaning, and spells out
-// the characters that would be invisible or would reorder the text.
+// FormatArguments indents a call's JSON arguments for reading, without changing their meaning.
+// It escapes the characters that would be invisible or would reorder the text.
 func FormatArguments(arguments string) string {
 	var indented bytes.Buffer
-	if json.Indent(&indented, []byte(arguments), "", "  ") == nil {
+	if err := json.Indent(&indented, []byte(arguments), "", "  "); err == nil {
 		arguments = indented.String()
 	}
 	var out strings.Builder

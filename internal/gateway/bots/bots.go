@@ -14,6 +14,7 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/outbox"
+	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -30,6 +31,8 @@ type Bot struct {
 	Config   Config
 	Adapter  chat.Adapter
 	Outbox   *outbox.Outbox
+	// Waits holds the kinds of wait that the bot's turns can enter.
+	Waits waits.Set
 	// OperatorOwned marks a bot whose chats are all direct chats with the operator.
 	OperatorOwned bool
 	Agents        map[string]*agent.Agent

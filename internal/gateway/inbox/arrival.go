@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/accounts"
-	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
@@ -217,16 +215,13 @@ func (a *arrival) enqueue(tx *store.Tx, item store.InboxItem) error {
 	return tx.Accept(item)
 }
 
-// remind tells the sender if the turn ahead of their message is itself waiting for a person.
+// remind tells the sender if the turn ahead of their message is itself waiting.
 func (a *arrival) remind(tx *store.Tx) error {
 	c, m := a.conversation, a.message
 	if c.Turn == 0 || c.Stopping || m.Sender.IsBot || m.Anchor != "" {
 		return nil
 	}
-	if err := approvals.Remind(tx, a.bot, c, m); err != nil {
-		return err
-	}
-	return accounts.Remind(tx, a.bot, c, m)
+	return a.bot.Waits.Remind(tx, c, m, a.bot.Language(c.Language))
 }
 
 // drop records that the message was seen and why it goes no further. It does not store what the message said.

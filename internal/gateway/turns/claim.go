@@ -9,54 +9,68 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// A claim is a leased conversation.
+// A claim is a conversation that this process has leased.
 type claim struct {
 	store.Conversation
-	taken []store.InboxItem // by a turn that began with the claim
+	// taken is set if a turn began in the claim's own transaction. It holds the items that the turn took.
+	taken []store.InboxItem
 }
 
-// A queue hands out claims.
-type queue struct{ store.ConversationQueue }
+// A claimQueue adapts the store's queue of conversations to the dispatch loop.
+type claimQueue struct{ store.ConversationQueue }
 
-func (q queue) Claim(ctx context.Context, limit int) (claims []claim, err error) {
+func (q claimQueue) Claim(ctx context.Context, limit int) ([]claim, error) {
 	conversations, err := q.ConversationQueue.Claim(ctx, limit)
+	var claims []claim
 	for _, c := range conversations {
 		claims = append(claims, claim{Conversation: c})
 	}
 	return claims, err
 }
 
-// claimAtOnce claims a conversation in the transaction that made it due. If its
-// messages need nothing from the platform, their turn begins there too, so that
-// one commit lies between an event and the model.
-func (r *Runner) claimAtOnce(tx *store.Tx, id int64) (c claim, err error) {
-	c.Conversation, err = tx.ClaimConversation(id)
+// claimInTransaction claims a conversation in the transaction that made it due. If its messages need nothing
+// from the platform, their turn begins there too, so that only one commit lies between an event and the model.
+func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
+	conversation, err := tx.ClaimConversation(id)
+	if err != nil {
+		return claim{}, err
+	}
+	c := claim{Conversation: conversation}
 	bot := r.options.Bots(c.Key.Bot)
-	if err != nil || bot == nil || c.Turn != 0 {
-		return c, err
+	if bot == nil || c.Turn != 0 {
+		return c, nil
 	}
 	waiting, err := tx.Items(id, store.Waiting)
-	items := joining(nil, waiting)
-	if err != nil || len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) {
-		return c, err
+	if err != nil {
+		return claim{}, err
 	}
+	items := itemsToTake(nil, waiting)
+	if slices.ContainsFunc(items, enrich.HasWork) {
+		return c, nil
+	}
+
 	// An error here would fail the caller's transaction, such as the end of the previous turn. So the items
 	// are taken before anything else is written, and the turn begins with only those that were still waiting.
-	items, err = takeWhileWaiting(tx, items, c.LastEntry+1)
+	turnID := c.LastEntry + 1
+	items, err = takeWhileWaiting(tx, items, turnID)
 	if err != nil || len(items) == 0 {
 		return c, err
 	}
 	if err := tx.BeginTurn(id); err != nil {
-		return c, err
+		return claim{}, err
 	}
 	entries := make([]transcript.Entry, len(items))
 	for i, item := range items {
 		entries[i].User = new(bot.Request(item))
 	}
-	if entries, err = newTurn(r, bot, c.Conversation).record(tx, entries); err != nil {
-		return c, err
+	entries, err = newTurn(r, bot, conversation).storeEntries(tx, entries)
+	if err != nil {
+		return claim{}, err
 	}
-	c.Turn, c.LastEntry, c.Spent, c.taken = entries[0].Turn, entries[len(entries)-1].ID, 0, items
+	c.Turn = turnID
+	c.LastEntry = entries[len(entries)-1].ID
+	c.Spent = 0
+	c.taken = items
 	return c, nil
 }
 

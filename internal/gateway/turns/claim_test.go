@@ -50,7 +50,7 @@ func TestRecallDuringAClaimDoesNotFailTheTransaction(t *testing.T) {
 				}
 				claiming.Go(func() {
 					claimErr = s.Write(t.Context(), func(tx *store.Tx) (err error) {
-						claimed, err = runner.claimAtOnce(tx, id)
+						claimed, err = runner.claimInTransaction(tx, id)
 						return err
 					})
 				})

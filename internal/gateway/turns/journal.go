@@ -8,9 +8,9 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// write is the turn's one way to the store: fenced, and together with what has been spent since the last.
+// write runs every transaction of the turn. It also records the tokens that the turn has spent since its last write.
 func (t *turn) write(ctx context.Context, fn func(*store.Tx) error) error {
-	charges := t.account.unrecorded()
+	charges := t.account.takePending()
 	err := t.transact(ctx, func(tx *store.Tx) error {
 		if err := t.account.record(tx, charges); err != nil {
 			return err
@@ -18,40 +18,57 @@ func (t *turn) write(ctx context.Context, fn func(*store.Tx) error) error {
 		return fn(tx)
 	})
 	if err != nil {
-		t.account.putBack(charges)
+		t.account.restorePending(charges)
 	}
 	return err
 }
 
-// commit is a write that goes ahead whatever has become of the turn's context.
+// WriteUnlessStopped implements [waits.Turn].
+func (t *turn) WriteUnlessStopped(ctx context.Context, fn func(*store.Tx) error) error {
+	return t.write(ctx, func(tx *store.Tx) error {
+		if err := t.failIfStopped(tx); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}
+
+// commit is a write that goes ahead even if the turn's context has ended.
 func (t *turn) commit(fn func(*store.Tx) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	return t.write(ctx, fn)
 }
 
-// refuseIfStopped fails a transaction that comes after the commit of a /stop.
-func (t *turn) refuseIfStopped(tx *store.Tx) error {
+// commitCharges records the spent tokens of a turn that has nothing else to write, such as one that has failed.
+func (t *turn) commitCharges() error { return t.commit(writeNothing) }
+
+func writeNothing(*store.Tx) error { return nil }
+
+// failIfStopped returns errStopped if a /stop was committed before this transaction.
+func (t *turn) failIfStopped(tx *store.Tx) error {
 	stopping, err := tx.Stopping(t.conversation.ID)
+	if err != nil {
+		return err
+	}
 	if stopping {
 		return errStopped
 	}
-	return err
+	return nil
 }
 
 // Entries implements [agent.Journal].
 func (t *turn) Entries() []transcript.Entry { return t.entries }
 
-// Append implements [agent.Journal]. Once the turn is stopped it takes no intent, so no tool starts.
+// Append implements [agent.Journal]. A stopped turn cannot append an intent, so no tool starts after a /stop.
 func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
-	uploads := t.uploadsOf(entries)
-	err := t.write(ctx, func(tx *store.Tx) (err error) {
-		if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Intent != nil }) {
-			if err := t.refuseIfStopped(tx); err != nil {
-				return err
-			}
-		}
-		entries, err = t.record(tx, entries)
+	write := t.write
+	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Intent != nil }) {
+		write = t.WriteUnlessStopped
+	}
+	uploads := t.readUploads(entries)
+	err := write(ctx, func(tx *store.Tx) (err error) {
+		entries, err = t.storeEntries(tx, entries)
 		if err != nil {
 			return err
 		}
@@ -61,12 +78,82 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 		return err
 	}
 	t.entries = append(t.entries, entries...)
-	t.progress.checking.Store(false)
-	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Omit != nil }) { // without its summary, the view reaches further back
-		entries, err = transcript.Recent(t.store.Read(ctx).Transcript(t.conversation.ID), entries[len(entries)-1].ID)
-		if err == nil {
-			t.entries = entries
+	t.progress.checkingWait.Store(false)
+	if !slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Omit != nil }) {
+		return nil
+	}
+
+	// If a summary has been omitted, the model's view reaches back to entries that are not loaded.
+	reloaded, err := transcript.Recent(t.store.Read(ctx).Transcript(t.conversation.ID), entries[len(entries)-1].ID)
+	if err != nil {
+		return err
+	}
+	t.entries = reloaded
+	return nil
+}
+
+// storeEntries adds entries to the stored transcript, without secrets, and adds their rows to the
+// audit log. It returns the entries as they were stored. All of a turn's entries go through it.
+func (t *turn) storeEntries(tx *store.Tx, entries []transcript.Entry) ([]transcript.Entry, error) {
+	if err := writeAudit(tx, t.redactAndAudit(entries)); err != nil {
+		return nil, err
+	}
+	return tx.Append(t.conversation.ID, entries...)
+}
+
+// redactAndAudit removes secrets from entries, in place, and returns the audit rows that they call for.
+func (t *turn) redactAndAudit(entries []transcript.Entry) []store.Audit {
+	var rows []store.Audit
+	for _, e := range entries {
+		e.Rewrite(t.bot.Secrets.String)
+		if row, ok := t.auditRow(e); ok {
+			rows = append(rows, row)
 		}
 	}
-	return err
+	return rows
+}
+
+// auditRow returns the audit row for an entry that records the start or the end of a tool call.
+// The result of a call that was refused, and so never started, has none.
+func (t *turn) auditRow(e transcript.Entry) (store.Audit, bool) {
+	var step transcript.Step
+	var row store.Audit
+	switch {
+	case e.Intent != nil:
+		step = t.currentStep(e.Intent.CallID)
+		row.Action = "tool.started"
+		row.Detail = step.Arguments
+	case e.Result != nil:
+		step = t.currentStep(e.Result.CallID)
+		if !step.Started {
+			return store.Audit{}, false
+		}
+		row.Action = "tool.finished"
+		if e.Result.Failed {
+			row.Action = "tool.failed"
+		}
+	default:
+		return store.Audit{}, false
+	}
+	row.Bot = t.bot.Name
+	row.Conversation = t.conversation.ID
+	row.Person = t.Request().Sender.ID
+	row.Subject = step.Name
+	return row, true
+}
+
+// currentStep returns the step of the turn's latest round that has this call id.
+func (t *turn) currentStep(callID string) transcript.Step {
+	rounds := transcript.OpenTurn(t.entries).Rounds()
+	steps := rounds[len(rounds)-1].Steps
+	return steps[slices.IndexFunc(steps, func(s transcript.Step) bool { return s.ID == callID })]
+}
+
+func writeAudit(tx *store.Tx, rows []store.Audit) error {
+	for _, row := range rows {
+		if err := tx.Audit(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -19,22 +19,22 @@ type Metrics struct {
 
 // NewMetrics registers the runner's metrics.
 func NewMetrics(r prometheus.Registerer) *Metrics {
-	with := promauto.With(r)
+	factory := promauto.With(r)
 	return &Metrics{
-		ended: with.NewCounterVec(prometheus.CounterOpts{
+		ended: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "gatewayd_turns_total", Help: "Turns that have ended, by outcome.",
 		}, []string{"bot", "outcome"}),
-		active: with.NewGaugeVec(prometheus.GaugeOpts{
+		active: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "gatewayd_turns_active", Help: "Turns at work in this process.",
 		}, []string{"bot"}),
-		duration: with.NewHistogramVec(prometheus.HistogramOpts{
+		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "gatewayd_turn_duration_seconds", Help: "Time from the start of a turn to the commit of its reply.",
 			Buckets: []float64{.1, .5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 1800},
 		}, []string{"bot"}),
 	}
 }
 
-// Add creates a bot's series.
+// Add creates a bot's series at zero.
 func (m *Metrics) Add(bot chat.BotID) {
 	m.active.WithLabelValues(string(bot))
 	m.duration.WithLabelValues(string(bot))
@@ -43,13 +43,14 @@ func (m *Metrics) Add(bot chat.BotID) {
 	}
 }
 
-func (m *Metrics) begin(bot chat.BotID) (done func()) {
+// trackActive counts a turn as active until done is called.
+func (m *Metrics) trackActive(bot chat.BotID) (done func()) {
 	active := m.active.WithLabelValues(string(bot))
 	active.Inc()
 	return active.Dec
 }
 
-func (m *Metrics) end(bot chat.BotID, outcome transcript.Outcome, took time.Duration) {
+func (m *Metrics) countEnd(bot chat.BotID, outcome transcript.Outcome, took time.Duration) {
 	m.ended.WithLabelValues(string(bot), string(outcome)).Inc()
 	m.duration.WithLabelValues(string(bot)).Observe(took.Seconds())
 }

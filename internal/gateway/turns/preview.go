@@ -16,19 +16,20 @@ import (
 )
 
 const (
-	// previewAfter spares a quick answer the calls that a preview costs.
-	previewAfter = time.Second
-	previewEvery = 250 * time.Millisecond
-	// previewGrace lets a frame that is on its way land before the reply that replaces it.
+	// previewDelay is how long a turn runs before its preview begins. A quick answer so costs no extra platform calls.
+	previewDelay    = time.Second
+	previewInterval = 250 * time.Millisecond
+	// previewGrace is how long a frame that is being sent may take to arrive, before the reply replaces the preview.
 	previewGrace = 2 * time.Second
 )
 
 // progress is what a turn is doing at this moment. It implements [agent.Progress].
 type progress struct {
-	mu         sync.Mutex
-	text, tool string
-	// checking is set while the turn only looks whether its wait is over, which is not worth showing.
-	checking atomic.Bool
+	mu   sync.Mutex
+	text string
+	tool string
+	// checkingWait is set while a resumed turn only checks whether its wait is over. No preview is shown for that.
+	checkingWait atomic.Bool
 }
 
 func (p *progress) SetText(text string) {
@@ -52,19 +53,23 @@ func (p *progress) frame(elapsed time.Duration) chat.Frame {
 // watched reports whether a person sees each step of the turn as it happens.
 func (t *turn) watched() bool {
 	audience, ok := t.bot.Adapter.(chat.Audience)
-	return ok && !t.unattended() && audience.Watched(t.conversation.Key.Chat)
+	return ok && !t.isScheduledRun() && audience.Watched(t.conversation.Key.Chat)
 }
 
 func (t *turn) previewOptions() chat.PreviewOptions {
 	return chat.PreviewOptions{
-		To: t.request().ReplyAddress(), Language: t.language(), Streaming: t.bot.Config.Streaming,
-		Stop: commands.StopButton(t.conversation, t.language()), State: t.previewState,
+		To:        t.Request().ReplyAddress(),
+		Language:  t.Language(),
+		Streaming: t.bot.Config.Streaming,
+		Stop:      commands.StopButton(t.conversation, t.Language()),
+		State:     t.previewState,
 		Save: func(ctx context.Context, state chat.PreviewState) error {
 			err := t.write(ctx, func(tx *store.Tx) error { return tx.SavePreview(t.conversation.ID, state) })
-			if err == nil {
-				t.previewState = state
+			if err != nil {
+				return err
 			}
-			return err
+			t.previewState = state
+			return nil
 		},
 	}
 }
@@ -83,9 +88,9 @@ type preview struct {
 }
 
 func (t *turn) newPreview(previewer chat.Previewer) *preview {
-	firstDelay := previewAfter
+	firstDelay := previewDelay
 	if t.watched() {
-		firstDelay = previewEvery
+		firstDelay = previewInterval
 	}
 	return &preview{
 		previewer:  previewer,
@@ -113,8 +118,8 @@ func (p *preview) run(ctx context.Context) {
 			return
 		case <-timer.C:
 		}
-		if p.progress.checking.Load() {
-			timer.Reset(previewEvery)
+		if p.progress.checkingWait.Load() {
+			timer.Reset(previewInterval)
 			continue
 		}
 		if view == nil {
@@ -127,6 +132,6 @@ func (p *preview) run(ctx context.Context) {
 		if err := view.Show(showCtx, frame); err != nil {
 			p.log.Debug("a preview was not shown", zap.Error(err))
 		}
-		timer.Reset(previewEvery)
+		timer.Reset(previewInterval)
 	}
 }

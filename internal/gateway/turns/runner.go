@@ -9,46 +9,56 @@ import (
 
 	"go.uber.org/zap"
 
+	"gatewayd/internal/agent"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/dispatch"
+	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/store"
 )
 
 const (
-	// commitTimeout bounds the commits that go ahead although their turn was cancelled.
+	// commitTimeout bounds the commits that go ahead even if their turn has been cancelled.
 	commitTimeout = 3 * time.Second
-	// unknownBotPause is how often the work of a bot that is not configured is looked at. It is kept for the bot's return.
-	unknownBotPause = time.Minute
+	// unknownBotDelay is how long work for a bot that is not configured is put off. It is kept in case the bot returns.
+	unknownBotDelay = time.Minute
 )
 
 // Options configure a [Runner].
 type Options struct {
-	Workers     int
-	Bots        bots.Directory
-	Store       *store.Store
+	Workers int
+	Bots    bots.Directory
+	Store   *store.Store
+	// NewApprover returns the approver for one turn's tool calls.
+	NewApprover func(*bots.Bot, waits.Turn) agent.Approver
 	Log         *zap.Logger
 	Metrics     *Metrics
 	PoolMetrics *executor.Metrics
 }
 
-// Runner owns the pool for turns. Once stopped, it never starts another.
+// Runner runs turns on pools that it owns. Once stopped, it never starts another turn.
 type Runner struct {
-	options                       Options
-	loop                          *dispatch.Loop[claim]
-	visits                        *executor.Pool
-	unsubscribe, stopIntercepting func()
+	options          Options
+	loop             *dispatch.Loop[claim]
+	statelessPool    *executor.Pool
+	unsubscribe      func()
+	stopIntercepting func()
 }
 
 // Start begins to run turns, starting with those that an earlier process left.
+//
+// A turn starts in one of two ways. Usually the transaction that makes a conversation due also claims it, through
+// [store.Store.Intercept]. If the pool is full or another process made it due, the dispatch loop claims it later.
 func Start(ctx context.Context, options Options) *Runner {
 	r := &Runner{options: options}
-	r.visits = executor.New(context.WithoutCancel(ctx), executor.Options{Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics})
+	r.statelessPool = executor.New(context.WithoutCancel(ctx), executor.Options{
+		Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics,
+	})
 	r.loop = dispatch.Start(ctx, dispatch.Options[claim]{
-		Queue:  queue{options.Store.Conversations()},
+		Queue:  claimQueue{options.Store.Conversations()},
 		Pool:   executor.Options{Name: "turns", Workers: options.Workers, Metrics: options.PoolMetrics},
 		Work:   r.work,
-		Failed: r.failed,
+		Failed: r.handleFailure,
 		Log:    options.Log,
 	})
 	r.unsubscribe = options.Store.Subscribe(func(n store.Notice) {
@@ -60,60 +70,57 @@ func Start(ctx context.Context, options Options) *Runner {
 		if n.Conversation == 0 {
 			return false, nil
 		}
-		return r.loop.Offer(tx, func() (claim, error) { return r.claimAtOnce(tx, n.Conversation) })
+		return r.loop.Offer(tx, func() (claim, error) { return r.claimInTransaction(tx, n.Conversation) })
 	})
 	r.loop.Wake()
 	return r
 }
 
 // Stop starts no more turns and lets those that are running finish until ctx ends.
-// It then cancels them; they resume at the next start.
+// It then cancels them, and they resume at the next start.
 func (r *Runner) Stop(ctx context.Context) {
 	defer r.unsubscribe()
 	defer r.stopIntercepting()
-	var visits sync.WaitGroup
-	defer visits.Wait()
-	visits.Go(func() { _ = r.visits.Shutdown(ctx) }) // the client of one that is cut short is told
+	var stateless sync.WaitGroup
+	defer stateless.Wait()
+	stateless.Go(func() {
+		_ = r.statelessPool.Shutdown(ctx) // a stateless turn that is cut short reports that to its own client
+	})
 	if err := r.loop.Stop(ctx); err != nil {
 		r.options.Log.Warn("turns were cut short and will resume at the next start")
 	}
 }
 
-// LastPass is when the runner last looked for work.
+// LastPass returns when the runner last looked for work.
 func (r *Runner) LastPass() time.Time { return r.loop.LastPass() }
 
-func (r *Runner) work(ctx context.Context, c claim, news <-chan struct{}) error {
+// work runs the turn of a claimed conversation. The channel signals that the conversation may have changed.
+func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) error {
 	bot := r.options.Bots(c.Key.Bot)
 	if bot == nil {
-		return r.commit(c, func(tx *store.Tx) error { return tx.Release(c.ID, tx.Now().Add(unknownBotPause)) })
+		return r.release(c, unknownBotDelay)
 	}
 	t := newTurn(r, bot, c.Conversation)
 	t.taken = c.taken
-	err := t.run(ctx, news)
+	err := t.run(ctx, changed)
 	switch {
 	case err == nil:
+		return nil
 	case ctx.Err() != nil:
-		return r.commit(c, func(tx *store.Tx) error { return tx.Release(c.ID, tx.Now()) })
-	case errors.Is(err, context.DeadlineExceeded): // the store is only busy
-	case t.conversation.Turn != 0 && r.options.Store.Check(ctx) == nil: // so the turn itself is to blame, and might fail for ever
-		return errors.Join(err, r.countCrash(c, store.LeaseTerm))
+		return r.release(c, 0)
+	case errors.Is(err, context.DeadlineExceeded): // the store is busy, which is not the turn's fault
+		return err
+	case t.conversation.Turn == 0 || r.options.Store.Check(ctx) != nil:
+		return err
 	}
-	return err
+	// The store is healthy, so the turn itself caused the failure. Counting it as a crash keeps it from repeating for ever.
+	countErr := r.countCrash(c, store.LeaseTerm)
+	return errors.Join(err, countErr)
 }
 
-// countCrash gives up a conversation whose turn has failed, for another attempt after a pause.
-func (r *Runner) countCrash(c claim, pause time.Duration) error {
-	return r.commit(c, func(tx *store.Tx) error {
-		if err := tx.CountCrash(c.ID); err != nil {
-			return err
-		}
-		return tx.Release(c.ID, tx.Now().Add(pause))
-	})
-}
-
-// failed treats a panic as the crash that it would otherwise have been. After
-// a failure of the store the lease runs out, which is a pause before the next attempt.
-func (r *Runner) failed(c claim, err error) {
+// handleFailure logs a turn that failed, and counts a panic as a crash. After a failure of the
+// store the conversation is not released: its lease runs out, which delays the next attempt.
+func (r *Runner) handleFailure(c claim, err error) {
 	log := r.options.Log.With(zap.String("bot", string(c.Key.Bot)), zap.Int64("conversation", c.ID))
 	if panicked, ok := errors.AsType[*executor.PanicError](err); ok {
 		log.Error("a turn panicked", zap.Error(err), zap.ByteString("stack", panicked.Stack))
@@ -122,6 +129,21 @@ func (r *Runner) failed(c claim, err error) {
 	if err != nil {
 		log.Error("a turn was cut off and will be resumed", zap.Error(err))
 	}
+}
+
+// release gives up a conversation, which is due again after the delay.
+func (r *Runner) release(c claim, delay time.Duration) error {
+	return r.commit(c, func(tx *store.Tx) error { return tx.Release(c.ID, tx.Now().Add(delay)) })
+}
+
+// countCrash records that a conversation's turn has crashed, and releases it for another attempt after the delay.
+func (r *Runner) countCrash(c claim, delay time.Duration) error {
+	return r.commit(c, func(tx *store.Tx) error {
+		if err := tx.CountCrash(c.ID); err != nil {
+			return err
+		}
+		return tx.Release(c.ID, tx.Now().Add(delay))
+	})
 }
 
 // commit is a fenced write that does not depend on the turn's context.

@@ -12,12 +12,12 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// maxUpload is the most that any platform takes. A file may have grown since its tool looked at it.
-const maxUpload = 50 << 20
+// maxUploadBytes is the largest file that any platform takes. A file may have grown since the tool checked its size.
+const maxUploadBytes = 50 << 20
 
-// uploadsOf reads the files that results ask to send. A result whose file
-// cannot be read becomes a failure, so that the model does not claim to have sent it.
-func (t *turn) uploadsOf(entries []transcript.Entry) (uploads []chat.Upload) {
+// readUploads reads the files that tool results ask to send. A result whose file
+// cannot be read is changed into a failure, so that the model does not claim to have sent it.
+func (t *turn) readUploads(entries []transcript.Entry) (uploads []chat.Upload) {
 	for _, e := range entries {
 		if e.Result == nil {
 			continue
@@ -25,7 +25,9 @@ func (t *turn) uploadsOf(entries []transcript.Entry) (uploads []chat.Upload) {
 		for i, name := range e.Result.Sent {
 			data, err := t.readUpload(name)
 			if err != nil {
-				e.Result.Text, e.Result.Failed, e.Result.Sent = fmt.Sprintf("%s was not sent: %v.", name, err), true, e.Result.Sent[:i]
+				e.Result.Text = fmt.Sprintf("%s was not sent: %v.", name, err)
+				e.Result.Failed = true
+				e.Result.Sent = e.Result.Sent[:i]
 				break
 			}
 			uploads = append(uploads, chat.Upload{Name: path.Base(name), Blob: rand.Text(), Data: data})
@@ -45,8 +47,8 @@ func (t *turn) readUpload(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxUpload+1))
-	if len(data) > maxUpload {
+	data, err := io.ReadAll(io.LimitReader(file, maxUploadBytes+1))
+	if len(data) > maxUploadBytes {
 		return nil, chat.ErrTooLarge
 	}
 	return data, err
@@ -55,7 +57,7 @@ func (t *turn) readUpload(name string) ([]byte, error) {
 func (t *turn) enqueueUploads(tx *store.Tx, uploads []chat.Upload) error {
 	id := t.conversation.ID
 	for _, upload := range uploads {
-		reply := chat.Reply{To: t.request().ReplyAddress(), Language: t.language(), File: &upload}
+		reply := chat.Reply{To: t.Request().ReplyAddress(), Language: t.Language(), File: &upload}
 		if err := tx.PutBlob(id, upload.Blob, upload.Data); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 // maxTargets keeps a card's text and buttons within every platform's limits.
 const maxTargets = 5
 
-// The actions.
+// The values of the tool's action argument.
 const (
 	statusAction    = "status"
 	connectAction   = "connect"
@@ -30,7 +30,7 @@ type arguments struct {
 	Targets []string `json:"targets"`
 }
 
-// Tool returns manage_connections.
+// Tool returns the tool manage_connections.
 func (m *Manager) Tool() tools.Tool {
 	return tools.New(tools.Spec{
 		Name: connections.Tool, Description: m.description(), Schema: m.schema(),
@@ -49,22 +49,23 @@ func (m *Manager) description() string {
 		"reconnect: the same, for an account that is the wrong one or no longer works. " +
 		"install: enable a server from the catalogue, which an approver must allow. " +
 		"The person gets a card with any links, and the call returns when they are done. Never ask for a token or password."}
-	for _, name := range m.names() {
-		server, how := m.options.Servers[name], connectAction
-		if server.Catalogue {
-			how = installAction
+	for _, name := range m.Names() {
+		target := m.options.Targets[name]
+		action := connectAction
+		if target.InCatalogue() {
+			action = installAction
 		}
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s (%s) %s", name, how, server.Description)))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s (%s) %s", name, action, target.Description())))
 	}
 	return strings.Join(lines, "\n")
 }
 
 func (m *Manager) schema() json.RawMessage {
 	target := &jsonschema.Schema{Type: "string"}
-	for _, name := range m.names() {
+	for _, name := range m.Names() {
 		target.Enum = append(target.Enum, name)
 	}
-	encoded, _ := json.Marshal(&jsonschema.Schema{ // which is sound whatever the names
+	encoded, _ := json.Marshal(&jsonschema.Schema{ // cannot fail, whatever the names are
 		Type: "object", Required: []string{"action"},
 		Properties: map[string]*jsonschema.Schema{
 			"action":  {Type: "string", Enum: []any{statusAction, connectAction, reconnectAction, installAction}},
@@ -75,90 +76,94 @@ func (m *Manager) schema() json.RawMessage {
 	return encoded
 }
 
+// run handles one call of the tool. A call that waits is run again each time that its turn is woken.
 func (m *Manager) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
 	person := connections.Person{Bot: call.Scope.Bot, ID: call.Scope.User}
 	if args.Action == statusAction {
 		return m.status(ctx, person)
 	}
-	id, err := call.Resumed, error(nil)
-	if id == "" {
-		id, err = m.options.Desk.Find(ctx, call.Scope.Conversation, call.Key)
-	}
-	if id == "" && err == nil {
-		id, err = m.open(ctx, call, person, args)
-	}
-	if errors.Is(err, errNothingToDo) {
+	id, err := m.findOrOpen(ctx, call, person, args)
+	if errors.Is(err, errNothingMissing) {
 		return tools.Result{Text: "The person has all of those already. If one does not work, see status, or use reconnect."}
-	} else if err != nil {
+	}
+	if err != nil {
 		return tools.Failure("Nothing was asked: %v.", err)
 	}
-
-	kinds := m.kinds()
-	operation, next, err := m.options.Desk.Work(ctx, id, call.Scope.Epoch, kinds)
-	switch {
-	case err != nil:
+	operation, next, err := m.options.Accounts.Advance(ctx, id, call.Scope.Epoch, verifyingConnector{m})
+	if err != nil {
 		return tools.Failure("The request broke down: %v.", err)
-	case operation.Open():
+	}
+	if operation.Open() {
 		return tools.Result{Wait: &tools.Wait{ID: id, Deadline: next}}
 	}
-	return report(operation, kinds)
+	return m.report(operation)
 }
 
-var errNothingToDo = errors.New("nothing is missing")
-
-// open begins an operation for those of the targets that need one.
-func (m *Manager) open(ctx context.Context, call tools.Call, person connections.Person, args arguments) (id string, err error) {
-	if len(args.Targets) == 0 {
-		return "", errors.New("name at least one server in targets")
+// findOrOpen returns the id of a call's operation. A call that is repeated after a crash finds the one that it opened before.
+func (m *Manager) findOrOpen(ctx context.Context, call tools.Call, person connections.Person, args arguments) (string, error) {
+	if call.Resumed != "" {
+		return call.Resumed, nil
 	}
-	held, err := m.held(ctx, person)
+	id, err := m.options.Accounts.Find(ctx, call.Scope.Conversation, call.Key)
+	if err != nil || id != "" {
+		return id, err
+	}
+	targets, err := m.targetsToConnect(ctx, person, args)
 	if err != nil {
 		return "", err
 	}
-	request := connections.Request{
-		Key: call.Key, Conversation: call.Scope.Conversation, Epoch: call.Scope.Epoch, Person: person, Timeout: m.options.Timeout,
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(args.Targets))) {
-		c, has := held[name]
-		if err := m.objection(person, args.Action, name, has); err != nil {
-			return "", fmt.Errorf("%s: %w", name, err)
-		}
-		if !has || c.Lapsed || args.Action == reconnectAction {
-			request.Targets = append(request.Targets, connections.Target{Name: name, Kind: m.options.Servers[name].Kind()})
-		}
-	}
-	switch {
-	case len(request.Targets) == 0:
-		return "", errNothingToDo
-	case call.Scope.Unattended || call.Scope.Chat == "":
+	if call.Scope.Unattended || call.Scope.Chat == "" {
 		return "", errors.New("nobody is in a chat for this turn, so no card can be shown. The person must ask in a chat with the bot")
 	}
-	return m.options.Desk.Open(ctx, request)
+	return m.options.Accounts.Open(ctx, connections.Request{
+		CallKey:      call.Key,
+		Conversation: call.Scope.Conversation,
+		Epoch:        call.Scope.Epoch,
+		Person:       person,
+		Targets:      targets,
+		Timeout:      m.options.Timeout,
+	})
 }
 
-// objection says why an action does not fit a server. Only install, which is approved, leads into the catalogue.
-func (m *Manager) objection(person connections.Person, action, name string, has bool) error {
-	server, offered := m.options.Servers[name]
-	switch {
-	case !offered:
-		return errors.New("there is no such server to connect")
-	case server.Catalogue && !has && action != installAction:
-		return errors.New("it is in the catalogue, so use install")
-	case !server.Catalogue && action == installAction:
-		return errors.New("it is not in the catalogue, so use connect")
+var errNothingMissing = errors.New("nothing is missing")
+
+// targetsToConnect returns those of a call's targets that need an operation, or errNothingMissing if none does.
+func (m *Manager) targetsToConnect(ctx context.Context, person connections.Person, args arguments) ([]connections.TargetStatus, error) {
+	if len(args.Targets) == 0 {
+		return nil, errors.New("name at least one server in targets")
 	}
-	_, err := m.flow(person, name)
-	return err
-}
-
-// held returns, by name, those of a person's connections that fit the servers as they are now configured.
-func (m *Manager) held(ctx context.Context, person connections.Person) (map[string]connections.Connection, error) {
-	all, err := m.Connections(ctx, person)
-	held := map[string]connections.Connection{}
-	for _, c := range all {
-		if m.options.Servers[c.Name].Kind() == c.Kind {
-			held[c.Name] = c
+	current, err := m.currentConnections(ctx, person)
+	if err != nil {
+		return nil, err
+	}
+	var targets []connections.TargetStatus
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(args.Targets))) {
+		connection, connected := current[name]
+		if err := m.checkAction(person, args.Action, name, connected); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if !connected || connection.Lapsed || args.Action == reconnectAction {
+			targets = append(targets, connections.TargetStatus{Name: name, Kind: m.options.Targets[name].Kind()})
 		}
 	}
-	return held, err
+	if len(targets) == 0 {
+		return nil, errNothingMissing
+	}
+	return targets, nil
+}
+
+// checkAction returns why an action cannot be applied to a target, or nil. A target
+// from the catalogue must first be installed, since only that action needs approval.
+func (m *Manager) checkAction(person connections.Person, action, name string, connected bool) error {
+	target, ok := m.options.Targets[name]
+	switch {
+	case !ok:
+		return errors.New("there is no such server to connect")
+	case target.InCatalogue() && !connected && action != installAction:
+		return errors.New("it is in the catalogue, so use install")
+	case !target.InCatalogue() && action == installAction:
+		return errors.New("it is not in the catalogue, so use connect")
+	}
+	_, err := target.Flow(person)
+	return err
 }

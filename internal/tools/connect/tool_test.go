@@ -1,4 +1,4 @@
-package connect
+package connect_test
 
 import (
 	"context"
@@ -6,37 +6,47 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"gatewayd/internal/connections"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/connect"
+	"gatewayd/internal/tools/connect/mcptarget"
 	"gatewayd/internal/tools/mcp"
 )
 
-// A ledger is a desk at which the person has connected "mail", and which panics if an operation is opened.
-type ledger struct{ Desk }
+// fakeAccounts knows a person who has connected "mail". It panics if an operation is opened.
+type fakeAccounts struct{ connect.Accounts }
 
-func (ledger) Find(context.Context, int64, string) (string, error) { return "", nil }
+func (fakeAccounts) Find(context.Context, int64, string) (string, error) { return "", nil }
 
-func (ledger) Connections(context.Context, connections.Person) ([]connections.Connection, error) {
+func (fakeAccounts) Connections(context.Context, connections.Person) ([]connections.Connection, error) {
 	return []connections.Connection{{Name: "mail", Kind: connections.OAuth}}, nil
 }
 
-func (ledger) Grant(context.Context, connections.Person, string, string, connections.Refresher) (connections.Grant, error) {
+func (fakeAccounts) Grant(context.Context, connections.Person, string, string, connections.Refresher) (connections.Grant, error) {
 	return connections.Grant{Audience: "https://mail.example/mcp", AccessToken: "token"}, nil
 }
 
-func manager(mailURL string) *Manager {
-	return New(Options{Desk: ledger{}, Feishu: func(string, []string) Flow { return nil }, Servers: map[string]mcp.Config{
-		"mail": {URL: mailURL, Auth: "oauth"}, "crm": {Auth: "oauth", Catalogue: true}, "tickets": {Auth: "oauth"}, "docs": {Auth: "feishu"},
+func newManager(mailURL string) *connect.Manager {
+	wrongPlatform := func(string, []string) (connect.Flow, error) {
+		return nil, connections.Failure{Reason: "this bot is not on Feishu"}
+	}
+	return connect.New(connect.Options{Accounts: fakeAccounts{}, Targets: map[string]connect.Target{
+		"mail":    mcptarget.Target{Server: mcp.Config{URL: mailURL, Auth: "oauth"}},
+		"crm":     mcptarget.Target{Server: mcp.Config{Auth: "oauth", Catalogue: true}},
+		"tickets": mcptarget.Target{Server: mcp.Config{Auth: "oauth"}},
+		"docs":    mcptarget.Target{Server: mcp.Config{Auth: "feishu"}, PlatformFlow: wrongPlatform},
 	}})
 }
 
-func find(t *testing.T, approval map[string]string) tools.Tool {
-	tool, _ := tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{manager("").Tool()}, Approval: approval}).Find(t.Context(), tools.Scope{}, connections.Tool)
+func newTool(t *testing.T, approval map[string]string) tools.Tool {
+	box := tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{newManager("").Tool()}, Approval: approval})
+	tool, _ := box.Find(t.Context(), tools.Scope{}, connections.Tool)
 	return tool
 }
 
-func TestCallsThatAskNobody(t *testing.T) {
+func TestCallsThatOpenNoOperation(t *testing.T) {
 	inChat := tools.Scope{Chat: "chat"}
 	for _, c := range []struct {
 		scope           tools.Scope
@@ -52,14 +62,16 @@ func TestCallsThatAskNobody(t *testing.T) {
 		{tools.Scope{}, `{"action":"connect","targets":["tickets"]}`, "no card can be shown"},
 		{tools.Scope{Chat: "chat", Unattended: true}, `{"action":"connect","targets":["tickets"]}`, "no card can be shown"},
 	} {
-		if result := find(t, nil).Run(t.Context(), tools.Call{Scope: c.scope, Arguments: json.RawMessage(c.arguments)}); !strings.Contains(result.Text, c.want) {
+		result := newTool(t, nil).Run(t.Context(), tools.Call{Scope: c.scope, Arguments: json.RawMessage(c.arguments)})
+		if !strings.Contains(result.Text, c.want) {
 			t.Errorf("%s: %q, want %q", c.arguments, result.Text, c.want)
 		}
 	}
 }
 
 func TestOnlyInstallNeedsApprovalHoweverItIsSpelt(t *testing.T) {
-	usual, always := find(t, nil).Spec(), find(t, map[string]string{connections.Tool: "always"}).Spec()
+	usual := newTool(t, nil).Spec()
+	always := newTool(t, map[string]string{connections.Tool: "always"}).Spec()
 	for arguments, want := range map[string]bool{
 		`{"action":"status"}`: false, `{"action":"connect"}`: false, `{"action":"reconnect"}`: false,
 		`{"action":"install"}`: true, `{"action":"\u0069nstall"}`: true, `{"action":"status","action":"install"}`: true,
@@ -72,9 +84,81 @@ func TestOnlyInstallNeedsApprovalHoweverItIsSpelt(t *testing.T) {
 }
 
 func TestTokenStaysWithTheAddressItWasGivenFor(t *testing.T) {
-	for address, want := range map[string]error{"https://mail.example/mcp?key=rotated": nil, "https://other.example/mcp": errMoved} {
-		if token, err := manager(address).Token(t.Context(), connections.Person{}, "mail", ""); !errors.Is(err, want) || (token == "") == (want == nil) {
-			t.Errorf("%s: %q, %v", address, token, err)
-		}
+	token, err := newManager("https://mail.example/mcp?key=rotated").Token(t.Context(), connections.Person{}, "mail", "")
+	if err != nil || token != "token" {
+		t.Errorf("at the same address: %q, %v", token, err)
+	}
+	token, err = newManager("https://other.example/mcp").Token(t.Context(), connections.Person{}, "mail", "")
+	if err == nil || !strings.Contains(err.Error(), "address has changed") || token != "" {
+		t.Errorf("at another address: %q, %v", token, err)
+	}
+}
+
+// A calendar is a target that is not an MCP server. It is its own flow, and grants at once.
+type calendar struct {
+	connect.InstallFlow
+	broken bool
+}
+
+func (calendar) Kind() connections.KindName                      { return connections.OAuth }
+func (calendar) Description() string                             { return "The company calendar." }
+func (calendar) InCatalogue() bool                               { return false }
+func (calendar) Audience() string                                { return "calendar" }
+func (c calendar) Flow(connections.Person) (connect.Flow, error) { return c, nil }
+func (calendar) ConnectedNote() string                           { return "You can book meetings now." }
+
+func (calendar) Prepare(context.Context, connections.Attempt) (connections.Progress, error) {
+	return connections.Progress{Grant: &connections.Grant{AccessToken: "calendar-token"}}, nil
+}
+
+func (c calendar) Verify(_ context.Context, grant connections.Grant) error {
+	if c.broken {
+		return errors.New("the calendar refuses " + grant.AccessToken)
+	}
+	return nil
+}
+
+func (calendar) CountTools(context.Context, connections.Person, connections.Connection, connect.Credentials) (int, string) {
+	return 1, ""
+}
+
+// instantAccounts settles an operation with one call of the connector, and keeps the grant.
+type instantAccounts struct {
+	fakeAccounts
+	target connections.TargetStatus
+	grant  *connections.Grant
+}
+
+func (a *instantAccounts) Open(_ context.Context, r connections.Request) (string, error) {
+	a.target = r.Targets[0]
+	return "operation", nil
+}
+
+func (a *instantAccounts) Advance(ctx context.Context, _ string, _ int64, c connections.Connector) (connections.Operation, time.Time, error) {
+	progress, err := c.Prepare(ctx, connections.Attempt{Name: a.target.Name, Kind: a.target.Kind})
+	a.grant = progress.Grant
+	a.target.State = connections.Connected
+	if failure, failed := errors.AsType[connections.Failure](err); failed {
+		a.target.State = connections.Failed
+		a.target.Failure = failure
+	}
+	return connections.Operation{Targets: []connections.TargetStatus{a.target}, Settled: connections.Completed}, time.Time{}, nil
+}
+
+func TestTargetNeedNotBeAnMCPServer(t *testing.T) {
+	connectTo := func(target calendar) (string, *connections.Grant) {
+		accounts := &instantAccounts{}
+		tool := connect.New(connect.Options{Accounts: accounts, Targets: map[string]connect.Target{"calendar": target}}).Tool()
+		call := tools.Call{Scope: tools.Scope{Chat: "chat"}, Arguments: json.RawMessage(`{"action":"connect","targets":["calendar"]}`)}
+		result := tool.Run(t.Context(), call)
+		return result.Text, accounts.grant
+	}
+	text, grant := connectTo(calendar{})
+	if !strings.Contains(text, "calendar: connected. You can book meetings now.") || grant == nil || grant.Audience != "calendar" {
+		t.Errorf("a working target: %q, %+v", text, grant)
+	}
+	text, grant = connectTo(calendar{broken: true})
+	if !strings.Contains(text, "calendar: failed: the calendar refuses [redacted].") || grant != nil {
+		t.Errorf("a broken target: %q, %+v", text, grant)
 	}
 }

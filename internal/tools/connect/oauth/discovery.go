@@ -15,10 +15,10 @@ import (
 	"gatewayd/internal/connections"
 )
 
-const wellKnown = "/.well-known/oauth-protected-resource"
+const resourceMetadataPath = "/.well-known/oauth-protected-resource"
 
-// An authority is a server's authorisation server, and what to ask it for.
-type authority struct {
+// An authServer is an MCP server's authorisation server, with the resource and scopes to ask it for.
+type authServer struct {
 	*oauthex.AuthServerMeta
 	resource string
 	scopes   []string
@@ -33,29 +33,30 @@ func (f Flow) Diagnose(ctx context.Context) (issuer string, err error) {
 	return found.Issuer, nil
 }
 
-func (f Flow) discover(ctx context.Context) (authority, error) {
+// discover finds the MCP server's authorisation server, and checks that this flow can work with it.
+func (f Flow) discover(ctx context.Context) (authServer, error) {
 	server, err := url.Parse(f.Server.URL)
 	if err != nil || !f.trusts(server) {
-		return authority{}, hopeless("OAuth needs a server at an https address")
+		return authServer{}, permanentFailure("OAuth needs a server at an https address")
 	}
-	challenge, err := f.challenge(ctx)
+	challenge, err := f.fetchChallenge(ctx)
 	if err != nil {
-		return authority{}, err
+		return authServer{}, err
 	}
-	resource := f.describe(ctx, server, challenge["resource_metadata"])
-	meta, err := auth.GetAuthServerMetadata(ctx, resource.AuthorizationServers[0], f.http())
+	resource := f.fetchResourceMetadata(ctx, server, challenge["resource_metadata"])
+	meta, err := auth.GetAuthServerMetadata(ctx, resource.AuthorizationServers[0], f.httpClient())
 	switch {
 	case err != nil:
-		return authority{}, fmt.Errorf("read the authorisation server's metadata: %w", err)
+		return authServer{}, fmt.Errorf("read the authorisation server's metadata: %w", err)
 	case meta == nil:
-		return authority{}, errors.New("the server publishes no OAuth metadata")
+		return authServer{}, errors.New("the server publishes no OAuth metadata")
 	case !slices.Contains(meta.CodeChallengeMethodsSupported, "S256"):
-		return authority{}, hopeless("the authorisation server does not offer PKCE with S256")
+		return authServer{}, permanentFailure("the authorisation server does not offer PKCE with S256")
 	case meta.RegistrationEndpoint == "" && f.Server.ClientID == "":
-		return authority{}, hopeless("the authorisation server does not register clients, so the operator must set client_id")
+		return authServer{}, permanentFailure("the authorisation server does not register clients, so the operator must set client_id")
 	}
 	if page, err := url.Parse(meta.AuthorizationEndpoint); err != nil || !f.trusts(page) {
-		return authority{}, hopeless("the sign-in page is not at an https address")
+		return authServer{}, permanentFailure("the sign-in page is not at an https address")
 	}
 
 	scopes := f.Server.Scopes
@@ -68,26 +69,31 @@ func (f Flow) discover(ctx context.Context) (authority, error) {
 	if slices.Contains(meta.ScopesSupported, "offline_access") && !slices.Contains(scopes, "offline_access") {
 		scopes = append(slices.Clip(scopes), "offline_access")
 	}
-	return authority{AuthServerMeta: meta, resource: resource.Resource, scopes: scopes}, nil
+	return authServer{AuthServerMeta: meta, resource: resource.Resource, scopes: scopes}, nil
 }
 
-func hopeless(reason string) error { return connections.Failure{Reason: reason, Final: true} }
+func permanentFailure(reason string) error {
+	return connections.Failure{Reason: reason, Permanent: true}
+}
 
-// challenge returns what the server tells a caller who has no token.
-func (f Flow) challenge(ctx context.Context) (map[string]string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.Server.URL, strings.NewReader(`{"jsonrpc":"2.0","id":0,"method":"ping"}`))
+// fetchChallenge sends a request without a token, and returns the parameters of the Bearer challenge in the response.
+func (f Flow) fetchChallenge(ctx context.Context) (map[string]string, error) {
+	ping := strings.NewReader(`{"jsonrpc":"2.0","id":0,"method":"ping"}`)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.Server.URL, ping)
 	if err != nil {
 		return nil, err
 	}
 	request.Header = f.Server.Header()
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
-	response, err := f.http().Do(request)
+	response, err := f.httpClient().Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("the server cannot be reached: %w", errors.Unwrap(err)) // less its URL, which may hold a key
+		// Unwrapping drops the URL from the message, since the URL may hold a key.
+		return nil, fmt.Errorf("the server cannot be reached: %w", errors.Unwrap(err))
 	}
 	response.Body.Close()
-	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // the well-known places remain
+	// A malformed header counts as none: the metadata can still be found at the well-known addresses.
+	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate"))
 	for _, c := range challenges {
 		if c.Scheme == "bearer" {
 			return c.Params, nil
@@ -96,26 +102,26 @@ func (f Flow) challenge(ctx context.Context) (map[string]string, error) {
 	return map[string]string{}, nil
 }
 
-// describe reads the server's description of itself, which counts only if it is of this very
-// server. One that has none is, as in older revisions of MCP, its own authorisation server.
-func (f Flow) describe(ctx context.Context, server *url.URL, announced string) *oauthex.ProtectedResourceMetadata {
+// fetchResourceMetadata returns the MCP server's protected resource metadata, which is accepted only if it names that
+// server. A server without any is taken to be its own authorisation server, as in older revisions of MCP.
+func (f Flow) fetchResourceMetadata(ctx context.Context, server *url.URL, announced string) *oauthex.ProtectedResourceMetadata {
 	origin := server.Scheme + "://" + server.Host
-	own := origin + server.EscapedPath()
-	places := []string{announced, origin + wellKnown + strings.TrimSuffix(server.EscapedPath(), "/"), origin + wellKnown}
-	for _, place := range slices.Compact(places) {
-		for _, name := range slices.Compact([]string{own, strings.TrimSuffix(own, "/"), origin, origin + "/"}) {
-			found, err := oauthex.GetProtectedResourceMetadata(ctx, place, name, f.http())
+	serverURL := origin + server.EscapedPath()
+	metadataURLs := []string{announced, origin + resourceMetadataPath + strings.TrimSuffix(server.EscapedPath(), "/"), origin + resourceMetadataPath}
+	for _, metadataURL := range slices.Compact(metadataURLs) {
+		for _, name := range slices.Compact([]string{serverURL, strings.TrimSuffix(serverURL, "/"), origin, origin + "/"}) {
+			found, err := oauthex.GetProtectedResourceMetadata(ctx, metadataURL, name, f.httpClient())
 			if err == nil && len(found.AuthorizationServers) > 0 {
 				return found
 			}
 		}
 	}
-	return &oauthex.ProtectedResourceMetadata{Resource: own, AuthorizationServers: []string{origin}}
+	return &oauthex.ProtectedResourceMetadata{Resource: serverURL, AuthorizationServers: []string{origin}}
 }
 
-// enrol returns the configured client, or else registers a new one: a registration
-// that is kept can be forgotten by the other side, and nothing would tell us.
-func (f Flow) enrol(ctx context.Context, found authority) (client, error) {
+// registerClient returns the configured OAuth client, or else registers a new one. A registration is
+// not reused for later links, because the authorisation server may drop it without notice.
+func (f Flow) registerClient(ctx context.Context, found authServer) (client, error) {
 	c := client{TokenURL: found.TokenEndpoint, Resource: found.resource, ID: f.Server.ClientID}
 	methods := found.TokenEndpointAuthMethodsSupported
 	method := "client_secret_basic"
@@ -123,24 +129,26 @@ func (f Flow) enrol(ctx context.Context, found authority) (client, error) {
 		method = "client_secret_post"
 	}
 	if c.ID != "" {
-		c.Basic = f.Server.ClientSecret != "" && method == "client_secret_basic"
+		c.BasicAuth = f.Server.ClientSecret != "" && method == "client_secret_basic"
 		return c, nil
 	}
 	if slices.Contains(methods, "none") {
 		method = "none"
 	}
-	wish := oauthex.ClientRegistrationMetadata{
+	registration := oauthex.ClientRegistrationMetadata{
 		ClientName: "gatewayd", RedirectURIs: []string{f.RedirectURL}, TokenEndpointAuthMethod: method,
-		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, Scope: strings.Join(found.scopes, " "),
+		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		Scope: strings.Join(found.scopes, " "),
 	}
-	registered, err := oauthex.RegisterClient(ctx, found.RegistrationEndpoint, &wish, f.http())
+	registered, err := oauthex.RegisterClient(ctx, found.RegistrationEndpoint, &registration, f.httpClient())
 	if err != nil {
 		return client{}, fmt.Errorf("register with the authorisation server: %w", err)
 	}
 	if registered.TokenEndpointAuthMethod != "" {
 		method = registered.TokenEndpointAuthMethod
 	}
-	c.ID, c.Secret = registered.ClientID, registered.ClientSecret
-	c.Basic = c.Secret != "" && method == "client_secret_basic"
+	c.ID = registered.ClientID
+	c.Secret = registered.ClientSecret
+	c.BasicAuth = c.Secret != "" && method == "client_secret_basic"
 	return c, nil
 }

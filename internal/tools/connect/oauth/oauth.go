@@ -20,34 +20,34 @@ import (
 	"gatewayd/internal/tools/mcp"
 )
 
-// linkLife is how long a link is honoured.
-const linkLife = 10 * time.Minute
+// linkLifetime is how long a link can be used.
+const linkLifetime = 10 * time.Minute
 
-// Flow is the way in to one server.
+// Flow signs people in to one MCP server.
 type Flow struct {
 	Server      mcp.Config
 	RedirectURL string
 }
 
-// A client is who we are to a token endpoint. It is stored with a grant.
+// A client is the daemon's identity at a token endpoint. It is stored with each grant.
 type client struct {
 	TokenURL string `json:"token_url"`
 	Resource string `json:"resource"`
 	ID       string `json:"id"`
 	// Secret is empty for a configured client, whose secret the operator may change.
-	Secret string `json:"secret,omitempty"`
-	Basic  bool   `json:"basic,omitempty"`
+	Secret    string `json:"secret,omitempty"`
+	BasicAuth bool   `json:"basic,omitempty"`
 }
 
-// A memo is what the second half of the flow needs from the first.
-type memo struct {
+// A flowState is what Observe needs from Prepare. It is stored between the two.
+type flowState struct {
 	Client      client `json:"client"`
 	Server      string `json:"server"`
 	RedirectURL string `json:"redirect_url"`
 	Verifier    string `json:"verifier"`
 	Issuer      string `json:"issuer"`
-	// Signs means that the issuer has promised to name itself in its answer.
-	Signs bool `json:"signs,omitempty"`
+	// SendsIssuer means that the authorisation server has promised to name itself in the callback (RFC 9207).
+	SendsIssuer bool `json:"signs,omitempty"`
 }
 
 // Prepare finds the authorisation server and issues a link to it.
@@ -56,18 +56,20 @@ func (f Flow) Prepare(ctx context.Context, a connections.Attempt) (connections.P
 	if err != nil {
 		return connections.Progress{}, err
 	}
-	c, err := f.enrol(ctx, found)
+	c, err := f.registerClient(ctx, found)
 	if err != nil {
 		return connections.Progress{}, err
 	}
-	m := memo{
+	state := flowState{
 		Client: c, Server: f.Server.URL, RedirectURL: f.RedirectURL, Verifier: oauth2.GenerateVerifier(),
-		Issuer: found.Issuer, Signs: found.AuthorizationResponseIssParameterSupported,
+		Issuer: found.Issuer, SendsIssuer: found.AuthorizationResponseIssParameterSupported,
 	}
-	request := oauth2.Config{ClientID: c.ID, RedirectURL: f.RedirectURL, Scopes: found.scopes, Endpoint: oauth2.Endpoint{AuthURL: found.AuthorizationEndpoint}}
-	link := request.AuthCodeURL(a.Ticket, oauth2.S256ChallengeOption(m.Verifier), oauth2.SetAuthURLParam("resource", c.Resource))
-	encoded, err := json.Marshal(m)
-	return connections.Progress{URL: link, Valid: linkLife, Memo: encoded}, err
+	request := oauth2.Config{
+		ClientID: c.ID, RedirectURL: f.RedirectURL, Scopes: found.scopes, Endpoint: oauth2.Endpoint{AuthURL: found.AuthorizationEndpoint},
+	}
+	link := request.AuthCodeURL(a.Nonce, oauth2.S256ChallengeOption(state.Verifier), oauth2.SetAuthURLParam("resource", c.Resource))
+	encoded, err := json.Marshal(state)
+	return connections.Progress{URL: link, Valid: linkLifetime, Memo: encoded}, err
 }
 
 // Observe exchanges the code, once a callback has brought one.
@@ -75,34 +77,35 @@ func (f Flow) Observe(ctx context.Context, a connections.Attempt) (connections.P
 	if a.Callback == nil {
 		return connections.Progress{}, nil
 	}
-	var m memo
-	if err := json.Unmarshal(a.Memo, &m); err != nil {
+	var state flowState
+	if err := json.Unmarshal(a.Memo, &state); err != nil {
 		return connections.Progress{}, err
 	}
-	if reason := f.objection(m, *a.Callback); reason != "" {
+	if reason := f.reasonToReject(state, *a.Callback); reason != "" {
 		return connections.Progress{}, connections.Failure{Reason: reason}
 	}
-	grant, err := f.request(ctx, m.Client, url.Values{
-		"grant_type": {"authorization_code"}, "code": {a.Callback.Code}, "code_verifier": {m.Verifier}, "redirect_uri": {m.RedirectURL},
+	grant, err := f.requestTokens(ctx, state.Client, url.Values{
+		"grant_type": {"authorization_code"}, "code": {a.Callback.Code}, "code_verifier": {state.Verifier}, "redirect_uri": {state.RedirectURL},
 	})
-	if code, refused := errors.AsType[refusal](err); refused {
+	if code, refused := errors.AsType[errorCode](err); refused {
 		return connections.Progress{}, connections.Failure{Reason: code.Error()}
-	} else if err != nil {
+	}
+	if err != nil {
 		return connections.Progress{}, err
 	}
 	return connections.Progress{Grant: &grant}, nil
 }
 
-// objection says why a callback's code is not to be exchanged, if it is not.
-func (f Flow) objection(m memo, answer connections.Callback) string {
+// reasonToReject returns why a callback's code must not be exchanged, or "".
+func (f Flow) reasonToReject(state flowState, callback connections.Callback) string {
 	switch {
-	case m.Server != f.Server.URL:
+	case state.Server != f.Server.URL:
 		return "the server's address has changed since the link was made"
-	case answer.Error == "access_denied":
+	case callback.Error == "access_denied":
 		return connections.Declined
-	case answer.Error != "":
-		return refusal(answer.Error).Error()
-	case answer.Issuer != m.Issuer && (m.Signs || answer.Issuer != ""):
+	case callback.Error != "":
+		return errorCode(callback.Error).Error()
+	case callback.Issuer != state.Issuer && (state.SendsIssuer || callback.Issuer != ""):
 		return "the answer came from another authorisation server than the one that was asked"
 	}
 	return ""
@@ -114,43 +117,57 @@ func (f Flow) Refresh(ctx context.Context, old connections.Grant) (connections.G
 	if old.RefreshToken == "" || json.Unmarshal(old.Client, &c) != nil {
 		return connections.Grant{}, connections.ErrLapsed
 	}
-	grant, err := f.request(ctx, c, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {old.RefreshToken}})
-	// A configured client that is refused is the operator's to mend, and costs nobody their grant.
-	if code, _ := errors.AsType[refusal](err); code == "invalid_grant" || code == "invalid_client" && c.ID != f.Server.ClientID {
+	grant, err := f.requestTokens(ctx, c, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {old.RefreshToken}})
+	// If the configured client is refused, the operator can correct its secret, so the grant is kept.
+	code, _ := errors.AsType[errorCode](err)
+	registeredClientRefused := code == "invalid_client" && c.ID != f.Server.ClientID
+	if code == "invalid_grant" || registeredClientRefused {
 		err = connections.ErrLapsed
 	}
 	grant.Audience = old.Audience
 	return grant, err
 }
 
-// A refusal is an OAuth error code. Its description is left out: the model would read it.
-type refusal string
+// An errorCode is an OAuth error code. The error's description is left out, since the model would read that untrusted text.
+type errorCode string
 
-func (r refusal) Error() string {
-	return fmt.Sprintf("the authorisation server answered %.40q", string(r))
+func (code errorCode) Error() string {
+	return fmt.Sprintf("the authorisation server answered %.40q", string(code))
 }
 
-// request asks for tokens. Unlike oauth2.Config, clientcredentials can name the resource in a refresh too.
-func (f Flow) request(ctx context.Context, c client, form url.Values) (connections.Grant, error) {
+// requestTokens calls the token endpoint. It uses clientcredentials because, unlike
+// oauth2.Config, that can send the resource parameter in a refresh too.
+func (f Flow) requestTokens(ctx context.Context, c client, form url.Values) (connections.Grant, error) {
 	form.Set("resource", c.Resource)
-	asker := clientcredentials.Config{ClientID: c.ID, ClientSecret: c.Secret, TokenURL: c.TokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
+	config := clientcredentials.Config{
+		ClientID: c.ID, ClientSecret: c.Secret, TokenURL: c.TokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams,
+	}
 	if c.ID == f.Server.ClientID {
-		asker.ClientSecret = f.Server.ClientSecret
+		config.ClientSecret = f.Server.ClientSecret
 	}
-	if c.Basic {
-		asker.AuthStyle = oauth2.AuthStyleInHeader
+	if c.BasicAuth {
+		config.AuthStyle = oauth2.AuthStyleInHeader
 	}
-	token, err := asker.Token(context.WithValue(ctx, oauth2.HTTPClient, f.http()))
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		if status := answer.Response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
-			return connections.Grant{}, fmt.Errorf("the authorisation server failed with HTTP %d", status)
-		} else if answer.ErrorCode == "" {
-			return connections.Grant{}, refusal(fmt.Sprint("HTTP ", status))
-		}
-		return connections.Grant{}, refusal(answer.ErrorCode)
-	} else if err != nil {
-		return connections.Grant{}, err
+	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, f.httpClient()))
+	if err != nil {
+		return connections.Grant{}, classifyTokenError(err)
 	}
 	encoded, err := json.Marshal(c)
 	return connections.Grant{AccessToken: token.AccessToken, RefreshToken: token.RefreshToken, Expires: token.Expiry, Client: encoded}, err
+}
+
+// classifyTokenError returns an errorCode if the token endpoint refused the request, and another error if a retry may succeed.
+func classifyTokenError(err error) error {
+	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return err
+	}
+	status := answer.Response.StatusCode
+	switch {
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		return fmt.Errorf("the authorisation server failed with HTTP %d", status)
+	case answer.ErrorCode == "":
+		return errorCode(fmt.Sprint("HTTP ", status))
+	}
+	return errorCode(answer.ErrorCode)
 }

@@ -12,7 +12,7 @@ import (
 	provider "gatewayd/test/oauth"
 )
 
-const redirect = "https://gateway.example/oauth/callback" // which nothing visits
+const redirect = "https://gateway.example/oauth/callback" // no request is ever sent there
 
 func start(t *testing.T) (*provider.Server, Flow) {
 	t.Parallel()
@@ -24,7 +24,7 @@ func start(t *testing.T) (*provider.Server, Flow) {
 // consent takes a flow as far as its callback.
 func consent(t *testing.T, f Flow) connections.Attempt {
 	t.Helper()
-	progress, err := f.Prepare(t.Context(), connections.Attempt{Ticket: "ticket"})
+	progress, err := f.Prepare(t.Context(), connections.Attempt{Nonce: "nonce"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +33,8 @@ func consent(t *testing.T, f Flow) connections.Attempt {
 		t.Fatal(err)
 	}
 	q := back.Query()
-	return connections.Attempt{Memo: progress.Memo, Callback: &connections.Callback{Code: q.Get("code"), Issuer: q.Get("iss"), Error: q.Get("error")}}
+	callback := connections.Callback{Code: q.Get("code"), Issuer: q.Get("iss"), Error: q.Get("error")}
+	return connections.Attempt{Memo: progress.Memo, Callback: &callback}
 }
 
 func granted(t *testing.T, f Flow) connections.Grant {
@@ -57,7 +58,7 @@ func TestRegisteredClientKeepsItsSecretForRefreshes(t *testing.T) {
 	}
 }
 
-func TestConfiguredSecretCanBeRotatedAtNobodysCost(t *testing.T) {
+func TestConfiguredSecretCanBeRotatedWithoutLosingGrants(t *testing.T) {
 	server, f := start(t)
 	server.Publish("registration_endpoint", "")
 	server.AddClient("ours", "old", redirect)
@@ -74,7 +75,7 @@ func TestConfiguredSecretCanBeRotatedAtNobodysCost(t *testing.T) {
 	}
 }
 
-func TestAuthoritiesThatAreRefused(t *testing.T) {
+func TestUnsuitableAuthorisationServersAreRefused(t *testing.T) {
 	for field, c := range map[string]struct {
 		value any
 		want  string
@@ -105,9 +106,10 @@ func TestCodeGoesOnlyToTheIssuerThatWasAsked(t *testing.T) {
 	}
 }
 
-func TestOutageIsNoVerdict(t *testing.T) {
+func TestOutageNeitherFailsATargetNorLapsesAGrant(t *testing.T) {
 	server, f := start(t)
-	grant, attempt := granted(t, f), consent(t, f)
+	grant := granted(t, f)
+	attempt := consent(t, f)
 	server.SetOutage(true)
 	if _, err := f.Observe(t.Context(), attempt); err == nil || errors.As(err, new(connections.Failure)) {
 		t.Errorf("Observe: %v", err)

@@ -1,0 +1,72 @@
+package turns
+
+import (
+	"context"
+
+	"gatewayd/internal/agent"
+	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/transcript"
+)
+
+// endNotice returns what the gateway adds to the model's final answer, or says instead of one.
+// If the model has explained in a closing answer why the turn stopped, the notice does not repeat that.
+func (t *turn) endNotice(ending agent.Ending) string {
+	end := ending.End
+	if end.Outcome == transcript.Stopped {
+		return "" // the command or button that stopped the turn has already answered
+	}
+	language := t.Language()
+	answer := ending.Answer.Assistant
+	var paragraphs []string
+	if answer != nil && (answer.Incomplete || end.Outcome == transcript.Failed) {
+		paragraphs = append(paragraphs, incompleteAnswer.In(language))
+	}
+	switch {
+	case end.Outcome == transcript.OutOfTokens:
+		paragraphs = append(paragraphs, t.budgetNotice(agent.OverBudget(end.Cause)))
+	case end.Outcome == transcript.SetAside:
+		paragraphs = append(paragraphs, endPhrase(end).In(language)+" "+requestSetAside.In(language))
+	case answer == nil || end.Outcome == transcript.Failed:
+		paragraphs = append(paragraphs, endPhrase(end).In(language))
+	}
+	paragraphs = append(paragraphs, t.remarksNotice(ending.Remarks), t.advisorsNotice())
+	return i18n.Paragraphs(paragraphs...)
+}
+
+// budgetNotice says which budget is spent and, for a daily one, when it resets.
+func (t *turn) budgetNotice(budget agent.OverBudget) string {
+	limit := t.account.limit(budget)
+	if budget == agent.TurnTokens {
+		return turnBudgetSpent.In(t.Language(), limit)
+	}
+	resets := i18n.FormatTime(t.store.Read(context.Background()).Tomorrow())
+	if budget == agent.UserDailyTokens {
+		return personBudgetSpent.In(t.Language(), limit, resets)
+	}
+	return agentBudgetSpent.In(t.Language(), limit, resets)
+}
+
+func (t *turn) remarksNotice(remarks []agent.Remark) string {
+	var paragraphs []string
+	for _, remark := range remarks {
+		paragraphs = append(paragraphs, remarkPhrase(remark).In(t.Language()))
+	}
+	return i18n.Paragraphs(paragraphs...)
+}
+
+// advisorsNotice lists the advisors that the turn asked, with the tokens that each used or the reason that it failed.
+func (t *turn) advisorsNotice() string {
+	var lines []string
+	for _, e := range transcript.OpenTurn(t.entries) {
+		advice := e.Advice
+		if advice == nil {
+			continue
+		}
+		if advice.Failure != "" {
+			lines = append(lines, advisorFailed.In(t.Language(), advice.Model, advice.Failure))
+		} else {
+			lines = append(lines, advisorUsage.In(t.Language(), advice.Model, advice.Usage.Input, advice.Usage.Output))
+		}
+	}
+	return i18n.Lines(lines...)
+}

@@ -1,0 +1,110 @@
+package turns
+
+import (
+	"context"
+	"time"
+
+	"gatewayd/internal/gateway/commands"
+	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
+)
+
+// open loads the conversation's open turn, or begins one with the first waiting
+// message. If it reports that there is no turn to run, it has released the conversation.
+func (t *turn) open(ctx context.Context) (opened bool, err error) {
+	switch {
+	case t.taken != nil: // the turn began in the claim's transaction
+		return true, t.loadEntries(ctx)
+	case t.conversation.Turn != 0:
+		return true, t.resume(ctx)
+	}
+	return t.begin(ctx)
+}
+
+func (t *turn) loadEntries(ctx context.Context) (err error) {
+	t.entries, err = t.store.Read(ctx).Recent(t.conversation)
+	return err
+}
+
+// resume loads a turn that began under an earlier claim, perhaps on another replica.
+func (t *turn) resume(ctx context.Context) (err error) {
+	t.resumed = true
+	t.taken, err = t.store.Read(ctx).Items(t.conversation.ID, store.Taken)
+	if err != nil {
+		return err
+	}
+	if err := t.loadEntries(ctx); err != nil {
+		return err
+	}
+	if !t.runnable() {
+		return nil
+	}
+	t.fetchUnlessCancelled(ctx, nil, func(ctx context.Context) {
+		t.enricher().Restore(ctx, transcript.OpenTurn(t.entries))
+	})
+	// Restoring attachments can take minutes, during which the turn may have been stopped.
+	t.conversation.Stopping, err = t.store.Read(ctx).Stopping(t.conversation.ID)
+	return err
+}
+
+// begin starts a turn with the first waiting message and those that belong with it, or runs a waiting command.
+func (t *turn) begin(ctx context.Context) (begun bool, err error) {
+	q := t.store.Read(ctx)
+	waiting, err := q.Items(t.conversation.ID, store.Waiting)
+	if err != nil {
+		return false, err
+	}
+	items := itemsToTake(nil, waiting)
+	if len(waiting) > 0 && waiting[0].Command != "" {
+		if t.runnable() {
+			return false, t.runCommand(waiting[0])
+		}
+		items = waiting[:1] // the command keeps crashing, so it gets a turn whose only purpose is to set it aside
+	}
+	if until := t.batchDeadline(items); until.After(q.Now()) && len(items) == len(waiting) {
+		return false, t.commit(func(tx *store.Tx) error { return tx.Release(t.conversation.ID, until) })
+	}
+	if err := t.loadEntries(ctx); err != nil {
+		return false, err
+	}
+	if err := t.take(ctx, items); err != nil {
+		return false, err
+	}
+	if len(t.taken) == 0 {
+		return false, t.commit(t.release)
+	}
+	return true, nil
+}
+
+// batchDeadline returns until when messages that are only attachments wait for
+// the text that may follow them. For any other messages it returns the zero time.
+func (t *turn) batchDeadline(items []store.InboxItem) time.Time {
+	if !onlyAttachments(items) {
+		return time.Time{}
+	}
+	return items[len(items)-1].Received.Add(t.bot.Config.BatchWindow)
+}
+
+// runCommand runs a command that had to wait until no turn was open, and releases the conversation.
+func (t *turn) runCommand(listed store.InboxItem) error {
+	return t.commit(func(tx *store.Tx) error {
+		// Both rows are read again under the conversation's lock: the command may have been cancelled since it was listed.
+		c, err := tx.Conversation(t.conversation.ID)
+		if err != nil {
+			return err
+		}
+		item, err := tx.Item(listed.Bot, listed.Message.ID)
+		if err != nil {
+			return err
+		}
+		if cmd := commands.Named(item.Command); cmd != nil && item.State == store.Waiting {
+			err = cmd.RunWaiting(commands.NewCall(tx, t.bot, c, item))
+		} else {
+			_, err = tx.Settle(item.ID, store.Done, "command")
+		}
+		if err != nil {
+			return err
+		}
+		return t.release(tx)
+	})
+}

@@ -1,0 +1,178 @@
+package turns
+
+import (
+	"context"
+	"errors"
+
+	"gatewayd/internal/agent"
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
+)
+
+// MaxStatelessTurns bounds the stateless turns that run at once. They have a pool of their own, so they never delay a chat.
+const MaxStatelessTurns = 256
+
+// StatelessTurn is one turn for a client that keeps the conversation itself. Its transcript is not
+// stored. The tokens that it spends and the tools that it calls are recorded as for any other turn.
+type StatelessTurn struct {
+	Bot *bots.Bot
+	// Chat chooses the agent. Tools are not told of it, since nothing could be delivered there.
+	Chat chat.ChatID
+	// Prompt is added to the agent's system prompt.
+	Prompt string
+	// History is the conversation so far. It ends with the person's request.
+	History []HistoryMessage
+	// Writing receives all the text so far, which usually grows but may start over. It must not block.
+	Writing func(text string)
+}
+
+// StatelessResult is how a stateless turn ended.
+type StatelessResult struct {
+	transcript.End
+	// Answer is the model's final answer, followed by any remarks of the gateway.
+	Answer string
+	// Written is Answer, preceded by what the model wrote in the turn's earlier rounds.
+	Written    string
+	Incomplete bool
+	// Usage is the sum over all model calls.
+	Usage transcript.Usage
+}
+
+// RunStateless runs a stateless turn on behalf of [chat.Operator], until the turn ends or ctx does.
+func (r *Runner) RunStateless(ctx context.Context, request StatelessTurn) (StatelessResult, error) {
+	var result StatelessResult
+	err := r.statelessPool.Do(ctx, func(ctx context.Context) (err error) {
+		s := r.newStatelessTurn(request)
+		defer func() {
+			removeErr := s.removeFiles()
+			err = errors.Join(err, removeErr)
+		}()
+		result, err = s.run(ctx)
+		return err
+	})
+	return result, err
+}
+
+// A statelessState is the running state of a [StatelessTurn]. It is a turn whose
+// transcript is only in memory, which has no lease, and which cannot wait.
+type statelessState struct {
+	*turn
+	input StatelessTurn
+	// id makes the turn's folders and the keys of its tool calls unique.
+	id string
+	// written is the model's text in the rounds that are over.
+	written string
+}
+
+func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
+	t := newTurn(r, input.Bot, store.Conversation{Key: chat.ConversationKey{Bot: input.Bot.Name, Chat: input.Chat}})
+	t.transact = r.options.Store.Write
+	t.taken = []store.InboxItem{{Message: chat.Message{
+		Chat: input.Chat, Direct: true, Sender: chat.Person{ID: chat.Operator}, Text: input.History[len(input.History)-1].Text,
+	}}}
+	t.account = newTokenAccount(t)
+	return &statelessState{turn: t, input: input, id: workspace.NewStatelessID()}
+}
+
+func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
+	metrics := s.runner.options.Metrics
+	done := metrics.trackActive(s.bot.Name)
+	defer done()
+	began := s.store.Now()
+	if err := s.loadHistory(); err != nil {
+		return StatelessResult{}, err
+	}
+	ending, err := s.runAgent(ctx)
+	if ctx.Err() != nil {
+		ending = endingWith(transcript.Stopped)
+	}
+	if ending.End.Outcome != "" {
+		metrics.countEnd(s.bot.Name, ending.End.Outcome, s.store.Now().Sub(began))
+	}
+	chargesErr := s.commitCharges()
+	return s.result(ending), errors.Join(err, chargesErr)
+}
+
+// runAgent runs the agent to the end of the turn. A tool call that asks to wait is failed, and the agent goes on.
+func (s *statelessState) runAgent(ctx context.Context) (agent.Ending, error) {
+	scope := s.scope()
+	scope.Chat = ""
+	scope.Guest = false
+	scope.Unattended = true
+	scope.Workspace = s.workspacePath()
+	for {
+		ending, err := s.agent.Run(ctx, agent.Turn{
+			Journal:   s,
+			Account:   s.account,
+			Approver:  s.runner.options.NewApprover(s.bot, s),
+			Progress:  s,
+			Scope:     scope,
+			KeyPrefix: s.id + "/",
+			Prompt:    s.input.Prompt,
+			Log:       s.log(),
+		})
+		if err != nil || ending.WaitUntil.IsZero() {
+			return ending, err
+		}
+		step, _ := transcript.OpenTurn(s.entries).Current()
+		refusal := transcript.Result{CallID: step.ID, Failed: true, Text: "Not finished: this needs a person in a chat, and there is none here."}
+		if err := s.Append(ctx, transcript.Entry{Result: &refusal}); err != nil {
+			return agent.Ending{}, err
+		}
+	}
+}
+
+func (s *statelessState) result(ending agent.Ending) StatelessResult {
+	result := StatelessResult{End: ending.End, Usage: s.account.usage}
+	if answer := ending.Answer.Assistant; answer != nil {
+		result.Answer = i18n.Paragraphs(s.bot.Secrets.String(answer.Text), s.remarksNotice(ending.Remarks))
+		result.Incomplete = answer.Incomplete
+	}
+	result.Written = i18n.Paragraphs(s.written, result.Answer)
+	return result
+}
+
+// Collect implements [agent.Journal]. No further message can arrive.
+func (s *statelessState) Collect(context.Context) (<-chan struct{}, error) { return nil, nil }
+
+// Append implements [agent.Journal]. It commits only the audit rows, so a tool starts only once the audit log has it.
+func (s *statelessState) Append(ctx context.Context, entries ...transcript.Entry) error {
+	for _, e := range entries {
+		if e.Result != nil && len(e.Result.Sent) > 0 {
+			*e.Result = transcript.Result{CallID: e.Result.CallID, Failed: true, Text: "Not sent: this client takes text only."}
+		}
+	}
+	rows := s.redactAndAudit(entries)
+	if len(rows) > 0 {
+		if err := s.write(ctx, func(tx *store.Tx) error { return writeAudit(tx, rows) }); err != nil {
+			return err
+		}
+	}
+	for _, e := range entries {
+		s.addEntry(e)
+		if e.Assistant != nil {
+			s.written = i18n.Paragraphs(s.written, e.Assistant.Text)
+		}
+	}
+	return nil
+}
+
+// CanWait implements [waits.Turn].
+func (s *statelessState) CanWait() bool { return false }
+
+// WriteUnlessStopped implements [waits.Turn]. A stateless turn is stopped only through its context.
+func (s *statelessState) WriteUnlessStopped(ctx context.Context, fn func(*store.Tx) error) error {
+	return s.write(ctx, fn)
+}
+
+// SetText implements [agent.Progress].
+func (s *statelessState) SetText(text string) {
+	s.input.Writing(i18n.Paragraphs(s.written, s.bot.Secrets.Partial(text)))
+}
+
+// SetTool implements [agent.Progress]. The client is not told of tools.
+func (s *statelessState) SetTool(string) {}

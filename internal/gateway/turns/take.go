@@ -1,0 +1,139 @@
+package turns
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gatewayd/internal/gateway/turns/enrich"
+	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
+)
+
+// itemsToTake picks the waiting items that belong in the turn that has already taken the given ones. Both lists
+// are in order of creation. If none is taken, the first waiting item begins the turn. No item is picked
+// from behind a command, since the command may change the conversation that the item is meant for.
+func itemsToTake(taken, waiting []store.InboxItem) []store.InboxItem {
+	var items []store.InboxItem
+	for _, item := range waiting {
+		if item.Command != "" {
+			break
+		}
+		inTurn := slices.Concat(taken, items)
+		if len(inTurn) == 0 {
+			items = append(items, item)
+			continue
+		}
+		if !canShareTurn(inTurn[0], item) {
+			continue
+		}
+		// An item in queue mode waits for a turn of its own, with these two exceptions.
+		followsAttachments := len(taken) == 0 && onlyAttachments(items)
+		if item.Mode != store.Queue || followsAttachments || predatesTurn(item, taken) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// canShareTurn reports whether an item may join the turn that first began. Only the
+// turn's own sender can add to it, and /compress and a job's run each have a turn to themselves.
+func canShareTurn(first, item store.InboxItem) bool {
+	if first.Command == "compress" || first.Job != 0 || item.Job != 0 {
+		return false
+	}
+	return item.Message.Sender.ID == first.Message.Sender.ID
+}
+
+// predatesTurn reports whether an item was written before the one that began the turn, but arrived
+// after it. Such an item interrupts whatever its mode, so that the model reads the two in order.
+func predatesTurn(item store.InboxItem, taken []store.InboxItem) bool {
+	return len(taken) > 0 && item.Message.Created.Before(taken[0].Message.Created)
+}
+
+// onlyAttachments reports whether there are items, and each has attachments but no text.
+func onlyAttachments(items []store.InboxItem) bool {
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item store.InboxItem) bool {
+		return item.Message.Text != "" || len(item.Message.Attachments) == 0
+	})
+}
+
+// Collect implements [agent.Journal].
+func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
+	t.takenMu.Lock()
+	defer t.takenMu.Unlock()
+	waiting, err := t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)
+	if err != nil {
+		return nil, err
+	}
+	t.interrupt = make(chan struct{})
+	return t.interrupt, t.take(ctx, itemsToTake(t.taken, waiting))
+}
+
+// errNoLongerWaiting rolls back the transaction of take. It never leaves that function.
+var errNoLongerWaiting = errors.New("the message is no longer waiting")
+
+// take moves items into the open turn, or begins a turn with them. If one of
+// them has been cancelled meanwhile it takes none, and the rest stay waiting.
+func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
+	if len(items) == 0 {
+		return nil
+	}
+	beginning := t.conversation.Turn == 0
+	entries := t.entriesFor(ctx, items)
+	err := t.write(ctx, func(tx *store.Tx) (err error) {
+		if beginning {
+			err = tx.BeginTurn(t.conversation.ID)
+		} else {
+			err = t.failIfStopped(tx)
+		}
+		if err != nil {
+			return err
+		}
+		entries, err = t.storeEntries(tx, entries)
+		if err != nil {
+			return err
+		}
+		taken, err := takeWhileWaiting(tx, items, entries[0].Turn)
+		if err != nil {
+			return err
+		}
+		if len(taken) < len(items) {
+			return errNoLongerWaiting
+		}
+		return nil
+	})
+	if errors.Is(err, errNoLongerWaiting) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if beginning {
+		t.conversation.Turn = entries[0].Turn
+		t.conversation.Spent = 0
+	}
+	t.taken = append(t.taken, items...)
+	t.entries = append(t.entries, entries...)
+	return nil
+}
+
+// entriesFor returns the transcript entries for items, with their quotes and attachments fetched from the platform.
+func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transcript.Entry {
+	entries := make([]transcript.Entry, len(items))
+	for i, item := range items {
+		request := t.bot.Request(item)
+		if t.runnable() {
+			t.fetchUnlessCancelled(ctx, items, func(ctx context.Context) {
+				request = t.enricher().Prepare(ctx, item, slices.Concat(t.entries, entries[:i]))
+			})
+		}
+		request.Steer = t.conversation.Turn != 0 && item.Mode == store.Steer
+		entries[i].User = &request
+	}
+	return entries
+}
+
+func (t *turn) enricher() enrich.Enricher {
+	return enrich.Enricher{Bot: t.bot, Store: t.store, Conversation: t.conversation, Log: t.log()}
+}

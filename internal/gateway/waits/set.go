@@ -1,0 +1,73 @@
+package waits
+
+import (
+	"errors"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/store"
+)
+
+// Outbox queues a bot's replies.
+type Outbox interface {
+	Post(tx *store.Tx, conversation int64, reply chat.Reply) error
+}
+
+// Set is all the kinds of wait of one bot. The rest of the gateway reaches them only through it.
+type Set struct {
+	outbox Outbox
+	kinds  []Kind
+}
+
+// NewSet returns a set that sends its reminders through outbox.
+func NewSet(outbox Outbox, kinds ...Kind) Set { return Set{outbox: outbox, kinds: kinds} }
+
+// CloseAll ends all open waits of a locked conversation. Call it in the transaction that ends or stops the turn.
+func (s Set) CloseAll(tx *store.Tx, c store.Conversation) error {
+	for _, kind := range s.kinds {
+		if err := kind.Close(tx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remind tells the sender of a message if it will queue behind a wait. Call it before the message is
+// stored. A person who already has a message queued behind the same wait is not told again.
+func (s Set) Remind(tx *store.Tx, c store.Conversation, m chat.Message, language chat.Language) error {
+	for _, kind := range s.kinds {
+		wait, err := kind.Pending(tx, c)
+		if err != nil {
+			return err
+		}
+		if wait == nil {
+			continue
+		}
+		reminded, err := tx.HasWaiting(c.ID, m.Sender.ID, wait.Since)
+		if err != nil {
+			return err
+		}
+		if reminded {
+			continue
+		}
+		reply := chat.Reply{To: m.ReplyAddress(), Language: language, Text: wait.Reminder(m.Sender.ID, language)}
+		if err := s.outbox.Post(tx, c.ID, reply); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// HandlePress passes a press to the kind whose button it is. It returns [store.ErrNotFound] if no kind accepts it.
+func (s Set) HandlePress(tx *store.Tx, p chat.Press) (toast string, err error) {
+	for _, kind := range s.kinds {
+		handler, ok := kind.(PressHandler)
+		if !ok {
+			continue
+		}
+		toast, err := handler.HandlePress(tx, p)
+		if !errors.Is(err, store.ErrNotFound) {
+			return toast, err
+		}
+	}
+	return "", store.ErrNotFound
+}
