@@ -108,8 +108,7 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 		}
 
 		w.erase("alice")
-		_, err := w.store.ErasePerson(t.Context(), chat.Web, chat.Operator)
-		w.must(err)
+		w.must(w.store.EraseWebChats(t.Context()))
 		for table, content := range w.dump() {
 			if strings.Contains(content, "zebra") || (strings.Contains(content, "alice") && table != "audit") { // the audit log keeps who did what
 				t.Errorf("the table %s still holds\n%s", table, content)

@@ -145,14 +145,6 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 	if err != nil {
 		return 0, err
 	}
-	if bot == chat.Web && person == chat.Operator { // the operator is the only person in every web chat
-		_, err := s.drain(ctx,
-			statement(`DELETE FROM drafts`),
-			statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batch+`)`))
-		if err != nil {
-			return 0, err
-		}
-	}
 	return s.repeat(ctx, `UPDATE inbox SET `+erasedColumns+`
 		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND settled_at IS NOT NULL`+batch+`)`,
 		bot, person, millis(s.Now()))
@@ -183,4 +175,12 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 		}
 	}
 	return len(rows), nil
+}
+
+// EraseWebChats deletes what every web chat shows.
+func (s *Store) EraseWebChats(ctx context.Context) error {
+	_, err := s.drain(ctx,
+		statement(`DELETE FROM drafts`),
+		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batch+`)`))
+	return err
 }

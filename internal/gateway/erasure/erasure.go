@@ -135,6 +135,11 @@ func (e *eraser) eraseRows(ctx context.Context) error {
 			return err
 		}
 	}
+	if e.bot.OperatorOwned && e.person == chat.Operator { // the operator is the only person in every web chat
+		if err := e.store.EraseWebChats(ctx); err != nil {
+			return err
+		}
+	}
 	count, err := e.store.ErasePerson(ctx, e.bot.Name, e.person)
 	e.report.Messages += count
 	return err
