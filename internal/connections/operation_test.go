@@ -31,7 +31,8 @@ func TestTransitionTable(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{
 		"pending to initiated by gateway", "pending to failed by gateway", "pending to skipped by person",
-		"initiated to connected by gateway", "initiated to failed by gateway", "initiated to expired by clock", "initiated to skipped by person",
+		"initiated to connected by gateway", "initiated to failed by gateway",
+		"initiated to expired by clock", "initiated to skipped by person",
 		"failed to initiated by person", "failed to skipped by person",
 		"expired to initiated by person", "expired to skipped by person",
 	}, got); diff != "" {
@@ -40,7 +41,8 @@ func TestTransitionTable(t *testing.T) {
 }
 
 func linked(name string) TargetStatus {
-	return TargetStatus{Name: name, Kind: OAuth, State: Initiated, Link: Link{URL: "link", Nonce: "nonce of " + name, Expires: now.Add(time.Minute)}}
+	link := Link{URL: "link", Nonce: "nonce of " + name, Expires: now.Add(time.Minute)}
+	return TargetStatus{Name: name, Kind: OAuth, State: Initiated, Link: link}
 }
 
 func open(targets ...TargetStatus) *Operation {
@@ -143,7 +145,8 @@ func TestOnlyTheGatewayConnectsAndSettledIsFrozen(t *testing.T) {
 			step := rapid.SampledFrom([]string{"report", "report", "skip", "retry", "redeem", "wait", "continue", "stop"}).Draw(t, "step")
 			switch step {
 			case "report":
-				_ = o.Report(target, rapid.SampledFrom([]State{Initiated, Connected, Failed}).Draw(t, "to"), linked(target.Name).Link, Failure{})
+				to := rapid.SampledFrom([]State{Initiated, Connected, Failed}).Draw(t, "to")
+				_ = o.Report(target, to, linked(target.Name).Link, Failure{})
 			case "skip":
 				_ = o.Skip(target.Name)
 			case "retry":

@@ -31,7 +31,8 @@ func withGrant(t *testing.T, test func(t *testing.T, service *Service)) {
 		must(t, err)
 		defer db.Close()
 		service := NewService(Options{Store: db, DataDir: dir, Secrets: redact.New(), Log: zap.NewNop()})
-		sealed, err := service.sealGrant(alice, "s", connections.Grant{AccessToken: "first", RefreshToken: "r", Expires: time.Now().Add(time.Hour)})
+		grant := connections.Grant{AccessToken: "first", RefreshToken: "r", Expires: time.Now().Add(time.Hour)}
+		sealed, err := service.sealGrant(alice, "s", grant)
 		must(t, err)
 		saveConnection(t, service, alice, sealed)
 		test(t, service)
@@ -40,7 +41,8 @@ func withGrant(t *testing.T, test func(t *testing.T, service *Service)) {
 
 func saveConnection(t *testing.T, service *Service, p connections.Person, sealed string) {
 	must(t, service.store.Write(t.Context(), func(tx *store.Tx) error {
-		return tx.SaveConnection(p, store.Connection{Connection: connections.Connection{ID: "id", Name: "s", Since: tx.Now()}, Sealed: sealed})
+		connection := connections.Connection{ID: "id", Name: "s", Since: tx.Now()}
+		return tx.SaveConnection(p, store.Connection{Connection: connection, Sealed: sealed})
 	}))
 }
 
@@ -167,7 +169,8 @@ func TestFullestCardFitsEveryPlatform(t *testing.T) {
 	o := store.Operation{Operation: connections.Operation{ID: strings.Repeat("i", 16)}, Language: chat.Chinese}
 	for range 5 {
 		o.Targets = append(o.Targets, connections.TargetStatus{
-			Name: strings.Repeat("n", 64), State: connections.Failed, Failure: connections.Failure{Reason: strings.Repeat("<", maxReasonBytes)},
+			Name: strings.Repeat("n", 64), State: connections.Failed,
+			Failure: connections.Failure{Reason: strings.Repeat("<", maxReasonBytes)},
 		})
 	}
 	c := renderCard(o, true)

@@ -45,7 +45,8 @@ var (
 
 // queuedBehindOperation is the reminder to a person whose message is queued behind an operation.
 var queuedBehindOperation = i18n.Phrase{
-	English: "I will read that once the connection request above is done, at %s at the latest. Whoever was asked can press Continue to end it now.",
+	English: "I will read that once the connection request above is done, at %s at the latest. " +
+		"Whoever was asked can press Continue to end it now.",
 	Chinese: "上面的连接请求结束后我会处理这条消息，最迟在 %s。被请求的人可以点击“继续”立即结束。"}
 
 // The toasts that answer a press.

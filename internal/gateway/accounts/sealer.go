@@ -35,7 +35,8 @@ type sealer struct {
 	keyID string // a fingerprint of the key, and the prefix of everything that it seals
 }
 
-// rowID identifies the row that a secret is stored in. It is authenticated with the secret, which so cannot be used in another row.
+// rowID identifies the row that a secret is stored in. It is authenticated
+// together with the secret, so a secret that is copied to another row cannot be decrypted.
 func rowID(p connections.Person, name string) []byte {
 	return fmt.Appendf(nil, "%q %q %q", p.Bot, p.ID, name)
 }
@@ -52,13 +53,14 @@ func (s *sealer) unseal(sealed string, row []byte) ([]byte, error) {
 		return nil, err
 	}
 	raw, err := base64.StdEncoding.DecodeString(sealed[len(s.keyID):])
-	if err == nil {
-		raw, err = s.aead.Open(nil, nil, raw, row)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("a stored token is damaged: %w", err)
 	}
-	return raw, nil
+	plain, err := s.aead.Open(nil, nil, raw, row)
+	if err != nil {
+		return nil, fmt.Errorf("a stored token is damaged: %w", err)
+	}
+	return plain, nil
 }
 
 // checkKey returns ErrWrongKey unless the secret was sealed with this key.

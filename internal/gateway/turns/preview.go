@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// previewDelay is how long a turn runs before its preview begins. A quick answer so costs no extra platform calls.
+	// previewDelay is how long a turn runs before its preview begins. This spares a quick answer the extra platform calls.
 	previewDelay    = time.Second
 	previewInterval = 250 * time.Millisecond
 	// previewGrace is how long a frame that is being sent may take to arrive, before the reply replaces the preview.

@@ -119,7 +119,9 @@ func (s *statelessState) runAgent(ctx context.Context) (agent.Ending, error) {
 			return ending, err
 		}
 		step, _ := transcript.OpenTurn(s.entries).Current()
-		refusal := transcript.Result{CallID: step.ID, Failed: true, Text: "Not finished: this needs a person in a chat, and there is none here."}
+		refusal := transcript.Result{
+			CallID: step.ID, Failed: true, Text: "Not finished: this needs a person in a chat, and there is none here.",
+		}
 		if err := s.Append(ctx, transcript.Entry{Result: &refusal}); err != nil {
 			return agent.Ending{}, err
 		}

@@ -107,7 +107,8 @@ func (f Flow) fetchChallenge(ctx context.Context) (map[string]string, error) {
 func (f Flow) fetchResourceMetadata(ctx context.Context, server *url.URL, announced string) *oauthex.ProtectedResourceMetadata {
 	origin := server.Scheme + "://" + server.Host
 	serverURL := origin + server.EscapedPath()
-	metadataURLs := []string{announced, origin + resourceMetadataPath + strings.TrimSuffix(server.EscapedPath(), "/"), origin + resourceMetadataPath}
+	wellKnown := origin + resourceMetadataPath
+	metadataURLs := []string{announced, wellKnown + strings.TrimSuffix(server.EscapedPath(), "/"), wellKnown}
 	for _, metadataURL := range slices.Compact(metadataURLs) {
 		for _, name := range slices.Compact([]string{serverURL, strings.TrimSuffix(serverURL, "/"), origin, origin + "/"}) {
 			found, err := oauthex.GetProtectedResourceMetadata(ctx, metadataURL, name, f.httpClient())

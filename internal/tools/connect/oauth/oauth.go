@@ -85,7 +85,8 @@ func (f Flow) Observe(ctx context.Context, a connections.Attempt) (connections.P
 		return connections.Progress{}, connections.Failure{Reason: reason}
 	}
 	grant, err := f.requestTokens(ctx, state.Client, url.Values{
-		"grant_type": {"authorization_code"}, "code": {a.Callback.Code}, "code_verifier": {state.Verifier}, "redirect_uri": {state.RedirectURL},
+		"grant_type": {"authorization_code"}, "code": {a.Callback.Code},
+		"code_verifier": {state.Verifier}, "redirect_uri": {state.RedirectURL},
 	})
 	if code, refused := errors.AsType[errorCode](err); refused {
 		return connections.Progress{}, connections.Failure{Reason: code.Error()}
