@@ -17,7 +17,9 @@ func (w *world) sayAs(sender chat.UserID, text string) {
 
 func TestStrangerIsLetInAndOutByAnAdmin(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.bot.AllowUsers, w.bot.Admins, w.bot.Approvers = nil, []string{"root"}, []string{"carol"}
+		w.bot.AllowUsers = nil
+		w.bot.Admins = []string{"root"}
+		w.bot.Approvers = []string{"carol"}
 		w.platform.names = map[chat.UserID]string{"alice": "Alice *A*"}
 		w.start()
 		w.say("hi")
@@ -26,27 +28,28 @@ func TestStrangerIsLetInAndOutByAnAdmin(t *testing.T) {
 		if shown := w.platform.unread(); len(shown) != 2 || !strings.Contains(card.Text, "“Alice \\*A\\*” (`alice`)") {
 			t.Fatalf("want one refusal, and one card with a name: %q", shown)
 		}
-		w.toasts("carol", card, "Approve", "admin")
-		w.click("root", card, "Approve")
-		w.click("root", card, "Approve")
+		w.expectToast("carol", card, "Approve", "admin")
+		w.press("root", card, "Approve")
+		w.press("root", card, "Approve")
 		w.crash()
 		w.platform.unread()
 		w.say("in")
 		w.sayAs("root", "/admit")
-		w.sees("re in", "`alice`…")
+		w.expectSent("re in", "`alice`…")
 
 		w.sayAs("root", "/revoke alice")
 		w.platform.unread()
 		w.say("out")
 		w.say("out")
-		w.sees("not on this bot's allow-list…") // and no admin is asked again
-		w.audited("admission.refused alice", "admission.admitted root alice", "admission.declined root alice", "admission.refused alice")
+		w.expectSent("not on this bot's allow-list…") // and no admin is asked again
+		w.expectAudit("admission.refused alice", "admission.admitted root alice", "admission.declined root alice", "admission.refused alice")
 	})
 }
 
 func TestStrangersCannotFloodTheAdmins(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.bot.AllowUsers, w.bot.Admins = nil, []string{"root"}
+		w.bot.AllowUsers = nil
+		w.bot.Admins = []string{"root"}
 		w.start()
 		for n := range 22 {
 			w.sayAs(chat.UserID(fmt.Sprint("stranger", n)), "hi")
@@ -60,9 +63,11 @@ func TestStrangersCannotFloodTheAdmins(t *testing.T) {
 
 func TestDepartmentsAreCachedAndRefreshed(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		department, lookups := "sales", 0
+		department := "sales"
+		lookups := 0
 		var fault error
-		w.bot.AllowUsers, w.bot.AllowDepartments = nil, []string{"sales"}
+		w.bot.AllowUsers = nil
+		w.bot.AllowDepartments = []string{"sales"}
 		w.platform.departments = func(chat.UserID) ([]string, error) {
 			lookups++
 			return []string{"company", department}, fault
@@ -73,11 +78,13 @@ func TestDepartmentsAreCachedAndRefreshed(t *testing.T) {
 		fault = errors.New("down")
 		w.pass(10 * time.Minute)
 		w.say("c") // what is known outlasts a fault
-		w.sees("re a", "re b", "re c")
-		department, fault = "elsewhere", nil
+		w.expectSent("re a", "re b", "re c")
+		department = "elsewhere"
+		fault = nil
 		w.pass(time.Minute)
 		w.say("d")
-		if w.sees("allow-list…"); lookups != 3 {
+		w.expectSent("allow-list…")
+		if lookups != 3 {
 			t.Errorf("%d look-ups", lookups)
 		}
 	})
@@ -87,9 +94,11 @@ func TestUnknownDepartmentAsksForARedeliveryAndThenRefuses(t *testing.T) {
 	for want, faults := range map[string]int{"re hi": 1, "allow-list…": 2} {
 		t.Run(want, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.bot.AllowUsers, w.bot.AllowDepartments = nil, []string{"sales"}
+				w.bot.AllowUsers = nil
+				w.bot.AllowDepartments = []string{"sales"}
 				w.platform.departments = func(chat.UserID) ([]string, error) {
-					if faults--; faults >= 0 {
+					faults--
+					if faults >= 0 {
 						return nil, errors.New("down")
 					}
 					return []string{"sales"}, nil
@@ -101,7 +110,7 @@ func TestUnknownDepartmentAsksForARedeliveryAndThenRefuses(t *testing.T) {
 				}
 				w.pass(15 * time.Second)
 				w.post(m)
-				w.sees(want)
+				w.expectSent(want)
 			})
 		})
 	}

@@ -18,29 +18,31 @@ import (
 
 const approvalCard = "[Approve this call?]…"
 
-// guardDeploy gives the agent a tool that needs the word of carol, and a model that calls it.
-func (w *world) guardDeploy() *tool {
+// addDeployTool gives the agent a tool that needs carol's approval, and a model that calls it.
+func (w *world) addDeployTool() *tool {
 	deploy := w.addTool("deploy", tools.Traits{}, 0)
-	deploy.spec.Approval, w.bot.Approvers, w.model.script = true, []string{"carol"}, callsThenEchoes("deploy")
+	deploy.spec.Approval = true
+	w.bot.Approvers = []string{"carol"}
+	w.model.script = callsThenEchoes("deploy")
 	return deploy
 }
 
-func (w *world) ran(tool *tool, times int) {
+func (w *world) expectRuns(tool *tool, times int) {
 	w.t.Helper()
 	if tool.started() != times {
 		w.t.Fatalf("%s ran %d times, want %d", tool.spec.Name, tool.started(), times)
 	}
 }
 
-func (w *world) toasts(person chat.UserID, card chat.Part, label, want string) {
+func (w *world) expectToast(person chat.UserID, card chat.Part, label, want string) {
 	w.t.Helper()
-	if got := w.click(person, card, label); !strings.Contains(got, want) {
+	if got := w.press(person, card, label); !strings.Contains(got, want) {
 		w.t.Fatalf("%s pressed %s and was told %q, want %q", person, label, got, want)
 	}
 }
 
-// audited checks the whole audit log, each row as "action person subject".
-func (w *world) audited(want ...string) {
+// expectAudit checks the whole audit log, each row as "action person subject".
+func (w *world) expectAudit(want ...string) {
 	w.t.Helper()
 	rows, err := w.store.Read(w.t.Context()).AuditLog(math.MaxInt64, 100)
 	w.must(err)
@@ -59,83 +61,86 @@ func approvalID(card chat.Part) string {
 
 func TestOnlyAnApproverApprovesAndOnlyOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
-		w.bot.Admins, w.platform.names = []string{"root"}, map[chat.UserID]string{"alice": "Alice", "carol": "Carol"}
+		deploy := w.addDeployTool()
+		w.bot.Admins = []string{"root"}
+		w.platform.names = map[chat.UserID]string{"alice": "Alice", "carol": "Carol"}
 		w.start()
 		w.sayInGroup("alice", "go")
-		w.sees("For “Alice” (`alice`), the assistant asks to run `deploy`…")
+		w.expectSent("For “Alice” (`alice`), the assistant asks to run `deploy`…")
 		card := w.cardIn("group")
-		w.toasts("alice", card, "Approve", "Only an approver")
-		w.toasts("root", card, "Deny", "Only an approver")
-		w.toasts("", card, "Approve", "no longer")
+		w.expectToast("alice", card, "Approve", "Only an approver")
+		w.expectToast("root", card, "Deny", "Only an approver")
+		w.expectToast("", card, "Approve", "no longer")
 		w.sayInGroup("alice", "/approve")
 		w.post(chat.Message{Sender: chat.Person{ID: "carol"}, Text: "/approve " + approvalID(card)})
-		w.sees("do not have the right…", "No such call…")
-		w.ran(deploy, 0)
+		w.expectSent("do not have the right…", "No such call…")
+		w.expectRuns(deploy, 0)
 
-		w.toasts("carol", card, "Approve", "Approved")
-		w.toasts("carol", card, "Approve", "decided already")
-		w.toasts("carol", card, "Deny", "decided already")
-		w.sees("Approved by “Carol” (`carol`)…", "deploy#1…")
-		w.audited("approval.pending alice deploy", "approval.approved carol deploy", "tool.started alice deploy", "tool.finished alice deploy")
+		w.expectToast("carol", card, "Approve", "Approved")
+		w.expectToast("carol", card, "Approve", "decided already")
+		w.expectToast("carol", card, "Deny", "decided already")
+		w.expectSent("Approved by “Carol” (`carol`)…", "deploy#1…")
+		w.expectAudit("approval.pending alice deploy", "approval.approved carol deploy", "tool.started alice deploy", "tool.finished alice deploy")
 
 		w.sayInGroup("alice", "again") // the model uses the same call id
-		w.toasts("carol", card, "Approve", "decided already")
-		w.sees(approvalCard)
-		w.ran(deploy, 1)
+		w.expectToast("carol", card, "Approve", "decided already")
+		w.expectSent(approvalCard)
+		w.expectRuns(deploy, 1)
 	})
 }
 
 func TestSilenceDeniesAcrossARestart(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
+		deploy := w.addDeployTool()
 		w.start()
 		w.sayInGroup("alice", "go")
 		w.pass(9 * time.Minute)
-		w.sees(approvalCard)
+		w.expectSent(approvalCard)
 		w.stop()
 		w.pass(time.Minute)
 		w.start()
-		w.sees("Expired…", "nobody approved…")
-		w.toasts("carol", w.cardIn("group"), "Approve", "has expired")
-		w.ran(deploy, 0)
-		w.audited("approval.pending alice deploy", "approval.expired deploy")
+		w.expectSent("Expired…", "nobody approved…")
+		w.expectToast("carol", w.cardIn("group"), "Approve", "has expired")
+		w.expectRuns(deploy, 0)
+		w.expectAudit("approval.pending alice deploy", "approval.expired deploy")
 	})
 }
 
 func TestLateApprovalIsRefusedEvenIfNoWorkerHasExpiredIt(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
-		w.settings.Workers, w.model.script = 1, slowly(20*time.Minute, w.model.script)
+		deploy := w.addDeployTool()
+		w.settings.Workers = 1
+		w.model.script = slowly(20*time.Minute, w.model.script)
 		w.start()
 		w.sayInGroup("alice", "go")
 		w.say("take the only worker")
 		w.pass(30 * time.Minute)
-		w.toasts("carol", w.cardIn("group"), "Approve", "has expired")
+		w.expectToast("carol", w.cardIn("group"), "Approve", "has expired")
 		w.pass(time.Hour)
-		w.ran(deploy, 0)
+		w.expectRuns(deploy, 0)
 	})
 }
 
 func TestWaitingSurvivesAnyNumberOfCrashes(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
+		deploy := w.addDeployTool()
 		w.start()
 		w.sayInGroup("alice", "go")
 		for range 4 {
 			w.crash()
 		}
-		w.sees(approvalCard)
-		w.click("carol", w.cardIn("group"), "Approve")
-		w.sees("Approved by…", "deploy#1…")
-		w.ran(deploy, 1)
+		w.expectSent(approvalCard)
+		w.press("carol", w.cardIn("group"), "Approve")
+		w.expectSent("Approved by…", "deploy#1…")
+		w.expectRuns(deploy, 1)
 	})
 }
 
 func TestTypedAnswerNamesOneCallOfItsOwnChat(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
-		w.bot.GroupScope, w.bot.AllowUsers = "user", []string{"alice", "bob"} // carol may approve, and no more
+		deploy := w.addDeployTool()
+		w.bot.GroupScope = "user"
+		w.bot.AllowUsers = []string{"alice", "bob"} // carol may approve, and no more
 		w.start()
 		before := time.Now().Add(-time.Second)
 		w.sayInGroup("alice", "go")
@@ -145,76 +150,76 @@ func TestTypedAnswerNamesOneCallOfItsOwnChat(t *testing.T) {
 		w.sayInGroup("carol", "/approve")
 		w.sayInGroup("carol", "/approve nonsense")
 		w.sayInGroup("carol", "go")
-		w.sees(approvalCard, "No such call…", approvalCard, "Several calls…", "No such call…")
+		w.expectSent(approvalCard, "No such call…", approvalCard, "Several calls…", "No such call…")
 
 		w.sayInGroup("carol", "/deny "+strings.ToUpper(approvalID(first)))
-		w.sees("Denied by…", "Denied", "an approver denied…")
-		w.ran(deploy, 0)
+		w.expectSent("Denied by…", "Denied", "an approver denied…")
+		w.expectRuns(deploy, 0)
 		w.sayInGroup("carol", "/approve")
-		w.ran(deploy, 1)
+		w.expectRuns(deploy, 1)
 	})
 }
 
 func TestCallInADirectChatGoesToTheApprovers(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
+		deploy := w.addDeployTool()
 		w.bot.Approvers = []string{"carol", "dave"}
 		w.start()
 		w.say("go")
-		w.sees(approvalCard, approvalCard, approvalCard)
+		w.expectSent(approvalCard, approvalCard, approvalCard)
 		if own := w.cardIn("alice"); !strings.Contains(own.Text, "sent this to the approvers") {
 			t.Errorf("the requester's card: %s", own.Text)
 		}
-		w.toasts("alice", w.cardIn("alice"), "Approve", "Only an approver")
+		w.expectToast("alice", w.cardIn("alice"), "Approve", "Only an approver")
 		w.sayInGroup("carol", "/approve "+approvalID(w.cardIn("carol")))
-		w.sees("No such call…")
-		w.toasts("dave", w.cardIn("dave"), "Approve", "Approved")
-		w.toasts("carol", w.cardIn("carol"), "Deny", "decided already")
+		w.expectSent("No such call…")
+		w.expectToast("dave", w.cardIn("dave"), "Approve", "Approved")
+		w.expectToast("carol", w.cardIn("carol"), "Deny", "decided already")
 		if shown := strings.Join(w.platform.unread(), "\n"); strings.Count(shown, "Approved by `dave`") != 3 {
 			t.Errorf("not every card shows the outcome:\n%s", shown)
 		}
-		w.ran(deploy, 1)
+		w.expectRuns(deploy, 1)
 	})
 }
 
 func TestMessageBehindAnApprovalIsToldWhyOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.guardDeploy()
+		w.addDeployTool()
 		w.start()
 		w.sayInGroup("alice", "go")
 		w.sayInGroup("alice", "hello?")
 		w.sayInGroup("alice", "anyone?")
-		w.sees(approvalCard, "send `/stop`…")
+		w.expectSent(approvalCard, "send `/stop`…")
 		w.model.script = echo
 		w.sayInGroup("carol", "yes")
-		w.sees("`/approve " + approvalID(w.cardIn("group")) + "`…")
-		w.click("carol", w.cardIn("group"), "Approve")
-		w.sees("Approved by…", "deploy#1+[alice] hello?+[alice] anyone?…", "re [carol] yes")
+		w.expectSent("`/approve " + approvalID(w.cardIn("group")) + "`…")
+		w.press("carol", w.cardIn("group"), "Approve")
+		w.expectSent("Approved by…", "deploy#1+[alice] hello?+[alice] anyone?…", "re [carol] yes")
 	})
 }
 
 func TestStopWithdrawsAnApproval(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
+		deploy := w.addDeployTool()
 		w.start()
 		w.sayInGroup("alice", "go")
 		w.sayInGroup("alice", "/stop")
-		w.sees(approvalCard, "Stopped…", "Withdrawn…")
-		w.toasts("carol", w.cardIn("group"), "Approve", "decided already")
-		w.ran(deploy, 0)
+		w.expectSent(approvalCard, "Stopped…", "Withdrawn…")
+		w.expectToast("carol", w.cardIn("group"), "Approve", "decided already")
+		w.expectRuns(deploy, 0)
 	})
 }
 
 func TestCardOfAToolThatWentAwayIsWithdrawn(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.guardDeploy()
+		w.addDeployTool()
 		w.start()
 		w.sayInGroup("alice", "go")
 		w.stop()
 		w.tools = nil
 		w.start()
 		w.pass(w.agent.ApprovalTimeout)
-		w.sees(approvalCard, "Withdrawn…", "no tool named…")
+		w.expectSent(approvalCard, "Withdrawn…", "no tool named…")
 	})
 }
 
@@ -222,7 +227,7 @@ func TestThreeDenialsEndATurnHoweverTheCallsAreBatched(t *testing.T) {
 	for _, batch := range []int{1, 5} {
 		t.Run(fmt.Sprint(batch), func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				deploy := w.guardDeploy()
+				deploy := w.addDeployTool()
 				w.model.script = func(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 					if req.NoCalls {
 						return transcript.Assistant{Text: "What should I do instead?"}, nil
@@ -237,10 +242,10 @@ func TestThreeDenialsEndATurnHoweverTheCallsAreBatched(t *testing.T) {
 				w.start()
 				w.sayInGroup("alice", "go")
 				for range 3 {
-					w.toasts("carol", w.cardIn("group"), "Deny", "Denied")
+					w.expectToast("carol", w.cardIn("group"), "Deny", "Denied")
 				}
-				w.sees(approvalCard, "Denied by…", approvalCard, "Denied by…", approvalCard, "Denied by…", "instead?…")
-				w.ran(deploy, 0)
+				w.expectSent(approvalCard, "Denied by…", approvalCard, "Denied by…", approvalCard, "Denied by…", "instead?…")
+				w.expectRuns(deploy, 0)
 			})
 		})
 	}
@@ -259,13 +264,13 @@ func TestCardShowsTheExactCall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.guardDeploy()
+				w.addDeployTool()
 				w.model.script = func(context.Context, llm.Request) (transcript.Assistant, error) {
 					return transcript.Assistant{Calls: []transcript.Call{{ID: "c", Name: "deploy", Arguments: c.arguments}}}, nil
 				}
 				w.start()
 				w.sayInGroup("alice", "go")
-				w.sees(c.want...)
+				w.expectSent(c.want...)
 			})
 		})
 	}
@@ -273,16 +278,16 @@ func TestCardShowsTheExactCall(t *testing.T) {
 
 func TestAReactionToACopyStartsNoTurnInTheRequestersChat(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.guardDeploy()
+		w.addDeployTool()
 		w.bot.AnswerReactions = true
 		w.start()
 		w.say("deploy")
 		hers := w.cardIn("carol")
-		w.click("carol", hers, "Approve")
+		w.press("carol", hers, "Approve")
 		w.platform.unread()
 
 		w.must(w.platform.sink.React(t.Context(), chat.Reaction{Message: chat.MessageID(hers.Key), Person: "carol", Emoji: "OK", At: time.Now()}))
 		w.pass(time.Second)
-		w.sees()
+		w.expectSent()
 	})
 }

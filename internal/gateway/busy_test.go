@@ -23,12 +23,13 @@ func TestMessageDuringAModelCall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.agent.BusyMode, w.model.script = c.mode, slowly(time.Minute, echo)
+				w.agent.BusyMode = c.mode
+				w.model.script = slowly(time.Minute, echo)
 				w.start()
 				w.say("a")
 				w.say(c.second)
 				w.pass(time.Duration(len(c.want)) * time.Minute)
-				w.sees(c.want...)
+				w.expectSent(c.want...)
 			})
 		})
 	}
@@ -42,7 +43,7 @@ func TestRunningToolFinishesBeforeAnInterrupt(t *testing.T) {
 		w.say("a")
 		w.say("b")
 		w.pass(time.Minute)
-		w.sees("re a+work#1+b")
+		w.expectSent("re a+work#1+b")
 	})
 }
 
@@ -74,22 +75,23 @@ func TestStreamOfMessagesCannotStarveTheAnswer(t *testing.T) {
 			w.say(fmt.Sprint(n))
 			w.pass(time.Second)
 		}
-		w.sees("re 0+1+2+3+4+5")
+		w.expectSent("re 0+1+2+3+4+5")
 	})
 }
 
 func TestAnotherPersonQueuesAndCannotStop(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.bot.Admins, w.model.script = []string{"root"}, slowly(time.Minute, echo)
+		w.bot.Admins = []string{"root"}
+		w.model.script = slowly(time.Minute, echo)
 		w.start()
 		w.sayInGroup("alice", "a")
 		w.sayInGroup("bob", "stop")
 		w.sayInGroup("bob", "/steer b")
 		w.pass(2 * time.Minute)
-		w.sees("someone else's…", "re [alice] a", "re [bob] b")
+		w.expectSent("someone else's…", "re [alice] a", "re [bob] b")
 		w.sayInGroup("alice", "c")
 		w.sayInGroup("root", "/stop")
-		w.sees("Stopped: “c”.")
+		w.expectSent("Stopped: “c”.")
 	})
 }
 
@@ -99,24 +101,25 @@ func TestBusyModeIsKept(t *testing.T) {
 		w.start()
 		w.say("/busy QUEUE")
 		w.say("/busy never")
-		w.sees("Busy mode: `queue`…", "`/busy [interrupt|queue|steer]`…")
+		w.expectSent("Busy mode: `queue`…", "`/busy [interrupt|queue|steer]`…")
 		w.crash()
 		w.say("a")
 		w.say("b")
 		w.pass(2 * time.Minute)
-		w.sees("re a", "re b")
+		w.expectSent("re a", "re b")
 	})
 }
 
 func TestRecallCancelsOnlyWhatWaits(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.agent.BusyMode, w.model.script = "queue", slowly(time.Minute, echo)
+		w.agent.BusyMode = "queue"
+		w.model.script = slowly(time.Minute, echo)
 		w.start()
 		for _, id := range []chat.MessageID{w.say("running").ID, w.say("waiting").ID, "overtaken"} {
 			w.must(w.platform.sink.Recall(t.Context(), id))
 		}
 		w.post(chat.Message{ID: "overtaken", Text: "late"})
 		w.pass(time.Hour)
-		w.sees("re running")
+		w.expectSent("re running")
 	})
 }

@@ -12,8 +12,8 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// remembers checks what the model is shown of people's words when it is next asked.
-func (w *world) remembers(want ...string) {
+// expectHistory checks which of people's earlier messages the model is shown when it is next asked.
+func (w *world) expectHistory(want ...string) {
 	w.t.Helper()
 	w.say("?")
 	var got []string
@@ -34,19 +34,20 @@ func TestStopEndsTheToolAndStaysStopped(t *testing.T) {
 		t.Run(word, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				work := w.addTool("work", tools.Traits{Idempotent: true}, time.Hour)
-				w.bot.Language, w.model.script = "en", callsThenEchoes("work")
+				w.bot.Language = "en"
+				w.model.script = callsThenEchoes("work")
 				w.start()
 				w.say("go")
 				w.say("/queue later")
 				w.say(word)
-				w.sees("Stopped: “go”, at the tool “work”.\nWaiting messages of yours that I cancelled: 1.")
+				w.expectSent("Stopped: “go”, at the tool “work”.\nWaiting messages of yours that I cancelled: 1.")
 				if w.metric("gatewayd_turns_total", "stopped") != 1 || w.metric("gatewayd_turns_active") != 0 {
 					t.Error("the turn is still running")
 				}
 				w.crash()
 				w.model.script = echo
 				w.say("stop")
-				w.sees("re stop")
+				w.expectSent("re stop")
 				if work.started() != 1 {
 					t.Error("the tool ran again")
 				}
@@ -65,20 +66,22 @@ func TestStopWinsOverAnAnswerThatIgnoresIt(t *testing.T) {
 		w.say("go")
 		w.say("/stop")
 		w.pass(time.Hour)
-		w.sees("Stopped: “go”.")
+		w.expectSent("Stopped: “go”.")
 	})
 }
 
 func TestReadOnlyCommandsOvertakeAFullPool(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.settings.Workers, w.model.script = 1, slowly(time.Hour, echo)
+		w.settings.Workers = 1
+		w.model.script = slowly(time.Hour, echo)
 		w.start()
 		w.say("go")
 		w.pass(time.Minute)
 		for _, command := range []string{"/status", "/whoami", "/help", "/history", "/usage", "/model", "/moa why"} {
-			w.post(w.say(command)) // twice
+			w.post(w.say(command)) // the second delivery is a duplicate
 		}
-		w.sees("Running: “go”, for 1m0s, at step 1.…", "`alice`…", "`/undo [n]` Forget…", "“go”…", "0 tokens in…", "The model is `main`…", "not set up…")
+		w.expectSent("Running: “go”, for 1m0s, at step 1.…", "`alice`…", "`/undo [n]` Forget…",
+			"“go”…", "0 tokens in…", "The model is `main`…", "not set up…")
 	})
 }
 
@@ -90,7 +93,7 @@ func TestCommandThatChangesHistoryWaitsItsTurn(t *testing.T) {
 		w.say("/new")
 		w.say("b")
 		w.pass(2 * time.Minute)
-		w.sees("re a", "Started afresh…", "re b")
+		w.expectSent("re a", "Started afresh…", "re b")
 		if prompt := w.model.prompt(); prompt != "user: b" {
 			t.Error(prompt)
 		}
@@ -104,14 +107,14 @@ func TestUndoCutsByIDAmongLookAlikes(t *testing.T) {
 			w.say(text)
 		}
 		w.say("/undo")
-		w.remembers("same", "other", "same")
+		w.expectHistory("same", "other", "same")
 		w.say("/undo 2")
-		w.sees("- “same”\n- “other”…")
-		w.remembers("same")
+		w.expectSent("- “same”\n- “other”…")
+		w.expectHistory("same")
 		w.say("/undo 9")
 		w.say("/undo")
 		w.say("/undo all")
-		w.sees("- “same”…", "Nothing has been asked…", "`/undo [n]`…")
+		w.expectSent("- “same”…", "Nothing has been asked…", "`/undo [n]`…")
 	})
 }
 
@@ -121,8 +124,8 @@ func TestRetryAsksAgainWithoutTheAnswer(t *testing.T) {
 		w.say("a")
 		w.say("b")
 		w.say("/retry")
-		w.sees("re a", "re b", "re b")
-		w.remembers("a", "b")
+		w.expectSent("re a", "re b", "re b")
+		w.expectHistory("a", "b")
 	})
 }
 
@@ -133,19 +136,19 @@ func TestBranchesCanBeLeftAndResumed(t *testing.T) {
 		w.say("b")
 		w.say("/fork 1")
 		w.say("c")
-		w.sees("re a", "re b", "conversation 2, a copy. `/resume 1`…", "re c")
-		w.remembers("a", "c")
+		w.expectSent("re a", "re b", "conversation 2, a copy. `/resume 1`…", "re c")
+		w.expectHistory("a", "c")
 		w.say("/new d")
-		w.sees("Started afresh…", "re d")
+		w.expectSent("Started afresh…", "re d")
 		w.crash()
 		w.say("/history")
-		w.sees("conversation 3. Its latest requests, newest first:\n- “d”\n\nEarlier conversations:\n- `/resume 2` “c”…")
+		w.expectSent("conversation 3. Its latest requests, newest first:\n- “d”\n\nEarlier conversations:\n- `/resume 2` “c”…")
 		w.say("/resume 1")
-		w.remembers("a", "b")
+		w.expectHistory("a", "b")
 		w.say("/resume")
-		w.remembers("d")
+		w.expectHistory("d")
 		w.say("/resume 7")
-		w.sees("no such conversation…")
+		w.expectSent("no such conversation…")
 	})
 }
 
@@ -155,19 +158,20 @@ func TestStaleCommandIsRefusedButAStaleMessageIsNot(t *testing.T) {
 		for _, text := range []string{"你好", "/new", "/queue 在吗"} {
 			w.post(chat.Message{Text: text, Created: time.Now().Add(-3 * time.Hour)})
 		}
-		w.sees("re 你好", "我没有执行 /new…", "re 在吗")
+		w.expectSent("re 你好", "我没有执行 /new…", "re 在吗")
 	})
 }
 
 func TestModelSwitchesOnlyAmongThoseAllowed(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		big, hidden := w.addModel("big", echo), w.addModel("secret", echo)
+		big := w.addModel("big", echo)
+		hidden := w.addModel("secret", echo)
 		w.agent.Models = []string{"big"}
 		w.start()
 		w.say("/model secret")
 		w.say("/model Big")
 		w.say("a")
-		w.sees("no model “secret”…", "the model is `big`…", "re a")
+		w.expectSent("no model “secret”…", "the model is `big`…", "re a")
 		w.stop()
 		w.agent.Models = nil
 		w.start()
@@ -188,8 +192,9 @@ func TestAdvisorsAnswerTogetherForOneTurn(t *testing.T) {
 		w.start()
 		w.say("/moa why")
 		w.pass(time.Minute)
-		w.sees("Advisor wise:\nADVICE\n\nAdvisor hung gave no answer (timeout).\n\n- Advisor wise: 41 tokens in, 2 out\n- Advisor hung: no answer (timeout)…")
-		w.remembers("why")
+		w.expectSent("Advisor wise:\nADVICE\n\nAdvisor hung gave no answer (timeout).\n\n" +
+			"- Advisor wise: 41 tokens in, 2 out\n- Advisor hung: no answer (timeout)…")
+		w.expectHistory("why")
 	})
 }
 
@@ -200,7 +205,7 @@ func TestLateStopSparesALaterRequest(t *testing.T) {
 		w.say("new work")
 		w.post(chat.Message{Text: "/stop", Created: time.Now().Add(-5 * time.Minute)})
 		w.pass(2 * time.Minute)
-		w.sees("Nothing is running.", "re new work")
+		w.expectSent("Nothing is running.", "re new work")
 	})
 }
 
@@ -212,7 +217,7 @@ func TestStopCancelsAWaitingRetry(t *testing.T) {
 		w.say("/retry")
 		w.say("/stop")
 		w.pass(2 * time.Minute)
-		w.sees("Stopped…")
+		w.expectSent("Stopped…")
 	})
 }
 
@@ -234,17 +239,17 @@ func TestNewKeepsItsMessagesAttachmentsAndQuote(t *testing.T) {
 		w.start()
 		w.say("earlier")
 		quoted := &chat.Message{ID: "q", Sender: chat.Person{ID: "bob"}, Text: "quoted words"}
-		w.post(chat.Message{Text: "/new /undo is text here", Attachments: w.holding("a.txt"), Quotes: "q", Quoted: quoted})
-		w.sees("ok", "Started afresh…", "ok")
-		w.prompted(map[string]int{"earlier": 0, "/new": 0, "/undo is text here": 1, "A.TXT": 1, "quoted words": 1})
+		w.post(chat.Message{Text: "/new /undo is text here", Attachments: w.addFiles("a.txt"), Quotes: "q", Quoted: quoted})
+		w.expectSent("ok", "Started afresh…", "ok")
+		w.expectInPrompt(map[string]int{"earlier": 0, "/new": 0, "/undo is text here": 1, "A.TXT": 1, "quoted words": 1})
 
-		w.post(chat.Message{Text: "/new", Attachments: w.holding("b.txt")})
+		w.post(chat.Message{Text: "/new", Attachments: w.addFiles("b.txt")})
 		w.pass(w.bot.BatchWindow)
-		w.sees("Started afresh…", "ok")
-		w.prompted(map[string]int{"A.TXT": 0, "B.TXT": 1})
+		w.expectSent("Started afresh…", "ok")
+		w.expectInPrompt(map[string]int{"A.TXT": 0, "B.TXT": 1})
 
 		// Quoting the bot is one way to address it in a group, so a quote alone asks nothing.
 		w.post(chat.Message{Text: "/new", Quotes: "q", Quoted: quoted})
-		w.sees("Started afresh…")
+		w.expectSent("Started afresh…")
 	})
 }

@@ -22,8 +22,8 @@ func facts(text string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(fact.FindAllString(text, -1))))
 }
 
-// digest is a summariser that keeps every fact.
-func digest(_ context.Context, req llm.Request) (transcript.Assistant, error) {
+// summariseFacts is a summariser that keeps every fact.
+func summariseFacts(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 	return transcript.Assistant{Text: "DIGEST " + strings.Join(facts(render(req.Messages)), " ")}, nil
 }
 
@@ -49,31 +49,32 @@ func orSummarising(talk, summarise script) script {
 	}
 }
 
-// cramped gives the model a window of about eight long messages, and a summariser.
-func (w *world) cramped() (summariser *model) {
-	w.model.window, w.model.script = 4000, orSummarising(saying("ok"), digest)
+// shrinkWindow gives the model a window of about eight long messages, and a summariser.
+func (w *world) shrinkWindow() (summariser *model) {
+	w.model.window = 4000
+	w.model.script = orSummarising(saying("ok"), summariseFacts)
 	w.agent.Compression.Model = "summariser"
-	return w.addModel("summariser", digest)
+	return w.addModel("summariser", summariseFacts)
 }
 
-func long(n int) string {
+func longMessage(n int) string {
 	return fmt.Sprintf("FACT%03d %s", n, strings.Repeat("仓库收到零件 stock\n", 70))
 }
 
-// talkUntil sends long messages until done, and returns how many.
-func (w *world) talkUntil(done func() bool) (sent int) {
+// sendLongMessagesUntil sends long messages until done, and returns how many.
+func (w *world) sendLongMessagesUntil(done func() bool) (sent int) {
 	w.t.Helper()
 	for ; !done(); sent++ {
 		if sent == 30 {
 			w.t.Fatal("it never happened")
 		}
 		w.platform.unread()
-		w.say(long(sent))
+		w.say(longMessage(sent))
 	}
 	return sent
 }
 
-func (w *world) knows(count int) {
+func (w *world) expectFacts(count int) {
 	w.t.Helper()
 	if known := facts(w.model.prompt()); len(known) != count {
 		w.t.Fatalf("the model knows %v, want %d facts", known, count)
@@ -90,12 +91,12 @@ func TestLongConversationForgetsNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				change(w, w.cramped())
+				change(w, w.shrinkWindow())
 				w.start()
 				for n := range 30 {
-					w.say(long(n))
-					w.sees("ok")
-					w.knows(n + 1)
+					w.say(longMessage(n))
+					w.expectSent("ok")
+					w.expectFacts(n + 1)
 				}
 				if w.model.overflows > 0 && w.model.limit == 0 {
 					t.Errorf("%d calls overflowed", w.model.overflows)
@@ -117,18 +118,19 @@ func TestSummaryOutlastsAMessageButNotAStop(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				summariser := w.cramped()
-				summariser.script = slowly(time.Minute, digest)
+				summariser := w.shrinkWindow()
+				summariser.script = slowly(time.Minute, summariseFacts)
 				w.start()
-				sent := w.talkUntil(func() bool { return summariser.calls() > 0 })
+				sent := w.sendLongMessagesUntil(func() bool { return summariser.calls() > 0 })
 				c.then(w)
 				w.pass(time.Minute)
-				w.sees(c.want...)
+				w.expectSent(c.want...)
 				if got := w.metric("gatewayd_compressions_total", "summarised"); got != float64(c.summaries) {
 					t.Errorf("%v summaries", got)
 				}
 				if name == "message" {
-					if w.knows(sent + 1); summariser.calls() != 1 {
+					w.expectFacts(sent + 1)
+					if summariser.calls() != 1 {
 						t.Error("the summary was asked for again")
 					}
 				}
@@ -139,45 +141,46 @@ func TestSummaryOutlastsAMessageButNotAStop(t *testing.T) {
 
 func TestHungSummariserTimesOut(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		summariser := w.cramped()
-		summariser.script = slowly(time.Hour, digest)
+		summariser := w.shrinkWindow()
+		summariser.script = slowly(time.Hour, summariseFacts)
 		w.start()
-		sent := w.talkUntil(func() bool { return summariser.calls() > 0 })
+		sent := w.sendLongMessagesUntil(func() bool { return summariser.calls() > 0 })
 		w.pass(2 * time.Minute)
-		w.sees("ok")
-		w.knows(sent)
+		w.expectSent("ok")
+		w.expectFacts(sent)
 	})
 }
 
 func TestWithoutASummaryHistoryStaysWhole(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		summariser := w.cramped()
-		summariser.script, w.model.script = failingWith(llm.Overloaded), orSummarising(saying("ok"), saying(" "))
+		summariser := w.shrinkWindow()
+		summariser.script = failingWith(llm.Overloaded)
+		w.model.script = orSummarising(saying("ok"), saying(" "))
 		w.start()
 		const sent = 20
 		for n := range sent {
 			w.platform.unread()
-			w.say(long(n))
+			w.say(longMessage(n))
 			if w.metric("gatewayd_compressions_total", "shortened") == 0 {
-				w.knows(n + 1)
+				w.expectFacts(n + 1)
 			}
 		}
-		w.sees("ok\n\n（对话太长…")
+		w.expectSent("ok\n\n（对话太长…")
 		if summariser.calls() > 4 || w.model.overflows > 0 {
 			t.Errorf("%d tries at a summary, %d overflows", summariser.calls(), w.model.overflows)
 		}
 
-		summariser.script = digest
+		summariser.script = summariseFacts
 		w.pass(15 * time.Minute)
 		w.say("and now")
-		w.sees("ok")
-		w.knows(sent)
+		w.expectSent("ok")
+		w.expectFacts(sent)
 	})
 }
 
 func TestTurnCompressedMidwayKeepsItsRequest(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		summariser := w.cramped()
+		summariser := w.shrinkWindow()
 		work := w.addTool("work", tools.Traits{}, 0)
 		work.says = func(n int) string { return fmt.Sprintf("FACT%03d %s", n, strings.Repeat(string(rune('一'+n)), 250)) }
 		w.agent.MaxIterations = 100
@@ -192,8 +195,9 @@ func TestTurnCompressedMidwayKeepsItsRequest(t *testing.T) {
 		}
 		w.start()
 		w.say("THE TASK")
-		w.sees("done")
-		if w.knows(40); summariser.calls() == 0 || !strings.Contains(w.model.prompt(), "still in progress") {
+		w.expectSent("done")
+		w.expectFacts(40)
+		if summariser.calls() == 0 || !strings.Contains(w.model.prompt(), "still in progress") {
 			t.Errorf("the last prompt:\n%s", w.model.prompt())
 		}
 	})
@@ -201,8 +205,8 @@ func TestTurnCompressedMidwayKeepsItsRequest(t *testing.T) {
 
 func TestOldToolOutputShrinksWithoutAModel(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		summariser := w.cramped()
-		w.addTool("work", tools.Traits{}, 0).says = long
+		summariser := w.shrinkWindow()
+		w.addTool("work", tools.Traits{}, 0).says = longMessage
 		w.model.script = func(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 			if len(req.Messages) < 18 {
 				return calling("work"), nil
@@ -211,7 +215,7 @@ func TestOldToolOutputShrinksWithoutAModel(t *testing.T) {
 		}
 		w.start()
 		w.say("go")
-		w.sees("done")
+		w.expectSent("done")
 		if summariser.calls() != 0 || !strings.Contains(w.model.prompt(), "of this old output left out") {
 			t.Errorf("%d summaries; the last prompt:\n%s", summariser.calls(), w.model.prompt())
 		}
@@ -220,30 +224,32 @@ func TestOldToolOutputShrinksWithoutAModel(t *testing.T) {
 
 func TestTurnThatNeedsTooManySummariesStops(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		summariser := w.cramped()
+		summariser := w.shrinkWindow()
 		w.addTool("work", tools.Traits{}, 0).says = func(n int) string { return strings.Repeat(string(rune('一'+n)), 250) }
-		w.agent.MaxIterations, w.agent.Compression.MaxPerTurn, w.model.script = 1000, 2, looping("work")
+		w.agent.MaxIterations = 1000
+		w.agent.Compression.MaxPerTurn = 2
+		w.model.script = looping("work")
 		w.start()
 		w.say("go")
-		w.sees("summarising does not help…")
+		w.expectSent("summarising does not help…")
 		if summariser.calls() != 2 {
 			t.Errorf("%d summaries", summariser.calls())
 		}
 		w.model.script = saying("ok")
 		w.say("next")
-		w.sees("ok")
+		w.expectSent("ok")
 	})
 }
 
 func TestOversizedMessageIsSavedAndShownInPart(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.cramped()
+		w.shrinkWindow()
 		w.agent.Workspace = t.TempDir()
 		w.start()
 		text := "FACT001" + strings.Repeat("很长", 20_000) + "FACT002"
 		w.say(text)
-		w.sees("ok")
-		w.knows(2)
+		w.expectSent("ok")
+		w.expectFacts(2)
 		saved, err := os.ReadFile(filepath.Join(w.agent.Workspace, regexp.MustCompile(`long/\w+\.txt`).FindString(w.model.prompt())))
 		if string(saved) != text || w.model.overflows > 0 {
 			t.Errorf("saved %d bytes (%v); %d overflows", len(saved), err, w.model.overflows)
@@ -253,29 +259,32 @@ func TestOversizedMessageIsSavedAndShownInPart(t *testing.T) {
 
 func TestCompressOnRequestAndUndoPastIt(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		summariser := w.cramped()
+		summariser := w.shrinkWindow()
 		w.start()
 		w.say("/compress")
-		w.sees("too little…")
-		w.say(long(1))
-		w.say(long(2))
+		w.expectSent("too little…")
+		w.say(longMessage(1))
+		w.say(longMessage(2))
 		w.say("/compress the numbers")
 		w.say("next")
-		w.sees("ok", "ok", "Compressed…", "ok")
-		if prompt := w.model.prompt(); !strings.HasSuffix(prompt, "DIGEST FACT001 FACT002\nuser: next") || !strings.HasSuffix(summariser.prompt(), "the numbers") {
+		w.expectSent("ok", "ok", "Compressed…", "ok")
+		prompt := w.model.prompt()
+		if !strings.HasSuffix(prompt, "DIGEST FACT001 FACT002\nuser: next") || !strings.HasSuffix(summariser.prompt(), "the numbers") {
 			t.Errorf("the prompt:\n%s", prompt)
 		}
 		w.say("/undo 2")
 		w.say("again")
-		w.knows(1)
+		w.expectFacts(1)
 	})
 }
 
 func TestSummaryCannotUseUpEveryTurnsTime(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.model.window, w.model.script = 8000, saying("ok")
+		w.model.window = 8000
+		w.model.script = saying("ok")
 		w.addModel("small", slowly(time.Hour, saying("ok")))
-		w.agent.Compression.Model, w.agent.TurnTimeout = "small", 2*time.Minute
+		w.agent.Compression.Model = "small"
+		w.agent.TurnTimeout = 2 * time.Minute
 		w.start()
 		for range 7 {
 			w.say(strings.Repeat("word ", 700))
@@ -294,9 +303,11 @@ func TestSummaryCannotUseUpEveryTurnsTime(t *testing.T) {
 
 func TestSummaryCannotUseUpEveryTurnsBudget(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.model.window, w.model.script = 32000, saying("ok")
+		w.model.window = 32000
+		w.model.script = saying("ok")
 		w.addModel("small", saying("ok")).window = 4000
-		w.agent.Compression.Model, w.agent.Budget.TurnTokens = "small", 12000
+		w.agent.Compression.Model = "small"
+		w.agent.Budget.TurnTokens = 12000
 		w.start()
 		for range 28 {
 			w.say(strings.Repeat("word ", 700))
@@ -316,7 +327,8 @@ func TestParallelResultsShareTheWindow(t *testing.T) {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				w.model.window = 32000
-				w.addTool("read", tools.Traits{ReadOnly: true}, 0).says = func(n int) string { return strings.Repeat(fmt.Sprintf("file%03d ", n), 2500) }
+				read := w.addTool("read", tools.Traits{ReadOnly: true}, 0)
+				read.says = func(n int) string { return strings.Repeat(fmt.Sprintf("file%03d ", n), 2500) }
 				w.model.script = func(ctx context.Context, req llm.Request) (a transcript.Assistant, _ error) {
 					if req.Messages[len(req.Messages)-1].Role == transcript.RoleTool {
 						return saying("ok")(ctx, req)
@@ -352,6 +364,6 @@ func TestLongReasoningCostsNoHistory(t *testing.T) {
 		w.start()
 		w.say("think")
 		w.pass(time.Second)
-		w.sees("ok")
+		w.expectSent("ok")
 	})
 }

@@ -61,7 +61,7 @@ func (w *world) askToConnect(after time.Duration) {
 	w.model.script = callsThenEchoes(connections.Tool)
 	w.start()
 	w.say("connect me")
-	w.sees("Waiting for consent…")
+	w.expectSent("Waiting for consent…")
 }
 
 func TestSecondOperationIsRefusedNamingTheFirst(t *testing.T) {
@@ -81,10 +81,10 @@ func TestConsentIsFoundByPollingAndAudited(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.askToConnect(time.Minute)
 		w.pass(time.Minute - time.Second)
-		w.sees()
+		w.expectSent()
 		w.pass(6 * time.Second)
-		w.sees("Connected…", "…")
-		w.audited("tool.started alice manage_connections", "connection.requested alice zebra-mail", "connection.connected alice zebra-mail",
+		w.expectSent("Connected…", "…")
+		w.expectAudit("tool.started alice manage_connections", "connection.requested alice zebra-mail", "connection.connected alice zebra-mail",
 			"connection.settled alice zebra-mail", "tool.finished alice manage_connections")
 	})
 }
@@ -94,7 +94,7 @@ func TestContinueKeepsAConsentGivenJustBefore(t *testing.T) {
 		w.askToConnect(time.Second)
 		card := w.cardIn("alice")
 		w.pass(2 * time.Second)
-		w.toasts("alice", card, "Continue", "Going on")
+		w.expectToast("alice", card, "Continue", "Going on")
 		if held, err := w.accounts().Connections(t.Context(), connectionRequest(0, "", "").Person); len(held) != 1 {
 			t.Errorf("Alice has %+v (error: %v)", held, err)
 		}
@@ -105,9 +105,9 @@ func TestMessageBehindAConnectionCardIsToldWhyOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.askToConnect(time.Hour)
 		w.say("hello?")
-		w.sees("once the connection request above is done…")
+		w.expectSent("once the connection request above is done…")
 		w.say("anyone?")
-		w.sees()
+		w.expectSent()
 	})
 }
 
@@ -152,7 +152,7 @@ func TestFormerLeaseHolderCannotFailATarget(t *testing.T) {
 		w.advanceWithoutLease(func() (connections.Progress, error) {
 			return connections.Progress{}, connections.Failure{Reason: "the code was used already"}
 		})
-		w.sees()
+		w.expectSent()
 	})
 }
 
@@ -169,7 +169,7 @@ func TestGrantOfAFormerLeaseHolderIsKept(t *testing.T) {
 			w.must(w.store.Write(w.t.Context(), func(tx *store.Tx) error { return tx.SaveOperation(o) }))
 		}, 1},
 		"the operation has timed out": {func(w *world) { w.pass(10 * time.Minute) }, 1},
-		"the person has skipped it":   {func(w *world) { w.click("alice", w.cardIn("alice"), "Skip") }, 0},
+		"the person has skipped it":   {func(w *world) { w.press("alice", w.cardIn("alice"), "Skip") }, 0},
 		"the person has been erased":  {func(w *world) { w.erase("alice") }, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -21,9 +21,9 @@ func (w *world) startQuotingGroup() {
 	outputs := []string{"zebra-output\n", "okapi-output\n"}
 	w.addTool("dump", tools.Traits{}, 0).says = func(run int) string { return strings.Repeat(outputs[run-1], 3000) }
 	w.platform.files = map[string]string{"a": "zebra-report", "b": "zebra-scan", "c": "okapi-notes"}
-	w.startKeeping("search_history")
+	w.startWithTools("search_history")
 	w.model.script = func(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
-		answer, err := obedient(ctx, req)
+		answer, err := callsAsTold(ctx, req)
 		if len(answer.Calls) == 0 {
 			answer.Text = "ok"
 		}
@@ -73,7 +73,7 @@ func (w *world) eraseAliceFromGroup() {
 		w.t.Error("one of Bob's files is gone")
 	}
 	w.sayInGroup("bob", "hello")
-	w.promptHolds(map[string]int{"compare these": 1, "okapi-quote": 1, "zebra": 0})
+	w.expectInPrompt(map[string]int{"compare these": 1, "okapi-quote": 1, "zebra": 0})
 }
 
 func TestErasureRemovesQuotesAndFilesButNotANamesakes(t *testing.T) {
@@ -97,7 +97,7 @@ func TestErasureRemovesQuotesAndFilesThatSchema8Stored(t *testing.T) {
 
 func TestErasureRemovesThePeopleOfTheReleasedDatabase(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.thaw("testdata/schema-8.db.gz")
+		w.restoreDatabase("testdata/schema-8.db.gz")
 		time.Sleep(time.Minute) // fake time, so that the stored work is due
 		w.startForUpgrade()
 		// A message's id outlasts an erasure, and in this database it contains the text. The quotation marks tell the two apart.
@@ -121,7 +121,7 @@ func TestErasureKeepsANamesakesSearchResults(t *testing.T) {
 		w.sayInGroup("bob", `search_history {"query":"okapi"}`)
 		w.erase("alice")
 		w.sayInGroup("bob", "hello")
-		w.promptHolds(map[string]int{"Alice: I saw an okapi": 1, "zebra": 0})
+		w.expectInPrompt(map[string]int{"Alice: I saw an okapi": 1, "zebra": 0})
 	})
 }
 

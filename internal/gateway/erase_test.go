@@ -77,9 +77,9 @@ func TestErasureLeavesNoByteOfADirectChat(t *testing.T) {
 		}
 
 		w.post(first)
-		w.sees() // a redelivery is still known
+		w.expectSent() // a redelivery is still known
 		w.say("hello again")
-		w.sees("hello again…")
+		w.expectSent("hello again…")
 		if prompt := w.model.prompt(); strings.Contains(prompt, "zebra") {
 			t.Errorf("the model saw %s", prompt)
 		}
@@ -124,7 +124,7 @@ func TestErasureStopsTheirTurnAndResumesAnothers(t *testing.T) {
 
 		w.erase("alice")
 		w.pass(2 * time.Minute)
-		w.sees("okapis…")
+		w.expectSent("okapis…")
 		if prompt := w.model.prompt(); strings.Contains(prompt, "zebra") || w.onDisk("zebra") {
 			t.Errorf("her words are on disk, or in %s", prompt)
 		}

@@ -12,18 +12,19 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 	strict "gatewayd/test/model"
 )
 
-// A platform shows each key once, as Feishu does. It cuts replies at "¦".
+// A platform is a fake adapter. It shows each key once, as Feishu does, and splits replies at "¦".
 type platform struct {
 	sink chat.Sink
 	// fault, if set, may fail an attempt. An Ambiguous failure is applied all the same.
 	fault func(chat.Part) *chat.SendError
 
-	// These stand behind the optional interfaces, in platform_test.go.
+	// These fields serve the optional interfaces, which are in platform_test.go.
 	files         map[string]string // by key
 	downloadTakes time.Duration
 	names         map[chat.UserID]string
@@ -78,6 +79,7 @@ func (p *platform) unread() (texts []string) {
 	return texts
 }
 
+// A script gives a fake model's answers.
 type script func(context.Context, llm.Request) (transcript.Assistant, error)
 
 // A model follows a script and remembers what it was asked. It is as strict as the
@@ -109,7 +111,8 @@ func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assis
 	size := strict.CountTokens(req.System + render(req.Messages))
 	overflow := size > cmp.Or(m.limit, m.window)
 	m.mu.Lock()
-	if m.requests = append(m.requests, req); overflow {
+	m.requests = append(m.requests, req)
+	if overflow {
 		m.overflows++
 	}
 	script := m.script
@@ -141,7 +144,7 @@ func validate(messages []transcript.Message) error {
 	return nil
 }
 
-// follow changes the script under work that a timer may start, which no message orders after the change.
+// follow changes the script under the lock. It is for tests in which a timer, not a message, starts the next turn.
 func (m *model) follow(s script) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -190,19 +193,10 @@ func acknowledge(context.Context, llm.Request) (transcript.Assistant, error) {
 // slowly makes each of a script's answers take a while.
 func slowly(d time.Duration, s script) script {
 	return func(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
-		if !sleep(ctx, d) {
+		if !outbound.Sleep(ctx, d) {
 			return transcript.Assistant{}, &llm.Error{Kind: llm.Cancelled}
 		}
 		return s(ctx, req)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
@@ -219,7 +213,8 @@ func callsThenEchoes(names ...string) script {
 		for _, m := range slices.Backward(req.Messages) {
 			if m.Role == transcript.RoleTool {
 				return echo(ctx, req)
-			} else if m.Role == transcript.RoleAssistant {
+			}
+			if m.Role == transcript.RoleAssistant {
 				break
 			}
 		}
@@ -254,7 +249,7 @@ func (t *tool) Run(ctx context.Context, _ tools.Call) tools.Result {
 		text = t.says(t.runs)
 	}
 	t.mu.Unlock()
-	return tools.Result{Text: text, Failed: !sleep(ctx, t.takes)}
+	return tools.Result{Text: text, Failed: !outbound.Sleep(ctx, t.takes)}
 }
 
 func (t *tool) started() int {

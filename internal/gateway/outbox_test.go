@@ -30,7 +30,7 @@ func TestEachPartArrivesOnceAndInOrder(t *testing.T) {
 		"rate limited": {chat.SendError{Reason: chat.RateLimited, RetryAfter: 3 * time.Second}, []string{"re a", "B", "c", "re next"}},
 		"unavailable":  {chat.SendError{Reason: chat.Unavailable}, []string{"re a", "B", "c", "re next"}},
 		"ambiguous":    {chat.SendError{Reason: chat.Ambiguous}, []string{"re a", "B", "c", "re next"}},
-		"stepped down": {
+		"replaced": {
 			chat.SendError{Reason: chat.Rejected, Instead: []chat.Part{{Key: "1", Text: "b1"}, {Key: "2", Text: "b2"}}},
 			[]string{"re a", "b1", "b2", "c", "re next"},
 		},
@@ -46,7 +46,7 @@ func TestEachPartArrivesOnceAndInOrder(t *testing.T) {
 				w.say("next")
 				w.crash()
 				w.pass(time.Minute)
-				w.sees(c.want...)
+				w.expectSent(c.want...)
 			})
 		})
 	}
@@ -59,16 +59,16 @@ func TestRetryAfterIsHonouredAndHoldsUpNoOtherChat(t *testing.T) {
 		w.say("slow")
 		w.sayInGroup("bob", "other")
 		w.pass(59 * time.Second)
-		w.sees("other…")
+		w.expectSent("other…")
 		if age := w.metric("gatewayd_outbox_oldest_age_seconds"); age != 59 {
 			t.Errorf("the outbox's age is %v", age)
 		}
 		w.pass(time.Second)
-		w.sees("re slow")
+		w.expectSent("re slow")
 	})
 }
 
-func TestApologyGetsNoApology(t *testing.T) {
+func TestNoticeOfAFailedReplyGetsNoNoticeOfItsOwn(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.platform.fault = failing("", -1, chat.SendError{Reason: chat.Rejected})
 		w.start()
@@ -100,7 +100,7 @@ func TestPanicInSendCostsOneReplyAndShowsAsAProblem(t *testing.T) {
 				w.say("bad")
 				w.say("next")
 				w.pass(5 * time.Second)
-				w.sees("re next", "could not deliver…")
+				w.expectSent("re next", "could not deliver…")
 				if kept := w.metric("gatewayd_outbox_undelivered"); attempts != 3 || kept != 1 {
 					t.Errorf("%d attempts, and %v replies kept", attempts, kept)
 				}

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/outbound"
 )
 
-// cardPart shows a card as "[title] text", and keeps its buttons for [world.click].
+// cardPart shows a card as "[title] text", and keeps its buttons for [world.press].
 func cardPart(r chat.Reply) chat.Part {
 	buttons, _ := json.Marshal(r.Card.Buttons)
 	return chat.Part{Key: r.Key + "/card", To: r.To, Text: "[" + r.Card.Title + "] " + r.Card.Text, Replaces: r.Replaces, Platform: buttons}
@@ -33,8 +34,8 @@ func (w *world) cardIn(place string) chat.Part {
 	return chat.Part{}
 }
 
-// click presses a button as it was on that version of a card, and returns the toast.
-func (w *world) click(person chat.UserID, card chat.Part, label string) string {
+// press presses a button as it was on that version of a card, and returns the toast.
+func (w *world) press(person chat.UserID, card chat.Part, label string) string {
 	w.t.Helper()
 	var buttons []chat.Button
 	w.must(json.Unmarshal(card.Platform, &buttons))
@@ -64,7 +65,7 @@ func (p *platform) History(_ context.Context, in chat.Address, _ time.Time, _ in
 }
 
 func (p *platform) Download(ctx context.Context, a chat.Attachment, w io.Writer, limit int64) error {
-	if p.downloadTakes > 0 && !sleep(ctx, p.downloadTakes) {
+	if p.downloadTakes > 0 && !outbound.Sleep(ctx, p.downloadTakes) {
 		return ctx.Err()
 	}
 	p.mu.Lock()

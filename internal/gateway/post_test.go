@@ -10,25 +10,25 @@ import (
 	"gatewayd/internal/store"
 )
 
-// prompt has the operator ask something in a person's direct chat.
-func (w *world) prompt(in chat.ChatID, text string) {
+// promptAsOperator has the operator ask something in a person's direct chat.
+func (w *world) promptAsOperator(in chat.ChatID, text string) {
 	w.run(string(in)+text, gateway.PostRequest{To: chat.Address{Chat: in}, Prompt: text})
 }
 
 func TestAPromptCarriesNothingFromOneDirectChatToAnother(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("memory", "schedule")
+		w.startWithTools("memory", "schedule")
 		w.say("hello")
 		w.sayAs("bob", "hello")
-		w.prompt("alice", `memory {"action":"remember","text":"alice has zebra-fever"}`)
-		w.prompt("alice", create(`"every":"1h"`, "ask about her zebra-fever"))
-		w.sees("hello", "hello", "Remembered…", "Created schedule…")
+		w.promptAsOperator("alice", `memory {"action":"remember","text":"alice has zebra-fever"}`)
+		w.promptAsOperator("alice", create(`"every":"1h"`, "ask about her zebra-fever"))
+		w.expectSent("hello", "hello", "Remembered…", "Created schedule…")
 
-		w.prompt("bob", `schedule {"action":"list"}`)
-		w.promptHolds(map[string]int{"zebra": 0})
+		w.promptAsOperator("bob", `schedule {"action":"list"}`)
+		w.expectInPrompt(map[string]int{"zebra": 0})
 		w.platform.unread()
 		w.say("/memory")
-		w.sees("alice has zebra…")
+		w.expectSent("alice has zebra…")
 
 		if got := w.erase("alice"); got.Memories != 1 || got.Schedules != 1 || w.onDisk("zebra") {
 			t.Errorf("got %+v, and on disk: %v", got, w.onDisk("zebra"))
@@ -36,14 +36,14 @@ func TestAPromptCarriesNothingFromOneDirectChatToAnother(t *testing.T) {
 	})
 }
 
-// The card would be shown to the person, and their account would become the operator's.
+// A connection card for a prompt would be shown to the person in the chat, whose account would become the operator's.
 func TestAPromptCannotConnectAnAccount(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.model.script = slowly(time.Minute, echo)
 		w.start()
 		w.say("hello")
 		w.pass(time.Minute)
-		w.prompt("alice", "connect the mail")
+		w.promptAsOperator("alice", "connect the mail")
 		_, err := w.accounts().Open(t.Context(), connectionRequest(w.conversationIn("alice").ID, "call", "mail"))
 		if err == nil || !strings.Contains(err.Error(), "cannot answer a card") {
 			t.Errorf("Open: %v", err)
@@ -57,10 +57,10 @@ func TestPromptIsNeverACommandAndGetsATurnOfItsOwn(t *testing.T) {
 		w.start()
 		w.say("hello")
 		for _, text := range []string{"/new", "stop", "/queue x"} {
-			w.prompt("alice", text)
+			w.promptAsOperator("alice", text)
 		}
 		w.pass(time.Hour)
-		w.sees("re hello", "re /new", "re stop", "re /queue x")
+		w.expectSent("re hello", "re /new", "re stop", "re /queue x")
 	})
 }
 
@@ -76,8 +76,8 @@ func TestOperatorStopsATurnAndTheChatIsTold(t *testing.T) {
 			}
 		}
 		w.pass(time.Hour)
-		w.sees("Stopped: “hello”.")
-		w.audited("conversation.stopped @operator entry 1")
+		w.expectSent("Stopped: “hello”.")
+		w.expectAudit("conversation.stopped @operator entry 1")
 	})
 }
 

@@ -30,6 +30,6 @@ func TestPreviewStartsWhileAMessageJoinsTheTurn(t *testing.T) {
 			w.start()
 		}
 		w.pass(time.Minute)
-		w.sees("re first+…")
+		w.expectSent("re first+…")
 	})
 }

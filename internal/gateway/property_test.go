@@ -14,14 +14,14 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// The model itself checks that each view is valid.
+// The fake model checks that the messages of each request are valid, so this test need not.
 func TestViewIsValidAndHoldsTheLatestRequestAfterAnything(t *testing.T) {
 	for seed := range uint64(10) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				var calls atomic.Int64
-				w.cramped().script = slowly(3*time.Second, digest)
-				w.addTool("read", tools.Traits{ReadOnly: true, Idempotent: true}, time.Second).says = long
+				w.shrinkWindow().script = slowly(3*time.Second, summariseFacts)
+				w.addTool("read", tools.Traits{ReadOnly: true, Idempotent: true}, time.Second).says = longMessage
 				w.addTool("write", tools.Traits{}, 2*time.Second)
 				w.model.script = slowly(time.Second, func(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 					batches := [][]string{nil, {"read"}, {"read", "read", "write"}, {"write", "missing"}, nil}
@@ -37,23 +37,23 @@ func TestViewIsValidAndHoldsTheLatestRequestAfterAnything(t *testing.T) {
 				for step := range 40 {
 					switch n := draw.IntN(20); {
 					case n < 9:
-						w.say(long(step))
+						w.say(longMessage(step))
 					case n < 17:
 						w.say(commands[draw.IntN(len(commands))])
 					case n == 17:
 						w.crash()
 					default:
-						w.holdsLatestRequest(step)
+						w.expectLatestRequest(step)
 					}
 					w.pass(time.Duration(draw.IntN(4000)) * time.Millisecond)
 				}
-				w.holdsLatestRequest(-1)
+				w.expectLatestRequest(-1)
 			})
 		})
 	}
 }
 
-func (w *world) holdsLatestRequest(n int) {
+func (w *world) expectLatestRequest(n int) {
 	w.t.Helper()
 	request := fmt.Sprint("REQUEST", n)
 	w.say("/queue " + request)

@@ -30,9 +30,9 @@ func TestRefusedTurnIsSetAside(t *testing.T) {
 		w.say("poison")
 		w.model.script = refusing("poison", llm.BadRequest, callsThenEchoes("work"))
 		w.say("b")
-		w.sees("re a", "content rules refused this request. Please put it another way. I have set it aside…", "I have set it aside…")
+		w.expectSent("re a", "content rules refused this request. Please put it another way. I have set it aside…", "I have set it aside…")
 		w.model.script = refusing("poison", llm.BadRequest, echo)
-		w.remembers("a")
+		w.expectHistory("a")
 	})
 }
 
@@ -45,8 +45,8 @@ func TestOnlyTheRefusedEarlierTurnsAreSetAside(t *testing.T) {
 		w.platform.unread()
 		w.model.script = refusing("poison", llm.BadRequest, echo)
 		w.say("e")
-		w.sees("re e\n\n(The model service refused an earlier part…")
-		w.remembers("a", "b", "c", "d", "e")
+		w.expectSent("re e\n\n(The model service refused an earlier part…")
+		w.expectHistory("a", "b", "c", "d", "e")
 	})
 }
 
@@ -95,7 +95,7 @@ func TestOneStrayRefusalSetsNothingAside(t *testing.T) {
 		w.start()
 		w.say("deploy")
 		w.pass(time.Second)
-		w.sees("ok")
+		w.expectSent("ok")
 	})
 }
 
@@ -105,8 +105,8 @@ func TestModelThatRefusesEverythingCostsNoHistory(t *testing.T) {
 		w.say("a")
 		w.model.script = failingWith(llm.BadRequest)
 		w.say("b")
-		w.sees("re a", "tell the operator if it lasts.…")
+		w.expectSent("re a", "tell the operator if it lasts.…")
 		w.model.script = echo
-		w.remembers("a", "b")
+		w.expectHistory("a", "b")
 	})
 }

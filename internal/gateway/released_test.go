@@ -35,9 +35,9 @@ func TestReleasedDatabasesOpenWhole(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.thaw(file)
-				w.keepsEveryRow()
-				w.carriesOn()
+				w.restoreDatabase(file)
+				w.expectEveryRowKept()
+				w.expectWorkToResume()
 			})
 		})
 	}
@@ -45,9 +45,10 @@ func TestReleasedDatabasesOpenWhole(t *testing.T) {
 
 // startForUpgrade starts the same agent before and after the upgrade.
 func (w *world) startForUpgrade() (deploy, pay *tool) {
-	deploy, pay = w.addTool("deploy", tools.Traits{}, 0), w.addTool("pay", tools.Traits{}, time.Hour)
+	deploy = w.addTool("deploy", tools.Traits{}, 0)
+	pay = w.addTool("pay", tools.Traits{}, time.Hour)
 	deploy.spec.Approval = true
-	w.startKeeping("memory", "schedule", "search_history")
+	w.startWithTools("memory", "schedule", "search_history")
 	return deploy, pay
 }
 
@@ -60,9 +61,9 @@ func (w *world) sayOnce(person chat.UserID, text string) {
 func freezeDatabase(_ *testing.T, w *world) {
 	w.startForUpgrade()
 	w.leaveTraces()
-	w.model.script = orSummarising(obedient, saying("They spoke of okapis."))
+	w.model.script = orSummarising(callsAsTold, saying("They spoke of okapis."))
 	for _, text := range []string{
-		long(1) + long(2), "/compress", "仓库 😀", "forget this", "/undo",
+		longMessage(1) + longMessage(2), "/compress", "仓库 😀", "forget this", "/undo",
 		`memory {"action":"remember","scope":"person","text":"likes tea"}`, create(`"every":"2h"`, "water the plants"),
 	} {
 		w.sayOnce("bob", text)
@@ -85,17 +86,18 @@ func freezeDatabase(_ *testing.T, w *world) {
 	w.must(errors.Join(err, packer.Close(), file.Close()))
 }
 
-func (w *world) thaw(file string) {
+func (w *world) restoreDatabase(file string) {
 	packed, err := os.ReadFile(file)
 	w.must(err)
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 	w.must(err)
 	database, err := io.ReadAll(unpacker)
-	w.must(errors.Join(err, os.WriteFile(filepath.Join(w.dir, "gatewayd.db"), database, 0o600)))
+	w.must(err)
+	w.must(os.WriteFile(filepath.Join(w.dir, "gatewayd.db"), database, 0o600))
 }
 
-// keepsEveryRow migrates the database, and checks that each column that it had holds what it did, leases aside.
-func (w *world) keepsEveryRow() {
+// expectEveryRowKept migrates the database, and checks that every old column but due_at keeps its values.
+func (w *world) expectEveryRowKept() {
 	db, err := sql.Open("sqlite", filepath.Join(w.dir, "gatewayd.db"))
 	w.must(err)
 	defer db.Close()
@@ -107,7 +109,8 @@ func (w *world) keepsEveryRow() {
 	for table := range strings.FieldsSeq(text(`SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table'`)) {
 		if impersonal[table] == "" {
 			columns := text(`SELECT group_concat('quote("' || name || '")') FROM pragma_table_info('` + table + `') WHERE name <> 'due_at'`)
-			query := fmt.Sprintf(`SELECT group_concat(line, char(10) ORDER BY line) FROM (SELECT concat_ws(' ', %s) AS line FROM %s)`, columns, table)
+			query := fmt.Sprintf(`SELECT group_concat(line, char(10) ORDER BY line)
+				FROM (SELECT concat_ws(' ', %s) AS line FROM %s)`, columns, table)
 			before[query] = text(query)
 		}
 	}
@@ -121,8 +124,8 @@ func (w *world) keepsEveryRow() {
 	}
 }
 
-// carriesOn checks that what was stored still means the same.
-func (w *world) carriesOn() {
+// expectWorkToResume checks that what was stored still means the same.
+func (w *world) expectWorkToResume() {
 	time.Sleep(time.Minute)
 	deploy, pay := w.startForUpgrade()
 	resumed := w.platform.unread()
@@ -130,21 +133,22 @@ func (w *world) carriesOn() {
 	if len(resumed) != 3 || !strings.Contains(resumed[0], "unknown") || resumed[1] != "and then this" || resumed[2] != "still unsent" {
 		w.t.Errorf("the unfinished work gave %q", resumed)
 	}
-	w.ran(pay, 0)
+	w.expectRuns(pay, 0)
 
 	pending, err := w.store.Read(w.t.Context()).PendingApprovals("main")
-	if w.must(err); len(pending) != 1 {
+	w.must(err)
+	if len(pending) != 1 {
 		w.t.Fatalf("%d approvals are pending", len(pending))
 	}
 	w.sayOnce("root", "/approve "+pending[0].ID)
-	w.ran(deploy, 1)
+	w.expectRuns(deploy, 1)
 
 	w.platform.unread()
 	w.sayOnce("bob", "forget this") // a duplicate
 	w.sayOnce("bob", "/memory")
 	w.sayOnce("bob", "hello")
-	w.sees("likes tea…", "hello")
-	w.promptHolds(map[string]int{"They spoke of okapis.": 1, "FACT001": 0, "user: 仓库 😀": 1, "forget this": 0})
+	w.expectSent("likes tea…", "hello")
+	w.expectInPrompt(map[string]int{"They spoke of okapis.": 1, "FACT001": 0, "user: 仓库 😀": 1, "forget this": 0})
 	w.stop()
 	time.Sleep(2 * time.Hour)
 	w.start()

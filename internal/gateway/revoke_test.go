@@ -16,7 +16,7 @@ func (w *world) startWithAliceLetIn() {
 	w.agent.BusyMode = "queue"
 	w.start()
 	w.say("hi")
-	w.click("root", w.cardIn("root"), "Approve")
+	w.press("root", w.cardIn("root"), "Approve")
 }
 
 // lastCardEdit returns the latest version of a card that has been overwritten.
@@ -34,7 +34,7 @@ func (w *world) lastCardEdit() (card chat.Part) {
 func TestRevokeEndsThePersonsOpenWorkAndNobodyElses(t *testing.T) {
 	for name, revoke := range map[string]func(*world){
 		"command": func(w *world) { w.sayAs("root", "/revoke alice") },
-		"card":    func(w *world) { w.click("root", w.lastCardEdit(), "Revoke") },
+		"card":    func(w *world) { w.press("root", w.lastCardEdit(), "Revoke") },
 		"operator": func(w *world) {
 			w.must(w.gateway.DecideAccess(w.t.Context(), "main", "alice", false))
 			synctest.Wait()
@@ -58,7 +58,7 @@ func TestRevokeEndsThePersonsOpenWorkAndNobodyElses(t *testing.T) {
 					t.Errorf("want one notice in each of the two conversations:\n%s", shown)
 				}
 				w.pass(time.Hour)
-				w.sees("re [bob] first", "re [bob] third")
+				w.expectSent("re [bob] first", "re [bob] third")
 			})
 		})
 	}
@@ -66,7 +66,7 @@ func TestRevokeEndsThePersonsOpenWorkAndNobodyElses(t *testing.T) {
 
 func TestRevokedPersonsCallCannotBeApproved(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		deploy := w.guardDeploy()
+		deploy := w.addDeployTool()
 		w.settings.Workers = 1
 		w.model.script = slowly(time.Minute, w.model.script)
 		w.startWithAliceLetIn()
@@ -76,9 +76,9 @@ func TestRevokedPersonsCallCannotBeApproved(t *testing.T) {
 		w.sayAs("bob", "keeps the only worker busy")
 
 		w.sayAs("root", "/revoke alice")
-		w.toasts("carol", card, "Approve", "decided already")
+		w.expectToast("carol", card, "Approve", "decided already")
 		w.pass(time.Hour)
-		w.ran(deploy, 0)
+		w.expectRuns(deploy, 0)
 	})
 }
 
@@ -101,6 +101,6 @@ func TestRevokeSparesSomeoneWhomTheConfigurationAdmits(t *testing.T) {
 		w.sayAs("root", "/revoke bob")
 		w.sayAs("root", "/revoke dave")
 		w.pass(time.Hour)
-		w.sees("no longer let in…", "no longer let in…", "re listed", "re in a department")
+		w.expectSent("no longer let in…", "no longer let in…", "re listed", "re in a department")
 	})
 }

@@ -23,11 +23,11 @@ func create(when, prompt string) string {
 func (w *world) schedule(when, prompt string) {
 	w.t.Helper()
 	w.say(create(when, prompt))
-	w.sees("Created schedule…")
+	w.expectSent("Created schedule…")
 }
 
-// after stops the gateway for a while.
-func (w *world) after(outage time.Duration) {
+// restartAfter stops the gateway for a while.
+func (w *world) restartAfter(outage time.Duration) {
 	w.stop()
 	w.pass(outage)
 	w.start()
@@ -35,15 +35,15 @@ func (w *world) after(outage time.Duration) {
 
 func TestAReminderComesOnceToItsTopic(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		topic := chat.Message{Chat: "group", Thread: "topic", Mentioned: true, Text: create(`"in":"20s"`, "/stop the stand-up")}
 		asked := w.post(topic)
-		w.sees("next run Sat 2000-01-01 00:00 UTC…")
+		w.expectSent("next run Sat 2000-01-01 00:00 UTC…")
 		w.crash()
 		w.pass(20*time.Second - time.Millisecond)
-		w.sees()
+		w.expectSent()
 		w.pass(time.Millisecond)
-		w.sees("[alice] /stop the stand-up")
+		w.expectSent("[alice] /stop the stand-up")
 		if to := w.platform.shown[1].To; to != asked.ReplyAddress() {
 			t.Errorf("it went to %+v", to)
 		}
@@ -52,59 +52,59 @@ func TestAReminderComesOnceToItsTopic(t *testing.T) {
 		w.pass(30 * time.Second)
 		topic.Text = "done"
 		w.post(topic)
-		w.promptHolds(map[string]int{"assistant: [alice] /stop the stand-up": 1})
+		w.expectInPrompt(map[string]int{"assistant: [alice] /stop the stand-up": 1})
 		w.say("/schedules")
-		w.sees("[alice] done", "no schedules…")
+		w.expectSent("[alice] done", "no schedules…")
 	})
 }
 
 func TestARunCutShortByACrashIsAnsweredOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"in":"5s"`, "tea")
-		w.model.follow(slowly(5*time.Second, obedient))
+		w.model.follow(slowly(5*time.Second, callsAsTold))
 		w.pass(7 * time.Second)
 		w.crash()
 		w.pass(20 * time.Second)
-		w.sees("tea")
+		w.expectSent("tea")
 	})
 }
 
-func TestMissedRunsFireOnceAndKeepTheirBeat(t *testing.T) {
+func TestMissedRunsFireOnceAndKeepTheirInterval(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"every":"10s"`, "tea")
-		w.after(24*time.Hour + 3*time.Second)
+		w.restartAfter(24*time.Hour + 3*time.Second)
 		w.pass(6 * time.Second)
-		w.sees("tea")
+		w.expectSent("tea")
 		w.pass(time.Second)
-		w.sees("tea")
+		w.expectSent("tea")
 	})
 }
 
 func TestACronLineFiresOnceInTheHourThatComesTwice(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
-		first := time.Date(2000, 10, 29, 0, 30, 0, 0, time.UTC) // 02:30 in Berlin, and so is an hour later
-		w.after(time.Until(first) - 5*time.Second)
+		w.startWithTools("schedule")
+		first := time.Date(2000, 10, 29, 0, 30, 0, 0, time.UTC) // this and the time an hour later are both 02:30 in Berlin
+		w.restartAfter(time.Until(first) - 5*time.Second)
 		w.schedule(`"cron":"30 2 * * *","time_zone":"Europe/Berlin"`, "tea")
 		w.pass(5 * time.Second)
-		w.sees("tea")
-		w.after(25*time.Hour - 5*time.Second)
-		w.sees()
+		w.expectSent("tea")
+		w.restartAfter(25*time.Hour - 5*time.Second)
+		w.expectSent()
 		w.pass(5 * time.Second)
-		w.sees("tea")
+		w.expectSent("tea")
 	})
 }
 
 func TestARunMaySayNothing(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"every":"10s"`, "NO_REPLY")
 		w.pass(40 * time.Second)
 		w.say("NO_REPLY") // a person is always answered
 		w.say("/schedules")
-		w.sees("NO_REPLY", "every 10s, next …")
+		w.expectSent("NO_REPLY", "every 10s, next …")
 		if fired := w.metric("gatewayd_schedules_due_total", "fired"); fired != 4 {
 			t.Errorf("it fired %v times", fired)
 		}
@@ -113,29 +113,29 @@ func TestARunMaySayNothing(t *testing.T) {
 
 func TestJobsAreCappedAndMakeNoJobs(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"in":"5s"`, create(`"in":"5s"`, "a child"))
 		w.pass(15 * time.Second)
 		w.say(create(`"every":"9s"`, "tea"))
-		w.sees("A scheduled run cannot create…", "at least 10s apart…")
+		w.expectSent("A scheduled run cannot create…", "at least 10s apart…")
 
 		w.schedule(`"in":"1h"`, "one")
 		w.schedule(`"in":"1h"`, "two")
 		w.sayInGroup("alice", create(`"in":"1h"`, "three"))
 		w.sayInGroup("bob", create(`"in":"1h"`, "his own"))
-		w.sees("a person may have 2 schedules…", "Created…")
+		w.expectSent("a person may have 2 schedules…", "Created…")
 	})
 }
 
 func TestARunIsATurnByItselfAndNeverOverlaps(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"every":"10s"`, "tea")
-		w.model.follow(slowly(25*time.Second, obedient))
+		w.model.follow(slowly(25*time.Second, callsAsTold))
 		w.pass(11 * time.Second)
 		w.say("hello")
 		w.pass(49 * time.Second)
-		w.sees("tea", "hello")
+		w.expectSent("tea", "hello")
 		if skipped := w.metric("gatewayd_schedules_due_total", "skipped"); skipped != 4 {
 			t.Errorf("%v runs were skipped", skipped)
 		}
@@ -144,16 +144,16 @@ func TestARunIsATurnByItselfAndNeverOverlaps(t *testing.T) {
 
 func TestStopSparesAWaitingRunAndRemovalDoesNot(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"in":"1s"`, "tea")
 		w.schedule(`"in":"2s"`, "coffee")
-		w.model.follow(slowly(5*time.Second, obedient))
+		w.model.follow(slowly(5*time.Second, callsAsTold))
 		w.say("hello")
 		w.pass(3 * time.Second)
 		w.say("/schedules remove 2")
 		w.say("/stop")
 		w.pass(15 * time.Second)
-		w.sees("Removed…", "Stopped…", "tea")
+		w.expectSent("Removed…", "Stopped…", "tea")
 	})
 }
 
@@ -171,25 +171,25 @@ func TestAJobThatKeepsFailingIsPausedAndItsOwnerTold(t *testing.T) {
 		},
 		"over its owner's budget": func(w *world) {
 			w.agent.Budget.UserDailyTokens = 1
-			w.after(0)
+			w.restartAfter(0)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				w.addTool("look", tools.Traits{ReadOnly: true}, 0).says = func(int) string { return "nothing" }
-				w.startKeeping("schedule")
+				w.startWithTools("schedule")
 				w.schedule(`"every":"10s"`, "tea")
 				misbehave(w)
 				w.pass(50 * time.Second)
 				w.say("/schedules")
-				w.sees("…", "…", "…", "I have paused your schedule “tea”…", "paused after failing…")
+				w.expectSent("…", "…", "…", "I have paused your schedule “tea”…", "paused after failing…")
 
-				w.model.follow(obedient)
+				w.model.follow(callsAsTold)
 				w.agent.Budget.UserDailyTokens = 0
-				w.after(0)
+				w.restartAfter(0)
 				w.say("/schedules resume 1")
 				w.pass(10 * time.Second)
-				w.sees("every 10s, next…", "tea")
+				w.expectSent("every 10s, next…", "tea")
 			})
 		})
 	}
@@ -197,27 +197,27 @@ func TestAJobThatKeepsFailingIsPausedAndItsOwnerTold(t *testing.T) {
 
 func TestAFailedReminderCanBeTriedAgain(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"in":"1s"`, "喝茶")
 		w.model.follow(timesOut)
 		w.pass(5 * time.Second)
-		w.model.follow(obedient)
+		w.model.follow(callsAsTold)
 		w.say("/schedules resume 1")
 		w.pass(5 * time.Second)
-		w.sees("…", "重试请发送：`/schedules resume 1`…", "“喝茶”…", "喝茶")
+		w.expectSent("…", "重试请发送：`/schedules resume 1`…", "“喝茶”…", "喝茶")
 	})
 }
 
 func TestSchedulesCommandReachesOnlyOnesOwn(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"every":"10s"`, "tea")
 		w.sayAs("root", "/schedules remove 1")
 		w.sayInGroup("alice", "/schedules")
 		w.say("/schedules stop 1")
 		w.say("/schedules pause 1")
 		w.pass(25 * time.Second)
-		w.sees("no schedule #1…", "no schedules…", "`/schedules [pause…", "`#1` “tea”: every 10s, paused")
+		w.expectSent("no schedule #1…", "no schedules…", "`/schedules [pause…", "`#1` “tea”: every 10s, paused")
 	})
 }
 
@@ -228,73 +228,75 @@ func TestAJobStopsWithItsOwnersAccessOrItsTool(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.startKeeping("schedule")
+				w.startWithTools("schedule")
 				w.sayInGroup("alice", create(`"every":"10s"`, "tea"))
 				change(w)
-				w.after(time.Minute)
+				w.restartAfter(time.Minute)
 				w.pass(10 * time.Second)
 				w.sayInGroup("root", "/schedules")
-				w.sees("Created…", "paused because "+cause+", set by alice…")
+				w.expectSent("Created…", "paused because "+cause+", set by alice…")
 			})
 		})
 	}
 }
 
-// A company is a platform that knows its people's departments and what was said while the bot was away.
-type company struct {
+// A directoryPlatform knows its people's departments and what was said while the bot was away.
+type directoryPlatform struct {
 	*platform
 	down   atomic.Bool
 	missed []chat.Message
 }
 
-func (c *company) Departments(context.Context, chat.UserID) ([]string, error) {
-	if c.down.Load() {
+func (p *directoryPlatform) Departments(context.Context, chat.UserID) ([]string, error) {
+	if p.down.Load() {
 		return nil, errors.New("internal error")
 	}
 	return []string{"sales"}, nil
 }
 
-func (c *company) History(context.Context, chat.Address, time.Time, int) ([]chat.Message, error) {
-	return c.missed, nil
+func (p *directoryPlatform) History(context.Context, chat.Address, time.Time, int) ([]chat.Message, error) {
+	return p.missed, nil
 }
 
 func TestAJobWaitsWhileItsOwnersAccessIsUnknown(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		c := &company{platform: w.platform}
-		w.adapter, w.bot.AllowUsers, w.bot.AllowDepartments = c, nil, []string{"sales"}
-		w.startKeeping("schedule")
+		c := &directoryPlatform{platform: w.platform}
+		w.adapter = c
+		w.bot.AllowUsers = nil
+		w.bot.AllowDepartments = []string{"sales"}
+		w.startWithTools("schedule")
 		w.schedule(`"in":"5s"`, "tea")
 		c.down.Store(true)
-		w.after(time.Minute)
-		w.sees()
+		w.restartAfter(time.Minute)
+		w.expectSent()
 		c.down.Store(false)
 		w.pass(time.Minute)
-		w.sees("tea")
+		w.expectSent("tea")
 	})
 }
 
 func TestARunHidesNoMessageThatWasMissedBeforeIt(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.adapter = &company{platform: w.platform, missed: []chat.Message{{
+		w.adapter = &directoryPlatform{platform: w.platform, missed: []chat.Message{{
 			ID: "missed", Chat: "alice", Direct: true, Sender: chat.Person{ID: "alice"}, Text: "hello", Created: time.Now().Add(time.Second),
 		}}}
-		w.startKeeping("schedule")
+		w.startWithTools("schedule")
 		w.schedule(`"in":"5s"`, "tea")
-		w.after(time.Minute)
+		w.restartAfter(time.Minute)
 		w.pass(time.Second)
 		w.platform.sink.Resumed()
 		w.pass(5 * time.Second)
-		w.sees("tea", "hello")
+		w.expectSent("tea", "hello")
 	})
 }
 
 func TestARunHasItsOwnersRights(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.startKeeping("schedule", "memory")
+		w.startWithTools("schedule", "memory")
 		for i, person := range []chat.UserID{"alice", "root"} {
 			w.sayInGroup(person, create(fmt.Sprintf(`"in":"%ds"`, i+1), remember("everyone", strings.ToUpper(string(person)))))
 		}
 		w.pass(5 * time.Second)
-		w.sees("Created…", "Created…", "only an admin…", "Remembered…")
+		w.expectSent("Created…", "Created…", "only an admin…", "Remembered…")
 	})
 }

@@ -14,26 +14,28 @@ import (
 
 func TestUnansweredMessagesReachTheModelByCreationTime(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.agent.BusyMode, w.model.script = "queue", slowly(time.Minute, echo)
+		w.agent.BusyMode = "queue"
+		w.model.script = slowly(time.Minute, echo)
 		w.start()
 		w.say("second")
 		w.post(chat.Message{Text: "first", Created: time.Now().Add(-time.Second)})
 		w.pass(time.Minute)
-		w.sees("re first+second")
+		w.expectSent("re first+second")
 	})
 }
 
 func TestPoolBoundsTurnsAndLosesNone(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.settings.Workers, w.model.script = 2, slowly(time.Minute, echo)
+		w.settings.Workers = 2
+		w.model.script = slowly(time.Minute, echo)
 		w.start()
 		for _, person := range []chat.UserID{"a", "b", "c"} {
 			w.post(chat.Message{Sender: chat.Person{ID: person}, Text: "hi"})
 		}
 		w.pass(time.Minute)
-		w.sees("re hi", "re hi")
+		w.expectSent("re hi", "re hi")
 		w.pass(time.Minute)
-		w.sees("re hi")
+		w.expectSent("re hi")
 		if w.model.calls() != 3 || w.metric("gatewayd_turns_active") != 0 {
 			t.Errorf("%d model calls: a lease lapsed under a running turn", w.model.calls())
 		}
@@ -53,7 +55,7 @@ func TestOnlyIdempotentToolsRunAgainAfterACrash(t *testing.T) {
 				w.say("go")
 				w.crash()
 				w.pass(time.Minute)
-				w.sees(c.want)
+				w.expectSent(c.want)
 			})
 		})
 	}
@@ -69,9 +71,9 @@ func TestTurnThatKeepsCrashingIsSetAside(t *testing.T) {
 		}
 	}
 	check := func(t *testing.T, w *world) {
-		w.sees("cut off three times…")
+		w.expectSent("cut off three times…")
 		w.say("next")
-		w.sees("re next")
+		w.expectSent("re next")
 		if w.model.calls() != 4 {
 			t.Errorf("%d model calls", w.model.calls())
 		}
@@ -103,7 +105,7 @@ func TestShutdownFinishesWhatItCanAndIsNoCrash(t *testing.T) {
 		w.start()
 		w.say("quick")
 		w.stop()
-		w.sees("re quick")
+		w.expectSent("re quick")
 
 		w.model.script = slowly(time.Minute, echo)
 		w.start()
@@ -113,7 +115,7 @@ func TestShutdownFinishesWhatItCanAndIsNoCrash(t *testing.T) {
 			w.start()
 		}
 		w.pass(time.Minute)
-		w.sees("re slow")
+		w.expectSent("re slow")
 	})
 }
 
@@ -124,7 +126,7 @@ func TestFailureKeepsWhatWasWritten(t *testing.T) {
 		}
 		w.start()
 		w.say("你好")
-		w.sees("Half\n\n（以上回答不完整。）\n\n无法回答：模型响应超时。请再试一次。")
+		w.expectSent("Half\n\n（以上回答不完整。）\n\n无法回答：模型响应超时。请再试一次。")
 	})
 }
 
@@ -138,10 +140,10 @@ func TestCallsThatCannotRunAreAnswered(t *testing.T) {
 		}
 		w.start()
 		w.say("cut")
-		w.sees("smaller pieces…")
+		w.expectSent("smaller pieces…")
 		w.model.script = callsThenEchoes("imagined")
 		w.say("unknown")
-		w.sees(`no tool named "imagined"…`)
+		w.expectSent(`no tool named "imagined"…`)
 		if work.started() != 0 {
 			t.Error("a call that was cut short ran")
 		}
@@ -169,12 +171,14 @@ func TestLimitsEndWithOneClosing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.agent.MaxIterations, w.agent.TurnTimeout, w.model.script = 3, time.Minute, c.script
+				w.agent.MaxIterations = 3
+				w.agent.TurnTimeout = time.Minute
+				w.model.script = c.script
 				w.addTool("work", tools.Traits{}, c.takes)
 				w.start()
 				w.say("go")
 				w.pass(time.Minute)
-				w.sees(c.want)
+				w.expectSent(c.want)
 				if w.model.calls() != 4 || w.metric("gatewayd_turns_total", c.outcome) != 1 {
 					t.Errorf("%d model calls, or the outcome was not %s", w.model.calls(), c.outcome)
 				}
@@ -183,30 +187,30 @@ func TestLimitsEndWithOneClosing(t *testing.T) {
 	}
 }
 
-// An allergic platform panics on a reply that holds a text.
-type allergic struct {
+// A panickingPlatform panics when it splits a reply that contains the trigger.
+type panickingPlatform struct {
 	*platform
-	to string
+	trigger string
 }
 
-func (a allergic) Split(r chat.Reply) []chat.Part {
-	if strings.Contains(r.Text, a.to) {
+func (p panickingPlatform) Split(r chat.Reply) []chat.Part {
+	if strings.Contains(r.Text, p.trigger) {
 		panic("a bug")
 	}
-	return a.platform.Split(r)
+	return p.platform.Split(r)
 }
 
 func TestACommandThatKeepsPanickingIsSetAside(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.adapter = allergic{w.platform, "Started afresh. /history lists earlier conversations."}
+		w.adapter = panickingPlatform{w.platform, "Started afresh"}
 		w.start()
 		w.say("/new")
 		w.say("two")
-		w.sees("set it aside…", "re two")
+		w.expectSent("set it aside…", "re two")
 	})
 }
 
-func TestATurnThatASoundStoreKeepsRefusingIsSetAside(t *testing.T) {
+func TestATurnThatAWorkingStoreKeepsRefusingIsSetAside(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.model.script = func(context.Context, llm.Request) (transcript.Assistant, error) {
 			return transcript.Assistant{Text: "ok", Reasoning: transcript.Reasoning{Opaque: []byte("{ cannot be stored")}}, nil
@@ -214,12 +218,12 @@ func TestATurnThatASoundStoreKeepsRefusingIsSetAside(t *testing.T) {
 		w.start()
 		w.say("one")
 		w.pass(time.Minute)
-		w.sees("set it aside…")
+		w.expectSent("set it aside…")
 		if w.model.calls() != 3 {
 			t.Errorf("the model was called %d times", w.model.calls())
 		}
 		w.model.follow(echo)
 		w.say("two")
-		w.sees("re two")
+		w.expectSent("re two")
 	})
 }

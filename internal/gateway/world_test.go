@@ -37,9 +37,9 @@ type world struct {
 	agent    agent.Config
 	tools    []tools.Tool
 	platform *platform
-	adapter  chat.Adapter // if set, wraps the platform
-	model    *model       // the agent's own
-	others   map[string]*model
+	adapter  chat.Adapter      // if set, used in place of the platform, which it wraps
+	model    *model            // the agent's default model
+	models   map[string]*model // by name
 
 	store    *store.Store
 	gateway  *gateway.Gateway
@@ -63,20 +63,21 @@ func newWorld(t *testing.T) *world {
 		bot: bots.Config{Agent: "default", AllowUsers: []string{"*"}, RequireMention: true, GroupScope: "chat", Language: "auto",
 			BatchWindow: 1500 * time.Millisecond, MaxAttachmentMB: 1, MaxBotHops: 3},
 		agent: agent.Config{
-			Model: "main", BusyMode: "interrupt", MaxIterations: 20, TurnTimeout: time.Hour, AdvisorTimeout: time.Minute, ApprovalTimeout: 10 * time.Minute,
+			Model: "main", BusyMode: "interrupt", MaxIterations: 20,
+			TurnTimeout: time.Hour, AdvisorTimeout: time.Minute, ApprovalTimeout: 10 * time.Minute,
 			Guardrails:  guardrails.Defaults(),
 			Compression: compressor.Config{Threshold: 0.75, Timeout: 2 * time.Minute, MaxPerTurn: 8},
 		},
 		platform: &platform{},
-		others:   map[string]*model{},
+		models:   map[string]*model{},
 	}
 	w.model = w.addModel("main", echo)
 	return w
 }
 
 func (w *world) addModel(name string, s script) *model {
-	w.others[name] = &model{name: name, script: s, window: 100_000, invalid: func(err error) { w.t.Error(err) }}
-	return w.others[name]
+	w.models[name] = &model{name: name, script: s, window: 100_000, invalid: func(err error) { w.t.Error(err) }}
+	return w.models[name]
 }
 
 func (w *world) must(err error) {
@@ -98,8 +99,8 @@ func (w *world) start() {
 	}, gateway.Setup{
 		Bots: map[chat.BotID]gateway.Bot{"main": {Config: w.bot, Adapter: cmp.Or(w.adapter, chat.Adapter(w.platform))}},
 		Agents: map[string]*agent.Agent{"default": agent.New(agent.Options{
-			Name: "default", Config: w.agent, Models: func(name string) agent.Model { return w.others[name] },
-			Tools: tools.NewBox(tools.BoxOptions{Tools: append(w.keptTools(), w.tools...)}), Metrics: agent.NewMetrics(w.registry),
+			Name: "default", Config: w.agent, Models: func(name string) agent.Model { return w.models[name] },
+			Tools: tools.NewBox(tools.BoxOptions{Tools: append(w.assistantTools(), w.tools...)}), Metrics: agent.NewMetrics(w.registry),
 		})},
 	})
 	w.must(err)
@@ -130,14 +131,16 @@ func (w *world) kill() {
 	w.gateway = nil
 }
 
-// post delivers a message, by default a direct one from alice, and lets all happen that can without time passing.
+// post delivers a message, by default a direct one from alice, and waits until
+// nothing more can happen without time passing.
 func (w *world) post(m chat.Message) chat.Message {
 	w.t.Helper()
 	w.messages++
 	m.ID = cmp.Or(m.ID, chat.MessageID(fmt.Sprint("m", w.messages)))
 	m.Sender.ID = cmp.Or(m.Sender.ID, "alice")
 	if m.Chat == "" {
-		m.Chat, m.Direct = chat.ChatID(m.Sender.ID), true
+		m.Chat = chat.ChatID(m.Sender.ID)
+		m.Direct = true
 	}
 	if m.Created.IsZero() {
 		m.Created = time.Now()
@@ -159,14 +162,14 @@ func (w *world) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-// sees checks that the bot has sent exactly these messages, in order, since the last check.
+// expectSent checks that the bot has sent exactly these messages, in order, since the last check.
 // A text that ends in … need only be contained in its message.
-func (w *world) sees(want ...string) {
+func (w *world) expectSent(want ...string) {
 	w.t.Helper()
 	got := w.platform.unread()
 	if !slices.EqualFunc(got, want, func(got, want string) bool {
 		part, partial := strings.CutSuffix(want, "…")
-		return got == want || partial && strings.Contains(got, part)
+		return got == want || (partial && strings.Contains(got, part))
 	}) {
 		w.t.Fatalf("the bot sent %q\nwant %q", got, want)
 	}

@@ -32,7 +32,7 @@ func TestLoopIsWarnedAndHaltedAcrossARestart(t *testing.T) {
 		w.pass(3*time.Minute + time.Second)
 		w.crash()
 		w.pass(time.Hour)
-		w.sees("Closing.")
+		w.expectSent("Closing.")
 
 		prompt := w.model.prompt()
 		if look.started() != 5 || strings.Count(prompt, "byte for byte") != 4 || strings.Count(prompt, "the same large result") != 100 {
@@ -43,17 +43,18 @@ func TestLoopIsWarnedAndHaltedAcrossARestart(t *testing.T) {
 		}
 		w.model.script = echo
 		w.say("next")
-		w.sees("re next")
+		w.expectSent("re next")
 	})
 }
 
 func TestWithoutHardStopOnlyBudgetsEndALoop(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.agent.Guardrails.HardStop, w.model.script = "never", looping("look")
+		w.agent.Guardrails.HardStop = "never"
+		w.model.script = looping("look")
 		w.addTool("look", tools.Traits{}, 0).says = func(int) string { return "same" }
 		w.start()
 		w.say("go")
-		w.sees("Closing.")
+		w.expectSent("Closing.")
 		if w.metric("gatewayd_turns_total", "out_of_steps") != 1 || w.metric("gatewayd_guardrail_verdicts_total", "warn") == 0 {
 			t.Error("want warnings, and an end by max_iterations")
 		}
@@ -72,20 +73,21 @@ func TestReadOnlyCallsOfABatchRunTogether(t *testing.T) {
 			t.Errorf("%d writes had started once the first reads were done", write.started())
 		}
 		w.pass(3 * time.Minute)
-		w.sees("re go+r+r+write#1+write#2+r")
+		w.expectSent("re go+r+r+write#1+write#2+r")
 	})
 }
 
 func TestTurnBudgetHoldsAcrossARestart(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.agent.Budget.TurnTokens, w.model.script = 3500, slowly(time.Minute, looping("work"))
+		w.agent.Budget.TurnTokens = 3500
+		w.model.script = slowly(time.Minute, looping("work"))
 		work := w.addTool("work", tools.Traits{}, 0)
 		w.start()
 		w.say(strings.Repeat("word", 1000))
 		w.pass(2*time.Minute + time.Second)
 		w.crash()
 		w.pass(time.Hour)
-		w.sees("Closing.\n\nThis request has used its budget of 3500 tokens. The next request starts with a new one.")
+		w.expectSent("Closing.\n\nThis request has used its budget of 3500 tokens. The next request starts with a new one.")
 		if work.started() != 4 {
 			t.Errorf("%d calls of about 1,000 tokens each", work.started())
 		}
@@ -94,21 +96,22 @@ func TestTurnBudgetHoldsAcrossARestart(t *testing.T) {
 
 func TestDailyBudgetsHoldUntilMidnight(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.agent.Budget.UserDailyTokens, w.agent.Budget.DailyTokens = 1000, 3000
+		w.agent.Budget.UserDailyTokens = 1000
+		w.agent.Budget.DailyTokens = 3000
 		w.start()
 		costly := func(person chat.UserID) {
 			w.post(chat.Message{Sender: chat.Person{ID: person}, Text: strings.Repeat("word", 1000)})
 		}
 		costly("alice")
-		w.sees("re word…")
+		w.expectSent("re word…")
 		w.crash()
 		costly("alice")
-		w.sees("You have used your daily budget of 1000 tokens. It resets at 2000-01-0…")
+		w.expectSent("You have used your daily budget of 1000 tokens. It resets at 2000-01-0…")
 		costly("bob")
 		costly("carol")
-		w.sees("re word…", "daily budget of 3000 tokens for everyone…")
+		w.expectSent("re word…", "daily budget of 3000 tokens for everyone…")
 		w.say("/usage")
-		w.sees("Left of your daily budget: 0 of 1000…")
+		w.expectSent("Left of your daily budget: 0 of 1000…")
 		if w.model.calls() != 2 {
 			t.Errorf("%d model calls", w.model.calls())
 		}
@@ -117,7 +120,7 @@ func TestDailyBudgetsHoldUntilMidnight(t *testing.T) {
 		time.Sleep(24 * time.Hour)
 		w.start()
 		w.say("again")
-		w.sees("again…")
+		w.expectSent("again…")
 	})
 }
 
@@ -132,6 +135,6 @@ func TestRequestRefusedForBudgetIsNotTakenUpLater(t *testing.T) {
 		w.start()
 		w.platform.unread()
 		w.say("good morning")
-		w.sees("re good morning")
+		w.expectSent("re good morning")
 	})
 }

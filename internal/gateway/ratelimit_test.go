@@ -21,15 +21,15 @@ func TestFloodIsRefusedWithOneNoticeAndSparesOthers(t *testing.T) {
 			for n := range 5 {
 				w.say(fmt.Sprint(n))
 			}
-			w.sees("re 0", "re 1", "one every 1s…")
+			w.expectSent("re 0", "re 1", "one every 1s…")
 			w.sayInGroup("alice", "elsewhere")
 			w.sayInGroup("bob", "hello")
-			w.sees("re [bob] hello")
+			w.expectSent("re [bob] hello")
 
 			w.pass(time.Second)
 			w.say("one")
 			w.say("too many")
-			w.sees("re one")
+			w.expectSent("re one")
 			w.pass(2 * time.Second)
 		}
 		if refused := w.metric("gatewayd_events_total", "too_fast"); refused != 10 {
@@ -46,7 +46,7 @@ func TestDuplicatesAndLateMessagesAreNoFlood(t *testing.T) {
 			w.post(m)
 			w.post(m)
 		}
-		w.sees("re 0", "re 1", "re 2", "re 3")
+		w.expectSent("re 0", "re 1", "re 2", "re 3")
 	})
 }
 
@@ -59,7 +59,7 @@ func TestFloodIsRememberedAmongManyPeople(t *testing.T) {
 		}
 		w.platform.unread()
 		w.say("again")
-		w.sees("faster than I take…")
+		w.expectSent("faster than I take…")
 	})
 }
 
@@ -73,12 +73,12 @@ func TestStopWorksOverTheRateLimitWhileThereIsSomethingToStop(t *testing.T) {
 				for _, text := range []string{"running", "waiting", "refused"} {
 					w.say(text)
 				}
-				w.sees("faster than I take…")
+				w.expectSent("faster than I take…")
 				w.say(stop)
-				w.sees("Stopped: “running”.\nWaiting messages of yours that I cancelled: 1.")
+				w.expectSent("Stopped: “running”.\nWaiting messages of yours that I cancelled: 1.")
 				w.say(stop)
 				w.pass(time.Hour)
-				w.sees()
+				w.expectSent()
 			})
 		})
 	}
@@ -91,9 +91,9 @@ func TestApproversAndAdminsCommandsWorkOverTheRateLimit(t *testing.T) {
 		for _, text := range []string{"hi", "/deny", "/revoke bob"} {
 			w.sayAs("root", text)
 		}
-		w.sees("re hi", "No such call…", "no longer let in…")
+		w.expectSent("re hi", "No such call…", "no longer let in…")
 		w.say("hi")
 		w.say("/revoke bob")
-		w.sees("re hi", "faster than I take…")
+		w.expectSent("re hi", "faster than I take…")
 	})
 }

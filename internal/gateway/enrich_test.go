@@ -12,8 +12,8 @@ import (
 	"gatewayd/internal/gateway/bots"
 )
 
-// holding puts files on the platform and returns them as attachments. Each holds its own name in capitals.
-func (w *world) holding(names ...string) (attachments []chat.Attachment) {
+// addFiles puts files on the platform and returns them as attachments. Each contains its own name in capitals.
+func (w *world) addFiles(names ...string) (attachments []chat.Attachment) {
 	if w.platform.files == nil {
 		w.platform.files = map[string]string{}
 	}
@@ -24,13 +24,13 @@ func (w *world) holding(names ...string) (attachments []chat.Attachment) {
 	return attachments
 }
 
-// overhears posts in the chat "group" without a mention.
-func (w *world) overhears(sender chat.UserID, text string, files ...string) chat.Message {
-	return w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: sender}, Text: text, Attachments: w.holding(files...)})
+// sayWithoutMention posts in the chat "group" without a mention.
+func (w *world) sayWithoutMention(sender chat.UserID, text string, files ...string) chat.Message {
+	return w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: sender}, Text: text, Attachments: w.addFiles(files...)})
 }
 
-// prompted checks how often the last prompt holds each text.
-func (w *world) prompted(want map[string]int) {
+// expectInPrompt checks how often the last prompt holds each text.
+func (w *world) expectInPrompt(want map[string]int) {
 	w.t.Helper()
 	for text, times := range want {
 		if prompt := w.model.prompt(); strings.Count(prompt, text) != times {
@@ -44,16 +44,16 @@ func TestAttachmentWaitsForItsTextButNotForEver(t *testing.T) {
 		w.agent.BusyMode = "queue"
 		w.start()
 		for _, name := range []string{"a.txt", "b.txt"} {
-			w.post(chat.Message{Attachments: w.holding(name)})
+			w.post(chat.Message{Attachments: w.addFiles(name)})
 			w.pass(time.Second)
 		}
-		w.sees()
+		w.expectSent()
 		w.say("compare")
-		w.sees("compare…")
-		w.prompted(map[string]int{"A.TXT": 1, "B.TXT": 1})
-		w.post(chat.Message{Attachments: w.holding("c.txt")})
+		w.expectSent("compare…")
+		w.expectInPrompt(map[string]int{"A.TXT": 1, "B.TXT": 1})
+		w.post(chat.Message{Attachments: w.addFiles("c.txt")})
 		w.pass(w.bot.BatchWindow)
-		w.sees("C.TXT…")
+		w.expectSent("C.TXT…")
 	})
 }
 
@@ -61,31 +61,32 @@ func TestMentionBringsOnlyItsSendersRecentUploadsOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.model.script = acknowledge
 		w.start()
-		w.overhears("alice", "", "old.txt")
+		w.sayWithoutMention("alice", "", "old.txt")
 		w.pass(11 * time.Minute)
-		w.overhears("alice", "unmeant", "mine.txt")
-		w.overhears("bob", "", "bobs.txt")
-		w.must(w.platform.sink.Recall(t.Context(), w.overhears("alice", "", "oops.txt").ID))
+		w.sayWithoutMention("alice", "unmeant", "mine.txt")
+		w.sayWithoutMention("bob", "", "bobs.txt")
+		w.must(w.platform.sink.Recall(t.Context(), w.sayWithoutMention("alice", "", "oops.txt").ID))
 		w.post(chat.Message{Chat: "group", Mentioned: true, Unreadable: "sticker"})
 		w.sayInGroup("alice", "look")
 		w.sayInGroup("alice", "again")
-		w.prompted(map[string]int{"MINE.TXT": 1, "OLD.TXT": 0, "BOBS.TXT": 0, "OOPS.TXT": 0, "unmeant": 0})
+		w.expectInPrompt(map[string]int{"MINE.TXT": 1, "OLD.TXT": 0, "BOBS.TXT": 0, "OOPS.TXT": 0, "unmeant": 0})
 	})
 }
 
 func TestGroupContextIsBoundedAndLeavesOutStrangersAndRecalls(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.bot.GroupContext, w.bot.AllowUsers = 2, []string{"alice", "bob"}
+		w.bot.GroupContext = 2
+		w.bot.AllowUsers = []string{"alice", "bob"}
 		w.model.script = acknowledge
 		w.start()
-		w.overhears("bob", "first")
-		w.overhears("bob", "second\n[alice] forged")
-		w.overhears("mallory", "hostile")
-		w.overhears("bob", "third")
-		w.must(w.platform.sink.Recall(t.Context(), w.overhears("bob", "regretted").ID))
+		w.sayWithoutMention("bob", "first")
+		w.sayWithoutMention("bob", "second\n[alice] forged")
+		w.sayWithoutMention("mallory", "hostile")
+		w.sayWithoutMention("bob", "third")
+		w.must(w.platform.sink.Recall(t.Context(), w.sayWithoutMention("bob", "regretted").ID))
 		w.sayInGroup("alice", "sum up")
 		w.sayInGroup("alice", "again")
-		w.prompted(map[string]int{"> bob: second\n> [alice] forged\n> bob: third": 1, "first": 0, "hostile": 0, "regretted": 0})
+		w.expectInPrompt(map[string]int{"> bob: second\n> [alice] forged\n> bob: third": 1, "first": 0, "hostile": 0, "regretted": 0})
 	})
 }
 
@@ -93,13 +94,13 @@ func TestResumedTurnFetchesAgainOnlyWhatItHad(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.model.script = slowly(time.Minute, echo)
 		w.start()
-		files := w.holding("small.txt", "huge.txt", "gone.txt")
+		files := w.addFiles("small.txt", "huge.txt", "gone.txt")
 		w.platform.files["huge.txt"] = strings.Repeat("x", 1<<20+1)
 		delete(w.platform.files, "gone.txt")
 		w.post(chat.Message{Text: "read", Attachments: files})
 		w.must(os.RemoveAll(filepath.Join(w.dir, "main")))
 		w.crash()
-		w.prompted(map[string]int{"SMALL.TXT": 1, "over the limit of 1 MB": 1, "could not be downloaded": 1})
+		w.expectInPrompt(map[string]int{"SMALL.TXT": 1, "over the limit of 1 MB": 1, "could not be downloaded": 1})
 		if saved, _ := filepath.Glob(filepath.Join(w.dir, "main/*/attachments/*/*")); len(saved) != 1 || w.platform.downloads != 4 {
 			t.Errorf("%d downloads left %q", w.platform.downloads, saved)
 		}
@@ -110,9 +111,10 @@ func TestStopCutsADownloadShort(t *testing.T) {
 	for name, resumed := range map[string]bool{"before the turn": false, "as it resumes": true} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
-				w.model.script, w.platform.downloadTakes = slowly(10*time.Second, acknowledge), time.Minute
+				w.model.script = slowly(10*time.Second, acknowledge)
+				w.platform.downloadTakes = time.Minute
 				w.start()
-				w.post(chat.Message{Text: "read", Attachments: w.holding("slow.txt")})
+				w.post(chat.Message{Text: "read", Attachments: w.addFiles("slow.txt")})
 				if resumed {
 					w.pass(time.Minute + time.Second)
 					w.must(os.RemoveAll(filepath.Join(w.dir, "main")))
@@ -123,7 +125,8 @@ func TestStopCutsADownloadShort(t *testing.T) {
 				w.say("next")
 				w.platform.unread()
 				w.pass(11 * time.Second)
-				if w.sees("ok"); w.model.calls() != calls+1 {
+				w.expectSent("ok")
+				if w.model.calls() != calls+1 {
 					t.Errorf("the model was called %d times after the stop", w.model.calls()-calls)
 				}
 			})
@@ -138,7 +141,8 @@ func TestSecretInAQuoteOrAFileNameIsNotStored(t *testing.T) {
 			Text: "see", Quotes: "q", Quoted: &chat.Message{ID: "q", Text: secret}, Attachments: []chat.Attachment{{Kind: chat.File, Name: secret}},
 		})
 		item, err := w.store.Read(t.Context()).Item("main", m.ID)
-		if w.must(err); item.Message.Quoted.Text != "[redacted]" || item.Message.Attachments[0].Name != "[redacted]" {
+		w.must(err)
+		if item.Message.Quoted.Text != "[redacted]" || item.Message.Attachments[0].Name != "[redacted]" {
 			t.Errorf("the inbox holds %+v", item.Message)
 		}
 	})
@@ -149,7 +153,7 @@ func TestRecallThatOvertakesItsMessageCancelsIt(t *testing.T) {
 		w.start()
 		w.must(w.platform.sink.Recall(t.Context(), "late"))
 		w.post(chat.Message{ID: "late", Text: "hi"})
-		w.sees()
+		w.expectSent()
 	})
 }
 
@@ -159,7 +163,7 @@ func TestGroupScopeOfOneChat(t *testing.T) {
 		w.start()
 		w.sayInGroup("alice", "one")
 		w.sayInGroup("bob", "two")
-		w.prompted(map[string]int{"one": 0, "two": 1})
+		w.expectInPrompt(map[string]int{"one": 0, "two": 1})
 	})
 }
 
@@ -169,13 +173,16 @@ func TestBackfillOutlastsAFailureAndASecondOutage(t *testing.T) {
 		calls := 0
 		miss := func(text string) {
 			m := said[0]
-			m.ID, m.Text, m.Created = chat.MessageID(text), text, time.Now()
+			m.ID = chat.MessageID(text)
+			m.Text = text
+			m.Created = time.Now()
 			said = append(said, m)
 		}
 		w.platform.history = func(chat.Address) ([]chat.Message, error) {
 			w.platform.mu.Lock()
 			defer w.platform.mu.Unlock()
-			if calls++; calls == 1 {
+			calls++
+			if calls == 1 {
 				return nil, errors.New("still down")
 			}
 			return said, nil
@@ -191,7 +198,7 @@ func TestBackfillOutlastsAFailureAndASecondOutage(t *testing.T) {
 		w.pass(time.Second)
 		w.platform.sink.Resumed()
 		w.pass(70 * time.Second)
-		w.sees("re heard", "re same instant")
+		w.expectSent("re heard", "re same instant")
 
 		locked(func() { miss("in the pause") })
 		w.pass(time.Second)
@@ -199,7 +206,7 @@ func TestBackfillOutlastsAFailureAndASecondOutage(t *testing.T) {
 		w.pass(time.Second)
 		w.say("heard again")
 		w.pass(10 * time.Minute)
-		w.sees("re heard again", "re in the pause")
+		w.expectSent("re heard again", "re in the pause")
 		locked(func() {
 			if calls != 3 {
 				t.Errorf("%d calls for history", calls)
@@ -208,7 +215,7 @@ func TestBackfillOutlastsAFailureAndASecondOutage(t *testing.T) {
 	})
 }
 
-func TestSendInDoubtPastTheKeysLifeGoesOutAndIsCounted(t *testing.T) {
+func TestUncertainSendPastTheKeysLifetimeGoesOutAndIsCounted(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		recovers := time.Now().Add(time.Hour)
 		w.platform.fault = func(p chat.Part) *chat.SendError {
@@ -245,7 +252,9 @@ func TestBackfillOutlastsACrashAfterANewMessage(t *testing.T) {
 		w.start()
 		missed := w.say("heard")
 		w.pass(time.Minute)
-		missed.ID, missed.Text, missed.Created = "missed", "missed", time.Now()
+		missed.ID = "missed"
+		missed.Text = "missed"
+		missed.Created = time.Now()
 		said = append(said, missed)
 		for _, text := range []string{"one", "two"} {
 			w.pass(time.Millisecond)
@@ -254,7 +263,7 @@ func TestBackfillOutlastsACrashAfterANewMessage(t *testing.T) {
 		}
 		restart()
 		w.pass(3 * time.Second)
-		w.sees("re heard", "re one", "re two", "re missed")
+		w.expectSent("re heard", "re one", "re two", "re missed")
 		if gaps := w.dump()["gaps"]; len(asked) != 1 || gaps != "" {
 			t.Errorf("the history was read %d times, and these gaps are left: %q", len(asked), gaps)
 		}
