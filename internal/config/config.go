@@ -98,6 +98,7 @@ type platformConfig interface {
 	Identity() (key, id string)
 }
 
+// Every variant of Bot must be a platformConfig.
 var _ = []platformConfig{Bot{}.Feishu, Bot{}.Slack, Bot{}.Telegram}
 
 // platformConfig returns the settings of the platform that the bot names.

@@ -30,6 +30,7 @@ func (l *loader) declare(f field, key string) {
 	switch shapeOf(f.Type) {
 	case leaf:
 		l.fields[key] = f
+		l.knownKeys = append(l.knownKeys, key)
 		l.layers.SetDefault(key, defaultValue(key, f))
 	case section:
 		l.declareSection(f.Type, key)
@@ -62,15 +63,13 @@ func (l *loader) selects(selectorKey string, variant field) bool {
 	return l.resolve(l.layers.Get(selectorKey).(*value)) == variant.name()
 }
 
-// refuseKeysOf reports the keys in a section that belong only to a variant that is not selected.
+// refuseKeysOf reports the keys written in a section that belong only to variant, which is not selected.
 func (l *loader) refuseKeysOf(variant field, sectionKey string) {
 	selector := variant.selector()
-	if l.explained[join(sectionKey, selector)] {
-		return
-	}
 	for _, name := range keysOf(variant.Type) {
 		key := join(sectionKey, name)
-		if l.layers.IsSet(key) && !l.isDeclared(key) {
+		l.knownKeys = append(l.knownKeys, key)
+		if l.layers.IsSet(key) && !l.isDeclared(key) && !l.explained[join(sectionKey, selector)] {
 			l.refuse(key, faultText{"applies only when " + selector + " is " + variant.name(), "remove it, or change " + selector})
 		}
 	}

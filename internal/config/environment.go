@@ -127,7 +127,7 @@ func isIndex(word string) bool {
 func (l *loader) reportUnknownVariables() {
 	kubernetes := regexp.MustCompile(`_SERVICE_(HOST|PORT)|_PORT_\d`)
 	var known []string // the variable of each setting, less its prefix
-	for _, key := range slices.Sorted(maps.Keys(l.fields)) {
+	for _, key := range l.knownKeys {
 		known = append(known, strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.variables)) {

@@ -109,14 +109,15 @@ func TestOtherProgramsVariablesAreLeftAlone(t *testing.T) {
 
 func TestEnvironmentFaults(t *testing.T) {
 	for line, want := range map[string]string{
-		"FEISHU_APP_SECRET=":           "bots.main.app_secret: is required*set FEISHU_APP_SECRET",
-		"FEISHU_DOMAIN=larq":           ".env:5: FEISHU_DOMAIN: bots.main.domain",
-		"FEISHU_ALLOW_ALL_USERS=sure":  "FEISHU_ALLOW_ALL_USERS*neither true nor false",
-		"OPENAI_API_KEY=${NOPE}":       ".env:5: OPENAI_API_KEY*${NOPE} is not set",
-		`OPENAI_MODEL="chat`:           ".env:5: OPENAI_MODEL*quote",
-		"A='1\n2'\nFEISHU_ADMINS ou_a": ".env:7: *NAME=value",
-		"GATEWAYD_HTTP_LISTN=:80":      "GATEWAYD_HTTP_LISTN: names no setting*GATEWAYD_HTTP_LISTEN?",
-		"GATEWAYD_BOTS_MAIN=on":        "GATEWAYD_BOTS_MAIN: names no setting",
+		"FEISHU_APP_SECRET=":            "bots.main.app_secret: is required*set FEISHU_APP_SECRET",
+		"FEISHU_DOMAIN=larq":            ".env:5: FEISHU_DOMAIN: bots.main.domain",
+		"FEISHU_ALLOW_ALL_USERS=sure":   "FEISHU_ALLOW_ALL_USERS*neither true nor false",
+		"OPENAI_API_KEY=${NOPE}":        ".env:5: OPENAI_API_KEY*${NOPE} is not set",
+		`OPENAI_MODEL="chat`:            ".env:5: OPENAI_MODEL*quote",
+		"A='1\n2'\nFEISHU_ADMINS ou_a":  ".env:7: *NAME=value",
+		"GATEWAYD_HTTP_LISTN=:80":       "GATEWAYD_HTTP_LISTN: names no setting*GATEWAYD_HTTP_LISTEN?",
+		"GATEWAYD_BOTS_MAIN_BOT_TOKN=x": "did you mean GATEWAYD_BOTS_MAIN_BOT_TOKEN?",
+		"GATEWAYD_BOTS_MAIN=on":         "GATEWAYD_BOTS_MAIN: names no setting",
 	} {
 		t.Run(line, func(t *testing.T) {
 			_, err := files{".env": dotenv + line}.load(t)

@@ -101,6 +101,7 @@ type loader struct {
 	variables map[string]*variable // by name
 	entries   map[string][]string  // the names in each map, and the indexes in each list of sections
 	fields    map[string]field     // the settings that apply, by key
+	knownKeys []string             // the keys of all settings, those of unselected variants too
 	places    map[string]Place     // where each key was written
 	explained map[string]bool      // keys with a reported fault, whose consequences are not reported
 	included  map[string]bool      // the paths that ${file:PATH} has named
