@@ -33,22 +33,33 @@ func (l *loader) readShorthand() {
 			l.override(s.key, v)
 		}
 	}
-	if v := l.variables["FEISHU_ALLOW_ALL_USERS"]; v.isSet() {
-		if all, ok := parseBool(trim(v.text)); !ok {
-			l.report(v.at, "bots.main.allow_users", notBool(quote(v.text)))
-		} else if all {
-			l.override("bots.main.allow_users", &variable{text: "*", at: v.at})
-		}
-	}
 	if len(l.entries["bots"]) > 0 {
 		l.addEntry("models", "main")
+	}
+}
+
+// readAllowAllUsers opens the bot "main" to everyone if FEISHU_ALLOW_ALL_USERS says so. That variable
+// defines no bot, and wins over FEISHU_ALLOWED_USERS but not over a GATEWAYD_* variable.
+func (l *loader) readAllowAllUsers() {
+	const key = "bots.main.allow_users"
+	v := l.variables["FEISHU_ALLOW_ALL_USERS"]
+	if !v.isSet() {
+		return
+	}
+	all, ok := parseBool(trim(v.text))
+	if !ok {
+		l.report(v.at, key, notBool(quote(v.text)))
+	}
+	overridden := strings.HasPrefix(l.places[key].Variable, overridePrefix)
+	if all && !overridden && slices.Contains(l.entries["bots"], "main") {
+		l.override(key, &variable{text: "*", at: v.at})
 	}
 }
 
 // isSet treats an empty variable as unset, since templates and Compose files pass on many such.
 func (v *variable) isSet() bool { return v != nil && (trim(v.text) != "" || v.broken != nil) }
 
-// override puts a variable in the top layer, at key.
+// override puts a variable in the top layer, at key. Every entry on the way to key must be in l.entries.
 func (l *loader) override(key string, v *variable) {
 	l.places[key] = v.at
 	if v.broken != nil {

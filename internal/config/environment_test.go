@@ -42,6 +42,15 @@ func TestAllowAllUsers(t *testing.T) {
 	equal(t, cfg.Bots["main"].AllowUsers, []string{"*"})
 }
 
+func TestAllowAllUsersDefinesNoBotAndYieldsToAnOverride(t *testing.T) {
+	model := files{".env": "OPENAI_BASE_URL=http://m\nOPENAI_MODEL=m\nFEISHU_ALLOW_ALL_USERS=true\n"}
+	equal(t, len(model.mustLoad(t).Bots), 0)
+
+	bot := []string{"GATEWAYD_BOTS_MAIN_APP_ID=cli_1", "GATEWAYD_BOTS_MAIN_APP_SECRET=s"}
+	equal(t, model.mustLoad(t, bot...).Bots["main"].AllowUsers, []string{"*"})
+	equal(t, model.mustLoad(t, append(bot, "GATEWAYD_BOTS_MAIN_ALLOW_USERS=a")...).Bots["main"].AllowUsers, []string{"a"})
+}
+
 func TestDotenvValues(t *testing.T) {
 	for line, want := range map[string]string{
 		`export S=a`:          "a",

@@ -44,6 +44,9 @@ func load(src Source, fallback string) (*Config, error) {
 		l.addEntry("agents", "default")
 	}
 	l.readOverrides()
+	if l.file == "" {
+		l.readAllowAllUsers()
+	}
 	if l.file == "" && len(l.entries["models"])+len(l.entries["bots"]) == 0 {
 		l.report(Place{}, "", faultText{
 			"no model or bot is configured: there is no ./" + localFile + " or " + fallback + ", and no variable defines one",

@@ -143,7 +143,7 @@ func TestFaults(t *testing.T) {
 		"code fence":          {oneBot + "```\n", ":9: *Markdown code fence"},
 		"bare reference":      {oneBot + "    admins: [${A}]\n", `:9: *["${NAME}"]`},
 		"bare star":           {oneBot + "    allow_users: [*]\n", `:9: *has no quotes`},
-		"slip in free text":   {oneBot + "a: |\n  b：c\n  \td\ne: [\n", "not valid YAML"},
+		"typo in free text":   {oneBot + "a: |\n  b：c\n  \td\ne: [\n", "not valid YAML"},
 		"second document":     {oneBot + "---\nlog:\n", ":9: a second YAML document"},
 		"bare duration":       {oneBot + "gateway: {drain_timeout: 30}\n", `gateway.drain_timeout: "30" is not a duration*30s`},
 		"too small":           {oneBot + "gateway: {workers: 0}\n", "too small*at least 1"},
