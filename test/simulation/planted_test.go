@@ -32,10 +32,10 @@ var plantedBugs = []plantedBug{{
 	right: `WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
 	wrong: `WHERE id = $1 AND $2 = $2`,
 }, {
-	// Every caller goes on after a failed statement, as if it ran them all inside errors.Join.
+	// A failed write neither sticks nor stops its caller. The later statements commit alone, and only the COMMIT fails.
 	name: "statements after a failed one", file: "store/query.go", complaint: messageLost,
-	right: "if *q.failure == nil {\n\t\t*q.failure = run()\n\t}\n\treturn *q.failure",
-	wrong: "*q.failure = errors.Join(*q.failure, run())\n\treturn nil",
+	right: `_, err := tx.execCount(query, args...)`,
+	wrong: `var err error; _, _ = tx.db.ExecContext(tx.ctx, query, args...)`,
 }}
 
 func TestPlantedBugsAreCaught(t *testing.T) {
