@@ -168,15 +168,20 @@ func (r *chatRecord) checkTurnEndings() (expected []string) {
 			r.t.Errorf("%s, or never: the turn %d has its end at %d of %d entries", happenedTwice, turn[0].Turn, endIndex, len(turn))
 			continue
 		}
+		if endIndex == 0 {
+			r.t.Errorf("%s: the turn %d has nothing but its end", messageLost, turn[0].Turn)
+			continue
+		}
 		end := turn[endIndex].End
 		answer := ""
 		if last := turn[endIndex-1].Assistant; last != nil && last.Calls == nil {
 			answer = last.Text
 		}
 		r.counts["turn "+string(end.Outcome)]++
+		firstPart, _, _ := strings.Cut(answer, partBreak)
 		for _, request := range turn.Requests() {
 			name := tagsIn(request.Text)
-			if end.Outcome == transcript.Answered && !slices.Contains(tagsIn(splitText(answer)[0]), name[0]) {
+			if end.Outcome == transcript.Answered && !slices.Contains(tagsIn(firstPart), name[0]) {
 				r.t.Errorf("%s: %q does not answer %s", messageLost, answer, name[0])
 			}
 		}
