@@ -23,7 +23,7 @@ func newCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, fault := range loadSkills(cfg).Faults {
+		for _, fault := range loadSkills(cfg).Warnings {
 			cmd.PrintErrln("skills.paths: skipped", printable(fault))
 		}
 		if *asJSON {

@@ -66,7 +66,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	d.web = web.New(web.Options{Board: d.store.WebChat(), Redact: d.secrets.String, Now: d.store.Now})
+	d.web = web.New(web.Options{Store: d.store.WebChat(), Redact: d.secrets.String, Now: d.store.Now})
 	d.accounts = d.newAccounts(ctx)
 	d.models = d.newModels(cfg)
 	d.mcp = mcp.Start(context.WithoutCancel(ctx), mcp.Options{

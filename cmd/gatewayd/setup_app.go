@@ -60,8 +60,8 @@ func (w *wizard) createApp(ctx context.Context) error {
 	d := &w.draft
 	for {
 		app, err := registration.Register(ctx, registration.Options{
-			AccountsURL: w.accountsURL, Lark: strings.EqualFold(d.domain, "lark"), Show: w.showLink,
-			Trouble: func(err error) { w.printLine("The accounts server cannot be reached (%v). Still trying.", err) },
+			AccountsURL: w.accountsURL, Lark: strings.EqualFold(d.domain, "lark"), ShowLink: w.showLink,
+			OnPollError: func(err error) { w.printLine("The accounts server cannot be reached (%v). Still trying.", err) },
 		})
 		if err == nil {
 			d.appID, d.appSecret = app.ID, app.Secret

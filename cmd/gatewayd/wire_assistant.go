@@ -16,7 +16,7 @@ import (
 
 // assistantTools makes the tools for memory, history, schedules and skills.
 func (d *daemon) assistantTools(cfg *config.Config, skills skill.Library) []tools.Tool {
-	for _, fault := range skills.Faults {
+	for _, fault := range skills.Warnings {
 		d.log.Warn("skipped a skill", zap.String("cause", fault))
 	}
 	return []tools.Tool{

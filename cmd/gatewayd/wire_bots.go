@@ -63,14 +63,14 @@ func (d *daemon) newTelegramAdapter(name chat.BotID, bot config.Bot) chat.Adapte
 		Bot: name, Config: bot.Telegram, Pacing: bot.Pacing,
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 		Hold: func(ctx context.Context) (context.Context, func(), error) {
-			return d.store.Hold(ctx, "poller "+string(name))
+			return d.store.AcquireLock(ctx, "poller "+string(name))
 		},
 	})
 }
 
 func (d *daemon) newFeishuAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
 	return feishu.New(feishu.Options{
-		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Reach: feishuFeatures(bot),
+		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Visibility: feishuFeatures(bot),
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 	})
 }
@@ -80,14 +80,14 @@ func newFeishuAccountFlow(bot config.Bot, scopes []string) connect.Flow {
 }
 
 // feishuFeatures says which optional features the bot uses, since each needs permissions of its own in Feishu.
-func feishuFeatures(bot config.Bot) feishu.Reach {
+func feishuFeatures(bot config.Bot) feishu.Visibility {
 	readsGroupMessages := !bot.RequireMention || bot.GroupContext > 0
 	for _, c := range bot.Chats {
 		if c.RequireMention != nil && !*c.RequireMention {
 			readsGroupMessages = true
 		}
 	}
-	return feishu.Reach{GroupTalk: readsGroupMessages, Bots: len(bot.AllowBots) > 0, Departments: len(bot.AllowDepartments) > 0}
+	return feishu.Visibility{GroupMessages: readsGroupMessages, Bots: len(bot.AllowBots) > 0, Departments: len(bot.AllowDepartments) > 0}
 }
 
 // newWebBot returns the bot behind the console's chats, which every daemon has. A chat's id begins with the name of its agent.

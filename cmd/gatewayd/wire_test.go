@@ -23,7 +23,7 @@ func TestEveryChoiceInTheSettingsHasAConstructor(t *testing.T) {
 	for _, c := range []struct{ choices, wired []string }{
 		{choices(config.Bot{}, "Platform"), slices.Collect(maps.Keys(platformWirings))},
 		{choices(llm.Config{}, "API"), slices.Collect(maps.Keys(providerConstructors))},
-		{tools.BuiltIn(), append(slices.Collect(maps.Keys(builtIn)), connections.Tool)},
+		{tools.BuiltIn(), append(slices.Collect(maps.Keys(builtIn)), connections.ToolName)},
 	} {
 		slices.Sort(c.choices)
 		slices.Sort(c.wired)

@@ -26,8 +26,8 @@ func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 }
 
 // newToolbox returns the tools that an agent lists, and no others.
-func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn map[string]tools.Tool) *tools.Box {
-	box := tools.BoxOptions{
+func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn map[string]tools.Tool) *tools.Toolbox {
+	box := tools.ToolboxOptions{
 		Sources: []tools.Source{d.mcp.Source(settings.MCP)}, Approval: settings.Approval, Redact: d.secrets.String, Log: d.log,
 	}
 	targets := d.connectionTargets(cfg, settings.MCP)
@@ -36,11 +36,11 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 		box.Sources = append(box.Sources, d.mcp.PersonalSource(manager.Names(), manager))
 	}
 	for _, name := range settings.Tools {
-		if name == connections.Tool {
+		if name == connections.ToolName {
 			box.Tools = append(box.Tools, manager.Tool())
 		} else {
 			box.Tools = append(box.Tools, builtIn[name])
 		}
 	}
-	return tools.NewBox(box)
+	return tools.NewToolbox(box)
 }

@@ -21,16 +21,16 @@ type Model interface {
 	llm.Model
 	Name() string
 	ContextWindow() int
-	Sight(hasVisionModel bool) llm.Sight
+	ImageMode(hasVisionModel bool) llm.ImageMode
 }
 
 // Toolbox holds the tools that an agent may use.
 type Toolbox interface {
 	List(ctx context.Context, scope tools.Scope) []tools.Spec
 	Find(ctx context.Context, scope tools.Scope, name string) (tools.Tool, bool)
-	Check(spec tools.Spec, arguments json.RawMessage) error
+	CheckArguments(spec tools.Spec, arguments json.RawMessage) error
 	Notes(ctx context.Context, scope tools.Scope) ([]transcript.Note, error)
-	Index(tool string) []tools.Offer
+	Index(tool string) []tools.IndexItem
 }
 
 // Options configure an [Agent].
@@ -78,10 +78,10 @@ func (a *Agent) Model(chosen string) Model {
 	return a.models(chosen)
 }
 
-// Fullness returns how many tokens these entries take, and the size of the chosen model's context window.
-func (a *Agent) Fullness(entries []transcript.Entry, chosen string) (used, window int) {
+// ContextUsage returns how many tokens these entries take, and the size of the chosen model's context window.
+func (a *Agent) ContextUsage(entries []transcript.Entry, chosen string) (used, window int) {
 	return compressor.Size(entries), a.Model(chosen).ContextWindow()
 }
 
 // Index returns the named things that one of the agent's tools offers, such as the skill tool's skills.
-func (a *Agent) Index(tool string) []tools.Offer { return a.tools.Index(tool) }
+func (a *Agent) Index(tool string) []tools.IndexItem { return a.tools.Index(tool) }

@@ -18,7 +18,7 @@ import (
 const captionPrompt = "Describe this image for someone who cannot see it and must answer questions about it. " +
 	"Copy all text in it exactly, in its own language, and give the numbers in any chart or table."
 
-func (l *turnLoop) imageMode() llm.Sight { return l.model.Sight(l.config.VisionModel != "") }
+func (l *turnLoop) imageMode() llm.ImageMode { return l.model.ImageMode(l.config.VisionModel != "") }
 
 // captionImages has the vision model describe each of the open turn's images once.
 // A new message interrupts these calls like any other model call.
@@ -59,7 +59,7 @@ func (l *turnLoop) adaptImages(messages []transcript.Message) []transcript.Messa
 		m := &messages[i]
 		for _, image := range m.Images {
 			if caption := captions[image.Path]; caption != "" {
-				m.Text += fmt.Sprintf("\n\n[The image %s, as another model describes it]\n%s", image.Path, transcript.Disarm(caption))
+				m.Text += fmt.Sprintf("\n\n[The image %s, as another model describes it]\n%s", image.Path, transcript.EscapeSteer(caption))
 			} else {
 				m.Text += fmt.Sprintf("\n\n[The image %s is here, but you cannot see it. Do not guess what it shows.]", image.Path)
 			}

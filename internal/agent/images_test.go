@@ -50,14 +50,14 @@ func photoTurn() *journal {
 
 // A model says "a tabby", unless fault fails the call.
 type model struct {
-	sight llm.Sight
+	sight llm.ImageMode
 	fault func(context.Context) error
 	shown [][]transcript.Message
 }
 
-func (m *model) Name() string         { return "model" }
-func (m *model) ContextWindow() int   { return 100_000 }
-func (m *model) Sight(bool) llm.Sight { return m.sight }
+func (m *model) Name() string                 { return "model" }
+func (m *model) ContextWindow() int           { return 100_000 }
+func (m *model) ImageMode(bool) llm.ImageMode { return m.sight }
 
 func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
 	m.shown = append(m.shown, req.Messages)
@@ -78,7 +78,7 @@ func runTurn(t *testing.T, j *journal, main, vision *model) (unseen bool) {
 			Compression: compressor.Config{Threshold: 0.75},
 		},
 		Models: func(name string) agent.Model { return map[string]*model{"main": main, "vision": vision}[name] },
-		Tools:  tools.NewBox(tools.BoxOptions{}), Metrics: agent.NewMetrics(prometheus.NewRegistry()),
+		Tools:  tools.NewToolbox(tools.ToolboxOptions{}), Metrics: agent.NewMetrics(prometheus.NewRegistry()),
 	}).Run(t.Context(), agent.Turn{Journal: j, Progress: j, Log: zap.NewNop()})
 	if err != nil || ending.End.Outcome != transcript.Answered {
 		t.Fatalf("the turn ended with %+v, %v", ending.End, err)
@@ -89,7 +89,7 @@ func runTurn(t *testing.T, j *journal, main, vision *model) (unseen bool) {
 func TestWhatAModelIsShownOfAnImage(t *testing.T) {
 	overloaded := func(context.Context) error { return &llm.Error{Kind: llm.Overloaded} }
 	for name, c := range map[string]struct {
-		sight            llm.Sight
+		sight            llm.ImageMode
 		vision           model
 		words            string
 		images, captions int

@@ -31,7 +31,7 @@ var errOutOfTime = errors.New("the turn is out of time")
 // or the store failed. The turn is then still open, and a later Run continues it.
 func (a *Agent) Run(ctx context.Context, turn Turn) (Ending, error) {
 	l := a.newTurnLoop(turn)
-	workCtx, cancel := context.WithTimeoutCause(ctx, a.config.TurnTimeout-l.openTurn().Worked(), errOutOfTime)
+	workCtx, cancel := context.WithTimeoutCause(ctx, a.config.TurnTimeout-l.openTurn().WorkTime(), errOutOfTime)
 	defer cancel()
 	for {
 		act := next(l.openTurn(), a.config)

@@ -51,7 +51,7 @@ func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
 	case ctx.Err() != nil || llm.KindOf(err) == "":
 		return nil, err
 	case isRefusal(err) && textOnly(answer).Assistant == nil:
-		return l.recoverFromRefusal(llm.Protect(ctx), err)
+		return l.recoverFromRefusal(llm.WithoutInterrupt(ctx), err)
 	}
 	return l.fail(answer, err), nil
 }

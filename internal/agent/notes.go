@@ -17,7 +17,7 @@ func (l *turnLoop) updateNotes(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	changes := transcript.Renote(l.Entries(), notes)
+	changes := transcript.NoteChanges(l.Entries(), notes)
 	if len(changes) == 0 {
 		return false, nil
 	}

@@ -44,7 +44,7 @@ func (l *turnLoop) recoverFromRefusal(ctx context.Context, refused error) (*Endi
 		omissions = append(omissions, transcript.Entry{Omit: &part.span})
 		if part.summary {
 			// The turns that the summary covered return to the view. The setback delays summarising them again.
-			omissions = append(omissions, transcript.Entry{Setback: &transcript.Setback{Cause: "refused"}})
+			omissions = append(omissions, transcript.Entry{SummaryFailure: &transcript.SummaryFailure{Cause: "refused"}})
 		}
 	}
 	l.addRemark(HistorySetAside)
@@ -64,7 +64,7 @@ func (l *turnLoop) historySections() (sections []section) {
 	openTurn := l.openTurn()[0].Turn
 	summary := transcript.SummaryInForce(entries).ID
 	spans := map[transcript.ID]transcript.Omit{}
-	for _, turn := range transcript.Turns(entries) {
+	for _, turn := range transcript.SplitTurns(entries) {
 		for _, e := range turn {
 			if e.Summary != nil {
 				spans[e.ID] = transcript.Omit{From: e.ID, To: e.ID}

@@ -111,7 +111,7 @@ func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step 
 	switch {
 	case step.Started:
 		// A step that has started before runs again only to check on its wait, or if repeating it does no harm.
-		repeatable := found && (step.Waiting != "" || tool.Spec().Traits.Idempotent)
+		repeatable := found && (step.WaitID != "" || tool.Spec().Traits.Idempotent)
 		if !repeatable {
 			t.refuse(transcript.OutcomeUnknown)
 		}
@@ -125,7 +125,7 @@ func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step 
 	case !found:
 		t.refuse(fmt.Sprintf("There is no tool named %q. Use only the tools that you were offered.", step.Name))
 	default:
-		if err := l.tools.Check(tool.Spec(), json.RawMessage(step.Arguments)); err != nil {
+		if err := l.tools.CheckArguments(tool.Spec(), json.RawMessage(step.Arguments)); err != nil {
 			t.refuse(fmt.Sprintf("Not run: %v.", err))
 		}
 	}
@@ -171,7 +171,7 @@ func (l *turnLoop) recordIntents(ctx context.Context, batch []*toolRun) error {
 // execute runs a step's tool, and sets the step's result or its wait.
 func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 	began := time.Now()
-	result := t.tool.Run(ctx, tools.Call{Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope, Resumed: t.step.Waiting})
+	result := t.tool.Run(ctx, tools.Call{Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope, Resumed: t.step.WaitID})
 	t.took = time.Since(began)
 	if result.Wait != nil {
 		t.wait = result.Wait
@@ -200,7 +200,7 @@ func (l *turnLoop) recordResults(ctx context.Context, batch []*toolRun, blocks m
 			l.logVerdict(blocks[t.step.ID])
 		case t.wait != nil:
 			waitUntil = t.wait.Deadline
-			if t.wait.ID != t.step.Waiting {
+			if t.wait.ID != t.step.WaitID {
 				entries = append(entries, transcript.Entry{Wait: &transcript.Wait{CallID: t.step.ID, ID: t.wait.ID}, Took: t.took})
 			}
 		}

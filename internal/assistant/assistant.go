@@ -37,9 +37,9 @@ type Scope string
 
 // The scopes.
 const (
-	Personal Scope = "person"   // in one person's direct chats; it can be written only from there
-	InChat   Scope = "chat"     // in one chat, with all its topics
-	Shared   Scope = "everyone" // in all of a bot's chats; only admins write it
+	ScopePerson   Scope = "person"   // in one person's direct chats; it can be written only from there
+	ScopeChat     Scope = "chat"     // in one chat, with all its topics
+	ScopeEveryone Scope = "everyone" // in all of a bot's chats; only admins write it
 )
 
 // Fact is a short text that the assistant was asked to remember.
@@ -59,8 +59,8 @@ type Search struct {
 	Limit  int
 }
 
-// Found is the outcome of a [Search].
-type Found struct {
+// SearchResult is the outcome of a [Search].
+type SearchResult struct {
 	Messages []Message // newest first
 	// Partial means that the chat has older messages than a search reads.
 	Partial bool

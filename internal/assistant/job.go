@@ -8,26 +8,26 @@ type Job struct {
 	// Owner is who created the job, and where. Their rights are looked up at each run, so Admin is not stored.
 	Owner  Caller
 	Thread string
-	// Anchor is the id of the message that the job's runs reply to, which puts them in the right topic.
-	Anchor string
+	// ReplyTo is the id of the message that the job's runs reply to, which puts them in the right topic.
+	ReplyTo string
 
 	Prompt    string
 	Timetable Timetable
 	// Next is the time of the next run. It is zero while the job is paused, and once its last run has begun.
 	Next     time.Time
-	Paused   Pause
+	Paused   PauseReason
 	Failures int // in a row
 }
 
-// Pause says why a job does not run. It is empty for one that does.
-type Pause string
+// PauseReason says why a job does not run. It is empty for one that does.
+type PauseReason string
 
 // The reasons for a pause.
 const (
-	OnRequest Pause = "on_request"
-	Failing   Pause = "failing"
-	NoAccess  Pause = "no_access" // its owner may no longer talk to the bot there
-	NoTool    Pause = "no_tool"   // the chat's agent no longer has the schedule tool
+	PausedOnRequest PauseReason = "on_request"
+	PausedFailing   PauseReason = "failing"
+	PausedNoAccess  PauseReason = "no_access" // its owner may no longer talk to the bot there
+	PausedNoTool    PauseReason = "no_tool"   // the chat's agent no longer has the schedule tool
 )
 
 // Change is something that a person does to a job.

@@ -31,8 +31,8 @@ func (t Timetable) Location() *time.Location {
 	return time.UTC
 }
 
-// Clock formats a time in the timetable's zone, followed by the zone's name.
-func (t Timetable) Clock(at time.Time) string {
+// FormatTime formats a time in the timetable's zone, followed by the zone's name.
+func (t Timetable) FormatTime(at time.Time) string {
 	return at.In(t.Location()).Format("Mon 2006-01-02 15:04 ") + t.Zone
 }
 
@@ -64,16 +64,16 @@ func (t Timetable) nextByCron(after time.Time) time.Time {
 		return line.Next(after)
 	}
 	for wall := line.Next(after.UTC().Add(utcOffset(after, zone))); !wall.IsZero(); wall = line.Next(wall) {
-		if at := Instant(wall, zone); at.After(after) {
+		if at := FromWallClock(wall, zone); at.After(after) {
 			return at
 		}
 	}
 	return time.Time{}
 }
 
-// Instant returns the first moment at which a zone's clocks show wall, a wall-clock time given as if it were UTC.
+// FromWallClock returns the first moment at which a zone's clocks show wall, a wall-clock time given as if it were UTC.
 // If daylight saving skips that time, it returns the moment of the change.
-func Instant(wall time.Time, zone *time.Location) time.Time {
+func FromWallClock(wall time.Time, zone *time.Location) time.Time {
 	const day = 24 * time.Hour
 	for _, side := range []time.Duration{-day, day} {
 		shift := utcOffset(wall.Add(side), zone)
@@ -102,9 +102,9 @@ func (t Timetable) Check(now time.Time, minInterval time.Duration) error {
 	}
 	switch {
 	case t.Next(now).IsZero():
-		return fmt.Errorf("it would never run: it is now %s", t.Clock(now))
+		return fmt.Errorf("it would never run: it is now %s", t.FormatTime(now))
 	case shortest != 0 && shortest < minInterval:
-		return fmt.Errorf("runs must be at least %s apart, and these are %s apart", Span(minInterval), Span(shortest))
+		return fmt.Errorf("runs must be at least %s apart, and these are %s apart", FormatDuration(minInterval), FormatDuration(shortest))
 	}
 	return nil
 }
@@ -137,8 +137,8 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 	return line, nil
 }
 
-// Span formats a duration without its trailing zeros, such as 1h30m.
-func Span(d time.Duration) string {
+// FormatDuration formats a duration without its trailing zeros, such as 1h30m.
+func FormatDuration(d time.Duration) string {
 	text := d.String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")

@@ -66,7 +66,7 @@ func TestADailyLineRunsOnceOnEveryDayOfTheYear(t *testing.T) {
 			for day := 1; day <= 365; day++ {
 				run = table.Next(run)
 				if run.In(table.Location()).YearDay() != day {
-					t.Fatalf("%q: run %d is on %s", line, day, table.Clock(run))
+					t.Fatalf("%q: run %d is on %s", line, day, table.FormatTime(run))
 				}
 			}
 		}

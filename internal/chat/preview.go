@@ -45,8 +45,8 @@ type Frame struct {
 	Elapsed time.Duration
 }
 
-// Audience is an adapter that knows whether a person is watching a chat live. Its previews
+// WatchReporter is an adapter that knows whether a person is watching a chat live. Its previews
 // count against no platform's rate limit, so in a watched chat they begin at once.
-type Audience interface {
+type WatchReporter interface {
 	Watched(in ChatID) bool
 }

@@ -76,10 +76,10 @@ const (
 type SendError struct {
 	Reason     SendReason
 	RetryAfter time.Duration // the platform's own advice, if any
-	// Instead, with Rejected, holds plainer or smaller parts to send in the rejected part's
+	// Replacements, with Rejected, holds plainer or smaller parts to send in the rejected part's
 	// place. They may be rejected in turn, so every chain of replacements must be finite.
-	Instead []Part
-	Err     error
+	Replacements []Part
+	Err          error
 }
 
 func (e *SendError) Error() string { return fmt.Sprintf("%s: %v", e.Reason, e.Err) }

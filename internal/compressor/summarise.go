@@ -47,7 +47,7 @@ func backingOff(entries []transcript.Entry) bool {
 		if e.Assistant != nil && failures == 0 {
 			answers++
 		}
-		if e.Setback != nil {
+		if e.SummaryFailure != nil {
 			if failures == 0 {
 				lastFailure = e.At
 			}
@@ -93,7 +93,7 @@ func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus
 			cause = savedLittle
 		}
 		c.Metrics.count(cause)
-		entries = append(entries, transcript.Entry{Setback: &transcript.Setback{Cause: string(cause)}})
+		entries = append(entries, transcript.Entry{SummaryFailure: &transcript.SummaryFailure{Cause: string(cause)}})
 	}
 	entries[0].Took = time.Since(began)
 	if appendErr := c.Journal.Append(ctx, entries...); appendErr != nil {

@@ -24,7 +24,7 @@ func (c *Compressor) writeSummary(ctx context.Context, b summaryInput) (summaryI
 	}
 	for _, model := range c.Summarisers {
 		var err error
-		b, err = c.writeInPieces(llm.Protect(ctx), model, b)
+		b, err = c.writeInPieces(llm.WithoutInterrupt(ctx), model, b)
 		if llm.KindOf(err) == "" { // done, or refused by the account
 			return b, err
 		}

@@ -6,21 +6,21 @@ import (
 	"time"
 )
 
-// Tool is the name of the tool that opens operations.
-const Tool = "manage_connections"
+// ToolName is the name of the tool that opens operations.
+const ToolName = "manage_connections"
 
-// KindName says how a target is connected. Its values are stored, and are metric labels.
-type KindName string
+// Kind says how a target is connected. Its values are stored, and are metric labels.
+type Kind string
 
 // The kinds.
 const (
-	OAuth   KindName = "oauth"
-	Install KindName = "install"
-	Feishu  KindName = "feishu"
+	OAuth   Kind = "oauth"
+	Install Kind = "install"
+	Feishu  Kind = "feishu"
 )
 
 // Kinds lists all kinds.
-func Kinds() []KindName { return []KindName{OAuth, Install, Feishu} }
+func Kinds() []Kind { return []Kind{OAuth, Install, Feishu} }
 
 // Connector does the work of connecting a target, which involves other services and may be slow.
 type Connector interface {
@@ -53,11 +53,11 @@ type Attempt struct {
 	Person Person
 	// Name and Kind are those of the target when the operation was opened.
 	Name string
-	Kind KindName
+	Kind Kind
 	// Nonce is what a link must bring back to the callback, as its OAuth state.
 	Nonce string
-	// Memo is the state that the connector last returned in a [Progress].
-	Memo []byte
+	// FlowState is the state that the connector last returned in a [Progress].
+	FlowState []byte
 	// Callback is set once the person's browser has come back.
 	Callback *Callback
 }
@@ -75,12 +75,12 @@ type Progress struct {
 	Grant *Grant
 	// URL is the link that Prepare has issued.
 	URL string
-	// Valid is how long the link can be used.
-	Valid time.Duration
-	// Memo, if set, is the connector's own state. It is stored encrypted, and passed to the next Observe.
-	Memo []byte
-	// Pause is the shortest time until the next Observe.
-	Pause time.Duration
+	// ValidFor is how long the link can be used.
+	ValidFor time.Duration
+	// FlowState, if set, is the connector's own state. It is stored encrypted, and passed to the next Observe.
+	FlowState []byte
+	// PollAfter is the shortest time until the next Observe.
+	PollAfter time.Duration
 }
 
 // Failure is an error that ends an attempt to connect. Its reason is shown to the person and the model.
@@ -120,7 +120,7 @@ type Connection struct {
 	// ID is new each time that the person connects.
 	ID     string
 	Name   string
-	Kind   KindName
+	Kind   Kind
 	Lapsed bool
 	Since  time.Time
 }

@@ -53,9 +53,9 @@ func Allowed(from, to State, by Actor) bool {
 
 // TargetStatus is the stored state of one target within an operation.
 type TargetStatus struct {
-	Name  string   `json:"name"`
-	Kind  KindName `json:"kind"`
-	State State    `json:"state"`
+	Name  string `json:"name"`
+	Kind  Kind   `json:"kind"`
+	State State  `json:"state"`
 	// Failure says why the state is Failed.
 	Failure Failure `json:"failure,omitzero"`
 	// Version counts the changes of state, so that the result of an earlier attempt can be recognised as stale.

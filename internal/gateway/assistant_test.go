@@ -237,7 +237,7 @@ func TestStatelessTurnsKeepFactsAndSetNoJobs(t *testing.T) {
 			{remember("person", "zebra"), "id 1"}, {remember("person", "okapi"), "id 2"}, {create(`"in":"1h"`, "tea"), "from no chat"},
 		} {
 			farewell, err := w.gateway.RunStateless(t.Context(), turns.StatelessTurn{
-				Bot: w.gateway.Bot("main"), History: []turns.HistoryMessage{{Role: transcript.RoleUser, Text: step[0]}}, Writing: func(string) {},
+				Bot: w.gateway.Bot("main"), History: []turns.HistoryMessage{{Role: transcript.RoleUser, Text: step[0]}}, OnText: func(string) {},
 			})
 			w.must(err)
 			if !strings.Contains(farewell.Answer, step[1]) {

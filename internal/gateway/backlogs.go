@@ -29,7 +29,7 @@ type queueGauges struct {
 func newBacklogCollector(g *Gateway) *backlogCollector {
 	byBot := func(name, help string) *prometheus.Desc { return prometheus.NewDesc(name, help, []string{"bot"}, nil) }
 	return &backlogCollector{gateway: g, queues: []queueGauges{{
-		read: store.Queries.OldestWaiting,
+		read: store.Queries.WaitingBacklogs,
 		size: byBot("gatewayd_inbox_waiting", "Messages that no turn has taken yet."),
 		age:  byBot("gatewayd_inbox_oldest_age_seconds", "How long the oldest of the waiting messages has waited."),
 	}, {

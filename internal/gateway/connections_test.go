@@ -20,7 +20,7 @@ import (
 type consent struct{ given time.Time }
 
 func (consent) Prepare(context.Context, connections.Attempt) (connections.Progress, error) {
-	return connections.Progress{URL: "https://sign-in.example/zebra-link", Valid: time.Hour}, nil
+	return connections.Progress{URL: "https://sign-in.example/zebra-link", ValidFor: time.Hour}, nil
 }
 
 func (c consent) Observe(context.Context, connections.Attempt) (p connections.Progress, err error) {
@@ -32,7 +32,7 @@ func (c consent) Observe(context.Context, connections.Attempt) (p connections.Pr
 
 func (w *world) accounts() *accounts.Service {
 	service := accounts.NewService(accounts.Options{Store: w.store, DataDir: w.dir, Secrets: redact.New(), Log: zap.NewNop()})
-	service.Attach(w.gateway.Bot)
+	service.SetBots(w.gateway.Bot)
 	return service
 }
 
@@ -57,8 +57,8 @@ func (w *world) askToConnect(after time.Duration) {
 		}
 		return tools.Result{Text: string(o.Settled)}
 	}
-	w.tools = append(w.tools, tools.New(tools.Spec{Name: connections.Tool}, run))
-	w.model.script = callsThenEchoes(connections.Tool)
+	w.tools = append(w.tools, tools.New(tools.Spec{Name: connections.ToolName}, run))
+	w.model.script = callsThenEchoes(connections.ToolName)
 	w.start()
 	w.say("connect me")
 	w.expectSent("Waiting for consent…")

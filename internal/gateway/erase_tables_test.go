@@ -53,7 +53,7 @@ func (w *world) leaveTraces() {
 
 	c := w.conversationIn("alice")
 	caller := assistant.Caller{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
-	_, err := w.store.Memories().Remember(ctx, caller, "fact", assistant.Fact{Scope: assistant.Personal, Text: "zebra"}, 10)
+	_, err := w.store.Memories().Remember(ctx, caller, "fact", assistant.Fact{Scope: assistant.ScopePerson, Text: "zebra"}, 10)
 	w.must(err)
 	_, err = w.store.Schedules().Add(ctx, "job", assistant.Job{Owner: caller, Prompt: "zebra", Next: time.Now().Add(time.Hour)}, 10)
 	w.must(err)
@@ -67,14 +67,14 @@ func (w *world) leaveTraces() {
 		return tx.PutBlob(c.ID, "blob", []byte("zebra"))
 	})
 	write(func(tx *store.Tx) error {
-		return tx.KeepUndelivered(store.Outgoing{Bot: "main", Conversation: c.ID, Created: now, Parts: []chat.Part{file}})
+		return tx.KeepUndelivered(store.OutboxReply{Bot: "main", Conversation: c.ID, Created: now, Parts: []chat.Part{file}})
 	})
 	write(func(tx *store.Tx) error {
 		return tx.AddApproval(store.Approval{ID: "id", Bot: "main", Conversation: c.ID, Requester: "alice", Decision: store.Denied,
 			Arguments: "zebra", Created: now, Expires: now})
 	})
 	write(func(tx *store.Tx) error {
-		return tx.Audit(store.Audit{Bot: "main", Conversation: c.ID, Person: "alice", Detail: "zebra"})
+		return tx.Audit(store.AuditRecord{Bot: "main", Conversation: c.ID, Person: "alice", Detail: "zebra"})
 	})
 	write(func(tx *store.Tx) error {
 		return tx.SaveAccessRecord(store.AccessRecord{Bot: "main", Person: "alice", ID: "admission", Name: "zebra", State: store.Admitted})

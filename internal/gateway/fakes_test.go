@@ -89,7 +89,7 @@ type model struct {
 	script  script
 	window  int
 	limit   int // the real window, if that is smaller
-	sight   llm.Sight
+	sight   llm.ImageMode
 	invalid func(error)
 
 	mu        sync.Mutex
@@ -97,9 +97,9 @@ type model struct {
 	overflows int
 }
 
-func (m *model) Name() string         { return m.name }
-func (m *model) ContextWindow() int   { return m.window }
-func (m *model) Sight(bool) llm.Sight { return m.sight }
+func (m *model) Name() string                 { return m.name }
+func (m *model) ContextWindow() int           { return m.window }
+func (m *model) ImageMode(bool) llm.ImageMode { return m.sight }
 
 func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
 	if err := req.Account.Admit(ctx); err != nil {

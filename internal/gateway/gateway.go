@@ -101,7 +101,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	}
 	g.running.Store(&botSet{})
 	if o.Connections != nil {
-		o.Connections.Attach(g.Bot)
+		o.Connections.SetBots(g.Bot)
 	}
 	g.heartbeat = startHeartbeat(ctx, o.Store.Write)
 	o.Registerer.MustRegister(newBacklogCollector(g))

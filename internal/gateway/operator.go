@@ -38,7 +38,7 @@ func (g *Gateway) requireBot(name chat.BotID) (*bots.Bot, error) {
 
 // auditEntry records in the audit log that the operator acted on a conversation at one of its entries.
 func auditEntry(tx *store.Tx, c store.Conversation, action string, entry transcript.ID) error {
-	return tx.Audit(store.Audit{
+	return tx.Audit(store.AuditRecord{
 		Bot:          c.Key.Bot,
 		Conversation: c.ID,
 		Person:       chat.Operator,
@@ -47,8 +47,8 @@ func auditEntry(tx *store.Tx, c store.Conversation, action string, entry transcr
 	})
 }
 
-// Stop ends a conversation's open turn and says so in its chat. It reports whether there was a turn to stop.
-func (g *Gateway) Stop(ctx context.Context, conversation int64) (stopped bool, err error) {
+// StopTurn ends a conversation's open turn and says so in its chat. It reports whether there was a turn to stop.
+func (g *Gateway) StopTurn(ctx context.Context, conversation int64) (stopped bool, err error) {
 	err = g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		c, err := tx.LockConversation(conversation)
 		if err != nil {
@@ -117,8 +117,8 @@ func lockForJump(tx *store.Tx, conversation int64, to transcript.ID) (store.Conv
 	return c, nil
 }
 
-// Decide approves or denies a tool call. It fails with [approvals.ErrSettled] if the approval is no longer open.
-func (g *Gateway) Decide(ctx context.Context, approvalID string, approve bool) error {
+// DecideApproval approves or denies a tool call. It fails with [approvals.ErrSettled] if the approval is no longer open.
+func (g *Gateway) DecideApproval(ctx context.Context, approvalID string, approve bool) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		approval, err := tx.Approval(approvalID)
 		if err != nil {
@@ -152,7 +152,7 @@ func (g *Gateway) Resend(ctx context.Context, reply int64) error {
 				return err
 			}
 			if count > 0 {
-				return tx.Audit(store.Audit{Bot: bot.Name, Person: chat.Operator, Action: "reply.resent", Subject: fmt.Sprint("reply ", reply)})
+				return tx.Audit(store.AuditRecord{Bot: bot.Name, Person: chat.Operator, Action: "reply.resent", Subject: fmt.Sprint("reply ", reply)})
 			}
 		}
 		return store.ErrNotFound

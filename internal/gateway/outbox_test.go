@@ -31,7 +31,7 @@ func TestEachPartArrivesOnceAndInOrder(t *testing.T) {
 		"unavailable":  {chat.SendError{Reason: chat.Unavailable}, []string{"re a", "B", "c", "re next"}},
 		"ambiguous":    {chat.SendError{Reason: chat.Ambiguous}, []string{"re a", "B", "c", "re next"}},
 		"replaced": {
-			chat.SendError{Reason: chat.Rejected, Instead: []chat.Part{{Key: "1", Text: "b1"}, {Key: "2", Text: "b2"}}},
+			chat.SendError{Reason: chat.Rejected, Replacements: []chat.Part{{Key: "1", Text: "b1"}, {Key: "2", Text: "b2"}}},
 			[]string{"re a", "b1", "b2", "c", "re next"},
 		},
 		"filtered":    {chat.SendError{Reason: chat.Filtered}, []string{"re a", "c", "content rules…", "re next"}},

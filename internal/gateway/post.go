@@ -51,7 +51,7 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 	if latest.Message.Direct { // a chat in which nobody has written is taken for a group
 		req.To.Direct = true
 	}
-	var reply store.Outgoing
+	var reply store.OutboxReply
 	if req.Text != "" {
 		// The text is filed under the chat's latest conversation, so that it is erased with that conversation.
 		reply = b.Outbox.Pack(latest.Conversation, chat.Reply{To: req.To, Language: b.Language(i18n.Detect(req.Text)), Text: req.Text})
@@ -60,7 +60,7 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 	var requestID string
 	var first bool
 	err = g.options.Store.Write(ctx, func(tx *store.Tx) (err error) {
-		requestID, first, err = tx.Once(key, fingerprint)
+		requestID, first, err = tx.RecordRequest(key, fingerprint)
 		if err != nil || !first {
 			return err
 		}
@@ -68,7 +68,7 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 			return err
 		}
 		subject := string(req.To.Chat) + string(req.To.User)
-		return tx.Audit(store.Audit{Bot: req.Bot, Person: chat.Operator, Action: "message.posted", Subject: subject})
+		return tx.Audit(store.AuditRecord{Bot: req.Bot, Person: chat.Operator, Action: "message.posted", Subject: subject})
 	})
 	if err != nil {
 		return Receipt{}, err

@@ -70,7 +70,7 @@ func TestOperatorStopsATurnAndTheChatIsTold(t *testing.T) {
 		w.start()
 		w.say("hello")
 		for _, want := range []bool{true, false} {
-			stopped, err := w.gateway.Stop(t.Context(), w.conversationIn("alice").ID)
+			stopped, err := w.gateway.StopTurn(t.Context(), w.conversationIn("alice").ID)
 			if err != nil || stopped != want {
 				t.Fatalf("Stop = %v, %v, want %v", stopped, err, want)
 			}
@@ -94,7 +94,7 @@ func TestKeyStoredByTheFirstReleaseStillRecognisesItsRequest(t *testing.T) {
 		} {
 			key := "key of " + stored
 			w.must(w.store.Write(t.Context(), func(tx *store.Tx) error {
-				_, _, err := tx.Once(key, []byte(stored))
+				_, _, err := tx.RecordRequest(key, []byte(stored))
 				return err
 			}))
 			receipt, err := w.gateway.Post(t.Context(), key, req)

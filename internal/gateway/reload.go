@@ -146,7 +146,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		bot.Waits = newWaits(bot)
 		return runningBot{Bot: bot, sink: previous.sink}
 	}
-	g.metrics.turns.Add(name)
+	g.metrics.turns.AddBot(name)
 	bot.Departments = bots.NewDepartments(bot.Adapter, bot.Log)
 	sink := inbox.Start(ctx, inbox.Options{Bot: name, Bots: g.Bot, Store: o.Store, Metrics: g.metrics.inbox})
 	bot.Outbox = outbox.Start(ctx, outbox.Options{

@@ -100,7 +100,7 @@ func (w *world) start() {
 		Bots: map[chat.BotID]gateway.Bot{"main": {Config: w.bot, Adapter: cmp.Or(w.adapter, chat.Adapter(w.platform))}},
 		Agents: map[string]*agent.Agent{"default": agent.New(agent.Options{
 			Name: "default", Config: w.agent, Models: func(name string) agent.Model { return w.models[name] },
-			Tools: tools.NewBox(tools.BoxOptions{Tools: append(w.assistantTools(), w.tools...)}), Metrics: agent.NewMetrics(w.registry),
+			Tools: tools.NewToolbox(tools.ToolboxOptions{Tools: append(w.assistantTools(), w.tools...)}), Metrics: agent.NewMetrics(w.registry),
 		})},
 	})
 	w.must(err)

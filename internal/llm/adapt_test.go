@@ -92,8 +92,8 @@ func TestRefusalsThatRemain(t *testing.T) {
 	} {
 		client, server := strict(t, llm.Config{}, refusing(holds(""), tt.status, tt.message))
 		_, err := client.Complete(t.Context(), complexRequest(t))
-		if llm.KindOf(err) != tt.want || last(server).Number != tt.requests || client.Sight(false) != llm.SendImages {
-			t.Errorf("%s: got %v after %d requests, and sight %d", tt.message, err, last(server).Number, client.Sight(false))
+		if llm.KindOf(err) != tt.want || last(server).Number != tt.requests || client.ImageMode(false) != llm.SendImages {
+			t.Errorf("%s: got %v after %d requests, and sight %d", tt.message, err, last(server).Number, client.ImageMode(false))
 		}
 	}
 }

@@ -13,10 +13,10 @@ import (
 // Options configure a [Catalog].
 type Options struct {
 	Models map[string]Config
-	// Dial returns the provider for a model's API.
-	Dial    func(Config) Provider
-	Log     *zap.Logger
-	Metrics *Metrics
+	// NewProvider returns the provider for a model's API.
+	NewProvider func(Config) Provider
+	Log         *zap.Logger
+	Metrics     *Metrics
 }
 
 // Catalog holds a client for each configured model.
@@ -33,7 +33,7 @@ func NewCatalog(options Options) *Catalog {
 			name:     name,
 			origin:   config.origin(),
 			config:   config,
-			provider: options.Dial(config),
+			provider: options.NewProvider(config),
 			keys:     newKeyPool(config.APIKeys),
 			pictures: &catalog.pictures,
 			log:      options.Log.With(zap.String("model", name)),

@@ -65,7 +65,7 @@ func newFakeCatalog(models map[string]Config, s script) *fakeCatalog {
 		models[name] = config
 	}
 	dial := func(config Config) Provider { return fakeProvider{f, config.Name} }
-	f.Catalog = NewCatalog(Options{Models: models, Dial: dial, Log: zap.New(core), Metrics: f.metrics})
+	f.Catalog = NewCatalog(Options{Models: models, NewProvider: dial, Log: zap.New(core), Metrics: f.metrics})
 	return f
 }
 

@@ -30,7 +30,7 @@ var apis = []string{"openai", "anthropic"}
 func dialAt(t *testing.T, url string, config llm.Config) *llm.Client {
 	catalog := llm.NewCatalog(llm.Options{
 		Models: map[string]llm.Config{"main": config},
-		Dial: func(config llm.Config) llm.Provider {
+		NewProvider: func(config llm.Config) llm.Provider {
 			config.BaseURL = url
 			if config.API == "anthropic" {
 				return anthropic.New(config)

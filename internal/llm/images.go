@@ -13,13 +13,13 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Sight says what to do with the images of a conversation.
-type Sight int
+// ImageMode says what to do with the images of a conversation.
+type ImageMode int
 
 // The ways to handle images.
 const (
 	// SendImages leaves the images in the request.
-	SendImages Sight = iota
+	SendImages ImageMode = iota
 	// DescribeImages has the vision model describe them first.
 	DescribeImages
 	// OmitImages tells the person that the model cannot see. Complete puts a note in place of each image.
@@ -40,9 +40,9 @@ const (
 var visionModelName = regexp.MustCompile(
 	`claude-|gemini-|gpt-(4o|4\.1|5)|llava|pixtral|glm-[\d.]+v|kimi-k2\.[56]|vl([^a-z]|$)|(^|[^a-z])vision`)
 
-// Sight decides what to do with images for this model. The result changes after the model has refused images
+// ImageMode decides what to do with images for this model. The result changes after the model has refused images
 // and then answered without them.
-func (c *Client) Sight(hasVisionModel bool) Sight {
+func (c *Client) ImageMode(hasVisionModel bool) ImageMode {
 	switch {
 	case c.knownToAcceptImages():
 		return SendImages

@@ -12,7 +12,7 @@ import (
 func TestImageMode(t *testing.T) {
 	for _, tt := range []struct {
 		name, vision  string
-		alone, helped llm.Sight
+		alone, helped llm.ImageMode
 	}{
 		{"deepseek-chat", "true", llm.SendImages, llm.SendImages},
 		{"gpt-4o", "false", llm.OmitImages, llm.DescribeImages},
@@ -27,8 +27,8 @@ func TestImageMode(t *testing.T) {
 		client, server := strict(t, llm.Config{Name: tt.name, Vision: tt.vision}, nil)
 		complete(t, client, withImages(t, "a.png"))
 		got := last(server)
-		if client.Sight(false) != tt.alone || client.Sight(true) != tt.helped || (images(&got) == 1) != (tt.alone == llm.SendImages) {
-			t.Errorf("%+v: got %d and %d, and sent %s", tt, client.Sight(false), client.Sight(true), got.Body)
+		if client.ImageMode(false) != tt.alone || client.ImageMode(true) != tt.helped || (images(&got) == 1) != (tt.alone == llm.SendImages) {
+			t.Errorf("%+v: got %d and %d, and sent %s", tt, client.ImageMode(false), client.ImageMode(true), got.Body)
 		}
 	}
 }

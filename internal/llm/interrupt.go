@@ -19,8 +19,8 @@ func WithInterrupt(ctx context.Context, interrupt <-chan struct{}) context.Conte
 	return context.WithValue(ctx, interruptKey{}, interrupt)
 }
 
-// Protect returns a context under which model calls ignore interrupts. Cancellation and deadlines still apply.
-func Protect(ctx context.Context) context.Context { return WithInterrupt(ctx, nil) }
+// WithoutInterrupt returns a context under which model calls ignore interrupts. Cancellation and deadlines still apply.
+func WithoutInterrupt(ctx context.Context) context.Context { return WithInterrupt(ctx, nil) }
 
 // Ask calls m.Complete, and returns ErrInterrupted if the context's interrupt fires first. An answer that was
 // complete before the interrupt could take effect is still returned.

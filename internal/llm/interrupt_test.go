@@ -66,8 +66,8 @@ func TestCompleteAnswerSurvivesAnInterrupt(t *testing.T) {
 func TestProtectionNestsAndEndsWithItsScope(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := interruptedSoon(t.Context())
-		outer := llm.Protect(ctx)
-		askEnds(llm.Protect(outer), t, takesAMinute, nil, time.Minute)
+		outer := llm.WithoutInterrupt(ctx)
+		askEnds(llm.WithoutInterrupt(outer), t, takesAMinute, nil, time.Minute)
 		askEnds(outer, t, takesAMinute, nil, time.Minute)
 		askEnds(ctx, t, takesAMinute, llm.ErrInterrupted, 0)
 	})
@@ -75,13 +75,13 @@ func TestProtectionNestsAndEndsWithItsScope(t *testing.T) {
 
 func TestProtectedCallStillEndsWithItsContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		timed, cancel := context.WithTimeout(llm.Protect(interruptedSoon(t.Context())), 5*time.Second)
+		timed, cancel := context.WithTimeout(llm.WithoutInterrupt(interruptedSoon(t.Context())), 5*time.Second)
 		defer cancel()
 		askEnds(timed, t, takesAMinute, context.DeadlineExceeded, 5*time.Second)
 
 		turn, stop := context.WithCancel(t.Context())
 		time.AfterFunc(5*time.Second, stop)
-		askEnds(llm.Protect(interruptedSoon(turn)), t, takesAMinute, context.Canceled, 5*time.Second)
+		askEnds(llm.WithoutInterrupt(interruptedSoon(turn)), t, takesAMinute, context.Canceled, 5*time.Second)
 	})
 }
 

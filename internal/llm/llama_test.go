@@ -83,7 +83,7 @@ func TestLlamaRefusesImages(t *testing.T) {
 		if answer, err := client.Complete(t.Context(), withImages(t, "a.png")); err != nil || answer.Text != "Hello." {
 			t.Errorf("got %+v, %v", answer, err)
 		}
-		if client.Sight(false) != llm.OmitImages {
+		if client.ImageMode(false) != llm.OmitImages {
 			t.Error("the refusal was not remembered")
 		}
 	})

@@ -48,7 +48,7 @@ func (c *Client) newRetryLoop(call *completion, fallbacksLeft int) *retryLoop {
 		l.waitBudget = 10 * time.Second
 	}
 	l.options = promptOptions{quirks: l.initialQuirks, maxTokens: lowerLimit(call.req.MaxTokens, c.config.MaxTokens)}
-	if c.Sight(false) == OmitImages {
+	if c.ImageMode(false) == OmitImages {
 		l.options.images = noImages
 	}
 	l.prompt = c.buildPrompt(call.req, l.options)

@@ -33,8 +33,8 @@ func (g *Gate) Leave() {
 	}
 }
 
-// InHand returns how many events have entered and not left.
-func (g *Gate) InHand() int {
+// InFlight returns how many events have entered and not left.
+func (g *Gate) InFlight() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.inFlight

@@ -12,11 +12,11 @@ import (
 const (
 	// FailedSendsToReport is how many sends must fail in a row before that is reported as a problem.
 	FailedSendsToReport = 3
-	// SendProblemLife is how long a failure to send is reported unless it happens again. It must
+	// SendProblemTTL is how long a failure to send is reported unless it happens again. It must
 	// expire, because an idle bot makes no call that would show the recovery.
-	SendProblemLife = 2 * time.Minute
-	// LastingProblemLife is the same for a cause that only the operator can fix.
-	LastingProblemLife = time.Hour
+	SendProblemTTL = 2 * time.Minute
+	// LastingProblemTTL is the same for a cause that only the operator can fix.
+	LastingProblemTTL = time.Hour
 )
 
 // HealthCheck holds the latest problem with one thing that a bot needs in order to work.
@@ -70,22 +70,22 @@ func (c *HealthCheck) Clear(log *zap.Logger) {
 	}
 }
 
-// Sending is the health check for sending replies.
-type Sending struct {
+// SendHealth is the health check for sending replies.
+type SendHealth struct {
 	HealthCheck
 	failures atomic.Int64 // in a row
 }
 
-// Missed counts a send that failed for a temporary cause. Several in a row become a problem.
-func (s *Sending) Missed(log *zap.Logger, platform string, err error) {
+// RecordFailure counts a send that failed for a temporary cause. Several in a row become a problem.
+func (s *SendHealth) RecordFailure(log *zap.Logger, platform string, err error) {
 	failures := s.failures.Add(1)
 	if failures >= FailedSendsToReport {
-		s.Fail(log, "replies are not reaching "+platform, err, SendProblemLife)
+		s.Fail(log, "replies are not reaching "+platform, err, SendProblemTTL)
 	}
 }
 
-// Sent resets the count of failures, and clears any problem.
-func (s *Sending) Sent(log *zap.Logger) {
+// RecordSuccess resets the count of failures, and clears any problem.
+func (s *SendHealth) RecordSuccess(log *zap.Logger) {
 	s.failures.Store(0)
 	s.Clear(log)
 }

@@ -90,7 +90,7 @@ func (m *Metrics) Forget(bot chat.BotID) {
 	}
 }
 
-// Called counts one call.
-func (b *BotMetrics) Called(operation string, outcome Outcome) {
+// CountCall counts one call.
+func (b *BotMetrics) CountCall(operation string, outcome Outcome) {
 	b.calls.WithLabelValues(operation, string(outcome)).Inc()
 }

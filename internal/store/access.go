@@ -18,22 +18,22 @@ const (
 
 // An AccessRecord is what is stored about a person whom the config does not list.
 type AccessRecord struct {
-	Bot       chat.BotID
-	Person    chat.UserID
-	ID        string // random
-	Name      string
-	State     AccessState
-	DecidedBy chat.UserID
-	Told      time.Time     // when the person was last told that they have no access
-	Asked     time.Time     // when the admins last got a card
-	Cards     []chat.UserID // the admins who got that card
+	Bot           chat.BotID
+	Person        chat.UserID
+	ID            string // random
+	Name          string
+	State         AccessState
+	DecidedBy     chat.UserID
+	RefusalSentAt time.Time     // when the person was last told that they have no access
+	AdminsAskedAt time.Time     // when the admins last got a card
+	Cards         []chat.UserID // the admins who got that card
 }
 
 const accessColumns = `bot, person, id, name, state, decided_by, told_at, asked_at, cards`
 
 func scanAccessRecord(a *AccessRecord) []any {
 	return []any{&a.Bot, &a.Person, &a.ID, &a.Name, &a.State, &a.DecidedBy,
-		(*millis)(&a.Told), (*millis)(&a.Asked), jsonColumn{&a.Cards}}
+		(*millis)(&a.RefusalSentAt), (*millis)(&a.AdminsAskedAt), jsonColumn{&a.Cards}}
 }
 
 // AccessRecord returns a person's access record, or ErrNotFound.
@@ -60,8 +60,8 @@ func (q Queries) AccessRecords(bot chat.BotID, state AccessState, limit int) ([]
 		ORDER BY coalesce(told_at, 0) DESC, person LIMIT $3`, bot, state, limit)
 }
 
-// CountAsked counts the people about whom a bot's admins have been sent a card since a time.
-func (q Queries) CountAsked(bot chat.BotID, since time.Time) (int, error) {
+// CountAccessRequests counts the people about whom a bot's admins have been sent a card since a time.
+func (q Queries) CountAccessRequests(bot chat.BotID, since time.Time) (int, error) {
 	return queryOne(q, scanValue[int], `SELECT count(*) FROM admissions WHERE bot = $1 AND asked_at >= $2`, bot, millis(since))
 }
 
@@ -70,5 +70,5 @@ func (tx *Tx) SaveAccessRecord(a AccessRecord) error {
 	return tx.exec(`INSERT INTO admissions (`+accessColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (bot, person) DO UPDATE SET name = excluded.name, state = excluded.state, decided_by = excluded.decided_by,
 			told_at = excluded.told_at, asked_at = excluded.asked_at, cards = excluded.cards`,
-		a.Bot, a.Person, a.ID, sanitizeText(a.Name), a.State, a.DecidedBy, millis(a.Told), millis(a.Asked), jsonColumn{a.Cards})
+		a.Bot, a.Person, a.ID, sanitizeText(a.Name), a.State, a.DecidedBy, millis(a.RefusalSentAt), millis(a.AdminsAskedAt), jsonColumn{a.Cards})
 }

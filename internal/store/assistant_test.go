@@ -49,19 +49,19 @@ func TestFactsAreKnownOnlyInTheirScope(t *testing.T) {
 		}
 		return id
 	}
-	own := remember("ann", assistant.Personal, "ann's", nil)
-	shared := remember("the admin", assistant.Shared, "all", nil)
-	remember("the admin", assistant.Personal, "root's", nil)
-	remember("ann in sales", assistant.InChat, "sales", nil)
-	remember("ann in sales", assistant.Personal, "x", assistant.ErrForbidden)
-	remember("ann", assistant.Shared, "x", assistant.ErrForbidden)
+	own := remember("ann", assistant.ScopePerson, "ann's", nil)
+	shared := remember("the admin", assistant.ScopeEveryone, "all", nil)
+	remember("the admin", assistant.ScopePerson, "root's", nil)
+	remember("ann in sales", assistant.ScopeChat, "sales", nil)
+	remember("ann in sales", assistant.ScopePerson, "x", assistant.ErrForbidden)
+	remember("ann", assistant.ScopeEveryone, "x", assistant.ErrForbidden)
 	remember("the admin", "world", "x", assistant.ErrForbidden)
 
 	for name, a := range callers {
 		if err := m.Forget(t.Context(), a, shared); !a.Admin && err == nil {
 			t.Errorf("%s forgot the shared fact", name)
 		}
-		shared = remember("the admin", assistant.Shared, "all", nil)
+		shared = remember("the admin", assistant.ScopeEveryone, "all", nil)
 		if name != "ann" && !errors.Is(m.Forget(t.Context(), a, own), assistant.ErrNotFound) {
 			t.Errorf("%s reached ann's fact", name)
 		}
@@ -92,7 +92,7 @@ func TestLimitsHoldAgainstRacingAndRepeatedCalls(t *testing.T) {
 	for n := range 16 {
 		key := fmt.Sprint("call\x00", n/2)
 		wg.Go(func() {
-			_, factErr := s.Memories().Remember(t.Context(), ann, key, assistant.Fact{Scope: assistant.Personal, Text: rand.Text()}, limit)
+			_, factErr := s.Memories().Remember(t.Context(), ann, key, assistant.Fact{Scope: assistant.ScopePerson, Text: rand.Text()}, limit)
 			_, jobErr := s.Schedules().Add(t.Context(), key, jobOf(ann, key, s.Now()), limit)
 			for _, err := range []error{factErr, jobErr} {
 				if err != nil && !errors.Is(err, assistant.ErrFull) {
@@ -241,7 +241,7 @@ func TestErasingFactsTakesTheNotesThatShowedThem(t *testing.T) {
 	here := appendTo(t, s, chat.ConversationKey{Bot: "main", Chat: "bob"}, entries...)
 	elsewhere := appendTo(t, s, chat.ConversationKey{Bot: "other", Chat: "bob"}, noteFrom("ann"))
 	for _, who := range []string{"ann", "ann in sales", "bob", "ann at another bot"} {
-		_, factErr := s.Memories().Remember(t.Context(), callers[who], who, assistant.Fact{Scope: assistant.InChat, Text: who}, 5)
+		_, factErr := s.Memories().Remember(t.Context(), callers[who], who, assistant.Fact{Scope: assistant.ScopeChat, Text: who}, 5)
 		_, jobErr := s.Schedules().Add(t.Context(), who, jobOf(callers[who], who, s.Now()), 5)
 		check(t, errors.Join(factErr, jobErr))
 	}
@@ -267,7 +267,7 @@ func TestAToolOfATurnThatWasTakenOverStoresNothing(t *testing.T) {
 	commitMessage(t, s, "alice", "m1")
 	c := claim(t, s, 1)[0]
 	caller := assistant.Caller{Bot: "main", Conversation: c.ID, Epoch: c.Epoch, Chat: "alice", Direct: true, Person: "alice"}
-	fact := assistant.Fact{Scope: assistant.Personal, Text: "tea"}
+	fact := assistant.Fact{Scope: assistant.ScopePerson, Text: "tea"}
 	job := assistant.Job{Owner: caller, Prompt: "tea", Next: s.Now().Add(time.Hour)}
 	id, err := s.Memories().Remember(ctx, caller, "first", fact, 10)
 	check(t, err)

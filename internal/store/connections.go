@@ -95,7 +95,7 @@ func (q Queries) Connections(p connections.Person) ([]Connection, error) {
 		WHERE bot = $1 AND person = $2 ORDER BY name`, p.Bot, p.ID)
 }
 
-// AnySealed returns the sealed tokens of some connection, or "" if none has any.
-func (q Queries) AnySealed() (string, error) {
+// AnySealedTokens returns the sealed tokens of some connection, or "" if none has any.
+func (q Queries) AnySealedTokens() (string, error) {
 	return optional(queryOne(q, scanValue[string], `SELECT sealed FROM connections WHERE sealed <> '' LIMIT 1`))
 }

@@ -15,7 +15,7 @@ type Conversation struct {
 	Key      chat.ConversationKey
 	Language chat.Language // the language that a person last wrote in
 	// BusyMode and Model were chosen by command. When one is empty, the agent's setting applies.
-	BusyMode  Mode
+	BusyMode  BusyMode
 	Model     string
 	Branch    int
 	LastEntry transcript.ID
@@ -68,8 +68,8 @@ func (tx *Tx) SavePreview(conversation int64, state chat.PreviewState) error {
 	return tx.exec(`UPDATE conversations SET preview = $2 WHERE id = $1`, conversation, state)
 }
 
-// Stop marks the open turn as stopped. Whoever holds the conversation now, or claims it next, ends the turn.
-func (tx *Tx) Stop(conversation int64) error {
+// StopTurn marks the open turn as stopped. Whoever holds the conversation now, or claims it next, ends the turn.
+func (tx *Tx) StopTurn(conversation int64) error {
 	if err := tx.exec(`UPDATE conversations SET stopping = TRUE WHERE id = $1 AND turn <> 0`, conversation); err != nil {
 		return err
 	}
@@ -103,9 +103,9 @@ func (s *Store) Fenced(ctx context.Context, l Lease, fn func(*Tx) error) error {
 	})
 }
 
-// WriteFor is the write of a tool. It is fenced by the lease of the turn that called the tool, because a process
+// WriteForTool is the write of a tool. It is fenced by the lease of the turn that called the tool, because a process
 // that took the turn over may have finished the call already. An epoch of zero means no turn, and no fence.
-func (s *Store) WriteFor(ctx context.Context, conversation, epoch int64, fn func(*Tx) error) error {
+func (s *Store) WriteForTool(ctx context.Context, conversation, epoch int64, fn func(*Tx) error) error {
 	if epoch == 0 {
 		return s.Write(ctx, fn)
 	}

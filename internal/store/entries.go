@@ -16,8 +16,8 @@ func (q Queries) Transcript(conversation int64) transcript.Reader {
 	}
 }
 
-// Recent returns the entries of c's transcript that a turn needs.
-func (q Queries) Recent(c Conversation) ([]transcript.Entry, error) {
+// RecentEntries returns the entries of c's transcript that a turn needs.
+func (q Queries) RecentEntries(c Conversation) ([]transcript.Entry, error) {
 	return transcript.Recent(q.Transcript(c.ID), c.LastEntry)
 }
 

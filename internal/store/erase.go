@@ -30,7 +30,7 @@ func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, e
 	if err != nil || !open {
 		return false, err
 	}
-	return true, tx.Stop(conversation)
+	return true, tx.StopTurn(conversation)
 }
 
 // EraseReplies deletes a bot's undelivered replies to or about a person, with their uploads, and returns how many it deleted.
@@ -41,7 +41,7 @@ func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.Us
 	if err != nil {
 		return 0, err
 	}
-	replies := paged(func(last Outgoing) ([]Outgoing, error) {
+	replies := paged(func(last OutboxReply) ([]OutboxReply, error) {
 		return queryAll(q, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox WHERE bot = $1 AND id > $2 ORDER BY id LIMIT 64`, bot, last.ID)
 	})
 	for reply, err := range replies {
@@ -67,14 +67,14 @@ func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.Us
 }
 
 // isReplyTo reports whether a reply is addressed to a person, or answers one of their messages.
-func (q Queries) isReplyTo(reply Outgoing, person chat.UserID) (bool, error) {
+func (q Queries) isReplyTo(reply OutboxReply, person chat.UserID) (bool, error) {
 	to := reply.Parts[0].To
 	answered, err := optional(q.Item(reply.Bot, to.ReplyTo))
 	return to.User == person || answered.Message.Sender.ID == person, err
 }
 
 // dropReply deletes a reply from any position in its lane, and makes the lane's first remaining reply due.
-func (tx *Tx) dropReply(o Outgoing) error {
+func (tx *Tx) dropReply(o OutboxReply) error {
 	if err := tx.lockLane(o); err != nil {
 		return err
 	}
@@ -117,8 +117,8 @@ func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.Use
 
 // EraseOperatorPosts empties the inbox items of the prompts that the operator posted to a chat.
 func (s *Store) EraseOperatorPosts(ctx context.Context, bot chat.BotID, chatID chat.ChatID) error {
-	_, err := s.repeat(ctx, `UPDATE inbox SET `+erasedColumns+`
-		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND chat = $4 AND settled_at IS NOT NULL`+batch+`)`,
+	_, err := s.execInBatches(ctx, `UPDATE inbox SET `+erasedColumns+`
+		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND chat = $4 AND settled_at IS NOT NULL`+batchLimit+`)`,
 		bot, chat.Operator, millis(s.Now()), chatID)
 	return err
 }
@@ -129,24 +129,24 @@ const erasedColumns = `sender = '', chat = '', conversation = 0, turn = 0, body 
 // ErasePerson removes what is stored under a person's id outside transcripts, and returns the number of their messages.
 // It must come last in an erasure, because [Queries.LastMessagesOf] finds nothing afterwards.
 func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.UserID) (messages int, err error) {
-	_, err = s.drain(ctx,
+	_, err = s.eachInBatches(ctx,
 		statement(`DELETE FROM feedback WHERE person = $2 AND sent IN (
-			SELECT f.sent FROM feedback f JOIN sent s ON s.id = f.sent WHERE s.bot = $1 AND f.person = $2`+batch+`)`, bot, person),
+			SELECT f.sent FROM feedback f JOIN sent s ON s.id = f.sent WHERE s.bot = $1 AND f.person = $2`+batchLimit+`)`, bot, person),
 		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent
-			WHERE conversation = 0 AND bot = $1 AND replace(text, $2, '') <> text`+batch+`)`, bot, person),
+			WHERE conversation = 0 AND bot = $1 AND replace(text, $2, '') <> text`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals
-			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batch+`)`, bot, person),
+			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM connection_operations WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connections WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM admissions WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`UPDATE audit SET detail = ''
-			WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND detail <> ''`+batch+`)`, bot, person),
+			WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND detail <> ''`+batchLimit+`)`, bot, person),
 		func(tx *Tx) (int, error) { return tx.anonymiseUsage(bot, person) })
 	if err != nil {
 		return 0, err
 	}
-	return s.repeat(ctx, `UPDATE inbox SET `+erasedColumns+`
-		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND settled_at IS NOT NULL`+batch+`)`,
+	return s.execInBatches(ctx, `UPDATE inbox SET `+erasedColumns+`
+		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND settled_at IS NOT NULL`+batchLimit+`)`,
 		bot, person, millis(s.Now()))
 }
 
@@ -158,7 +158,7 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 	}
 	scan := func(r *row) []any { return append([]any{&r.day, &r.agent, &r.model}, scanSpending(&r.Spending)...) }
 	rows, err := queryAll(tx.Queries, scan,
-		`DELETE FROM usage WHERE bot = $1 AND person = $2 AND day IN (SELECT day FROM usage WHERE bot = $1 AND person = $2`+batch+`)
+		`DELETE FROM usage WHERE bot = $1 AND person = $2 AND day IN (SELECT day FROM usage WHERE bot = $1 AND person = $2`+batchLimit+`)
 		RETURNING day, agent, model, requests, input, cached, output, cost`, bot, person)
 	if err != nil {
 		return 0, err
@@ -179,8 +179,8 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 
 // EraseWebChats deletes what every web chat shows.
 func (s *Store) EraseWebChats(ctx context.Context) error {
-	_, err := s.drain(ctx,
+	_, err := s.eachInBatches(ctx,
 		statement(`DELETE FROM drafts`),
-		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batch+`)`))
+		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batchLimit+`)`))
 	return err
 }

@@ -14,19 +14,19 @@ func (s *Store) EraseJobs(ctx context.Context, bot chat.BotID, person chat.UserI
 	for _, chatID := range directChats {
 		writes = append(writes, statement(`DELETE FROM schedules WHERE bot = $1 AND chat = $2`, bot, chatID))
 	}
-	return s.drain(ctx, writes...)
+	return s.eachInBatches(ctx, writes...)
 }
 
 // EraseFacts deletes the facts that a person wrote and the facts of their direct chats, and returns how many it deleted.
 // It also deletes every note that has shown one of the person's facts. The next turn there is given a new note.
 func (s *Store) EraseFacts(ctx context.Context, bot chat.BotID, person chat.UserID, directChats ...chat.ChatID) (int, error) {
 	writes := []batchWrite{
-		statement(`DELETE FROM memories WHERE id IN (SELECT id FROM memories WHERE bot = $1 AND person = $2`+batch+`)`, bot, person),
+		statement(`DELETE FROM memories WHERE id IN (SELECT id FROM memories WHERE bot = $1 AND person = $2`+batchLimit+`)`, bot, person),
 	}
 	for _, chatID := range directChats {
 		writes = append(writes, statement(`DELETE FROM memories WHERE bot = $1 AND holder = $2 AND scope = 'chat'`, bot, chatID))
 	}
-	count, err := s.drain(ctx, writes...)
+	count, err := s.eachInBatches(ctx, writes...)
 	if err != nil {
 		return count, err
 	}

@@ -4,8 +4,8 @@ import "context"
 
 // Erasure and retention change many rows. They do it in small writes, so that turns never wait long for the writer.
 
-// batch ends a subquery that picks as many rows as one write should change.
-const batch = ` LIMIT 500`
+// batchLimit ends a subquery that picks as many rows as one write should change.
+const batchLimit = ` LIMIT 500`
 
 // A batchWrite changes some rows and returns how many.
 type batchWrite func(*Tx) (int, error)
@@ -30,13 +30,13 @@ func (s *Store) inBatches(ctx context.Context, write batchWrite) (total int, err
 	}
 }
 
-// repeat runs one query in batches, until it changes nothing.
-func (s *Store) repeat(ctx context.Context, query string, args ...any) (int, error) {
+// execInBatches runs one query in batches, until it changes nothing.
+func (s *Store) execInBatches(ctx context.Context, query string, args ...any) (int, error) {
 	return s.inBatches(ctx, statement(query, args...))
 }
 
-// drain runs each of the writes in batches, one after the other.
-func (s *Store) drain(ctx context.Context, writes ...batchWrite) (total int, err error) {
+// eachInBatches runs each of the writes in batches, one after the other.
+func (s *Store) eachInBatches(ctx context.Context, writes ...batchWrite) (total int, err error) {
 	for _, write := range writes {
 		changed, err := s.inBatches(ctx, write)
 		total += changed

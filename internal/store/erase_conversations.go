@@ -83,17 +83,17 @@ func (tx *Tx) fenceHolder(conversation int64) error {
 // the audit rows of approval decisions. Neither records whose turn it came from. The arguments of other people's calls
 // stay in the audit rows that name those people.
 func (s *Store) BlankCopies(ctx context.Context, conversation int64) error {
-	_, err := s.drain(ctx,
-		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent WHERE conversation = $1 AND text <> ''`+batch+`)`, conversation),
+	_, err := s.eachInBatches(ctx,
+		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent WHERE conversation = $1 AND text <> ''`+batchLimit+`)`, conversation),
 		statement(`UPDATE audit SET detail = '' WHERE id IN (SELECT id FROM audit
-			WHERE conversation = $1 AND detail <> '' AND action LIKE 'approval.%' AND action <> 'approval.pending'`+batch+`)`, conversation))
+			WHERE conversation = $1 AND detail <> '' AND action LIKE 'approval.%' AND action <> 'approval.pending'`+batchLimit+`)`, conversation))
 	return err
 }
 
 // EraseConversation deletes a conversation and all rows that belong to it, even if it has an open turn.
 func (s *Store) EraseConversation(ctx context.Context, id int64) error {
-	_, err := s.repeat(ctx, `UPDATE audit SET detail = ''
-		WHERE id IN (SELECT id FROM audit WHERE conversation = $1 AND detail <> ''`+batch+`)`, id)
+	_, err := s.execInBatches(ctx, `UPDATE audit SET detail = ''
+		WHERE id IN (SELECT id FROM audit WHERE conversation = $1 AND detail <> ''`+batchLimit+`)`, id)
 	if err != nil {
 		return err
 	}
@@ -104,10 +104,10 @@ func (s *Store) EraseConversation(ctx context.Context, id int64) error {
 func (s *Store) deleteConversation(ctx context.Context, id int64, lock func(*Tx) error) error {
 	writes := []batchWrite{
 		func(tx *Tx) (int, error) { return tx.dropTurns(id, math.MaxInt64) },
-		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals WHERE conversation = $1`+batch+`)`, id),
+		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals WHERE conversation = $1`+batchLimit+`)`, id),
 		statement(`DELETE FROM feedback
-			WHERE sent IN (SELECT f.sent FROM sent s JOIN feedback f ON f.sent = s.id WHERE s.conversation = $1`+batch+`)`, id),
-		statement(`DELETE FROM sent WHERE id IN (SELECT id FROM sent WHERE conversation = $1`+batch+`)`, id),
+			WHERE sent IN (SELECT f.sent FROM sent s JOIN feedback f ON f.sent = s.id WHERE s.conversation = $1`+batchLimit+`)`, id),
+		statement(`DELETE FROM sent WHERE id IN (SELECT id FROM sent WHERE conversation = $1`+batchLimit+`)`, id),
 	}
 	_, err := s.inBatches(ctx, func(tx *Tx) (int, error) {
 		if err := lock(tx); err != nil {

@@ -6,8 +6,8 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// NoteGap records a gap: a period, ending at the given time, in which a bot may have missed messages.
-func (tx *Tx) NoteGap(bot chat.BotID, ended time.Time) error {
+// RecordGap records a gap: a period, ending at the given time, in which a bot may have missed messages.
+func (tx *Tx) RecordGap(bot chat.BotID, ended time.Time) error {
 	return tx.exec(`INSERT INTO gaps (bot, ended_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, bot, millis(ended))
 }
 

@@ -20,13 +20,13 @@ const (
 
 // SearchHistory searches what people and the bot have said in the caller's chat, in all its topics and branches.
 // It leaves out other people's own conversations in that chat, and the caller's open turn.
-func (s *Store) SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.Found, error) {
+func (s *Store) SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.SearchResult, error) {
 	q := s.Read(ctx)
 	conversations, err := queryAll(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
 		WHERE bot = $1 AND chat = $2 AND person IN ('', $3) ORDER BY active_at DESC LIMIT $4`,
 		caller.Bot, caller.Chat, caller.Person, searchConversations+1)
 	if err != nil {
-		return assistant.Found{}, err
+		return assistant.SearchResult{}, err
 	}
 	tooMany := len(conversations) > searchConversations
 	if tooMany {
@@ -41,12 +41,12 @@ func (s *Store) SearchHistory(ctx context.Context, caller assistant.Caller, sear
 		}
 		matches, err := searcher.searchConversation(q, c.ID, head)
 		if err != nil {
-			return assistant.Found{}, err
+			return assistant.SearchResult{}, err
 		}
 		messages = append(messages, matches...)
 	}
 	slices.SortStableFunc(messages, func(a, b assistant.Message) int { return b.At.Compare(a.At) })
-	return assistant.Found{
+	return assistant.SearchResult{
 		Messages: messages[:min(len(messages), search.Limit)],
 		Partial:  tooMany || searcher.reachedLimit(),
 	}, nil

@@ -14,9 +14,9 @@ const requestLifetime = 7 * 24 * time.Hour
 // ErrKeyReused means that an idempotency key was already used with a different request.
 var ErrKeyReused = errors.New("the idempotency key was used for another request")
 
-// Once records a request under an idempotency key, and reports whether the key is new.
+// RecordRequest records a request under an idempotency key, and reports whether the key is new.
 // The id is random, and every repeat of the request gets the same one.
-func (tx *Tx) Once(key string, request []byte) (id string, first bool, err error) {
+func (tx *Tx) RecordRequest(key string, request []byte) (id string, first bool, err error) {
 	type row struct{ digest, id string }
 	key = fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
 	given := row{fmt.Sprintf("%x", sha256.Sum256(request)), rand.Text()}

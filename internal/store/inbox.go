@@ -11,18 +11,18 @@ import (
 // ErrDuplicate means that the bot has accepted this message before.
 var ErrDuplicate = errors.New("duplicate message")
 
-// State says what has become of an inbox item.
-type State string
+// InboxState says what has become of an inbox item.
+type InboxState string
 
 // An item is open while it is Waiting or Taken. The other states are final.
 const (
-	Waiting State = "waiting"
-	Taken   State = "taken" // by the open turn
-	Done    State = "done"
-	Refused State = "refused"
-	Ignored State = "ignored"
+	Waiting InboxState = "waiting"
+	Taken   InboxState = "taken" // by the open turn
+	Done    InboxState = "done"
+	Refused InboxState = "refused"
+	Ignored InboxState = "ignored"
 	// Cancelled items were withdrawn before a turn took them.
-	Cancelled State = "cancelled"
+	Cancelled InboxState = "cancelled"
 )
 
 // An InboxItem is a message as the inbox stores it.
@@ -30,27 +30,27 @@ type InboxItem struct {
 	ID           int64      `json:"-"`
 	Bot          chat.BotID `json:"-"`
 	Conversation int64      `json:"-"`
-	State        State      `json:"-"`
+	State        InboxState `json:"-"`
 	Reason       string     `json:"-"` // why it has its final state
 	Received     time.Time  `json:"-"`
 	Job          int64      `json:"-"` // the scheduled job that this is a run of, if any
 
 	Message chat.Message `json:"message"`
-	Mode    Mode         `json:"mode,omitempty"`
+	Mode    BusyMode     `json:"mode,omitempty"`
 	// Command, if set, is the command that the message invokes. Message.Text is then the command's argument.
 	Command string `json:"command,omitempty"`
 	// Advised means that the advisor models are to answer before the agent's own model does.
 	Advised bool `json:"advised,omitempty"`
 }
 
-// Mode says how a message affects a turn that its sender already has running.
-type Mode string
+// BusyMode says how a message affects a turn that its sender already has running.
+type BusyMode string
 
 // The modes.
 const (
-	Interrupt Mode = "interrupt" // cancel the model call and join the turn
-	Steer     Mode = "steer"     // join the turn at its next step
-	Queue     Mode = "queue"     // wait for a turn of its own
+	Interrupt BusyMode = "interrupt" // cancel the model call and join the turn
+	Steer     BusyMode = "steer"     // join the turn at its next step
+	Queue     BusyMode = "queue"     // wait for a turn of its own
 )
 
 // Some statements write bot || '' for bot. That stops the query planner from choosing an
@@ -87,7 +87,7 @@ func (tx *Tx) Accept(i InboxItem) error {
 }
 
 // Items lists a conversation's items in one state, Waiting or Taken, by the time their messages were written.
-func (q Queries) Items(conversation int64, state State) ([]InboxItem, error) {
+func (q Queries) Items(conversation int64, state InboxState) ([]InboxItem, error) {
 	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox
 		WHERE conversation = $1 AND settled_at IS NULL AND state = $2 ORDER BY created_at, id`, conversation, state)
 }
@@ -153,7 +153,7 @@ func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, li
 }
 
 // Settle gives a Waiting item its final state, and reports whether it was still waiting.
-func (tx *Tx) Settle(item int64, state State, reason string) (bool, error) {
+func (tx *Tx) Settle(item int64, state InboxState, reason string) (bool, error) {
 	return tx.execChanged(`UPDATE inbox SET state = $2, reason = $3, settled_at = $4 WHERE id = $1 AND state = $5`,
 		item, state, reason, millis(tx.now), Waiting)
 }
@@ -166,8 +166,8 @@ func (tx *Tx) CancelOverheard(i InboxItem, reason string) error {
 		i.ID, Cancelled, reason, jsonColumn{i}, Ignored)
 }
 
-// OldestWaiting returns the backlog of Waiting messages of each bot that has one.
-func (q Queries) OldestWaiting() ([]Backlog, error) {
+// WaitingBacklogs returns the backlog of Waiting messages of each bot that has one.
+func (q Queries) WaitingBacklogs() ([]Backlog, error) {
 	return queryAll(q, scanBacklog, `SELECT bot || '', count(*), min(received_at) FROM inbox
 		WHERE settled_at IS NULL AND state = $1 GROUP BY bot || ''`, Waiting)
 }

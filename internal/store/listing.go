@@ -12,38 +12,38 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Listed is a conversation in a list, with how it matches the search.
-type Listed struct {
+// ListedConversation is a conversation in a list, with how it matches the search.
+type ListedConversation struct {
 	Conversation
 	Active time.Time
-	// Named means that the search text is the id of the conversation's chat, or of someone who wrote in it.
-	Named bool
-	// MayMention means that [Queries.Mentions] yields at least one entry for the search text.
-	MayMention bool
+	// MatchesID means that the search text is the id of the conversation's chat, or of someone who wrote in it.
+	MatchesID bool
+	// MayMatchText means that [Queries.Mentions] yields at least one entry for the search text.
+	MayMatchText bool
 }
 
-// Browsing selects the conversations to list. An empty field matches all.
-type Browsing struct {
+// ConversationFilter selects the conversations to list. An empty field matches all.
+type ConversationFilter struct {
 	Bot    chat.BotID
 	Chat   chat.ChatID
 	Search string
 	// Before is the last conversation of the previous page. Only its ID and Active are used.
-	Before Listed
+	Before ListedConversation
 }
 
-func scanListed(l *Listed) []any {
-	return append(scanConversation(&l.Conversation), (*millis)(&l.Active), &l.Named, &l.MayMention)
+func scanListed(l *ListedConversation) []any {
+	return append(scanConversation(&l.Conversation), (*millis)(&l.Active), &l.MatchesID, &l.MayMatchText)
 }
 
-// Listed returns one conversation in the form that Browse gives.
-func (q Queries) Listed(id int64) (Listed, error) {
+// ListedConversation returns one conversation in the form that Browse gives.
+func (q Queries) ListedConversation(id int64) (ListedConversation, error) {
 	return queryOne(q, scanListed, `SELECT `+conversationColumns+`, active_at, FALSE, FALSE FROM conversations WHERE id = $1`, id)
 }
 
-// Browse iterates over conversations, the most recently active first. A search marks the matches but
+// ListConversations iterates over conversations, the most recently active first. A search marks the matches but
 // still yields every conversation, so that a caller who runs out of time knows where to continue.
-func (q Queries) Browse(b Browsing) iter.Seq2[Listed, error] {
-	return paged(func(last Listed) ([]Listed, error) {
+func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConversation, error] {
+	return paged(func(last ListedConversation) ([]ListedConversation, error) {
 		if last.ID == 0 {
 			last = b.Before
 		}
@@ -62,9 +62,9 @@ func (q Queries) Browse(b Browsing) iter.Seq2[Listed, error] {
 	})
 }
 
-// Mentions iterates over a conversation's entries that may contain text, ignoring case, newest first. It compares
+// SearchEntries iterates over a conversation's entries that may contain text, ignoring case, newest first. It compares
 // characters and not words, so it misses no entry in any language, but the caller must check each one.
-func (q Queries) Mentions(conversation int64, text string) iter.Seq2[transcript.Entry, error] {
+func (q Queries) SearchEntries(conversation int64, text string) iter.Seq2[transcript.Entry, error] {
 	return paged(func(last transcript.Entry) ([]transcript.Entry, error) {
 		if last.ID == 0 {
 			last.ID = math.MaxInt64

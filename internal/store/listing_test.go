@@ -34,13 +34,13 @@ func TestListingYieldsEveryConversationOnce(t *testing.T) {
 	const count = 150
 	commit(t, s, func(tx *Tx) error { return addConversations(tx, count, 1) })
 	next, hits := int64(count), 0
-	for c, err := range s.Read(t.Context()).Browse(Browsing{Search: "警 7!"}) {
+	for c, err := range s.Read(t.Context()).ListConversations(ConversationFilter{Search: "警 7!"}) {
 		check(t, err)
 		if c.ID != next {
 			t.Fatalf("got conversation %d, want %d", c.ID, next)
 		}
 		next--
-		if c.MayMention {
+		if c.MayMatchText {
 			hits++
 		}
 	}
@@ -57,7 +57,7 @@ func TestAnIdempotencyKeyIsFirstOnce(t *testing.T) {
 			var id string
 			var first bool
 			err := s.Write(t.Context(), func(tx *Tx) (err error) {
-				id, first, err = tx.Once("key", []byte("a"))
+				id, first, err = tx.RecordRequest("key", []byte("a"))
 				return err
 			})
 			if err != nil {
@@ -76,7 +76,7 @@ func TestAnIdempotencyKeyIsFirstOnce(t *testing.T) {
 		}
 	}
 	err := s.Write(t.Context(), func(tx *Tx) error {
-		_, _, err := tx.Once("key", []byte("b"))
+		_, _, err := tx.RecordRequest("key", []byte("b"))
 		return err
 	})
 	if !errors.Is(err, ErrKeyReused) {
@@ -97,7 +97,7 @@ func BenchmarkBrowse(b *testing.B) {
 	for name, search := range map[string]string{"page": "", "search": "部署"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				for _, err := range s.Read(b.Context()).Browse(Browsing{Search: search}) {
+				for _, err := range s.Read(b.Context()).ListConversations(ConversationFilter{Search: search}) {
 					if err != nil {
 						b.Fatal(err)
 					} else if search == "" {

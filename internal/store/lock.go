@@ -17,13 +17,13 @@ const (
 	lockTrust = LeaseTerm - time.Second
 )
 
-// Hold blocks until it has acquired the named lock, which is exclusive among all processes. It keeps
+// AcquireLock blocks until it has acquired the named lock, which is exclusive among all processes. It keeps
 // trying through an outage of the database, and fails only when ctx ends or the store closes.
 //
 // held ends before anyone else can acquire the lock: when ctx ends, when the store closes, or with the
 // cause [ErrLeaseLost] when the lock could not be renewed. Always call release once the work has
 // stopped. It lets the next holder acquire the lock at once.
-func (s *Store) Hold(ctx context.Context, name string) (held context.Context, release func(), err error) {
+func (s *Store) AcquireLock(ctx context.Context, name string) (held context.Context, release func(), err error) {
 	l := lock{store: s, name: name, holder: rand.Text()}
 	asked, err := l.acquire(ctx)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 func hold(t *testing.T, s *Store, name string) (held context.Context, release func()) {
 	t.Helper()
-	held, release, err := s.Hold(t.Context(), name)
+	held, release, err := s.AcquireLock(t.Context(), name)
 	check(t, err)
 	t.Cleanup(release)
 	return held, release
@@ -20,7 +20,7 @@ func expectTaken(t *testing.T, s *Store, name string, timeout time.Duration) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
-	if _, _, err := s.Hold(ctx, name); !errors.Is(err, context.DeadlineExceeded) {
+	if _, _, err := s.AcquireLock(ctx, name); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("a second Hold: %v", err)
 	}
 }
@@ -57,7 +57,7 @@ func TestSQLiteHoldLastsUntilCloseAndIsFreeAfterIt(t *testing.T) {
 		expectTaken(t, s, "poller", 3*LeaseTerm)
 		check(t, held.Err())
 		check(t, s.Close())
-		if _, _, err := s.Hold(t.Context(), "poller"); held.Err() == nil || !errors.Is(err, errClosed) {
+		if _, _, err := s.AcquireLock(t.Context(), "poller"); held.Err() == nil || !errors.Is(err, errClosed) {
 			t.Errorf("after Close: held: %v, Hold: %v", held.Err(), err)
 		}
 		began := time.Now()

@@ -60,11 +60,11 @@ func (tx *Tx) ForgetOwn(caller assistant.Caller) (int, error) {
 // It returns [assistant.ErrForbidden] if the caller may not write in the scope.
 func holderFor(caller assistant.Caller, scope assistant.Scope) (string, error) {
 	switch {
-	case scope == assistant.Personal && caller.InOwnDirectChat():
+	case scope == assistant.ScopePerson && caller.InOwnDirectChat():
 		return caller.Person, nil
-	case scope == assistant.InChat:
+	case scope == assistant.ScopeChat:
 		return caller.Chat, nil
-	case scope == assistant.Shared && caller.Admin:
+	case scope == assistant.ScopeEveryone && caller.Admin:
 		return "", nil
 	}
 	return "", assistant.ErrForbidden
@@ -114,7 +114,7 @@ func (m Memories) Facts(ctx context.Context, caller assistant.Caller) ([]assista
 // Remember stores f's text in f's scope and returns its id. If the scope already has that key or text, it returns the
 // existing id. It fails with [assistant.ErrForbidden], or with [assistant.ErrFull] once the scope has limit facts.
 func (m Memories) Remember(ctx context.Context, caller assistant.Caller, key string, f assistant.Fact, limit int) (id int64, err error) {
-	err = m.store.WriteFor(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) (err error) {
+	err = m.store.WriteForTool(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) (err error) {
 		id, err = tx.remember(caller, key, f, limit)
 		return err
 	})
@@ -123,5 +123,5 @@ func (m Memories) Remember(ctx context.Context, caller assistant.Caller, key str
 
 // Forget is [Tx.Forget].
 func (m Memories) Forget(ctx context.Context, caller assistant.Caller, id int64) error {
-	return m.store.WriteFor(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) error { return tx.Forget(caller, id) })
+	return m.store.WriteForTool(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) error { return tx.Forget(caller, id) })
 }

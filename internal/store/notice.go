@@ -15,8 +15,8 @@ type Notice struct {
 	Outbox chat.BotID `json:"outbox,omitempty"`
 	// Lane is the lane of that reply, if known. It is not sent to other processes.
 	Lane string `json:"-"`
-	// Board, if set, is a web chat that has something new to show.
-	Board chat.ChatID `json:"board,omitempty"`
+	// WebChat, if set, is a web chat that has something new to show.
+	WebChat chat.ChatID `json:"board,omitempty"`
 }
 
 // Subscribe calls fn with each notice until cancel is called. fn must not block.

@@ -9,8 +9,8 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Outgoing is a reply in the outbox, which has not been fully delivered yet.
-type Outgoing struct {
+// OutboxReply is a reply in the outbox, which has not been fully delivered yet.
+type OutboxReply struct {
 	Lease
 	Bot chat.BotID
 	// Lane identifies the chat or topic that the reply goes to. A lane's replies are sent one at a time, in order.
@@ -28,14 +28,14 @@ type Outgoing struct {
 
 const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, language, parts, attempts, error, created_at, unsure_since`
 
-func scanOutgoing(o *Outgoing) []any {
+func scanOutgoing(o *OutboxReply) []any {
 	return []any{&o.ID, &o.Epoch, &o.Bot, &o.Lane, &o.Key, &o.Conversation, &o.Language,
 		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince)}
 }
 
 // Enqueue puts a reply at the end of its lane. It ignores a reply with no parts.
 // Committing the reply can start its delivery: see [Store.Intercept].
-func (tx *Tx) Enqueue(o Outgoing) error {
+func (tx *Tx) Enqueue(o OutboxReply) error {
 	if len(o.Parts) == 0 {
 		return nil
 	}
@@ -49,9 +49,9 @@ func (tx *Tx) Enqueue(o Outgoing) error {
 		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now))
 }
 
-// Advance stores o.Parts as the parts that remain, and keeps the lease. If none remains,
+// AdvanceReply stores o.Parts as the parts that remain, and keeps the lease. If none remains,
 // it deletes the reply and makes the next one in its lane due.
-func (tx *Tx) Advance(o Outgoing) error {
+func (tx *Tx) AdvanceReply(o OutboxReply) error {
 	if len(o.Parts) > 0 {
 		return requireLease(tx.execChanged(`UPDATE outbox SET parts = $3, attempts = 0, error = '', unsure_since = NULL
 			WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch, jsonColumn{o.Parts}))
@@ -74,8 +74,8 @@ func (tx *Tx) Advance(o Outgoing) error {
 	return nil
 }
 
-// Postpone releases a reply for another attempt after a pause. The later replies of its lane wait too.
-func (tx *Tx) Postpone(o Outgoing, pause time.Duration) error {
+// PostponeReply releases a reply for another attempt after a pause. The later replies of its lane wait too.
+func (tx *Tx) PostponeReply(o OutboxReply, pause time.Duration) error {
 	tx.notify(Notice{Outbox: o.Bot})
 	return requireLease(tx.execChanged(`UPDATE outbox SET owner = NULL, due_at = $3, attempts = $4, error = $5, unsure_since = $6
 		WHERE id = $1 AND epoch = $2`,
@@ -83,14 +83,14 @@ func (tx *Tx) Postpone(o Outgoing, pause time.Duration) error {
 }
 
 // KeepUndelivered stores a copy of o as undeliverable. The copy does not block its lane.
-func (tx *Tx) KeepUndelivered(o Outgoing) error {
+func (tx *Tx) KeepUndelivered(o OutboxReply) error {
 	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now))
 }
 
 // lockLane stops other transactions from changing which reply is first in o's lane.
-func (tx *Tx) lockLane(o Outgoing) error {
+func (tx *Tx) lockLane(o OutboxReply) error {
 	return tx.serialize("lane " + string(o.Bot) + " " + o.Lane)
 }
 
@@ -104,8 +104,8 @@ func (q Queries) Undelivered() ([]Backlog, error) {
 	return queryAll(q, scanBacklog, `SELECT bot, count(*), min(failed_at) FROM outbox WHERE failed_at IS NOT NULL GROUP BY bot`)
 }
 
-// GaveUp reports whether the reply with this key has been stored as undeliverable since a time.
-func (q Queries) GaveUp(bot chat.BotID, replyKey string, since time.Time) (bool, error) {
+// IsUndelivered reports whether the reply with this key has been stored as undeliverable since a time.
+func (q Queries) IsUndelivered(bot chat.BotID, replyKey string, since time.Time) (bool, error) {
 	count, err := queryOne(q, scanValue[int], `SELECT count(*) FROM outbox WHERE bot = $1 AND failed_at >= $2 AND reply_key = $3`,
 		bot, millis(since), replyKey)
 	return count > 0, err
@@ -119,7 +119,7 @@ func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	slices.SortFunc(replies, func(a, b Outgoing) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(replies, func(a, b OutboxReply) int { return cmp.Compare(a.ID, b.ID) })
 	for _, o := range replies {
 		if err := tx.Enqueue(o); err != nil {
 			return 0, err
@@ -135,7 +135,7 @@ func (q Queries) CountUnsent(bot chat.BotID, by time.Time) (int, error) {
 }
 
 // ClaimReply leases the first reply of a lane if it is due and free, and otherwise returns ErrNotFound.
-func (tx *Tx) ClaimReply(bot chat.BotID, lane string) (Outgoing, error) {
+func (tx *Tx) ClaimReply(bot chat.BotID, lane string) (OutboxReply, error) {
 	return queryOne(tx.Queries, scanOutgoing, `UPDATE outbox SET owner = $3, epoch = epoch + 1, due_at = $4
 		WHERE id = (SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1)
 			AND owner IS NULL AND due_at <= $5 RETURNING `+outgoingColumns, bot, lane, tx.store.owner, tx.leaseEnd(), millis(tx.now))
@@ -158,8 +158,8 @@ func (r ReplyQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
 
 // Claim leases up to limit replies, each the first of its lane. A reply whose last lease
 // expired without a release may already have been sent, so it gets an UnsureSince.
-func (r ReplyQueue) Claim(ctx context.Context, limit int) ([]Outgoing, error) {
-	return writeAndReturn(ctx, r.store, func(tx *Tx) ([]Outgoing, error) {
+func (r ReplyQueue) Claim(ctx context.Context, limit int) ([]OutboxReply, error) {
+	return writeAndReturn(ctx, r.store, func(tx *Tx) ([]OutboxReply, error) {
 		return queryAll(tx.Queries, scanOutgoing, `
 			UPDATE outbox SET owner = $1, epoch = epoch + 1, due_at = $2,
 				unsure_since = coalesce(unsure_since, CASE WHEN owner IS NOT NULL THEN created_at END)

@@ -229,7 +229,7 @@ func TestPostgresReplicasLoseAndReorderNothing(t *testing.T) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer cancel()
-	sent := make(chan Outgoing, 2*rooms*each)
+	sent := make(chan OutboxReply, 2*rooms*each)
 	for _, s := range replicas {
 		workers.Go(func() {
 			for outbound.Sleep(ctx, time.Millisecond) {
@@ -283,7 +283,7 @@ func echo(tx *Tx, c Conversation, items []InboxItem) error {
 		if _, err := tx.Settle(item.ID, Done, ""); err != nil {
 			return err
 		}
-		reply := Outgoing{Bot: "main", Lane: string(c.Key.Chat), Key: string(item.Message.ID), Parts: []chat.Part{{}}}
+		reply := OutboxReply{Bot: "main", Lane: string(c.Key.Chat), Key: string(item.Message.ID), Parts: []chat.Part{{}}}
 		if err := tx.Enqueue(reply); err != nil {
 			return err
 		}
@@ -291,7 +291,7 @@ func echo(tx *Tx, c Conversation, items []InboxItem) error {
 	return tx.Release(c.ID, time.Time{})
 }
 
-func sendDue(ctx context.Context, s *Store, sent chan<- Outgoing) error {
+func sendDue(ctx context.Context, s *Store, sent chan<- OutboxReply) error {
 	claimed, err := s.Replies("main").Claim(ctx, 2)
 	if err != nil {
 		return err
@@ -299,7 +299,7 @@ func sendDue(ctx context.Context, s *Store, sent chan<- Outgoing) error {
 	for _, o := range claimed {
 		sent <- o
 		o.Parts = nil
-		if err := s.Write(ctx, func(tx *Tx) error { return tx.Advance(o) }); err != nil {
+		if err := s.Write(ctx, func(tx *Tx) error { return tx.AdvanceReply(o) }); err != nil {
 			return err
 		}
 	}

@@ -107,15 +107,15 @@ func TestEntriesComeBackAsStored(t *testing.T) {
 func enqueue(t *testing.T, s *Store, lane, key string) {
 	t.Helper()
 	commit(t, s, func(tx *Tx) error {
-		return tx.Enqueue(Outgoing{Bot: "main", Lane: lane, Key: key, Parts: []chat.Part{{Key: key + "1"}, {Key: key + "2"}}})
+		return tx.Enqueue(OutboxReply{Bot: "main", Lane: lane, Key: key, Parts: []chat.Part{{Key: key + "1"}, {Key: key + "2"}}})
 	})
 }
 
-func claimReplies(t *testing.T, s *Store, want ...string) []Outgoing {
+func claimReplies(t *testing.T, s *Store, want ...string) []OutboxReply {
 	t.Helper()
 	claimed, err := s.Replies("main").Claim(t.Context(), 100)
 	check(t, err)
-	slices.SortFunc(claimed, func(a, b Outgoing) int { return int(a.ID - b.ID) })
+	slices.SortFunc(claimed, func(a, b OutboxReply) int { return int(a.ID - b.ID) })
 	var heads []string
 	for _, o := range claimed {
 		heads = append(heads, o.Parts[0].Key)
@@ -133,25 +133,25 @@ func TestLaneGoesInOrderAndHoldsUpNoOther(t *testing.T) {
 	enqueue(t, s, "y", "c")
 	claimed := claimReplies(t, s, "a1", "c1")
 	a := claimed[0]
-	commit(t, s, func(tx *Tx) error { return tx.Postpone(claimed[1], time.Hour) })
+	commit(t, s, func(tx *Tx) error { return tx.PostponeReply(claimed[1], time.Hour) })
 
 	a.Parts = a.Parts[1:]
-	commit(t, s, func(tx *Tx) error { return tx.Advance(a) })
+	commit(t, s, func(tx *Tx) error { return tx.AdvanceReply(a) })
 	expireLeases(t, s)
 	resumed := claimReplies(t, s, "a2")[0]
 
 	a.Parts, resumed.Parts = nil, nil
-	if err := s.Write(t.Context(), func(tx *Tx) error { return tx.Advance(a) }); !errors.Is(err, ErrLeaseLost) {
+	if err := s.Write(t.Context(), func(tx *Tx) error { return tx.AdvanceReply(a) }); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("a former holder: %v", err)
 	}
-	commit(t, s, func(tx *Tx) error { return tx.Advance(resumed) })
+	commit(t, s, func(tx *Tx) error { return tx.AdvanceReply(resumed) })
 	claimReplies(t, s, "b1")
 }
 
 func TestUndeliveredReplyBlocksNothing(t *testing.T) {
 	s := open(t)
 	commit(t, s, func(tx *Tx) error {
-		return tx.KeepUndelivered(Outgoing{Bot: "main", Lane: "x", Parts: []chat.Part{{}}, Created: tx.Now()})
+		return tx.KeepUndelivered(OutboxReply{Bot: "main", Lane: "x", Parts: []chat.Part{{}}, Created: tx.Now()})
 	})
 	enqueue(t, s, "x", "a")
 	claimReplies(t, s, "a1")

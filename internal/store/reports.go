@@ -25,15 +25,15 @@ func (q Queries) Unanswered(bot chat.BotID, reason string, before int64, limit i
 		ORDER BY id DESC LIMIT $4`, before, bot, reason, limit)
 }
 
-// GivenUp is a reply that is stored as undeliverable.
-type GivenUp struct {
-	Outgoing
+// UndeliveredReply is a reply that is stored as undeliverable.
+type UndeliveredReply struct {
+	OutboxReply
 	Failed time.Time
 }
 
-// GivenUp returns up to limit undeliverable replies with ids below before, newest first.
-func (q Queries) GivenUp(bot chat.BotID, before int64, limit int) ([]GivenUp, error) {
-	scan := func(g *GivenUp) []any { return append(scanOutgoing(&g.Outgoing), (*millis)(&g.Failed)) }
+// UndeliveredReplies returns up to limit undeliverable replies with ids below before, newest first.
+func (q Queries) UndeliveredReplies(bot chat.BotID, before int64, limit int) ([]UndeliveredReply, error) {
+	scan := func(g *UndeliveredReply) []any { return append(scanOutgoing(&g.OutboxReply), (*millis)(&g.Failed)) }
 	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
 		WHERE failed_at IS NOT NULL AND id < $1 AND $2 IN ('', bot) ORDER BY id DESC LIMIT $3`, before, bot, limit)
 }
@@ -57,17 +57,17 @@ func (q Queries) Activity(bot chat.BotID, since time.Time) ([]Activity, error) {
 		GROUP BY 1 ORDER BY 1`, millis(since), bot)
 }
 
-// Share is the usage of one day, person, model or agent.
-type Share struct {
+// UsageTotal is the usage of one day, person, model or agent.
+type UsageTotal struct {
 	Key string
 	Bot chat.BotID // set only when the key is a person
 	Spending
 }
 
-// Shares sums the usage since a day, grouped by "day", "person", "model" or "agent".
+// UsageTotals sums the usage since a day, grouped by "day", "person", "model" or "agent".
 // It returns up to limit sums: days in date order, and the other groups largest first.
-func (q Queries) Shares(by string, bot chat.BotID, since time.Time, limit int) ([]Share, error) {
-	scan := func(s *Share) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
+func (q Queries) UsageTotals(by string, bot chat.BotID, since time.Time, limit int) ([]UsageTotal, error) {
+	scan := func(s *UsageTotal) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
 	return queryAll(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,
 			CASE CAST($1 AS TEXT) WHEN 'day' THEN day WHEN 'person' THEN person WHEN 'model' THEN model ELSE agent END AS label,
 			CASE CAST($1 AS TEXT) WHEN 'person' THEN bot ELSE '' END AS of_bot

@@ -25,9 +25,9 @@ func (s *Store) ExpireMessages(ctx context.Context, before time.Time) (int, erro
 	})
 }
 
-// ExpireWords removes the copies of conversation text that are outside transcripts: the content of
+// ExpireTextCopies removes the copies of conversation text that are outside transcripts: the content of
 // settled inbox items and of sent messages, undeliverable replies, and decided approvals.
-func (s *Store) ExpireWords(ctx context.Context, before time.Time) (int, error) {
+func (s *Store) ExpireTextCopies(ctx context.Context, before time.Time) (int, error) {
 	emptied, err := s.expire(ctx, before,
 		expiry{table: "inbox", timeColumn: "received_at", condition: `settled_at < $2 AND emptied_at IS NULL`, change: (*Tx).emptyItem},
 		expiry{table: "sent", timeColumn: "sent_at", condition: `text <> ''`, change: byID(`UPDATE sent SET text = '' WHERE id = $1`)},
@@ -35,9 +35,9 @@ func (s *Store) ExpireWords(ctx context.Context, before time.Time) (int, error) 
 	if err != nil {
 		return emptied, err
 	}
-	approvals, err := s.repeat(ctx, `DELETE FROM approvals WHERE id IN (SELECT id FROM approvals a
+	approvals, err := s.execInBatches(ctx, `DELETE FROM approvals WHERE id IN (SELECT id FROM approvals a
 		WHERE expires_at < $1 AND state <> 'pending'
-		AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = a.conversation AND turn <> 0)`+batch+`)`, millis(before))
+		AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = a.conversation AND turn <> 0)`+batchLimit+`)`, millis(before))
 	return emptied + approvals, err
 }
 
@@ -61,14 +61,14 @@ func (s *Store) ExpireRecords(ctx context.Context, before time.Time) (int, error
 	if err != nil {
 		return audited, err
 	}
-	others, err := s.drain(ctx,
+	others, err := s.eachInBatches(ctx,
 		statement(`DELETE FROM usage WHERE (day, agent, bot, person, conversation, model) IN (
-			SELECT day, agent, bot, person, conversation, model FROM usage WHERE day < $1`+batch+`)`,
+			SELECT day, agent, bot, person, conversation, model FROM usage WHERE day < $1`+batchLimit+`)`,
 			before.Local().Format(time.DateOnly)),
 		statement(`DELETE FROM feedback WHERE (sent, person, emoji) IN (
-			SELECT sent, person, emoji FROM feedback WHERE at < $1`+batch+`)`, millis(before)),
+			SELECT sent, person, emoji FROM feedback WHERE at < $1`+batchLimit+`)`, millis(before)),
 		statement(`DELETE FROM admissions WHERE id IN (SELECT id FROM admissions
-			WHERE state = $2 AND coalesce(told_at, 0) < $1 AND coalesce(asked_at, 0) < $1`+batch+`)`, millis(before), Stranger))
+			WHERE state = $2 AND coalesce(told_at, 0) < $1 AND coalesce(asked_at, 0) < $1`+batchLimit+`)`, millis(before), Stranger))
 	return audited + others, err
 }
 
@@ -160,7 +160,7 @@ func (tx *Tx) dropUndelivered(id int64) error {
 }
 
 // deleteBlobsOf deletes the content of a reply's uploads.
-func (tx *Tx) deleteBlobsOf(o Outgoing) error {
+func (tx *Tx) deleteBlobsOf(o OutboxReply) error {
 	for _, part := range o.Parts {
 		if part.File == nil {
 			continue

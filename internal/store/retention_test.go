@@ -51,7 +51,7 @@ func expireOld(t *testing.T, expire func(context.Context, time.Time) (int, error
 	}
 }
 
-func acceptInGroup(tx *Tx, sender chat.UserID, id string, state State) error {
+func acceptInGroup(tx *Tx, sender chat.UserID, id string, state InboxState) error {
 	c, err := tx.OpenConversation(chat.ConversationKey{Bot: "main", Chat: "group"}, "")
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func TestOldMessagesGoButNotTheOpenOrWhatErasureNeeds(t *testing.T) {
 	t.Parallel()
 	const many = 450 // over two pages
 	s := open(t)
-	reply := Outgoing{Bot: "main"}
+	reply := OutboxReply{Bot: "main"}
 	part := chat.Part{Text: "private words"}
 	commitAt(t, s, longAgo, func(tx *Tx, must func(error)) {
 		must(acceptInGroup(tx, "alice", "still-waiting", Waiting))
@@ -84,7 +84,7 @@ func TestOldMessagesGoButNotTheOpenOrWhatErasureNeeds(t *testing.T) {
 	})
 
 	expireOld(t, s.ExpireMessages, many+2)
-	expireOld(t, s.ExpireWords, 2)
+	expireOld(t, s.ExpireTextCopies, 2)
 	expectRows(t, s, `SELECT message_id FROM inbox ORDER BY id`, "still-waiting", "bobs-last", "young")
 	expectRows(t, s, `SELECT message_id FROM inbox WHERE body LIKE '%private%' ORDER BY id`, "still-waiting", "young")
 	expectRows(t, s, `SELECT message_id || ':' || text FROM sent ORDER BY id`, "liked:", "young:private words")
@@ -98,8 +98,8 @@ func TestOldMessagesGoButNotTheOpenOrWhatErasureNeeds(t *testing.T) {
 func TestOnlyRepliesThatWereGivenUpExpire(t *testing.T) {
 	t.Parallel()
 	s := open(t)
-	reply := func(key string) Outgoing {
-		return Outgoing{Bot: "main", Key: key, Created: longAgo, Parts: []chat.Part{{File: &chat.Upload{Blob: key}}}}
+	reply := func(key string) OutboxReply {
+		return OutboxReply{Bot: "main", Key: key, Created: longAgo, Parts: []chat.Part{{File: &chat.Upload{Blob: key}}}}
 	}
 	commitAt(t, s, longAgo, func(tx *Tx, must func(error)) {
 		must(tx.Enqueue(reply("trying")))
@@ -109,7 +109,7 @@ func TestOnlyRepliesThatWereGivenUpExpire(t *testing.T) {
 		}
 	})
 	commit(t, s, func(tx *Tx) error { return tx.KeepUndelivered(reply("young")) })
-	expireOld(t, s.ExpireWords, 1)
+	expireOld(t, s.ExpireTextCopies, 1)
 	expectRows(t, s, `SELECT reply_key FROM outbox ORDER BY 1`, "trying", "young")
 	expectRows(t, s, `SELECT id FROM blobs ORDER BY 1`, "trying", "young")
 }
@@ -122,22 +122,22 @@ func TestOldRecordsGoButNotDecisionsInForce(t *testing.T) {
 			must(tx.RecordFeedback(1, chat.Reaction{Person: chat.UserID(name)}))
 			for _, state := range []AccessState{Stranger, Admitted, Declined} {
 				id := name + " " + string(state)
-				must(tx.SaveAccessRecord(AccessRecord{Person: chat.UserID(id), ID: id, State: state, Told: at}))
+				must(tx.SaveAccessRecord(AccessRecord{Person: chat.UserID(id), ID: id, State: state, RefusalSentAt: at}))
 			}
 			for _, decision := range []Decision{Pending, Approved} {
 				id := name + " " + string(decision)
 				must(tx.AddApproval(Approval{ID: id, CallKey: id, Decision: decision, Created: at, Expires: at}))
 			}
 			must(tx.exec(`INSERT INTO posts (chat, post_key, at, body) VALUES ('', $1, $2, '{}')`, name, millis(at)))
-			must(tx.Audit(Audit{Subject: name, Detail: "arguments"})) // with no conversation, as in a stateless turn
-			must(tx.Spend(Payer{Agent: name}, "main", transcript.Usage{Input: 1}, 0))
+			must(tx.Audit(AuditRecord{Subject: name, Detail: "arguments"})) // with no conversation, as in a stateless turn
+			must(tx.RecordUsage(Payer{Agent: name}, "main", transcript.Usage{Input: 1}, 0))
 		})
 	}
 	expireOld(t, s.ExpirePosts, 1)
 	expectRows(t, s, `SELECT post_key FROM posts`, "young")
 	expireOld(t, s.ExpireArguments, 1)
 	expectRows(t, s, `SELECT subject || ':' || detail FROM audit ORDER BY 1`, "old:", "young:arguments")
-	expireOld(t, s.ExpireWords, 1)
+	expireOld(t, s.ExpireTextCopies, 1)
 	expectRows(t, s, `SELECT id FROM approvals ORDER BY 1`, "old pending", "young approved", "young pending")
 	expireOld(t, s.ExpireRecords, 4)
 	expectRows(t, s, `SELECT subject FROM audit UNION ALL SELECT agent FROM usage UNION ALL SELECT person FROM feedback`,
@@ -195,9 +195,9 @@ func TestOldTurnsGoWholeAndOnlyAbandonedConversationsWithThem(t *testing.T) {
 		_, err = s.ExpireTurns(t.Context(), c, cutoff)
 		check(t, err)
 		check(t, s.ExpireConversation(t.Context(), c.ID, cutoff))
-		entries, err := s.Read(t.Context()).Recent(c)
+		entries, err := s.Read(t.Context()).RecentEntries(c)
 		check(t, err)
-		for _, turn := range transcript.Turns(entries) {
+		for _, turn := range transcript.SplitTurns(entries) {
 			left = append(left, fmt.Sprint(turn[0].User.Text, len(turn)))
 		}
 	}

@@ -31,7 +31,7 @@ func (s *Store) ExpireTurns(ctx context.Context, c Conversation, before time.Tim
 	} else if err != nil {
 		return 0, err
 	}
-	if _, err := s.repeat(ctx, `DELETE FROM branches WHERE conversation = $1 AND head < $2`, c.ID, firstKept); err != nil {
+	if _, err := s.execInBatches(ctx, `DELETE FROM branches WHERE conversation = $1 AND head < $2`, c.ID, firstKept); err != nil {
 		return 0, err
 	}
 	return s.inBatches(ctx, func(tx *Tx) (int, error) { return tx.dropTurns(c.ID, firstKept) })

@@ -18,7 +18,7 @@ const (
 
 func scanJob(j *assistant.Job) []any {
 	o := &j.Owner
-	return []any{&j.ID, &o.Bot, &o.Person, &o.Name, &o.Conversation, &o.Chat, &j.Thread, &o.Direct, &j.Anchor,
+	return []any{&j.ID, &o.Bot, &o.Person, &o.Name, &o.Conversation, &o.Chat, &j.Thread, &o.Direct, &j.ReplyTo,
 		&j.Prompt, jsonColumn{&j.Timetable}, (*millis)(&j.Next), &j.Paused, &j.Failures}
 }
 
@@ -46,7 +46,7 @@ func (tx *Tx) ChangeJob(caller assistant.Caller, id int64, change assistant.Chan
 	case change == assistant.RemoveJob:
 		return j, tx.DeleteJob(j)
 	case change == assistant.PauseJob && j.Paused == "":
-		j.Paused = assistant.OnRequest
+		j.Paused = assistant.PausedOnRequest
 		j.Next = time.Time{}
 	case change == assistant.ResumeJob && j.Paused != "":
 		j.Paused = ""
@@ -128,6 +128,6 @@ func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, err
 	return oneJob(tx.Queries, `
 		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12) RETURNING `+jobColumns,
-		o.Bot, o.Person, sanitizeText(o.Name), o.Conversation, o.Chat, j.Thread, o.Direct, j.Anchor, sanitizeText(key),
+		o.Bot, o.Person, sanitizeText(o.Name), o.Conversation, o.Chat, j.Thread, o.Direct, j.ReplyTo, sanitizeText(key),
 		sanitizeText(j.Prompt), jsonColumn{j.Timetable}, millis(j.Next))
 }

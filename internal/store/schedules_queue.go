@@ -29,7 +29,7 @@ func (s Schedules) Added(ctx context.Context, key string) (assistant.Job, error)
 // Add stores a job and returns it with its id. If a job already has this key, Add returns that job.
 // It fails with [assistant.ErrFull] once the owner has limit jobs.
 func (s Schedules) Add(ctx context.Context, key string, j assistant.Job, limit int) (added assistant.Job, err error) {
-	err = s.store.WriteFor(ctx, j.Owner.Conversation, j.Owner.Epoch, func(tx *Tx) (err error) {
+	err = s.store.WriteForTool(ctx, j.Owner.Conversation, j.Owner.Epoch, func(tx *Tx) (err error) {
 		added, err = tx.addJob(key, j, limit)
 		return err
 	})
@@ -38,7 +38,7 @@ func (s Schedules) Add(ctx context.Context, key string, j assistant.Job, limit i
 
 // Change is [Tx.ChangeJob].
 func (s Schedules) Change(ctx context.Context, caller assistant.Caller, id int64, change assistant.Change) (j assistant.Job, err error) {
-	err = s.store.WriteFor(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) (err error) {
+	err = s.store.WriteForTool(ctx, caller.Conversation, caller.Epoch, func(tx *Tx) (err error) {
 		j, err = tx.ChangeJob(caller, id, change)
 		return err
 	})

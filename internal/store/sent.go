@@ -11,18 +11,18 @@ type Sent struct {
 	ReplyKey     string
 	Conversation int64
 	Text         string
-	// Aside means that the message was addressed to a person and not to a chat, as an approver's copy of a card is.
-	Aside bool
+	// ToPerson means that the message was addressed to a person and not to a chat, as an approver's copy of a card is.
+	ToPerson bool
 }
 
 const sentColumns = `id, message_id, reply_key, conversation, text, aside`
 
 func scanSent(s *Sent) []any {
-	return []any{&s.ID, &s.Message, &s.ReplyKey, &s.Conversation, &s.Text, &s.Aside}
+	return []any{&s.ID, &s.Message, &s.ReplyKey, &s.Conversation, &s.Text, &s.ToPerson}
 }
 
 // RecordSent records that a platform message shows a part of o. An edited message keeps the key of the reply that created it.
-func (tx *Tx) RecordSent(o Outgoing, message chat.MessageID, p chat.Part) error {
+func (tx *Tx) RecordSent(o OutboxReply, message chat.MessageID, p chat.Part) error {
 	return tx.exec(`INSERT INTO sent (bot, message_id, reply_key, conversation, text, aside, sent_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (bot, message_id) DO UPDATE SET text = excluded.text`,
 		o.Bot, message, o.Key, o.Conversation, sanitizeText(p.Text), p.To.Chat == "", millis(tx.now))

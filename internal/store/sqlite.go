@@ -179,10 +179,10 @@ func (s *sqlite) close() (err error) {
 	return err
 }
 
-// Overwrite removes deleted data from the database's files, and reports whether it could.
+// PurgeDeleted removes deleted data from the database's files, and reports whether it could.
 // SQLite zeroes what it deletes, but its write-ahead log keeps the old pages while a reader, such as
 // a backup, needs them. On PostgreSQL, whose files only the server can change, it reports false.
-func (s *Store) Overwrite(ctx context.Context) (done bool, err error) {
+func (s *Store) PurgeDeleted(ctx context.Context) (done bool, err error) {
 	if _, ok := s.engine.(*sqlite); !ok {
 		return false, nil
 	}

@@ -99,7 +99,7 @@ func TestExpectedOutcomesDoNotFailTheTransaction(t *testing.T) {
 		if err := accept(tx, "a", "m1"); !errors.Is(err, ErrDuplicate) {
 			t.Errorf("a repeated message: %v", err)
 		}
-		if err := tx.Advance(Outgoing{Parts: []chat.Part{{}}}); !errors.Is(err, ErrLeaseLost) {
+		if err := tx.AdvanceReply(OutboxReply{Parts: []chat.Part{{}}}); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("a reply that is not held: %v", err)
 		}
 		return accept(tx, "a", "m2")

@@ -37,8 +37,8 @@ func (q Queries) Tomorrow() time.Time {
 	return time.Date(year, month, day+1, 0, 0, 0, 0, time.Local)
 }
 
-// Spend adds one model call to today's totals and to the open turn's.
-func (tx *Tx) Spend(p Payer, model string, u transcript.Usage, cost float64) error {
+// RecordUsage adds one model call to today's totals and to the open turn's.
+func (tx *Tx) RecordUsage(p Payer, model string, u transcript.Usage, cost float64) error {
 	err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost)
 		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10)
 		ON CONFLICT (day, agent, bot, person, conversation, model) DO UPDATE SET requests = usage.requests + 1,

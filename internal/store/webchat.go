@@ -66,7 +66,7 @@ func (w WebChat) File(ctx context.Context, in chat.ChatID, id int64) (chat.Uploa
 // SaveDraft replaces the chat's draft with d.
 func (w WebChat) SaveDraft(ctx context.Context, in chat.ChatID, d chat.Draft) error {
 	return w.store.Write(ctx, func(tx *Tx) error {
-		tx.notify(Notice{Board: in})
+		tx.notify(Notice{WebChat: in})
 		return tx.exec(`INSERT INTO drafts (chat, id, body) VALUES ($1, $2, $3)
 			ON CONFLICT (chat) DO UPDATE SET id = excluded.id, body = excluded.body`, in, d.ID, jsonColumn{d})
 	})
@@ -84,15 +84,15 @@ func (w WebChat) EndDraft(ctx context.Context, in chat.ChatID, id chat.PreviewSt
 }
 
 func (tx *Tx) endDraft(in chat.ChatID, id chat.PreviewState) error {
-	tx.notify(Notice{Board: in})
+	tx.notify(Notice{WebChat: in})
 	return tx.exec(`DELETE FROM drafts WHERE chat = $1 AND id = $2`, in, id)
 }
 
 // Watch calls fn when any replica changes a chat, until cancel is called. A call may be lost or repeated. fn must not block.
 func (w WebChat) Watch(fn func(chat.ChatID)) (cancel func()) {
 	return w.store.Subscribe(func(n Notice) {
-		if n.Board != "" {
-			fn(n.Board)
+		if n.WebChat != "" {
+			fn(n.WebChat)
 		}
 	})
 }

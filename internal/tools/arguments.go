@@ -12,9 +12,9 @@ import (
 // maxCauseBytes bounds the validator's message, which quotes the offending value.
 const maxCauseBytes = 600
 
-// Check returns an error, worded for the model, if the arguments do not match the tool's schema.
+// CheckArguments returns an error, worded for the model, if the arguments do not match the tool's schema.
 // Empty arguments mean {}. If the schema cannot be compiled, any JSON object passes.
-func (b *Box) Check(spec Spec, arguments json.RawMessage) error {
+func (b *Toolbox) CheckArguments(spec Spec, arguments json.RawMessage) error {
 	var value any
 	if err := json.Unmarshal(orEmptyObject(arguments), &value); err != nil {
 		return fmt.Errorf("the arguments of %s are not valid JSON (%w); send one complete JSON object", spec.Name, err)

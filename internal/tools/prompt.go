@@ -7,19 +7,19 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// Offer is one line of a tool's index: something that the tool can open by name.
-type Offer struct{ Name, Description string }
+// IndexItem is one line of a tool's index: something that the tool can open by name.
+type IndexItem struct{ Name, Description string }
 
-// Noter is a tool that gives the model a note with each request. The note enters the
+// NoteProvider is a tool that gives the model a note with each request. The note enters the
 // conversation's transcript, so everyone in the chat must be allowed to read it.
-type Noter interface {
+type NoteProvider interface {
 	Note(ctx context.Context, scope Scope) (transcript.Note, error)
 }
 
 // Notes returns the current notes of the built-in tools, with secrets redacted.
-func (b *Box) Notes(ctx context.Context, scope Scope) (notes []transcript.Note, err error) {
+func (b *Toolbox) Notes(ctx context.Context, scope Scope) (notes []transcript.Note, err error) {
 	for _, tool := range b.options.Tools {
-		provider, ok := tool.(Noter)
+		provider, ok := tool.(NoteProvider)
 		if !ok {
 			continue
 		}
@@ -36,7 +36,7 @@ func (b *Box) Notes(ctx context.Context, scope Scope) (notes []transcript.Note, 
 }
 
 // Index returns the index of the built-in tool with the given name.
-func (b *Box) Index(name string) []Offer {
+func (b *Toolbox) Index(name string) []IndexItem {
 	for _, tool := range b.options.Tools {
 		if spec := tool.Spec(); spec.Name == name {
 			return spec.Index

@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// BoxOptions say what a toolbox holds.
-type BoxOptions struct {
+// ToolboxOptions say what a toolbox holds.
+type ToolboxOptions struct {
 	Tools   []Tool // the built-in tools
 	Sources []Source
 	// Approval overrides Spec.Approval: it maps a tool's name, in lower case, to "always" or "never".
@@ -21,24 +21,24 @@ type BoxOptions struct {
 	Log *zap.Logger
 }
 
-// Box holds the tools of one agent. It is safe for concurrent use.
-type Box struct {
-	options BoxOptions
+// Toolbox holds the tools of one agent. It is safe for concurrent use.
+type Toolbox struct {
+	options ToolboxOptions
 }
 
-// NewBox returns a Box. If two tools have the same name, the first one is used.
-func NewBox(options BoxOptions) *Box {
+// NewToolbox returns a Box. If two tools have the same name, the first one is used.
+func NewToolbox(options ToolboxOptions) *Toolbox {
 	if options.Log == nil {
 		options.Log = zap.NewNop()
 	}
 	if options.Redact == nil {
 		options.Redact = func(text string) string { return text }
 	}
-	return &Box{options}
+	return &Toolbox{options}
 }
 
 // List describes the tools, sorted by name so that a provider's prompt cache stays valid.
-func (b *Box) List(ctx context.Context, scope Scope) []Spec {
+func (b *Toolbox) List(ctx context.Context, scope Scope) []Spec {
 	var specs []Spec
 	for _, tool := range b.available(ctx, scope) {
 		specs = append(specs, b.specOf(tool))
@@ -50,7 +50,7 @@ func (b *Box) List(ctx context.Context, scope Scope) []Spec {
 // Find returns the named tool in a wrapper, which checks its arguments, turns a panic
 // into a failure, and makes its result redacted, valid UTF-8 of at most [MaxOutput] bytes.
 // Find may wait for a source that does not have the tool yet.
-func (b *Box) Find(ctx context.Context, scope Scope, name string) (Tool, bool) {
+func (b *Toolbox) Find(ctx context.Context, scope Scope, name string) (Tool, bool) {
 	for _, tool := range b.available(ctx, scope) {
 		if tool.Spec().Name == name {
 			return wrappedTool{b, tool, b.specOf(tool)}, true
@@ -65,7 +65,7 @@ func (b *Box) Find(ctx context.Context, scope Scope, name string) (Tool, bool) {
 }
 
 // available returns all tools that are available now. The built-in ones come first, so that no source can replace one.
-func (b *Box) available(ctx context.Context, scope Scope) []Tool {
+func (b *Toolbox) available(ctx context.Context, scope Scope) []Tool {
 	all := slices.Clone(b.options.Tools)
 	for _, source := range b.options.Sources {
 		all = append(all, source.Tools(ctx, scope)...)
@@ -74,7 +74,7 @@ func (b *Box) available(ctx context.Context, scope Scope) []Tool {
 }
 
 // specOf returns a tool's Spec with the configured approval rule applied.
-func (b *Box) specOf(tool Tool) Spec {
+func (b *Toolbox) specOf(tool Tool) Spec {
 	spec := tool.Spec()
 	if rule, ok := b.options.Approval[strings.ToLower(spec.Name)]; ok {
 		spec.Approval = rule != "never"
@@ -85,7 +85,7 @@ func (b *Box) specOf(tool Tool) Spec {
 
 // A wrappedTool is the wrapper that Find returns.
 type wrappedTool struct {
-	box  *Box
+	box  *Toolbox
 	tool Tool
 	spec Spec
 }
@@ -105,7 +105,7 @@ func (t wrappedTool) run(ctx context.Context, call Call) (result Result) {
 			result = Failure("%s broke down with an internal error. What it had done by then is unknown.", t.spec.Name)
 		}
 	}()
-	if err := t.box.Check(t.spec, call.Arguments); err != nil {
+	if err := t.box.CheckArguments(t.spec, call.Arguments); err != nil {
 		return Failure("Not run: %v.", err)
 	}
 	call.Arguments = orEmptyObject(call.Arguments)

@@ -33,17 +33,19 @@ func raw(schema string, run func(arguments string) string) tools.Tool {
 }
 
 // run calls the first tool of the options through a Box.
-func run(t *testing.T, options tools.BoxOptions, workspace, arguments string) tools.Result {
+func run(t *testing.T, options tools.ToolboxOptions, workspace, arguments string) tools.Result {
 	t.Helper()
 	scope := tools.Scope{Workspace: workspace}
-	tool, ok := tools.NewBox(options).Find(t.Context(), scope, options.Tools[0].Spec().Name)
+	tool, ok := tools.NewToolbox(options).Find(t.Context(), scope, options.Tools[0].Spec().Name)
 	if !ok {
 		t.Fatal("the Box lost its tool")
 	}
 	return tool.Run(t.Context(), tools.Call{Arguments: json.RawMessage(arguments), Scope: scope})
 }
 
-func only(tool tools.Tool) tools.BoxOptions { return tools.BoxOptions{Tools: []tools.Tool{tool}} }
+func only(tool tools.Tool) tools.ToolboxOptions {
+	return tools.ToolboxOptions{Tools: []tools.Tool{tool}}
+}
 
 func names(specs []tools.Spec) (names []string) {
 	for _, spec := range specs {
@@ -53,7 +55,7 @@ func names(specs []tools.Spec) (names []string) {
 }
 
 func TestListIsSortedAndUnique(t *testing.T) {
-	box := tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{say("b"), say("a"), say("b")}})
+	box := tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{say("b"), say("a"), say("b")}})
 	if got := names(box.List(t.Context(), tools.Scope{})); !slices.Equal(got, []string{"a", "b"}) {
 		t.Errorf("listed %q", got)
 	}
@@ -166,7 +168,7 @@ func TestSources(t *testing.T) {
 	if got := run(t, options, "", ""); got.Text != "fixed" {
 		t.Errorf("a source took the name of a fixed tool: %+v", got)
 	}
-	box := tools.NewBox(options)
+	box := tools.NewToolbox(options)
 	if got := names(box.List(t.Context(), tools.Scope{})); !slices.Equal(got, []string{"now", "raw"}) {
 		t.Errorf("listed %q", got)
 	}
@@ -184,7 +186,7 @@ func TestApprovalOverrides(t *testing.T) {
 			return tools.Result{}
 		})
 	}
-	box := tools.NewBox(tools.BoxOptions{
+	box := tools.NewToolbox(tools.ToolboxOptions{
 		Tools:    []tools.Tool{say("free"), say("raised"), asking("asks"), asking("lowered"), asking("crm__getOrder")},
 		Approval: map[string]string{"raised": "always", "lowered": "never", "crm__getorder": "never"},
 	})

@@ -35,7 +35,7 @@ type Spec struct {
 	Schema      json.RawMessage // JSON Schema of the arguments object
 	Traits      Traits
 	// Index lists, for the system prompt, the things that the tool can open by name.
-	Index []Offer
+	Index []IndexItem
 	// Approval means that a person must approve each call.
 	Approval bool
 	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
@@ -89,8 +89,8 @@ type Scope struct {
 	Workspace string
 }
 
-// Asker returns who asks, and where, in the form that the store takes.
-func (s Scope) Asker() assistant.Caller {
+// Caller returns who asks, and where, in the form that the store takes.
+func (s Scope) Caller() assistant.Caller {
 	return assistant.Caller{
 		Bot: s.Bot, Conversation: s.Conversation, Epoch: s.Epoch, Chat: s.Chat, Direct: s.Direct,
 		Person: s.User, Name: s.UserName, Admin: s.Admin, Guest: s.Guest,

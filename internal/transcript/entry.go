@@ -36,17 +36,17 @@ type Entry struct {
 	End       *End       `json:"end,omitempty"`
 
 	// These change how the model sees earlier entries.
-	Summary *Summary `json:"summary,omitempty"`
-	Shrink  *Shrink  `json:"shrink,omitempty"`
-	Clip    *Clip    `json:"clip,omitempty"`
-	Setback *Setback `json:"setback,omitempty"`
-	Omit    *Omit    `json:"omit,omitempty"`
-	Jump    *Jump    `json:"jump,omitempty"`
+	Summary        *Summary        `json:"summary,omitempty"`
+	Shrink         *Shrink         `json:"shrink,omitempty"`
+	Clip           *Clip           `json:"clip,omitempty"`
+	SummaryFailure *SummaryFailure `json:"setback,omitempty"`
+	Omit           *Omit           `json:"omit,omitempty"`
+	Jump           *Jump           `json:"jump,omitempty"`
 }
 
-// Rewrite applies edit, in place, to each text that a person, a model or a tool wrote in an
+// EditTexts applies edit, in place, to each text that a person, a model or a tool wrote in an
 // entry that is not stored yet. It leaves signed reasoning alone, since an edit would break the signature.
-func (e Entry) Rewrite(edit func(string) string) {
+func (e Entry) EditTexts(edit func(string) string) {
 	var texts []*string
 	switch {
 	case e.User != nil:

@@ -19,8 +19,8 @@ type Note struct {
 	From []string `json:"from,omitempty"`
 	// Dated marks a note about the moment when it was given, such as the time. Later notes do not replace it.
 	Dated bool `json:"dated,omitempty"`
-	// Drops marks a note that lacks a line of the previous one, and so changes the view of earlier entries.
-	Drops bool `json:"drops,omitempty"`
+	// DropsLines marks a note that lacks a line of the previous one, and so changes the view of earlier entries.
+	DropsLines bool `json:"drops,omitempty"`
 }
 
 // NeedsNotes reports whether a request has arrived, or entries have left the view, since the model's last answer.
@@ -36,8 +36,8 @@ func (t Turn) NeedsNotes() bool {
 	return false
 }
 
-// Renote returns the entries, if any, that make the model's view of entries show the current notes.
-func Renote(entries []Entry, current []Note) (changes []Entry) {
+// NoteChanges returns the entries, if any, that make the model's view of entries show the current notes.
+func NoteChanges(entries []Entry, current []Note) (changes []Entry) {
 	shown := revisionsOf(entries).latestNotes(entries)
 	for _, heading := range slices.Sorted(maps.Keys(shown)) {
 		if !shown[heading].Dated && !slices.ContainsFunc(current, func(n Note) bool { return n.Heading == heading }) {
@@ -49,7 +49,7 @@ func Renote(entries []Entry, current []Note) (changes []Entry) {
 		if slices.Equal(previous, note.Lines) {
 			continue
 		}
-		note.Drops = !note.Dated && slices.ContainsFunc(previous, func(line string) bool { return !slices.Contains(note.Lines, line) })
+		note.DropsLines = !note.Dated && slices.ContainsFunc(previous, func(line string) bool { return !slices.Contains(note.Lines, line) })
 		changes = append(changes, Entry{Note: &note})
 	}
 	return changes
@@ -78,7 +78,7 @@ func (v *viewBuilder) addNote(e Entry) {
 		v.unshownNotes[note.Heading] = latest
 	}
 	if len(lines) > 0 {
-		text := "[" + note.Heading + "]\n" + Disarm(strings.Join(lines, "\n"))
+		text := "[" + note.Heading + "]\n" + EscapeSteer(strings.Join(lines, "\n"))
 		v.messages = append(v.messages, Message{Role: RoleUser, Text: v.clipped(e.ID, text), Source: e.ID, Note: true})
 	}
 }

@@ -21,8 +21,8 @@ type Clip struct {
 	Path string `json:"path,omitempty"`
 }
 
-// Setback records that an attempt at a summary failed or saved too little, so that the next attempt is delayed.
-type Setback struct {
+// SummaryFailure records that an attempt at a summary failed or saved too little, so that the next attempt is delayed.
+type SummaryFailure struct {
 	Cause string `json:"cause"`
 }
 
@@ -111,7 +111,7 @@ func (s *summarySearch) next(e Entry) bool {
 
 // Revises reports whether e changes the model's view of the entries before it.
 func (e Entry) Revises() bool {
-	dropsLines := e.Note != nil && e.Note.Drops
+	dropsLines := e.Note != nil && e.Note.DropsLines
 	return e.Summary != nil || e.Shrink != nil || e.Clip != nil || e.Omit != nil || dropsLines || e.omitsItsTurn()
 }
 

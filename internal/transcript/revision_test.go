@@ -37,7 +37,7 @@ func TestARepeatedResultRefersOnlyToOneThatIsShownWhole(t *testing.T) {
 		revision Entry
 		refers   bool
 	}{
-		"whole":      {Entry{Setback: &Setback{}}, true},
+		"whole":      {Entry{SummaryFailure: &SummaryFailure{}}, true},
 		"shrunk":     {Entry{Shrink: &Shrink{Through: 3}}, false},
 		"clipped":    {Entry{Clip: &Clip{Of: 3, Bytes: 30}}, false},
 		"summarised": {summaryThrough(3), false},

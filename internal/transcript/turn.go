@@ -21,8 +21,8 @@ func OpenTurn(entries []Entry) Turn {
 	return entries[first:]
 }
 
-// Turns splits entries wherever their turn changes.
-func Turns(entries []Entry) (all []Turn) {
+// SplitTurns splits entries wherever their turn changes.
+func SplitTurns(entries []Entry) (all []Turn) {
 	start := 0
 	for i := 1; i <= len(entries); i++ {
 		if i == len(entries) || entries[i].Turn != entries[start].Turn {
@@ -56,7 +56,7 @@ type Round struct {
 type Step struct {
 	Call
 	Started  bool    // its intent is recorded
-	Waiting  string  // the id of its latest Wait
+	WaitID   string  // the id of its latest Wait
 	Result   *Result // nil until it has one
 	ResultID ID
 	Verdict  Verdict
@@ -91,7 +91,7 @@ func (r *Round) apply(e Entry) {
 		case e.Intent != nil && e.Intent.CallID == step.ID:
 			step.Started = true
 		case e.Wait != nil && e.Wait.CallID == step.ID:
-			step.Waiting = e.Wait.ID
+			step.WaitID = e.Wait.ID
 		case e.Result != nil && e.Result.CallID == step.ID:
 			step.Result = e.Result
 			step.ResultID = e.ID
@@ -108,8 +108,8 @@ func (r Round) Pending() []Step {
 	return slices.DeleteFunc(slices.Clone(r.Steps), func(s Step) bool { return s.Result != nil })
 }
 
-// Current returns the first step of the latest round that has no result yet, if there is one.
-func (t Turn) Current() (step Step, ok bool) {
+// CurrentStep returns the first step of the latest round that has no result yet, if there is one.
+func (t Turn) CurrentStep() (step Step, ok bool) {
 	if rounds := t.Rounds(); len(rounds) > 0 {
 		if pending := rounds[len(rounds)-1].Pending(); len(pending) > 0 {
 			return pending[0], true
@@ -118,9 +118,9 @@ func (t Turn) Current() (step Step, ok bool) {
 	return Step{}, false
 }
 
-// Worked returns the time that the turn has spent in model calls and tools. Time in
+// WorkTime returns the time that the turn has spent in model calls and tools. Time in
 // which it waited or the process was down does not count, and parallel work counts once.
-func (t Turn) Worked() time.Duration {
+func (t Turn) WorkTime() time.Duration {
 	var worked time.Duration
 	for i := 1; i < len(t); i++ {
 		worked += min(t[i].Took, max(0, t[i].At.Sub(t[i-1].At)))

@@ -41,7 +41,7 @@ func ModelView(entries []Entry) []Message {
 		}
 		v.messages = append(v.messages, Message{Role: RoleUser, Text: summaryHeading + text, Source: v.summary.ID})
 	}
-	for _, turn := range Turns(entries) {
+	for _, turn := range SplitTurns(entries) {
 		v.addTurn(slices.DeleteFunc(slices.Clone(turn), v.hides))
 	}
 	return v.messages
@@ -144,7 +144,7 @@ func (v *viewBuilder) addAdvice(entries []Entry) {
 		if a := e.Advice; a.Failure != "" {
 			parts = append(parts, fmt.Sprintf("Advisor %s gave no answer (%s).", a.Model, a.Failure))
 		} else {
-			parts = append(parts, fmt.Sprintf("Advisor %s:\n%s", a.Model, Disarm(a.Text)))
+			parts = append(parts, fmt.Sprintf("Advisor %s:\n%s", a.Model, EscapeSteer(a.Text)))
 		}
 	}
 	text := v.clipped(entries[0].ID, strings.Join(parts, "\n\n"))
@@ -174,7 +174,7 @@ func (v *viewBuilder) addRound(e Entry, round Round) {
 }
 
 func (v *viewBuilder) resultText(step Step) string {
-	text := Disarm(step.Result.Text)
+	text := EscapeSteer(step.Result.Text)
 	sameCall, repeated := v.shownInFull[step.Verdict.SameAs]
 	switch {
 	case repeated:
@@ -219,7 +219,7 @@ func excerpt(text string, size int, why string) string {
 	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", text[:head], tail-head, why, text[tail:])
 }
 
-// Disarm alters any copy of the steer's heading in text from a tool or a model, so that it cannot pass for a person's steer.
-func Disarm(text string) string {
+// EscapeSteer alters any copy of the steer's heading in text from a tool or a model, so that it cannot pass for a person's steer.
+func EscapeSteer(text string) string {
 	return strings.ReplaceAll(text, steerHeading[:len("[The person sent this")], "(quoted, not from the person) [The writer sent this")
 }

@@ -74,7 +74,7 @@ func TestCrashedTurnIsLeftOut(t *testing.T) {
 func TestWorkedLeavesOutDowntimeAndOverlap(t *testing.T) {
 	at := func(second int64, took time.Duration) Entry { return Entry{At: time.Unix(second, 0), Took: took} }
 	turn := Turn{at(0, 0), at(1000, 10*time.Second), at(1020, 20*time.Second), at(1020, 20*time.Second)}
-	if got := turn.Worked(); got != 30*time.Second {
+	if got := turn.WorkTime(); got != 30*time.Second {
 		t.Errorf("worked %v", got)
 	}
 }

@@ -145,10 +145,10 @@ func (s *fixture) reply(r chat.Reply, edits chat.MessageID) (last chat.MessageID
 		}
 		id, failure := s.attempt(s.Context(), p)
 		if failure != nil {
-			if len(failure.Instead) == 0 {
+			if len(failure.Replacements) == 0 {
 				s.Fatal(failure)
 			}
-			parts = slices.Concat(failure.Instead, parts[1:])
+			parts = slices.Concat(failure.Replacements, parts[1:])
 			continue
 		}
 		if id != "" {

@@ -45,7 +45,7 @@ func openBrowser(t testing.TB) platform.Platform {
 
 func newWeb(p platform.Platform, _ map[string]string) chat.Adapter {
 	b := p.(*browser)
-	b.adapter.Store(web.New(web.Options{Board: b, Redact: func(text string) string { return text }, Now: time.Now}))
+	b.adapter.Store(web.New(web.Options{Store: b, Redact: func(text string) string { return text }, Now: time.Now}))
 	return b.adapter.Load()
 }
 

@@ -62,14 +62,14 @@ func (tree sourceTree) readFile(root fs.FS, name string) error {
 	return nil
 }
 
-func TestImportsFollowTheRooms(t *testing.T) {
+func TestImportsFollowTheComponents(t *testing.T) {
 	tree := sourceTree{}
 	if err := tree.read(os.DirFS("../..")); err != nil || len(tree) == 0 {
 		t.Fatalf("read %d packages: %v", len(tree), err)
 	}
 	for from, pkg := range tree {
-		if strings.HasPrefix(from, internal) && roomOf(from) == "" {
-			t.Errorf("%s is in no room: add it to the table in rooms_test.go", from)
+		if strings.HasPrefix(from, internal) && componentOf(from) == "" {
+			t.Errorf("%s is in no component: add it to the table in components_test.go", from)
 			continue
 		}
 		for to, file := range pkg.imports {

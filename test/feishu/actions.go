@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Withdraw recalls the message as [Posted.Recall] does, and also sends each bot in the chat the event. It returns those events.
-func (p *Posted) Withdraw() []*Event {
+// RecallWithEvent recalls the message as [Posted.Recall] does, and also sends each bot in the chat the event. It returns those events.
+func (p *Posted) RecallWithEvent() []*Event {
 	c := p.message.chat
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()

@@ -8,8 +8,8 @@ import (
 // rootDepartment is above all others.
 const rootDepartment = "0"
 
-// Employ puts a person in the last of the departments. They are open_department_ids from the top down, each the parent of the next.
-func (s *Server) Employ(user string, departments ...string) {
+// AddToDepartment puts a person in the last of the departments. They are open_department_ids from the top down, each the parent of the next.
+func (s *Server) AddToDepartment(user string, departments ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	above := rootDepartment

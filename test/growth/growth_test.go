@@ -106,7 +106,7 @@ func start(b *testing.B, limit bots.RateLimit) *daemon {
 	}, gateway.Setup{
 		Bots: map[chat.BotID]gateway.Bot{"main": {Adapter: d, Config: bots.Config{Agent: "default", AllowUsers: []string{"*"}, Language: "en", RateLimit: limit}}},
 		Agents: map[string]*agent.Agent{"default": agent.New(agent.Options{
-			Name: "default", Models: func(string) agent.Model { return d }, Tools: tools.NewBox(tools.BoxOptions{}), Metrics: agent.NewMetrics(registry),
+			Name: "default", Models: func(string) agent.Model { return d }, Tools: tools.NewToolbox(tools.ToolboxOptions{}), Metrics: agent.NewMetrics(registry),
 			Config: agent.Config{
 				Model: "main", BusyMode: "queue", MaxIterations: 10, TurnTimeout: time.Hour, Guardrails: guardrails.Defaults(),
 				Compression: compressor.Config{Threshold: 0.75, Timeout: time.Minute, MaxPerTurn: 8},
@@ -178,9 +178,9 @@ func (d *daemon) Send(_ context.Context, p chat.Part) (chat.MessageID, error) {
 	return chat.MessageID(p.Key), nil
 }
 
-func (*daemon) Name() string         { return "main" }
-func (*daemon) ContextWindow() int   { return 8000 }
-func (*daemon) Sight(bool) llm.Sight { return llm.SendImages }
+func (*daemon) Name() string                 { return "main" }
+func (*daemon) ContextWindow() int           { return 8000 }
+func (*daemon) ImageMode(bool) llm.ImageMode { return llm.SendImages }
 
 func (*daemon) Complete(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 	answer := transcript.Assistant{Text: strings.TrimSpace(sentence)}

@@ -32,9 +32,9 @@ func TestStrangerIsLetInAndOutByAnAdminsCard(t *testing.T) {
 
 func TestDepartmentAdmitsAllBelowIt(t *testing.T) {
 	s := prepare(t, rig.Options{Config: rig.Config{"bots.main.allow_users": nil, "bots.main.allow_departments": []string{"od-research"}}})
-	s.Feishu.Employ("alice", "od-research", "od-optics")
-	s.Feishu.Employ("bob", "od-sales")
-	s.Feishu.Employ("dave", "od-research")
+	s.Feishu.AddToDepartment("alice", "od-research", "od-optics")
+	s.Feishu.AddToDepartment("bob", "od-sales")
+	s.Feishu.AddToDepartment("dave", "od-research")
 	s.must(s.Start())
 	s.ask(1)
 	refused := func(user string, n int) {

@@ -43,7 +43,7 @@ func TestRecallCancelsAWaitingMessage(t *testing.T) {
 	s.awaitThinking(s.dm, g, s.dm.Say(question(1)))
 	regretted := s.dm.Say(question(2))
 	s.acked(regretted.Events)
-	s.acked(regretted.Withdraw())
+	s.acked(regretted.RecallWithEvent())
 	g.open()
 	s.ask(3)
 	s.prompted(3, map[string]int{answer(1): 1, question(2): 0})

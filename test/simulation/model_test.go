@@ -20,9 +20,9 @@ const contextWindow = 3000
 // A model makes the tool calls that the plan gives for the latest request, and then answers with the tags of all open requests.
 type model struct{ *process }
 
-func (model) Name() string         { return "main" }
-func (model) ContextWindow() int   { return contextWindow }
-func (model) Sight(bool) llm.Sight { return llm.SendImages }
+func (model) Name() string                 { return "main" }
+func (model) ContextWindow() int           { return contextWindow }
+func (model) ImageMode(bool) llm.ImageMode { return llm.SendImages }
 
 func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript.Assistant, err error) {
 	if err := req.Account.Admit(ctx); err != nil {

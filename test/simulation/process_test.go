@@ -59,7 +59,7 @@ func (w *world) startProcess() {
 			Tools: []string{schedule.Name}, Guardrails: guardrails.Defaults(),
 			Compression: compressor.Config{Threshold: 0.5, Timeout: time.Minute, MaxPerTurn: 8},
 		},
-		Tools: tools.NewBox(tools.BoxOptions{Redact: secrets.String, Tools: append(p.tools(),
+		Tools: tools.NewToolbox(tools.ToolboxOptions{Redact: secrets.String, Tools: append(p.tools(),
 			schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 100, MinInterval: time.Second}, db.Schedules()))}),
 	})
 	var err error

@@ -159,7 +159,7 @@ func (r *chatRecord) checkWhatWasShown() {
 // checkTurnEndings checks that each turn ended once and answered its requests. It returns the texts that the chat should show for them.
 func (r *chatRecord) checkTurnEndings() (expected []string) {
 	stopped := 0
-	for _, turn := range transcript.Turns(r.entries) {
+	for _, turn := range transcript.SplitTurns(r.entries) {
 		endIndex := slices.IndexFunc(turn, func(e transcript.Entry) bool { return e.End != nil })
 		if turn[0].Turn == 0 {
 			continue

@@ -36,7 +36,7 @@ func postCards(tx *store.Tx, bot *bots.Bot, record store.AccessRecord) error {
 	language := bot.Language("")
 	for _, admin := range record.Cards {
 		reply := chat.Reply{To: chat.Address{User: admin, Direct: true}, Language: language, Card: card(record, language)}
-		key := fmt.Sprintf("admission/%s/%d/%s", record.ID, record.Asked.UnixMilli(), admin)
+		key := fmt.Sprintf("admission/%s/%d/%s", record.ID, record.AdminsAskedAt.UnixMilli(), admin)
 		if record.State == store.Stranger {
 			reply.Key = key
 		} else {

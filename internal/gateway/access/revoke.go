@@ -88,7 +88,7 @@ func stopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation, person chat.Use
 	if len(taken) == 0 || taken[0].Message.Sender.ID != person || c.Stopping {
 		return false, nil
 	}
-	if err := tx.Stop(c.ID); err != nil {
+	if err := tx.StopTurn(c.ID); err != nil {
 		return false, err
 	}
 	return true, bot.Waits.CloseAll(tx, c)

@@ -40,11 +40,11 @@ func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
 	if err != nil {
 		return err
 	}
-	if tx.Now().Sub(record.Told) < refusalInterval {
+	if tx.Now().Sub(record.RefusalSentAt) < refusalInterval {
 		return nil
 	}
 	record.Name = cmp.Or(m.Sender.Name, record.Name)
-	record.Told = tx.Now()
+	record.RefusalSentAt = tx.Now()
 	if record.State == store.Stranger {
 		if err := askAdmins(tx, bot, &record); err != nil {
 			return err
@@ -53,7 +53,7 @@ func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
 	if err := tx.SaveAccessRecord(record); err != nil {
 		return err
 	}
-	if err := tx.Audit(store.Audit{Bot: bot.Name, Action: "admission.refused", Subject: string(record.Person)}); err != nil {
+	if err := tx.Audit(store.AuditRecord{Bot: bot.Name, Action: "admission.refused", Subject: string(record.Person)}); err != nil {
 		return err
 	}
 	language := bot.Language(i18n.Detect(m.Text))
@@ -62,11 +62,11 @@ func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
 
 // askAdmins sends the admins a card about a stranger and notes that in the record, unless the hour's limit is reached.
 func askAdmins(tx *store.Tx, bot *bots.Bot, record *store.AccessRecord) error {
-	asked, err := tx.CountAsked(bot.Name, tx.Now().Add(-time.Hour))
+	asked, err := tx.CountAccessRequests(bot.Name, tx.Now().Add(-time.Hour))
 	if err != nil || asked >= maxAskedPerHour {
 		return err
 	}
-	record.Asked = tx.Now()
+	record.AdminsAskedAt = tx.Now()
 	record.Cards = nil
 	admins := bot.Config.Admins
 	for _, admin := range admins[:min(len(admins), maxAdminsAsked)] {
@@ -95,8 +95,8 @@ func saveDecision(tx *store.Tx, bot *bots.Bot, person chat.UserID, state store.A
 	}
 	record.State = state
 	record.DecidedBy = by
-	if state == store.Admitted && !record.Told.IsZero() { // they were refused, so they are waiting to hear
-		record.Told = time.Time{}
+	if state == store.Admitted && !record.RefusalSentAt.IsZero() { // they were refused, so they are waiting to hear
+		record.RefusalSentAt = time.Time{}
 		language := bot.Language("")
 		reply := chat.Reply{To: chat.Address{User: person, Direct: true}, Language: language, Text: welcome.In(language)}
 		if err := bot.Outbox.Post(tx, 0, reply); err != nil {
@@ -109,7 +109,7 @@ func saveDecision(tx *store.Tx, bot *bots.Bot, person chat.UserID, state store.A
 	if err := postCards(tx, bot, record); err != nil {
 		return err
 	}
-	return tx.Audit(store.Audit{Bot: bot.Name, Person: by, Action: "admission." + string(state), Subject: string(person)})
+	return tx.Audit(store.AuditRecord{Bot: bot.Name, Person: by, Action: "admission." + string(state), Subject: string(person)})
 }
 
 // lockRecord locks and returns a person's access record. Someone who has none gets a new one, not yet saved, as a stranger.

@@ -43,7 +43,7 @@ func (s *Service) Advance(
 	commitCtx, cancel := commitContext(ctx)
 	defer cancel()
 	var o store.Operation
-	err = s.store.WriteFor(commitCtx, before.Conversation, epoch, func(tx *store.Tx) (err error) {
+	err = s.store.WriteForTool(commitCtx, before.Conversation, epoch, func(tx *store.Tx) (err error) {
 		o, err = lockOperation(tx, id)
 		if err != nil || !o.Open() {
 			return err
@@ -79,7 +79,7 @@ func (s *Service) applyResults(tx *store.Tx, o *store.Operation, results []attem
 		o.Settle(connections.Continued)
 	}
 	cardWithLinks := cardKey(*o, len(o.Cards)-1)
-	undeliverable, err := tx.GaveUp(o.Bot, cardWithLinks, o.Created)
+	undeliverable, err := tx.IsUndelivered(o.Bot, cardWithLinks, o.Created)
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (s *Service) prepare(
 		return attemptResult{}, err
 	}
 	s.secrets.Add(progress.URL)
-	link := connections.Link{URL: progress.URL, Nonce: nonce, Expires: s.store.Now().Add(progress.Valid)}
+	link := connections.Link{URL: progress.URL, Nonce: nonce, Expires: s.store.Now().Add(progress.ValidFor)}
 	return s.sealProgress(o, t, progress, link)
 }
 
@@ -82,7 +82,7 @@ func (s *Service) observe(
 		if err != nil {
 			return attemptResult{}, connections.Failure{Reason: err.Error()}
 		}
-		attempt.Memo = flowState
+		attempt.FlowState = flowState
 	}
 	progress, err := connector.Observe(ctx, attempt)
 	if err != nil {
@@ -100,11 +100,11 @@ func (s *Service) sealProgress(
 		return attemptResult{target: t, state: connections.Connected, sealedGrant: sealed}, err
 	}
 	link.NextPoll = time.Time{}
-	if progress.Pause > 0 {
-		link.NextPoll = s.store.Now().Add(progress.Pause)
+	if progress.PollAfter > 0 {
+		link.NextPoll = s.store.Now().Add(progress.PollAfter)
 	}
-	if progress.Memo != nil {
-		sealed, err := s.sealer.seal(progress.Memo, rowID(personOf(o), o.ID))
+	if progress.FlowState != nil {
+		sealed, err := s.sealer.seal(progress.FlowState, rowID(personOf(o), o.ID))
 		if err != nil {
 			return attemptResult{}, err
 		}

@@ -152,7 +152,7 @@ func renderButtons(o store.Operation, direct bool) []chat.Button {
 
 // retryButtons returns one Try again button for each kind of target, since one press can retry only one kind.
 func retryButtons(o store.Operation) []chat.Button {
-	var kinds []connections.KindName
+	var kinds []connections.Kind
 	for _, t := range o.Targets {
 		if canRetry(t) && !slices.Contains(kinds, t.Kind) {
 			kinds = append(kinds, t.Kind)

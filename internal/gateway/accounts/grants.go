@@ -21,7 +21,7 @@ const (
 
 // CheckKey creates the encryption key if there is none. It fails if the key is not the one that sealed the stored tokens.
 func (s *Service) CheckKey(ctx context.Context) error {
-	sealed, err := s.store.Read(ctx).AnySealed()
+	sealed, err := s.store.Read(ctx).AnySealedTokens()
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *Service) Grant(
 	refreshCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
 	defer cancel()
 	detach := context.AfterFunc(ctx, cancel)
-	lockCtx, unlock, err := s.store.Hold(refreshCtx, "refresh "+string(rowID(p, name)))
+	lockCtx, unlock, err := s.store.AcquireLock(refreshCtx, "refresh "+string(rowID(p, name)))
 	detach()
 	if err != nil {
 		return connections.Grant{}, err
@@ -153,7 +153,7 @@ func (s *Service) markLapsed(ctx context.Context, p connections.Person, row stor
 		if err != nil || !updated {
 			return err
 		}
-		return tx.Audit(store.Audit{Bot: chat.BotID(p.Bot), Person: chat.UserID(p.ID), Action: "connection.lapsed", Subject: row.Name})
+		return tx.Audit(store.AuditRecord{Bot: chat.BotID(p.Bot), Person: chat.UserID(p.ID), Action: "connection.lapsed", Subject: row.Name})
 	})
 }
 

@@ -48,7 +48,7 @@ func saveAndShow(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
 }
 
 func audit(tx *store.Tx, o store.Operation, action, subject, detail string) error {
-	return tx.Audit(store.Audit{Bot: o.Bot, Conversation: o.Conversation, Person: o.Person, Action: action, Subject: subject, Detail: detail})
+	return tx.Audit(store.AuditRecord{Bot: o.Bot, Conversation: o.Conversation, Person: o.Person, Action: action, Subject: subject, Detail: detail})
 }
 
 func joinNames(targets []connections.TargetStatus) string {

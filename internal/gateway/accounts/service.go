@@ -51,8 +51,8 @@ func NewService(o Options) *Service {
 	return &Service{store: o.Store, secrets: o.Secrets, log: o.Log, sealer: &sealer{dir: o.DataDir}, metrics: newMetrics(o.Registerer)}
 }
 
-// Attach tells the service where to find the bots. Call it before any turn runs.
-func (s *Service) Attach(directory bots.Directory) { s.bots = directory }
+// SetBots tells the service where to find the bots. Call it before any turn runs.
+func (s *Service) SetBots(directory bots.Directory) { s.bots = directory }
 
 // Find returns the id of the operation that a tool call has opened, or "" if it has opened none.
 func (s *Service) Find(ctx context.Context, conversation int64, callKey string) (string, error) {
@@ -71,7 +71,7 @@ func (s *Service) Find(ctx context.Context, conversation int64, callKey string) 
 // Open stores a new operation and returns its id. The first [Service.Advance] posts its cards.
 func (s *Service) Open(ctx context.Context, r connections.Request) (string, error) {
 	id := strings.ToLower(rand.Text()[:16])
-	err := s.store.WriteFor(ctx, r.Conversation, r.Epoch, func(tx *store.Tx) error {
+	err := s.store.WriteForTool(ctx, r.Conversation, r.Epoch, func(tx *store.Tx) error {
 		c, err := tx.LockConversation(r.Conversation)
 		if err != nil {
 			return err

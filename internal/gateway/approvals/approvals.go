@@ -113,7 +113,7 @@ func settle(tx *store.Tx, bot *bots.Bot, a store.Approval, decision store.Decisi
 }
 
 func audit(tx *store.Tx, a store.Approval, person chat.UserID) error {
-	return tx.Audit(store.Audit{
+	return tx.Audit(store.AuditRecord{
 		Bot: a.Bot, Conversation: a.Conversation, Person: person,
 		Action: "approval." + string(a.Decision), Subject: a.Tool, Detail: a.Arguments,
 	})

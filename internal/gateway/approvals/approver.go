@@ -39,7 +39,7 @@ func (a turnApprover) Approve(ctx context.Context, key string, call transcript.C
 		err := a.turn.WriteUnlessStopped(ctx, func(tx *store.Tx) error { return auditNoApprover(tx, a.bot, r, r.Message.Sender.ID) })
 		return agent.Approval{Refusal: fmt.Sprintf(statelessRefusal, call.Name)}, err
 	}
-	r.Message.Sender = a.bot.Named(ctx, r.Message.Sender) // the card shows who asked
+	r.Message.Sender = a.bot.WithName(ctx, r.Message.Sender) // the card shows who asked
 	var approval agent.Approval
 	err := a.turn.WriteUnlessStopped(ctx, func(tx *store.Tx) (err error) {
 		approval, err = RequestOrCheck(tx, a.bot, r)
@@ -98,7 +98,7 @@ func refuseWithoutApprover(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approv
 }
 
 func auditNoApprover(tx *store.Tx, bot *bots.Bot, r Request, person chat.UserID) error {
-	return tx.Audit(store.Audit{
+	return tx.Audit(store.AuditRecord{
 		Bot: bot.Name, Conversation: r.Conversation.ID, Person: person,
 		Action: "approval.no_approver", Subject: r.Call.Name, Detail: r.Call.Arguments,
 	})

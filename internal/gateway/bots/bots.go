@@ -93,8 +93,8 @@ func (b *Bot) IsApprover(person chat.UserID) bool {
 }
 
 // BusyMode returns what a new message does to a running turn of the conversation.
-func (b *Bot) BusyMode(c store.Conversation) store.Mode {
-	return cmp.Or(c.BusyMode, store.Mode(b.Agent(c.Key.Chat).Config().BusyMode))
+func (b *Bot) BusyMode(c store.Conversation) store.BusyMode {
+	return cmp.Or(c.BusyMode, store.BusyMode(b.Agent(c.Key.Chat).Config().BusyMode))
 }
 
 // ListsUser reports whether a person is an admin, or on the allow_users list that applies in a chat.
@@ -149,8 +149,8 @@ func (b *Bot) Workspace(key chat.ConversationKey) string {
 	return workspace.PrivatePath(b.Workspaces, key)
 }
 
-// Request returns an inbox item as a transcript holds it, without its quote or attachments.
-func (b *Bot) Request(item store.InboxItem) transcript.User {
+// UserEntry returns an inbox item as a transcript holds it, without its quote or attachments.
+func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 	m := item.Message
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
 	if !m.Direct {
@@ -164,9 +164,9 @@ func (b *Bot) Payer(c store.Conversation, person chat.UserID) store.Payer {
 	return store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
 }
 
-// Named returns the person with their name filled in, if the platform gives it quickly.
+// WithName returns the person with their name filled in, if the platform gives it quickly.
 // It may call the platform, so it must not run inside a transaction.
-func (b *Bot) Named(ctx context.Context, person chat.Person) chat.Person {
+func (b *Bot) WithName(ctx context.Context, person chat.Person) chat.Person {
 	namer, ok := b.Adapter.(chat.Namer)
 	if !ok || person.Name != "" || person.IsBot {
 		return person

@@ -84,8 +84,8 @@ func (r Right) GrantedTo(bot *bots.Bot, person chat.UserID) bool {
 	return false
 }
 
-// Named returns the command with this name or alias, or nil.
-func Named(name string) *Command {
+// Lookup returns the command with this name or alias, or nil.
+func Lookup(name string) *Command {
 	for _, cmd := range table() {
 		if cmd.Name == name || slices.Contains(cmd.Aliases, name) {
 			return &cmd
@@ -99,7 +99,7 @@ func Named(name string) *Command {
 func Parse(m chat.Message) (cmd *Command, argument string) {
 	text := strings.TrimSpace(m.Text)
 	if m.AskAdvisors {
-		return Named("moa"), text
+		return Lookup("moa"), text
 	}
 	name, found := strings.CutPrefix(text, "/")
 	if !found {
@@ -112,14 +112,14 @@ func Parse(m chat.Message) (cmd *Command, argument string) {
 		argument = strings.TrimSpace(name[end:])
 		name = name[:end]
 	}
-	return Named(strings.ToLower(name)), argument
+	return Lookup(strings.ToLower(name)), argument
 }
 
 // ParseStopWord returns /stop if text is just the word "stop", and otherwise nil. It applies only while a turn is open.
 func ParseStopWord(text string) *Command {
 	word := strings.Trim(text, " \n\t.!。！")
 	if strings.EqualFold(word, "stop") || word == "停止" {
-		return Named("stop")
+		return Lookup("stop")
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func (in *Invocation) revokeConnection(person connections.Person, name string) e
 	if err := in.reply(connectionRevoked, name); err != nil {
 		return err
 	}
-	return in.Tx.Audit(store.Audit{
+	return in.Tx.Audit(store.AuditRecord{
 		Bot:          in.Bot.Name,
 		Conversation: in.Conversation.ID,
 		Person:       in.sender(),

@@ -130,7 +130,7 @@ func runHistory(in *Invocation) error {
 }
 
 func runCompress(in *Invocation) error {
-	request := in.Bot.Request(in.Item)
+	request := in.Bot.UserEntry(in.Item)
 	request.Compress = true
 	return in.beginTurn(request)
 }

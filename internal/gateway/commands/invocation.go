@@ -25,8 +25,8 @@ type Invocation struct {
 	Language chat.Language
 }
 
-// NewCall prepares an invocation that replies in the conversation's language.
-func NewCall(tx *store.Tx, bot *bots.Bot, c store.Conversation, item store.InboxItem) *Invocation {
+// NewInvocation prepares an invocation that replies in the conversation's language.
+func NewInvocation(tx *store.Tx, bot *bots.Bot, c store.Conversation, item store.InboxItem) *Invocation {
 	return &Invocation{Tx: tx, Bot: bot, Conversation: c, Item: item, Language: bot.Language(c.Language)}
 }
 
@@ -81,5 +81,5 @@ func (in *Invocation) replyLines(lines ...string) error {
 
 // replyUsage answers a wrong argument with the command's line of /help.
 func (in *Invocation) replyUsage() error {
-	return in.replyLines(in.text(usageHeading), in.helpLine(*Named(in.Item.Command)))
+	return in.replyLines(in.text(usageHeading), in.helpLine(*Lookup(in.Item.Command)))
 }

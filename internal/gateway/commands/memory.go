@@ -32,9 +32,9 @@ var factSections = []struct {
 	scope   assistant.Scope
 	heading i18n.Phrase
 }{
-	{assistant.Personal, i18n.Phrase{English: "**For you alone**", Chinese: "**仅对你**"}},
-	{assistant.InChat, i18n.Phrase{English: "**For this chat**", Chinese: "**本会话**"}},
-	{assistant.Shared, i18n.Phrase{English: "**For everyone**", Chinese: "**所有人**"}},
+	{assistant.ScopePerson, i18n.Phrase{English: "**For you alone**", Chinese: "**仅对你**"}},
+	{assistant.ScopeChat, i18n.Phrase{English: "**For this chat**", Chinese: "**本会话**"}},
+	{assistant.ScopeEveryone, i18n.Phrase{English: "**For everyone**", Chinese: "**所有人**"}},
 }
 
 func runMemory(in *Invocation) error {

@@ -19,7 +19,7 @@ var buttonExpired = i18n.Phrase{English: "This button no longer does anything.",
 // An action has the form "kind:id". A client can send any action, so each handler checks the person's right.
 func Press(tx *store.Tx, bot *bots.Bot, p chat.Press) (toast string, err error) {
 	card := chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person}
-	in := NewCall(tx, bot, store.Conversation{}, store.InboxItem{Message: card})
+	in := NewInvocation(tx, bot, store.Conversation{}, store.InboxItem{Message: card})
 	toast, err = in.press(p)
 	if errors.Is(err, errNoSuchButton) || errors.Is(err, store.ErrNotFound) {
 		return in.text(buttonExpired), nil

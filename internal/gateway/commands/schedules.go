@@ -26,11 +26,11 @@ var (
 	setBy         = i18n.Phrase{English: ", set by %s", Chinese: "，由 %s 设置"}
 )
 
-var pauseReasons = map[assistant.Pause]i18n.Phrase{
-	assistant.OnRequest: {English: "paused", Chinese: "已暂停"},
-	assistant.Failing:   {English: "paused after failing", Chinese: "因失败已暂停"},
-	assistant.NoAccess:  {English: "paused because its owner lost access", Chinese: "因所有者失去权限已暂停"},
-	assistant.NoTool:    {English: "paused because scheduling was turned off", Chinese: "因定时功能被关闭已暂停"},
+var pauseReasons = map[assistant.PauseReason]i18n.Phrase{
+	assistant.PausedOnRequest: {English: "paused", Chinese: "已暂停"},
+	assistant.PausedFailing:   {English: "paused after failing", Chinese: "因失败已暂停"},
+	assistant.PausedNoAccess:  {English: "paused because its owner lost access", Chinese: "因所有者失去权限已暂停"},
+	assistant.PausedNoTool:    {English: "paused because scheduling was turned off", Chinese: "因定时功能被关闭已暂停"},
 }
 
 func runSchedules(in *Invocation) error {
@@ -89,7 +89,7 @@ func (in *Invocation) jobFrequency(job assistant.Job) string {
 	case job.Timetable.Once():
 		return in.text(runsOnce)
 	}
-	return in.text(runsEvery, assistant.Span(job.Timetable.Every))
+	return in.text(runsEvery, assistant.FormatDuration(job.Timetable.Every))
 }
 
 func (in *Invocation) jobState(job assistant.Job) string {
@@ -99,5 +99,5 @@ func (in *Invocation) jobState(job assistant.Job) string {
 	case job.Next.IsZero():
 		return in.text(runsNow)
 	}
-	return in.text(runsNext, markdown.Escape(job.Timetable.Clock(job.Next)))
+	return in.text(runsNext, markdown.Escape(job.Timetable.FormatTime(job.Next)))
 }

@@ -27,7 +27,7 @@ var (
 	}
 )
 
-var busyModes = map[store.Mode]i18n.Phrase{
+var busyModes = map[store.BusyMode]i18n.Phrase{
 	store.Queue: {
 		English: "Busy mode: `queue`. A message that you send while I am working waits for a turn of its own.",
 		Chinese: "忙碌模式：`queue`。我处理请求时，你的新消息会排队，之后单独处理。",
@@ -44,7 +44,7 @@ var busyModes = map[store.Mode]i18n.Phrase{
 
 func runBusy(in *Invocation) error {
 	if in.argument() != "" {
-		mode := store.Mode(strings.ToLower(in.argument()))
+		mode := store.BusyMode(strings.ToLower(in.argument()))
 		if _, known := busyModes[mode]; !known {
 			return in.replyUsage()
 		}
@@ -70,7 +70,7 @@ func runMoa(in *Invocation) error {
 }
 
 // forward passes the argument on as an ordinary message with the given mode.
-func (in *Invocation) forward(mode store.Mode) error {
+func (in *Invocation) forward(mode store.BusyMode) error {
 	if in.argument() == "" {
 		return in.replyUsage()
 	}

@@ -44,7 +44,7 @@ var (
 )
 
 func runStatus(in *Invocation) error {
-	entries, err := in.Tx.Recent(in.Conversation)
+	entries, err := in.Tx.RecentEntries(in.Conversation)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func runStatus(in *Invocation) error {
 		elapsed := in.Tx.Now().Sub(turn[0].At).Round(time.Second)
 		activity = in.text(running, in.describe(turn), elapsed, len(turn.Rounds())+1)
 	}
-	used, window := in.agent().Fullness(entries, in.Conversation.Model)
+	used, window := in.agent().ContextUsage(entries, in.Conversation.Model)
 	details := in.text(statusLines, waiting, used*100/window, used, window, in.modelName(), in.Bot.BusyMode(in.Conversation))
 	return in.replyLines(activity, details)
 }

@@ -46,12 +46,12 @@ func StopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
 	if err != nil {
 		return err
 	}
-	in := NewCall(tx, bot, c, taken[len(taken)-1])
+	in := NewInvocation(tx, bot, c, taken[len(taken)-1])
 	turn, err := in.openTurn()
 	if err != nil {
 		return err
 	}
-	if err := tx.Stop(c.ID); err != nil {
+	if err := tx.StopTurn(c.ID); err != nil {
 		return err
 	}
 	return in.reply(stopped, in.describe(turn))
@@ -87,7 +87,7 @@ func (in *Invocation) stopTurnIfAllowed() (string, error) {
 	if !in.mayStop(turn) {
 		return in.text(notYourTurn), nil
 	}
-	if err := in.Tx.Stop(in.Conversation.ID); err != nil {
+	if err := in.Tx.StopTurn(in.Conversation.ID); err != nil {
 		return "", err
 	}
 	return in.text(stopped, in.describe(turn)), nil
@@ -118,7 +118,7 @@ func (in *Invocation) itemsToCancel() ([]store.InboxItem, error) {
 	}
 	var items []store.InboxItem
 	for _, item := range waiting {
-		cmd := Named(item.Command)
+		cmd := Lookup(item.Command)
 		startsTurn := cmd == nil || cmd.BeginsTurn
 		own := item.Message.Sender.ID == in.sender() && item.Job == 0
 		if own && startsTurn && in.writtenAfter(item) {
@@ -151,7 +151,7 @@ func (in *Invocation) mayStop(turn transcript.Turn) bool {
 }
 
 func (in *Invocation) openTurn() (transcript.Turn, error) {
-	entries, err := in.Tx.Recent(in.Conversation)
+	entries, err := in.Tx.RecentEntries(in.Conversation)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (in *Invocation) describe(turn transcript.Turn) string {
 	if request.Compress {
 		return "/compress"
 	}
-	if step, ok := turn.Current(); ok {
+	if step, ok := turn.CurrentStep(); ok {
 		return in.text(atTool, i18n.Quote(request.Text), i18n.Quote(step.Name))
 	}
 	return i18n.Quote(request.Text)

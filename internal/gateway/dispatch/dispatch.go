@@ -117,8 +117,8 @@ func (l *Loop[R]) Stop(ctx context.Context) error {
 // Wake makes the loop look at the queue now rather than at its next poll.
 func (l *Loop[R]) Wake() { signal(l.wake) }
 
-// Nudge reports that a row has changed. It signals the row's work, if that is running, and wakes the loop.
-func (l *Loop[R]) Nudge(row int64) {
+// NotifyChanged reports that a row has changed. It signals the row's work, if that is running, and wakes the loop.
+func (l *Loop[R]) NotifyChanged(row int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if active := l.running[row]; active != nil {

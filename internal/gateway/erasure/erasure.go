@@ -147,7 +147,7 @@ func (e *eraser) eraseRows(ctx context.Context) error {
 
 // finish records the erasure in the audit log, and overwrites the database pages that it has freed.
 func (e *eraser) finish(ctx context.Context) error {
-	row := store.Audit{
+	row := store.AuditRecord{
 		Bot:     e.bot.Name,
 		Person:  chat.Operator,
 		Action:  "person.erased",
@@ -158,6 +158,6 @@ func (e *eraser) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.report.Overwritten, err = e.store.Overwrite(ctx)
+	e.report.Overwritten, err = e.store.PurgeDeleted(ctx)
 	return err
 }

@@ -155,7 +155,7 @@ func (a *arrival) waitingItem() store.InboxItem {
 // refuseIfTooFast counts the message against its sender's rate limit, and refuses it if they are over it.
 func (a *arrival) refuseIfTooFast(tx *store.Tx, item store.InboxItem) (refused bool, err error) {
 	if a.command != nil {
-		skips, err := a.command.SkipsRateLimit(commands.NewCall(tx, a.bot, a.conversation, item))
+		skips, err := a.command.SkipsRateLimit(commands.NewInvocation(tx, a.bot, a.conversation, item))
 		if err != nil || skips {
 			return false, err
 		}
@@ -183,7 +183,7 @@ func (a *arrival) saveCommand(tx *store.Tx, item store.InboxItem) error {
 	case !cmd.DuringTurn:
 		return a.enqueue(tx, item)
 	}
-	invocation := commands.NewCall(tx, a.bot, a.conversation, item)
+	invocation := commands.NewInvocation(tx, a.bot, a.conversation, item)
 	if err := cmd.Run(invocation); err != nil {
 		return err
 	}
@@ -225,7 +225,7 @@ func (a *arrival) remind(tx *store.Tx) error {
 }
 
 // drop records that the message was seen and why it goes no further. It does not store what the message said.
-func (a *arrival) drop(tx *store.Tx, state store.State, reason outcome) error {
+func (a *arrival) drop(tx *store.Tx, state store.InboxState, reason outcome) error {
 	a.outcome = reason
 	return tx.Accept(store.InboxItem{
 		Bot:          a.bot.Name,

@@ -54,7 +54,7 @@ func (s *Sink) saveGapEnd(tx *store.Tx) error {
 			s.unsavedGapEnd.CompareAndSwap(end, nil)
 		}
 	})
-	return tx.NoteGap(s.options.Bot, *end)
+	return tx.RecordGap(s.options.Bot, *end)
 }
 
 // backfillAfterOutages runs a backfill after each call of Resumed, until ctx ends.

@@ -60,7 +60,7 @@ func (s *Sink) recordReaction(ctx context.Context, sent store.Sent, r chat.React
 	}
 	// An aside, such as an approver's copy of a card, is shown outside its
 	// conversation. A reaction to it must not start a turn in someone else's direct chat.
-	if r.Removed || !s.bot().Config.AnswerReactions || sent.Conversation == 0 || sent.Aside {
+	if r.Removed || !s.bot().Config.AnswerReactions || sent.Conversation == 0 || sent.ToPerson {
 		return nil
 	}
 	m, err := reactionMessage(s.options.Store.Read(ctx), sent.Conversation, r)
@@ -101,7 +101,7 @@ func reactionMessage(q store.Queries, conversationID int64, r chat.Reaction) (ch
 func (s *Sink) Press(ctx context.Context, p chat.Press) (toast string, err error) {
 	bot := s.bot()
 	if bot.IsApprover(p.Person.ID) { // a card may show who decided
-		p.Person = bot.Named(ctx, p.Person)
+		p.Person = bot.WithName(ctx, p.Person)
 	}
 	err = s.options.Store.Write(ctx, func(tx *store.Tx) (err error) {
 		toast, err = commands.Press(tx, s.bot(), p)

@@ -36,7 +36,7 @@ func (a *arrival) checkAccess(ctx context.Context, q store.Queries) (err error) 
 	isStranger := m.Direct && !a.hasAccess
 	answersApproval := a.command != nil && a.command.Right == commands.Approve
 	if isStranger || answersApproval { // a card will show the sender's name
-		a.message.Sender = a.bot.Named(ctx, m.Sender)
+		a.message.Sender = a.bot.WithName(ctx, m.Sender)
 	}
 	return nil
 }

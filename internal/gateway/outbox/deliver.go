@@ -47,7 +47,7 @@ var (
 )
 
 // deliver sends a claimed reply's parts in order, until none is left or one must wait.
-func (o *Outbox) deliver(ctx context.Context, reply store.Outgoing, _ <-chan struct{}) error {
+func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan struct{}) error {
 	for len(reply.Parts) > 0 {
 		part, err := o.preparePart(ctx, reply)
 		if err != nil {
@@ -65,8 +65,8 @@ func (o *Outbox) deliver(ctx context.Context, reply store.Outgoing, _ <-chan str
 		case failure == nil:
 			err = o.recordSent(ctx, &reply, message)
 		case ctx.Err() != nil:
-			return o.commit(ctx, func(tx *store.Tx) error { return tx.Postpone(reply, 0) })
-		case failure.Reason == chat.Rejected && len(failure.Instead) > 0:
+			return o.commit(ctx, func(tx *store.Tx) error { return tx.PostponeReply(reply, 0) })
+		case failure.Reason == chat.Rejected && len(failure.Replacements) > 0:
 			err = o.replacePart(ctx, &reply, failure)
 		case failure.Reason == chat.Filtered:
 			err = o.skipFilteredPart(ctx, &reply, failure)
@@ -82,7 +82,7 @@ func (o *Outbox) deliver(ctx context.Context, reply store.Outgoing, _ <-chan str
 	return nil
 }
 
-func (o *Outbox) worthRetrying(reply store.Outgoing, failure *chat.SendError) bool {
+func (o *Outbox) worthRetrying(reply store.OutboxReply, failure *chat.SendError) bool {
 	if failure.Reason == chat.Rejected || failure.Reason == chat.QuotaSpent {
 		return false
 	}
@@ -97,12 +97,12 @@ func (o *Outbox) commit(ctx context.Context, fn func(*store.Tx) error) error {
 }
 
 // recordSent removes the first part from the reply, and records the message that shows it, if there is one.
-func (o *Outbox) recordSent(ctx context.Context, reply *store.Outgoing, message chat.MessageID) error {
+func (o *Outbox) recordSent(ctx context.Context, reply *store.OutboxReply, message chat.MessageID) error {
 	o.options.Metrics.count(reply.Bot, sent)
 	part := reply.Parts[0]
 	*reply = withParts(*reply, reply.Parts[1:])
 	return o.commit(ctx, func(tx *store.Tx) error {
-		if err := tx.Advance(*reply); err != nil {
+		if err := tx.AdvanceReply(*reply); err != nil {
 			return err
 		}
 		if message != "" {
@@ -118,15 +118,15 @@ func (o *Outbox) recordSent(ctx context.Context, reply *store.Outgoing, message 
 }
 
 // replacePart puts the parts that the adapter suggests in the place of a rejected first part.
-func (o *Outbox) replacePart(ctx context.Context, reply *store.Outgoing, failure *chat.SendError) error {
+func (o *Outbox) replacePart(ctx context.Context, reply *store.OutboxReply, failure *chat.SendError) error {
 	o.options.Metrics.count(reply.Bot, reworked)
 	o.log(*reply).Info("the platform refused a part; sending it in another form", zap.Error(failure))
-	*reply = withParts(*reply, slices.Concat(failure.Instead, reply.Parts[1:]))
-	return o.commit(ctx, func(tx *store.Tx) error { return tx.Advance(*reply) })
+	*reply = withParts(*reply, slices.Concat(failure.Replacements, reply.Parts[1:]))
+	return o.commit(ctx, func(tx *store.Tx) error { return tx.AdvanceReply(*reply) })
 }
 
 // skipFilteredPart keeps the first part as undeliverable, removes it from the reply, and tells the chat.
-func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.Outgoing, failure *chat.SendError) error {
+func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.OutboxReply, failure *chat.SendError) error {
 	o.options.Metrics.count(reply.Bot, undeliverable)
 	o.log(*reply).Warn("the platform's content rules blocked a part, which is kept", zap.Error(failure))
 	blocked := withParts(*reply, reply.Parts[:1])
@@ -136,7 +136,7 @@ func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.Outgoing, fa
 		if err := tx.KeepUndelivered(blocked); err != nil {
 			return err
 		}
-		if err := tx.Advance(*reply); err != nil {
+		if err := tx.AdvanceReply(*reply); err != nil {
 			return err
 		}
 		return o.postNotice(tx, blocked, replyFiltered)
@@ -144,7 +144,7 @@ func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.Outgoing, fa
 }
 
 // postpone releases the reply for another attempt after a pause.
-func (o *Outbox) postpone(ctx context.Context, reply store.Outgoing, failure *chat.SendError) error {
+func (o *Outbox) postpone(ctx context.Context, reply store.OutboxReply, failure *chat.SendError) error {
 	o.options.Metrics.count(reply.Bot, postponed)
 	reply.Attempts++
 	reply.Error = failure.Error()
@@ -157,13 +157,13 @@ func (o *Outbox) postpone(ctx context.Context, reply store.Outgoing, failure *ch
 	if isPowerOfTwo(reply.Attempts) {
 		o.log(reply).Warn("a reply must wait", zap.Int("attempts", reply.Attempts), zap.Duration("pause", pause), zap.Error(failure))
 	}
-	return o.commit(ctx, func(tx *store.Tx) error { return tx.Postpone(reply, pause) })
+	return o.commit(ctx, func(tx *store.Tx) error { return tx.PostponeReply(reply, pause) })
 }
 
 func isPowerOfTwo(n int) bool { return n&(n-1) == 0 }
 
 // giveUp keeps the rest of the reply as undeliverable, so that its lane can move on.
-func (o *Outbox) giveUp(ctx context.Context, reply store.Outgoing, failure *chat.SendError) error {
+func (o *Outbox) giveUp(ctx context.Context, reply store.OutboxReply, failure *chat.SendError) error {
 	o.options.Metrics.count(reply.Bot, undeliverable)
 	o.log(reply).Error("a reply cannot be delivered and is kept", zap.Error(failure))
 	reply.Error = failure.Error()
@@ -171,7 +171,7 @@ func (o *Outbox) giveUp(ctx context.Context, reply store.Outgoing, failure *chat
 		if err := tx.KeepUndelivered(reply); err != nil {
 			return err
 		}
-		if err := tx.Advance(withParts(reply, nil)); err != nil {
+		if err := tx.AdvanceReply(withParts(reply, nil)); err != nil {
 			return err
 		}
 		if failure.Reason != chat.Rejected { // the fault is not in the reply, so a notice would fail too
@@ -183,7 +183,7 @@ func (o *Outbox) giveUp(ctx context.Context, reply store.Outgoing, failure *chat
 
 // postNotice tells the chat about a reply that it will not see. The notice's key comes from the
 // reply's, so the platform shows one notice however many parts fail. A notice that fails gets no notice.
-func (o *Outbox) postNotice(tx *store.Tx, reply store.Outgoing, notice i18n.Phrase) error {
+func (o *Outbox) postNotice(tx *store.Tx, reply store.OutboxReply, notice i18n.Phrase) error {
 	if strings.HasPrefix(reply.Key, noticeKeyPrefix) {
 		return nil
 	}
@@ -196,7 +196,7 @@ func (o *Outbox) postNotice(tx *store.Tx, reply store.Outgoing, notice i18n.Phra
 }
 
 // withParts returns the reply with other parts, none of which has been tried.
-func withParts(reply store.Outgoing, parts []chat.Part) store.Outgoing {
+func withParts(reply store.OutboxReply, parts []chat.Part) store.OutboxReply {
 	reply.Parts = parts
 	reply.Attempts = 0
 	reply.UnsureSince = time.Time{}

@@ -46,7 +46,7 @@ type Options struct {
 // Outbox delivers one bot's replies.
 type Outbox struct {
 	options          Options
-	loop             *dispatch.Loop[store.Outgoing]
+	loop             *dispatch.Loop[store.OutboxReply]
 	unsubscribe      func()
 	stopIntercepting func()
 	// lastPanic is when the adapter last panicked while sending, or nil.
@@ -57,7 +57,7 @@ type Outbox struct {
 func Start(ctx context.Context, options Options) *Outbox {
 	o := &Outbox{options: options}
 	options.Metrics.addBot(options.Bot)
-	o.loop = dispatch.Start(ctx, dispatch.Options[store.Outgoing]{
+	o.loop = dispatch.Start(ctx, dispatch.Options[store.OutboxReply]{
 		Queue:  options.Store.Replies(options.Bot),
 		Pool:   executor.Options{Name: "outbox:" + string(options.Bot), Workers: maxLanes, Metrics: options.PoolMetrics},
 		Work:   o.deliver,
@@ -79,11 +79,11 @@ func (o *Outbox) claimInTransaction(tx *store.Tx, n store.Notice) (claimed bool,
 	if n.Outbox != o.options.Bot || n.Lane == "" {
 		return false, nil
 	}
-	return o.loop.Offer(tx, func() (store.Outgoing, error) { return tx.ClaimReply(n.Outbox, n.Lane) })
+	return o.loop.Offer(tx, func() (store.OutboxReply, error) { return tx.ClaimReply(n.Outbox, n.Lane) })
 }
 
 // Pack redacts a reply and splits it into parts, ready for [store.Tx.Enqueue]. A reply with no key is given a random one.
-func (o *Outbox) Pack(conversation int64, r chat.Reply) store.Outgoing {
+func (o *Outbox) Pack(conversation int64, r chat.Reply) store.OutboxReply {
 	if r.Key == "" {
 		r.Key = rand.Text()
 	}
@@ -92,7 +92,7 @@ func (o *Outbox) Pack(conversation int64, r chat.Reply) store.Outgoing {
 		r.Card = new(*r.Card)
 		r.Card.Text = o.options.Redact(r.Card.Text)
 	}
-	return store.Outgoing{
+	return store.OutboxReply{
 		Bot:          o.options.Bot,
 		Lane:         laneOf(r.To),
 		Key:          r.Key,
@@ -141,12 +141,12 @@ func (o *Outbox) flush(ctx context.Context) {
 	}
 }
 
-func (o *Outbox) logFailure(reply store.Outgoing, err error) {
+func (o *Outbox) logFailure(reply store.OutboxReply, err error) {
 	if !errors.Is(err, store.ErrLeaseLost) {
 		o.log(reply).Error("delivery was cut off and will be tried again", zap.Error(err))
 	}
 }
 
-func (o *Outbox) log(reply store.Outgoing) *zap.Logger {
+func (o *Outbox) log(reply store.OutboxReply) *zap.Logger {
 	return o.options.Log.With(zap.Int64("conversation", reply.Conversation), zap.Int64("reply", reply.ID))
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // preparePart returns a reply's first part, with the fields that the outbox fills in for each attempt.
-func (o *Outbox) preparePart(ctx context.Context, reply store.Outgoing) (part chat.Part, err error) {
+func (o *Outbox) preparePart(ctx context.Context, reply store.OutboxReply) (part chat.Part, err error) {
 	q := o.options.Store.Read(ctx)
 	part = reply.Parts[0]
 	part.Uncertain = !reply.UnsureSince.IsZero()
@@ -44,7 +44,7 @@ func (o *Outbox) preparePart(ctx context.Context, reply store.Outgoing) (part ch
 
 // send makes one attempt at a part. If the adapter panics, the part may have been
 // applied, so it is tried again under the same key. After maxPanics attempts it counts as rejected.
-func (o *Outbox) send(ctx context.Context, reply store.Outgoing, part chat.Part) (chat.MessageID, *chat.SendError) {
+func (o *Outbox) send(ctx context.Context, reply store.OutboxReply, part chat.Part) (chat.MessageID, *chat.SendError) {
 	message, err := o.sendRecovering(ctx, part)
 	if err == nil {
 		return message, nil

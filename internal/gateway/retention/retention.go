@@ -100,7 +100,7 @@ func (s *Sweeper) rules(p Policy) []rule {
 		{"arguments", p.Transcripts, db.ExpireArguments},
 		{"records", p.Records, db.ExpireRecords},
 		{"messages", p.Messages, db.ExpireMessages},
-		{"words", p.textPeriod(), db.ExpireWords},
+		{"words", p.textPeriod(), db.ExpireTextCopies},
 		{"attachments", p.Attachments, func(ctx context.Context, before time.Time) (int, error) {
 			return expireFiles(ctx, s.options.Workspaces, p.Shared, before)
 		}},

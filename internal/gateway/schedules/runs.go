@@ -49,36 +49,36 @@ func runMessage(job assistant.Job, now time.Time) chat.Message {
 		Direct:    job.Owner.Direct,
 		Sender:    chat.Person{ID: chat.UserID(job.Owner.Person), Name: job.Owner.Name},
 		Created:   now,
-		Text:      job.Prompt + "\n\n" + fmt.Sprintf(runNote, job.ID, job.Timetable.Clock(job.Next), noReply),
+		Text:      job.Prompt + "\n\n" + fmt.Sprintf(runNote, job.ID, job.Timetable.FormatTime(job.Next), noReply),
 		Mentioned: true,
-		Anchor:    cmp.Or(chat.MessageID(job.Anchor), chat.NoAnchor),
+		Anchor:    cmp.Or(chat.MessageID(job.ReplyTo), chat.NoAnchor),
 	}
 }
 
-// Silent reports whether a run's answer is NO_REPLY, ignoring the punctuation that models put around it.
-func Silent(answer string) bool { return strings.Trim(answer, " \t\r\n`*\"[].。") == noReply }
+// IsNoReply reports whether a run's answer is NO_REPLY, ignoring the punctuation that models put around it.
+func IsNoReply(answer string) bool { return strings.Trim(answer, " \t\r\n`*\"[].。") == noReply }
 
-// Conclude records how a job's run ended, and does nothing if item is not a run. It belongs in the transaction
+// RecordRunEnd records how a job's run ended, and does nothing if item is not a run. It belongs in the transaction
 // that ends the turn. It returns a notice for the job's owner, often empty, to enqueue after the turn's own reply.
-func Conclude(
+func RecordRunEnd(
 	tx *store.Tx, bot *bots.Bot, item store.InboxItem, end transcript.Outcome, language chat.Language,
-) (store.Outgoing, error) {
+) (store.OutboxReply, error) {
 	if item.Job == 0 {
-		return store.Outgoing{}, nil
+		return store.OutboxReply{}, nil
 	}
 	job, err := tx.LockJob(item.Job)
 	if errors.Is(err, assistant.ErrNotFound) { // the job was removed during its run
-		return store.Outgoing{}, nil
+		return store.OutboxReply{}, nil
 	}
 	if err != nil {
-		return store.Outgoing{}, err
+		return store.OutboxReply{}, err
 	}
 	if end == transcript.Answered || end == transcript.Stopped {
-		return store.Outgoing{}, recordSuccess(tx, job)
+		return store.OutboxReply{}, recordSuccess(tx, job)
 	}
 	notice, err := recordFailure(tx, bot, job, language)
 	if err != nil || notice == "" {
-		return store.Outgoing{}, err
+		return store.OutboxReply{}, err
 	}
 	return bot.Outbox.Pack(item.Conversation, chat.Reply{To: item.Message.ReplyAddress(), Language: language, Text: notice}), nil
 }
@@ -103,18 +103,18 @@ func recordFailure(tx *store.Tx, bot *bots.Bot, job assistant.Job, language chat
 	default:
 		return "", tx.SaveJob(job)
 	}
-	return notice, pauseJob(tx, bot, job, assistant.Failing)
+	return notice, pauseJob(tx, bot, job, assistant.PausedFailing)
 }
 
 // pauseJob pauses a locked job that nobody asked to pause, and records the reason in the audit log.
-func pauseJob(tx *store.Tx, bot *bots.Bot, job assistant.Job, reason assistant.Pause) error {
+func pauseJob(tx *store.Tx, bot *bots.Bot, job assistant.Job, reason assistant.PauseReason) error {
 	bot.Log.Warn("pausing a job", zap.Int64("schedule", job.ID), zap.String("cause", string(reason)))
 	job.Paused = reason
 	job.Next = time.Time{}
 	if err := tx.SaveJob(job); err != nil {
 		return err
 	}
-	return tx.Audit(store.Audit{
+	return tx.Audit(store.AuditRecord{
 		Bot:          bot.Name,
 		Conversation: job.Owner.Conversation,
 		Action:       "schedule.paused",

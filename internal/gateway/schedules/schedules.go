@@ -118,14 +118,14 @@ func (s *Scheduler) handleDue(ctx context.Context, due store.DueJob, _ <-chan st
 
 // reasonToPause returns why a job may no longer run, or "" if it may. known is false if that cannot be told now.
 // A run goes into the inbox without the access check that other messages get, so its owner's access is checked here.
-func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assistant.Job) (reason assistant.Pause, known bool) {
+func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assistant.Job) (reason assistant.PauseReason, known bool) {
 	if bot == nil {
 		return "", false
 	}
 	owner := chat.UserID(job.Owner.Person)
 	in := chat.ChatID(job.Owner.Chat)
 	if !slices.Contains(bot.Agent(in).Config().Tools, schedule.Name) {
-		return assistant.NoTool, true
+		return assistant.PausedNoTool, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
 	defer cancel()
@@ -137,10 +137,10 @@ func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assist
 		bot.Log.Warn("cannot tell whether a job's owner still has access; the job waits", zap.Int64("schedule", job.ID), zap.Error(err))
 		return "", false
 	}
-	return assistant.NoAccess, true
+	return assistant.PausedNoAccess, true
 }
 
-func pauseDue(tx *store.Tx, bot *bots.Bot, due store.DueJob, reason assistant.Pause) error {
+func pauseDue(tx *store.Tx, bot *bots.Bot, due store.DueJob, reason assistant.PauseReason) error {
 	job, err := tx.LockClaimedJob(due.Lease)
 	if err != nil {
 		return err

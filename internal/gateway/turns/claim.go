@@ -61,7 +61,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	}
 	entries := make([]transcript.Entry, len(items))
 	for i, item := range items {
-		entries[i].User = new(bot.Request(item))
+		entries[i].User = new(bot.UserEntry(item))
 	}
 	entries, err = newTurn(r, bot, conversation).storeEntries(tx, entries)
 	if err != nil {

@@ -30,7 +30,7 @@ func (t *turn) finish(ending agent.Ending) error {
 		text = answer.Text
 		entries = append(entries, ending.Answer)
 	}
-	if t.isScheduledRun() && end.Outcome == transcript.Answered && schedules.Silent(text) {
+	if t.isScheduledRun() && end.Outcome == transcript.Answered && schedules.IsNoReply(text) {
 		text = ""
 		end.Notice = ""
 	}
@@ -51,13 +51,13 @@ func (t *turn) finish(ending agent.Ending) error {
 }
 
 // storeEnding is the transaction of finish.
-func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, reply store.Outgoing) error {
+func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, reply store.OutboxReply) error {
 	if outcome != transcript.Stopped {
 		if err := t.failIfStopped(tx); err != nil {
 			return err
 		}
 	}
-	jobNotice, err := schedules.Conclude(tx, t.bot, t.taken[0], outcome, t.Language())
+	jobNotice, err := schedules.RecordRunEnd(tx, t.bot, t.taken[0], outcome, t.Language())
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (t *turn) suspend(deadline time.Time) error {
 func (t *turn) release(tx *store.Tx) error { return tx.ReleaseAfterWork(t.conversation.ID) }
 
 // packReply returns the turn's reply, ready for the outbox. The reply replaces the turn's preview, if it has one.
-func (t *turn) packReply(text string) store.Outgoing {
+func (t *turn) packReply(text string) store.OutboxReply {
 	return t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{
 		To: t.Request().ReplyAddress(), Language: t.Language(), Text: text, Preview: t.previewState,
 	})

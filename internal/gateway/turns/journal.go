@@ -102,10 +102,10 @@ func (t *turn) storeEntries(tx *store.Tx, entries []transcript.Entry) ([]transcr
 }
 
 // redactAndAudit removes secrets from entries, in place, and returns the audit rows that they call for.
-func (t *turn) redactAndAudit(entries []transcript.Entry) []store.Audit {
-	var rows []store.Audit
+func (t *turn) redactAndAudit(entries []transcript.Entry) []store.AuditRecord {
+	var rows []store.AuditRecord
 	for _, e := range entries {
-		e.Rewrite(t.bot.Secrets.String)
+		e.EditTexts(t.bot.Secrets.String)
 		if row, ok := t.auditRow(e); ok {
 			rows = append(rows, row)
 		}
@@ -115,9 +115,9 @@ func (t *turn) redactAndAudit(entries []transcript.Entry) []store.Audit {
 
 // auditRow returns the audit row for an entry that records the start or the end of a tool call.
 // The result of a call that was refused, and so never started, has none.
-func (t *turn) auditRow(e transcript.Entry) (store.Audit, bool) {
+func (t *turn) auditRow(e transcript.Entry) (store.AuditRecord, bool) {
 	var step transcript.Step
-	var row store.Audit
+	var row store.AuditRecord
 	switch {
 	case e.Intent != nil:
 		step = t.currentStep(e.Intent.CallID)
@@ -126,14 +126,14 @@ func (t *turn) auditRow(e transcript.Entry) (store.Audit, bool) {
 	case e.Result != nil:
 		step = t.currentStep(e.Result.CallID)
 		if !step.Started {
-			return store.Audit{}, false
+			return store.AuditRecord{}, false
 		}
 		row.Action = "tool.finished"
 		if e.Result.Failed {
 			row.Action = "tool.failed"
 		}
 	default:
-		return store.Audit{}, false
+		return store.AuditRecord{}, false
 	}
 	row.Bot = t.bot.Name
 	row.Conversation = t.conversation.ID
@@ -149,7 +149,7 @@ func (t *turn) currentStep(callID string) transcript.Step {
 	return steps[slices.IndexFunc(steps, func(s transcript.Step) bool { return s.ID == callID })]
 }
 
-func writeAudit(tx *store.Tx, rows []store.Audit) error {
+func writeAudit(tx *store.Tx, rows []store.AuditRecord) error {
 	for _, row := range rows {
 		if err := tx.Audit(row); err != nil {
 			return err

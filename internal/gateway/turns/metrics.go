@@ -34,8 +34,8 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	}
 }
 
-// Add creates a bot's series at zero.
-func (m *Metrics) Add(bot chat.BotID) {
+// AddBot creates a bot's series at zero.
+func (m *Metrics) AddBot(bot chat.BotID) {
 	m.active.WithLabelValues(string(bot))
 	m.duration.WithLabelValues(string(bot))
 	for _, outcome := range transcript.Outcomes() {

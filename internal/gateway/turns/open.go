@@ -22,7 +22,7 @@ func (t *turn) open(ctx context.Context) (opened bool, err error) {
 }
 
 func (t *turn) loadEntries(ctx context.Context) (err error) {
-	t.entries, err = t.store.Read(ctx).Recent(t.conversation)
+	t.entries, err = t.store.Read(ctx).RecentEntries(t.conversation)
 	return err
 }
 
@@ -97,8 +97,8 @@ func (t *turn) runCommand(listed store.InboxItem) error {
 		if err != nil {
 			return err
 		}
-		if cmd := commands.Named(item.Command); cmd != nil && item.State == store.Waiting {
-			err = cmd.RunWaiting(commands.NewCall(tx, t.bot, c, item))
+		if cmd := commands.Lookup(item.Command); cmd != nil && item.State == store.Waiting {
+			err = cmd.RunWaiting(commands.NewInvocation(tx, t.bot, c, item))
 		} else {
 			_, err = tx.Settle(item.ID, store.Done, "command")
 		}

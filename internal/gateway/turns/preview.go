@@ -52,7 +52,7 @@ func (p *progress) frame(elapsed time.Duration) chat.Frame {
 
 // watched reports whether a person sees each step of the turn as it happens.
 func (t *turn) watched() bool {
-	audience, ok := t.bot.Adapter.(chat.Audience)
+	audience, ok := t.bot.Adapter.(chat.WatchReporter)
 	return ok && !t.isScheduledRun() && audience.Watched(t.conversation.Key.Chat)
 }
 

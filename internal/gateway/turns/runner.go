@@ -63,7 +63,7 @@ func Start(ctx context.Context, options Options) *Runner {
 	})
 	r.unsubscribe = options.Store.Subscribe(func(n store.Notice) {
 		if n.Conversation != 0 {
-			r.loop.Nudge(n.Conversation)
+			r.loop.NotifyChanged(n.Conversation)
 		}
 	})
 	r.stopIntercepting = options.Store.Intercept(func(tx *store.Tx, n store.Notice) (bool, error) {

@@ -26,8 +26,8 @@ type StatelessTurn struct {
 	Prompt string
 	// History is the conversation so far. It ends with the person's request.
 	History []HistoryMessage
-	// Writing receives all the text so far, which usually grows but may start over. It must not block.
-	Writing func(text string)
+	// OnText receives all the text so far, which usually grows but may start over. It must not block.
+	OnText func(text string)
 }
 
 // StatelessResult is how a stateless turn ended.
@@ -118,7 +118,7 @@ func (s *statelessState) runAgent(ctx context.Context) (agent.Ending, error) {
 		if err != nil || ending.WaitUntil.IsZero() {
 			return ending, err
 		}
-		step, _ := transcript.OpenTurn(s.entries).Current()
+		step, _ := transcript.OpenTurn(s.entries).CurrentStep()
 		refusal := transcript.Result{
 			CallID: step.ID, Failed: true, Text: "Not finished: this needs a person in a chat, and there is none here.",
 		}
@@ -173,7 +173,7 @@ func (s *statelessState) WriteUnlessStopped(ctx context.Context, fn func(*store.
 
 // SetText implements [agent.Progress].
 func (s *statelessState) SetText(text string) {
-	s.input.Writing(i18n.Paragraphs(s.written, s.bot.Secrets.Partial(text)))
+	s.input.OnText(i18n.Paragraphs(s.written, s.bot.Secrets.Partial(text)))
 }
 
 // SetTool implements [agent.Progress]. The client is not told of tools.

@@ -43,7 +43,7 @@ func (s *statelessState) loadHistory() error {
 			}
 			e.User = &transcript.User{Text: message.Text, Sender: string(chat.Operator), Created: s.store.Now(), Images: images}
 		}
-		e.Rewrite(s.bot.Secrets.String)
+		e.EditTexts(s.bot.Secrets.String)
 		s.addEntry(e)
 	}
 	return nil

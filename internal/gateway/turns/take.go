@@ -122,7 +122,7 @@ func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transcript.Entry {
 	entries := make([]transcript.Entry, len(items))
 	for i, item := range items {
-		request := t.bot.Request(item)
+		request := t.bot.UserEntry(item)
 		if t.runnable() {
 			t.fetchUnlessCancelled(ctx, items, func(ctx context.Context) {
 				request = t.enricher().Prepare(ctx, item, slices.Concat(t.entries, entries[:i]))

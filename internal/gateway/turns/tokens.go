@@ -115,7 +115,7 @@ func (a *tokenAccount) restorePending(charges []llm.Charge) {
 
 func (a *tokenAccount) record(tx *store.Tx, charges []llm.Charge) error {
 	for _, c := range charges {
-		if err := tx.Spend(a.payer, c.Model, c.Usage, c.Cost); err != nil {
+		if err := tx.RecordUsage(a.payer, c.Model, c.Usage, c.Cost); err != nil {
 			return err
 		}
 	}

@@ -106,8 +106,8 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 	defer cancel(nil)
 	goroutines.Go(func() { t.watch(ctx, changed, cancel) })
 	if previewer, ok := t.bot.Adapter.(chat.Previewer); ok && !t.isScheduledRun() {
-		step, _ := transcript.OpenTurn(t.entries).Current()
-		t.progress.checkingWait.Store(step.Waiting != "")
+		step, _ := transcript.OpenTurn(t.entries).CurrentStep()
+		t.progress.checkingWait.Store(step.WaitID != "")
 		preview := t.newPreview(previewer)
 		goroutines.Go(func() { preview.run(ctx) })
 	}

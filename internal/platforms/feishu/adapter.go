@@ -29,8 +29,8 @@ type Options struct {
 	Config Config
 	// Pacing keeps sends under the platform's published rates.
 	Pacing bool
-	// Reach says which further scopes the bot needs. Only the doctor checks them.
-	Reach       Reach
+	// Visibility says which further scopes the bot needs. Only the doctor checks them.
+	Visibility  Visibility
 	Log         *zap.Logger
 	Metrics     *platforms.Metrics
 	PoolMetrics *executor.Metrics
@@ -42,7 +42,7 @@ type Adapter struct {
 	platforms.Lifecycle
 
 	config         Config
-	reach          Reach
+	visibility     Visibility
 	log            *zap.Logger
 	metrics        *platforms.BotMetrics
 	health         *health
@@ -71,7 +71,7 @@ func New(o Options) *Adapter {
 		config:       o.Config,
 		log:          o.Log.With(zap.String("bot", string(o.Bot))),
 		metrics:      o.Metrics.Bot(o.Bot, api.Operations()...),
-		reach:        o.Reach,
+		visibility:   o.Visibility,
 		partFailures: platforms.NewCache[string, int](time.Hour),
 		cleanedUp:    platforms.NewCache[string, struct{}](time.Hour),
 		recalled:     platforms.NewCache[chat.MessageID, struct{}](staleAge),

@@ -33,10 +33,10 @@ func (s *setup) overwrite(key string, id string, card chat.Card) {
 		switch failure := s.attempt(parts[0]); {
 		case failure == nil:
 			parts = parts[1:]
-		case attempts > 20 || (failure.Reason == chat.Rejected && len(failure.Instead) == 0):
+		case attempts > 20 || (failure.Reason == chat.Rejected && len(failure.Replacements) == 0):
 			s.t.Fatal(failure)
 		case failure.Reason == chat.Rejected:
-			parts = slices.Concat(failure.Instead, parts[1:])
+			parts = slices.Concat(failure.Replacements, parts[1:])
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 		return []chat.Finding{credentials}
 	}
 	findings := []chat.Finding{credentials, c.checkBot(ctx)}
-	findings = append(findings, c.checkScopes(ctx, append(scopes(), a.reach.scopes()...))...)
+	findings = append(findings, c.checkScopes(ctx, append(scopes(), a.visibility.scopes()...))...)
 	return append(findings, c.checkEvents(ctx, a.config))
 }
 

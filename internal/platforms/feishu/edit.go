@@ -33,7 +33,7 @@ func (a *Adapter) edit(ctx context.Context, p chat.Part, format partFormat) (cha
 	exhausted := a.countFailure(ctx, p.Key, class, cardAttempts)
 	if exhausted || class.Reason == chat.Rejected {
 		failure.Reason = chat.Rejected
-		failure.Instead = insteadOfEdit(p, format, class.Remedy)
+		failure.Replacements = insteadOfEdit(p, format, class.Remedy)
 	}
 	return "", failure
 }

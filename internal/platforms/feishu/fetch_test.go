@@ -229,9 +229,9 @@ func TestDownloads(t *testing.T) {
 
 func TestDepartmentsIncludeThoseAbove(t *testing.T) {
 	s := start(t)
-	s.platform.Employ("alice", "od-eng", "od-infra", "od-sre")
-	s.platform.Employ("alice", "od-eng", "od-web")
-	s.platform.Employ("boss")
+	s.platform.AddToDepartment("alice", "od-eng", "od-infra", "od-sre")
+	s.platform.AddToDepartment("alice", "od-eng", "od-web")
+	s.platform.AddToDepartment("boss")
 	for user, want := range map[chat.UserID][]string{
 		"ou_alice": {"od-eng", "od-infra", "od-sre", "od-web"},
 		"ou_boss":  {"0"},
@@ -249,8 +249,8 @@ func TestDepartmentsIncludeThoseAbove(t *testing.T) {
 
 func TestDepartmentOutsideTheContactRangeHidesNoOther(t *testing.T) {
 	s := start(t)
-	s.platform.Employ("alice", "od-hr", "od-payroll")
-	s.platform.Employ("alice", "od-eng", "od-web")
+	s.platform.AddToDepartment("alice", "od-hr", "od-payroll")
+	s.platform.AddToDepartment("alice", "od-eng", "od-web")
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "departments", Status: 403, Code: 40014, Times: 1})
 	if got, err := s.Departments(t.Context(), "ou_alice"); err != nil || !slices.Equal(got, []string{"od-eng", "od-payroll", "od-web"}) {
 		t.Errorf("got %q, %v", got, err)
@@ -259,7 +259,7 @@ func TestDepartmentOutsideTheContactRangeHidesNoOther(t *testing.T) {
 
 func TestDepartmentsWithheldNameTheirScope(t *testing.T) {
 	s := start(t)
-	s.platform.Employ("alice", "od-eng")
+	s.platform.AddToDepartment("alice", "od-eng")
 	s.app.SetScopes("contact:contact.base:readonly")
 	if got, err := s.Departments(t.Context(), "ou_alice"); err == nil || !strings.Contains(err.Error(), "contact:user.department:readonly") {
 		t.Errorf("got %q, %v", got, err)
@@ -300,7 +300,7 @@ func TestDiagnose(t *testing.T) {
 		t.Error("an event was taken")
 	}
 
-	s = newSetup(t, func(o *Options) { o.Reach = Reach{GroupTalk: true, Bots: true, Departments: true} })
+	s = newSetup(t, func(o *Options) { o.Visibility = Visibility{GroupMessages: true, Bots: true, Departments: true} })
 	s.app.SetScopes(Scopes()...)
 	expect(s, "minor=false .*group_msg", "minor=false .*include_bot", "minor=false .*contact.base", "minor=false .*user.department")
 	s.app.SetScopes(append(Scopes(), "im:message.group_msg.include_bot:read", "contact:contact:readonly_as_app")...)

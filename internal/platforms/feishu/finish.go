@@ -103,7 +103,7 @@ func (a *Adapter) removePreview(ctx context.Context, state previewState, to chat
 func (a *Adapter) finishCard(ctx context.Context, p chat.Part, format partFormat) (chat.MessageID, *chat.SendError) {
 	card := *format.Finish
 	if _, recalled := a.recalled.Get(card.Message); recalled || card.stale() {
-		return "", &chat.SendError{Reason: chat.Rejected, Instead: withoutCard(p, card), Err: errCardUnusable}
+		return "", &chat.SendError{Reason: chat.Rejected, Replacements: withoutCard(p, card), Err: errCardUnusable}
 	}
 	op := api.OpCardReplace
 	if failure := a.awaitRateLimit(ctx, op, p.To); failure != nil {
@@ -123,13 +123,13 @@ func (a *Adapter) finishCard(ctx context.Context, p chat.Part, format partFormat
 		// Most likely an earlier attempt arrived and used the number.
 		format.SequenceRaises++
 		p.Platform = format.stored()
-		failure.Instead = []chat.Part{p}
+		failure.Replacements = []chat.Part{p}
 		return "", failure
 	}
 	exhausted := a.countFailure(ctx, p.Key, class, cardAttempts)
 	if exhausted || class.Reason == chat.Rejected || class.Reason == chat.Filtered {
 		failure.Reason = chat.Rejected
-		failure.Instead = withoutCard(p, card)
+		failure.Replacements = withoutCard(p, card)
 	}
 	return "", failure
 }

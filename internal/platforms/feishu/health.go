@@ -27,7 +27,7 @@ type health struct {
 	events      platforms.HealthCheck
 	ownID       platforms.HealthCheck
 	accessToken platforms.HealthCheck
-	sending     platforms.Sending
+	sending     platforms.SendHealth
 
 	// The bot is not ready until both of these are true, even if nothing has failed.
 	isConnected atomic.Bool
@@ -84,7 +84,7 @@ func (h *health) markIDKnown() {
 // recordToken is the client's [api.Options.OnToken].
 func (h *health) recordToken(err error) {
 	if err != nil {
-		h.recordFailure(&h.accessToken, "no access token can be had, so nothing can be sent", err, platforms.SendProblemLife)
+		h.recordFailure(&h.accessToken, "no access token can be had, so nothing can be sent", err, platforms.SendProblemTTL)
 		return
 	}
 	h.clearAuthProblems()
@@ -99,17 +99,17 @@ func (h *health) clearAuthProblems() {
 func (h *health) recordSendFailure(class api.Classification, err error) {
 	switch {
 	case class.Reason == chat.QuotaSpent:
-		h.sending.Fail(h.log, "the tenant's monthly allowance of API calls is spent", err, platforms.LastingProblemLife)
+		h.sending.Fail(h.log, "the tenant's monthly allowance of API calls is spent", err, platforms.LastingProblemTTL)
 	case class.Remedy == api.FixAppSetup:
 		const consequence = "the app may not send: enable its bot, grant im:message:send_as_bot and publish a version"
-		h.sending.Fail(h.log, consequence, err, platforms.LastingProblemLife)
+		h.sending.Fail(h.log, consequence, err, platforms.LastingProblemTTL)
 	case api.IsWrongCredentials(err): // recordToken has reported it
 	case class.Reason == chat.Unavailable || class.Reason == chat.Ambiguous:
-		h.sending.Missed(h.log, "Feishu", err)
+		h.sending.RecordFailure(h.log, "Feishu", err)
 	}
 }
 
 func (h *health) recordSendSuccess() {
 	h.clearAuthProblems()
-	h.sending.Sent(h.log)
+	h.sending.RecordSuccess(h.log)
 }

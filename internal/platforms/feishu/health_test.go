@@ -32,7 +32,7 @@ func TestIdleBotForgetsASendingProblem(t *testing.T) {
 			h.recordSendFailure(api.Classification{Reason: chat.Unavailable}, errors.New("down"))
 		}
 		reported := len(h.problems())
-		time.Sleep(platforms.SendProblemLife)
+		time.Sleep(platforms.SendProblemTTL)
 		if reported != 1 || len(h.problems()) != 0 {
 			t.Errorf("%d problems, then %q", reported, h.problems())
 		}
@@ -44,7 +44,7 @@ func TestSpentQuotaIsRememberedLonger(t *testing.T) {
 		h := readyHealth()
 		spent := &api.Error{Status: http.StatusTooManyRequests, Code: 99991403}
 		h.recordSendFailure(api.Classify(api.OpSend, spent), spent)
-		time.Sleep(platforms.LastingProblemLife - time.Second)
+		time.Sleep(platforms.LastingProblemTTL - time.Second)
 		if len(h.problems()) != 1 {
 			t.Error("the bot looks healthy, though nothing has been sent since")
 		}

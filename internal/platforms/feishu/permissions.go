@@ -20,7 +20,7 @@ func Events() []string {
 func Callbacks() []string { return []string{callbackPress} }
 
 // Scopes lists the tenant scopes that every app should be granted. It leaves out those that widen
-// what the bot sees, which an operator adds only if the bot's [Reach] needs them.
+// what the bot sees, which an operator adds only if the bot's [Visibility] needs them.
 func Scopes() []string {
 	var names []string
 	for _, s := range scopes() {
@@ -62,21 +62,21 @@ func scopes() []scope {
 	}
 }
 
-// Reach is what a bot's settings need it to see, besides the messages that are addressed to it.
-type Reach struct {
-	GroupTalk   bool // messages in groups that do not mention it
-	Bots        bool // other bots' messages
-	Departments bool // the departments that people belong to
+// Visibility is what a bot's settings need it to see, besides the messages that are addressed to it.
+type Visibility struct {
+	GroupMessages bool // messages in groups that do not mention it
+	Bots          bool // other bots' messages
+	Departments   bool // the departments that people belong to
 }
 
 // scopes returns the scopes that r needs. All are essential, because without one
 // Feishu gives no error and the bot ignores people whom it is configured to answer.
-func (r Reach) scopes() (needed []scope) {
+func (r Visibility) scopes() (needed []scope) {
 	const allGroupMessages = "im:message.group_msg.include_bot:read"
 	need := func(name, setting string, alternatives ...string) {
 		needed = append(needed, scope{name: name, neededFor: setting, essential: true, alternatives: alternatives})
 	}
-	if r.GroupTalk {
+	if r.GroupMessages {
 		need(api.ScopeGroupMessages, "require_mention: false and group_context", api.ScopeGroupMessages+":readonly", allGroupMessages)
 	}
 	if r.Bots {

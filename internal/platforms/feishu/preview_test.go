@@ -90,8 +90,8 @@ func (s *setup) deliverWithRetries(parts []chat.Part) {
 		switch failure := s.attempt(p); {
 		case failure == nil:
 			parts = parts[1:]
-		case len(failure.Instead) > 0 && failure.Reason == chat.Rejected && attempts < 50:
-			parts = slices.Concat(failure.Instead, parts[1:])
+		case len(failure.Replacements) > 0 && failure.Reason == chat.Rejected && attempts < 50:
+			parts = slices.Concat(failure.Replacements, parts[1:])
 		case failure.Reason == chat.Rejected || attempts >= 50:
 			s.t.Fatalf("undeliverable: %v", failure)
 		}

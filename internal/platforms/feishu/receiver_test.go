@@ -207,12 +207,12 @@ func TestRecallsAndReactionsArrive(t *testing.T) {
 			t.Errorf("reaction %d: %+v", n, r)
 		}
 	}
-	posted.Withdraw()
+	posted.RecallWithEvent()
 	if id := next(t, s.sink.recalls); string(id) != posted.ID || len(s.sink.malformed) > 0 {
 		t.Errorf("recalled %s; %d malformed", id, len(s.sink.malformed))
 	}
 	s.sink.broken.Store(true)
-	for _, e := range slices.Concat(posted.Withdraw(), s.dm.React("alice", posted.ID, "OK")) {
+	for _, e := range slices.Concat(posted.RecallWithEvent(), s.dm.React("alice", posted.ID, "OK")) {
 		if codes := s.ackCodes(e); e.Acked() {
 			t.Errorf("acknowledged, though not stored: %v", codes)
 		}

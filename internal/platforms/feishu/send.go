@@ -60,9 +60,9 @@ func (a *Adapter) postMessage(
 	class, failure := a.classifyFailure(ctx, op, err)
 	if to, changed := readdress(p.To, class.Remedy); changed {
 		p.To = to // the key stays, so that Feishu drops this attempt if an earlier one arrived
-		failure.Instead = []chat.Part{p}
+		failure.Replacements = []chat.Part{p}
 	} else {
-		failure.Instead = fallback(class.Remedy)
+		failure.Replacements = fallback(class.Remedy)
 	}
 	return "", failure
 }

@@ -84,7 +84,7 @@ func TestRefusalsAreClassified(t *testing.T) {
 			fault := s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: routeReply, Code: code, Status: c.status, Msg: c.msg})
 			failure := s.attempt(p)
 			fault.Lift()
-			if failure == nil || failure.Reason != c.reason || fallbackTaken(p, failure.Instead) != c.instead {
+			if failure == nil || failure.Reason != c.reason || fallbackTaken(p, failure.Replacements) != c.instead {
 				t.Fatalf("code %d: got %#v, want %s and %q instead", code, failure, c.reason, c.instead)
 			}
 			if told := c.status == 429 && c.reason == chat.RateLimited; told != (failure.RetryAfter == time.Second) {
@@ -272,10 +272,10 @@ func TestCardErrorCodesGetTheirRemedies(t *testing.T) {
 				got = "applied"
 			case failure.Reason != chat.Rejected:
 				got = "retry"
-			case len(failure.Instead) == 1:
+			case len(failure.Replacements) == 1:
 				got = "raise"
-			case len(failure.Instead) != 3 || failure.Instead[1].Text != "answer" || failure.Instead[1].Platform != nil:
-				got = fmt.Sprint(failure.Instead)
+			case len(failure.Replacements) != 3 || failure.Replacements[1].Text != "answer" || failure.Replacements[1].Platform != nil:
+				got = fmt.Sprint(failure.Replacements)
 			}
 			if got != want {
 				t.Errorf("code %d: %s, want %s", code, got, want)

@@ -249,8 +249,8 @@ func (s *setup) part(to chat.Address, text string) chat.Part {
 func (s *setup) deliver(parts ...chat.Part) *chat.SendError {
 	for _, p := range parts {
 		failure := s.attempt(p)
-		if failure != nil && len(failure.Instead) > 0 {
-			failure = s.deliver(failure.Instead...)
+		if failure != nil && len(failure.Replacements) > 0 {
+			failure = s.deliver(failure.Replacements...)
 		}
 		if failure != nil {
 			return failure

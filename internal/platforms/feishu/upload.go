@@ -50,7 +50,7 @@ func (a *Adapter) sendFile(ctx context.Context, p chat.Part, format partFormat) 
 	uploaded, err := upload(ctx, p.File)
 	if err != nil {
 		class, failure := a.classifyFailure(ctx, api.OpUpload, err)
-		failure.Instead = insteadOfFile(p, picture, class.Remedy)
+		failure.Replacements = insteadOfFile(p, picture, class.Remedy)
 		return "", failure
 	}
 	fallback := func(remedy api.Remedy) []chat.Part { return insteadOfFile(p, picture, remedy) }

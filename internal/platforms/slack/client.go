@@ -118,13 +118,13 @@ func (c *client) call(ctx context.Context, op operation, request executor.Task) 
 		return request(trace.Attach(ctx))
 	})
 	if err == nil {
-		c.metrics.Called(string(op), platforms.OK)
+		c.metrics.CountCall(string(op), platforms.OK)
 		return nil
 	}
 	if !trace.Reached() {
 		err = &unsentError{err}
 	}
-	c.metrics.Called(string(op), platforms.Outcome(classify(err).reason))
+	c.metrics.CountCall(string(op), platforms.Outcome(classify(err).reason))
 	return fmt.Errorf("%s: %w", op, err)
 }
 

@@ -163,8 +163,8 @@ func (s *fixture) deliver(parts ...chat.Part) (id chat.MessageID) {
 	for _, p := range parts {
 		var err error
 		id, err = s.Send(s.t.Context(), p)
-		if failure, ok := errors.AsType[*chat.SendError](err); ok && len(failure.Instead) > 0 {
-			id, err = s.deliver(failure.Instead...), nil
+		if failure, ok := errors.AsType[*chat.SendError](err); ok && len(failure.Replacements) > 0 {
+			id, err = s.deliver(failure.Replacements...), nil
 		}
 		s.must(err)
 	}

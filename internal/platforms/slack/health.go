@@ -21,7 +21,7 @@ type health struct {
 
 	botToken platforms.HealthCheck
 	socket   platforms.HealthCheck
-	sending  platforms.Sending
+	sending  platforms.SendHealth
 
 	mu   sync.Mutex
 	open int // open sessions; two while one replaces another
@@ -74,16 +74,16 @@ func (h *health) sendFailed(d diagnosis, err error) {
 		h.tokenRefused(err)
 	case d.reason == chat.QuotaSpent:
 		h.quotaSpent.Set(1)
-		h.sending.Fail(h.log, "the workspace's allowance of messages is spent", err, platforms.LastingProblemLife)
+		h.sending.Fail(h.log, "the workspace's allowance of messages is spent", err, platforms.LastingProblemTTL)
 	case d.remedy == grantScope:
-		h.sending.Fail(h.log, "the app lacks a scope that a reply needs: grant it and reinstall the app", err, platforms.LastingProblemLife)
+		h.sending.Fail(h.log, "the app lacks a scope that a reply needs: grant it and reinstall the app", err, platforms.LastingProblemTTL)
 	case d.reason == chat.Unavailable || d.reason == chat.Ambiguous:
-		h.sending.Missed(h.log, "Slack", err)
+		h.sending.RecordFailure(h.log, "Slack", err)
 	}
 }
 
 func (h *health) sent() {
 	h.quotaSpent.Set(0)
 	h.botToken.Clear(h.log)
-	h.sending.Sent(h.log)
+	h.sending.RecordSuccess(h.log)
 }

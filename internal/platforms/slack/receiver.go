@@ -96,7 +96,7 @@ func (r *receiver) logUnacknowledged(cause error) {
 func (r *receiver) enqueue(channel string) (previous <-chan struct{}, release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.gate.InHand() >= maxInFlight {
+	if r.gate.InFlight() >= maxInFlight {
 		r.logUnacknowledged(errOverloaded)
 		return nil, nil
 	}

@@ -45,7 +45,7 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 	} else if d.reason == chat.Ambiguous {
 		d.retryAfter = postSearchDelay
 	}
-	return "", &chat.SendError{Reason: d.reason, RetryAfter: d.retryAfter, Instead: fallbackParts(p, f, d.remedy), Err: err}
+	return "", &chat.SendError{Reason: d.reason, RetryAfter: d.retryAfter, Replacements: fallbackParts(p, f, d.remedy), Err: err}
 }
 
 func (a *Adapter) attempt(ctx context.Context, p chat.Part, f partFormat) (chat.MessageID, error) {

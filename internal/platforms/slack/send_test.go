@@ -30,7 +30,7 @@ func TestFailuresAreClassified(t *testing.T) {
 	} {
 		injection := s.server.Inject(c.fault)
 		failure := s.sendError(part)
-		assertEqual(t, []any{failure.Reason, injection.Hits(), len(failure.Instead)}, []any{c.want, 1, 0})
+		assertEqual(t, []any{failure.Reason, injection.Hits(), len(failure.Replacements)}, []any{c.want, 1, 0})
 		assertEqual(t, failure.RetryAfter > 0, c.want == chat.RateLimited || c.want == chat.Ambiguous)
 		injection.Lift()
 	}
@@ -138,7 +138,7 @@ func TestFallbacksEnd(t *testing.T) {
 			if steps > 100 {
 				t.Fatalf("%s: no end", code)
 			}
-			parts = append(parts[1:], s.sendError(parts[0]).Instead...)
+			parts = append(parts[1:], s.sendError(parts[0]).Replacements...)
 		}
 		injection.Lift()
 	}

@@ -119,13 +119,13 @@ func (c *client) callDirect(ctx context.Context, r request) error {
 	var trace platforms.ReachTrace
 	err := c.exchange(trace.Attach(ctx), r)
 	if err == nil {
-		c.metrics.Called(string(r.method), platforms.OK)
+		c.metrics.CountCall(string(r.method), platforms.OK)
 		return nil
 	}
 	failure := c.safeError(r.method, err, trace.Reached())
 	pollerStopped := r.method == getUpdates && errors.Is(err, context.Canceled)
 	if !pollerStopped {
-		c.metrics.Called(string(r.method), platforms.Outcome(failure.reason()))
+		c.metrics.CountCall(string(r.method), platforms.Outcome(failure.reason()))
 	}
 	return failure
 }

@@ -194,8 +194,8 @@ func (s *fixture) reply(r chat.Reply) (last chat.MessageID) {
 			parts = parts[1:]
 		case failure.Reason == chat.Ambiguous && !parts[0].Uncertain:
 			parts[0].Uncertain = true
-		case len(failure.Instead) > 0:
-			parts = slices.Concat(failure.Instead, parts[1:])
+		case len(failure.Replacements) > 0:
+			parts = slices.Concat(failure.Replacements, parts[1:])
 		default:
 			s.Fatal(err)
 		}

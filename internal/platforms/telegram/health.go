@@ -29,7 +29,7 @@ type health struct {
 
 	polling    platforms.HealthCheck
 	solePoller platforms.HealthCheck
-	sending    platforms.Sending
+	sending    platforms.SendHealth
 
 	mu     sync.Mutex
 	status string // the polling status that was logged last
@@ -90,8 +90,8 @@ func (h *health) stopped() {
 // sendFailed counts a failed send towards an outage if its cause may affect the whole bot.
 func (h *health) sendFailed(failure *callError) {
 	if reason := failure.reason(); reason == chat.Unavailable || reason == chat.Ambiguous {
-		h.sending.Missed(h.log, "Telegram", failure)
+		h.sending.RecordFailure(h.log, "Telegram", failure)
 	}
 }
 
-func (h *health) sent() { h.sending.Sent(h.log) }
+func (h *health) sent() { h.sending.RecordSuccess(h.log) }

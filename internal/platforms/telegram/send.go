@@ -71,7 +71,7 @@ func (a *Adapter) sendError(ctx context.Context, p decodedPart, failure *callErr
 	}
 	err := &chat.SendError{Reason: failure.reason(), RetryAfter: failure.retryAfter, Err: failure}
 	if err.Reason == chat.Rejected {
-		err.Instead = fallbackParts(p, failure)
+		err.Replacements = fallbackParts(p, failure)
 	}
 	return err
 }

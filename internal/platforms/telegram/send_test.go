@@ -28,7 +28,7 @@ func TestFailuresAreClassified(t *testing.T) {
 		c.fault.Method, c.fault.Times = "sendMessage", 1
 		s.server.Inject(c.fault)
 		failure := s.sendError(t.Context(), hi)
-		s.assertEqual([]any{failure.Reason, len(failure.Instead), failure.RetryAfter > 0}, []any{c.want, 0, c.want == chat.RateLimited})
+		s.assertEqual([]any{failure.Reason, len(failure.Replacements), failure.RetryAfter > 0}, []any{c.want, 0, c.want == chat.RateLimited})
 	}
 	s.assertEqual(s.server.Calls()["sendMessage"], 6)
 	s.awaitProblem("replies are not reaching")
@@ -78,7 +78,7 @@ func TestRejectedStylesFallBackToPlainText(t *testing.T) {
 	s.assertEqual(m.Buttons, []fake.Button{{Label: "Skip", Data: "skip"}})
 
 	s.server.Inject(fake.Fault{Kind: fake.Refused, Method: "sendMessage", Description: "Bad Request: no"})
-	plain := s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), Text: "a"}).Instead[0]
+	plain := s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), Text: "a"}).Replacements[0]
 	p, err := decodePart(plain)
 	s.must(err)
 	s.assertEqual(len(fallbackParts(p, &callError{method: sendMessage, status: 400})), 0)
@@ -122,7 +122,7 @@ func TestCardsAreOverwritten(t *testing.T) {
 
 	s.ann.Delete(m.ID)
 	_, err := s.Send(t.Context(), part)
-	instead := err.(*chat.SendError).Instead[0] //nolint:errorlint // Send returns no other error
+	instead := err.(*chat.SendError).Replacements[0] //nolint:errorlint // Send returns no other error
 	s.assertEqual(instead.Replaces, "")
 	_, err = s.Send(t.Context(), instead)
 	s.must(err)

@@ -14,8 +14,8 @@ import (
 	"gatewayd/internal/executor"
 )
 
-// Board stores the posts and drafts of web chats.
-type Board interface {
+// Store stores the posts and drafts of web chats.
+type Store interface {
 	// Add stores a post, once for each key, and ends the draft named by ends in the same transaction.
 	Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, ends chat.PreviewState) (chat.Post, error)
 	Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error)
@@ -28,7 +28,7 @@ type Board interface {
 
 // Options configure an [Adapter].
 type Options struct {
-	Board Board
+	Store Store
 	// Redact removes secrets from what a person writes.
 	Redact func(string) string
 	// Now is the store's clock.
@@ -52,7 +52,7 @@ func (a *Adapter) Connect(_ context.Context, sink chat.Sink) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.sink = sink
-	a.readers.open(a.options.Board)
+	a.readers.open(a.options.Store)
 	return nil
 }
 
@@ -82,7 +82,7 @@ func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa 
 		return "", executor.ErrShuttingDown
 	}
 	// The post is stored before the gateway gets the message, so that its answer cannot appear first.
-	post, err := a.options.Board.Add(ctx, in, chat.Post{Key: "said/" + id, ClientID: id, Text: a.options.Redact(text)}, nil, "")
+	post, err := a.options.Store.Add(ctx, in, chat.Post{Key: "said/" + id, ClientID: id, Text: a.options.Redact(text)}, nil, "")
 	if err != nil {
 		return "", err
 	}

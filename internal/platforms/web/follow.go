@@ -25,7 +25,7 @@ func (a *Adapter) Follow(ctx context.Context, in chat.ChatID, after int64) iter.
 		tick := false
 		connected := true
 		for {
-			update, err := at.advance(ctx, a.options.Board)
+			update, err := at.advance(ctx, a.options.Store)
 			update.Tick = tick
 			tick = false
 			if !yield(update, err) || err != nil {
@@ -48,7 +48,7 @@ func (a *Adapter) Follow(ctx context.Context, in chat.ChatID, after int64) iter.
 	}
 }
 
-// Watched implements [chat.Audience]. It knows only this replica's readers.
+// Watched implements [chat.WatchReporter]. It knows only this replica's readers.
 func (a *Adapter) Watched(in chat.ChatID) bool {
 	a.readers.mu.Lock()
 	defer a.readers.mu.Unlock()
@@ -64,7 +64,7 @@ type cursor struct {
 
 // advance returns what is new since the last call. It reads the draft after the posts,
 // so that an answer never arrives together with the draft that it ended.
-func (c *cursor) advance(ctx context.Context, store Board) (u chat.Update, err error) {
+func (c *cursor) advance(ctx context.Context, store Store) (u chat.Update, err error) {
 	u.Posts, err = store.Posts(ctx, c.chat, c.after, postsPerUpdate)
 	if err != nil {
 		return u, err
@@ -95,7 +95,7 @@ type readers struct {
 	unwatch func()
 }
 
-func (r *readers) open(store Board) {
+func (r *readers) open(store Store) {
 	unwatch := store.Watch(r.hint)
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -15,7 +15,7 @@ import (
 const room chat.ChatID = "default.a"
 
 // hintlessStore is a store whose hints are all lost, as while PostgreSQL's listener reconnects.
-type hintlessStore struct{ Board }
+type hintlessStore struct{ Store }
 
 func (hintlessStore) Watch(func(chat.ChatID)) func() { return func() {} }
 
@@ -26,7 +26,7 @@ func withAdapter(t *testing.T, test func(*testing.T, *Adapter)) {
 		s, err := store.Open(t.Context(), t.TempDir(), store.Config{})
 		must(t, err)
 		defer s.Close()
-		a := New(Options{Board: s.WebChat(), Now: s.Now})
+		a := New(Options{Store: s.WebChat(), Now: s.Now})
 		must(t, a.Connect(t.Context(), nil))
 		test(t, a)
 		must(t, a.Disconnect(t.Context()))
@@ -101,7 +101,7 @@ func TestAReplyEndsItsOwnDraftAndNoLaterOne(t *testing.T) {
 func TestALostHintCostsASecond(t *testing.T) {
 	withAdapter(t, func(t *testing.T, a *Adapter) {
 		must(t, a.Disconnect(t.Context()))
-		a.options.Board = hintlessStore{a.options.Board}
+		a.options.Store = hintlessStore{a.options.Store}
 		must(t, a.Connect(t.Context(), nil))
 		next, stop := follow(t, a)
 		defer stop()

@@ -37,7 +37,7 @@ func (p *preview) Show(ctx context.Context, f chat.Frame) error {
 		Began: p.adapter.options.Now().Add(-f.Elapsed),
 		Stop:  p.options.Stop,
 	}
-	if err := p.adapter.options.Board.SaveDraft(ctx, p.options.To.Chat, draft); err != nil {
+	if err := p.adapter.options.Store.SaveDraft(ctx, p.options.To.Chat, draft); err != nil {
 		return err
 	}
 	p.shown = draft

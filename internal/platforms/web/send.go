@@ -58,7 +58,7 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 
 func (a *Adapter) show(ctx context.Context, p chat.Part, extras partExtras) (chat.MessageID, error) {
 	if p.Text == "" && p.File == nil && extras.Card == nil {
-		return "", a.options.Board.EndDraft(ctx, p.To.Chat, extras.Ends)
+		return "", a.options.Store.EndDraft(ctx, p.To.Chat, extras.Ends)
 	}
 	post := chat.Post{Key: p.Key, Text: p.Text, Card: extras.Card}
 	var file []byte
@@ -68,7 +68,7 @@ func (a *Adapter) show(ctx context.Context, p chat.Part, extras partExtras) (cha
 		post.FileSize = len(file)
 	}
 	post.Replaces, _ = strconv.ParseInt(string(p.Edits), 10, 64) // zero if it edits nothing
-	post, err := a.options.Board.Add(ctx, p.To.Chat, post, file, extras.Ends)
+	post, err := a.options.Store.Add(ctx, p.To.Chat, post, file, extras.Ends)
 	if post.Replaces != 0 {
 		return p.Edits, err
 	}

@@ -35,7 +35,7 @@ type conversation struct {
 	LastEntry transcript.ID `json:"last_entry"`
 }
 
-func (a *API) describeConversation(db store.Queries, c store.Listed) (conversation, error) {
+func (a *API) describeConversation(db store.Queries, c store.ListedConversation) (conversation, error) {
 	latest, err := db.LatestItem(c.Conversation)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return conversation{}, err
@@ -57,7 +57,7 @@ func (a *API) conversation(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	c, err := r.db.Listed(id)
+	c, err := r.db.ListedConversation(id)
 	if err != nil {
 		return nil, err
 	}
@@ -68,15 +68,15 @@ func (a *API) conversation(r *request) (any, error) {
 }
 
 func (a *API) conversations(r *request) (any, error) {
-	browsing := store.Browsing{Bot: r.bot(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.conversationCursor()}
+	browsing := store.ConversationFilter{Bot: r.bot(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.conversationCursor()}
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
 	page := list[conversation]{Items: []conversation{}}
 	began := time.Now()
-	var last store.Listed
-	for c, err := range r.db.Browse(browsing) {
+	var last store.ListedConversation
+	for c, err := range r.db.ListConversations(browsing) {
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (a *API) conversations(r *request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		listed := browsing.Search == "" || c.Named || match != ""
+		listed := browsing.Search == "" || c.MatchesID || match != ""
 		full := listed && len(page.Items) == limit
 		outOfTime := last.ID != 0 && time.Since(began) > searchBudget
 		if full || outOfTime {
@@ -106,7 +106,7 @@ func (a *API) conversations(r *request) (any, error) {
 }
 
 // conversationCursor returns the cursor of a list of conversations.
-func (r *request) conversationCursor() (c store.Listed) {
+func (r *request) conversationCursor() (c store.ListedConversation) {
 	if text := r.query("cursor"); text != "" {
 		var active int64
 		_, err := fmt.Sscanf(text, "%d-%d", &active, &c.ID)
@@ -117,12 +117,12 @@ func (r *request) conversationCursor() (c store.Listed) {
 }
 
 // findMatch returns an excerpt around the latest occurrence of text in what a person or the model wrote, or "".
-func findMatch(db store.Queries, c store.Listed, text string) (string, error) {
-	if !c.MayMention {
+func findMatch(db store.Queries, c store.ListedConversation, text string) (string, error) {
+	if !c.MayMatchText {
 		return "", nil
 	}
 	wanted := regexp.MustCompile("(?i)" + regexp.QuoteMeta(text))
-	for e, err := range db.Mentions(c.ID, text) {
+	for e, err := range db.SearchEntries(c.ID, text) {
 		var written string
 		switch {
 		case err != nil:
@@ -152,7 +152,7 @@ func (a *API) stop(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	stopped, err := a.Gateway.Stop(r.Context(), id)
+	stopped, err := a.Gateway.StopTurn(r.Context(), id)
 	return struct {
 		Stopped bool `json:"stopped"`
 	}{stopped}, err

@@ -144,9 +144,9 @@ func itemOf(e transcript.Entry) turnItem {
 	case e.Clip != nil:
 		i.Kind = "clip"
 		i.Entry = e.Clip.Of
-	case e.Setback != nil:
+	case e.SummaryFailure != nil:
 		i.Kind = "setback"
-		i.Text = e.Setback.Cause
+		i.Text = e.SummaryFailure.Cause
 	case e.Omit != nil:
 		i.Kind = "omit"
 		i.Entry = e.Omit.To

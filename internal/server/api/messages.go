@@ -12,10 +12,10 @@ import (
 )
 
 type receipt struct {
-	State        store.State `json:"state"`
-	Reason       string      `json:"reason,omitempty"`
-	Conversation int64       `json:"conversation,omitempty"`
-	Duplicate    bool        `json:"duplicate,omitempty"`
+	State        store.InboxState `json:"state"`
+	Reason       string           `json:"reason,omitempty"`
+	Conversation int64            `json:"conversation,omitempty"`
+	Duplicate    bool             `json:"duplicate,omitempty"`
 }
 
 func (r receipt) ServeHTTP(w http.ResponseWriter, _ *http.Request) {

@@ -43,7 +43,7 @@ func addNames[Row any](ctx context.Context, a *API, rows []Row, fieldsOf func(*R
 				*l.sender = m.Sender
 				*l.chatName = m.ChatName
 			} else {
-				*l.sender = bot.Named(ctx, *l.sender)
+				*l.sender = bot.WithName(ctx, *l.sender)
 			}
 			return nil
 		})

@@ -68,7 +68,7 @@ func (a *API) bots(r *request) (any, error) {
 
 func (a *API) describeBots(db store.Queries) (bots []bot, err error) {
 	var backlogs [3][]store.Backlog
-	for i, read := range []func() ([]store.Backlog, error){db.OldestWaiting, db.Unsent, db.Undelivered} {
+	for i, read := range []func() ([]store.Backlog, error){db.WaitingBacklogs, db.Unsent, db.Undelivered} {
 		backlogs[i], err = read()
 		if err != nil {
 			return nil, err

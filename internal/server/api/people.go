@@ -56,7 +56,7 @@ func (a *API) decideApproval(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	return nil, a.Gateway.Decide(r.Context(), chi.URLParam(r.Request, "id"), *body.Approve)
+	return nil, a.Gateway.DecideApproval(r.Context(), chi.URLParam(r.Request, "id"), *body.Approve)
 }
 
 type accessRecord struct {
@@ -83,7 +83,7 @@ func (a *API) accessRecords(r *request) (any, error) {
 		all = append(all, some...)
 	}
 	return listOf(all, func(p store.AccessRecord) accessRecord {
-		return accessRecord{Bot: p.Bot, Person: p.Person, Name: p.Name, State: p.State, DecidedBy: p.DecidedBy, Refused: p.Told}
+		return accessRecord{Bot: p.Bot, Person: p.Person, Name: p.Name, State: p.State, DecidedBy: p.DecidedBy, Refused: p.RefusalSentAt}
 	}), nil
 }
 

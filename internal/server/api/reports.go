@@ -69,8 +69,8 @@ func (a *API) usage(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	shares, err := r.db.Shares(by, bot, r.db.Now().Local().AddDate(0, 0, 1-days), maxUsageRows)
-	return listOf(shares, func(s store.Share) usageRow {
+	shares, err := r.db.UsageTotals(by, bot, r.db.Now().Local().AddDate(0, 0, 1-days), maxUsageRows)
+	return listOf(shares, func(s store.UsageTotal) usageRow {
 		return usageRow{Key: s.Key, Bot: s.Bot, Requests: s.Requests, Input: s.Input, Cached: s.Cached, Output: s.Output, Cost: s.Cost}
 	}), err
 }
@@ -93,5 +93,5 @@ func (a *API) audit(r *request) (any, error) {
 		return nil, r.err
 	}
 	rows, err := r.db.AuditLog(before, limit+1)
-	return pageOf(rows, limit, func(row store.Audit) int64 { return row.ID }, func(row store.Audit) auditRow { return auditRow(row) }), err
+	return pageOf(rows, limit, func(row store.AuditRecord) int64 { return row.ID }, func(row store.AuditRecord) auditRow { return auditRow(row) }), err
 }

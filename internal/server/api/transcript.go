@@ -35,7 +35,7 @@ func (a *API) transcript(r *request) (any, error) {
 		return nil, err
 	}
 	entries, next, err := latestTurns(r.db.Transcript(id), min(c.LastEntry, transcript.ID(before)), limit)
-	page := listOf(transcript.Turns(entries), turnOf)
+	page := listOf(transcript.SplitTurns(entries), turnOf)
 	if next != 0 {
 		page.Next = fmt.Sprint(next)
 	}

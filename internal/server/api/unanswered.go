@@ -10,18 +10,18 @@ import (
 )
 
 type unanswered struct {
-	ID           int64          `json:"id"`
-	At           time.Time      `json:"at"`
-	Bot          chat.BotID     `json:"bot"`
-	Chat         chat.ChatID    `json:"chat"`
-	ChatName     string         `json:"chat_name,omitempty"`
-	Direct       bool           `json:"direct,omitempty"`
-	Message      chat.MessageID `json:"message"`
-	Conversation int64          `json:"conversation,omitempty"`
-	Sender       chat.Person    `json:"sender"`
-	Text         string         `json:"text,omitempty"`
-	State        store.State    `json:"state"`
-	Reason       string         `json:"reason"`
+	ID           int64            `json:"id"`
+	At           time.Time        `json:"at"`
+	Bot          chat.BotID       `json:"bot"`
+	Chat         chat.ChatID      `json:"chat"`
+	ChatName     string           `json:"chat_name,omitempty"`
+	Direct       bool             `json:"direct,omitempty"`
+	Message      chat.MessageID   `json:"message"`
+	Conversation int64            `json:"conversation,omitempty"`
+	Sender       chat.Person      `json:"sender"`
+	Text         string           `json:"text,omitempty"`
+	State        store.InboxState `json:"state"`
+	Reason       string           `json:"reason"`
 }
 
 func (a *API) unanswered(r *request) (any, error) {
@@ -69,8 +69,8 @@ func (a *API) undelivered(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	replies, err := r.db.GivenUp(bot, before, limit+1)
-	return pageOf(replies, limit, func(g store.GivenUp) int64 { return g.ID }, func(g store.GivenUp) undelivered {
+	replies, err := r.db.UndeliveredReplies(bot, before, limit+1)
+	return pageOf(replies, limit, func(g store.UndeliveredReply) int64 { return g.ID }, func(g store.UndeliveredReply) undelivered {
 		part := g.Parts[0]
 		if part.File != nil {
 			part.Text = part.File.Name

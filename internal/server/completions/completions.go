@@ -93,7 +93,7 @@ func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 		s.stream(w, r, turn, answer, req.StreamOptions.IncludeUsage)
 		return
 	}
-	turn.Writing = func(string) {}
+	turn.OnText = func(string) {}
 	result, refusal := s.run(r.Context(), turn)
 	rest.AllowWriting(w)
 	if refusal != nil {

@@ -19,7 +19,7 @@ const keepAlive = 15 * time.Second
 func (s *Service) stream(w http.ResponseWriter, r *http.Request, turn turns.StatelessTurn, head completion, withUsage bool) {
 	var latest atomic.Pointer[string]
 	wrote := make(chan struct{}, 1)
-	turn.Writing = func(text string) {
+	turn.OnText = func(text string) {
 		latest.Store(&text)
 		select {
 		case wrote <- struct{}{}:

@@ -91,7 +91,7 @@ func (m *Manager) currentConnections(ctx context.Context, p connections.Person) 
 }
 
 // target returns the target with a name, if it is still configured and of this kind.
-func (m *Manager) target(name string, kind connections.KindName) (Target, bool) {
+func (m *Manager) target(name string, kind connections.Kind) (Target, bool) {
 	target, ok := m.options.Targets[name]
 	if !ok || target.Kind() != kind {
 		return nil, false

@@ -10,7 +10,7 @@ import (
 // Target is something that a person can connect or install, such as an MCP server.
 type Target interface {
 	// Kind says how the target is connected. A connection counts only while its target has the same kind.
-	Kind() connections.KindName
+	Kind() connections.Kind
 	// Description tells the model what the target is for. It may be empty.
 	Description() string
 	// InCatalogue reports whether a person must install the target, which needs approval, and cannot simply connect it.

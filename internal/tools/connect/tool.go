@@ -33,7 +33,7 @@ type arguments struct {
 // Tool returns the tool manage_connections.
 func (m *Manager) Tool() tools.Tool {
 	return tools.New(tools.Spec{
-		Name: connections.Tool, Description: m.description(), Schema: m.schema(),
+		Name: connections.ToolName, Description: m.description(), Schema: m.schema(),
 		Traits:   tools.Traits{Idempotent: true}, // a call's key always leads to the same operation
 		Approval: true,
 		Exempt: func(raw json.RawMessage) bool {

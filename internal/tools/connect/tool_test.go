@@ -41,8 +41,8 @@ func newManager(mailURL string) *connect.Manager {
 }
 
 func newTool(t *testing.T, approval map[string]string) tools.Tool {
-	box := tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{newManager("").Tool()}, Approval: approval})
-	tool, _ := box.Find(t.Context(), tools.Scope{}, connections.Tool)
+	box := tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{newManager("").Tool()}, Approval: approval})
+	tool, _ := box.Find(t.Context(), tools.Scope{}, connections.ToolName)
 	return tool
 }
 
@@ -71,7 +71,7 @@ func TestCallsThatOpenNoOperation(t *testing.T) {
 
 func TestOnlyInstallNeedsApprovalHoweverItIsSpelt(t *testing.T) {
 	usual := newTool(t, nil).Spec()
-	always := newTool(t, map[string]string{connections.Tool: "always"}).Spec()
+	always := newTool(t, map[string]string{connections.ToolName: "always"}).Spec()
 	for arguments, want := range map[string]bool{
 		`{"action":"status"}`: false, `{"action":"connect"}`: false, `{"action":"reconnect"}`: false,
 		`{"action":"install"}`: true, `{"action":"\u0069nstall"}`: true, `{"action":"status","action":"install"}`: true,
@@ -100,7 +100,7 @@ type calendar struct {
 	broken bool
 }
 
-func (calendar) Kind() connections.KindName                      { return connections.OAuth }
+func (calendar) Kind() connections.Kind                          { return connections.OAuth }
 func (calendar) Description() string                             { return "The company calendar." }
 func (calendar) InCatalogue() bool                               { return false }
 func (calendar) Audience() string                                { return "calendar" }

@@ -43,7 +43,7 @@ func (f fixture) run(tool tools.Tool, arguments args) tools.Result {
 	encoded, err := json.Marshal(arguments)
 	f.must(err)
 	scope := tools.Scope{Workspace: f.dir}
-	tool, _ = tools.NewBox(tools.BoxOptions{Tools: []tools.Tool{tool}}).Find(f.Context(), scope, tool.Spec().Name)
+	tool, _ = tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{tool}}).Find(f.Context(), scope, tool.Spec().Name)
 	return tool.Run(f.Context(), tools.Call{Arguments: encoded, Scope: scope})
 }
 

@@ -23,7 +23,7 @@ const (
 
 // Store holds the messages, and decides which of them a caller may read.
 type Store interface {
-	SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.Found, error)
+	SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.SearchResult, error)
 }
 
 type arguments struct {
@@ -43,7 +43,7 @@ func New(store Store) tools.Tool {
 		if err != nil {
 			return tools.Failure("Not searched: %v.", err)
 		}
-		found, err := store.SearchHistory(ctx, call.Scope.Asker(), search)
+		found, err := store.SearchHistory(ctx, call.Scope.Caller(), search)
 		if err != nil {
 			return tools.Failure("The history could not be read: %v.", err)
 		}
@@ -70,7 +70,7 @@ func (a arguments) search() (assistant.Search, error) {
 }
 
 // report lists the messages that were found, each as an excerpt around word.
-func report(found assistant.Found, word string) tools.Result {
+func report(found assistant.SearchResult, word string) tools.Result {
 	var lines []string
 	var provenance transcript.Provenance
 	for _, m := range found.Messages[:min(len(found.Messages), maxMessages)] {

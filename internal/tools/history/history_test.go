@@ -18,7 +18,7 @@ func TestAnExcerptShowsTheWord(t *testing.T) {
 }
 
 func TestAFullResultSaysHowToGoOn(t *testing.T) {
-	var found assistant.Found
+	var found assistant.SearchResult
 	for i := range maxMessages + 1 {
 		found.Messages = append(found.Messages, assistant.Message{At: time.UnixMilli(int64(1e12 - i)), Text: "zebra"})
 	}

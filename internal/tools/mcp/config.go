@@ -51,8 +51,8 @@ type Config struct {
 }
 
 // Kind says what a person must connect in order to use the server. It is empty if everyone has it.
-func (c Config) Kind() connections.KindName {
-	switch kind := connections.KindName(c.Auth); {
+func (c Config) Kind() connections.Kind {
+	switch kind := connections.Kind(c.Auth); {
 	case kind == connections.OAuth, kind == connections.Feishu:
 		return kind
 	case c.Catalogue:

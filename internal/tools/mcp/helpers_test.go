@@ -45,7 +45,7 @@ func fastTiming() timing {
 type fixture struct {
 	*testing.T
 	hub      *Hub
-	box      *tools.Box
+	box      *tools.Toolbox
 	scope    tools.Scope
 	registry *prometheus.Registry
 	logs     *observer.ObservedLogs
@@ -60,7 +60,7 @@ func newFixture(t *testing.T, config Config, timing timing) *fixture {
 	options := Options{Servers: map[string]Config{"s": config}, Log: zap.New(core), Metrics: b.registry, Version: "test"}
 	b.hub = start(context.Background(), options, timing)
 	t.Cleanup(b.hub.Close)
-	b.box = tools.NewBox(tools.BoxOptions{Sources: []tools.Source{b.hub.Source([]string{"s"})}})
+	b.box = tools.NewToolbox(tools.ToolboxOptions{Sources: []tools.Source{b.hub.Source([]string{"s"})}})
 	return b
 }
 

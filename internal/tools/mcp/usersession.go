@@ -17,8 +17,8 @@ import (
 // maxUserSessions bounds the servers that run on demand. At the limit, the least recently used one is stopped.
 const maxUserSessions = 4096
 
-// Keyring provides people's connections and their access tokens.
-type Keyring interface {
+// Credentials provides people's connections and their access tokens.
+type Credentials interface {
 	Connections(ctx context.Context, p connections.Person) ([]connections.Connection, error)
 	// Token is a [Token] for one person and server.
 	Token(ctx context.Context, p connections.Person, server, refused string) (string, error)
@@ -31,13 +31,13 @@ type userSessionKey struct{ server, connection string }
 // userSession is a server that is started when a person needs it, and stopped when it has been idle.
 type userSession struct {
 	*server
-	credentials atomic.Pointer[Keyring] // from the latest use, because a reload replaces the value
+	credentials atomic.Pointer[Credentials] // from the latest use, because a reload replaces the value
 	lastUsed    time.Time
 	expiry      *time.Timer
 }
 
 // PersonalSource supplies the tools of those of the named servers that a turn's person has connected or installed.
-func (h *Hub) PersonalSource(names []string, credentials Keyring) tools.Source {
+func (h *Hub) PersonalSource(names []string, credentials Credentials) tools.Source {
 	return source(func(ctx context.Context, scope tools.Scope) (servers []*server) {
 		person := connections.Person{Bot: scope.Bot, ID: scope.User}
 		held, err := credentials.Connections(ctx, person)
@@ -56,10 +56,10 @@ func (h *Hub) PersonalSource(names []string, credentials Keyring) tools.Source {
 	})
 }
 
-// Reach returns how many tools one of a person's connections gives them now. If it does not work, reason says
+// CountTools returns how many tools one of a person's connections gives them now. If it does not work, reason says
 // why.
-func (h *Hub) Reach(
-	ctx context.Context, person connections.Person, c connections.Connection, credentials Keyring,
+func (h *Hub) CountTools(
+	ctx context.Context, person connections.Person, c connections.Connection, credentials Credentials,
 ) (count int, reason string) {
 	server, ok := h.serverFor(person, c, credentials)
 	if !ok {
@@ -77,7 +77,7 @@ func (h *Hub) Reach(
 }
 
 // serverFor returns the server of a person's connection, and starts it if it is not running.
-func (h *Hub) serverFor(person connections.Person, c connections.Connection, credentials Keyring) (*server, bool) {
+func (h *Hub) serverFor(person connections.Person, c connections.Connection, credentials Credentials) (*server, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	config, offered := h.onDemand[c.Name]
@@ -99,7 +99,7 @@ func (h *Hub) serverFor(person connections.Person, c connections.Connection, cre
 }
 
 // startUserSession starts a server on demand. The caller holds h.mu.
-func (h *Hub) startUserSession(key userSessionKey, config Config, person connections.Person, credentials Keyring) *userSession {
+func (h *Hub) startUserSession(key userSessionKey, config Config, person connections.Person, credentials Credentials) *userSession {
 	if len(h.userSessions) >= maxUserSessions {
 		h.stopUserSession(slices.MinFunc(slices.Collect(maps.Keys(h.userSessions)), func(a, b userSessionKey) int {
 			return h.userSessions[a].lastUsed.Compare(h.userSessions[b].lastUsed)

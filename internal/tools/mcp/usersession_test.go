@@ -12,18 +12,18 @@ import (
 )
 
 // fakeCredentials reports that every person has connected the server "s", with their name as the token.
-type fakeCredentials connections.KindName
+type fakeCredentials connections.Kind
 
 func (e fakeCredentials) Connections(_ context.Context, p connections.Person) ([]connections.Connection, error) {
-	return []connections.Connection{{ID: p.ID, Name: "s", Kind: connections.KindName(e)}}, nil
+	return []connections.Connection{{ID: p.ID, Name: "s", Kind: connections.Kind(e)}}, nil
 }
 
 func (fakeCredentials) Token(_ context.Context, p connections.Person, _, _ string) (string, error) {
 	return p.ID, nil
 }
 
-func (b *fixture) as(user string, kind connections.KindName) *fixture {
-	b.box = tools.NewBox(tools.BoxOptions{Sources: []tools.Source{b.hub.Source([]string{"s"}),
+func (b *fixture) as(user string, kind connections.Kind) *fixture {
+	b.box = tools.NewToolbox(tools.ToolboxOptions{Sources: []tools.Source{b.hub.Source([]string{"s"}),
 		b.hub.PersonalSource([]string{"s"}, fakeCredentials(kind))}})
 	b.scope.User = user
 	return b

@@ -56,7 +56,7 @@ type memoryTool struct {
 	store  Store
 }
 
-// New returns the tool memory, which is also a [tools.Noter]: it shows the model the facts.
+// New returns the tool memory, which is also a [tools.NoteProvider]: it shows the model the facts.
 func New(config Config, store Store) tools.Tool {
 	m := &memoryTool{config: config, store: store}
 	spec := tools.Spec{Name: "memory", Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}
@@ -65,7 +65,7 @@ func New(config Config, store Store) tools.Tool {
 }
 
 func (m *memoryTool) Note(ctx context.Context, scope tools.Scope) (transcript.Note, error) {
-	facts, err := m.store.Facts(ctx, scope.Asker())
+	facts, err := m.store.Facts(ctx, scope.Caller())
 	if err != nil {
 		return transcript.Note{}, err
 	}
@@ -84,9 +84,9 @@ func (m *memoryTool) run(ctx context.Context, call tools.Call, args arguments) t
 	if args.Action == "forget" {
 		return m.forget(ctx, call, args.ID)
 	}
-	defaultScope := assistant.InChat
-	if call.Scope.Asker().InOwnDirectChat() {
-		defaultScope = assistant.Personal
+	defaultScope := assistant.ScopeChat
+	if call.Scope.Caller().InOwnDirectChat() {
+		defaultScope = assistant.ScopePerson
 	}
 	// A fact is kept on one line, so that it cannot look like several in the note.
 	text := strings.Join(strings.Fields(args.Text), " ")
@@ -97,9 +97,9 @@ func (m *memoryTool) remember(ctx context.Context, call tools.Call, f assistant.
 	if length := utf8.RuneCountInString(f.Text); length == 0 || length > m.config.MaxFactLength {
 		return tools.Failure("Not remembered: text must have 1 to %d characters, and has %d.", m.config.MaxFactLength, length)
 	}
-	id, err := m.store.Remember(ctx, call.Scope.Asker(), call.Key, f, m.config.MaxFacts)
+	id, err := m.store.Remember(ctx, call.Scope.Caller(), call.Key, f, m.config.MaxFacts)
 	switch {
-	case errors.Is(err, assistant.ErrForbidden) && f.Scope == assistant.Personal:
+	case errors.Is(err, assistant.ErrForbidden) && f.Scope == assistant.ScopePerson:
 		return tools.Failure("Not remembered: a person's own memory is reached only from their direct chat. Here, use the scope chat.")
 	case errors.Is(err, assistant.ErrForbidden):
 		return tools.Failure("Not remembered: only an admin may write the scope everyone.")
@@ -116,7 +116,7 @@ func (m *memoryTool) forget(ctx context.Context, call tools.Call, id int64) tool
 	if id == 0 {
 		return tools.Failure("Not forgotten: give the fact's id.")
 	}
-	err := m.store.Forget(ctx, call.Scope.Asker(), id)
+	err := m.store.Forget(ctx, call.Scope.Caller(), id)
 	switch {
 	case errors.Is(err, assistant.ErrNotFound): // not a failure, because the call may be running again after a crash
 		return tools.Result{Text: fmt.Sprintf("No fact with id %d is known here now.", id)}

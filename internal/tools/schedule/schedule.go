@@ -57,7 +57,7 @@ type scheduleTool struct {
 	store  Store
 }
 
-// New returns the tool schedule, which is also a [tools.Noter]: it tells the model the time.
+// New returns the tool schedule, which is also a [tools.NoteProvider]: it tells the model the time.
 func New(config Config, store Store) tools.Tool {
 	if config.TimeZone == "" {
 		config.TimeZone = systemZone()
@@ -69,7 +69,7 @@ func New(config Config, store Store) tools.Tool {
 }
 
 func (s *scheduleTool) Note(context.Context, tools.Scope) (transcript.Note, error) {
-	now := assistant.Timetable{Zone: s.config.TimeZone}.Clock(s.store.Now())
+	now := assistant.Timetable{Zone: s.config.TimeZone}.FormatTime(s.store.Now())
 	return transcript.Note{Heading: "The time", Lines: []string{now}, Dated: true}, nil
 }
 
@@ -121,9 +121,9 @@ func (s *scheduleTool) add(ctx context.Context, call tools.Call, args arguments)
 		return assistant.Job{}, err
 	}
 	job := assistant.Job{
-		Owner:     call.Scope.Asker(),
+		Owner:     call.Scope.Caller(),
 		Thread:    call.Scope.Thread,
-		Anchor:    call.Scope.Message,
+		ReplyTo:   call.Scope.Message,
 		Prompt:    prompt,
 		Timetable: timetable,
 		Next:      timetable.Next(now),
@@ -132,7 +132,7 @@ func (s *scheduleTool) add(ctx context.Context, call tools.Call, args arguments)
 }
 
 func (s *scheduleTool) list(ctx context.Context, scope tools.Scope) (string, error) {
-	jobs, err := s.store.Jobs(ctx, scope.Asker())
+	jobs, err := s.store.Jobs(ctx, scope.Caller())
 	if err != nil {
 		return "", err
 	}
@@ -150,7 +150,7 @@ func (s *scheduleTool) change(ctx context.Context, scope tools.Scope, id int64, 
 	if id == 0 {
 		return "", errors.New("give the schedule's id")
 	}
-	job, err := s.store.Change(ctx, scope.Asker(), id, change)
+	job, err := s.store.Change(ctx, scope.Caller(), id, change)
 	switch {
 	case errors.Is(err, assistant.ErrNotFound): // not a failure, because a removal may be running again after a crash
 		return fmt.Sprintf("This person has no schedule with id %d here now.", id), nil
@@ -168,7 +168,7 @@ func describe(job assistant.Job) string {
 	if t.Cron != "" {
 		how = "by cron " + t.Cron
 	} else if !t.Once() {
-		how = "every " + assistant.Span(t.Every)
+		how = "every " + assistant.FormatDuration(t.Every)
 	}
 	switch {
 	case job.Paused != "":
@@ -176,5 +176,5 @@ func describe(job assistant.Job) string {
 	case job.Next.IsZero():
 		return fmt.Sprintf("schedule %d, %s, due now.", job.ID, how)
 	}
-	return fmt.Sprintf("schedule %d, %s, next run %s.", job.ID, how, t.Clock(job.Next))
+	return fmt.Sprintf("schedule %d, %s, next run %s.", job.ID, how, t.FormatTime(job.Next))
 }

@@ -68,7 +68,7 @@ func parseTime(text string, zone *time.Location) (time.Time, error) {
 			if err != nil {
 				continue
 			}
-			at = assistant.Instant(wall, zone)
+			at = assistant.FromWallClock(wall, zone)
 		}
 		if at.Year() >= 1970 && at.Year() < 2200 {
 			return at, nil

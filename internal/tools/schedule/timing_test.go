@@ -31,7 +31,7 @@ func TestWhenTheFirstRunIs(t *testing.T) {
 		{In: "1h", TimeZone: "Beijing"}:    "not a time zone",
 	} {
 		table, err := w.timetable(now, Config{TimeZone: "Asia/Shanghai", MinInterval: 5 * time.Minute})
-		got := table.Clock(table.Next(now))
+		got := table.FormatTime(table.Next(now))
 		if err != nil {
 			got = err.Error()
 		}

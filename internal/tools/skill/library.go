@@ -36,8 +36,8 @@ type Skill struct {
 // Library holds the skills that were found when it was loaded.
 type Library struct {
 	Skills []Skill // sorted by name
-	// Faults says what was skipped, and why.
-	Faults []string
+	// Warnings says what was skipped, and why.
+	Warnings []string
 
 	private []string
 	seen    map[string]bool
@@ -63,7 +63,7 @@ func (l Library) Folders() (folders []string) {
 
 func (l *Library) search(path string, depth int) {
 	if err := l.searchFolder(path, depth); err != nil {
-		l.Faults = append(l.Faults, path+": "+errorCause(err))
+		l.Warnings = append(l.Warnings, path+": "+errorCause(err))
 	}
 }
 

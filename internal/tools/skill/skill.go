@@ -40,7 +40,7 @@ func New(l Library) tools.Tool {
 		Traits:      tools.Traits{ReadOnly: true, Idempotent: true},
 	}
 	for _, s := range l.Skills {
-		spec.Index = append(spec.Index, tools.Offer{Name: s.Name, Description: s.Description})
+		spec.Index = append(spec.Index, tools.IndexItem{Name: s.Name, Description: s.Description})
 	}
 	return tools.New(spec, func(_ context.Context, _ tools.Call, args arguments) tools.Result {
 		s, found := l.find(args.Name)

@@ -67,14 +67,14 @@ func TestBrokenSkillsAreNamedAndSkipped(t *testing.T) {
 		"twin": "has the name pdf already", "bare": "two lines of ---", "mute": "no description", "garbled": "yaml", "binary": "not text",
 		"dangling": "no such file", "huge": "larger than", "nosy": "could then read", "missing": "no such file",
 	}
-	for _, fault := range l.Faults {
+	for _, fault := range l.Warnings {
 		path, cause, _ := strings.Cut(fault, ": ")
 		if want := causes[filepath.Base(path)]; want == "" || !strings.Contains(cause, want) {
 			t.Errorf("got %q, want %q in it", fault, want)
 		}
 	}
-	if len(l.Faults) != len(causes) {
-		t.Errorf("the faults are %q", l.Faults)
+	if len(l.Warnings) != len(causes) {
+		t.Errorf("the faults are %q", l.Warnings)
 	}
 }
 

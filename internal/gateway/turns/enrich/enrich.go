@@ -56,7 +56,7 @@ func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []t
 	defer cancel()
 	item.Message = e.expand(ctx, item.Message)
 	m := item.Message
-	b := &requestBuilder{Enricher: e, request: e.Bot.Request(item)}
+	b := &requestBuilder{Enricher: e, request: e.Bot.UserEntry(item)}
 
 	if !m.Direct && m.ChatName != "" {
 		b.addGroupName(m.ChatName, earlier)

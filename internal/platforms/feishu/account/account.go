@@ -51,7 +51,7 @@ type pollState struct {
 // pending returns the progress of a flow that must be polled again.
 func (s pollState) pending() (connections.Progress, error) {
 	encoded, err := json.Marshal(s)
-	return connections.Progress{Memo: encoded, Pause: seconds(s.IntervalSeconds)}, err
+	return connections.Progress{FlowState: encoded, PollAfter: seconds(s.IntervalSeconds)}, err
 }
 
 // Prepare asks Feishu for the link that the person must open.
@@ -63,7 +63,7 @@ func (f Flow) Prepare(ctx context.Context, _ connections.Attempt) (connections.P
 	state := pollState{DeviceCode: device.DeviceCode, IntervalSeconds: cmp.Or(max(device.IntervalSeconds, 0), defaultIntervalSeconds)}
 	progress, err := state.pending()
 	progress.URL = device.Link
-	progress.Valid = seconds(cmp.Or(max(device.LifetimeSeconds, 0), defaultLinkSeconds))
+	progress.ValidFor = seconds(cmp.Or(max(device.LifetimeSeconds, 0), defaultLinkSeconds))
 	return progress, err
 }
 
@@ -71,7 +71,7 @@ func (f Flow) Prepare(ctx context.Context, _ connections.Attempt) (connections.P
 // so Observe accepts a grant only if it belongs to the person who was asked.
 func (f Flow) Observe(ctx context.Context, a connections.Attempt) (connections.Progress, error) {
 	var state pollState
-	if err := json.Unmarshal(a.Memo, &state); err != nil {
+	if err := json.Unmarshal(a.FlowState, &state); err != nil {
 		return connections.Progress{}, err
 	}
 	if state.Unchecked == nil {

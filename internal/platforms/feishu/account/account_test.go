@@ -24,14 +24,14 @@ func startFlow(t *testing.T) (server *feishu.Server, f Flow, link string, a conn
 	if err != nil {
 		t.Fatal(err)
 	}
-	return server, f, progress.URL, connections.Attempt{Person: connections.Person{ID: feishu.OpenID("alice")}, Memo: progress.Memo}
+	return server, f, progress.URL, connections.Attempt{Person: connections.Person{ID: feishu.OpenID("alice")}, FlowState: progress.FlowState}
 }
 
 func TestOnlyTheRequestersConsentCounts(t *testing.T) {
 	for user, want := range map[string]string{"alice": "", "mallory": connections.WrongAccount, "": connections.Declined} {
 		t.Run(user, func(t *testing.T) {
 			server, f, link, attempt := startFlow(t)
-			if progress, err := f.Observe(t.Context(), attempt); err != nil || progress.Grant != nil || progress.Pause != time.Second {
+			if progress, err := f.Observe(t.Context(), attempt); err != nil || progress.Grant != nil || progress.PollAfter != time.Second {
 				t.Fatalf("before any answer: %+v, %v", progress, err)
 			}
 			if err := server.Authorise(link, user); err != nil {
@@ -70,7 +70,7 @@ func TestOnlyAnInvalidRefreshTokenLapses(t *testing.T) {
 
 func TestSlowDownIsStoredForLaterPolls(t *testing.T) {
 	progress, err := pollState{IntervalSeconds: 5}.afterRefusal(api.OAuthError{Name: "slow_down"})
-	if err != nil || progress.Pause != 10*time.Second || !strings.Contains(string(progress.Memo), `"interval":10`) {
+	if err != nil || progress.PollAfter != 10*time.Second || !strings.Contains(string(progress.FlowState), `"interval":10`) {
 		t.Errorf("%+v, %v", progress, err)
 	}
 }

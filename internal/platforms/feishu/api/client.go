@@ -153,14 +153,14 @@ func (c *Client) send(op Operation, req *http.Request, read bodyReader) (*http.R
 		return err
 	})
 	if err == nil {
-		c.metrics.Called(string(op), platforms.OK)
+		c.metrics.CountCall(string(op), platforms.OK)
 		c.breaker.recordSuccess(op)
 		return resp, nil
 	}
 	if !trace.Reached() {
 		err = &unsentError{err}
 	}
-	c.metrics.Called(string(op), platforms.Outcome(Classify(op, err).Reason))
+	c.metrics.CountCall(string(op), platforms.Outcome(Classify(op, err).Reason))
 	c.breaker.recordFailure(op, err)
 	// The SDK would retry a bare *url.Error, or replace it with an error that hides the cause.
 	return nil, fmt.Errorf("%s: %w", op, err)

@@ -26,10 +26,10 @@ type Options struct {
 	AccountsURL string
 	// Lark makes the registration start at Lark's public server. Otherwise the SDK moves there once the tenant is known.
 	Lark bool
-	// Show is called with the link that the person must open, and how long the link is valid.
-	Show func(link string, life time.Duration)
-	// Trouble is called when polls start to fail. Polling goes on until the link expires.
-	Trouble func(error)
+	// ShowLink is called with the link that the person must open, and how long the link is valid.
+	ShowLink func(link string, life time.Duration)
+	// OnPollError is called when polls start to fail. Polling goes on until the link expires.
+	OnPollError func(error)
 }
 
 // App is a new app.
@@ -45,7 +45,7 @@ type App struct {
 // The SDK takes no HTTP client, so Register replaces [net/http.DefaultClient] while it runs, and nothing
 // else may use that client meanwhile. The SDK also prints the tenant's brand on standard output.
 func Register(ctx context.Context, o Options) (App, error) {
-	restore := replaceDefaultClient(o.Trouble)
+	restore := replaceDefaultClient(o.OnPollError)
 	defer restore()
 
 	var app App
@@ -58,7 +58,7 @@ func Register(ctx context.Context, o Options) (App, error) {
 			Events:    sdk.AppAddonsEvents{Items: sdk.AppAddonsEventItems{Tenant: feishu.Events()}},
 			Callbacks: sdk.AppAddonsCallbacks{Items: feishu.Callbacks()},
 		},
-		OnQRCode: func(code *sdk.QRCodeInfo) { o.Show(code.URL, time.Duration(code.ExpireIn)*time.Second) },
+		OnQRCode: func(code *sdk.QRCodeInfo) { o.ShowLink(code.URL, time.Duration(code.ExpireIn)*time.Second) },
 		OnStatusChange: func(change *sdk.StatusChangeInfo) {
 			if change.Status == sdk.StatusDomainSwitched {
 				app.Domain = "lark" // the final response may not name the tenant's brand again

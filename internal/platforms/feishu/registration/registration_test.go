@@ -31,8 +31,8 @@ type recorder struct {
 func (w *recorder) register(ctx context.Context, accountsURL string) (App, error) {
 	return Register(ctx, Options{
 		AccountsURL: accountsURL,
-		Show:        func(link string, life time.Duration) { w.link, w.life = link, life },
-		Trouble:     func(err error) { w.pollErrors = append(w.pollErrors, err) },
+		ShowLink:    func(link string, life time.Duration) { w.link, w.life = link, life },
+		OnPollError: func(err error) { w.pollErrors = append(w.pollErrors, err) },
 	})
 }
 

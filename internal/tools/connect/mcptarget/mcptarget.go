@@ -25,7 +25,7 @@ type Target struct {
 }
 
 // Kind implements [connect.Target].
-func (t Target) Kind() connections.KindName { return t.Server.Kind() }
+func (t Target) Kind() connections.Kind { return t.Server.Kind() }
 
 // Description implements [connect.Target].
 func (t Target) Description() string { return t.Server.Description }
@@ -74,5 +74,5 @@ func (t Target) ConnectedNote() string {
 func (t Target) CountTools(
 	ctx context.Context, p connections.Person, c connections.Connection, credentials connect.Credentials,
 ) (count int, problem string) {
-	return t.Hub.Reach(ctx, p, c, credentials)
+	return t.Hub.CountTools(ctx, p, c, credentials)
 }

@@ -69,7 +69,7 @@ func (f Flow) Prepare(ctx context.Context, a connections.Attempt) (connections.P
 	}
 	link := request.AuthCodeURL(a.Nonce, oauth2.S256ChallengeOption(state.Verifier), oauth2.SetAuthURLParam("resource", c.Resource))
 	encoded, err := json.Marshal(state)
-	return connections.Progress{URL: link, Valid: linkLifetime, Memo: encoded}, err
+	return connections.Progress{URL: link, ValidFor: linkLifetime, FlowState: encoded}, err
 }
 
 // Observe exchanges the code, once a callback has brought one.
@@ -78,7 +78,7 @@ func (f Flow) Observe(ctx context.Context, a connections.Attempt) (connections.P
 		return connections.Progress{}, nil
 	}
 	var state flowState
-	if err := json.Unmarshal(a.Memo, &state); err != nil {
+	if err := json.Unmarshal(a.FlowState, &state); err != nil {
 		return connections.Progress{}, err
 	}
 	if reason := f.reasonToReject(state, *a.Callback); reason != "" {

@@ -34,7 +34,7 @@ func consent(t *testing.T, f Flow) connections.Attempt {
 	}
 	q := back.Query()
 	callback := connections.Callback{Code: q.Get("code"), Issuer: q.Get("iss"), Error: q.Get("error")}
-	return connections.Attempt{Memo: progress.Memo, Callback: &callback}
+	return connections.Attempt{FlowState: progress.FlowState, Callback: &callback}
 }
 
 func granted(t *testing.T, f Flow) connections.Grant {

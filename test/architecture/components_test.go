@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// rooms says which other rooms of internal/ each room may import. A package is in the room
+// components says which other components of internal/ each component may import. A package is in the component
 // with the longest matching name, and may also import its own parents and subpackages.
-// A new package outside every room needs a line here.
-var rooms = map[string][]string{
-	"config":                   {"chat", "connections", "redact", "tools"}, // and see mayImportRoom
+// A new package outside every component needs a line here.
+var components = map[string][]string{
+	"config":                   {"chat", "connections", "redact", "tools"}, // and see mayImportComponent
 	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
@@ -40,7 +40,7 @@ var rooms = map[string][]string{
 	"redact":                   nil,
 }
 
-// confined gives the only rooms that may import a library.
+// confined gives the only components that may import a library.
 var confined = map[string][]string{
 	"github.com/larksuite/oapi-sdk-go": {"platforms/feishu", "platforms/feishu/api"},
 	"github.com/slack-go/slack":        {"platforms/slack"},
@@ -58,39 +58,39 @@ const (
 // within reports whether the package path is parent or lies below it.
 func within(path, parent string) bool { return strings.HasPrefix(path+"/", parent+"/") }
 
-func roomOf(path string) (room string) {
-	for name := range rooms {
-		if within(path, internal+name) && len(name) > len(room) {
-			room = name
+func componentOf(path string) (component string) {
+	for name := range components {
+		if within(path, internal+name) && len(name) > len(component) {
+			component = name
 		}
 	}
-	return room
+	return component
 }
 
 // judge says why the package from may not import the package to, or returns nil.
 func (tree sourceTree) judge(from, to string) error {
-	room := roomOf(from)
+	component := componentOf(from)
 	for library, owners := range confined {
-		if within(to, library) && !slices.Contains(owners, room) {
+		if within(to, library) && !slices.Contains(owners, component) {
 			return fmt.Errorf("only %v may use that library", owners)
 		}
 	}
 	switch {
 	case within(to, module+"test"):
 		return errors.New("only tests may import test/")
-	case !strings.HasPrefix(to, module), within(from, module+"cmd"), tree.mayImportRoom(from, to):
+	case !strings.HasPrefix(to, module), within(from, module+"cmd"), tree.mayImportComponent(from, to):
 		return nil
 	}
-	return fmt.Errorf("the room %q may import only %v", room, rooms[room])
+	return fmt.Errorf("the component %q may import only %v", component, components[component])
 }
 
-func (tree sourceTree) mayImportRoom(from, to string) bool {
-	room, target := roomOf(from), roomOf(to)
+func (tree sourceTree) mayImportComponent(from, to string) bool {
+	component, target := componentOf(from), componentOf(to)
 	switch {
-	case target == room, target == "outbound", within(from, to), within(to, from):
+	case target == component, target == "outbound", within(from, to), within(to, from):
 		return true
-	case room == "config":
-		return tree[to].hasOptions || slices.Contains(rooms[room], target)
+	case component == "config":
+		return tree[to].hasOptions || slices.Contains(components[component], target)
 	}
-	return slices.Contains(rooms[room], target)
+	return slices.Contains(components[component], target)
 }
