@@ -55,15 +55,17 @@ func isPhrase(literal *ast.CompositeLit) bool {
 		return false
 	}
 	// A phrase in a map is written without its type, so it is known by its first field.
-	if keyed, ok := literal.Elts[0].(*ast.KeyValueExpr); ok {
-		return types.ExprString(keyed.Key) == "English"
-	}
-	return literal.Type != nil && types.ExprString(literal.Type) == "Phrase"
+	keyed, ok := literal.Elts[0].(*ast.KeyValueExpr)
+	return ok && types.ExprString(keyed.Key) == "English"
 }
 
+// wording returns the source text of a phrase's field, which may be several literals joined by +.
 func wording(field ast.Expr) string {
 	if keyed, ok := field.(*ast.KeyValueExpr); ok {
 		field = keyed.Value
+	}
+	if sum, ok := field.(*ast.BinaryExpr); ok {
+		return wording(sum.X) + wording(sum.Y)
 	}
 	return field.(*ast.BasicLit).Value
 }
