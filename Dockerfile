@@ -6,6 +6,8 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM --platform=$BUILDPLATFORM $BUILD_IMAGE AS build
 ARG TARGETARCH
 ARG VERSION=dev
+# A build argument is a variable of the steps below. If it is not given, Go uses its default module proxy.
+ARG GOPROXY
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \

@@ -8,7 +8,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run test lint simulate bench growth soak install package cross clean
+.PHONY: build run test lint simulate stress bench growth soak install package cross clean
 
 build:
 	$(BUILD) -o bin/gatewayd ./cmd/gatewayd
@@ -40,6 +40,10 @@ SEED ?= $(shell date +%s)000000
 SEEDS ?= 10000
 simulate:
 	cd test/simulation && GOGC=400 go test -timeout 0 -run '^TestSeeds$$' -seed $(SEED) -seeds $(SEEDS) -for $(or $(FOR),0)
+
+# Heavy and unlucky use of the binary. Several of these scenarios take a gigabyte.
+stress: build
+	GATEWAYD=$(CURDIR)/bin/gatewayd go test -tags stress -count 1 -timeout 1h -v ./test/scenarios -run '^TestStress' -parallel 2 $(TESTFLAGS)
 
 bench: build
 	go run ./test/cmd/bench -gatewayd bin/gatewayd $(BENCHFLAGS) > bin/bench.json

@@ -14,6 +14,7 @@ import (
 	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms/web"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
@@ -58,6 +59,10 @@ func newDaemon(cfg *config.Config, logTo io.Writer) *daemon {
 // process, started by mistake, never receives a share of the events.
 func (d *daemon) start(ctx context.Context) (err error) {
 	cfg := d.config
+	outbound.Use(cfg.ResolvedNetwork())
+	for _, warning := range cfg.ResolvedNetwork().Warnings {
+		d.log.Warn("a network variable cannot be used", zap.String("cause", warning))
+	}
 	d.dataDir, err = filepath.Abs(cfg.DataDir)
 	if err != nil {
 		return err

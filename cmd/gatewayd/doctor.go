@@ -16,6 +16,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/redact"
 )
 
@@ -41,6 +42,7 @@ func newDoctorCommand() *cobra.Command {
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
+		outbound.Use(cfg.ResolvedNetwork())
 		d := newDaemon(cfg, io.Discard)
 		return runDiagnostics(ctx, cmd.OutOrStdout(), d.diagnostics(cfg), d.secrets)
 	}
@@ -55,7 +57,7 @@ type diagnostic struct {
 
 // diagnostics lists what doctor tries, in the order of the report.
 func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
-	var diagnostics []diagnostic
+	diagnostics := []diagnostic{networkDiagnostic(cfg.ResolvedNetwork())}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Bots)) {
 		bot := cfg.Bots[name]
 		adapter := d.newAdapter(chat.BotID(name), bot)
@@ -82,7 +84,7 @@ func runDiagnostics(ctx context.Context, out io.Writer, diagnostics []diagnostic
 	for i, diag := range diagnostics {
 		results[i] = make(chan []chat.Finding, 1)
 		width = max(width, len(diag.part))
-		running.Go(func() { results[i] <- diag.run(ctx) })
+		running.Go(func() { results[i] <- diag.runWithNetworkAdvice(ctx) })
 	}
 	checks, failures := 0, 0
 	for i, diag := range diagnostics {

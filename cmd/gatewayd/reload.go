@@ -76,6 +76,7 @@ func (d *daemon) keepFixedSettings(cfg *config.Config) {
 	keepSetting(d.log, "data_dir", &cfg.DataDir, d.config.DataDir)
 	keepSetting(d.log, "store", &cfg.Store, d.config.Store)
 	keepSetting(d.log, "http", &cfg.HTTP, d.config.HTTP)
+	keepSetting(d.log, "network", &cfg.Network, d.config.Network)
 	keepSetting(d.log, "gateway", &cfg.Gateway, d.config.Gateway)
 	keepSetting(d.log, "log.format", &cfg.Log.Format, d.config.Log.Format)
 }

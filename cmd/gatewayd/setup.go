@@ -10,6 +10,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"gatewayd/internal/config"
+	"gatewayd/internal/outbound"
 )
 
 // A wizard holds the state of gatewayd setup. The flags give its fields their first values.
@@ -57,9 +60,19 @@ func newSetupCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		w.out = cmd.OutOrStdout()
 		w.prompt = newPrompter(cmd.InOrStdin(), w.out)
+		w.useNetwork()
 		return w.run(cmd.Context())
 	}
 	return cmd
+}
+
+// useNetwork takes the proxy and the CAs from the environment and .env, since there is no configuration yet.
+func (w *wizard) useNetwork() {
+	network := config.LoadNetwork(config.Source{Environ: os.Environ()})
+	for _, warning := range network.Warnings {
+		w.printLine("%s.", printable(warning))
+	}
+	outbound.Use(network)
 }
 
 // run carries out the setup. Every step that can fail or be cancelled comes before the app is

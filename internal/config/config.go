@@ -39,6 +39,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
@@ -58,6 +59,7 @@ type Config struct {
 	Store   store.Config            `mapstructure:"store"`
 	Log     Log                     `mapstructure:"log"`
 	HTTP    server.Config           `mapstructure:"http"`
+	Network outbound.Config         `mapstructure:"network"`
 	Gateway gateway.Config          `mapstructure:"gateway"`
 	Models  map[string]llm.Config   `mapstructure:"models" required:"true"`
 	Agents  map[string]agent.Config `mapstructure:"agents"`
@@ -74,6 +76,7 @@ type Config struct {
 	file    string
 	sources []string // every file that settings may come from
 	secrets []string
+	network *outbound.Network
 }
 
 // Log says what to log and how.

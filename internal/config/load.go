@@ -71,7 +71,8 @@ func load(src Source, fallback string) (*Config, error) {
 	for _, server := range cfg.MCPServers {
 		l.secrets = append(l.secrets, server.Secrets()...)
 	}
-	cfg.secrets = longestFirst(l.secrets)
+	cfg.network = l.network(cfg.Network)
+	cfg.secrets = longestFirst(append(l.secrets, cfg.network.Secrets()...))
 	return cfg, nil
 }
 

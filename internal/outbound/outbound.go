@@ -1,13 +1,13 @@
-// Package outbound holds what every call to another server shares: the base HTTP
-// transport, the WebSocket dialer, and the backoff between attempts.
+// Package outbound holds what every call to another server shares: the proxy and the trusted CAs,
+// the base HTTP transport, the WebSocket dialer, and the backoff between attempts.
 package outbound
 
 import (
+	"context"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
-
-	"github.com/gorilla/websocket"
 )
 
 const (
@@ -35,15 +35,24 @@ func NewDialer() *net.Dialer {
 // NewTransport returns the base transport, which keeps up to maxIdle sockets to each host for reuse.
 // The caller owns the transport, and may adjust it before its first request.
 func NewTransport(maxIdle int) *http.Transport {
+	n := currentNetwork()
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         NewDialer().DialContext,
-		TLSHandshakeTimeout: DialTimeout,
-		MaxIdleConnsPerHost: maxIdle,
-		IdleConnTimeout:     idleTimeout,
-		ForceAttemptHTTP2:   true,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter},
+		Proxy:                  n.proxy,
+		OnProxyConnectResponse: onTunnelResponse,
+		TLSClientConfig:        n.tlsConfig(),
+		DialContext:            NewDialer().DialContext,
+		TLSHandshakeTimeout:    DialTimeout,
+		MaxIdleConnsPerHost:    maxIdle,
+		IdleConnTimeout:        idleTimeout,
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
 	}
+}
+
+func onTunnelResponse(ctx context.Context, _ *url.URL, connect *http.Request, response *http.Response) error {
+	err := checkTunnel(connect, response)
+	noteFailure(ctx, err)
+	return err
 }
 
 // NewHTTPClient returns a client on the base transport that follows no redirect.
@@ -55,13 +64,4 @@ func NewHTTPClient(maxIdle int) *http.Client {
 // Following it would carry the request's credentials to a host that nobody configured.
 func NoRedirects(*http.Request, []*http.Request) error {
 	return http.ErrUseLastResponse
-}
-
-// NewWebSocketDialer returns a WebSocket dialer that reaches servers as the base transport does.
-func NewWebSocketDialer() *websocket.Dialer {
-	return &websocket.Dialer{
-		Proxy:            http.ProxyFromEnvironment,
-		NetDialContext:   NewDialer().DialContext,
-		HandshakeTimeout: DialTimeout,
-	}
 }

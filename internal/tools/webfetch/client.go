@@ -21,21 +21,29 @@ const (
 
 var errNotPublic = errors.New("its address is not public; only the operator can allow it, in web_fetch.allow_hosts")
 
-// newClient returns a client that reaches only what the policy permits. It has no proxy, which
-// would dial on its behalf unchecked, and keeps no cookies or sockets.
+// newClient returns a client that reaches only what the policy permits. It keeps no cookies or sockets.
 func newClient(p policy, timeout time.Duration) *http.Client {
-	transport := outbound.NewTransport(0)
-	transport.Proxy = nil
-	transport.DisableKeepAlives = true
-	transport.MaxResponseHeaderBytes = 256 << 10
-	// A dial or handshake goes on after its request has ended, so each has its own limit.
-	transport.TLSHandshakeTimeout = timeout
-	transport.DialContext = func(ctx context.Context, network, hostPort string) (net.Conn, error) {
+	return &http.Client{Transport: newRouter(p, timeout), CheckRedirect: checkRedirect}
+}
+
+func newRouter(p policy, timeout time.Duration) router {
+	direct := newTransport(timeout)
+	direct.Proxy = nil
+	direct.DialContext = func(ctx context.Context, network, hostPort string) (net.Conn, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		return p.dial(ctx, network, hostPort)
 	}
-	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
+	return router{policy: p, direct: direct, proxied: newTransport(timeout), lookup: net.DefaultResolver.LookupNetIP}
+}
+
+func newTransport(timeout time.Duration) *http.Transport {
+	transport := outbound.NewTransport(0)
+	transport.DisableKeepAlives = true
+	transport.MaxResponseHeaderBytes = 256 << 10
+	// A dial or handshake goes on after its request has ended, so each has its own limit.
+	transport.TLSHandshakeTimeout = timeout
+	return transport
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
