@@ -6,7 +6,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"gatewayd/internal/llm"
 	"gatewayd/internal/transcript"
 )
 
@@ -24,7 +23,7 @@ func (l *turnLoop) stopEarly(ctx context.Context, end transcript.End) (Ending, e
 
 	closingCtx, cancel := context.WithTimeout(ctx, closingTimeout)
 	defer cancel()
-	l.Account = unlimitedAccount{l.Account}
+	l.Account = l.Account.ForClosing()
 	answer, err := l.askModel(closingCtx, closingPrompt(end.Outcome))
 	switch {
 	case ctx.Err() != nil:
@@ -35,11 +34,6 @@ func (l *turnLoop) stopEarly(ctx context.Context, end transcript.End) (Ending, e
 	}
 	return Ending{Answer: textOnly(answer), End: end, Remarks: l.remarks}, nil
 }
-
-// An unlimitedAccount records charges but ignores the budgets, so that a closing answer is always possible.
-type unlimitedAccount struct{ llm.Account }
-
-func (unlimitedAccount) Admit(context.Context) error { return nil }
 
 func closingPrompt(outcome transcript.Outcome) string {
 	why := map[transcript.Outcome]string{

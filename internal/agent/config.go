@@ -35,10 +35,12 @@ type Config struct {
 	// MaxIterations bounds the rounds of one turn. A closing answer does not count.
 	MaxIterations int `mapstructure:"max_iterations" default:"100" min:"1" max:"10000"`
 	// TurnTimeout bounds the time that one turn spends working. Time spent in a wait does not count.
-	TurnTimeout time.Duration     `mapstructure:"turn_timeout" default:"30m" min:"1s" max:"24h"`
-	Budget      Budget            `mapstructure:"budget"`
-	Guardrails  guardrails.Config `mapstructure:"guardrails"`
-	Compression compressor.Config `mapstructure:"compression"`
+	TurnTimeout time.Duration `mapstructure:"turn_timeout" default:"30m" min:"1s" max:"24h"`
+	// WaitForModel is how long a turn waits for a model that is down. Zero fails the turn at once.
+	WaitForModel time.Duration     `mapstructure:"wait_for_model" default:"10m" min:"0s" max:"24h"`
+	Budget       Budget            `mapstructure:"budget"`
+	Guardrails   guardrails.Config `mapstructure:"guardrails"`
+	Compression  compressor.Config `mapstructure:"compression"`
 }
 
 // Budget limits the input and output tokens of all of an agent's model calls. Zero means no limit.

@@ -59,7 +59,8 @@ func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
 // fail ends the turn because the model failed. The ending keeps any text that the model had written.
 func (l *turnLoop) fail(answer transcript.Entry, err error) *Ending {
 	l.Log.Error("the model failed", zap.Error(err))
-	return &Ending{Answer: textOnly(answer), End: transcript.End{Outcome: transcript.Failed, Cause: string(llm.KindOf(err))}}
+	end := transcript.End{Outcome: transcript.Failed, Cause: string(llm.KindOf(err))}
+	return &Ending{Answer: textOnly(answer), End: end, Outage: llm.OutageOf(err)}
 }
 
 // askModel sends the conversation to the turn's model, compressed as far as its window requires.
@@ -70,6 +71,7 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 	}
 	req := l.baseRequest(ctx)
 	req.NoCalls = closingPrompt != ""
+	req.CanWait = l.WaitsForModel && closingPrompt == ""
 	req.OnText = l.Progress.SetText
 	for {
 		view, err := l.viewThatFits(ctx, overheadTokens(req)+transcript.EstimateTokens(closingPrompt))

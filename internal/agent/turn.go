@@ -14,7 +14,7 @@ import (
 // Turn is everything that [Agent.Run] needs to run one turn.
 type Turn struct {
 	Journal
-	Account  llm.Account
+	Account  Account
 	Approver Approver
 	Progress Progress
 
@@ -27,7 +27,9 @@ type Turn struct {
 	Model string
 	// Watched means that a person follows each step as it happens.
 	Watched bool
-	Log     *zap.Logger
+	// WaitsForModel means that the caller can make the turn wait after an [Ending] with an Outage.
+	WaitsForModel bool
+	Log           *zap.Logger
 }
 
 // Journal reads and extends the transcript of a turn's conversation.
@@ -39,6 +41,13 @@ type Journal interface {
 	// Collect appends the messages that have arrived for this turn. The returned channel
 	// is closed when a later message arrives that should interrupt the model call.
 	Collect(ctx context.Context) (interrupt <-chan struct{}, err error)
+}
+
+// Account counts a turn's tokens, and refuses a model call with an [OverBudget].
+type Account interface {
+	llm.Account
+	// ForClosing returns the account of the call for a closing answer, which may go a little beyond the budgets.
+	ForClosing() Account
 }
 
 // Approver asks a person whether a tool call may run.
@@ -75,6 +84,8 @@ type Ending struct {
 	Answer  transcript.Entry
 	End     transcript.End
 	Remarks []Remark
+	// Outage is set if the turn failed because its model is down. The caller may then run it again later instead of ending it.
+	Outage *llm.Outage
 }
 
 // Remark is something that the person should know about how an answer came about.

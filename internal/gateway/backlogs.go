@@ -40,6 +40,10 @@ func newBacklogCollector(g *Gateway) *backlogCollector {
 		read: store.Queries.Undelivered,
 		size: byBot("gatewayd_outbox_undelivered", "Replies that were given up and are kept."),
 		age:  byBot("gatewayd_outbox_undelivered_oldest_age_seconds", "How long ago the first of the kept replies was given up."),
+	}, {
+		read: store.Queries.ModelWaitBacklogs,
+		size: byBot("gatewayd_turns_waiting_for_model", "Turns that wait for a model that is down."),
+		age:  byBot("gatewayd_turns_waiting_for_model_oldest_age_seconds", "How long the first of the turns that wait for a model has waited."),
 	}}}
 }
 

@@ -22,6 +22,8 @@ var impersonal = map[string]string{
 	"probe":            "random ballast",
 	"gaps":             "names of bots, and times",
 	"locks":            "names of bots and chores",
+	"agent_totals":     "names of agents, and sums",
+	"model_waits":      "names of bots and models, and times",
 	"requests":         "digests",
 }
 
@@ -68,6 +70,9 @@ func (w *world) leaveTraces() {
 	})
 	write(func(tx *store.Tx) error {
 		return tx.KeepUndelivered(store.OutboxReply{Bot: "main", Conversation: c.ID, Created: now, Parts: []chat.Part{file}})
+	})
+	write(func(tx *store.Tx) error {
+		return tx.Reserve(store.Reservation{ID: "id", Payer: store.Payer{Agent: "default", Bot: "main", Person: "alice"}})
 	})
 	write(func(tx *store.Tx) error {
 		return tx.AddApproval(store.Approval{ID: "id", Bot: "main", Conversation: c.ID, Requester: "alice", Decision: store.Denied,

@@ -102,9 +102,11 @@ func (m *model) ContextWindow() int           { return m.window }
 func (m *model) ImageMode(bool) llm.ImageMode { return m.sight }
 
 func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
-	if err := req.Account.Admit(ctx); err != nil {
+	settle, err := req.Account.Admit(ctx, transcript.Usage{Input: transcript.EstimateMessages(req.Messages), Output: 100})
+	if err != nil {
 		return transcript.Assistant{}, err
 	}
+	defer settle()
 	if err := validate(req.Messages); err != nil {
 		m.invalid(fmt.Errorf("%w\n%s", err, render(req.Messages)))
 	}

@@ -22,6 +22,7 @@ import (
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/inbox"
+	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/gateway/turns"
@@ -76,6 +77,7 @@ type Gateway struct {
 	metrics   metrics
 	runner    *turns.Runner
 	scheduler *schedules.Scheduler
+	prober    *outages.Prober
 	heartbeat *heartbeat
 	stopping  atomic.Bool
 
@@ -125,6 +127,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 		Registerer:  o.Registerer,
 		PoolMetrics: o.PoolMetrics,
 	})
+	g.prober = outages.StartProber(ctx, o.Store, o.Log)
 	if applyErr != nil {
 		g.Shutdown(ctx)
 		return nil, applyErr
@@ -170,6 +173,7 @@ func (g *Gateway) Shutdown(ctx context.Context) {
 
 	drainCtx, cancelDrain := context.WithDeadline(ctx, drainDeadline)
 	defer cancelDrain()
+	g.prober.Stop()
 	g.scheduler.Stop(drainCtx)
 	g.runner.Stop(drainCtx)
 

@@ -18,6 +18,7 @@ import (
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/inbox"
+	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/outbound"
@@ -164,7 +165,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 
 // newWaits lists every kind of wait.
 func newWaits(bot *bots.Bot) waits.Set {
-	return waits.NewSet(bot.Outbox, approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot})
+	return waits.NewSet(bot.Outbox, approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot}, outages.WaitKind{})
 }
 
 // drainBot lets a removed bot answer its open messages, and then disconnects it.

@@ -24,21 +24,30 @@ const (
 func (c *Client) attempt(
 	ctx context.Context, req Request, prompt Prompt, key string,
 ) (answer transcript.Assistant, failure *Error, refused error) {
+	if ctx.Err() != nil {
+		return answer, contextError(ctx), nil
+	}
+	// The account comes before the slot, so that a call that waits for its budget holds up nobody else's.
+	if req.Account != nil {
+		settle, err := req.Account.Admit(ctx, prompt.estimateUsage())
+		if err != nil {
+			return answer, nil, err
+		}
+		defer settle()
+	}
 	if !c.acquireSlot(ctx) {
 		return answer, contextError(ctx), nil
 	}
 	defer c.releaseSlot()
-	if req.Account != nil {
-		if err := req.Account.Admit(ctx); err != nil {
-			return answer, nil, err
-		}
-	}
 	meter := c.metrics.begin()
 	defer meter.end(Charge{}, &Error{Kind: Cancelled}) // has an effect only after a panic
 
 	d := &draft{onText: req.OnText, meter: meter, idleTimeout: cmp.Or(c.config.IdleTimeout, defaultIdleTimeout)}
 	d.holdText = c.startsInReasoning.Load()
 	outcome, failure := c.send(ctx, prompt, key, d)
+	if failure != nil && d.size == 0 && ctx.Err() == nil {
+		failure.Outage = c.outageShownBy(failure)
+	}
 	if failure == nil && !outcome.Truncated {
 		// An answer with tool calls may have no reasoning, so it does not disprove what is known.
 		c.startsInReasoning.Store(d.closedWithoutOpening || (d.holdText && len(outcome.Calls) > 0))
@@ -151,6 +160,12 @@ func contextError(ctx context.Context) *Error {
 		return &Error{Kind: Timeout, Detail: cause.Error()}
 	}
 	return &Error{Kind: Cancelled, Detail: cause.Error()}
+}
+
+// estimateUsage returns the tokens that an attempt with this prompt may use.
+func (p Prompt) estimateUsage() transcript.Usage {
+	const longAnswer = 8192 // stands in for a cap on the output where none is set
+	return transcript.Usage{Input: p.estimateTokens(), Output: cmp.Or(p.MaxTokens, longAnswer), Estimated: true}
 }
 
 // cost returns the price of one attempt's tokens.

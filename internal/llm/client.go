@@ -64,6 +64,9 @@ func (c *Client) Complete(ctx context.Context, req Request) (transcript.Assistan
 		}
 		fallbacksLeft := len(chain) - 1 - i
 		answer, err := model.newRetryLoop(call, fallbacksLeft).run(ctx)
+		if ctx.Err() == nil && !call.accountRefused {
+			model.metrics.health.record(err)
+		}
 		kind := KindOf(err)
 		switch {
 		case err == nil:

@@ -41,6 +41,8 @@ type Error struct {
 	Final bool
 	// Objection is the reason for which the server refused the request, if it gave one.
 	Objection Objection
+	// Outage is set if the model is down, so that the same request may well succeed later.
+	Outage *Outage
 }
 
 // Objection names the part of a request that a server refused.

@@ -119,10 +119,10 @@ type fakeAccount struct {
 
 func (p *fakeAccount) Charge(c Charge) { p.charges = append(p.charges, c) }
 
-func (p *fakeAccount) Admit(context.Context) error {
+func (p *fakeAccount) Admit(context.Context, transcript.Usage) (func(), error) {
 	p.admits--
 	if p.admits < 0 {
-		return p.refusal
+		return nil, p.refusal
 	}
-	return nil
+	return func() {}, nil
 }

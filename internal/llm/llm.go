@@ -35,6 +35,8 @@ type Request struct {
 	OnText func(soFar string)
 	// Account, if set, is charged for each attempt.
 	Account Account
+	// CanWait means that the caller can wait out an [Outage]. A model that is known to be down then gets no retries.
+	CanWait bool
 }
 
 // Tool describes a tool to a model.
@@ -46,8 +48,9 @@ type Tool struct {
 
 // Account is charged for every request that is sent, retries included.
 type Account interface {
-	// Admit is called before each attempt. If it returns an error, nothing is sent and Complete returns that error.
-	Admit(ctx context.Context) error
+	// Admit is called before each attempt, with the tokens that the attempt may use. If it returns an error,
+	// nothing is sent and Complete returns that error. Otherwise settle is called last, after any Charge.
+	Admit(ctx context.Context, estimate transcript.Usage) (settle func(), err error)
 	// Charge is called after each attempt that used tokens, failed or not.
 	Charge(Charge)
 }

@@ -17,6 +17,7 @@ type Metrics struct {
 
 	streams atomic.Int64
 	output  throughput
+	health  *healthCollector
 }
 
 // Snapshot is the present activity of all models.
@@ -40,7 +41,12 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 		buckets := prometheus.ExponentialBuckets(smallest, 2, 12)
 		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: buckets}, []string{"model"})
 	}
+	health := newHealthCollector(prefix)
+	if registerer != nil {
+		registerer.MustRegister(health)
+	}
 	return &Metrics{
+		health:     health,
 		requests:   counter("requests_total", "Requests to models, retries included, by outcome: ok or the kind of error.", "outcome"),
 		tokens:     counter("tokens_total", "Tokens by kind: input, cached (a part of input) or output.", "kind"),
 		cost:       counter("cost_total", "Cost at the configured prices."),
@@ -62,6 +68,7 @@ func (m *Metrics) Snapshot() Snapshot {
 // modelMetrics holds the metrics of one model.
 type modelMetrics struct {
 	all                                    *Metrics
+	health                                 *health
 	requests                               *prometheus.CounterVec
 	input, cached, output, cost, fallbacks prometheus.Counter
 	active, waiting                        prometheus.Gauge
@@ -79,6 +86,7 @@ func (m *Metrics) forModel(model string) *modelMetrics {
 	}
 	return &modelMetrics{
 		all:        m,
+		health:     m.health.add(model),
 		requests:   requests,
 		input:      m.tokens.WithLabelValues(model, "input"),
 		cached:     m.tokens.WithLabelValues(model, "cached"),

@@ -47,6 +47,10 @@ func (c *Client) newRetryLoop(call *completion, fallbacksLeft int) *retryLoop {
 		l.maxWaits = 2
 		l.waitBudget = 10 * time.Second
 	}
+	if call.req.CanWait && c.metrics.health.isDown() {
+		l.maxWaits = 0
+		l.timedOut = true
+	}
 	l.options = promptOptions{quirks: l.initialQuirks, maxTokens: lowerLimit(call.req.MaxTokens, c.config.MaxTokens)}
 	if c.ImageMode(false) == OmitImages {
 		l.options.images = noImages

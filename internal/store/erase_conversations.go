@@ -133,6 +133,7 @@ func (tx *Tx) deleteEmptiedConversation(id int64) error {
 	}
 	for _, query := range []string{
 		`DELETE FROM connection_operations WHERE conversation = $1`,
+		`DELETE FROM model_waits WHERE conversation = $1`,
 		`DELETE FROM branches WHERE conversation = $1`,
 		`DELETE FROM blobs WHERE conversation = $1`,
 		`DELETE FROM conversations WHERE id = $1`,

@@ -25,9 +25,11 @@ func (model) ContextWindow() int           { return contextWindow }
 func (model) ImageMode(bool) llm.ImageMode { return llm.SendImages }
 
 func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript.Assistant, err error) {
-	if err := req.Account.Admit(ctx); err != nil {
+	settle, err := req.Account.Admit(ctx, transcript.Usage{Input: transcript.EstimateMessages(req.Messages)})
+	if err != nil {
 		return answer, err
 	}
+	defer settle()
 	w := m.world
 	size, err := w.validate(req)
 	if err != nil {

@@ -89,9 +89,15 @@ func (t *turn) mayHaveWaits() bool {
 
 // suspend makes the turn wait. The turn stays open, but its preview is closed and its
 // conversation is released, to be due again at the deadline or when a commit wakes it.
-func (t *turn) suspend(deadline time.Time) error {
-	closePreview := t.packReply("")
+func (t *turn) suspend(deadline time.Time) error { return t.suspendWith(deadline, "", writeNothing) }
+
+// suspendWith is suspend with a text for the person, and with a write that commits together with it.
+func (t *turn) suspendWith(deadline time.Time, text string, write func(*store.Tx) error) error {
+	closePreview := t.packReply(text)
 	return t.commit(func(tx *store.Tx) error {
+		if err := write(tx); err != nil {
+			return err
+		}
 		if err := tx.Enqueue(closePreview); err != nil {
 			return err
 		}

@@ -78,7 +78,12 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 		return err
 	}
 	t.entries = append(t.entries, entries...)
-	t.progress.checkingWait.Store(false)
+	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Assistant != nil }) {
+		t.endModelWait(ctx)
+	}
+	if !t.waitsForModel() {
+		t.progress.checkingWait.Store(false)
+	}
 	if !slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Omit != nil }) {
 		return nil
 	}

@@ -39,6 +39,10 @@ func (t *turn) resume(ctx context.Context) (err error) {
 	if !t.runnable() {
 		return nil
 	}
+	t.modelWait, err = t.store.Read(ctx).ModelWait(t.conversation.ID)
+	if err != nil {
+		return err
+	}
 	t.fetchUnlessCancelled(ctx, nil, func(ctx context.Context) {
 		t.enricher().Restore(ctx, transcript.OpenTurn(t.entries))
 	})

@@ -36,6 +36,9 @@ func (p *progress) SetText(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.text = text
+	if text != "" {
+		p.checkingWait.Store(false)
+	}
 }
 
 func (p *progress) SetTool(tool string) {

@@ -10,7 +10,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// A tokenAccount counts a turn's tokens and enforces its agent's budgets. It implements [llm.Account].
+// A tokenAccount counts a turn's tokens and enforces its agent's budgets. It implements [agent.Account].
 //
 // A charge is recorded with the turn's next write, so it usually costs no
 // commit of its own. It is recorded at the latest before the next model call.
@@ -22,7 +22,13 @@ type tokenAccount struct {
 	mu      sync.Mutex
 	spent   int              // by the whole turn, including earlier claims
 	usage   transcript.Usage // under this claim
-	pending []llm.Charge     // not yet in the store
+	pending settlement
+}
+
+// A settlement is what finished model calls have left to be stored.
+type settlement struct {
+	charges      []llm.Charge
+	reservations []string // the ids of those to delete
 }
 
 func newTokenAccount(t *turn) *tokenAccount {
@@ -40,44 +46,43 @@ func (a *tokenAccount) Charge(c llm.Charge) {
 	defer a.mu.Unlock()
 	a.spent += c.Usage.Total()
 	a.usage = a.usage.Plus(c.Usage)
-	a.pending = append(a.pending, c)
+	a.pending.charges = append(a.pending.charges, c)
 }
 
 // Admit returns an [agent.OverBudget] if a budget forbids another model call.
-func (a *tokenAccount) Admit(ctx context.Context) error {
+func (a *tokenAccount) Admit(ctx context.Context, estimate transcript.Usage) (settle func(), err error) {
 	a.mu.Lock()
 	spent := a.spent
-	hasPending := len(a.pending) > 0
 	a.mu.Unlock()
-	if hasPending {
-		if err := a.turn.write(ctx, writeNothing); err != nil {
-			return err
-		}
-	}
 	if limit := a.budget.TurnTokens; limit > 0 && spent >= limit {
-		return agent.TurnTokens
+		return nil, agent.TurnTokens
 	}
-	q := a.turn.store.Read(ctx)
-	if err := a.checkDaily(agent.UserDailyTokens, q.SpentByPerson); err != nil {
-		return err
-	}
-	return a.checkDaily(agent.DailyTokens, q.SpentByAgent)
+	return a.admitDaily(ctx, estimate.Total(), 0)
 }
 
-// checkDaily returns budget as an error if today's spending has reached its limit.
-func (a *tokenAccount) checkDaily(budget agent.OverBudget, spentToday func(store.Payer) (store.Spending, error)) error {
-	limit := a.limit(budget)
-	if limit == 0 {
-		return nil
+// ForClosing implements [agent.Account].
+func (a *tokenAccount) ForClosing() agent.Account { return closingAccount{a} }
+
+// A closingAccount admits the call for a closing answer. It ignores the turn's budget, and raises the daily ones by the
+// call's input. That is enough for the turn that spent a budget, but not for many turns that it stops at once.
+type closingAccount struct{ *tokenAccount }
+
+func (a closingAccount) Admit(ctx context.Context, estimate transcript.Usage) (settle func(), err error) {
+	return a.admitDaily(ctx, estimate.Total(), estimate.Input)
+}
+
+// admitDaily reserves tokens from the daily budgets, each raised by allowance, if the agent has any.
+func (a *tokenAccount) admitDaily(ctx context.Context, tokens, allowance int) (settle func(), err error) {
+	if a.budget.UserDailyTokens > 0 || a.budget.DailyTokens > 0 {
+		return a.reserve(ctx, tokens, allowance)
 	}
-	spent, err := spentToday(a.payer)
-	if err != nil {
-		return err
+	a.mu.Lock()
+	hasCharges := len(a.pending.charges) > 0
+	a.mu.Unlock()
+	if hasCharges {
+		err = a.turn.write(ctx, writeNothing)
 	}
-	if spent.Total() >= limit {
-		return budget
-	}
-	return nil
+	return func() {}, err
 }
 
 func (a *tokenAccount) limit(budget agent.OverBudget) int {
@@ -90,34 +95,46 @@ func (a *tokenAccount) limit(budget agent.OverBudget) int {
 	return a.budget.DailyTokens
 }
 
-// takePending removes and returns the charges that are not yet in the store.
-// The account is nil until the turn has been opened, and then has none.
-func (a *tokenAccount) takePending() []llm.Charge {
+// takePending removes and returns what is not yet in the store.
+// The account is nil until the turn has been opened, and then has nothing.
+func (a *tokenAccount) takePending() settlement {
 	if a == nil {
-		return nil
+		return settlement{}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	charges := a.pending
-	a.pending = nil
-	return charges
+	taken := a.pending
+	a.pending = settlement{}
+	return taken
 }
 
-// restorePending takes back charges whose transaction has failed.
-func (a *tokenAccount) restorePending(charges []llm.Charge) {
-	if len(charges) == 0 {
+// restorePending takes back a settlement whose transaction has failed.
+func (a *tokenAccount) restorePending(s settlement) {
+	if a == nil {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.pending = append(a.pending, charges...)
+	a.pending.charges = append(a.pending.charges, s.charges...)
+	a.pending.reservations = append(a.pending.reservations, s.reservations...)
 }
 
-func (a *tokenAccount) record(tx *store.Tx, charges []llm.Charge) error {
-	for _, c := range charges {
-		if err := tx.RecordUsage(a.payer, c.Model, c.Usage, c.Cost); err != nil {
+// record stores a settlement. The tokens that were reserved are freed in the commit that counts those that were used.
+func (a *tokenAccount) record(tx *store.Tx, s settlement) error {
+	for _, id := range s.reservations {
+		if err := tx.DeleteReservation(id); err != nil {
 			return err
 		}
 	}
-	return nil
+	tokens := 0
+	for _, c := range s.charges {
+		if err := tx.RecordUsage(a.payer, c.Model, c.Usage, c.Cost); err != nil {
+			return err
+		}
+		tokens += c.Usage.Total()
+	}
+	if tokens == 0 {
+		return nil
+	}
+	return tx.AddToAgentTotal(a.payer.Agent, tokens)
 }

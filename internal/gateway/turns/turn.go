@@ -37,6 +37,8 @@ type turn struct {
 	entries  []transcript.Entry // the recent transcript, which ends with this turn
 	account  *tokenAccount
 	progress progress
+	// modelWait is the zero value unless the turn has waited for its model under an earlier claim.
+	modelWait store.ModelWait
 	// previewState belongs to the preview's goroutine while that runs.
 	previewState chat.PreviewState
 
@@ -88,7 +90,10 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 		return errors.Join(err, chargesErr)
 	case !ending.WaitUntil.IsZero():
 		return t.suspend(ending.WaitUntil)
+	case ending.Outage != nil:
+		return t.waitForModel(ctx, ending)
 	}
+	t.endModelWait(ctx)
 	return t.finish(ending)
 }
 
@@ -107,7 +112,7 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 	goroutines.Go(func() { t.watch(ctx, changed, cancel) })
 	if previewer, ok := t.bot.Adapter.(chat.Previewer); ok && !t.isScheduledRun() {
 		step, _ := transcript.OpenTurn(t.entries).CurrentStep()
-		t.progress.checkingWait.Store(step.WaitID != "")
+		t.progress.checkingWait.Store(step.WaitID != "" || t.waitsForModel())
 		preview := t.newPreview(previewer)
 		goroutines.Go(func() { preview.run(ctx) })
 	}
@@ -122,6 +127,8 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 		Model:    t.conversation.Model,
 		Watched:  t.watched(),
 		Log:      t.log(),
+
+		WaitsForModel: t.agent.Config().WaitForModel > 0,
 	})
 }
 

@@ -46,10 +46,11 @@ func (s Set) Remind(tx *store.Tx, c store.Conversation, m chat.Message, language
 		if err != nil {
 			return err
 		}
-		if reminded {
+		text := wait.Reminder(m.Sender.ID, language)
+		if reminded || text == "" {
 			continue
 		}
-		reply := chat.Reply{To: m.ReplyAddress(), Language: language, Text: wait.Reminder(m.Sender.ID, language)}
+		reply := chat.Reply{To: m.ReplyAddress(), Language: language, Text: text}
 		if err := s.outbox.Post(tx, c.ID, reply); err != nil {
 			return err
 		}

@@ -1,7 +1,7 @@
 // Package waits is what all reasons for a turn to wait have in common.
 //
-// A turn waits when its agent returns a deadline, as it does for a pending approval or for a tool that
-// returns a wait. The turn then stays open but gives up its worker and its lease, and the deadline becomes
+// A turn waits when its agent returns a deadline, as it does for a pending approval or for a tool that returns a wait,
+// or when its model is down. The turn then stays open but gives up its worker and its lease, and the deadline becomes
 // its conversation's due time. Any commit that wakes the conversation ends the wait early. Either way
 // the turn runs again from its transcript, and whatever made it wait checks whether to wait longer.
 //
@@ -38,6 +38,7 @@ type PressHandler interface {
 type Wait struct {
 	Since time.Time
 	// Reminder returns the Markdown that tells a person why their message must wait, and what they can do about it.
+	// It returns "" for a person who knows already.
 	Reminder func(person chat.UserID, language chat.Language) string
 }
 

@@ -1,0 +1,118 @@
+package turns
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/agent"
+	"gatewayd/internal/outbound"
+	"gatewayd/internal/store"
+)
+
+// reservationRenewal is how often the reservation of a model call in flight is renewed.
+const reservationRenewal = store.ReservationTerm / 3
+
+// budgetBackoff paces the reads with which a call waits for other calls to be settled.
+var budgetBackoff = outbound.Backoff{First: 50 * time.Millisecond, Max: time.Second}
+
+// errBudgetReserved means that a budget is not spent, but that calls in flight have reserved all that is left of it.
+var errBudgetReserved = errors.New("the rest of the budget is reserved")
+
+// reserve holds tokens back from the daily budgets until settle is called. If other calls have reserved what
+// is left, it waits for them: they usually use less, and nobody is told that a budget is spent before it is.
+func (a *tokenAccount) reserve(ctx context.Context, tokens, allowance int) (settle func(), err error) {
+	r := store.Reservation{ID: rand.Text(), Payer: a.payer, Epoch: a.turn.conversation.Epoch, Tokens: tokens}
+	err = a.tryReserve(ctx, r, allowance)
+	for waits := 1; errors.Is(err, errBudgetReserved); waits++ {
+		if !outbound.Sleep(ctx, budgetBackoff.After(waits)) {
+			return nil, context.Cause(ctx)
+		}
+		err = a.checkDaily(a.turn.store.Read(ctx), allowance)
+		if err == nil {
+			err = a.tryReserve(ctx, r, allowance)
+		}
+	}
+	if err != nil {
+		a.free(r.ID) // a commit that reports an error may still have gone through
+		return nil, err
+	}
+
+	renewCtx, stopRenewing := context.WithCancel(ctx)
+	var renewer sync.WaitGroup
+	renewer.Go(func() { a.renew(renewCtx, r.ID) })
+	return func() {
+		stopRenewing()
+		renewer.Wait()
+		a.free(r.ID)
+	}, nil
+}
+
+// tryReserve stores r if the budgets have room. It commits the turn's pending charges even if they have none.
+func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allowance int) error {
+	var refusal error
+	err := a.turn.write(ctx, func(tx *store.Tx) error {
+		if err := tx.LockBudgets(r); err != nil {
+			return err
+		}
+		if a.budget.DailyTokens > 0 {
+			if err := tx.StartAgentTotal(a.payer); err != nil {
+				return err
+			}
+		}
+		refusal = a.checkDaily(tx.Queries, allowance)
+		if refusal != nil {
+			return nil
+		}
+		return tx.Reserve(r)
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}
+
+// checkDaily returns an [agent.OverBudget] or errBudgetReserved unless both daily budgets, raised by allowance, have room.
+func (a *tokenAccount) checkDaily(q store.Queries, allowance int) error {
+	var refusal error
+	for _, daily := range []struct {
+		budget agent.OverBudget
+		read   func(store.Payer) (store.BudgetUse, error)
+	}{{agent.UserDailyTokens, q.UseByPerson}, {agent.DailyTokens, q.UseByAgent}} {
+		limit := a.limit(daily.budget)
+		if limit == 0 {
+			continue
+		}
+		use, err := daily.read(a.payer)
+		switch {
+		case err != nil:
+			return err
+		case use.Spent-allowance >= limit:
+			return daily.budget
+		case use.Spent+use.Reserved-allowance >= limit:
+			refusal = errBudgetReserved
+		}
+	}
+	return refusal
+}
+
+// renew keeps a reservation from expiring until ctx ends.
+func (a *tokenAccount) renew(ctx context.Context, id string) {
+	for outbound.Sleep(ctx, reservationRenewal) {
+		err := a.turn.store.Write(ctx, func(tx *store.Tx) error { return tx.RenewReservation(id) })
+		if err != nil && ctx.Err() == nil {
+			a.turn.bot.Log.Warn("cannot renew a reservation of tokens", zap.Error(err))
+		}
+	}
+}
+
+// free has the turn's next write delete a reservation.
+func (a *tokenAccount) free(id string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pending.reservations = append(a.pending.reservations, id)
+}
