@@ -36,6 +36,7 @@ agents:
     # memory, search_history, schedule, skill and manage_connections: read docs/security.md first.
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file]
     #mcp: [warehouse]
+    #wait_for_model: 10m # how long a question waits for a model that is down
     #budget:
     #  user_daily_tokens: 5000000
 
