@@ -6,8 +6,10 @@ import (
 	"go.uber.org/zap"
 )
 
-// The output caps to step down to when a server refuses ours.
 const (
+	// raisedOutputCap replaces a server's own default where that is too low.
+	raisedOutputCap = 16384
+	// The output caps to step down to when a server refuses ours.
 	reducedOutputCap = 4096
 	minOutputCap     = 1024
 )
@@ -30,7 +32,16 @@ func (l *retryLoop) adaptRequest(failure *Error) bool {
 	case ToImages, ToOneImage, ToSize:
 		return l.dropImages(failure) || l.simplifyHistory()
 	}
-	return l.simplifyHistory() || l.dropImages(failure)
+	return l.simplifyHistory() || l.dropImages(failure) || l.dropCacheParts(failure)
+}
+
+// dropCacheParts stops marking chat completions for caching, which a relay may refuse without naming the marks.
+// OpenRouter is known to take them, so a refusal from there has another cause.
+func (l *retryLoop) dropCacheParts(failure *Error) bool {
+	if failure.Kind != BadRequest || l.config.address().Hostname() == "openrouter.ai" {
+		return false
+	}
+	return l.changeOptions(func(o *promptOptions) { o.quirks &^= CacheMarksInParts })
 }
 
 // changeOptions applies a change if it makes a difference to the prompt, and reports whether it did.
@@ -69,11 +80,22 @@ func (l *retryLoop) dropImages(failure *Error) bool {
 	return l.changeOptions(func(o *promptOptions) { o.images = noImages })
 }
 
+// outputCap returns the cap that a prompt asks for, or zero to leave it to the server.
+func (c *Client) outputCap(options promptOptions) int {
+	if options.maxTokens == 0 && options.quirks.Has(lowDefaultCap) {
+		return min(raisedOutputCap, c.config.ContextWindow/4)
+	}
+	return options.maxTokens
+}
+
 func (l *retryLoop) lowerOutputCap() bool {
 	return l.changeOptions(func(o *promptOptions) {
-		if o.maxTokens == 0 || o.maxTokens > reducedOutputCap {
+		switch {
+		case o.maxTokens == 0 && o.quirks.Has(lowDefaultCap):
+			o.quirks &^= lowDefaultCap
+		case o.maxTokens == 0 || o.maxTokens > reducedOutputCap:
 			o.maxTokens = reducedOutputCap
-		} else {
+		default:
 			o.maxTokens = min(o.maxTokens, minOutputCap)
 		}
 	})

@@ -110,3 +110,6 @@ func (c Config) nameContains(parts ...string) bool {
 	}
 	return false
 }
+
+// isClaude reports whether the model is Claude, whose rules for thinking and caching hold behind any server.
+func (c Config) isClaude() bool { return c.nameContains("claude") }

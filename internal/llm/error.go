@@ -50,22 +50,23 @@ type Objection string
 
 // The objections to which a [Client] can adapt a request.
 const (
-	ToImages           Objection = "images"
-	ToSize             Objection = "size" // the request has too many bytes
-	ToReasoning        Objection = "reasoning"
-	ToMissingReasoning Objection = "missing_reasoning"
-	ToSignature        Objection = "signature"
-	ToMissingSignature Objection = "missing_signature"
-	ToMaxTokensName    Objection = "max_tokens_name"
-	ToTemperature      Objection = "temperature"
-	ToStreamOptions    Objection = "stream_options"
-	ToEffortWithTools  Objection = "effort_with_tools"
-	ToCallIDs          Objection = "call_ids"
-	ToOneImage         Objection = "one_image" // a particular image; the model does take others
-	ToSchemas          Objection = "schemas"
-	ToRoleOrder        Objection = "role_order"
-	ToCacheMarks       Objection = "cache_marks"
-	Unexplained        Objection = "unexplained" // the refusal had no body
+	ToImages             Objection = "images"
+	ToSize               Objection = "size" // the request has too many bytes
+	ToReasoning          Objection = "reasoning"
+	ToMissingReasoning   Objection = "missing_reasoning"
+	ToSignature          Objection = "signature"
+	ToMissingSignature   Objection = "missing_signature"
+	ToMaxTokensName      Objection = "max_tokens_name"
+	ToTemperature        Objection = "temperature"
+	ToStreamOptions      Objection = "stream_options"
+	ToEffortWithTools    Objection = "effort_with_tools"
+	ToEncryptedReasoning Objection = "encrypted_reasoning" // the model has none to give
+	ToCallIDs            Objection = "call_ids"
+	ToOneImage           Objection = "one_image" // a particular image; the model does take others
+	ToSchemas            Objection = "schemas"
+	ToRoleOrder          Objection = "role_order"
+	ToCacheMarks         Objection = "cache_marks"
+	Unexplained          Objection = "unexplained" // the refusal had no body
 )
 
 func (e *Error) Error() string {

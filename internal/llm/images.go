@@ -38,7 +38,8 @@ const (
 // visionModelName matches the names of models that accept images.
 // "vl" and "vision" count only as words: "vllm" is a server.
 var visionModelName = regexp.MustCompile(
-	`claude-|gemini-|gpt-(4o|4\.1|5)|llava|pixtral|glm-[\d.]+v|kimi-k2\.[56]|vl([^a-z]|$)|(^|[^a-z])vision`)
+	`claude-|gemini-|gpt-(4o|4\.1|[5-9])|grok-[4-9]|llava|pixtral|glm-[\d.]+v|kimi-k(2\.[5-9]|[3-9])|deepseek-flash|` +
+		`doubao-seed-\d|vl([^a-z]|$)|(^|[^a-z])vision`)
 
 // ImageMode decides what to do with images for this model. The result changes after the model has refused images
 // and then answered without them.
@@ -66,7 +67,8 @@ func (c *Client) knownToRefuseImages() bool {
 		return c.config.Vision == "false"
 	}
 	return c.refusesImages.isSet() || c.config.nameContains(
-		"deepseek-chat", "deepseek-reasoner", "deepseek-r1", "deepseek-v3", "gpt-3.5", "gpt-oss", "o3-mini", "minimax-m2")
+		"deepseek-chat", "deepseek-reasoner", "deepseek-r1", "deepseek-v3", "deepseek-v4-pro",
+		"gpt-3.5", "gpt-oss", "o3-mini", "minimax-m2")
 }
 
 // imageScope says which images of a conversation a request shows.

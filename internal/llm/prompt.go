@@ -34,7 +34,7 @@ type promptOptions struct {
 func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
 	messages := pairCallsWithResults(req.Messages)
 	pictures := c.loadImages(req.Files, messages, options.images)
-	prompt := Prompt{NoCalls: req.NoCalls, MaxTokens: options.maxTokens, Quirks: options.quirks}
+	prompt := Prompt{NoCalls: req.NoCalls, MaxTokens: c.outputCap(options), Quirks: options.quirks}
 	if !isBlank(req.System) {
 		prompt.System = req.System
 	}
@@ -66,6 +66,7 @@ func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
 	if options.quirks.Has(alternatingRoles) {
 		prompt.Messages = alternateRoles(prompt.Messages)
 	}
+	c.dropStaleReasoning(&prompt)
 	return prompt
 }
 
@@ -115,7 +116,9 @@ func (c *Client) assistantMessage(m transcript.Message, options promptOptions, i
 	case acceptsReasoning: // a server that signs its reasoning expects it back
 		out.Reasoning.Opaque = m.Reasoning.Opaque
 	}
-	invalidated := m.Revised && protocol.ReasoningBoundToHistory
+	out.Reasoning.PromptDigest = m.Reasoning.PromptDigest
+	out.Reasoning.Reset = own && m.Reasoning.Reset
+	invalidated := m.Revised && (protocol.ReasoningBoundToHistory || c.config.isClaude())
 	if !own || invalidated || !json.Valid(out.Reasoning.Opaque) {
 		out.Reasoning.Opaque = nil
 	}

@@ -36,6 +36,8 @@ type Prompt struct {
 	NoCalls   bool
 	MaxTokens int
 	Quirks    Quirks
+
+	digest string // empty unless the model binds its reasoning to the prompt
 }
 
 // Message is one message of a [Prompt]. No message is empty, the first is a user's, and the last is not an

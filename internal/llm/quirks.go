@@ -13,9 +13,11 @@ const (
 	NoStreamOptions
 	NoEffortWithTools // reasoning must be switched off in a request with tools
 	NoCacheMarks
-	NeedsReasoning  // every assistant message needs reasoning, even if it had none
-	InlineReasoning // reasoning goes back in think tags, within the content
-	SignedCalls     // a round of calls needs a thought signature
+	NeedsReasoning       // every assistant message needs reasoning, even if it had none
+	InlineReasoning      // reasoning goes back in think tags, within the content
+	SignedCalls          // a round of calls needs a thought signature
+	CacheMarksInParts    // chat completions are cached only up to a content part with cache_control
+	NoEncryptedReasoning // a request for encrypted reasoning is refused
 
 	// buildPrompt acts on the quirks below, so providers need not.
 	prefersReasoning
@@ -23,14 +25,23 @@ const (
 	shortCallIDs
 	flatSchemas
 	alternatingRoles
+	lowDefaultCap // without max_tokens, an answer is cut at 4096 tokens
 )
 
 // Has reports whether any of these quirks is in the set.
 func (q Quirks) Has(these Quirks) bool { return q&these != 0 }
 
-// knownQuirks returns the quirks of a model's host. The model's name is ignored, because the same model behind
-// another server follows that server's rules.
+// knownQuirks returns the quirks that a model starts with.
 func knownQuirks(config Config) Quirks {
+	if config.isClaude() && config.API != "anthropic" {
+		return hostQuirks(config) | CacheMarksInParts
+	}
+	return hostQuirks(config)
+}
+
+// hostQuirks returns the quirks of a model's host. The model's name is ignored, because the same model behind
+// another server follows that server's rules.
+func hostQuirks(config Config) Quirks {
 	host := "." + strings.ToLower(config.address().Hostname())
 	for domain, quirks := range map[string]Quirks{
 		"deepseek.com":                      NeedsReasoning,
@@ -43,6 +54,8 @@ func knownQuirks(config Config) Quirks {
 		"minimaxi.com":                      prefersReasoning | InlineReasoning,
 		"generativelanguage.googleapis.com": SignedCalls,
 		"openai.com":                        MaxCompletionTokens,
+		"volces.com":                        lowDefaultCap,
+		"bytepluses.com":                    lowDefaultCap,
 		"mistral.ai":                        shortCallIDs | alternatingRoles,
 	} {
 		if strings.HasSuffix(host, "."+domain) {
@@ -63,13 +76,14 @@ func (q Quirks) adaptedTo(objection Objection) Quirks {
 		return q ^ MaxCompletionTokens
 	}
 	return q | map[Objection]Quirks{
-		ToMissingSignature: SignedCalls,
-		ToTemperature:      NoTemperature,
-		ToStreamOptions:    NoStreamOptions,
-		ToEffortWithTools:  NoEffortWithTools,
-		ToCacheMarks:       NoCacheMarks,
-		ToCallIDs:          shortCallIDs,
-		ToSchemas:          flatSchemas,
-		ToRoleOrder:        alternatingRoles,
+		ToMissingSignature:   SignedCalls,
+		ToTemperature:        NoTemperature,
+		ToStreamOptions:      NoStreamOptions,
+		ToEffortWithTools:    NoEffortWithTools,
+		ToCacheMarks:         NoCacheMarks,
+		ToEncryptedReasoning: NoEncryptedReasoning,
+		ToCallIDs:            shortCallIDs,
+		ToSchemas:            flatSchemas,
+		ToRoleOrder:          alternatingRoles,
 	}[objection]
 }

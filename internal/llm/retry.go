@@ -89,6 +89,7 @@ func (l *retryLoop) run(ctx context.Context) (none transcript.Assistant, _ error
 		failure = failed
 		if failure == nil {
 			l.saveFindings()
+			bindReasoning(&answer, l.completion.req, l.prompt)
 			return answer, nil
 		}
 		if answer.Text != "" {

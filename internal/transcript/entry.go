@@ -141,6 +141,8 @@ type Result struct {
 	// Sent names the workspace files that were uploaded to the chat.
 	Sent       []string    `json:"sent,omitempty"`
 	Provenance *Provenance `json:"provenance,omitempty"`
+	// Loaded names the tools that the call took from the index. Later requests describe them in full.
+	Loaded []string `json:"loaded,omitempty"`
 
 	Failed    bool `json:"failed,omitempty"`
 	Throttled bool `json:"throttled,omitempty"`

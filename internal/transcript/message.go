@@ -63,6 +63,10 @@ type Reasoning struct {
 	Text string `json:"text,omitempty"`
 	// Opaque is the provider's own form, such as signed blocks, to be replayed untouched.
 	Opaque json.RawMessage `json:"opaque,omitempty"`
+	// PromptDigest identifies the prompt that Opaque answers, if the model accepts it back only after that prompt.
+	PromptDigest string `json:"prompt_digest,omitempty"`
+	// Reset means that the prompt left out all earlier opaque reasoning, so later prompts must leave it out too.
+	Reset bool `json:"reset,omitempty"`
 }
 
 // Usage counts the tokens of model calls.

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +27,10 @@ func (r *Request) parseMessages(body []byte) error {
 			Role    string
 			Content []wireBlock
 		}
-		Tools      []struct{ Name string }
+		Tools []struct {
+			Name, Description string
+			Schema            json.RawMessage `json:"input_schema"`
+		}
 		ToolChoice struct{ Type string } `json:"tool_choice"`
 		MaxTokens  int                   `json:"max_tokens"`
 		Stream     bool
@@ -38,6 +40,7 @@ func (r *Request) parseMessages(body []byte) error {
 	}
 	r.Model, r.Stream = wire.Model, wire.Stream
 	for _, tool := range wire.Tools {
+		r.Definitions = append(r.Definitions, Definition{tool.Name, tool.Description, string(tool.Schema)})
 		if wire.ToolChoice.Type != "none" {
 			r.Tools = append(r.Tools, tool.Name)
 		}
@@ -70,6 +73,11 @@ func (r *Request) addTurn(m Message, blocks []wireBlock, ids map[string]bool) er
 	}
 	results := 0
 	for i, b := range blocks {
+		if b.Type == "thinking" {
+			if err := r.checkSignature(b); err != nil {
+				return err
+			}
+		}
 		if b.Type != "tool_result" {
 			if err := m.addBlock(b, ids); err != nil {
 				return err
@@ -101,9 +109,6 @@ func (m *Message) addBlock(b wireBlock, ids map[string]bool) error {
 	case "image":
 		m.Images++
 	case "thinking":
-		if b.Signature != sign(b.Thinking) {
-			return errors.New("invalid `signature` in `thinking` block")
-		}
 		m.Reasoning += b.Thinking
 	case "tool_use":
 		if !toolUseID.MatchString(b.ID) || ids[b.ID] || b.Name == "" || !isObject(string(b.Input)) {
@@ -116,8 +121,6 @@ func (m *Message) addBlock(b wireBlock, ids map[string]bool) error {
 	}
 	return nil
 }
-
-func sign(thinking string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(thinking))) }
 
 // sendBlocks streams the reply in the Messages protocol, a delta to a block.
 func (reply Reply) sendBlocks(w http.ResponseWriter, r *Request) {
@@ -139,7 +142,7 @@ func (reply Reply) sendBlocks(w http.ResponseWriter, r *Request) {
 	emit("message_start", object{"message": object{"role": "assistant", "usage": object{"input_tokens": r.Tokens}}})
 	if reply.Reasoning != "" {
 		block(object{"type": "thinking", "thinking": ""}, object{"type": "thinking_delta", "thinking": reply.Reasoning},
-			object{"type": "signature_delta", "signature": sign(reply.Reasoning)})
+			object{"type": "signature_delta", "signature": r.sign(reply.Reasoning)})
 	}
 	if reply.Text != "" {
 		block(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": reply.Text})

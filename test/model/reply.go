@@ -16,7 +16,9 @@ type Reply struct {
 	Calls []ToolCall
 
 	Reasoning string // streamed ahead of the text
-	Truncated bool   // finish as if at the output cap
+	// HiddenThinking is a number of tokens that only total_tokens counts, as at Gemini.
+	HiddenThinking int
+	Truncated      bool // finish as if at the output cap
 
 	Delay time.Duration // before the first byte
 	Pace  time.Duration // between the chunks of a stream
@@ -168,7 +170,7 @@ func (reply Reply) usage(r *Request) object {
 	for _, call := range reply.Calls {
 		written += CountTokens(call.Name + call.Arguments)
 	}
-	return object{"prompt_tokens": r.Tokens, "completion_tokens": written, "total_tokens": r.Tokens + written}
+	return object{"prompt_tokens": r.Tokens, "completion_tokens": written, "total_tokens": r.Tokens + written + reply.HiddenThinking}
 }
 
 func envelope(r *Request, kind string, choices ...object) object {

@@ -108,6 +108,9 @@ func (s *Server) complete(w http.ResponseWriter, hr *http.Request) {
 	}
 	code := "invalid_request_error"
 	err = parse(body)
+	if err == nil {
+		err = checkTools(r.Definitions)
+	}
 	if window := s.options.ContextWindow; err == nil && window > 0 && r.Tokens > window {
 		code = "context_length_exceeded"
 		//nolint:staticcheck // clients match on the provider's wording

@@ -90,8 +90,10 @@ func (a *arguments) UnmarshalJSON(data []byte) error {
 type usage struct {
 	Prompt     wire.Tokens `json:"prompt_tokens"`
 	Completion wire.Tokens `json:"completion_tokens"`
+	Total      wire.Tokens `json:"total_tokens"`
 	Details    struct {
-		Cached wire.Tokens `json:"cached_tokens"`
+		Cached     wire.Tokens `json:"cached_tokens"`
+		CacheWrite wire.Tokens `json:"cache_write_tokens"` // OpenRouter
 	} `json:"prompt_tokens_details"`
 	CacheHit wire.Tokens `json:"prompt_cache_hit_tokens"` // DeepSeek
 	Cached   wire.Tokens `json:"cached_tokens"`           // Kimi
@@ -99,5 +101,14 @@ type usage struct {
 
 func (u usage) tokens() transcript.Usage {
 	cached := min(max(u.Details.Cached, u.CacheHit, u.Cached), u.Prompt)
-	return transcript.Usage{Input: int(u.Prompt), Cached: int(cached), Output: int(u.Completion)}
+	output := u.Completion
+	if u.Prompt > 0 {
+		output = max(output, u.Total-u.Prompt) // Gemini and xAI count thinking only in the total
+	}
+	return transcript.Usage{Input: int(u.Prompt), Cached: int(cached), Output: int(output)}
+}
+
+// cacheWritten returns the part of the input that was written to a cache.
+func (u usage) cacheWritten() int {
+	return min(int(u.Details.CacheWrite), int(u.Prompt)-u.tokens().Cached)
 }

@@ -51,9 +51,10 @@ type message struct {
 }
 
 type part struct {
-	Type     string   `json:"type"`
-	Text     string   `json:"text,omitempty"`
-	ImageURL imageURL `json:"image_url,omitzero"`
+	Type         string       `json:"type"`
+	Text         string       `json:"text,omitempty"`
+	ImageURL     imageURL     `json:"image_url,omitzero"`
+	CacheControl cacheControl `json:"cache_control,omitzero"`
 }
 
 type imageURL struct {
@@ -91,6 +92,9 @@ func newRequest(config llm.Config, prompt llm.Prompt) request {
 	}
 	if len(r.Tools) > 0 && quirks.Has(llm.NoEffortWithTools) {
 		r.ReasoningEffort = "none"
+	}
+	if quirks.Has(llm.CacheMarksInParts) && !quirks.Has(llm.NoCacheMarks) {
+		markForCache(r.Messages)
 	}
 	return r
 }

@@ -104,5 +104,11 @@ func failureOf(reason string) llm.ErrorKind {
 }
 
 func (s *stream) outcome() llm.Outcome {
-	return llm.Outcome{Calls: s.calls.result(), Opaque: s.details.result(), Usage: s.usage.tokens(), Truncated: s.finishReason == "length"}
+	return llm.Outcome{
+		Calls:        s.calls.result(),
+		Opaque:       s.details.result(),
+		Usage:        s.usage.tokens(),
+		CacheWritten: s.usage.cacheWritten(),
+		Truncated:    s.finishReason == "length",
+	}
 }

@@ -12,15 +12,20 @@ var kindRules = []rule[llm.ErrorKind]{
 		codes: []string{
 			"insufficient_quota", "credit_balance_exhausted", "billing_error", "exceeded_current_quota_error",
 			"arrearage", "1113", "1304", "1308", "1309", "1310", "1008", "2056",
+			"accountoverdueerror", "operationdenied.serviceoverdue", "setlimitexceeded", "invalidsubscription",
 		},
 		phrases: []string{
 			"spend_limit_exceeded", "spend_limit_reached", "spending cap", "credit balance is too low",
 			"usage limit", "insufficient balance", "insufficient credits", "余额不足", "使用上限",
+			"overdue balance", "exhausted its free trial quota", "exceeded…usage quota",
 		},
 	},
 	{
-		result:  llm.Overloaded,
-		codes:   []string{"overloaded_error", "engine_overloaded_error", "1312"},
+		result: llm.Overloaded,
+		codes: []string{
+			"overloaded_error", "engine_overloaded_error", "1312",
+			"serveroverloaded", "invalidendpoint.closedendpoint", "contentsecuritydetectionerror",
+		},
 		phrases: []string{"is overloaded", "currently overloaded"},
 	},
 	// Throttling and output caps speak of tokens too, so they come before overflow.
@@ -34,26 +39,33 @@ var kindRules = []rule[llm.ErrorKind]{
 		phrases: []string{
 			"max_tokens…is too large", "max_completion_tokens…is too large", "range of max_tokens",
 			"max_tokens…less than or equal", "max_tokens…maximum allowed number of output", "max_tokens…exceeds…maximum output",
+			"max_tokens…expected a value <=", "max_output_tokens…expected a value <=", "max_output_tokens…is too large",
 		},
 	},
 	{
 		result: llm.Overflow,
-		codes:  []string{"context_length_exceeded", "exceed_context_size_error", "1261"},
+		codes:  []string{"context_length_exceeded", "exceed_context_size_error", "outofcontexterror", "1261"},
 		phrases: []string{
 			"maximum context length", "maximum model length", "exceeds the context window", "prompt is too long",
 			"exceed context limit", "input token count…exceeds the maximum", "exceeded model token limit",
 			"input is too long", "range of input length", "more than max tokens allowed", "context window exceeds limit",
 			"context size has been exceeded", "exceeds the available context size", "exceeds…context length",
 			"longer than…context length", "no user query found", "超长",
+			"exceed max message tokens", "maximum prompt length", "greater than the context length", "context length of only",
+			"reduce the length of the messages", "input token count…only supports up to", "prompt exceeds max length",
+			"exceeds…maximum allowed input length", "input length…exceeds the maximum length", "prompt too long",
 		},
 	},
 	{
 		result: llm.Moderation,
 		codes: []string{
 			"datainspectionfailed", "data_inspection_failed", "content_filter", "content_policy_violation",
-			"1301", "1026", "1027",
+			"image_content_policy_violation", "bio_policy", "1301", "1026", "1027",
 		},
-		phrases: []string{"content exists risk", "considered high risk", "input was flagged"},
+		phrases: []string{
+			"content exists risk", "considered high risk", "input was flagged", "prompt was flagged",
+			"sensitivecontentdetected", "riskdetection", "may contain sensitive information", // Ark has a family of such codes
+		},
 	},
 	{
 		result:  llm.Auth,
@@ -68,8 +80,8 @@ var kindRules = []rule[llm.ErrorKind]{
 	},
 	{
 		result:  llm.ModelMissing,
-		codes:   []string{"model_not_found", "not_found_error", "1211"},
-		phrases: []string{"model not exist", "is not a valid model id"},
+		codes:   []string{"model_not_found", "not_found_error", "model_decommissioned", "operationdenied.servicenotopen", "1211"},
+		phrases: []string{"model not exist", "is not a valid model id", "supported api model names"},
 	},
 }
 
@@ -79,8 +91,9 @@ var objectionRules = []rule[llm.Objection]{
 	{result: llm.ToMissingSignature, phrases: []string{"missing…thought_signature", "missing…thought signature"}},
 	{result: llm.ToSignature, phrases: []string{
 		"cannot be modified", "invalid…signature", "signature…not valid",
-		"corrupted thought signature", "bound to a different conversation",
+		"corrupted thought signature", "bound to a different conversation", "invalid_encrypted_content",
 	}},
+	{result: llm.ToEncryptedReasoning, phrases: []string{"encrypted content is not supported", "reasoning.encrypted_content"}},
 	{result: llm.ToMissingReasoning, phrases: []string{"must be passed back", "reasoning_content is missing", "missing…reasoning_content"}},
 	{result: llm.ToEffortWithTools, phrases: []string{"tools with reasoning"}},
 	{result: llm.ToReasoning, phrases: []string{"reasoning_content", "reasoning_details", "extra_content"}},
@@ -92,7 +105,7 @@ var objectionRules = []rule[llm.Objection]{
 	{result: llm.ToRoleOrder, phrases: []string{"roles must alternate", "successive user", "unexpected role…after role"}},
 	{result: llm.ToCacheMarks, phrases: []string{"cache_control"}},
 	{result: llm.ToOneImage, phrases: []string{
-		"invalid image", "could not process image", "unsupported image", "image…exceed",
+		"invalid image", "invalid base64 image", "could not process image", "unsupported image", "image…exceed",
 		"image…too large", "image…too small", "too many images", "image length and width",
 	}},
 	{
