@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 const (
@@ -63,7 +64,7 @@ func yamlFile(text string) files { return files{localFile: text} }
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	ignoreOrigin := cmp.FilterPath(func(p cmp.Path) bool { return p.String() == "file" || p.String() == "sources" }, cmp.Ignore())
+	ignoreOrigin := cmpopts.IgnoreFields(Config{}, "file", "sources", "network")
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Config{}), ignoreOrigin); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -50,8 +50,8 @@ func (r *Rig) serveCommand() *exec.Cmd {
 	return cmd
 }
 
-// ambient matches the variables that would point the gateway at its user's own bots, model or service manager.
-var ambient = regexp.MustCompile(`^(GATEWAYD_|FEISHU_|OPENAI_|WATCHDOG_|NOTIFY_SOCKET=|PWD=)`)
+// ambient matches the variables that would point the gateway at its user's own bots, model, proxy or service manager.
+var ambient = regexp.MustCompile(`^(GATEWAYD_|FEISHU_|OPENAI_|WATCHDOG_|NOTIFY_SOCKET=|PWD=|SSL_CERT_|(?i:(HTTPS?|NO)_PROXY=))`)
 
 func (r *Rig) environment() []string {
 	env := append(slices.DeleteFunc(os.Environ(), ambient.MatchString), "HOME="+r.Dir, "TMPDIR="+r.root)

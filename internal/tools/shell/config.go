@@ -13,6 +13,8 @@ type Config struct {
 	Sandbox string `mapstructure:"sandbox" default:"required" oneof:"required optional"`
 	// Network lets commands use IPv4 and IPv6, to any address.
 	Network bool `mapstructure:"network"`
+	// SharedMemory lets commands use /dev/shm, which they then share with each other and the user's other programs.
+	SharedMemory bool `mapstructure:"shared_memory"`
 	// ReadPaths are files and folders that commands may read and run, besides the system's.
 	ReadPaths []string `mapstructure:"read_paths"`
 	// Env holds NAME=value pairs that are added to the cleared environment.

@@ -130,3 +130,33 @@ func TestNetworkIsClosedUnlessGranted(t *testing.T) {
 		}
 	})
 }
+
+func TestNamedLimitsCanBeLifted(t *testing.T) {
+	for _, c := range []struct {
+		program, command, limit string
+		lift                    func(*Config)
+	}{{
+		program: "/usr/bin/python3", limit: "multiprocessing",
+		command: `/usr/bin/python3 -c 'import multiprocessing as m; p = m.Pool(2); p.map(abs, [1, 2]); p.close(); p.join()'`,
+		lift:    func(c *Config) { c.SharedMemory = true },
+	}, {
+		program: "node", limit: "process.memoryUsage()",
+		command: `"$PROGRAM" -e 'process.memoryUsage()'`,
+		lift:    func(c *Config) { c.ReadPaths = append(c.ReadPaths, "/proc") },
+	}} {
+		t.Run(c.limit, func(t *testing.T) {
+			program := resolve(needs.Program(t, c.program))
+			b := newFixture(t)
+			b.config.ReadPaths = []string{filepath.Dir(filepath.Dir(program))}
+			b.config.Env = []string{"PROGRAM=" + program}
+			if got := b.do(c.command); strings.HasSuffix(got.Text, "[exit status 0]") || !strings.Contains(b.sandboxLimits(), c.limit) {
+				t.Errorf("want a failure that the description names, got %+v and %q", got, b.sandboxLimits())
+			}
+			c.lift(&b.config)
+			b.allowed(c.command)
+			if strings.Contains(b.sandboxLimits(), c.limit) {
+				t.Errorf("the description still names the limit: %q", b.sandboxLimits())
+			}
+		})
+	}
+}

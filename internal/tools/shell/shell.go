@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"gatewayd/internal/tools"
@@ -19,6 +20,9 @@ import (
 
 // maxCommand stays below the 128 KB that Linux allows one argument.
 const maxCommand = 100 << 10
+
+// sharedMemoryFolder is where POSIX semaphores and shared memory are kept.
+const sharedMemoryFolder = "/dev/shm"
 
 // Options are what the shell must know of the daemon.
 type Options struct {
@@ -54,12 +58,24 @@ func (s shell) tool() tools.Tool {
 	description := fmt.Sprintf("Run a command with %s in the workspace, and get its output and exit status. "+
 		"It gets no input and at most %s. No process, variable or change of folder outlasts the call.", interpreter, s.config.Timeout)
 	if _, err := s.landlock(); err == nil {
-		description += " It can write only in the workspace and $TMPDIR."
-		if !s.config.Network {
-			description += " There is no network."
-		}
+		description += s.sandboxLimits()
 	}
 	return tools.New(tools.Spec{Name: "shell", Description: description, Approval: true}, s.run)
+}
+
+// sandboxLimits tells the model what fails in the sandbox, so that it need not find out by trying.
+func (s shell) sandboxLimits() string {
+	limits := " It can write only in the workspace and $TMPDIR."
+	if !s.config.Network {
+		limits += " There is no network."
+	}
+	if !s.config.SharedMemory {
+		limits += " Python's multiprocessing pools and locks fail, for want of /dev/shm: use threads or subprocess."
+	}
+	if !slices.Contains(s.config.ReadPaths, "/proc") {
+		limits += " ps and Node's process.memoryUsage() fail, for want of /proc."
+	}
+	return limits
 }
 
 func (s shell) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
@@ -100,6 +116,9 @@ func (s shell) prepare(scope tools.Scope, command string) (commandSpec, error) {
 	}
 	if version > 0 {
 		spec.Sandbox = &sandbox{Landlock: version, Network: s.config.Network, Protected: []int{os.Getpid()}}
+		if s.config.SharedMemory {
+			spec.Sandbox.Writable = []string{sharedMemoryFolder}
+		}
 		spec.Sandbox.Readable, err = readablePaths(s.config.ReadPaths, s.hidden, scope.Workspace)
 	}
 	return spec, err

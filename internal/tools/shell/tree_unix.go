@@ -41,7 +41,7 @@ func start(spec commandSpec, temp string) (*processTree, error) {
 	if spec.Sandbox == nil {
 		err = cmd.Start()
 	} else {
-		spec.Sandbox.Writable = []string{spec.Workspace, temp}
+		spec.Sandbox.Writable = append(spec.Sandbox.Writable, spec.Workspace, temp)
 		err = startConfined(cmd, *spec.Sandbox, spec.MaxProcesses)
 	}
 	if err != nil {

@@ -30,7 +30,9 @@ type Config struct {
 type Skill struct {
 	Name, Description string
 	Folder            string // absolute, with links resolved
-	body              string
+	// Unlisted is set by disable-model-invocation. The model reaches such a skill only where another refers to it.
+	Unlisted bool
+	body     string
 }
 
 // Library holds the skills that were found when it was loaded.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,8 @@ var (
 type header struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
+	// DisableModelInvocation is text, because people write true with and without quotes.
+	DisableModelInvocation string `yaml:"disable-model-invocation"`
 }
 
 // parse reads the text of a SKILL.md.
@@ -46,10 +49,11 @@ func parse(text, folder string) (Skill, error) {
 		Name:        cmp.Or(oneLine(h.Name), filepath.Base(folder)),
 		Description: fmt.Sprintf("%.*s", maxDescription, oneLine(h.Description)),
 		Folder:      folder,
+		Unlisted:    slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(h.DisableModelInvocation)),
 		body:        strings.TrimSpace(text[len(match[0]):]),
 	}
 	switch {
-	case s.Description == "":
+	case s.Description == "" && !s.Unlisted:
 		return s, errors.New("it has no description, by which a model would choose it")
 	case len([]rune(s.Name)) > maxName:
 		return s, fmt.Errorf("its name has over %d characters", maxName)

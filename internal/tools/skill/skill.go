@@ -28,7 +28,7 @@ const (
 
 type arguments struct {
 	Name string `json:"name" jsonschema:"The skill's name."`
-	File string `json:"file,omitempty" jsonschema:"A file of the skill to read, relative to its folder. Without it you get the skill's instructions."`
+	File string `json:"file,omitempty" jsonschema:"A file of the skill to read, relative to its folder, such as forms.md or ../other-skill/SKILL.md. Without it you get the skill's instructions."`
 	Page int    `json:"page,omitempty" jsonschema:"Which page of a long text, from 1."`
 }
 
@@ -40,14 +40,16 @@ func New(l Library) tools.Tool {
 		Traits:      tools.Traits{ReadOnly: true, Idempotent: true},
 	}
 	for _, s := range l.Skills {
-		spec.Index = append(spec.Index, tools.IndexItem{Name: s.Name, Description: s.Description})
+		if !s.Unlisted {
+			spec.Index = append(spec.Index, tools.IndexItem{Name: s.Name, Description: s.Description})
+		}
 	}
 	return tools.New(spec, func(_ context.Context, _ tools.Call, args arguments) tools.Result {
 		s, found := l.find(args.Name)
-		if !found {
+		if !found || s.Unlisted {
 			return tools.Failure("There is no skill named %.200q. Use only those that the system prompt lists.", args.Name)
 		}
-		text, err := s.read(args.File)
+		text, err := l.read(s, args.File)
 		if err != nil {
 			return tools.Failure("Cannot read %.200q: %s.", args.File, errorCause(err))
 		}
@@ -55,29 +57,34 @@ func New(l Library) tools.Tool {
 	})
 }
 
-func (s Skill) read(file string) (string, error) {
-	name := filepath.Clean(file)
-	if filepath.IsAbs(name) {
-		name, _ = filepath.Rel(s.Folder, name)
-	}
+// read returns a file that the skill from refers to, which may belong to another skill.
+func (l Library) read(from Skill, file string) (string, error) {
+	owner, name, found := l.resolve(from, file)
 	switch {
+	case !found:
+		return "", errors.New("it is outside the folders of the skills that are loaded")
+	case owner.Unlisted && !from.mentions(owner):
+		return "", errors.New("it belongs to a skill that only other skills may refer to, and this one does not")
 	case name == "." || name == manifestName:
-		return s.instructions(), nil
-	case !filepath.IsLocal(name):
-		return "", errors.New("it is outside the skill's folder")
+		return owner.instructions(from), nil
 	case slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), isHidden):
 		return "", errors.New("it is hidden")
 	}
-	return readText(s.Folder, name)
+	return readText(owner.Folder, name)
 }
 
-func (s Skill) instructions() string {
+// instructions returns a skill's body and the list of its files, with the paths by which the skill from reaches them.
+func (s Skill) instructions(from Skill) string {
 	files := s.files()
 	if len(files) == 0 {
 		return s.body
 	}
-	return fmt.Sprintf("%s\n\n[The skill's files are below. Read one with this tool. Commands find them in %s, and cannot write there.]\n%s",
-		s.body, s.Folder, strings.Join(files, "\n"))
+	how := "Read one with this tool."
+	if s.Folder != from.Folder {
+		how = fmt.Sprintf("Read one with this tool, with ../%s/ before its name.", s.Name)
+	}
+	return fmt.Sprintf("%s\n\n[The skill's files are below. %s Commands find them in %s, and cannot write there.]\n%s",
+		s.body, how, s.Folder, strings.Join(files, "\n"))
 }
 
 // files lists the skill's other files, up to maxListed.

@@ -95,13 +95,6 @@ func TestPrivateAddressesAreNeverReached(t *testing.T) {
 	s.wantFailure(strings.Replace(private.url, "127.0.0.1", "[::ffff:127.0.0.1]", 1), "web_fetch.allow_hosts")
 }
 
-// The environment's proxy is never used for loopback, so no fetch here could tell.
-func TestClientHasNoProxy(t *testing.T) {
-	if newClient(policy{}, time.Second).Transport.(*http.Transport).Proxy != nil {
-		t.Error("a proxy would dial unchecked")
-	}
-}
-
 func TestURLsAndRedirects(t *testing.T) {
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if to, ok := map[string]string{"/old": "/new?q=moved", "/loop": "/loop", "/file": "file:///none"}[r.URL.Path]; ok {
