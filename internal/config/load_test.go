@@ -242,8 +242,8 @@ func TestSecretsAreListedAndMasked(t *testing.T) {
 	cfg := yamlFile(oneBot+`    encrypt_key: Bearer ${T}
     chats: [{id: a}, {id: b, allow_users: []}]
 store: {url: "postgres://u:p%40ss@db/x"}
-`).mustLoad(t, "T=long-token", "GATEWAYD_MODELS_MAIN_BASE_URL=https://u:proxy@llm.example")
-	equal(t, cfg.Secrets(), []string{"postgres://u:p%40ss@db/x", "Bearer long-token", "long-token", "hunter2", "proxy", "p@ss"})
+`).mustLoad(t, "T=long-token", "GATEWAYD_MODELS_MAIN_BASE_URL=https://u:relay@llm.example")
+	equal(t, cfg.Secrets(), []string{"postgres://u:p%40ss@db/x", "Bearer long-token", "long-token", "hunter2", "relay", "p@ss"})
 
 	text, err := json.Marshal(cfg)
 	if err != nil {
