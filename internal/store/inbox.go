@@ -41,6 +41,8 @@ type InboxItem struct {
 	Command string `json:"command,omitempty"`
 	// Advised means that the advisor models are to answer before the agent's own model does.
 	Advised bool `json:"advised,omitempty"`
+	// Language is the language that the sender was known to write in at the time, if any.
+	Language chat.Language `json:"language,omitempty"`
 }
 
 // BusyMode says how a message affects a turn that its sender already has running.

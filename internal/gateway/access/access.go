@@ -18,11 +18,6 @@ func Check(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.User
 	return check(q, bot, person, in, func() ([]string, error) { return bot.Departments.Of(ctx, person) })
 }
 
-// CheckCached is Check without asking the platform. A person's departments count only while they are fresh in the cache.
-func CheckCached(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	return check(q, bot, person, in, func() ([]string, error) { return bot.Departments.Cached(person), nil })
-}
-
 // Recheck is Check for use inside a transaction, for a person who passed a check
 // earlier. It takes their departments as they were last known, fresh or not.
 func Recheck(tx *store.Tx, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {

@@ -32,9 +32,17 @@ var (
 )
 
 // postCards sends each admin in the record a card about its person. Once there is a decision, it overwrites those cards instead.
+// An admin who has never written to the bot gets the card in the language of the person whom it is about.
 func postCards(tx *store.Tx, bot *bots.Bot, record store.AccessRecord) error {
-	language := bot.Language("")
+	strangersLanguage, err := tx.LanguageOf(bot.Name, record.Person)
+	if err != nil {
+		return err
+	}
 	for _, admin := range record.Cards {
+		language, err := bot.LanguageFor(tx.Queries, admin, strangersLanguage)
+		if err != nil {
+			return err
+		}
 		reply := chat.Reply{To: chat.Address{User: admin, Direct: true}, Language: language, Card: card(record, language)}
 		key := fmt.Sprintf("admission/%s/%d/%s", record.ID, record.AdminsAskedAt.UnixMilli(), admin)
 		if record.State == store.Stranger {

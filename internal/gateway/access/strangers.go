@@ -35,7 +35,7 @@ var (
 
 // RefuseStranger answers a direct message from someone without access, at most once a day, and
 // asks the admins whether to let them in. Once an admin has said no, no admin is asked again.
-func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
+func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message, language chat.Language) error {
 	record, err := lockRecord(tx, bot, m.Sender.ID)
 	if err != nil {
 		return err
@@ -56,7 +56,6 @@ func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message) error {
 	if err := tx.Audit(store.AuditRecord{Bot: bot.Name, Action: "admission.refused", Subject: string(record.Person)}); err != nil {
 		return err
 	}
-	language := bot.Language(i18n.Detect(m.Text))
 	return bot.Outbox.Post(tx, 0, chat.Reply{To: m.ReplyAddress(), Language: language, Text: refusal.In(language, record.Person)})
 }
 
@@ -97,7 +96,10 @@ func saveDecision(tx *store.Tx, bot *bots.Bot, person chat.UserID, state store.A
 	record.DecidedBy = by
 	if state == store.Admitted && !record.RefusalSentAt.IsZero() { // they were refused, so they are waiting to hear
 		record.RefusalSentAt = time.Time{}
-		language := bot.Language("")
+		language, err := bot.LanguageFor(tx.Queries, person, "")
+		if err != nil {
+			return err
+		}
 		reply := chat.Reply{To: chat.Address{User: person, Direct: true}, Language: language, Text: welcome.In(language)}
 		if err := bot.Outbox.Post(tx, 0, reply); err != nil {
 			return err

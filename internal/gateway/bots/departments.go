@@ -79,14 +79,6 @@ func (d *Departments) Of(ctx context.Context, person chat.UserID) ([]string, err
 	return m.departments, nil
 }
 
-// Cached returns a person's departments if Of would give them without asking the platform, and otherwise nil.
-func (d *Departments) Cached(person chat.UserID) []string {
-	if m := d.get(person); time.Now().Before(m.nextLookup) {
-		return m.departments
-	}
-	return nil
-}
-
 // LastKnown returns a person's departments without asking the platform. The answer may be up to an hour old.
 func (d *Departments) LastKnown(person chat.UserID) []string { return d.get(person).departments }
 

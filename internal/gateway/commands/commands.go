@@ -97,22 +97,28 @@ func Lookup(name string) *Command {
 // Parse returns the command that a message gives and its argument, or nil. Only a known
 // name counts, so "/etc/hosts is empty" and "/tmp is full" are ordinary messages.
 func Parse(m chat.Message) (cmd *Command, argument string) {
-	text := strings.TrimSpace(m.Text)
 	if m.AskAdvisors {
-		return Lookup("moa"), text
+		return Lookup("moa"), strings.TrimSpace(m.Text)
 	}
+	name, argument := splitCommand(m.Text)
+	return Lookup(name), argument
+}
+
+// splitCommand returns the word after text's leading slash, in lower case, and the rest. Without that slash both are empty.
+func splitCommand(text string) (name, argument string) {
+	text = strings.TrimSpace(text)
 	name, found := strings.CutPrefix(text, "/")
 	if !found {
 		name, found = strings.CutPrefix(text, "／") // the slash of a Chinese keyboard
 	}
 	if !found {
-		return nil, ""
+		return "", ""
 	}
 	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
 		argument = strings.TrimSpace(name[end:])
 		name = name[:end]
 	}
-	return Lookup(strings.ToLower(name)), argument
+	return strings.ToLower(name), argument
 }
 
 // ParseStopWord returns /stop if text is just the word "stop", and otherwise nil. It applies only while a turn is open.

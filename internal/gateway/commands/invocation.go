@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -25,9 +26,9 @@ type Invocation struct {
 	Language chat.Language
 }
 
-// NewInvocation prepares an invocation that replies in the conversation's language.
+// NewInvocation prepares an invocation that replies in its sender's language, or else in the conversation's.
 func NewInvocation(tx *store.Tx, bot *bots.Bot, c store.Conversation, item store.InboxItem) *Invocation {
-	return &Invocation{Tx: tx, Bot: bot, Conversation: c, Item: item, Language: bot.Language(c.Language)}
+	return &Invocation{Tx: tx, Bot: bot, Conversation: c, Item: item, Language: bot.Language(cmp.Or(item.Language, c.Language))}
 }
 
 func (in *Invocation) argument() string { return in.Item.Message.Text }

@@ -20,6 +20,10 @@ var buttonExpired = i18n.Phrase{English: "This button no longer does anything.",
 func Press(tx *store.Tx, bot *bots.Bot, p chat.Press) (toast string, err error) {
 	card := chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person}
 	in := NewInvocation(tx, bot, store.Conversation{}, store.InboxItem{Message: card})
+	in.Language, err = bot.LanguageFor(tx.Queries, p.Person.ID, "")
+	if err != nil {
+		return "", err
+	}
 	toast, err = in.press(p)
 	if errors.Is(err, errNoSuchButton) || errors.Is(err, store.ErrNotFound) {
 		return in.text(buttonExpired), nil

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
@@ -42,6 +43,10 @@ var (
 		English: "I did not run /%s, because it reached me %s after you sent it. Please send it again if you still want it.",
 		Chinese: "我没有执行 /%s：它在你发出 %s 之后才送达。如果仍然需要，请再发一次。",
 	}
+	mistypedNotice = i18n.Phrase{
+		English: "That is not a command, so I did nothing. Did you mean `/%s`? /help lists them all.",
+		Chinese: "没有这个命令，所以我什么也没做。你是想用 `/%s` 吗？/help 可以列出所有命令。",
+	}
 	noRightNotice = i18n.Phrase{
 		English: "You do not have the right to use /%s here. /whoami shows your rights.",
 		Chinese: "你没有权限在这里使用 /%s。用 /whoami 可以查看自己的权限。",
@@ -59,7 +64,11 @@ type arrival struct {
 	// command is nil for an ordinary message.
 	command  *commands.Command
 	argument string
+	// suggestion names the command that the message is a misspelling of, if it is one.
+	suggestion string
 
+	// language is the sender's. It stays empty for a message that is not for the bot.
+	language chat.Language
 	// hasAccess says whether the sender may talk to the bot in this chat.
 	hasAccess bool
 	// conversation stays zero for a message that reaches none.
@@ -69,8 +78,12 @@ type arrival struct {
 
 func newArrival(bot *bots.Bot, limiter *rateLimiter, m chat.Message, isPrompt bool) *arrival {
 	a := &arrival{bot: bot, limiter: limiter, message: redacted(m, bot.Secrets), isPrompt: isPrompt}
-	if !isPrompt {
-		a.command, a.argument = commands.Parse(a.message)
+	if isPrompt {
+		return a
+	}
+	a.command, a.argument = commands.Parse(a.message)
+	if a.command == nil {
+		a.suggestion = commands.Suggest(bot, a.message)
 	}
 	return a
 }
@@ -90,12 +103,18 @@ func redacted(m chat.Message, secrets *redact.Redactor) chat.Message {
 
 // save decides what becomes of the message, and stores its inbox item together with any reply.
 func (a *arrival) save(tx *store.Tx) error {
+	m := a.message
+	var err error
+	if a.bot.IsAddressedBy(m) {
+		a.language, err = a.senderLanguage(tx)
+		if err != nil {
+			return err
+		}
+	}
 	if dropped, err := a.dropIfUnwanted(tx); err != nil || dropped {
 		return err
 	}
-	m := a.message
-	var err error
-	a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), a.senderLanguage())
+	a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), a.language)
 	if err != nil {
 		return err
 	}
@@ -111,26 +130,25 @@ func (a *arrival) save(tx *store.Tx) error {
 		return a.refuse(tx, tooLong, tooLongNotice, chat.MaxText>>10)
 	case a.command != nil:
 		return a.saveCommand(tx, item)
+	case a.suggestion != "":
+		return a.refuse(tx, notACommand, mistypedNotice, a.suggestion)
 	case m.Unreadable != "":
 		return a.refuse(tx, unreadable, unreadableNotice)
 	case m.Direct && isEmpty(m): // in a group, a bare mention may refer to what was sent just before
 		return a.refuse(tx, empty, emptyNotice)
+	}
+	hint, err := approvals.HintFor(tx, a.bot, m, a.bot.Language(a.conversation.Language))
+	if err != nil {
+		return err
+	}
+	if hint != "" {
+		return a.refuseWithText(tx, notACommand, hint)
 	}
 	return a.enqueue(tx, item)
 }
 
 func isEmpty(m chat.Message) bool {
 	return m.Text == "" && len(m.Attachments) == 0 && m.Quotes == "" && m.Platform == nil
-}
-
-// senderLanguage returns the language that the message shows its sender to speak, or "" if it shows none.
-// English shows nothing in a command, since commands have English names, or in an operator's prompt.
-func (a *arrival) senderLanguage() chat.Language {
-	language := i18n.Detect(a.message.Text)
-	if language == chat.English && (a.command != nil || a.isPrompt) {
-		return ""
-	}
-	return language
 }
 
 // waitingItem returns the inbox item that the message has if it is not refused.
@@ -141,6 +159,7 @@ func (a *arrival) waitingItem() store.InboxItem {
 		State:        store.Waiting,
 		Message:      a.message,
 		Mode:         a.bot.BusyMode(a.conversation),
+		Language:     a.language,
 	}
 	if a.isPrompt {
 		item.Mode = store.Queue
@@ -233,18 +252,22 @@ func (a *arrival) drop(tx *store.Tx, state store.InboxState, reason outcome) err
 		State:        state,
 		Reason:       string(reason),
 		Message:      a.message.Envelope(),
+		Language:     a.language,
 	})
 }
 
 // refuse drops the message and tells its sender why.
 func (a *arrival) refuse(tx *store.Tx, reason outcome, notice i18n.Phrase, args ...any) error {
+	return a.refuseWithText(tx, reason, notice.In(a.bot.Language(a.conversation.Language), args...))
+}
+
+func (a *arrival) refuseWithText(tx *store.Tx, reason outcome, text string) error {
 	if err := a.drop(tx, store.Refused, reason); err != nil {
 		return err
 	}
-	language := a.bot.Language(a.conversation.Language)
 	return a.bot.Outbox.Post(tx, a.conversation.ID, chat.Reply{
 		To:       a.message.ReplyAddress(),
-		Language: language,
-		Text:     notice.In(language, args...),
+		Language: a.bot.Language(a.conversation.Language),
+		Text:     text,
 	})
 }

@@ -23,9 +23,9 @@ func (a *arrival) checkAccess(ctx context.Context, q store.Queries) (err error) 
 		return nil
 	}
 	if !a.bot.IsAddressedBy(m) {
-		// Access decides only whether the text is stored as context, which is not worth a call to the platform.
-		if a.bot.Config.GroupContext > 0 {
-			a.hasAccess, err = access.CheckCached(q, a.bot, m.Sender.ID, m.Chat)
+		// Access decides only whether the text is stored as context.
+		if a.bot.Config.GroupContext > 0 && m.Text != "" {
+			a.hasAccess, err = access.Check(ctx, q, a.bot, m.Sender.ID, m.Chat)
 		}
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *arrival) refuseStranger(tx *store.Tx) error {
 	if !a.message.Direct {
 		return nil
 	}
-	return access.RefuseStranger(tx, a.bot, a.message)
+	return access.RefuseStranger(tx, a.bot, a.message, a.bot.Language(a.language))
 }
 
 // dropIfTooManyHops drops another bot's message if the chat's last max_bot_hops messages all came from bots.

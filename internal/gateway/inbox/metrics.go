@@ -15,6 +15,7 @@ const (
 	accepted     outcome = "accepted"
 	command      outcome = "command"
 	staleCommand outcome = "stale_command"
+	notACommand  outcome = "not_a_command"
 	noRight      outcome = "no_right"
 	duplicate    outcome = "duplicate"
 	malformed    outcome = "malformed"
@@ -47,7 +48,7 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 func (m *Metrics) addBot(bot chat.BotID) {
 	for _, o := range []outcome{
 		accepted, duplicate, malformed, notStored, fromBot, tooManyHops, notMentioned, notAllowed,
-		queueFull, tooFast, tooLong, unreadable, empty, command, staleCommand, noRight, recalled, feedback, pressed,
+		queueFull, tooFast, tooLong, unreadable, empty, command, staleCommand, notACommand, noRight, recalled, feedback, pressed,
 	} {
 		m.events.WithLabelValues(string(bot), string(o))
 	}

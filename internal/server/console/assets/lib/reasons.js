@@ -21,6 +21,9 @@ export const reasons = () => ({
   no_right: t(
     ['No right', 'The command needs a right that the sender lacks.'],
     ['没有权限', '发送者没有执行该命令的权限。']),
+  not_a_command: t(
+    ['Not a command', 'It was a mistyped command, or a plain yes or no to an approval. The sender was told what to type.'],
+    ['不是命令', '这是拼错的命令，或对审批的文字回复，已告知正确的写法。']),
   stale_command: t(
     ['Stale command', 'The command arrived more than an hour after it was sent.'],
     ['命令已过期', '命令发出一小时后才送达。']),
