@@ -2,6 +2,7 @@
 # docs/configuration.md lists every key. Variables come from the environment or from ./.env.
 # To use a setting that is commented out, take away its "#" and nothing else.
 
+#time_zone: Asia/Shanghai # for the times that people are shown; without it, the system's
 data_dir: ./data
 #store:
 #  url: ${DATABASE_URL} # postgres://…, for several replicas; without it, SQLite in data_dir

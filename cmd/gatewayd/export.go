@@ -39,14 +39,15 @@ func newExportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&filter.chat, "chat", "", "only the chat with this `ID`")
 	since := cmd.Flags().String("since", "", "only turns that began on this `DATE` (2026-01-31, or RFC 3339) or later")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		filter.since, err = parseSince(*since)
-		if err != nil {
+		if _, err := parseSince(*since); err != nil {
 			return usageError{err}
 		}
 		cfg, err := load()
 		if err != nil {
 			return err
 		}
+		useTimeZone(cfg)
+		filter.since, _ = parseSince(*since) // again, because a date begins at midnight in that zone
 		db, err := store.Inspect(cmd.Context(), cfg.DataDir, cfg.Store)
 		if err != nil {
 			return err

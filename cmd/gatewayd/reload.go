@@ -74,6 +74,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 // keepFixedSettings undoes, with a warning, changes to the settings that take effect only at a start.
 func (d *daemon) keepFixedSettings(cfg *config.Config) {
 	keepSetting(d.log, "data_dir", &cfg.DataDir, d.config.DataDir)
+	keepSetting(d.log, "time_zone", &cfg.TimeZone, d.config.TimeZone)
 	keepSetting(d.log, "store", &cfg.Store, d.config.Store)
 	keepSetting(d.log, "http", &cfg.HTTP, d.config.HTTP)
 	keepSetting(d.log, "network", &cfg.Network, d.config.Network)

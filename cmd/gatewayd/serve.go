@@ -43,6 +43,7 @@ func serve(ctx context.Context, load func() (*config.Config, error), stderr io.W
 	if err != nil {
 		return err
 	}
+	useTimeZone(cfg)
 	if !cfg.HTTP.Pprof {
 		runtime.MemProfileRate = 0
 	}

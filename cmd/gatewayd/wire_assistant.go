@@ -21,7 +21,7 @@ func (d *daemon) assistantTools(cfg *config.Config, skills skill.Library) []tool
 	}
 	return []tools.Tool{
 		memory.New(cfg.Memory, d.store.Memories()), history.New(d.store),
-		schedule.New(cfg.Schedules, d.store.Schedules()), skill.New(skills),
+		schedule.New(cfg.ScheduleSettings(), d.store.Schedules()), skill.New(skills),
 	}
 }
 

@@ -55,6 +55,9 @@ import (
 
 // Config is every setting, with defaults applied and references between sections resolved.
 type Config struct {
+	// TimeZone is an IANA name. See [Config.Location].
+	TimeZone string `mapstructure:"time_zone"`
+
 	DataDir string                  `mapstructure:"data_dir" default:"./data"`
 	Store   store.Config            `mapstructure:"store"`
 	Log     Log                     `mapstructure:"log"`

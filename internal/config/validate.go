@@ -10,6 +10,7 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/mcp"
+	"gatewayd/internal/tools/schedule"
 )
 
 // A validator is a section with rules that span its fields.
@@ -51,6 +52,7 @@ func (l *loader) validate(v reflect.Value, key string) {
 
 // Validate applies the rules that span sections.
 func (c *Config) Validate(fault func(key, cause, fix string)) {
+	schedule.ValidateZone(c.TimeZone, fault)
 	c.validateBots(fault)
 	c.validateWorkspaces(fault)
 	c.validateRedirect(fault)

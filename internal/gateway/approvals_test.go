@@ -191,10 +191,10 @@ func TestMessageBehindAnApprovalIsToldWhyOnce(t *testing.T) {
 		w.sayInGroup("alice", "anyone?")
 		w.expectSent(approvalCard, "send `/stop`…")
 		w.model.script = echo
-		w.sayInGroup("carol", "yes")
+		w.sayInGroup("carol", "what is this?")
 		w.expectSent("`/approve " + approvalID(w.cardIn("group")) + "`…")
 		w.press("carol", w.cardIn("group"), "Approve")
-		w.expectSent("Approved by…", "deploy#1+[alice] hello?+[alice] anyone?…", "re [carol] yes")
+		w.expectSent("Approved by…", "deploy#1+[alice] hello?+[alice] anyone?…", "re [carol] what is this?")
 	})
 }
 

@@ -190,10 +190,10 @@ func labelled(label, value string) string {
 	return label + " " + value
 }
 
-// formatTimestamp returns a Unix time in RFC 3339, or "" if it is not one.
+// formatTimestamp returns a Unix time in RFC 3339 and the daemon's time zone, or "" if it is not one.
 func formatTimestamp(stamp stringOrNumber) string {
 	if t, ok := parseTime(string(stamp)); ok {
-		return t.UTC().Format(time.RFC3339)
+		return t.Local().Format(time.RFC3339)
 	}
 	return ""
 }

@@ -27,6 +27,8 @@ func translated(t *testing.T, senderType, fields string) chat.Message {
 	return m
 }
 
+func localTime(unix int64) string { return time.Unix(unix, 0).Format(time.RFC3339) }
+
 func TestContentBecomesMarkdown(t *testing.T) {
 	for _, c := range []struct{ messageType, content, text, unreadable string }{
 		{"text", `{"text":"@_user_1 ask @_user_10 now"}`, "ask @李雷 now", ""},
@@ -92,7 +94,7 @@ func TestContentBecomesMarkdown(t *testing.T) {
 		{
 			"share_calendar_event",
 			`{"summary":"Review","start_time":"1700000000000","end_time":"1700003600000"}`,
-			"[Calendar event: Review, from 2023-11-14T22:13:20Z, to 2023-11-14T23:13:20Z]",
+			"[Calendar event: Review, from " + localTime(1700000000) + ", to " + localTime(1700003600) + "]",
 			"",
 		},
 		{"calendar", `{"summary":"Review"}`, "[Calendar event: Review]", ""},
@@ -100,7 +102,7 @@ func TestContentBecomesMarkdown(t *testing.T) {
 		{
 			"todo",
 			`{"task_id":"t","summary":{"content":[[{"tag":"text","text":"Ship"}]]},"due_time":"1700000000"}`,
-			"[Task: Ship, due 2023-11-14T22:13:20Z]",
+			"[Task: Ship, due " + localTime(1700000000) + "]",
 			"",
 		},
 		{"vote", `{"topic":"Lunch?","options":["Rice","Noodles"]}`, "[Poll: Lunch?]\n- Rice\n- Noodles", ""},

@@ -61,7 +61,7 @@ func (a arguments) search() (assistant.Search, error) {
 		return search, nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if before, err := time.Parse(layout, a.Before); err == nil {
+		if before, err := time.ParseInLocation(layout, a.Before, time.Local); err == nil {
 			search.Before = before
 			return search, nil
 		}
@@ -79,7 +79,7 @@ func report(found assistant.SearchResult, word string) tools.Result {
 		if m.ByBot {
 			speaker = "you"
 		}
-		lines = append(lines, fmt.Sprintf("%s %s: %s", m.At.UTC().Format(time.RFC3339Nano), speaker, excerpt(m.Text, word)))
+		lines = append(lines, fmt.Sprintf("%s %s: %s", m.At.Local().Format(time.RFC3339Nano), speaker, excerpt(m.Text, word)))
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "No message in this chat has all of these words.")

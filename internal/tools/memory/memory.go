@@ -71,7 +71,7 @@ func (m *memoryTool) Note(ctx context.Context, scope tools.Scope) (transcript.No
 	}
 	note := transcript.Note{Heading: heading}
 	for _, f := range facts {
-		date := f.At.UTC().Format(time.DateOnly)
+		date := f.At.Local().Format(time.DateOnly)
 		note.Lines = append(note.Lines, fmt.Sprintf("- id %d (scope %s; from %s, %s): %s", f.ID, f.Scope, f.Author, date, f.Text))
 		if !slices.Contains(note.From, f.Person) {
 			note.From = append(note.From, f.Person)

@@ -18,9 +18,12 @@ type Config struct {
 }
 
 // Validate reports the faults that field tags cannot express.
-func (c Config) Validate(fault func(key, cause, fix string)) {
-	if c.TimeZone != "" && !isZone(c.TimeZone) {
-		fault("time_zone", fmt.Sprintf("%q is not a time zone", c.TimeZone), "name one such as Asia/Shanghai or UTC")
+func (c Config) Validate(fault func(key, cause, fix string)) { ValidateZone(c.TimeZone, fault) }
+
+// ValidateZone reports a fault of the key time_zone unless name is empty or a time zone.
+func ValidateZone(name string, fault func(key, cause, fix string)) {
+	if name != "" && !isZone(name) {
+		fault("time_zone", fmt.Sprintf("%q is not a time zone", name), "name one such as Asia/Shanghai or UTC")
 	}
 }
 
