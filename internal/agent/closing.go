@@ -21,6 +21,9 @@ func (l *turnLoop) stopEarly(ctx context.Context, end transcript.End) (Ending, e
 		return Ending{End: end}, nil
 	}
 
+	if err := l.KeepShownText(ctx, transcript.CutByFailure); err != nil {
+		return Ending{}, err
+	}
 	closingCtx, cancel := context.WithTimeout(ctx, closingTimeout)
 	defer cancel()
 	l.Account = l.Account.ForClosing()

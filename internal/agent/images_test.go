@@ -28,6 +28,8 @@ func (j *journal) Entries() []transcript.Entry { return j.entries }
 func (j *journal) SetText(string)              {}
 func (j *journal) SetTool(string)              {}
 
+func (j *journal) KeepShownText(context.Context, transcript.Cut) error { return nil }
+
 func (j *journal) Append(_ context.Context, entries ...transcript.Entry) error {
 	for _, e := range entries {
 		e.ID, e.Turn = transcript.ID(len(j.entries)+1), 1

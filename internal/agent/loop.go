@@ -19,9 +19,10 @@ type turnLoop struct {
 	guard      *guardrails.Guard
 	compressor *compressor.Compressor
 
-	interrupts int  // model calls in a row that a new message interrupted
-	recoveries int  // times that history was set aside because the model refused it
-	askedAgain bool // the model has refused the open turn once already
+	interrupts int    // model calls in a row that a new message interrupted
+	recoveries int    // times that history was set aside because the model refused it
+	askedAgain bool   // the model has refused the open turn once already
+	reminder   string // sent as the last message until the model next answers
 	remarks    []Remark
 }
 

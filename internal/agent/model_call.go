@@ -37,12 +37,16 @@ func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
 	answer, err := l.askModel(ctx, "")
 	if errors.Is(err, llm.ErrInterrupted) {
 		l.interrupts++
-		return nil, nil
+		l.reminder = ""
+		return nil, l.KeepShownText(ctx, transcript.CutByMessage)
 	}
 	l.interrupts = 0
 
 	switch {
+	case err == nil && l.isSilence(answer.Assistant):
+		return l.handleSilence(ctx), nil
 	case err == nil && len(answer.Assistant.Calls) > 0:
+		l.reminder = ""
 		return nil, l.Append(ctx, answer)
 	case err == nil:
 		return &Ending{Answer: answer, End: transcript.End{Outcome: transcript.Answered}}, nil
@@ -73,14 +77,16 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 	req.NoCalls = closingPrompt != ""
 	req.CanWait = l.WaitsForModel && closingPrompt == ""
 	req.OnText = l.Progress.SetText
+	lastPrompt := cmp.Or(closingPrompt, l.reminder)
 	for {
-		view, err := l.viewThatFits(ctx, overheadTokens(req)+transcript.EstimateTokens(closingPrompt))
+		view, err := l.viewThatFits(ctx, overheadTokens(req)+transcript.EstimateTokens(lastPrompt))
 		if err != nil {
 			return transcript.Entry{}, err
 		}
 		req.Messages = l.adaptImages(view.Messages)
-		if closingPrompt != "" {
-			req.Messages = append(req.Messages, transcript.Message{Role: transcript.RoleUser, Text: closingPrompt})
+		req.MayBeEmpty = !req.NoCalls && followsResult(req.Messages)
+		if lastPrompt != "" {
+			req.Messages = append(req.Messages, transcript.Message{Role: transcript.RoleUser, Text: lastPrompt})
 		}
 		l.Progress.SetText("")
 		began := time.Now()
@@ -138,7 +144,7 @@ func overheadTokens(req llm.Request) int {
 
 // textOnly removes the tool calls from an answer, since they will never run. It returns an empty entry if no text is left.
 func textOnly(answer transcript.Entry) transcript.Entry {
-	if answer.Assistant == nil || strings.TrimSpace(answer.Assistant.Text) == "" {
+	if answer.Assistant == nil || transcript.WithoutControlWords(answer.Assistant.Text) == "" {
 		return transcript.Entry{}
 	}
 	answer.Assistant.Calls = nil

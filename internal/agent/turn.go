@@ -41,6 +41,8 @@ type Journal interface {
 	// Collect appends the messages that have arrived for this turn. The returned channel
 	// is closed when a later message arrives that should interrupt the model call.
 	Collect(ctx context.Context) (interrupt <-chan struct{}, err error)
+	// KeepShownText appends what a person has read of a model call that will not finish, if they have read any.
+	KeepShownText(ctx context.Context, cut transcript.Cut) error
 }
 
 // Account counts a turn's tokens, and refuses a model call with an [OverBudget].
@@ -80,7 +82,7 @@ type Ending struct {
 	// WaitUntil, if set, means that the turn is still open and must be run again by that time at the latest.
 	WaitUntil time.Time
 
-	// Answer is the model's final answer. Its Assistant is nil if the model gave none.
+	// Answer is the model's final answer. Its Assistant is nil if the model gave none, or wrote all of it in earlier rounds.
 	Answer  transcript.Entry
 	End     transcript.End
 	Remarks []Remark
@@ -96,6 +98,7 @@ const (
 	ImagesUnseen     Remark = iota + 1 // no model could look at the turn's images
 	HistoryShortened                   // older messages did not fit and had no summary
 	HistorySetAside                    // the model refused an earlier turn, which it is no longer shown
+	NothingAdded                       // the model ended the turn without an answer, even when it was asked for one
 )
 
 // The causes of a turn that ends as [transcript.Compressed] with no new summary.

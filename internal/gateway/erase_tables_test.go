@@ -65,6 +65,7 @@ func (w *world) leaveTraces() {
 	file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "blob"}}
 	now := w.store.Now()
 	write := func(fn func(tx *store.Tx) error) { w.must(w.store.Write(ctx, fn)) }
+	write(func(tx *store.Tx) error { return tx.SaveShownText(c.ID, 1, "zebra") })
 	write(func(tx *store.Tx) error {
 		return tx.PutBlob(c.ID, "blob", []byte("zebra"))
 	})

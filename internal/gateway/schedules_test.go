@@ -104,7 +104,7 @@ func TestARunMaySayNothing(t *testing.T) {
 		w.pass(40 * time.Second)
 		w.say("NO_REPLY") // a person is always answered
 		w.say("/schedules")
-		w.expectSent("NO_REPLY", "every 10s, next …")
+		w.expectSent("the person is waiting…", "every 10s, next …")
 		if fired := w.metric("gatewayd_schedules_due_total", "fired"); fired != 4 {
 			t.Errorf("it fired %v times", fired)
 		}

@@ -64,7 +64,7 @@ func (c *Client) attempt(
 		answer.Calls = withUniqueIDs(outcome.Calls)
 	}
 	if failure == nil {
-		failure = c.checkAnswer(prompt, d, outcome, answer)
+		failure = c.checkAnswer(req, prompt, d, outcome, answer)
 	}
 
 	charge := Charge{Model: c.name, Usage: answer.Usage, Cost: c.config.Prices.cost(answer.Usage, outcome.CacheWritten)}
@@ -116,7 +116,10 @@ func (c *Client) send(ctx context.Context, prompt Prompt, key string, d *draft) 
 }
 
 // checkAnswer returns an error if an answer cannot be used although the server reported success.
-func (c *Client) checkAnswer(prompt Prompt, d *draft, outcome Outcome, answer transcript.Assistant) *Error {
+func (c *Client) checkAnswer(req Request, prompt Prompt, d *draft, outcome Outcome, answer transcript.Assistant) *Error {
+	leftNoRoom := func() bool {
+		return outcome.Truncated || (c.config.ContextWindow > 0 && prompt.estimateTokens() > c.config.ContextWindow)
+	}
 	switch {
 	case d.leakedCall && len(answer.Calls) == 0:
 		const detail = "the model wrote a tool call as text; check the server's tool-call parser"
@@ -128,9 +131,11 @@ func (c *Client) checkAnswer(prompt Prompt, d *draft, outcome Outcome, answer tr
 		return &Error{Kind: NoResponse, Objection: toForbiddenCall, Detail: "the model called a tool when it was told not to"}
 	case outcome.Truncated && answer.Usage.Output > 0:
 		return &Error{Kind: OutputCap, Detail: "the model reached its output cap while still reasoning"}
+	case req.MayBeEmpty && !leftNoRoom():
+		return nil
 	case d.reasoning.Len() > 0:
 		return &Error{Kind: NoResponse, Detail: "the answer held only reasoning; check the server's reasoning parser"}
-	case outcome.Truncated, prompt.estimateTokens() > c.config.ContextWindow && c.config.ContextWindow > 0:
+	case leftNoRoom():
 		return &Error{Kind: Overflow, Detail: "the prompt left no room for an answer"}
 	}
 	return &Error{Kind: NoResponse, Detail: "the answer was empty"}

@@ -12,7 +12,7 @@ import (
 
 // Model completes a conversation.
 type Model interface {
-	// Complete returns text, tool calls or both, and never an empty answer. It does all the retrying, so its
+	// Complete returns text, tool calls or both, and an empty answer only if the request allows it. It does all the retrying, so its
 	// caller does none. Every error is an [*Error], or the one that the request's Account returned. With an error
 	// it also returns any text that the model wrote, marked Incomplete.
 	Complete(ctx context.Context, req Request) (transcript.Assistant, error)
@@ -25,6 +25,8 @@ type Request struct {
 	Tools    []Tool
 	// NoCalls forbids tool calls. Tools may still be described, to keep the prompt's prefix.
 	NoCalls bool
+	// MayBeEmpty accepts an answer with neither text nor calls, which is otherwise a failure and is retried.
+	MayBeEmpty bool
 	// MaxTokens caps the output. Zero leaves it to the model's settings.
 	MaxTokens int
 

@@ -105,6 +105,7 @@ func (s *Store) deleteConversation(ctx context.Context, id int64, lock func(*Tx)
 	writes := []batchWrite{
 		func(tx *Tx) (int, error) { return tx.dropTurns(id, math.MaxInt64) },
 		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals WHERE conversation = $1`+batchLimit+`)`, id),
+		statement(`DELETE FROM shown_texts WHERE conversation = $1`, id),
 		statement(`DELETE FROM feedback
 			WHERE sent IN (SELECT f.sent FROM sent s JOIN feedback f ON f.sent = s.id WHERE s.conversation = $1`+batchLimit+`)`, id),
 		statement(`DELETE FROM sent WHERE id IN (SELECT id FROM sent WHERE conversation = $1`+batchLimit+`)`, id),

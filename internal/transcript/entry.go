@@ -33,6 +33,7 @@ type Entry struct {
 	Advice    *Advice    `json:"advice,omitempty"`
 	Caption   *Caption   `json:"caption,omitempty"`
 	Note      *Note      `json:"note,omitempty"`
+	Delivery  *Delivery  `json:"delivery,omitempty"`
 	End       *End       `json:"end,omitempty"`
 
 	// These change how the model sees earlier entries.

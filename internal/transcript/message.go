@@ -44,6 +44,8 @@ type Assistant struct {
 	Usage  Usage  `json:"usage,omitzero"`
 	// Incomplete marks output that stopped short: at the output cap, or by a failure.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Cut is set if the call never returned, and Text is what a preview had shown of it. Such an answer is no round.
+	Cut Cut `json:"cut,omitempty"`
 	// Shortened means that the model was sent only part of the view, so Usage does not measure the whole view.
 	Shortened bool `json:"shortened,omitempty"`
 }
@@ -52,7 +54,7 @@ type Assistant struct {
 type Call struct {
 	ID   string `json:"id"` // unique within its Assistant
 	Name string `json:"name"`
-	// Arguments are as the model wrote them, which may not be valid JSON.
+	// Arguments are as the tool gets them. Those that could not be repaired are as the model wrote them, and may not be valid JSON.
 	Arguments string `json:"arguments"`
 	// Opaque is the provider's own data for this call, such as a thought signature.
 	Opaque json.RawMessage `json:"opaque,omitempty"`

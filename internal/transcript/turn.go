@@ -66,7 +66,7 @@ type Step struct {
 func (t Turn) Rounds() []Round {
 	var rounds []Round
 	for _, e := range t {
-		if e.Assistant != nil {
+		if e.Assistant != nil && e.Assistant.Cut == "" {
 			rounds = append(rounds, newRound(e))
 		} else if len(rounds) > 0 {
 			rounds[len(rounds)-1].apply(e)

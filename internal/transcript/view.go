@@ -87,6 +87,9 @@ func (v *viewBuilder) addTurn(turn Turn) {
 			advice = append(advice, e)
 		case e.Note != nil:
 			v.addNote(e)
+		case e.Assistant != nil && e.Assistant.Cut != "":
+			flush()
+			v.addRound(e, Round{})
 		case e.Assistant != nil:
 			flush()
 			v.addRound(e, rounds[0])
@@ -154,7 +157,7 @@ func (v *viewBuilder) addAdvice(entries []Entry) {
 func (v *viewBuilder) addRound(e Entry, round Round) {
 	a := e.Assistant
 	v.messages = append(v.messages, Message{
-		Role: RoleAssistant, Text: v.clipped(e.ID, a.Text), Calls: a.Calls, Source: e.ID,
+		Role: RoleAssistant, Text: a.Cut.marked(v.clipped(e.ID, a.Text)), Calls: a.Calls, Source: e.ID,
 		Reasoning: a.Reasoning, Origin: a.Origin, Revised: e.ID < v.lastRevision,
 	})
 	for _, step := range round.Steps {

@@ -19,6 +19,7 @@ var (
 	stopToast        = i18n.Phrase{English: "Stopped.", Chinese: "已停止。"}
 	stopped          = i18n.Phrase{English: "Stopped: %s.", Chinese: "已停止：%s。"}
 	atTool           = i18n.Phrase{English: "%s, at the tool %s", Chinese: "%s，正在使用工具 %s"}
+	beforeTool       = i18n.Phrase{English: "%s, before the tool %s, which has not started", Chinese: "%s，工具 %s 尚未开始执行"}
 	cancelledWaiting = i18n.Phrase{
 		English: "Waiting messages of yours that I cancelled: %d.",
 		Chinese: "已取消你排队中的 %d 条消息。",
@@ -158,16 +159,21 @@ func (in *Invocation) openTurn() (transcript.Turn, error) {
 	return transcript.OpenTurn(entries), nil
 }
 
-// describe says what an open turn was asked, and which tool it is running, if any.
+// describe says what an open turn was asked, and which tool it is running or waits to run, if any.
 func (in *Invocation) describe(turn transcript.Turn) string {
 	request := turn[0].User
 	if request.Compress {
 		return "/compress"
 	}
-	if step, ok := turn.CurrentStep(); ok {
-		return in.text(atTool, i18n.Quote(request.Text), i18n.Quote(step.Name))
+	step, ok := turn.CurrentStep()
+	if !ok {
+		return i18n.Quote(request.Text)
 	}
-	return i18n.Quote(request.Text)
+	phrase := beforeTool
+	if step.Started {
+		phrase = atTool
+	}
+	return in.text(phrase, i18n.Quote(request.Text), i18n.Quote(step.Name))
 }
 
 // pressStop handles a [StopButton].

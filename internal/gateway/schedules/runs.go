@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -22,8 +21,6 @@ const (
 	// maxFailures is how many runs in a row may end without an answer before their job is paused.
 	maxFailures = 3
 
-	// noReply is the answer by which a run says that it has nothing to say.
-	noReply = "NO_REPLY"
 	// runNote follows a job's prompt, and tells the model that this is a scheduled run.
 	runNote = "[From the gateway: this is schedule %d, which the person set earlier, due %s. Do it now; nobody is there to answer questions. " +
 		"Your answer goes to the chat. If there is nothing worth saying, answer only %s.]"
@@ -49,14 +46,11 @@ func runMessage(job assistant.Job, now time.Time) chat.Message {
 		Direct:    job.Owner.Direct,
 		Sender:    chat.Person{ID: chat.UserID(job.Owner.Person), Name: job.Owner.Name},
 		Created:   now,
-		Text:      job.Prompt + "\n\n" + fmt.Sprintf(runNote, job.ID, job.Timetable.FormatTime(job.Next), noReply),
+		Text:      job.Prompt + "\n\n" + fmt.Sprintf(runNote, job.ID, job.Timetable.FormatTime(job.Next), transcript.NoReply),
 		Mentioned: true,
 		Anchor:    cmp.Or(chat.MessageID(job.ReplyTo), chat.NoAnchor),
 	}
 }
-
-// IsNoReply reports whether a run's answer is NO_REPLY, ignoring the punctuation that models put around it.
-func IsNoReply(answer string) bool { return strings.Trim(answer, " \t\r\n`*\"[].。") == noReply }
 
 // RecordRunEnd records how a job's run ended, and does nothing if item is not a run. It belongs in the transaction
 // that ends the turn. It returns a notice for the job's owner, often empty, to enqueue after the turn's own reply.

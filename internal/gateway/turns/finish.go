@@ -24,15 +24,14 @@ func endingWith(outcome transcript.Outcome) agent.Ending {
 func (t *turn) finish(ending agent.Ending) error {
 	end := ending.End
 	end.Notice = t.endNotice(ending)
+	entries := t.lastAnswerEntries(ending)
 	var text string
-	var entries []transcript.Entry
-	if answer := ending.Answer.Assistant; answer != nil {
-		text = answer.Text
-		entries = append(entries, ending.Answer)
-	}
-	if t.isScheduledRun() && end.Outcome == transcript.Answered && schedules.IsNoReply(text) {
-		text = ""
+	switch answer := ending.Answer.Assistant; {
+	case t.isScheduledRun() && end.Outcome == transcript.Answered && answer != nil && transcript.IsNoReply(answer.Text):
 		end.Notice = ""
+	case t.conversation.Crashes > maxCrashes: // setting the turn aside has crashed too, and its text may be the cause
+	default:
+		text = t.replyText(entries...)
 	}
 	entries = append(entries, transcript.Entry{End: &end})
 	reply := t.packReply(i18n.Paragraphs(text, end.Notice))
@@ -50,6 +49,17 @@ func (t *turn) finish(ending agent.Ending) error {
 	return nil
 }
 
+// lastAnswerEntries returns the entry with the turn's final answer. If it has none, it returns what a person has read of its last model call.
+func (t *turn) lastAnswerEntries(ending agent.Ending) []transcript.Entry {
+	switch {
+	case ending.Answer.Assistant != nil:
+		return []transcript.Entry{ending.Answer}
+	case ending.End.Outcome == transcript.Stopped:
+		return t.cutEntries(transcript.CutByStop)
+	}
+	return t.cutEntries(transcript.CutByFailure)
+}
+
 // storeEnding is the transaction of finish.
 func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, reply store.OutboxReply) error {
 	if outcome != transcript.Stopped {
@@ -63,6 +73,11 @@ func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []t
 	}
 	if _, err := t.storeEntries(tx, entries); err != nil {
 		return err
+	}
+	if t.resumed || t.savedShownText.Load() {
+		if err := tx.DeleteShownText(t.conversation.ID); err != nil {
+			return err
+		}
 	}
 	if t.mayHaveWaits() {
 		if err := t.bot.Waits.CloseAll(tx, t.conversation); err != nil {
@@ -87,21 +102,20 @@ func (t *turn) mayHaveWaits() bool {
 	return t.resumed || len(transcript.OpenTurn(t.entries).Rounds()) > 0
 }
 
-// suspend makes the turn wait. The turn stays open, but its preview is closed and its
+// suspend makes the turn wait. The turn stays open, but its text so far replaces its preview, and its
 // conversation is released, to be due again at the deadline or when a commit wakes it.
 func (t *turn) suspend(deadline time.Time) error { return t.suspendWith(deadline, "", writeNothing) }
 
-// suspendWith is suspend with a text for the person, and with a write that commits together with it.
-func (t *turn) suspendWith(deadline time.Time, text string, write func(*store.Tx) error) error {
-	closePreview := t.packReply(text)
+// suspendWith is suspend with a notice for the person, and with a write that commits together with it.
+func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.Tx) error) error {
 	return t.commit(func(tx *store.Tx) error {
 		if err := write(tx); err != nil {
 			return err
 		}
-		if err := tx.Enqueue(closePreview); err != nil {
+		if _, err := t.deliverText(tx, notice); err != nil {
 			return err
 		}
-		if err := tx.SavePreview(t.conversation.ID, ""); err != nil {
+		if err := t.saveShownText(tx); err != nil {
 			return err
 		}
 		return tx.Release(t.conversation.ID, deadline)

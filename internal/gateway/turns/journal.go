@@ -79,6 +79,9 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 	}
 	t.entries = append(t.entries, entries...)
 	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Assistant != nil }) {
+		t.restartProgress("")
+	}
+	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Assistant != nil && e.Assistant.Cut == "" }) {
 		t.endModelWait(ctx)
 	}
 	if !t.waitsForModel() {

@@ -26,6 +26,7 @@ func (t *turn) endNotice(ending agent.Ending) string {
 		paragraphs = append(paragraphs, t.budgetNotice(agent.OverBudget(end.Cause)))
 	case end.Outcome == transcript.SetAside:
 		paragraphs = append(paragraphs, endPhrase(end).In(language)+" "+requestSetAside.In(language))
+	case end.Outcome == transcript.Answered:
 	case answer == nil || end.Outcome == transcript.Failed:
 		paragraphs = append(paragraphs, endPhrase(end).In(language))
 	}

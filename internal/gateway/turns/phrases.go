@@ -109,6 +109,11 @@ func remarkPhrase(r agent.Remark) i18n.Phrase {
 			English: "(I could not look at the image: no model here can see it.)",
 			Chinese: "（我没能查看图片：当前没有能识别它的模型。）",
 		}
+	case agent.NothingAdded:
+		return i18n.Phrase{
+			English: "(The model had nothing more to say. If something is missing, please ask again.)",
+			Chinese: "（模型没有更多回复。如果还缺少什么，请再问一次。）",
+		}
 	case agent.HistoryShortened:
 		return i18n.Phrase{
 			English: "(This conversation is too long and could not be summarised just now, so I answered without its oldest part. " +

@@ -3,7 +3,6 @@ package turns
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -21,37 +20,10 @@ const (
 	previewInterval = 250 * time.Millisecond
 	// previewGrace is how long a frame that is being sent may take to arrive, before the reply replaces the preview.
 	previewGrace = 2 * time.Second
+	// Shown text is saved for a crash at most once in saveInterval, and less often if that would exceed saveBytesPerSecond.
+	saveInterval       = 2 * time.Second
+	saveBytesPerSecond = 8 << 10
 )
-
-// progress is what a turn is doing at this moment. It implements [agent.Progress].
-type progress struct {
-	mu   sync.Mutex
-	text string
-	tool string
-	// checkingWait is set while a resumed turn only checks whether its wait is over. No preview is shown for that.
-	checkingWait atomic.Bool
-}
-
-func (p *progress) SetText(text string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.text = text
-	if text != "" {
-		p.checkingWait.Store(false)
-	}
-}
-
-func (p *progress) SetTool(tool string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.tool = tool
-}
-
-func (p *progress) frame(elapsed time.Duration) chat.Frame {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return chat.Frame{Text: p.text, Tool: p.tool, Elapsed: elapsed}
-}
 
 // watched reports whether a person sees each step of the turn as it happens.
 func (t *turn) watched() bool {
@@ -88,6 +60,36 @@ type preview struct {
 	now        func() time.Time
 	secrets    *redact.Redactor
 	log        *zap.Logger
+
+	saveShownText func(context.Context) error
+	saved         callText
+	nextSave      time.Time
+}
+
+// A previewRunner owns the goroutine of a turn's preview. Only the turn's own goroutine uses it.
+type previewRunner struct {
+	turn    *turn
+	cancel  context.CancelFunc // nil until a preview has started
+	running sync.WaitGroup
+}
+
+// start begins a preview, if the turn gets one.
+func (r *previewRunner) start(ctx context.Context) {
+	previewer, ok := r.turn.bot.Adapter.(chat.Previewer)
+	if !ok || r.turn.isScheduledRun() {
+		return
+	}
+	ctx, r.cancel = context.WithCancel(ctx)
+	preview := r.turn.newPreview(previewer)
+	r.running.Go(func() { preview.run(ctx) })
+}
+
+// stop ends the preview and waits for its goroutine.
+func (r *previewRunner) stop() {
+	if r.cancel != nil {
+		r.cancel()
+	}
+	r.running.Wait()
 }
 
 func (t *turn) newPreview(previewer chat.Previewer) *preview {
@@ -104,6 +106,8 @@ func (t *turn) newPreview(previewer chat.Previewer) *preview {
 		now:        t.store.Now,
 		secrets:    t.bot.Secrets,
 		log:        t.log(),
+
+		saveShownText: func(ctx context.Context) error { return t.write(ctx, t.saveShownText) },
 	}
 }
 
@@ -130,11 +134,27 @@ func (p *preview) run(ctx context.Context) {
 			stopGrace := context.AfterFunc(ctx, func() { time.AfterFunc(previewGrace, cancel) })
 			defer stopGrace()
 		}
-		frame := p.progress.frame(p.now().Sub(p.turnStart))
+		frame := p.progress.frame(p.now().Sub(p.turnStart), p.options.Streaming)
 		frame.Text = p.secrets.Partial(frame.Text)
 		if err := view.Show(showCtx, frame); err != nil {
 			p.log.Debug("a preview was not shown", zap.Error(err))
 		}
+		p.saveIfDue(ctx)
 		timer.Reset(previewInterval)
 	}
+}
+
+// saveIfDue saves the text that has been shown of the current model call. If a crash
+// cuts that call off and no retry replaces its text, the reply still holds it.
+func (p *preview) saveIfDue(ctx context.Context) {
+	shown := p.progress.shownText()
+	if shown.text == "" || shown == p.saved || p.now().Before(p.nextSave) {
+		return
+	}
+	p.nextSave = p.now().Add(max(saveInterval, time.Duration(len(shown.text))*time.Second/saveBytesPerSecond))
+	if err := p.saveShownText(ctx); err != nil {
+		p.log.Debug("a preview's text was not saved", zap.Error(err))
+		return
+	}
+	p.saved = shown
 }

@@ -135,6 +135,10 @@ func (s *statelessState) result(ending agent.Ending) StatelessResult {
 		result.Incomplete = answer.Incomplete
 	}
 	result.Written = i18n.Paragraphs(s.written, result.Answer)
+	if result.Answer == "" && result.Outcome == transcript.Answered { // the model answered beside its tool calls, if at all
+		result.Written = i18n.Paragraphs(s.written, s.remarksNotice(ending.Remarks))
+		result.Answer = result.Written
+	}
 	return result
 }
 

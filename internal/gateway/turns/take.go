@@ -66,8 +66,14 @@ func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
 	if err != nil {
 		return nil, err
 	}
+	items := itemsToTake(t.taken, waiting)
+	if len(items) > 0 { // the next call is no retry of one that a crash or a failure cut off
+		if err := t.KeepShownText(ctx, transcript.CutByFailure); err != nil {
+			return nil, err
+		}
+	}
 	t.interrupt = make(chan struct{})
-	return t.interrupt, t.take(ctx, itemsToTake(t.taken, waiting))
+	return t.interrupt, t.take(ctx, items)
 }
 
 // errNoLongerWaiting rolls back the transaction of take. It never leaves that function.

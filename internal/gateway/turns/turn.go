@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -41,6 +42,8 @@ type turn struct {
 	modelWait store.ModelWait
 	// previewState belongs to the preview's goroutine while that runs.
 	previewState chat.PreviewState
+	// savedShownText is set once this claim has stored text with [turn.saveShownText].
+	savedShownText atomic.Bool
 
 	// takenMu guards taken and interrupt against the goroutine that runs watch.
 	// The turn's own goroutine is their only other user, and reads taken without the lock.
@@ -72,6 +75,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 		return err
 	}
 	t.account = newTokenAccount(t)
+	if err := t.restoreProgress(ctx); err != nil {
+		return err
+	}
 	switch {
 	case t.conversation.Stopping:
 		return t.finish(endingWith(transcript.Stopped))
@@ -110,17 +116,16 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 	defer goroutines.Wait()
 	defer cancel(nil)
 	goroutines.Go(func() { t.watch(ctx, changed, cancel) })
-	if previewer, ok := t.bot.Adapter.(chat.Previewer); ok && !t.isScheduledRun() {
-		step, _ := transcript.OpenTurn(t.entries).CurrentStep()
-		t.progress.checkingWait.Store(step.WaitID != "" || t.waitsForModel())
-		preview := t.newPreview(previewer)
-		goroutines.Go(func() { preview.run(ctx) })
-	}
+	step, _ := transcript.OpenTurn(t.entries).CurrentStep()
+	t.progress.checkingWait.Store(step.WaitID != "" || t.waitsForModel())
+	preview := &previewRunner{turn: t}
+	preview.start(ctx)
+	defer preview.stop()
 
 	return t.agent.Run(ctx, agent.Turn{
 		Journal:  t,
 		Account:  t.account,
-		Approver: t.runner.options.NewApprover(t.bot, t),
+		Approver: explainingApprover{Approver: t.runner.options.NewApprover(t.bot, t), turn: t, preview: preview},
 		Progress: &t.progress,
 		Scope:    t.scope(),
 		Prompt:   t.bot.Prompt(t.conversation.Key.Chat),
