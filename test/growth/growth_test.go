@@ -90,32 +90,42 @@ func BenchmarkCrowd(b *testing.B) {
 // A daemon is a gateway, and its own platform and model.
 type daemon struct {
 	b        *testing.B
+	gateway  *gateway.Gateway
+	store    *store.Store
 	sink     chat.Sink
 	messages atomic.Int64
 	waiting  sync.Map // a channel for each chat with a turn
 }
 
-func start(b *testing.B, limit bots.RateLimit) *daemon {
+// start starts a daemon. Each of changes may alter its agent first.
+func start(b *testing.B, limit bots.RateLimit, changes ...func(*agent.Options)) *daemon {
 	d, dir, registry := &daemon{b: b}, b.TempDir(), prometheus.NewRegistry()
 	db, err := store.Open(b.Context(), dir, store.Config{})
 	if err != nil {
 		b.Fatal(err)
 	}
+	options := agent.Options{
+		Name: "default", Models: func(string) agent.Model { return d }, Tools: tools.NewToolbox(tools.ToolboxOptions{}), Metrics: agent.NewMetrics(registry),
+		Config: agent.Config{
+			Model: "main", BusyMode: "queue", MaxIterations: 10, TurnTimeout: time.Hour, Guardrails: guardrails.Defaults(),
+			Compression: compressor.Config{Threshold: 0.75, Timeout: time.Minute, MaxPerTurn: 8},
+		},
+	}
+	for _, change := range changes {
+		change(&options)
+	}
 	g, err := gateway.Start(b.Context(), gateway.Options{
-		Config: gateway.Config{Workers: 1024}, Store: db, Workspaces: dir, Secrets: redact.New(), Registerer: registry, Log: zap.NewNop(),
+		Config: gateway.Config{Workers: 1024}, Store: db, Workspaces: dir, Secrets: redact.New("sk-the-daemons-own-key"),
+		Registerer: registry, Log: zap.NewNop(),
 	}, gateway.Setup{
-		Bots: map[chat.BotID]gateway.Bot{"main": {Adapter: d, Config: bots.Config{Agent: "default", AllowUsers: []string{"*"}, Language: "en", RateLimit: limit}}},
-		Agents: map[string]*agent.Agent{"default": agent.New(agent.Options{
-			Name: "default", Models: func(string) agent.Model { return d }, Tools: tools.NewToolbox(tools.ToolboxOptions{}), Metrics: agent.NewMetrics(registry),
-			Config: agent.Config{
-				Model: "main", BusyMode: "queue", MaxIterations: 10, TurnTimeout: time.Hour, Guardrails: guardrails.Defaults(),
-				Compression: compressor.Config{Threshold: 0.75, Timeout: time.Minute, MaxPerTurn: 8},
-			},
-		})},
+		Bots:   map[chat.BotID]gateway.Bot{"main": {Adapter: d, Config: bots.Config{Agent: "default", AllowUsers: []string{"*"}, Language: "en", RateLimit: limit}}},
+		Agents: map[string]*agent.Agent{"default": agent.New(options)},
 	})
 	if err != nil {
 		b.Fatal(err)
 	}
+	d.gateway = g
+	d.store = db
 	b.Cleanup(func() {
 		g.Shutdown(context.Background())
 		if err := db.Close(); err != nil {
