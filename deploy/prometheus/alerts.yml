@@ -92,6 +92,14 @@ groups:
           summary: "Over a fifth of the turns of {{ $labels.bot }} fail."
           runbook: docs/alerts.md#gatewaydturnsfailing
 
+      - alert: GatewaydTurnsWaitForModel
+        expr: max by (job, bot) (gatewayd_turns_waiting_for_model) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Questions to the bot {{ $labels.bot }} wait for a model that is down."
+          runbook: docs/alerts.md#gatewaydturnswaitformodel
+
       - alert: GatewaydModelFailing
         expr: |
           sum by (job, model) (rate(gatewayd_model_requests_total{outcome=~"rate_limit|overloaded|timeout|no_response|model_missing|bad_request"}[5m]))

@@ -205,6 +205,22 @@ tests:
               summary: Over a fifth of the turns of main fail.
               runbook: docs/alerts.md#gatewaydturnsfailing
 
+  - name: GatewaydTurnsWaitForModel
+    interval: 1m
+    input_series:
+      - {series: 'gatewayd_turns_waiting_for_model{job="gatewayd",instance="a",bot="main"}', values: 3x10}
+      - {series: 'gatewayd_turns_waiting_for_model{job="gatewayd",instance="b",bot="main"}', values: 3x10}
+      - {series: 'gatewayd_turns_waiting_for_model{job="gatewayd",instance="a",bot="brief"}', values: 2 0x9}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: GatewaydTurnsWaitForModel, exp_alerts: []}
+      - eval_time: 3m
+        alertname: GatewaydTurnsWaitForModel
+        exp_alerts:
+          - exp_labels: {job: gatewayd, bot: main, severity: critical}
+            exp_annotations:
+              summary: Questions to the bot main wait for a model that is down.
+              runbook: docs/alerts.md#gatewaydturnswaitformodel
+
   - name: GatewaydModelFailing
     interval: 1m
     input_series:

@@ -26,6 +26,7 @@ import (
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/gateway/turns"
+	"gatewayd/internal/llm"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 )
@@ -50,10 +51,12 @@ type Options struct {
 	// Connections is optional. Start tells it where to find the bots.
 	Connections *accounts.Service
 	// Secrets are kept out of transcripts and replies.
-	Secrets     *redact.Redactor
-	Log         *zap.Logger
-	Registerer  prometheus.Registerer
-	PoolMetrics *executor.Metrics
+	Secrets *redact.Redactor
+	// FailingModels is optional. It lists the models whose latest call has failed.
+	FailingModels func() []llm.FailingModel
+	Log           *zap.Logger
+	Registerer    prometheus.Registerer
+	PoolMetrics   *executor.Metrics
 }
 
 // Setup holds the bots and agents, which [Gateway.Apply] can change while the gateway runs.

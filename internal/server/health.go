@@ -20,6 +20,8 @@ type Health interface {
 	Stalled() error
 	// Problems names what keeps events from arriving or replies from leaving.
 	Problems(ctx context.Context) []string
+	// Warnings names what is wrong but leaves the process ready, such as a failing model.
+	Warnings(ctx context.Context) []string
 }
 
 // mountProbes adds /healthz, /readyz and /metrics.
@@ -35,6 +37,9 @@ func mountProbes(r chi.Router, health Health, metrics prometheus.Gatherer) {
 		ctx, cancel := context.WithTimeout(req.Context(), readyTimeout)
 		defer cancel()
 		writeProbe(w, health.Problems(ctx))
+		for _, warning := range health.Warnings(ctx) {
+			fmt.Fprintln(w, warning)
+		}
 	})
 	r.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
 }

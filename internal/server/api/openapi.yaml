@@ -297,11 +297,12 @@ components:
         version: {type: string}
     Overview:
       type: object
-      required: [version, started, problems, bots, meter, open_turns, pending_approvals]
+      required: [version, started, ready, problems, bots, meter, open_turns, pending_approvals]
       properties:
         version: {type: string}
         started: {type: string, format: date-time}
-        problems: {type: array, items: {type: string}, description: As /readyz has them. Empty is ready.}
+        ready: {type: boolean, description: Whether /readyz answers 200. A failing model is a problem that leaves this true.}
+        problems: {type: array, items: {type: string}, description: As /readyz has them. Empty is healthy.}
         bots: {type: array, items: {$ref: "#/components/schemas/Bot"}}
         meter: {$ref: "#/components/schemas/Meter"}
         open_turns: {type: integer}

@@ -18,6 +18,7 @@ type Meter struct {
 type overview struct {
 	Version          string    `json:"version"`
 	Started          time.Time `json:"started"`
+	Ready            bool      `json:"ready"`
 	Problems         []string  `json:"problems"`
 	Bots             []bot     `json:"bots"`
 	Meter            Meter     `json:"meter"`
@@ -48,6 +49,8 @@ type agent struct {
 
 func (a *API) overview(r *request) (_ any, err error) {
 	o := overview{Version: a.Version, Started: a.Started, Problems: append([]string{}, a.Gateway.Problems(r.Context())...), Meter: a.Meter()}
+	o.Ready = len(o.Problems) == 0
+	o.Problems = append(o.Problems, a.Gateway.Warnings(r.Context())...)
 	o.Bots, err = a.describeBots(r.db)
 	if err != nil {
 		return nil, err

@@ -39,7 +39,8 @@ export interface Prose { text?: string; html?: string }
 
 export interface Session { person: string; version: string }
 export interface Overview {
-  version: string; started: string; problems: string[]; bots: Bot[]; meter: Meter; open_turns: number; pending_approvals: number;
+  version: string; started: string; ready: boolean; problems: string[]; bots: Bot[]; meter: Meter;
+  open_turns: number; pending_approvals: number;
 }
 export interface Bot { name: string; platform: string; agent: string; problems: string[]; inbox: Queue; outbox: Queue; undelivered: Queue }
 export interface Queue { count: number; oldest_age_ms: number }

@@ -35,13 +35,23 @@ export function overviewPage(visit) {
   ];
 }
 
+/**
+ * @param {boolean} ready
+ * @param {string[]} problems
+ */
+function headline(ready, problems) {
+  if (!ready) return t('Not ready', '未就绪');
+  if (problems.length) return t('Messages still arrive, but something is failing', '消息仍可接收，但存在故障');
+  return t('Ready: messages can arrive and replies can leave', '已就绪：可以正常收发消息');
+}
+
 /** @param {Overview} overview */
-function showPresent({ problems, version, started, bots, meter, open_turns, pending_approvals }) {
+function showPresent({ ready, problems, version, started, bots, meter, open_turns, pending_approvals }) {
   const undelivered = sum(bots.map((bot) => bot.undelivered.count));
   return [
     notice(problems.length ? 'bad' : 'good',
       h('div', 'row spread',
-        h('strong', '', problems.length ? t('Not ready', '未就绪') : t('Ready: messages can arrive and replies can leave', '已就绪：可以正常收发消息')),
+        h('strong', '', headline(ready, problems)),
         facts(version, [t('started ', '启动于 '), ago(started)])),
       problems.length > 0 && h('ul', '', problems.map((problem) => h('li', '', problem)))),
     h('dl', 'figures',
