@@ -14,6 +14,8 @@ import (
 const (
 	// headroom is how much garbage a small heap may gather between collections.
 	headroom = 16 << 20
+	// minPercent is how much garbage a large heap may gather. Such a heap is mostly prompts, which cost little to mark.
+	minPercent = 50
 	// idleRate is the allocation per second below which the daemon counts as idle.
 	idleRate = 64 << 10
 	// minRelease is how much the daemon must allocate between two releases of memory to the system.
@@ -74,5 +76,5 @@ func (t *gcTuner) next(h heapStats) (percent int, release bool) {
 	if release {
 		t.released = h.allocated
 	}
-	return int(min(max(100*headroom/max(h.live, 1), 100), 400)), release
+	return int(min(max(100*headroom/max(h.live, 1), minPercent), 400)), release
 }

@@ -14,8 +14,8 @@ func TestHeapGetsHeadroomAndIsGivenBackOnceIdle(t *testing.T) {
 		{heapStats{allocated: 5 * mb, live: 2 * mb}, 400, true},
 		{heapStats{allocated: 5 * mb, live: 2 * mb}, 400, false},
 		{heapStats{allocated: 90 * mb, live: 8 * mb}, 200, false},
-		{heapStats{allocated: 900 * mb, live: 500 * mb}, 100, false},
-		{heapStats{allocated: 900*mb + 1000, live: 500 * mb}, 100, true},
+		{heapStats{allocated: 900 * mb, live: 500 * mb}, 50, false},
+		{heapStats{allocated: 900*mb + 1000, live: 500 * mb}, 50, true},
 	} {
 		if percent, release := tuner.next(c.heap); percent != c.percent || release != c.release {
 			t.Errorf("second %d: got %d%% and release %v, want %d%% and %v", second, percent, release, c.percent, c.release)

@@ -25,7 +25,7 @@ var components = map[string][]string{
 	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
 	"tools":                    {"connections", "assistant", "transcript", "redact", "workspace"},
 	"compressor":               {"llm", "transcript", "workspace"},
-	"llm":                      {"transcript", "redact"},
+	"llm":                      {"transcript", "redact", "documents", "workspace"},
 	"store":                    {"chat", "transcript", "connections", "assistant"},
 	"store/backup":             {"workspace"},
 	"connections":              nil,
@@ -36,6 +36,8 @@ var components = map[string][]string{
 	"markdown":                 nil,
 	"executor":                 nil,
 	"workspace":                {"chat"},
+	"documents":                nil,
+	"memlimit":                 nil, // any package may import it
 	"outbound":                 nil, // any package may import it
 	"redact":                   nil,
 }
@@ -87,7 +89,7 @@ func (tree sourceTree) judge(from, to string) error {
 func (tree sourceTree) mayImportComponent(from, to string) bool {
 	component, target := componentOf(from), componentOf(to)
 	switch {
-	case target == component, target == "outbound", within(from, to), within(to, from):
+	case target == component, target == "outbound", target == "memlimit", within(from, to), within(to, from):
 		return true
 	case component == "config":
 		return tree[to].hasOptions || slices.Contains(components[component], target)

@@ -13,6 +13,9 @@ import (
 // contendedPause is the wait after a claim that got no rows because another process is claiming them.
 const contendedPause = pollInterval / 50
 
+// ErrNoRoom is the error of a [Queue] whose due rows must wait until running work has ended.
+var ErrNoRoom = errors.New("there is no room for the next row")
+
 // claimLoop claims due rows whenever it is woken, and at least once in each pollInterval, until ctx ends.
 func (l *Loop[R]) claimLoop(ctx context.Context) {
 	timer := time.NewTimer(0)
@@ -55,6 +58,9 @@ func (l *Loop[R]) claimDue(ctx context.Context) (time.Duration, error) {
 	rows, err := l.options.Queue.Claim(ctx, slots)
 	if err != nil {
 		l.returnSlots(slots)
+		if errors.Is(err, ErrNoRoom) {
+			return pollInterval, nil // freeSlot wakes the loop sooner
+		}
 		return pollInterval, err
 	}
 	l.returnSlots(slots - len(rows))

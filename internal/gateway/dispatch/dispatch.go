@@ -33,7 +33,7 @@ type Row interface {
 type Queue[R Row] interface {
 	// UntilDue returns the time until a row can be claimed. found is false if there is no row to wait for.
 	UntilDue(ctx context.Context) (wait time.Duration, found bool, err error)
-	// Claim leases up to limit rows that are due.
+	// Claim leases up to limit rows that are due. It may return [ErrNoRoom].
 	Claim(ctx context.Context, limit int) ([]R, error)
 	// Renew extends leases, and returns those that are still held, in the order given.
 	Renew(ctx context.Context, leases []store.Lease) (held []store.Lease, err error)
