@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gatewayd/internal/config"
+	"gatewayd/internal/documents"
 	"gatewayd/internal/tools/shell"
 )
 
@@ -21,6 +22,7 @@ const (
 
 func main() {
 	shell.RunChildIfAsked()
+	documents.RunChildIfAsked()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -38,6 +38,7 @@ const TempPrefix = ".tmp-"
 var (
 	attachmentPattern  = regexp.MustCompile(`^([0-9a-f]{12}|` + statelessPrefix + `[A-Z2-7]{26})$`)
 	contentNamePattern = regexp.MustCompile(`^[0-9a-f]{16}\.\w+$`)
+	mcpNamePattern     = regexp.MustCompile(`^([0-9a-f]{16}\.\w+|\.[0-9a-f]{16}\.\w+\` + pictureCopySuffix + `)$`)
 )
 
 // generatedNames matches, in each of the gateway's folders, the names that the functions below generate.
@@ -46,7 +47,7 @@ var generatedNames = map[string]*regexp.Regexp{
 	attachmentsFolder:  attachmentPattern,
 	longMessagesFolder: contentNamePattern,
 	outputsFolder:      contentNamePattern,
-	mcpFolder:          contentNamePattern,
+	mcpFolder:          mcpNamePattern,
 }
 
 // PrivateRoot returns the folder of a data directory that holds all private workspaces.

@@ -40,7 +40,7 @@ func Remove(dirPath string) error {
 }
 
 // RemoveFiles deletes the named files from the workspace at dirPath, and returns how many it deleted.
-// It skips a name that no longer exists or that now leads out of the workspace.
+// A picture's copy goes with it. It skips a name that no longer exists or that now leads out of the workspace.
 func RemoveFiles(dirPath string, names []string) (int, error) {
 	dir, err := OpenExisting(dirPath)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -52,6 +52,11 @@ func RemoveFiles(dirPath string, names []string) (int, error) {
 	defer dir.Close()
 	removed := 0
 	for _, name := range names {
+		if _, err := dir.Lstat(PictureCopyName(name)); err == nil {
+			if err := dir.RemoveAll(PictureCopyName(name)); err != nil {
+				return removed, err
+			}
+		}
 		if _, err := dir.Lstat(name); err != nil {
 			continue
 		}
