@@ -139,7 +139,7 @@ func TestSend(t *testing.T) {
 		{Role: transcript.RoleUser, Text: "hi"},
 		{Role: transcript.RoleAssistant, Calls: []transcript.Call{{ID: "a", Name: "f", Arguments: "{}"}}},
 		{Role: transcript.RoleTool, CallID: "a", Text: "no", Failed: true,
-			Pictures: []picture.Picture{{MediaType: "image/png", Data: []byte{1}}}},
+			Pictures: []picture.Picture{{MediaType: "image/png", Data: []byte{1}, Size: 1}}},
 		{Role: transcript.RoleUser, Text: "and"},
 	}}
 	for _, base := range []string{server.URL, server.URL + "/v1"} {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/llm"
+	"gatewayd/internal/llm/wire"
 )
 
 // The types of content block.
@@ -41,9 +42,9 @@ type block struct {
 }
 
 type source struct {
-	Type      string `json:"type"`
-	MediaType string `json:"media_type"`
-	Data      []byte `json:"data"`
+	Type      string      `json:"type"`
+	MediaType string      `json:"media_type"`
+	Data      wire.Base64 `json:"data"`
 }
 
 type typeOnly struct {
@@ -54,7 +55,7 @@ type typeOnly struct {
 func inputBlocks(m llm.Message) []block {
 	var blocks []block
 	for _, p := range m.Pictures {
-		blocks = append(blocks, block{Type: typeImage, Source: source{"base64", p.MediaType, p.Data}})
+		blocks = append(blocks, block{Type: typeImage, Source: source{"base64", p.MediaType, wire.Base64{Picture: p}}})
 	}
 	return appendText(blocks, m.Text)
 }

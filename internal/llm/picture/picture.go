@@ -27,6 +27,13 @@ var (
 type Picture struct {
 	MediaType string
 	Data      []byte
+	Size      int64
+}
+
+// WriteTo copies the picture's Size bytes to w.
+func (p Picture) WriteTo(w io.Writer) (int64, error) {
+	n, err := w.Write(p.Data)
+	return int64(n), err
 }
 
 // Loader loads pictures and caches their conversions, because every request of a conversation sends them
@@ -58,6 +65,7 @@ func (l *Loader) Load(files fs.FS, path string) (Picture, error) {
 	if e.err == nil && e.Data == nil {
 		e.Data = data
 	}
+	e.Size = int64(len(e.Data))
 	return e.Picture, e.err
 }
 

@@ -3,9 +3,7 @@
 package wire
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -53,12 +51,15 @@ func NewEndpoint(config llm.Config, path string) *Endpoint {
 // Close closes idle sockets.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
 
-// Post sends payload, a struct, as JSON and calls read with the body of a successful response. It does not
-// retry. An error from read is returned unchanged, and any other is an [*llm.Error].
+// Post sends payload, a struct, as JSON and calls read with the body of a successful response. The JSON is
+// written as it is sent, and may have [Base64] members. Post does not retry.
+// An error from read is returned unchanged, and any other is an [*llm.Error].
 func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	request, err := e.newRequest(ctx, header, payload)
+	content := &requestBody{payload: payload, extra: e.extra}
+	defer content.close()
+	request, err := e.newRequest(ctx, header, content)
 	if err != nil {
 		return unreachable(err)
 	}
@@ -82,21 +83,12 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, re
 	return nil
 }
 
-func (e *Endpoint) newRequest(ctx context.Context, header http.Header, payload any) (*http.Request, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(payload); err != nil {
+func (e *Endpoint) newRequest(ctx context.Context, header http.Header, content *requestBody) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, nil)
+	if err != nil {
 		return nil, err
 	}
-	body.Truncate(body.Len() - len("}\n"))
-	if e.extra != "" {
-		body.WriteString("," + e.extra)
-	}
-	body.WriteString("}")
-
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, &body)
-	if err != nil {
+	if err := content.attach(request); err != nil {
 		return nil, err
 	}
 	header.Set("Content-Type", "application/json")

@@ -1,0 +1,100 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"gatewayd/internal/llm"
+)
+
+type shared struct {
+	Role string `json:"role,omitempty"`
+}
+
+type item struct {
+	shared
+	Text    string             `json:"text"`
+	Content any                `json:"content,omitempty"`
+	Raw     json.RawMessage    `json:"raw,omitempty"`
+	Number  *float64           `json:"number,omitempty"`
+	Flag    bool               `json:"flag,omitempty"`
+	Names   []string           `json:"names"`
+	Bytes   []byte             `json:"bytes,omitempty"`
+	Nested  struct{ Kind int } `json:"nested,omitzero"`
+	Skipped int                `json:"-"`
+}
+
+type payload struct {
+	Items []item `json:"items,omitempty"`
+}
+
+func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1")
+	}
+	anItem := rapid.Custom(func(t *rapid.T) item {
+		// The text's random part lies across the end of a piece, and need not be UTF-8.
+		text := strings.Repeat("a", textPiece-3) + rapid.String().Draw(t, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
+		i := item{Text: text, Flag: rapid.Bool().Draw(t, "flag"), Names: rapid.SliceOf(rapid.String()).Draw(t, "names"), Skipped: 1}
+		i.Role = rapid.String().Draw(t, "role")
+		i.Content = rapid.SampledFrom([]any{nil, "", "<b>", []item{{}}, map[string]int{"n": 1}, (*item)(nil)}).Draw(t, "content")
+		i.Raw = rapid.SampledFrom([]json.RawMessage{nil, []byte(`{ "a": 1 }`)}).Draw(t, "raw")
+		i.Number = rapid.SampledFrom([]*float64{nil, new(0.0), new(0.7)}).Draw(t, "number")
+		i.Bytes = rapid.SliceOf(rapid.Byte()).Draw(t, "more bytes")
+		i.Nested.Kind = rapid.IntRange(0, 1).Draw(t, "kind")
+		return i
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		p := payload{rapid.SliceOfN(anItem, 0, 3).Draw(t, "items")}
+		var got, want bytes.Buffer
+		reference := json.NewEncoder(&want)
+		reference.SetEscapeHTML(false)
+		if err := reference.Encode(p); err != nil {
+			t.Fatal(err)
+		}
+		if err := newEncoder(&got, nil).encodePayload(p, ""); err != nil || got.String()+"\n" != want.String() {
+			t.Fatalf("%v: got\n%s\nwant\n%s", err, &got, &want)
+		}
+	})
+}
+
+func TestALargeBodyIsNeverWholeInMemory(t *testing.T) {
+	const size = 16 << 20
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/refuse" {
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			return
+		}
+		runtime.GC()
+		var heap runtime.MemStats
+		runtime.ReadMemStats(&heap)
+		if heap.HeapAlloc > size*3/2 {
+			t.Errorf("%d bytes are in use to send a text of %d", heap.HeapAlloc, size)
+		}
+		if read, err := io.Copy(io.Discard, r.Body); err != nil || read != r.ContentLength || read < size {
+			t.Errorf("read %d bytes of %d: %v", read, r.ContentLength, err)
+		}
+	}))
+	defer server.Close()
+	p := payload{[]item{{Text: strings.Repeat("x", size)}}}
+	post := func(path string) error {
+		endpoint := NewEndpoint(llm.Config{BaseURL: server.URL}, path)
+		defer endpoint.Close()
+		return endpoint.Post(t.Context(), http.Header{}, p, func(io.Reader) error { return nil })
+	}
+	if err := post("read"); err != nil {
+		t.Error(err)
+	}
+	if err := post("refuse"); llm.KindOf(err) == "" {
+		t.Errorf("a refusal before the body was read gave %v", err)
+	}
+}

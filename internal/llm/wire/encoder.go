@@ -1,0 +1,147 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"gatewayd/internal/llm/picture"
+)
+
+// textPiece is how much of a string is escaped at a time.
+const textPiece = 8 << 10
+
+// An encoder writes what encoding/json would, but piece by piece, where that package builds the whole text in
+// memory. It walks structs, slices and strings itself, and leaves every other value to encoding/json.
+type encoder struct {
+	out          io.Writer
+	writePicture func(picture.Picture) error
+	piece        bytes.Buffer
+	json         *json.Encoder // writes to piece
+	err          error         // the first failure, after which nothing is written
+}
+
+func newEncoder(out io.Writer, writePicture func(picture.Picture) error) *encoder {
+	e := &encoder{out: out, writePicture: writePicture}
+	e.json = json.NewEncoder(&e.piece)
+	e.json.SetEscapeHTML(false)
+	return e
+}
+
+// encodePayload writes a struct, with the extra members after its own.
+func (e *encoder) encodePayload(payload any, extra string) error {
+	e.literal("{")
+	separator := e.members(reflect.Indirect(reflect.ValueOf(payload)), "")
+	if extra != "" {
+		e.literal(separator, extra)
+	}
+	e.literal("}")
+	return e.err
+}
+
+func (e *encoder) value(v reflect.Value) {
+	switch {
+	case v.Type() == reflect.TypeFor[Base64]():
+		e.base64(v.Interface().(Base64))
+	case v.Type().Implements(reflect.TypeFor[json.Marshaler]()):
+		e.write(e.marshal(v.Interface()))
+	case (v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer) && !v.IsNil():
+		e.value(v.Elem())
+	case v.Kind() == reflect.String:
+		e.text(v.String())
+	case v.Kind() == reflect.Struct:
+		e.literal("{")
+		e.members(v, "")
+		e.literal("}")
+	case v.Kind() == reflect.Slice && v.Len() > 0 && v.Type().Elem().Kind() != reflect.Uint8:
+		e.elements(v)
+	default:
+		e.write(e.marshal(v.Interface()))
+	}
+}
+
+// members writes a struct's fields, the first of them after separator. It returns the separator for a further member.
+func (e *encoder) members(v reflect.Value, separator string) string {
+	for field, value := range v.Fields() {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case field.Anonymous && name == "" && value.Kind() == reflect.Struct:
+			separator = e.members(value, separator)
+		case field.IsExported() && name != "-" && !isOmitted(value, options):
+			e.literal(separator, `"`, cmp.Or(name, field.Name), `":`)
+			e.value(value)
+			separator = ","
+		}
+	}
+	return separator
+}
+
+// isOmitted applies the options omitzero and omitempty.
+func isOmitted(v reflect.Value, options string) bool {
+	switch {
+	case strings.Contains(options, "omitzero") && v.IsZero():
+		return true
+	case !strings.Contains(options, "omitempty"), v.Kind() == reflect.Struct:
+		return false
+	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:
+		return v.Len() == 0
+	}
+	return v.IsZero()
+}
+
+func (e *encoder) elements(v reflect.Value) {
+	separator := "["
+	for i := range v.Len() {
+		e.literal(separator)
+		e.value(v.Index(i))
+		separator = ","
+	}
+	e.literal("]")
+}
+
+func (e *encoder) text(text string) {
+	e.literal(`"`)
+	for text != "" && e.err == nil {
+		end := min(len(text), textPiece)
+		for end < len(text) && end < textPiece+utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		quoted := e.marshal(text[:end])
+		e.write(quoted[1 : len(quoted)-1])
+		text = text[end:]
+	}
+	e.literal(`"`)
+}
+
+func (e *encoder) base64(b Base64) {
+	e.literal(`"`, b.Prefix)
+	if e.err == nil {
+		e.err = e.writePicture(b.Picture)
+	}
+	e.literal(`"`)
+}
+
+// marshal returns the JSON of a value. The result is valid until the encoder's next call.
+func (e *encoder) marshal(value any) []byte {
+	e.piece.Reset()
+	e.err = cmp.Or(e.err, e.json.Encode(value))
+	return bytes.TrimSuffix(e.piece.Bytes(), []byte("\n"))
+}
+
+func (e *encoder) literal(texts ...string) {
+	e.piece.Reset()
+	for _, text := range texts {
+		e.piece.WriteString(text)
+	}
+	e.write(e.piece.Bytes())
+}
+
+func (e *encoder) write(p []byte) {
+	if e.err == nil {
+		_, e.err = e.out.Write(p)
+	}
+}
