@@ -71,6 +71,8 @@ func (c *Compressor) ask(ctx context.Context, model Model, b summaryInput) (stri
 		return "", &llm.Error{Kind: llm.Timeout, Detail: fmt.Sprint("no summary in time; the timeout is ", c.Config.Timeout)}
 	case err == nil && (text == "" || answer.Incomplete):
 		return "", &llm.Error{Kind: llm.NoResponse, Detail: "the summary was empty or cut short"}
+	case err == nil && !isSummary(text):
+		return "", &llm.Error{Kind: llm.NoResponse, Detail: "the answer lacks the headings of a summary, so it may be a refusal"}
 	}
 	return text, err
 }

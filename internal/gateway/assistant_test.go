@@ -150,7 +150,7 @@ func TestFactsOutliveASummaryAndStayOutOfIt(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.agent.Compression.Model = "summariser"
 		summariser := w.addModel("summariser", func(context.Context, llm.Request) (transcript.Assistant, error) {
-			return transcript.Assistant{Text: "They chatted."}, nil
+			return transcript.Assistant{Text: summaryHeadings + "They chatted."}, nil
 		})
 		w.model.window = 4000
 		w.startWithTools("memory")

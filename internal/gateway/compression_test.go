@@ -24,7 +24,7 @@ func facts(text string) []string {
 
 // summariseFacts is a summariser that keeps every fact.
 func summariseFacts(_ context.Context, req llm.Request) (transcript.Assistant, error) {
-	return transcript.Assistant{Text: "DIGEST " + strings.Join(facts(render(req.Messages)), " ")}, nil
+	return transcript.Assistant{Text: summaryHeadings + "DIGEST " + strings.Join(facts(render(req.Messages)), " ")}, nil
 }
 
 func saying(text string) script {
@@ -38,6 +38,9 @@ func failingWith(kind llm.ErrorKind) script {
 		return transcript.Assistant{}, &llm.Error{Kind: kind}
 	}
 }
+
+// summaryHeadings are the fewest that make a text pass for a summary.
+const summaryHeadings = "## Goal\n## Finished\n## Open\n"
 
 // orSummarising gives requests for a summary to a script of their own.
 func orSummarising(talk, summarise script) script {

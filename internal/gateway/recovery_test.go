@@ -54,7 +54,7 @@ func TestRefusedSummaryGivesWayToWhatItCovered(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.model.window = 8000
 		w.addModel("small", func(_ context.Context, req llm.Request) (a transcript.Assistant, _ error) {
-			a.Text = "summary"
+			a.Text = summaryHeadings + "summary"
 			for _, word := range []string{"FACT", "POISON"} {
 				if strings.Contains(render(req.Messages), word) {
 					a.Text += " " + word

@@ -1,48 +1,36 @@
 package llm
 
-import "strings"
-
-type tagKind int
-
-const (
-	notATag tagKind = iota
-	opensReasoning
-	closesReasoning
-	leakedCall
-	leakedCallAtLineStart // in the middle of a line, the model may only be mentioning the tag
+import (
+	"slices"
+	"strings"
 )
 
-var knownTags = []struct {
-	text string
-	kind tagKind
-}{
-	{"<think>", opensReasoning}, {"<thinking>", opensReasoning}, {"<thought>", opensReasoning}, {"<mm:think>", opensReasoning},
-	{"</think>", closesReasoning}, {"</thinking>", closesReasoning}, {"</thought>", closesReasoning}, {"</mm:think>", closesReasoning},
-	{"<minimax:tool_call>", leakedCall}, {"<｜DSML｜", leakedCall}, {"<｜｜DSML｜", leakedCall}, {"<|DSML|", leakedCall},
-	{"<｜tool▁call", leakedCall}, {"<|tool_call", leakedCall},
-	{"<tool_call>", leakedCallAtLineStart}, {"<function_calls>", leakedCallAtLineStart},
-	{"<function=", leakedCallAtLineStart}, {"<invoke name=", leakedCallAtLineStart},
-}
+// maxHeader is the length beyond which what began like a message's header is taken as text.
+const maxHeader = 256
+
+// tagJoiners are what stands between the two think tags in a sentence that begins by naming both.
+var tagJoiners = []string{"and", "or", "/", "和", "与", "、"}
 
 // thinkFilter splits a model's content, as it streams, into the text that people may see and the reasoning and
-// tool-call markup that they must not. A tag inside Markdown code counts as text.
+// markup that they must not. A tag counts as text inside Markdown code, and where a sentence only mentions it.
+// Each write costs time in proportion to its piece.
 type thinkFilter struct {
-	text, reasoning strings.Builder
-	pending         string // the end of the content, if it may be the start of a tag
-	code            codeSpans
+	text      visibleText
+	reasoning strings.Builder
+	pending   string // the end of the content, if it may be the start of a tag or a header
 
 	// holdText hides the text so far. It is set for a model whose chat template opens the think tag itself, so
 	// that its output may be reasoning until a closing tag arrives.
 	holdText             bool
-	inThinkTags          bool // the content is now between think tags
+	inReasoning          bool // the content is now reasoning
 	sawReasoning         bool // some reasoning has been seen, so what is outside tags is text
 	closedWithoutOpening bool // a closing tag came without an opening tag
+	mentionedOpening     bool // the text holds an opening tag that it has not closed
 	leakedCall           bool // the rest of the content is a tool call written as text
+	finished             bool
 
-	// inlineTag is the latest opening tag, if it stood in the middle of a line.
-	inlineTag string
-	// inlineTagAt is the offset in reasoning of what followed inlineTag.
-	inlineTagAt int
+	opening   tag // the tag that began the current reasoning
+	openingAt int // the offset in reasoning of what followed it
 }
 
 // writeReasoning adds reasoning that is already separate from the content.
@@ -53,135 +41,176 @@ func (f *thinkFilter) writeReasoning(piece string) {
 }
 
 // write adds a piece of content, which may end in the middle of a tag.
-func (f *thinkFilter) write(piece string) {
-	rest := f.pending + piece
+func (f *thinkFilter) write(piece string) { f.consume(f.pending+piece, false) }
+
+// consume sorts content into text, reasoning and markup. Unless it is the last, it leaves in pending what it cannot decide yet.
+func (f *thinkFilter) consume(rest string, last bool) {
 	f.pending = ""
-	for rest != "" && !f.leakedCall {
-		at := strings.IndexByte(rest, '<')
-		if at < 0 {
-			f.appendPiece(rest)
-			return
-		}
+	for !f.leakedCall {
+		at := nextTagStart(rest)
 		f.appendPiece(rest[:at])
 		rest = rest[at:]
-		tag, kind, partial := tagAt(rest)
-		if partial {
+		if rest == "" {
+			return
+		}
+		found, undecided := tagAt(rest)
+		if found.kind == opensHeader {
+			found, undecided = headerAt(rest, found)
+		}
+		if undecided && !last {
 			f.pending = rest
 			return
 		}
-		if !f.applyTag(tag, kind) {
-			f.appendPiece(tag)
+		rest = rest[len(found.text):]
+		if !f.applyTag(found, rest) {
+			f.appendPiece(found.text)
 		}
-		rest = rest[len(tag):]
 	}
 }
 
-// tagAt returns the tag that text begins with. partial is set if text is too short to tell.
-func tagAt(text string) (tag string, kind tagKind, partial bool) {
-	for _, m := range knownTags {
-		if strings.HasPrefix(text, m.text) {
-			return m.text, m.kind, false
-		}
-		partial = partial || strings.HasPrefix(m.text, text)
+// headerAt extends the tag that text begins with to the end of its header. If no header follows,
+// the tag and the name of the role or channel after it are only a separator.
+func headerAt(text string, start tag) (header tag, undecided bool) {
+	candidate := text[:min(len(text), maxHeader)]
+	fields, _, complete := strings.Cut(candidate, endOfHeader)
+	mayBeHeader := !strings.ContainsAny(fields, "\n`") && !strings.HasPrefix(fields, start.text+" ")
+	if complete && mayBeHeader {
+		return tag{text: fields + endOfHeader, kind: opensHeader}, false
 	}
-	return "<", notATag, partial
+	afterName := strings.TrimLeft(candidate[len(start.text):], "abcdefghijklmnopqrstuvwxyz")
+	return tag{text: strings.TrimSuffix(candidate, afterName), kind: separator}, mayBeHeader && len(text) < maxHeader
 }
 
-// applyTag changes the filter's state for a tag. It reports false if the tag is ordinary text at this place.
-func (f *thinkFilter) applyTag(tag string, kind tagKind) bool {
-	switch {
-	case f.inThinkTags:
-		f.inThinkTags = kind != closesReasoning
-		return !f.inThinkTags
-	case kind == notATag, f.code.inCode() && (!f.holdText || kind != closesReasoning):
+// applyTag changes the filter's state for a tag that rest follows. It reports false if the tag is ordinary content at this place.
+func (f *thinkFilter) applyTag(found tag, rest string) bool {
+	if found.kind == notATag {
 		return false
-	case kind == opensReasoning:
-		f.inThinkTags = true
-		f.sawReasoning = true
-		f.holdText = false
-		f.inlineTag = ""
-		if !f.atLineStart() {
-			f.inlineTag = tag
-			f.inlineTagAt = f.reasoning.Len()
+	}
+	if f.inReasoning {
+		return f.applyTagInReasoning(found)
+	}
+	if f.isText(found, rest) {
+		f.mentionedOpening = found.kind == opensReasoning || (f.mentionedOpening && found.kind != closesReasoning)
+		return false
+	}
+	switch found.kind {
+	case opensHeader:
+		f.beginMessage(found)
+	case opensReasoning:
+		f.beginReasoning(found)
+	case closesReasoning:
+		if !f.sawReasoning {
+			f.writeReasoning(f.text.String())
+			f.text = visibleText{}
+			f.closedWithoutOpening = true
 		}
-	case kind == closesReasoning && !f.sawReasoning:
-		f.writeReasoning(f.text.String())
-		f.text.Reset()
-		f.code = codeSpans{}
-		f.closedWithoutOpening = true
-	case kind == leakedCall, kind == leakedCallAtLineStart && f.atLineStart():
+	case leakedCall:
 		f.leakedCall = true
-	case kind == leakedCallAtLineStart:
+	}
+	return true
+}
+
+// isText reports whether a tag outside reasoning is part of the text.
+func (f *thinkFilter) isText(found tag, rest string) bool {
+	place := f.text.place(rest)
+	if found.kind == closesReasoning && f.holdText {
+		return place.before == ' ' && place.after == ' '
+	}
+	closesMention := found.kind == closesReasoning && f.mentionedOpening && !place.lineStart
+	return f.text.code.inCode() || closesMention || found.isMentioned(place)
+}
+
+func (f *thinkFilter) applyTagInReasoning(found tag) bool {
+	inMessage := f.opening.kind == opensHeader
+	switch {
+	case found.kind == opensHeader:
+		f.beginMessage(found)
+	case found.kind == separator && inMessage:
+		f.inReasoning = false
+	case found.kind == closesReasoning && !inMessage:
+		f.inReasoning = false
+		if slices.Contains(tagJoiners, strings.Trim(f.reasoning.String()[f.openingAt:], " ")) {
+			f.returnReasoningToText()
+			return false
+		}
+	default:
 		return false
 	}
 	return true
 }
 
+// beginMessage follows a gpt-oss header: to a recipient it begins a call, and on the analysis channel reasoning.
+func (f *thinkFilter) beginMessage(header tag) {
+	switch {
+	case strings.Contains(header.text, "to="):
+		f.leakedCall = true
+	case strings.Contains(header.text, "analysis"):
+		f.beginReasoning(header)
+	default:
+		f.inReasoning = false
+		f.holdText = false
+		f.text.add("\n\n")
+	}
+}
+
+func (f *thinkFilter) beginReasoning(opening tag) {
+	f.writeReasoning("")
+	f.inReasoning = true
+	f.opening = opening
+	f.openingAt = f.reasoning.Len()
+}
+
+// returnReasoningToText undoes the latest opening tag, which has turned out to be only mentioned.
+func (f *thinkFilter) returnReasoningToText() {
+	f.text.add(f.opening.text + f.reasoning.String()[f.openingAt:])
+	if f.openingAt == 0 {
+		f.reasoning.Reset()
+	}
+}
+
 func (f *thinkFilter) appendPiece(piece string) {
-	if f.inThinkTags {
+	if f.inReasoning {
 		f.reasoning.WriteString(piece)
 		return
 	}
-	f.text.WriteString(piece)
-	f.code.scan(piece)
-}
-
-func (f *thinkFilter) atLineStart() bool {
-	text := strings.TrimRight(f.text.String(), " \t")
-	return text == "" || text[len(text)-1] == '\n'
+	f.text.add(piece)
 }
 
 // finish releases the text that was held back. Call it only if the model ended its answer normally.
 func (f *thinkFilter) finish() {
-	f.appendPiece(f.pending)
-	f.pending = ""
+	f.consume(f.pending, true)
 	f.holdText = false
-	if f.inThinkTags && f.inlineTag != "" { // the tag was never closed, so the model was only mentioning it
-		reasoning := f.reasoning.String()
-		f.text.WriteString(f.inlineTag + reasoning[f.inlineTagAt:])
-		f.reasoning.Reset()
-		f.reasoning.WriteString(reasoning[:f.inlineTagAt])
+	if f.inReasoning && f.opening.inProse && strings.HasPrefix(f.reasoning.String()[f.openingAt:], " ") {
+		f.returnReasoningToText() // a sentence that begins with the tag, and never closes it
+	}
+	f.finished = true
+	if beginsWithBareAnalysis(f.text.trimmed()) {
+		f.splitBareChannels()
+	}
+}
+
+// beginsWithBareAnalysis reports whether text begins as gpt-oss's reasoning does
+// when a server removes the special tokens and parses nothing: "analysisThe user asks…".
+func beginsWithBareAnalysis(text string) bool {
+	rest, found := strings.CutPrefix(text, "analysis")
+	return found && rest != "" && 'A' <= rest[0] && rest[0] <= 'Z'
+}
+
+// splitBareChannels moves such reasoning out of the text, if an answer or a call follows it.
+func (f *thinkFilter) splitBareChannels() {
+	thought, answer, answered := strings.Cut(f.text.String(), "assistantfinal")
+	f.leakedCall = f.leakedCall || strings.Contains(thought, "assistantcommentary to=")
+	if answered || f.leakedCall {
+		f.writeReasoning(thought)
+		f.text = visibleText{}
+		f.text.add(answer)
 	}
 }
 
 // visible returns the text that is known not to be reasoning.
 func (f *thinkFilter) visible() string {
-	if f.holdText {
+	if f.holdText || (!f.finished && beginsWithBareAnalysis(f.text.trimmed())) {
 		return ""
 	}
-	return strings.TrimSpace(f.text.String())
+	return f.text.trimmed()
 }
-
-// codeSpans tracks whether a streamed Markdown text is inside a code span or a fenced block.
-type codeSpans struct {
-	run    int // how many backticks the text ends with
-	opener int // how many backticks opened the code, or 0 outside code
-}
-
-func (c *codeSpans) scan(piece string) {
-	const fence = 3
-	for i := range len(piece) {
-		if piece[i] == '`' {
-			c.run++
-			continue
-		}
-		c.opener = c.afterRun()
-		c.run = 0
-		if piece[i] == '\n' && c.opener < fence {
-			c.opener = 0
-		}
-	}
-}
-
-// afterRun returns the value that opener takes if the current run of backticks ends here.
-func (c *codeSpans) afterRun() (opener int) {
-	switch {
-	case c.opener == 0:
-		return c.run
-	case c.run >= c.opener:
-		return 0
-	}
-	return c.opener
-}
-
-func (c *codeSpans) inCode() bool { return c.afterRun() > 0 }

@@ -95,7 +95,7 @@ func (w *world) messageOf(name string) (planned plannedMessage, ok bool) {
 // answer returns the model's answer to a request, and how long the model takes over it.
 func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time.Duration) {
 	if len(req.Tools) == 0 && !req.NoCalls {
-		return transcript.Assistant{Text: "They talked about stock."}, 200 * time.Millisecond
+		return transcript.Assistant{Text: "Goal: stock.\nFinished: -\nOpen: -"}, 200 * time.Millisecond
 	}
 	unanswered := []string{""}
 	rounds := 0

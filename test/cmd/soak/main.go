@@ -102,7 +102,7 @@ var request = regexp.MustCompile(`(quick|stream|read|hang)-\d+`)
 func script(r *model.Request) model.Reply {
 	asked := request.FindAllStringSubmatch(r.Unanswered(), -1)
 	if len(r.Tools) == 0 || asked == nil {
-		return model.Reply{Text: "A summary of the talk so far."}
+		return model.Reply{Text: "Goal: a summary of the talk so far.\nFinished: all.\nOpen: nothing."}
 	}
 	latest := asked[len(asked)-1]
 	reply := model.Reply{Text: "Done: " + latest[0] + "."}
