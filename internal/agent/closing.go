@@ -17,7 +17,7 @@ const closingTimeout = 3 * time.Minute
 // no tool, the ending has no answer and the gateway sends a fixed phrase instead.
 func (l *turnLoop) stopEarly(ctx context.Context, end transcript.End) (Ending, error) {
 	l.Log.Warn("stopping the turn", zap.String("outcome", string(end.Outcome)), zap.String("cause", end.Cause))
-	if len(l.openTurn().Rounds()) == 0 {
+	if l.openTurn().CountRounds() == 0 {
 		return Ending{End: end}, nil
 	}
 

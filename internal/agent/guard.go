@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"go.uber.org/zap"
 
@@ -38,20 +39,27 @@ func (l *turnLoop) blockedSteps(ctx context.Context, round transcript.Round) map
 // review has the guardrail judge the open round, if these results complete it. It returns
 // the entry with the verdicts, if there are any, to be committed together with the results.
 func (l *turnLoop) review(ctx context.Context, results []transcript.Entry) []transcript.Entry {
-	turn := slices.Clone(l.openTurn())
+	round, _ := l.openTurn().LastRound()
+	finished := 0
 	for _, e := range results {
-		e.ID = turn[len(turn)-1].ID + 1
-		turn = append(turn, e)
+		if e.Result != nil {
+			finished++
+		}
 	}
-	rounds := turn.Rounds()
-	round := rounds[len(rounds)-1]
-	if len(round.Pending()) > 0 {
+	if finished < len(round.Pending()) {
 		return nil
 	}
-	var steps []transcript.Step
-	for _, earlier := range rounds {
-		steps = append(steps, earlier.Steps...)
+	turn := slices.Concat(l.openTurn(), results)
+	for i := len(turn) - len(results); i < len(turn); i++ {
+		turn[i].ID = turn[i-1].ID + 1
 	}
+	round, _ = turn.LastRound()
+	allSteps := sync.OnceValue(func() (steps []transcript.Step) {
+		for _, r := range turn.Rounds() {
+			steps = append(steps, r.Steps...)
+		}
+		return steps
+	})
 
 	var review transcript.Review
 	for i, v := range l.currentGuard(ctx).Record(l.guardedCalls(ctx, round), guardedResults(round)) {
@@ -59,7 +67,7 @@ func (l *turnLoop) review(ctx context.Context, results []transcript.Entry) []tra
 			CallID: round.Steps[i].ID, Detector: string(v.Detector), Note: v.Note, Halt: v.Action == guardrails.Halt,
 		}
 		if v.SameAs > 0 {
-			verdict.SameAs = steps[v.SameAs-1].ResultID
+			verdict.SameAs = allSteps()[v.SameAs-1].ResultID
 		}
 		if v.Action != guardrails.Allow || v.SameAs > 0 {
 			review.Verdicts = append(review.Verdicts, verdict)

@@ -25,8 +25,8 @@ const (
 
 // next returns a turn's next action. It depends on nothing but the transcript and the configuration.
 func next(turn transcript.Turn, config Config) action {
-	rounds := turn.Rounds()
-	if len(rounds) == 0 {
+	last, ok := turn.LastRound()
+	if !ok {
 		advised := slices.ContainsFunc(turn, func(e transcript.Entry) bool { return e.Advice != nil })
 		switch {
 		case turn[0].User.Compress:
@@ -37,14 +37,13 @@ func next(turn transcript.Turn, config Config) action {
 		return action{kind: callModel}
 	}
 
-	last := rounds[len(rounds)-1]
 	halt := slices.IndexFunc(last.Steps, func(s transcript.Step) bool { return s.Verdict.Halt })
 	switch {
 	case len(last.Pending()) > 0:
 		return action{kind: runTools, round: last}
 	case halt >= 0:
 		return action{kind: stop, end: transcript.End{Outcome: transcript.Halted, Cause: last.Steps[halt].Verdict.Detector}}
-	case len(rounds) >= config.MaxIterations:
+	case turn.CountRounds() >= config.MaxIterations:
 		return action{kind: stop, end: transcript.End{Outcome: transcript.OutOfSteps}}
 	}
 	return action{kind: callModel}

@@ -87,16 +87,20 @@ func (l *turnLoop) runTools(ctx context.Context, round transcript.Round) (*Endin
 	return l.recordResults(ctx, batch, blocks)
 }
 
-// nextBatch returns the round's first pending step, and those after it that can run beside it.
+// nextBatch returns the round's first pending step, and those after it that can run beside it or are refused.
 func (l *turnLoop) nextBatch(ctx context.Context, round transcript.Round, blocks map[string]guardrails.Verdict) []*toolRun {
 	var batch []*toolRun
+	running := 0
 	for _, step := range round.Pending() {
 		t := l.newToolRun(ctx, round, step, blocks[step.ID])
 		if len(batch) > 0 && !t.canRunInParallel() {
 			break
 		}
 		batch = append(batch, t)
-		if len(batch) == maxParallel || !t.canRunInParallel() {
+		if t.tool != nil {
+			running++
+		}
+		if running == maxParallel || !t.canRunInParallel() {
 			break
 		}
 	}
@@ -192,11 +196,12 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 func (l *turnLoop) recordResults(ctx context.Context, batch []*toolRun, blocks map[string]guardrails.Verdict) (*Ending, error) {
 	var entries []transcript.Entry
 	var waitUntil time.Time
+	offered := l.tools.List(ctx, l.Scope)
 	for _, t := range batch {
 		switch {
 		case t.result != nil:
 			entries = append(entries, transcript.Entry{Result: t.result, Took: t.took})
-			l.metrics.countCall(l.name, l.toolLabel(ctx, t.step.Name), t.result)
+			l.metrics.countCall(l.name, toolLabel(offered, t.step.Name), t.result)
 			l.logVerdict(blocks[t.step.ID])
 		case t.wait != nil:
 			waitUntil = t.wait.Deadline
@@ -220,8 +225,8 @@ func (l *turnLoop) recordResults(ctx context.Context, batch []*toolRun, blocks m
 }
 
 // toolLabel returns the metric label for a tool. Names that a model made up share one label.
-func (l *turnLoop) toolLabel(ctx context.Context, name string) string {
-	for _, spec := range l.tools.List(ctx, l.Scope) {
+func toolLabel(offered []tools.Spec, name string) string {
+	for _, spec := range offered {
 		if spec.Name == name {
 			return name
 		}

@@ -65,39 +65,63 @@ type Step struct {
 // Rounds lists the turn's rounds, oldest first.
 func (t Turn) Rounds() []Round {
 	var rounds []Round
+	steps := map[string]*Step{} // those of the latest round, by call id
 	for _, e := range t {
-		if e.Assistant != nil && e.Assistant.Cut == "" {
-			rounds = append(rounds, newRound(e))
-		} else if len(rounds) > 0 {
-			rounds[len(rounds)-1].apply(e)
+		if !e.beginsRound() {
+			updateStep(steps, e)
+			continue
 		}
+		round := Round{ID: e.ID, At: e.At, Incomplete: e.Assistant.Incomplete}
+		for _, call := range e.Assistant.Calls {
+			round.Steps = append(round.Steps, Step{Call: call})
+		}
+		clear(steps)
+		for i := range round.Steps {
+			steps[round.Steps[i].ID] = &round.Steps[i]
+		}
+		rounds = append(rounds, round)
 	}
 	return rounds
 }
 
-func newRound(e Entry) Round {
-	r := Round{ID: e.ID, At: e.At, Incomplete: e.Assistant.Incomplete}
-	for _, call := range e.Assistant.Calls {
-		r.Steps = append(r.Steps, Step{Call: call})
+// LastRound returns the turn's latest round, if it has one. It reads no entry before that round.
+func (t Turn) LastRound() (round Round, ok bool) {
+	for i, e := range slices.Backward(t) {
+		if e.beginsRound() {
+			return t[i:].Rounds()[0], true
+		}
 	}
-	return r
+	return Round{}, false
 }
 
-// apply updates the step that a later entry is about.
-func (r *Round) apply(e Entry) {
-	for i := range r.Steps {
-		step := &r.Steps[i]
-		switch {
-		case e.Intent != nil && e.Intent.CallID == step.ID:
-			step.Started = true
-		case e.Wait != nil && e.Wait.CallID == step.ID:
-			step.WaitID = e.Wait.ID
-		case e.Result != nil && e.Result.CallID == step.ID:
-			step.Result = e.Result
-			step.ResultID = e.ID
-		case e.Review != nil:
-			if at := slices.IndexFunc(e.Review.Verdicts, func(v Verdict) bool { return v.CallID == step.ID }); at >= 0 {
-				step.Verdict = e.Review.Verdicts[at]
+// CountRounds returns the number of the turn's rounds.
+func (t Turn) CountRounds() int {
+	count := 0
+	for _, e := range t {
+		if e.beginsRound() {
+			count++
+		}
+	}
+	return count
+}
+
+func (e Entry) beginsRound() bool { return e.Assistant != nil && e.Assistant.Cut == "" }
+
+// updateStep applies an entry to the steps that it is about, if any.
+func updateStep(steps map[string]*Step, e Entry) {
+	switch {
+	case e.Intent != nil && steps[e.Intent.CallID] != nil:
+		steps[e.Intent.CallID].Started = true
+	case e.Wait != nil && steps[e.Wait.CallID] != nil:
+		steps[e.Wait.CallID].WaitID = e.Wait.ID
+	case e.Result != nil && steps[e.Result.CallID] != nil:
+		step := steps[e.Result.CallID]
+		step.Result = e.Result
+		step.ResultID = e.ID
+	case e.Review != nil:
+		for _, verdict := range e.Review.Verdicts {
+			if step := steps[verdict.CallID]; step != nil {
+				step.Verdict = verdict
 			}
 		}
 	}
@@ -110,10 +134,9 @@ func (r Round) Pending() []Step {
 
 // CurrentStep returns the first step of the latest round that has no result yet, if there is one.
 func (t Turn) CurrentStep() (step Step, ok bool) {
-	if rounds := t.Rounds(); len(rounds) > 0 {
-		if pending := rounds[len(rounds)-1].Pending(); len(pending) > 0 {
-			return pending[0], true
-		}
+	round, _ := t.LastRound()
+	if pending := round.Pending(); len(pending) > 0 {
+		return pending[0], true
 	}
 	return Step{}, false
 }

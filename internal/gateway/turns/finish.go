@@ -99,7 +99,7 @@ func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []t
 // mayHaveWaits is false for a turn that has called no tool and has never been suspended.
 // That is the most common turn, and it is spared the queries that look for open waits.
 func (t *turn) mayHaveWaits() bool {
-	return t.resumed || len(transcript.OpenTurn(t.entries).Rounds()) > 0
+	return t.resumed || transcript.OpenTurn(t.entries).CountRounds() > 0
 }
 
 // suspend makes the turn wait. The turn stays open, but its text so far replaces its preview, and its

@@ -112,9 +112,10 @@ func (t *turn) storeEntries(tx *store.Tx, entries []transcript.Entry) ([]transcr
 // redactAndAudit removes secrets from entries, in place, and returns the audit rows that they call for.
 func (t *turn) redactAndAudit(entries []transcript.Entry) []store.AuditRecord {
 	var rows []store.AuditRecord
+	steps := t.currentSteps()
 	for _, e := range entries {
 		e.EditTexts(t.bot.Secrets.String)
-		if row, ok := t.auditRow(e); ok {
+		if row, ok := t.auditRow(e, steps); ok {
 			rows = append(rows, row)
 		}
 	}
@@ -123,16 +124,16 @@ func (t *turn) redactAndAudit(entries []transcript.Entry) []store.AuditRecord {
 
 // auditRow returns the audit row for an entry that records the start or the end of a tool call.
 // The result of a call that was refused, and so never started, has none.
-func (t *turn) auditRow(e transcript.Entry) (store.AuditRecord, bool) {
+func (t *turn) auditRow(e transcript.Entry, steps map[string]transcript.Step) (store.AuditRecord, bool) {
 	var step transcript.Step
 	var row store.AuditRecord
 	switch {
 	case e.Intent != nil:
-		step = t.currentStep(e.Intent.CallID)
+		step = steps[e.Intent.CallID]
 		row.Action = "tool.started"
 		row.Detail = step.Arguments
 	case e.Result != nil:
-		step = t.currentStep(e.Result.CallID)
+		step = steps[e.Result.CallID]
 		if !step.Started {
 			return store.AuditRecord{}, false
 		}
@@ -150,11 +151,14 @@ func (t *turn) auditRow(e transcript.Entry) (store.AuditRecord, bool) {
 	return row, true
 }
 
-// currentStep returns the step of the turn's latest round that has this call id.
-func (t *turn) currentStep(callID string) transcript.Step {
-	rounds := transcript.OpenTurn(t.entries).Rounds()
-	steps := rounds[len(rounds)-1].Steps
-	return steps[slices.IndexFunc(steps, func(s transcript.Step) bool { return s.ID == callID })]
+// currentSteps returns the steps of the turn's latest round, by call id.
+func (t *turn) currentSteps() map[string]transcript.Step {
+	round, _ := transcript.OpenTurn(t.entries).LastRound()
+	steps := make(map[string]transcript.Step, len(round.Steps))
+	for _, step := range round.Steps {
+		steps[step.ID] = step
+	}
+	return steps
 }
 
 func writeAudit(tx *store.Tx, rows []store.AuditRecord) error {

@@ -6,7 +6,6 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
-	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/store"
 )
@@ -23,14 +22,11 @@ func (t *turn) waitForModel(ctx context.Context, ending agent.Ending) error {
 	if !ok {
 		return t.finish(ending)
 	}
-	var text string
-	if partial := ending.Answer.Assistant; partial != nil && t.previewState != "" {
-		text = i18n.Paragraphs(partial.Text, incompleteAnswer.In(t.Language())) // the person has read it, so it stays
-	}
+	var notice string
 	if wait.First && !t.isScheduledRun() {
-		text = i18n.Paragraphs(text, wait.Notice(t.Language()))
+		notice = wait.Notice(t.Language())
 	}
-	return t.suspendWith(wait.Deadline, text, func(tx *store.Tx) error { return tx.SaveModelWait(wait.ModelWait) })
+	return t.suspendWith(wait.Deadline, notice, func(tx *store.Tx) error { return tx.SaveModelWait(wait.ModelWait) })
 }
 
 // endModelWait is called when the model has responded, if only with a refusal. It ends the
