@@ -21,12 +21,12 @@ func toolDiagnostics(cfg *config.Config) (diagnostics []diagnostic) {
 			if cfg.MCPServers[name].SignsIn() {
 				return []chat.Finding{diagnoseSignIn(ctx, cfg, name)}
 			}
-			tools, err := mcp.Probe(ctx, cfg.MCPServers[name])
+			offer, err := mcp.Inspect(ctx, name, cfg.MCPServers[name])
 			if err != nil {
 				fix := "check mcp_servers." + name + ", and that the server runs"
 				return []chat.Finding{{Subject: "connection", Detail: err.Error(), Fix: fix}}
 			}
-			return []chat.Finding{{Subject: "connection", Detail: fmt.Sprintf("tools on offer: %d", len(tools))}}
+			return []chat.Finding{{Subject: "connection", Detail: fmt.Sprintf("tools on offer: %d", len(offer.Tools))}}
 		}})
 	}
 	for _, agent := range cfg.Agents {

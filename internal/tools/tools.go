@@ -36,12 +36,23 @@ type Spec struct {
 	Traits      Traits
 	// Index lists, for the system prompt, the things that the tool can open by name.
 	Index []IndexItem
+	// Server is set for a tool that is not built in.
+	Server Server
 	// Approval means that a person must approve each call.
 	Approval bool
 	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
 	Exempt func(arguments json.RawMessage) bool
 	// Target returns the destination of a call, for a tool with the Sends trait. Nil means the current chat.
 	Target func(arguments json.RawMessage) string
+}
+
+// Server describes the MCP server that offers a tool.
+type Server struct {
+	Name string
+	// Description is the operator's. The description of each of the server's tools begins with it.
+	Description string
+	// Instructions are the server's own advice on using its tools.
+	Instructions string
 }
 
 // NeedsApproval reports whether a person must approve the call with these arguments.
@@ -111,6 +122,8 @@ type Result struct {
 	Send []string
 	// Provenance names the people whom Text quotes and the files that were saved for this result, so that erasure finds them.
 	Provenance transcript.Provenance
+	// Loaded names the tools that the call took from the agent's index.
+	Loaded []string
 	// Wait, if set, means that the call has no result yet.
 	Wait *Wait
 }

@@ -38,7 +38,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	}
 	answer := url.Values{"state": {q.Get("state")}, "iss": {s.Issuer}}
 	switch user, _, _ := r.BasicAuth(); {
-	case q.Get("response_type") != "code" || q.Get("code_challenge_method") != "S256" || q.Get("resource") != s.Resource:
+	case q.Get("response_type") != "code" || q.Get("code_challenge_method") != "S256" || !s.acceptsResource(q):
 		answer.Set("error", "invalid_request")
 	case q.Get("scope") != Scope:
 		answer.Set("error", "invalid_scope")
@@ -46,7 +46,9 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 		answer.Set("error", "access_denied")
 	default:
 		answer.Set("code", newSecret("code"))
-		s.codes[answer.Get("code")] = consent{user: user, client: q.Get("client_id"), challenge: q.Get("code_challenge")}
+		s.codes[answer.Get("code")] = consent{
+			user: user, client: q.Get("client_id"), challenge: q.Get("code_challenge"), offline: q.Get("access_type") == "offline",
+		}
 	}
 	http.Redirect(w, r, c.redirect+"?"+answer.Encode(), http.StatusFound)
 }
@@ -66,13 +68,24 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	given, ok := s.redeem(r, c)
-	if !ok || given.client != id || r.PostFormValue("resource") != s.Resource {
+	if !ok || given.client != id || !s.acceptsResource(r.PostForm) {
 		refuse(w, "invalid_grant")
 		return
 	}
 	access, refresh := newSecret("access"), newSecret("refresh")
 	s.access[access], s.refresh[refresh], s.issued = given.user, given, append(s.issued, access, refresh)
-	respond(w, http.StatusOK, map[string]any{"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": s.life})
+	tokens := map[string]any{"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": s.life}
+	if s.needsOffline && (!given.offline || r.PostForm.Has("refresh_token")) {
+		delete(tokens, "refresh_token")
+	}
+	respond(w, http.StatusOK, tokens)
+}
+
+func (s *Server) acceptsResource(params url.Values) bool {
+	if s.refusesResource {
+		return !params.Has("resource")
+	}
+	return params.Get("resource") == s.Resource
 }
 
 // redeem spends a code or a refresh token.
@@ -85,7 +98,9 @@ func (s *Server) redeem(r *http.Request, c client) (given consent, ok bool) {
 		ok = ok && base64.RawURLEncoding.EncodeToString(digest[:]) == given.challenge && form("redirect_uri") == c.redirect
 	case "refresh_token":
 		given, ok = s.refresh[form("refresh_token")]
-		delete(s.refresh, form("refresh_token"))
+		if !s.needsOffline {
+			delete(s.refresh, form("refresh_token"))
+		}
 	}
 	return given, ok
 }

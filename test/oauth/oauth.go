@@ -35,11 +35,16 @@ type Server struct {
 	life     int
 	outage   bool
 	requests int
+
+	refusesResource, needsOffline bool
 }
 
 type client struct{ secret, redirect string }
 
-type consent struct{ user, client, challenge string }
+type consent struct {
+	user, client, challenge string
+	offline                 bool // the link had access_type=offline
+}
 
 // Start serves mcp to callers who have a token.
 func Start(mcp http.Handler) *Server {
@@ -91,6 +96,12 @@ func (s *Server) AddClient(id, secret, redirect string) {
 
 // SetTokenLife sets the expires_in of later tokens. It is not enforced: use DropAccessTokens.
 func (s *Server) SetTokenLife(seconds int) { s.with(func() { s.life = seconds }) }
+
+// RefuseResource makes the server refuse the resource parameter, as Microsoft Entra often does.
+func (s *Server) RefuseResource() { s.with(func() { s.refusesResource = true }) }
+
+// RequireOffline makes the server issue refresh tokens as Google does: only for access_type=offline, and only once.
+func (s *Server) RequireOffline() { s.with(func() { s.needsOffline = true }) }
 
 // SetOutage makes the token endpoint fail, or work again.
 func (s *Server) SetOutage(on bool) { s.with(func() { s.outage = on }) }

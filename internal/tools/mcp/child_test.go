@@ -117,7 +117,7 @@ func TestChildThatCannotStart(t *testing.T) {
 	if logged := fmt.Sprint(b.logs.All()); strings.Contains(logged, "sk-0123") || b.logs.FilterMessage("MCP server output").Len() == 0 {
 		t.Errorf("the log is %s", logged)
 	}
-	if _, err := Probe(t.Context(), Config{Command: []string{"no-such-program --stdio"}}); err == nil ||
+	if _, err := remoteNames(t.Context(), Config{Command: []string{"no-such-program --stdio"}}); err == nil ||
 		!strings.Contains(err.Error(), "as a list") {
 		t.Errorf("Probe: %v", err)
 	}
@@ -184,7 +184,7 @@ func TestChildDiesWithTheDaemon(t *testing.T) {
 func TestServerEverything(t *testing.T) {
 	t.Parallel()
 	config := Config{Command: []string{needs.Program(t, "mcp-server-everything"), "stdio"}}
-	if names, err := Probe(t.Context(), config); err != nil || !slices.Contains(names, "get-sum") {
+	if names, err := remoteNames(t.Context(), config); err != nil || !slices.Contains(names, "get-sum") {
 		t.Fatalf("Probe: %v, %v", names, err)
 	}
 	b := newFixture(t, config, fastTiming())

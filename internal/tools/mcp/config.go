@@ -47,7 +47,8 @@ type Config struct {
 	ClientID     string `mapstructure:"client_id"`
 	ClientSecret string `mapstructure:"client_secret" secret:"true"`
 	// TokenHeader, if set, carries the bare token in place of "Authorization: Bearer".
-	TokenHeader string `mapstructure:"token_header"`
+	TokenHeader string      `mapstructure:"token_header"`
+	OAuth       OAuthConfig `mapstructure:"oauth"`
 }
 
 // Kind says what a person must connect in order to use the server. It is empty if everyone has it.
@@ -95,6 +96,7 @@ func (c Config) Validate(fault func(key, cause, fix string)) {
 		}
 	}
 	c.validateAuth(fault)
+	c.validateOAuth(fault)
 }
 
 func (c Config) validateAuth(fault func(key, cause, fix string)) {

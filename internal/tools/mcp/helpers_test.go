@@ -165,3 +165,12 @@ func listen(t *testing.T, handler http.Handler) *httptest.Server {
 	t.Cleanup(server.Close)
 	return server
 }
+
+// remoteNames connects once and returns the server's own names for its tools.
+func remoteNames(ctx context.Context, config Config) (names []string, _ error) {
+	listed, err := listOnce(ctx, config, "")
+	for _, tool := range listed.tools {
+		names = append(names, tool.name)
+	}
+	return names, err
+}

@@ -28,19 +28,24 @@ const (
 // newHTTPTransport returns a transport whose requests end with sessionCtx, and a function that closes its
 // sockets.
 func (d dialer) newHTTPTransport(sessionCtx context.Context) (sdk.Transport, func()) {
+	client, release := d.newHTTPClient(sessionCtx)
+	return &sdk.StreamableClientTransport{
+		Endpoint:     d.config.URL,
+		HTTPClient:   client,
+		MaxRetries:   streamRetries,
+		MaxEventSize: maxMessage,
+		// A person's token is used only at their request, so no stream stays open between calls.
+		DisableStandaloneSSE: d.token != nil,
+	}, release
+}
+
+func (d dialer) newHTTPClient(sessionCtx context.Context) (client *http.Client, release func()) {
 	base := outbound.NewTransport(maxIdleSockets)
 	transport := &sessionTransport{sessionCtx: sessionCtx, next: base, headers: d.config.Header()}
 	if d.token != nil {
 		transport.next = tokenTransport{token: d.token, header: d.config.TokenHeader, next: base}
 	}
-	return &sdk.StreamableClientTransport{
-		Endpoint:     d.config.URL,
-		HTTPClient:   &http.Client{Transport: transport, CheckRedirect: checkRedirect},
-		MaxRetries:   streamRetries,
-		MaxEventSize: maxMessage,
-		// A person's token is used only at their request, so no stream stays open between calls.
-		DisableStandaloneSSE: d.token != nil,
-	}, base.CloseIdleConnections
+	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}, base.CloseIdleConnections
 }
 
 // checkRedirect keeps headers, tokens and arguments from following a redirect to another origin.

@@ -44,11 +44,11 @@ func TestHeadersStayWithTheirHost(t *testing.T) {
 	})
 	url, headers := listen(t, mux).URL, []string{"Authorization:  Bearer open sesame\n"}
 
-	if names, err := Probe(t.Context(), Config{URL: url + "/moved", Headers: headers}); fmt.Sprint(names) != "[echo]" {
+	if names, err := remoteNames(t.Context(), Config{URL: url + "/moved", Headers: headers}); fmt.Sprint(names) != "[echo]" {
 		t.Errorf("within the host: %v, %v", names, err)
 	}
 	for path, want := range map[string]string{"/away": "another host", "/mcp": "Unauthorized"} {
-		if _, err := Probe(t.Context(), Config{URL: url + path}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := remoteNames(t.Context(), Config{URL: url + path}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
@@ -62,7 +62,7 @@ func TestHeadersStayWithTheirHost(t *testing.T) {
 
 func TestErrorsHideTheURL(t *testing.T) {
 	server := listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
-	_, err := Probe(t.Context(), Config{URL: server.URL + "/hidden/mcp?key=hidden"})
+	_, err := remoteNames(t.Context(), Config{URL: server.URL + "/hidden/mcp?key=hidden"})
 	if err == nil || strings.Contains(err.Error(), "hidden") || !strings.Contains(err.Error(), server.URL) {
 		t.Errorf("Probe: %v", err)
 	}

@@ -18,6 +18,7 @@ import (
 )
 
 func TestPlainServer(t *testing.T) {
+	about := tools.Server{Name: "s", Description: "The warehouse."}
 	server, err := model.ListenMCP("127.0.0.1:0",
 		model.Tool{Name: "stock", Description: "Counts.", ReadOnly: true, Run: func(_ context.Context, arguments map[string]any) (string, error) {
 			return fmt.Sprint("42 of ", arguments["part"]), nil
@@ -31,8 +32,8 @@ func TestPlainServer(t *testing.T) {
 		b := newFixture(t, Config{URL: server.URL, Approval: approval, Description: "The warehouse."}, fastTiming())
 		schema := json.RawMessage(`{"properties":{},"type":"object"}`)
 		want := []tools.Spec{
-			{Name: "s__order", Description: "The warehouse.", Schema: schema, Approval: asks[0]},
-			{Name: "s__stock", Description: "The warehouse.\n\nCounts.", Schema: schema, Approval: asks[1],
+			{Name: "s__order", Server: about, Description: "The warehouse.", Schema: schema, Approval: asks[0]},
+			{Name: "s__stock", Server: about, Description: "The warehouse.\n\nCounts.", Schema: schema, Approval: asks[1],
 				Traits: tools.Traits{ReadOnly: true, Idempotent: true}},
 		}
 		if diff := cmp.Diff(want, b.box.List(t.Context(), b.scope)); diff != "" {

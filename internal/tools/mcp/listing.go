@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,12 +33,16 @@ type definition struct {
 
 // listing is what a server offers, sorted by name, and what was left out of it.
 type listing struct {
-	tools    []definition
-	warnings []string
+	tools        []definition
+	warnings     []string
+	instructions string // the server's advice to the model on using its tools
 }
 
 func (s *session) list(ctx context.Context, config Config) (listing, error) {
 	var listed listing
+	if handshake := s.client.InitializeResult(); handshake != nil {
+		listed.instructions = truncate(config.redact(strings.TrimSpace(handshake.Instructions)), maxDescription)
+	}
 	cursor := ""
 	count := 0
 	for range maxListed {
@@ -100,28 +103,6 @@ func (l *listing) finish(named map[string][]string) {
 		l.warnings = append(l.warnings, fmt.Sprintf("%d tools past the first %d are left out; choose some under tools", extra, maxTools))
 		l.tools = slices.Clone(l.tools[:maxTools])
 	}
-}
-
-// objectSchema encodes a schema with sorted keys, so that its bytes are the same at every
-// listing, and with the two keywords without which some providers refuse the whole request.
-func objectSchema(given any) (json.RawMessage, error) {
-	keywords, isObject := given.(map[string]any)
-	schema := map[string]any{"type": "object"}
-	maps.Copy(schema, keywords)
-	if (given != nil && !isObject) || schema["type"] != "object" {
-		return nil, errors.New("its schema does not describe an object")
-	}
-	if schema["properties"] == nil {
-		schema["properties"] = struct{}{}
-	}
-	if schema["required"] == nil {
-		delete(schema, "required")
-	}
-	encoded, err := json.Marshal(schema)
-	if len(encoded) > maxSchema {
-		return nil, fmt.Errorf("its schema is larger than %d KiB", maxSchema>>10)
-	}
-	return encoded, err
 }
 
 // truncate cuts a text that is longer than limit bytes, and marks the cut.

@@ -164,7 +164,7 @@ func (s *server) publishTools(session *session, listed listing) {
 	before := s.state.Load()
 	next := &state{session: session, warnings: listed.warnings, lastError: before.lastError}
 	for _, definition := range listed.tools {
-		tool := newTool(s, definition)
+		tool := newTool(s, definition, listed.instructions)
 		if _, taken := next.find(tool.spec.Name); taken {
 			next.warnings = append(next.warnings, fmt.Sprintf("%q is left out: another tool has its name", definition.name))
 			continue

@@ -63,9 +63,13 @@ func (d dialer) open(ctx context.Context, limit time.Duration) (*session, listin
 	defer cancel()
 	// The SDK would ask for the newest revision first, with a request that older servers may
 	// ignore or crash on. A server that is too new for "initialize" answers it with an error.
-	s, err := d.dial(ctx, handshakeRevision)
+	tracedCtx, trace := withTrace(ctx)
+	s, err := d.dial(tracedCtx, handshakeRevision)
 	if _, refused := serverError(err); refused {
 		s, err = d.dial(ctx, "")
+	}
+	if err != nil && trace.refusedAddress() && d.servesOldTransport(ctx) {
+		err = errOldTransport
 	}
 	if err != nil {
 		return nil, listing{}, err

@@ -30,15 +30,17 @@ type tool struct {
 	spec       tools.Spec
 }
 
-func newTool(s *server, d definition) *tool {
+func newTool(s *server, d definition, instructions string) *tool {
+	about := tools.Server{Name: s.name, Description: truncate(strings.TrimSpace(s.config.Description), maxDescription), Instructions: instructions}
 	traits := d.traits
 	traits.Poller = slices.Contains(s.config.Pollers, d.name)
 	var target func(json.RawMessage) string
 	traits.Sends, target = s.config.sender(d.name)
 	return &tool{server: s, remoteName: d.name, spec: tools.Spec{
 		Name:        toolName(s.name, d.name),
-		Description: strings.TrimSpace(truncate(s.config.Description, maxDescription) + "\n\n" + d.description),
+		Description: strings.TrimSpace(about.Description + "\n\n" + d.description),
 		Schema:      d.schema,
+		Server:      about,
 		Traits:      traits,
 		Target:      target,
 		Approval:    s.config.needsApproval(d.traits.ReadOnly),

@@ -49,3 +49,9 @@ func (trace *requestTrace) throttled() bool { return trace.status.Load() == http
 func (trace *requestTrace) sessionExpired() bool {
 	return trace.status.Load() == http.StatusNotFound && trace.inSession.Load()
 }
+
+// refusedAddress reports whether the response is one that a server gives to a POST at an address that takes none.
+func (trace *requestTrace) refusedAddress() bool {
+	status := trace.status.Load()
+	return status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
+}

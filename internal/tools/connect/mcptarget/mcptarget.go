@@ -52,7 +52,7 @@ func (t Target) Flow(p connections.Person) (connect.Flow, error) {
 
 // Verify opens a session with the server, using the grant's token if it has one.
 func (t Target) Verify(ctx context.Context, grant connections.Grant) error {
-	if _, err := mcp.ProbeWith(ctx, t.Server, grant.AccessToken); err != nil {
+	if err := mcp.Probe(ctx, t.Server, grant.AccessToken); err != nil {
 		return fmt.Errorf("the server does not work: %w", err)
 	}
 	return nil

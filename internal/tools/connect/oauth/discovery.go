@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"gatewayd/internal/connections"
+	"gatewayd/internal/tools/mcp"
 )
 
 const resourceMetadataPath = "/.well-known/oauth-protected-resource"
@@ -44,19 +46,19 @@ func (f Flow) discover(ctx context.Context) (authServer, error) {
 		return authServer{}, err
 	}
 	resource := f.fetchResourceMetadata(ctx, server, challenge["resource_metadata"])
-	meta, err := auth.GetAuthServerMetadata(ctx, resource.AuthorizationServers[0], f.httpClient())
-	switch {
-	case err != nil:
-		return authServer{}, fmt.Errorf("read the authorisation server's metadata: %w", err)
-	case meta == nil:
-		return authServer{}, errors.New("the server publishes no OAuth metadata")
-	case !slices.Contains(meta.CodeChallengeMethodsSupported, "S256"):
-		return authServer{}, permanentFailure("the authorisation server does not offer PKCE with S256")
-	case meta.RegistrationEndpoint == "" && f.Server.ClientID == "":
+	meta, err := f.findEndpoints(ctx, resource.AuthorizationServers[0])
+	if err != nil {
+		return authServer{}, err
+	}
+	meta.RegistrationEndpoint = cmp.Or(f.Server.OAuth.RegistrationURL, meta.RegistrationEndpoint)
+	if meta.RegistrationEndpoint == "" && f.Server.ClientID == "" {
 		return authServer{}, permanentFailure("the authorisation server does not register clients, so the operator must set client_id")
 	}
 	if page, err := url.Parse(meta.AuthorizationEndpoint); err != nil || !f.trusts(page) {
 		return authServer{}, permanentFailure("the sign-in page is not at an https address")
+	}
+	if endpoint, err := url.Parse(meta.TokenEndpoint); err != nil || !f.trusts(endpoint) {
+		return authServer{}, permanentFailure("the token endpoint is not at an https address")
 	}
 
 	scopes := f.Server.Scopes
@@ -69,7 +71,38 @@ func (f Flow) discover(ctx context.Context) (authServer, error) {
 	if slices.Contains(meta.ScopesSupported, "offline_access") && !slices.Contains(scopes, "offline_access") {
 		scopes = append(slices.Clip(scopes), "offline_access")
 	}
-	return authServer{AuthServerMeta: meta, resource: resource.Resource, scopes: scopes}, nil
+	found := authServer{AuthServerMeta: meta, resource: cmp.Or(f.Server.OAuth.Resource, resource.Resource), scopes: scopes}
+	if found.resource == mcp.NoResource {
+		found.resource = ""
+	}
+	return found, nil
+}
+
+// findEndpoints returns the endpoints that the operator has set, or else those in the issuer's metadata.
+// An operator who sets them vouches that the server checks PKCE.
+func (f Flow) findEndpoints(ctx context.Context, announcedIssuer string) (*oauthex.AuthServerMeta, error) {
+	configured := f.Server.OAuth
+	if configured.AuthorizationURL != "" {
+		page, err := url.Parse(configured.AuthorizationURL)
+		if err != nil {
+			return nil, err
+		}
+		return &oauthex.AuthServerMeta{
+			Issuer:                cmp.Or(configured.Issuer, page.Scheme+"://"+page.Host),
+			AuthorizationEndpoint: configured.AuthorizationURL,
+			TokenEndpoint:         configured.TokenURL,
+		}, nil
+	}
+	meta, err := auth.GetAuthServerMetadata(ctx, cmp.Or(configured.Issuer, announcedIssuer), f.httpClient())
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("read the authorisation server's metadata: %w", err)
+	case meta == nil:
+		return nil, errors.New("the server publishes no OAuth metadata")
+	case !slices.Contains(meta.CodeChallengeMethodsSupported, "S256"):
+		return nil, permanentFailure("the authorisation server does not offer PKCE with S256")
+	}
+	return meta, nil
 }
 
 func permanentFailure(reason string) error {
@@ -103,14 +136,19 @@ func (f Flow) fetchChallenge(ctx context.Context) (map[string]string, error) {
 }
 
 // fetchResourceMetadata returns the MCP server's protected resource metadata, which is accepted only if it names that
-// server. A server without any is taken to be its own authorisation server, as in older revisions of MCP.
+// server or the configured resource. A server without any is taken to be its own authorisation server, as in older
+// revisions of MCP.
 func (f Flow) fetchResourceMetadata(ctx context.Context, server *url.URL, announced string) *oauthex.ProtectedResourceMetadata {
 	origin := server.Scheme + "://" + server.Host
 	serverURL := origin + server.EscapedPath()
 	wellKnown := origin + resourceMetadataPath
 	metadataURLs := []string{announced, wellKnown + strings.TrimSuffix(server.EscapedPath(), "/"), wellKnown}
+	names := slices.Compact([]string{serverURL, strings.TrimSuffix(serverURL, "/"), origin, origin + "/"})
+	if configured := f.Server.OAuth.Resource; configured != "" && configured != mcp.NoResource {
+		names = append(names, configured)
+	}
 	for _, metadataURL := range slices.Compact(metadataURLs) {
-		for _, name := range slices.Compact([]string{serverURL, strings.TrimSuffix(serverURL, "/"), origin, origin + "/"}) {
+		for _, name := range names {
 			found, err := oauthex.GetProtectedResourceMetadata(ctx, metadataURL, name, f.httpClient())
 			if err == nil && len(found.AuthorizationServers) > 0 {
 				return found

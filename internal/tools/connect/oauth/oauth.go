@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -32,7 +33,7 @@ type Flow struct {
 // A client is the daemon's identity at a token endpoint. It is stored with each grant.
 type client struct {
 	TokenURL string `json:"token_url"`
-	Resource string `json:"resource"`
+	Resource string `json:"resource"` // empty if the parameter is left out
 	ID       string `json:"id"`
 	// Secret is empty for a configured client, whose secret the operator may change.
 	Secret    string `json:"secret,omitempty"`
@@ -67,9 +68,22 @@ func (f Flow) Prepare(ctx context.Context, a connections.Attempt) (connections.P
 	request := oauth2.Config{
 		ClientID: c.ID, RedirectURL: f.RedirectURL, Scopes: found.scopes, Endpoint: oauth2.Endpoint{AuthURL: found.AuthorizationEndpoint},
 	}
-	link := request.AuthCodeURL(a.Nonce, oauth2.S256ChallengeOption(state.Verifier), oauth2.SetAuthURLParam("resource", c.Resource))
+	link := request.AuthCodeURL(a.Nonce, f.linkParams(state)...)
 	encoded, err := json.Marshal(state)
 	return connections.Progress{URL: link, ValidFor: linkLifetime, FlowState: encoded}, err
+}
+
+// linkParams returns what a link holds besides the parameters of plain OAuth.
+func (f Flow) linkParams(state flowState) []oauth2.AuthCodeOption {
+	params := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(state.Verifier)}
+	if state.Client.Resource != "" {
+		params = append(params, oauth2.SetAuthURLParam("resource", state.Client.Resource))
+	}
+	for _, entry := range f.Server.OAuth.Params {
+		name, value, _ := strings.Cut(entry, "=")
+		params = append(params, oauth2.SetAuthURLParam(name, value))
+	}
+	return params
 }
 
 // Observe exchanges the code, once a callback has brought one.
@@ -139,7 +153,9 @@ func (code errorCode) Error() string {
 // requestTokens calls the token endpoint. It uses clientcredentials because, unlike
 // oauth2.Config, that can send the resource parameter in a refresh too.
 func (f Flow) requestTokens(ctx context.Context, c client, form url.Values) (connections.Grant, error) {
-	form.Set("resource", c.Resource)
+	if c.Resource != "" {
+		form.Set("resource", c.Resource)
+	}
 	config := clientcredentials.Config{
 		ClientID: c.ID, ClientSecret: c.Secret, TokenURL: c.TokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams,
 	}
