@@ -28,6 +28,7 @@ type Model interface {
 type Toolbox interface {
 	List(ctx context.Context, scope tools.Scope) []tools.Spec
 	Find(ctx context.Context, scope tools.Scope, name string) (tools.Tool, bool)
+	RepairCalls(ctx context.Context, scope tools.Scope, calls []transcript.Call)
 	CheckArguments(spec tools.Spec, arguments json.RawMessage) error
 	Notes(ctx context.Context, scope tools.Scope) ([]transcript.Note, error)
 	Index(tool string) []tools.IndexItem

@@ -50,6 +50,7 @@ func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
 		// All of too many calls are refused, so one beyond the limit is enough. The rest would only fill every later prompt.
 		calls := answer.Assistant.Calls
 		answer.Assistant.Calls = slices.Clone(calls[:min(len(calls), maxCallsPerRound+1)])
+		l.repairCalls(ctx, answer.Assistant)
 		return nil, l.Append(ctx, answer)
 	case err == nil:
 		return &Ending{Answer: answer, End: transcript.End{Outcome: transcript.Answered}}, nil

@@ -127,7 +127,7 @@ func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step 
 		t.refuse(block.Note)
 		t.result.Blocked = true
 	case !found:
-		t.refuse(fmt.Sprintf("There is no tool named %q. Use only the tools that you were offered.", step.Name))
+		t.refuse(tools.NoSuchTool(step.Name, l.tools.List(ctx, l.Scope)))
 	default:
 		if err := l.tools.CheckArguments(tool.Spec(), json.RawMessage(step.Arguments)); err != nil {
 			t.refuse(fmt.Sprintf("Not run: %v.", err))

@@ -2,11 +2,17 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"gatewayd/internal/tools/repair"
 )
 
 // maxCauseBytes bounds the validator's message, which quotes the offending value.
@@ -17,7 +23,7 @@ const maxCauseBytes = 600
 func (b *Toolbox) CheckArguments(spec Spec, arguments json.RawMessage) error {
 	var value any
 	if err := json.Unmarshal(orEmptyObject(arguments), &value); err != nil {
-		return fmt.Errorf("the arguments of %s are not valid JSON (%w); send one complete JSON object", spec.Name, err)
+		return syntaxError(spec.Name, arguments, err)
 	}
 	if _, ok := value.(map[string]any); !ok {
 		return fmt.Errorf("the arguments of %s must be a JSON object", spec.Name)
@@ -31,9 +37,38 @@ func (b *Toolbox) CheckArguments(spec Spec, arguments json.RawMessage) error {
 		if len(cause) > maxCauseBytes {
 			cause = head(cause, maxCauseBytes/2) + "…" + tail(cause, maxCauseBytes/2)
 		}
-		return fmt.Errorf("the arguments of %s do not fit its schema (%s); correct them and call it again", spec.Name, cause)
+		return fmt.Errorf("the arguments of %s do not fit its schema (%s); correct them and call it again%s",
+			spec.Name, cause, listProperties(schema.Schema()))
 	}
 	return nil
+}
+
+// syntaxError says why arguments could not be repaired. The model is not shown them again, so the advice must stand by itself.
+func syntaxError(tool string, arguments json.RawMessage, cause error) error {
+	_, err := repair.JSON(string(arguments))
+	switch {
+	case errors.Is(err, repair.ErrCutOff):
+		return fmt.Errorf("the arguments of %s are not valid JSON: they were cut off, or a quote or bracket is not closed; "+
+			"send one complete JSON object, and split long content over several calls", tool)
+	case errors.Is(err, repair.ErrSeveral):
+		return fmt.Errorf("the arguments of %s are not valid JSON: they hold several objects; make one call for each", tool)
+	}
+	return fmt.Errorf("the arguments of %s are not valid JSON (%w); send one complete JSON object, "+
+		"with a backslash before each quote and backslash within a string", tool, cmp.Or(err, cause))
+}
+
+// listProperties returns a sentence that names a schema's properties, or "" if it has none.
+func listProperties(schema *jsonschema.Schema) string {
+	names := slices.Sorted(maps.Keys(schema.Properties))
+	if len(names) == 0 {
+		return ""
+	}
+	for i, name := range names {
+		if slices.Contains(schema.Required, name) {
+			names[i] += " (required)"
+		}
+	}
+	return fmt.Sprintf(". It takes: %.*s", maxCauseBytes, strings.Join(names, ", "))
 }
 
 func compileSchema(raw json.RawMessage) (*jsonschema.Resolved, bool) {

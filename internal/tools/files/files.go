@@ -21,7 +21,7 @@ type runFunc[A pathArgs] func(ctx context.Context, dir workspace.Dir, name strin
 // newTool builds a tool that opens the workspace, and calls run with the path's name within it.
 // An error becomes a failure that reads "Cannot VERB PATH: cause".
 func newTool[A pathArgs](spec tools.Spec, verb string, run runFunc[A]) tools.Tool {
-	return tools.New(spec, func(ctx context.Context, call tools.Call, args A) tools.Result {
+	return fileTool[A]{tools.New(spec, func(ctx context.Context, call tools.Call, args A) tools.Result {
 		fail := func(err error) tools.Result {
 			return tools.Failure("Cannot %s %q: %v.", verb, args.path(), rootCause(err))
 		}
@@ -35,11 +35,16 @@ func newTool[A pathArgs](spec tools.Spec, verb string, run runFunc[A]) tools.Too
 			return fail(err)
 		}
 		result, err := run(ctx, dir, name, args)
+		if errors.Is(err, fs.ErrNotExist) {
+			result = fail(err)
+			result.Text += nearestNamesHint(dir, name)
+			return result
+		}
 		if err != nil {
 			return fail(err)
 		}
 		return result
-	})
+	})}
 }
 
 // rootCause strips the system call and the path from an error.

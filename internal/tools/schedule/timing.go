@@ -25,7 +25,7 @@ type timing struct {
 
 // timetable validates the arguments and turns them into a timetable that has a run after now.
 func (w timing) timetable(now time.Time, config Config) (assistant.Timetable, error) {
-	t := assistant.Timetable{Cron: strings.Join(strings.Fields(w.Cron), " "), Zone: cmp.Or(w.TimeZone, config.TimeZone)}
+	t := assistant.Timetable{Cron: standardCron(w.Cron), Zone: cmp.Or(w.TimeZone, config.TimeZone)}
 	if !isZone(t.Zone) {
 		return t, fmt.Errorf("%.60q is not a time zone; name one such as Asia/Shanghai", t.Zone)
 	}
@@ -60,8 +60,8 @@ func (w timing) start(now time.Time, zone *time.Location) (time.Time, error) {
 
 // parseTime parses a time as a wall-clock time in zone, unless it has a UTC offset of its own.
 func parseTime(text string, zone *time.Location) (time.Time, error) {
-	standard := strings.Replace(strings.TrimSpace(text), " ", "T", 1)
-	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05"} {
+	standard := strings.Replace(strings.ReplaceAll(strings.TrimSpace(text), "/", "-"), " ", "T", 1)
+	for _, layout := range []string{"2006-1-2T15:04", "2006-1-2T15:04:05"} {
 		at, err := time.Parse(layout+"Z07:00", standard)
 		if err != nil {
 			wall, err := time.Parse(layout, standard)
@@ -83,8 +83,9 @@ func parseDuration(text string) (time.Duration, error) {
 	if text == "" {
 		return 0, nil
 	}
-	daysText, rest := "0", text
-	if before, after, found := strings.Cut(text, "d"); found {
+	standard := standardDuration(text)
+	daysText, rest := "0", standard
+	if before, after, found := strings.Cut(standard, "d"); found {
 		daysText, rest = before, cmp.Or(after, "0")
 	}
 	days, daysErr := strconv.ParseUint(daysText, 10, 16)
