@@ -47,11 +47,12 @@ func (l *turnLoop) answeredBesideCalls(ctx context.Context) bool {
 		return false
 	}
 	round := rounds[len(rounds)-1]
-	askedSince := slices.ContainsFunc(turn, func(e transcript.Entry) bool { return e.User != nil && e.ID > round.ID })
+	// After a new message, or once the text has been sent, the person expects something more.
+	outdated := slices.ContainsFunc(turn, func(e transcript.Entry) bool { return e.ID > round.ID && (e.User != nil || e.Delivery != nil) })
 	at := slices.IndexFunc(turn, func(e transcript.Entry) bool { return e.ID == round.ID })
 	text := transcript.WithoutControlWords(turn[at].Assistant.Text)
 	announces := strings.TrimRight(text, ":：…") != text || strings.HasSuffix(text, "...")
-	if askedSince || text == "" || announces {
+	if outdated || text == "" || announces {
 		return false
 	}
 	for i, call := range l.guardedCalls(ctx, round) {

@@ -97,6 +97,15 @@ func (m *memoryTool) remember(ctx context.Context, call tools.Call, f assistant.
 	if length := utf8.RuneCountInString(f.Text); length == 0 || length > m.config.MaxFactLength {
 		return tools.Failure("Not remembered: text must have 1 to %d characters, and has %d.", m.config.MaxFactLength, length)
 	}
+	known, err := m.store.Facts(ctx, call.Scope.Caller())
+	if err != nil {
+		return tools.Failure("The memory could not be read: %v.", err)
+	}
+	for _, other := range known {
+		if other.Scope == f.Scope && isSameFact(other.Text, f.Text) {
+			f.Text = other.Text // the store keeps one copy of a text
+		}
+	}
 	id, err := m.store.Remember(ctx, call.Scope.Caller(), call.Key, f, m.config.MaxFacts)
 	switch {
 	case errors.Is(err, assistant.ErrForbidden) && f.Scope == assistant.ScopePerson:
@@ -110,6 +119,12 @@ func (m *memoryTool) remember(ctx context.Context, call tools.Call, f assistant.
 		return tools.Failure("The memory could not be written: %v.", err)
 	}
 	return tools.Result{Text: fmt.Sprintf("Remembered with id %d in the scope %s.", id, f.Scope)}
+}
+
+// isSameFact reports whether two texts differ only in case or in the punctuation at their end.
+func isSameFact(a, b string) bool {
+	const ending = " .!。！"
+	return strings.EqualFold(strings.TrimRight(a, ending), strings.TrimRight(b, ending))
 }
 
 func (m *memoryTool) forget(ctx context.Context, call tools.Call, id int64) tools.Result {
