@@ -19,7 +19,7 @@ func (l *turnLoop) repairCalls(ctx context.Context, answer *transcript.Assistant
 	l.tools.RepairCalls(ctx, l.Scope, answer.Calls)
 	for i, call := range answer.Calls {
 		if call.Name != written[i].Name || call.Arguments != written[i].Arguments {
-			l.Log.Info("repaired a tool call", zap.String("tool", l.toolLabel(ctx, call.Name)))
+			l.Log.Info("repaired a tool call", zap.String("call_id", call.ID))
 		}
 	}
 }

@@ -82,7 +82,7 @@ func TestAFactIsShownOnlyInItsScope(t *testing.T) {
 func TestMemoryIsBounded(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.startWithTools("memory")
-		for _, text := range []string{strings.Repeat("长", 41), " ", strings.Repeat("长", 40), "two\n- lines", "three", "three", "four"} {
+		for _, text := range []string{strings.Repeat("长", 41), " ", strings.Repeat("长", 40), "two\n- lines", "three", "Three.", "four"} {
 			w.say(remember("person", text))
 		}
 		w.expectSent("has 41…", "has 0…", "id 1…", "id 2…", "id 3…", "id 3…", "full, with 3 facts…")

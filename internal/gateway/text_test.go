@@ -171,7 +171,7 @@ func TestTextThatNobodyReadIsNotKept(t *testing.T) {
 func TestAnExplanationComesOnceBeforeItsApprovalCard(t *testing.T) {
 	for command, sent := range map[string][]string{
 		"/approve": {"deploy…", "Approved", "Deployed."},
-		"/stop":    {"which has not started…", "deploy…"},
+		"/stop":    {"waiting for approval of…", "deploy…"},
 	} {
 		t.Run(command[1:], func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {

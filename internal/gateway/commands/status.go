@@ -55,7 +55,11 @@ func runStatus(in *Invocation) error {
 	activity := in.text(nothingRunning)
 	if turn := transcript.OpenTurn(entries); turn != nil {
 		elapsed := in.Tx.Now().Sub(turn[0].At).Round(time.Second)
-		activity = in.text(running, in.describe(turn), elapsed, turn.CountRounds()+1)
+		description, err := in.describe(turn)
+		if err != nil {
+			return err
+		}
+		activity = in.text(running, description, elapsed, turn.CountRounds()+1)
 	}
 	used, window := in.agent().ContextUsage(entries, in.Conversation.Model)
 	details := in.text(statusLines, waiting, used*100/window, used, window, in.modelName(), in.Bot.BusyMode(in.Conversation))

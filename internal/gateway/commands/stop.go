@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
@@ -19,7 +20,7 @@ var (
 	stopToast        = i18n.Phrase{English: "Stopped.", Chinese: "已停止。"}
 	stopped          = i18n.Phrase{English: "Stopped: %s.", Chinese: "已停止：%s。"}
 	atTool           = i18n.Phrase{English: "%s, at the tool %s", Chinese: "%s，正在使用工具 %s"}
-	beforeTool       = i18n.Phrase{English: "%s, before the tool %s, which has not started", Chinese: "%s，工具 %s 尚未开始执行"}
+	atApproval       = i18n.Phrase{English: "%s, waiting for approval of %s", Chinese: "%s，等待批准工具 %s"}
 	cancelledWaiting = i18n.Phrase{
 		English: "Waiting messages of yours that I cancelled: %d.",
 		Chinese: "已取消你排队中的 %d 条消息。",
@@ -55,7 +56,11 @@ func StopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
 	if err := tx.StopTurn(c.ID); err != nil {
 		return err
 	}
-	return in.reply(stopped, in.describe(turn))
+	description, err := in.describe(turn)
+	if err != nil {
+		return err
+	}
+	return in.reply(stopped, description)
 }
 
 // runStop ends the open turn and cancels the sender's waiting messages, which would only start another.
@@ -91,7 +96,8 @@ func (in *Invocation) stopTurnIfAllowed() (string, error) {
 	if err := in.Tx.StopTurn(in.Conversation.ID); err != nil {
 		return "", err
 	}
-	return in.text(stopped, in.describe(turn)), nil
+	description, err := in.describe(turn)
+	return in.text(stopped, description), err
 }
 
 // hasWorkToStop reports whether this /stop would end a turn or cancel a waiting message.
@@ -159,21 +165,27 @@ func (in *Invocation) openTurn() (transcript.Turn, error) {
 	return transcript.OpenTurn(entries), nil
 }
 
-// describe says what an open turn was asked, and which tool it is running or waits to run, if any.
-func (in *Invocation) describe(turn transcript.Turn) string {
-	request := turn[0].User
-	if request.Compress {
-		return "/compress"
+// describe says what an open turn was asked, and which tool it is running or waits to have approved, if any.
+func (in *Invocation) describe(turn transcript.Turn) (string, error) {
+	if turn[0].User.Compress {
+		return "/compress", nil
 	}
+	request := i18n.Quote(turn[0].User.Text)
 	step, ok := turn.CurrentStep()
 	if !ok {
-		return i18n.Quote(request.Text)
+		return request, nil
 	}
-	phrase := beforeTool
 	if step.Started {
-		phrase = atTool
+		return in.text(atTool, request, i18n.Quote(step.Name)), nil
 	}
-	return in.text(phrase, i18n.Quote(request.Text), i18n.Quote(step.Name))
+	pending, err := in.Tx.PendingApprovalsIn(in.Conversation)
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(pending, func(a store.Approval) bool { return a.Conversation == in.Conversation.ID }) {
+		return in.text(atApproval, request, i18n.Quote(step.Name)), nil
+	}
+	return request, nil
 }
 
 // pressStop handles a [StopButton].
