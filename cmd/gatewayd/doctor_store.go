@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
@@ -36,11 +37,41 @@ func tryStore(ctx context.Context, cfg *config.Config, engine, fix string) chat.
 		return chat.Finding{Subject: engine, Detail: err.Error(), Fix: fix}
 	}
 	defer db.Close()
-	detail := "the database opens and answers"
+	if finding, found := diagnoseDamage(ctx, db); found {
+		finding.Subject = engine
+		return finding
+	}
+	detail := "the database opens and answers, and shows no damage"
 	if db.Schema < db.Latest {
 		detail += fmt.Sprintf("; the next start brings its schema from version %d to %d", db.Schema, db.Latest)
 	}
 	return chat.Finding{Subject: engine, Detail: detail}
+}
+
+// diagnoseDamage reads the whole database. found is false if it is intact.
+func diagnoseDamage(ctx context.Context, db *store.Inspection) (finding chat.Finding, found bool) {
+	var counts map[store.RowKind]int
+	err := db.CheckFile()
+	if err == nil && db.Schema == db.Latest {
+		counts, err = db.CountUnreadable()
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return chat.Finding{Detail: "the database opens, but there was no time to check all of it", Fix: "give a longer --timeout", Minor: true}, true
+	case err != nil:
+		return chat.Finding{Detail: "the database is damaged: " + err.Error(), Fix: "stop the daemon, check the disk, and restore a backup"}, true
+	}
+	var damaged []string
+	for _, kind := range store.RowKinds() {
+		if counts[kind] > 0 {
+			damaged = append(damaged, fmt.Sprintf("%s %d", kind, counts[kind]))
+		}
+	}
+	return chat.Finding{
+		Detail: "the database has damaged rows: " + strings.Join(damaged, ", "),
+		Fix:    "the daemon sets them aside and goes on; check the disk, and restore a backup if you need what they held",
+		Minor:  true,
+	}, len(damaged) > 0
 }
 
 // nearestExisting returns path, or the closest folder above it that exists.

@@ -17,6 +17,8 @@ type Job struct {
 	Next     time.Time
 	Paused   PauseReason
 	Failures int // in a row
+	// Damaged means that the stored job cannot be read in full. Its Timetable is then empty.
+	Damaged bool
 }
 
 // PauseReason says why a job does not run. It is empty for one that does.
@@ -28,6 +30,7 @@ const (
 	PausedFailing   PauseReason = "failing"
 	PausedNoAccess  PauseReason = "no_access" // its owner may no longer talk to the bot there
 	PausedNoTool    PauseReason = "no_tool"   // the chat's agent no longer has the schedule tool
+	PausedDamaged   PauseReason = "damaged"
 )
 
 // Change is something that a person does to a job.

@@ -23,6 +23,15 @@ type Timetable struct {
 // Once reports whether there is only one run.
 func (t Timetable) Once() bool { return t.Every == 0 && t.Cron == "" }
 
+// WellFormed reports whether the timetable names any time at all.
+func (t Timetable) WellFormed() bool {
+	if t.Cron == "" {
+		return !t.Start.IsZero() && t.Every >= 0
+	}
+	_, err := parseCron(t.Cron)
+	return err == nil
+}
+
 // Location returns the timetable's zone, or UTC if there is no such zone.
 func (t Timetable) Location() *time.Location {
 	if zone, err := time.LoadLocation(t.Zone); err == nil {

@@ -54,6 +54,7 @@ func (w *world) leaveTraces() {
 	w.run("b", gateway.PostRequest{To: chat.Address{User: "alice", Direct: true}, Text: "zebra, says the operator"})
 
 	c := w.conversationIn("alice")
+	w.execSQL(`INSERT INTO damaged_rows VALUES ($1, 'operation', 'id', 'main', 'alice', 0, 'zebra')`, c.ID)
 	caller := assistant.Caller{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
 	_, err := w.store.Memories().Remember(ctx, caller, "fact", assistant.Fact{Scope: assistant.ScopePerson, Text: "zebra"}, 10)
 	w.must(err)

@@ -21,6 +21,7 @@ import (
 	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/damage"
 	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
@@ -76,13 +77,14 @@ type Bot struct {
 
 // Gateway is a running set of bots.
 type Gateway struct {
-	options   Options
-	metrics   metrics
-	runner    *turns.Runner
-	scheduler *schedules.Scheduler
-	prober    *outages.Prober
-	heartbeat *heartbeat
-	stopping  atomic.Bool
+	options           Options
+	metrics           metrics
+	runner            *turns.Runner
+	scheduler         *schedules.Scheduler
+	prober            *outages.Prober
+	heartbeat         *heartbeat
+	stopWatchingClock func()
+	stopping          atomic.Bool
 
 	// lifecycle is held throughout Apply and Shutdown, so that only one of them runs at a time.
 	lifecycle sync.Mutex
@@ -109,7 +111,8 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 		o.Connections.SetBots(g.Bot)
 	}
 	g.heartbeat = startHeartbeat(ctx, o.Store.Write)
-	o.Registerer.MustRegister(newBacklogCollector(g))
+	g.stopWatchingClock = watchClock(ctx, o.Store, o.Log)
+	o.Registerer.MustRegister(newBacklogCollector(g), damage.Collector{Store: o.Store})
 
 	// The bots come first, so that the runner and the scheduler find them. Those two start
 	// even if a bot failed to connect, because Shutdown expects every part to be running.
@@ -168,6 +171,7 @@ func (g *Gateway) Webhook(name chat.BotID) http.Handler {
 func (g *Gateway) Shutdown(ctx context.Context) {
 	g.stopping.Store(true)
 	defer g.heartbeat.stop()
+	defer g.stopWatchingClock()
 	g.lifecycle.Lock()
 	defer g.lifecycle.Unlock()
 	drainDeadline := time.Now().Add(g.options.Config.DrainTimeout)

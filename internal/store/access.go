@@ -62,7 +62,8 @@ func (q Queries) AccessRecords(bot chat.BotID, state AccessState, limit int) ([]
 
 // CountAccessRequests counts the people about whom a bot's admins have been sent a card since a time.
 func (q Queries) CountAccessRequests(bot chat.BotID, since time.Time) (int, error) {
-	return queryOne(q, scanValue[int], `SELECT count(*) FROM admissions WHERE bot = $1 AND asked_at >= $2`, bot, millis(since))
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM admissions WHERE bot = $1 AND asked_at BETWEEN $2 AND $3`,
+		bot, millis(since), millis(q.now.Add(ClockTolerance)))
 }
 
 // SaveAccessRecord creates or replaces an access record.

@@ -29,6 +29,8 @@ type Approval struct {
 	DecidedBy    chat.UserID `json:"-"`
 	Created      time.Time   `json:"-"`
 	Expires      time.Time   `json:"-"`
+	// Damaged means that the stored approval cannot be read in full.
+	Damaged bool `json:"-"`
 
 	RequesterName string        `json:"requester_name,omitempty"`
 	Tool          string        `json:"tool"`

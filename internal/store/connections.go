@@ -14,6 +14,8 @@ type Operation struct {
 	CallKey      string      `json:"-"`
 	Bot          chat.BotID  `json:"-"`
 	Person       chat.UserID `json:"-"`
+	// Damaged means that the stored operation cannot be read. It then counts as settled.
+	Damaged bool `json:"-"`
 
 	Created  time.Time       `json:"created"`
 	Language chat.Language   `json:"language"`
@@ -41,9 +43,13 @@ func (tx *Tx) SaveOperation(o Operation) error {
 		o.ID, o.Conversation, o.CallKey, o.Bot, o.Person, jsonColumn{o})
 }
 
-// Operation returns the operation with this id, or ErrNotFound if a later one has replaced it.
+// Operation returns the operation with this id, or ErrNotFound if it is damaged or a later one has replaced it.
 func (q Queries) Operation(id string) (Operation, error) {
-	return queryOne(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE id = $1`, sanitizeText(id))
+	o, err := queryOne(q, scanOperation, `SELECT `+operationColumns+` FROM connection_operations WHERE id = $1`, sanitizeText(id))
+	if o.Damaged {
+		return Operation{}, ErrNotFound
+	}
+	return o, err
 }
 
 // OperationIn returns a conversation's latest operation.

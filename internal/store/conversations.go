@@ -26,14 +26,18 @@ type Conversation struct {
 	Spent    int // tokens
 	Preview  chat.PreviewState
 	Crashes  int // how many lease holders have died since a turn last ended
+
+	// Damaged means that a column cannot be read, or contradicts the conversation's other rows. See [Tx.RepairConversation].
+	Damaged bool
 }
 
 const conversationColumns = `id, epoch, bot, chat, thread, person, language, busy_mode, model, branch, last_entry,
-	turn, stopping, spent, preview, crashes`
+	turn, stopping, spent, preview, crashes, ` + contradictsItsRows
 
 func scanConversation(c *Conversation) []any {
 	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User,
-		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes}
+		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes,
+		&c.Damaged}
 }
 
 // Conversation returns the conversation with this id.
@@ -86,7 +90,7 @@ func (q Queries) Stopping(conversation int64) (bool, error) {
 func (tx *Tx) Wake(conversation int64) error {
 	tx.notify(Notice{Conversation: conversation})
 	return tx.exec(`UPDATE conversations SET poked = TRUE,
-		due_at = CASE WHEN owner IS NOT NULL OR due_at < $2 THEN due_at ELSE $2 END WHERE id = $1`,
+		due_at = coalesce(CASE WHEN owner IS NOT NULL OR due_at < $2 THEN due_at END, $2) WHERE id = $1`,
 		conversation, millis(tx.now))
 }
 
@@ -143,10 +147,10 @@ func (tx *Tx) CountCrash(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET crashes = crashes + 1 WHERE id = $1`, conversation)
 }
 
-// ClaimConversation leases one conversation if it is due and free, and otherwise returns ErrNotFound.
+// ClaimConversation leases one conversation if it is due, free and no suspect, and otherwise returns ErrNotFound.
 func (tx *Tx) ClaimConversation(id int64) (Conversation, error) {
 	return queryOne(tx.Queries, scanConversation, `UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
-		WHERE id = $1 AND owner IS NULL AND due_at <= $4 RETURNING `+conversationColumns,
+		WHERE id = $1 AND owner IS NULL AND due_at <= $4 AND crashes = 0 RETURNING `+conversationColumns,
 		id, tx.store.owner, tx.leaseEnd(), millis(tx.now))
 }
 
@@ -168,16 +172,20 @@ func (c ConversationQueue) UntilDue(ctx context.Context) (time.Duration, bool, e
 }
 
 // Claim leases up to limit due conversations, those that have waited longest first.
-// Taking over another process's expired lease counts as a crash.
+// Taking over another process's expired lease counts as a crash. Suspects that must wait are left out.
 func (c ConversationQueue) Claim(ctx context.Context, limit int) ([]Conversation, error) {
 	return writeAndReturn(ctx, c.store, func(tx *Tx) ([]Conversation, error) {
-		return queryAll(tx.Queries, scanConversation, `
+		claimed, err := queryAll(tx.Queries, scanConversation, `
 			UPDATE conversations SET owner = $1, epoch = epoch + 1, due_at = $2, poked = FALSE,
 				crashes = crashes + CASE WHEN owner <> $1 THEN 1 ELSE 0 END
 			WHERE id IN (WITH due AS MATERIALIZED (
 				SELECT id FROM conversations WHERE due_at <= $3 ORDER BY due_at LIMIT $4 {skip}) SELECT id FROM due)
 			RETURNING `+conversationColumns,
 			c.store.owner, tx.leaseEnd(), millis(tx.now), limit)
+		if err != nil {
+			return nil, err
+		}
+		return tx.holdBackSuspects(claimed)
 	})
 }
 

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"gatewayd/internal/transcript"
 )
 
@@ -17,8 +19,17 @@ func (q Queries) Transcript(conversation int64) transcript.Reader {
 }
 
 // RecentEntries returns the entries of c's transcript that a turn needs.
+// An open turn begins with a request there, even if its stored entries are missing.
 func (q Queries) RecentEntries(c Conversation) ([]transcript.Entry, error) {
-	return transcript.Recent(q.Transcript(c.ID), c.LastEntry)
+	entries, err := transcript.Recent(q.Transcript(c.ID), c.LastEntry)
+	if err != nil {
+		return nil, err
+	}
+	if open := transcript.OpenTurn(entries); c.Turn == 0 || (open != nil && open[0].ID == c.Turn && open[0].User != nil) {
+		return entries, nil
+	}
+	earlier := slices.DeleteFunc(entries, func(e transcript.Entry) bool { return e.ID >= c.Turn })
+	return append(earlier, transcript.StandIn(c.Turn, c.Turn, q.now)), nil
 }
 
 // BeginTurn opens a turn. The turn's id is that of the next entry.
@@ -57,5 +68,6 @@ func (tx *Tx) EndTurn(conversation int64, outcome transcript.Outcome) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE conversations SET turn = 0, stopping = FALSE, preview = '', crashes = 0 WHERE id = $1`, conversation)
+	return tx.exec(`UPDATE conversations SET turn = 0, stopping = FALSE, preview = '', crashes = 0, held_back = FALSE
+		WHERE id = $1`, conversation)
 }

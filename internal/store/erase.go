@@ -68,6 +68,11 @@ func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.Us
 
 // isReplyTo reports whether a reply is addressed to a person, or answers one of their messages.
 func (q Queries) isReplyTo(reply OutboxReply, person chat.UserID) (bool, error) {
+	if reply.Damaged { // its address is lost, so it may be to anyone who wrote in its conversation
+		wrote, err := queryOne(q, scanValue[bool], `SELECT count(*) > 0 FROM inbox WHERE bot = $1 AND sender = $2 AND conversation = $3`,
+			reply.Bot, person, reply.Conversation)
+		return wrote || strings.HasSuffix(reply.Lane, " "+string(person)), err
+	}
 	to := reply.Parts[0].To
 	answered, err := optional(q.Item(reply.Bot, to.ReplyTo))
 	return to.User == person || answered.Message.Sender.ID == person, err
@@ -81,10 +86,15 @@ func (tx *Tx) dropReply(o OutboxReply) error {
 	if err := tx.deleteBlobsOf(o); err != nil {
 		return err
 	}
-	tx.notify(Notice{Outbox: o.Bot})
 	if err := tx.exec(`DELETE FROM outbox WHERE id = $1`, o.ID); err != nil {
 		return err
 	}
+	return tx.promoteFirstReply(o)
+}
+
+// promoteFirstReply makes the first reply in o's locked lane due, unless it is already.
+func (tx *Tx) promoteFirstReply(o OutboxReply) error {
+	tx.notify(Notice{Outbox: o.Bot})
 	return tx.exec(`UPDATE outbox SET due_at = $3 WHERE due_at IS NULL
 		AND id = (SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1)`,
 		o.Bot, o.Lane, millis(tx.now))
@@ -101,7 +111,9 @@ func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.Use
 		return err
 	}
 	for _, item := range candidates {
-		if quoted := item.Message.Quoted; quoted == nil || quoted.Sender.ID != person {
+		quoted := item.Message.Quoted
+		quotesPerson := quoted != nil && quoted.Sender.ID == person
+		if !quotesPerson && !item.Damaged {
 			continue
 		}
 		item.Message.Quoted = nil
@@ -137,6 +149,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals
 			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM connection_operations WHERE bot = $1 AND person = $2`, bot, person),
+		statement(`DELETE FROM damaged_rows WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connections WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM reservations WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM admissions WHERE bot = $1 AND person = $2`, bot, person),

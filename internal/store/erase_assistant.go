@@ -45,10 +45,10 @@ func scanLocatedEntry(e *locatedEntry) []any {
 
 // eraseNotesFrom deletes the notes that hold a person's words, in all of a bot's conversations.
 func (s *Store) eraseNotesFrom(ctx context.Context, bot chat.BotID, person chat.UserID) error {
-	// The patterns only save decoding most entries. The decoded entry decides.
+	// The patterns only save decoding most entries. The decoded entry decides, and a damaged note may be anyone's.
 	candidates := paged(func(last locatedEntry) ([]locatedEntry, error) {
 		return queryAll(s.Read(ctx), scanLocatedEntry, `SELECT conversation, id, turn, at, body FROM entries
-			WHERE (conversation, id) > ($2, $3) AND body LIKE '%"note":{%' AND body LIKE '%"from":%'
+			WHERE (conversation, id) > ($2, $3) AND body LIKE '%"note":{%' AND (body LIKE '%"from":%' OR body NOT LIKE '%}}')
 				AND EXISTS (SELECT 1 FROM conversations c WHERE c.id = conversation AND bot = $1)
 			ORDER BY conversation, id LIMIT 64`, bot, last.conversation, last.ID)
 	})
@@ -56,7 +56,8 @@ func (s *Store) eraseNotesFrom(ctx context.Context, bot chat.BotID, person chat.
 		if err != nil {
 			return err
 		}
-		if e.Note == nil || !slices.Contains(e.Note.From, string(person)) {
+		fromPerson := e.Note != nil && slices.Contains(e.Note.From, string(person))
+		if !fromPerson && !e.Damaged {
 			continue
 		}
 		err := s.Write(ctx, func(tx *Tx) error {

@@ -34,6 +34,8 @@ type InboxItem struct {
 	Reason       string     `json:"-"` // why it has its final state
 	Received     time.Time  `json:"-"`
 	Job          int64      `json:"-"` // the scheduled job that this is a run of, if any
+	// Damaged means that the stored item cannot be read. Message then has no content.
+	Damaged bool `json:"-"`
 
 	Message chat.Message `json:"message"`
 	Mode    BusyMode     `json:"mode,omitempty"`

@@ -53,11 +53,11 @@ func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConvers
 		}
 		return queryAll(q, scanListed, `SELECT `+conversationColumns+`, active_at,
 				CASE WHEN $5 = '' THEN FALSE ELSE chat = $5 OR EXISTS (SELECT 1 FROM inbox i
-					WHERE i.bot = c.bot AND i.sender = $5 AND i.chat = c.chat AND i.conversation = c.id) END,
+					WHERE i.bot = conversations.bot AND i.sender = $5 AND i.chat = conversations.chat AND i.conversation = conversations.id) END,
 				CASE WHEN $5 = '' THEN FALSE ELSE (SELECT count(*) > 0 FROM (SELECT 1 FROM entries e
-					WHERE e.conversation = c.id AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
+					WHERE e.conversation = conversations.id AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
 			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($1, $2) AND $3 IN ('', bot) AND $4 IN ('', chat)
-				ORDER BY active_at DESC, id DESC LIMIT 64) c
+				ORDER BY active_at DESC, id DESC LIMIT 64) conversations
 			ORDER BY active_at DESC, id DESC`, before, last.ID, b.Bot, b.Chat, b.Search, containsPattern(b.Search))
 	})
 }

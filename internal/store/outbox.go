@@ -24,6 +24,8 @@ type OutboxReply struct {
 	Created      time.Time
 	// UnsureSince, if set, is the time of an attempt at the first part that may have succeeded without confirmation.
 	UnsureSince time.Time
+	// Damaged means that the stored reply cannot be read. It then has no Parts.
+	Damaged bool
 }
 
 const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, language, parts, attempts, error, created_at, unsure_since`
@@ -115,7 +117,8 @@ func (q Queries) IsUndelivered(bot chat.BotID, replyKey string, since time.Time)
 // It takes only replies that failed since the given time, and returns how many it moved.
 func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
 	replies, err := queryAll(tx.Queries, scanOutgoing, `DELETE FROM outbox
-		WHERE bot = $1 AND failed_at >= $3 AND CAST($2 AS BIGINT) IN (0, id) RETURNING `+outgoingColumns, bot, id, since.UnixMilli())
+		WHERE bot = $1 AND failed_at >= $3 AND CAST($2 AS BIGINT) IN (0, id) AND error <> $4 RETURNING `+outgoingColumns,
+		bot, id, since.UnixMilli(), damagedReplyError)
 	if err != nil {
 		return 0, err
 	}

@@ -9,12 +9,17 @@ import (
 
 // allowedScans lists, by a part of their text, the statements that may read a table from end to end. None runs for a turn.
 var allowedScans = []string{
-	"FROM admissions WHERE bot = $1 AND state",        // an admin's list
-	"DELETE FROM admissions WHERE id IN",              // retention
-	"SELECT sealed FROM connections WHERE sealed",     // stops at the first row, at the start
-	"DELETE FROM posts WHERE id IN",                   // the erasure of all web chats
-	"DELETE FROM blobs WHERE conversation",            // it holds only uploads that are still unsent
-	"FROM schedules WHERE bot = $1 AND (person = $3 ", // a person's list
+	"FROM admissions WHERE bot = $1 AND state",    // an admin's list
+	"DELETE FROM admissions WHERE id IN",          // retention
+	"SELECT sealed FROM connections WHERE sealed", // stops at the first row, at the start
+	"FROM damaged_rows WHERE found_at",            // it is nearly always empty
+	"FROM damaged_rows WHERE bot",
+	"FROM locks WHERE due_at",                                  // it has a row for each bot
+	"ORDER BY active_at DESC, id DESC LIMIT 64) conversations", // one page, which has the table's name
+	"FROM reservations WHERE expires_at >",                     // it holds only the calls in flight
+	"DELETE FROM posts WHERE id IN",                            // the erasure of all web chats
+	"DELETE FROM blobs WHERE conversation",                     // it holds only uploads that are still unsent
+	"FROM schedules WHERE bot = $1 AND (person = $3 ",          // a person's list
 }
 
 // scanPattern matches a line of a query plan that reads a table with no key, or by the bot alone, which nearly all rows share.

@@ -35,6 +35,7 @@ type postgres struct {
 	reads, writes *sql.DB
 	// writerSlots lets writers in by order of arrival. The pool alone picks at random, which could starve a lease renewal.
 	writerSlots *semaphore.Weighted
+	sessions    sessionShare
 	closed      atomic.Bool
 	clock       serverClock
 	codec       noticeCodec
@@ -57,8 +58,8 @@ func openPostgres(ctx context.Context, url string, deliver func([]Notice)) (*pos
 	if err := p.startListening(ctx, config, deliver); err != nil {
 		return nil, fmt.Errorf("open %s: %w", describe(config), err)
 	}
-	p.writes = openPostgresPool(config, postgresWriters, writeTimeout)
-	p.reads = openPostgresPool(config, postgresReaders, readTimeout)
+	p.writes = p.sessions.add(openPostgresPool(config, writeTimeout), postgresWriters)
+	p.reads = p.sessions.add(openPostgresPool(config, readTimeout), postgresReaders)
 	return p, nil
 }
 
@@ -67,7 +68,7 @@ func describe(config *pgx.ConnConfig) string {
 	return fmt.Sprintf("PostgreSQL database %q at %s:%d", config.Database, config.Host, config.Port)
 }
 
-func (p *postgres) reader() querier { return postgresQuerier{retryingReader{p.reads}} }
+func (p *postgres) reader() querier { return postgresQuerier{retryingReader{p.reads, &p.sessions}} }
 
 func (p *postgres) now() time.Time { return p.clock.now() }
 
@@ -107,7 +108,11 @@ func runAndCommit(ctx context.Context, tx *sql.Tx, fn func(context.Context, quer
 // begin starts a transaction. It skips pooled sessions that the server has closed since their last use.
 func (p *postgres) begin(ctx context.Context) (*sql.Conn, *sql.Tx, error) {
 	for attempt := 0; ; attempt++ {
-		conn, err := p.writes.Conn(ctx)
+		var conn *sql.Conn
+		err := p.sessions.use(ctx, p.writes, func() (err error) {
+			conn, err = p.writes.Conn(ctx)
+			return err
+		})
 		if err != nil {
 			return nil, nil, err
 		}

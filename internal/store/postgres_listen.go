@@ -88,7 +88,11 @@ func (p *postgres) startListening(ctx context.Context, config *pgx.ConnConfig, d
 			if !outbound.Sleep(ctx, reconnectDelay) {
 				return
 			}
-			conn, _ = p.listen(ctx, config) // on failure, polling still finds the work and Check reports the outage
+			var err error
+			conn, err = p.listen(ctx, config) // on failure, polling still finds the work and Check reports the outage
+			if isRefusal(err) {
+				p.sessions.shrink(true)
+			}
 		}
 	})
 	return nil

@@ -39,7 +39,7 @@ func primaryOnly(config *pgx.ConnConfig) *pgx.ConnConfig {
 }
 
 // openPostgresPool opens a pool whose sessions have timeouts on both the client and the server.
-func openPostgresPool(config *pgx.ConnConfig, size int, statementTimeout time.Duration) *sql.DB {
+func openPostgresPool(config *pgx.ConnConfig, statementTimeout time.Duration) *sql.DB {
 	// tcp_user_timeout ends a session that is blocked sending to a frozen replica. The other two timeouts do not cover that.
 	settings := fmt.Sprintf(`SET statement_timeout = %d; SET idle_in_transaction_session_timeout = %d; SET tcp_user_timeout = %[2]d;
 		SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`,
@@ -52,11 +52,7 @@ func openPostgresPool(config *pgx.ConnConfig, size int, statementTimeout time.Du
 		return err
 	}
 	config = withSocketTimeout(config, statementTimeout+networkTimeout)
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(applySettings))
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	db.SetConnMaxIdleTime(5 * time.Minute)
-	return db
+	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(applySettings))
 }
 
 // openSingleSession opens one session without timeouts, for long work such as a migration or a copy.
@@ -114,12 +110,18 @@ func closedByServer(err error) bool {
 		errors.Is(err, pgconn.ErrConnClosed) || errors.As(err, new(*net.OpError))
 }
 
-// A retryingReader repeats a query that was sent on a session from before the server restarted.
-type retryingReader struct{ *sql.DB }
+// A retryingReader repeats a query that was sent on a session from before the server restarted, or that found no session.
+type retryingReader struct {
+	*sql.DB
+	sessions *sessionShare
+}
 
 func (r retryingReader) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {
 	for range postgresReaders + 1 {
-		rows, err = r.DB.QueryContext(ctx, query, args...)
+		err = r.sessions.use(ctx, r.DB, func() (err error) {
+			rows, err = r.DB.QueryContext(ctx, query, args...) //nolint:rowserrcheck,sqlclosecheck // the caller reads and closes them
+			return err
+		})
 		if !closedByServer(err) {
 			break
 		}

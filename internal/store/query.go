@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"iter"
 	"time"
 )
@@ -91,9 +90,10 @@ type scanner[T any] func(v *T) []any
 // scanValue is the scanner for a row of one column.
 func scanValue[T any](v *T) []any { return []any{v} }
 
-// queryAll returns every row of a query.
+// queryAll returns every row of a query. For what becomes of a damaged row, see [Queries.salvage].
 func queryAll[T any](q Queries, scan scanner[T], query string, args ...any) ([]T, error) {
 	var found []T
+	var scanErrs []error
 	err := q.runStatement(func() error {
 		rows, err := q.db.QueryContext(q.ctx, query, args...)
 		if err != nil {
@@ -102,15 +102,18 @@ func queryAll[T any](q Queries, scan scanner[T], query string, args ...any) ([]T
 		defer rows.Close()
 		for rows.Next() {
 			var v T
-			if err := rows.Scan(scan(&v)...); err != nil {
-				return fmt.Errorf("unreadable row: %w", err)
-			}
+			scanErrs = append(scanErrs, scanRow(rows, scan, &v))
 			found = append(found, v)
 		}
 		return asDatabaseError(rows.Err())
 	})
 	if err != nil {
 		return nil, err
+	}
+	for i := range found {
+		if err := q.salvage(&found[i], scanErrs[i]); err != nil {
+			return nil, q.runStatement(func() error { return err }) // it fails the transaction, as a statement would
+		}
 	}
 	return found, nil
 }

@@ -26,7 +26,7 @@ func (s *Store) ExpireMessages(ctx context.Context, before time.Time) (int, erro
 }
 
 // ExpireTextCopies removes the copies of conversation text that are outside transcripts: the content of
-// settled inbox items and of sent messages, undeliverable replies, and decided approvals.
+// settled inbox items and of sent messages, undeliverable replies, decided approvals, and the records of damaged rows.
 func (s *Store) ExpireTextCopies(ctx context.Context, before time.Time) (int, error) {
 	emptied, err := s.expire(ctx, before,
 		expiry{table: "inbox", timeColumn: "received_at", condition: `settled_at < $2 AND emptied_at IS NULL`, change: (*Tx).emptyItem},
@@ -35,10 +35,12 @@ func (s *Store) ExpireTextCopies(ctx context.Context, before time.Time) (int, er
 	if err != nil {
 		return emptied, err
 	}
-	approvals, err := s.execInBatches(ctx, `DELETE FROM approvals WHERE id IN (SELECT id FROM approvals a
+	deleted, err := s.eachInBatches(ctx,
+		statement(`DELETE FROM damaged_rows WHERE found_at < $1`, millis(before)),
+		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals a
 		WHERE expires_at < $1 AND state <> 'pending'
-		AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = a.conversation AND turn <> 0)`+batchLimit+`)`, millis(before))
-	return emptied + approvals, err
+		AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = a.conversation AND turn <> 0)`+batchLimit+`)`, millis(before)))
+	return emptied + deleted, err
 }
 
 // ExpirePosts deletes the posts of the web chats, with their files.

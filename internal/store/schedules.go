@@ -48,7 +48,7 @@ func (tx *Tx) ChangeJob(caller assistant.Caller, id int64, change assistant.Chan
 	case change == assistant.PauseJob && j.Paused == "":
 		j.Paused = assistant.PausedOnRequest
 		j.Next = time.Time{}
-	case change == assistant.ResumeJob && j.Paused != "":
+	case change == assistant.ResumeJob && j.Paused != "" && !j.Damaged:
 		j.Paused = ""
 		j.Failures = 0
 		j.Next = j.Timetable.Next(tx.now)

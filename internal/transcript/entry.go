@@ -20,6 +20,8 @@ type Entry struct {
 	// Turn is the id of the first entry of the turn that wrote this one, or zero outside any turn.
 	Turn ID        `json:"-"`
 	At   time.Time `json:"-"`
+	// Damaged marks a [StandIn], which may have none of the pointers set.
+	Damaged bool `json:"-"`
 	// Took is how long the model call or tool run behind the entry lasted.
 	Took time.Duration `json:"took,omitempty"`
 

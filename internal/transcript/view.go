@@ -103,6 +103,7 @@ func (v *viewBuilder) addTurn(turn Turn) {
 		}
 	}
 	flush()
+	v.closeDamagedTurn(turn, firstMessage)
 }
 
 // abandonedText returns a stand-in answer for a request that must stay undone, so that the

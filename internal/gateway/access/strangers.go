@@ -40,7 +40,7 @@ func RefuseStranger(tx *store.Tx, bot *bots.Bot, m chat.Message, language chat.L
 	if err != nil {
 		return err
 	}
-	if tx.Now().Sub(record.RefusalSentAt) < refusalInterval {
+	if tx.Now().Sub(record.RefusalSentAt).Abs() < refusalInterval {
 		return nil
 	}
 	record.Name = cmp.Or(m.Sender.Name, record.Name)

@@ -24,7 +24,7 @@ func (s *Service) Advance(
 	ctx context.Context, id string, epoch int64, connector connections.Connector,
 ) (connections.Operation, time.Time, error) {
 	before, err := s.store.Read(ctx).Operation(id)
-	if errors.Is(err, store.ErrNotFound) { // the person's data has been erased
+	if errors.Is(err, store.ErrNotFound) { // the person's data has been erased, or the operation is damaged
 		return connections.Operation{ID: id, Settled: connections.Stopped}, time.Time{}, nil
 	}
 	if err != nil || !before.Open() {

@@ -9,11 +9,14 @@ import (
 	"gatewayd/internal/store"
 )
 
-// openOperationIn returns a conversation's open operation, or nil.
-func openOperationIn(tx *store.Tx, conversation int64) (*store.Operation, error) {
+// openOperationIn returns a conversation's open operation, or nil. It sets a damaged one aside.
+func openOperationIn(tx *store.Tx, bot *bots.Bot, conversation int64) (*store.Operation, error) {
 	o, err := tx.OperationIn(conversation)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
+	}
+	if o.Damaged {
+		return nil, setAside(tx, bot, o)
 	}
 	if err != nil || !o.Open() {
 		return nil, err

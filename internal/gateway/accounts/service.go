@@ -114,7 +114,7 @@ func (s *Service) Open(ctx context.Context, r connections.Request) (string, erro
 
 // ensureNoneOpen fails if a conversation has an open operation. One that is past its deadline is settled instead.
 func ensureNoneOpen(tx *store.Tx, bot *bots.Bot, conversation int64) error {
-	o, err := openOperationIn(tx, conversation)
+	o, err := openOperationIn(tx, bot, conversation)
 	if err != nil || o == nil {
 		return err
 	}

@@ -15,7 +15,7 @@ type WaitKind struct{ Bot *bots.Bot }
 
 // Pending returns the wait for a conversation's operation, if its card is shown and can still be answered.
 func (k WaitKind) Pending(tx *store.Tx, c store.Conversation) (*waits.Wait, error) {
-	o, err := openOperationIn(tx, c.ID)
+	o, err := openOperationIn(tx, k.Bot, c.ID)
 	if err != nil || o == nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (k WaitKind) Pending(tx *store.Tx, c store.Conversation) (*waits.Wait, erro
 
 // Close settles a conversation's open operation as stopped.
 func (k WaitKind) Close(tx *store.Tx, c store.Conversation) error {
-	o, err := openOperationIn(tx, c.ID)
+	o, err := openOperationIn(tx, k.Bot, c.ID)
 	if err != nil || o == nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func HandleAnswer(tx *store.Tx, bot *bots.Bot, answer Answer, language chat.Lang
 	if err != nil {
 		return "", err
 	}
-	if len(found) == 1 {
+	if len(found) == 1 && !found[0].Damaged {
 		language = found[0].Language
 	}
 	person := answer.Message.Sender
@@ -43,6 +43,8 @@ func HandleAnswer(tx *store.Tx, bot *bots.Bot, answer Answer, language chat.Lang
 		return alreadySettled.In(language), nil
 	case err != nil:
 		return "", err
+	case found[0].Damaged:
+		return approvalDamaged.In(language), nil
 	case answer.Approve:
 		return approved.In(language), nil
 	}

@@ -65,6 +65,7 @@ func cardAddresses(bot *bots.Bot, request chat.Message) []chat.Address {
 }
 
 // Decide approves or denies a call and wakes its turn. The caller must have checked that the person may decide.
+// A damaged approval is withdrawn instead.
 func Decide(tx *store.Tx, bot *bots.Bot, a store.Approval, approve bool, by chat.Person) error {
 	if a.Decision != store.Pending || !tx.Now().Before(a.Expires) {
 		return ErrSettled
@@ -97,6 +98,9 @@ func withdrawAll(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
 
 // settle stores a final decision and updates the cards. It returns ErrSettled if another decision came first.
 func settle(tx *store.Tx, bot *bots.Bot, a store.Approval, decision store.Decision, by chat.Person) (store.Approval, error) {
+	if a.Damaged {
+		return setAside(tx, bot, a)
+	}
 	a.Decision = decision
 	a.DecidedBy = by.ID
 	first, err := tx.Decide(a)

@@ -67,6 +67,8 @@ func RequestOrCheck(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, err
 		return refuseWithoutApprover(tx, bot, r)
 	case errors.Is(err, store.ErrNotFound):
 		a, err = create(tx, bot, r)
+	case err == nil && a.Decision == store.Pending && a.Damaged:
+		a, err = setAside(tx, bot, a)
 	case err == nil && a.Decision == store.Pending && !tx.Now().Before(a.Expires):
 		a, err = settle(tx, bot, a, store.Expired, chat.Person{})
 	}
@@ -80,6 +82,9 @@ func RequestOrCheck(tx *store.Tx, bot *bots.Bot, r Request) (agent.Approval, err
 		return agent.Approval{ApprovedBy: string(a.DecidedBy)}, nil
 	case store.Denied:
 		return agent.Approval{Refusal: deniedRefusal}, nil
+	}
+	if a.Damaged {
+		return agent.Approval{Refusal: damagedRefusal}, nil
 	}
 	return agent.Approval{Refusal: expiredRefusal}, nil
 }

@@ -20,6 +20,9 @@ func (k WaitKind) Pending(tx *store.Tx, c store.Conversation) (*waits.Wait, erro
 		return nil, err
 	}
 	a := pending[0]
+	if a.Damaged { // the turn sets it aside when it next runs
+		return nil, tx.Wake(c.ID)
+	}
 	reminder := func(person chat.UserID, language chat.Language) string {
 		lines := []string{queuedBehindApproval.In(language, a.Tool, i18n.FormatTime(a.Expires))}
 		if k.Bot.IsApprover(person) {

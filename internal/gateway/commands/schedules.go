@@ -30,6 +30,7 @@ var pauseReasons = map[assistant.PauseReason]i18n.Phrase{
 	assistant.PausedOnRequest: {English: "paused", Chinese: "已暂停"},
 	assistant.PausedFailing:   {English: "paused after failing", Chinese: "因失败已暂停"},
 	assistant.PausedNoAccess:  {English: "paused because its owner lost access", Chinese: "因所有者失去权限已暂停"},
+	assistant.PausedDamaged:   {English: "paused because it is damaged", Chinese: "因存储记录损坏已暂停"},
 	assistant.PausedNoTool:    {English: "paused because scheduling was turned off", Chinese: "因定时功能被关闭已暂停"},
 }
 

@@ -48,6 +48,9 @@ func StopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
 	if err != nil {
 		return err
 	}
+	if len(taken) == 0 { // the conversation is damaged, and its next claim repairs it
+		return tx.StopTurn(c.ID)
+	}
 	in := NewInvocation(tx, bot, c, taken[len(taken)-1])
 	turn, err := in.openTurn()
 	if err != nil {
@@ -141,8 +144,14 @@ func (in *Invocation) turnToStop() (transcript.Turn, error) {
 		return nil, nil
 	}
 	taken, err := in.Tx.Items(in.Conversation.ID, store.Taken)
-	if err != nil || !in.writtenAfter(taken[0]) {
+	if err != nil {
 		return nil, err
+	}
+	if len(taken) == 0 { // the conversation is damaged, and its next claim repairs it
+		return nil, in.Tx.Wake(in.Conversation.ID)
+	}
+	if !in.writtenAfter(taken[0]) {
+		return nil, nil
 	}
 	return in.openTurn()
 }
@@ -150,11 +159,12 @@ func (in *Invocation) turnToStop() (transcript.Turn, error) {
 // writtenAfter reports whether the command was written after a message.
 // A /stop that is delivered late must not stop a request that was written after it.
 func (in *Invocation) writtenAfter(item store.InboxItem) bool {
-	return !item.Message.Created.After(in.Item.Message.Created)
+	clockWasSetBack := item.Received.Sub(in.Tx.Now()) > store.ClockTolerance
+	return clockWasSetBack || item.Damaged || !item.Message.Created.After(in.Item.Message.Created)
 }
 
 func (in *Invocation) mayStop(turn transcript.Turn) bool {
-	return turn[0].User.Sender == string(in.sender()) || in.Bot.IsAdmin(in.sender())
+	return turn[0].Damaged || turn[0].User.Sender == string(in.sender()) || in.Bot.IsAdmin(in.sender())
 }
 
 func (in *Invocation) openTurn() (transcript.Turn, error) {

@@ -49,7 +49,7 @@ func (e *eraser) planFor(ctx context.Context, conversation int64) (*plan, error)
 		provenance := e.provenanceOf(entry)
 		quotesPerson := slices.Contains(provenance.Quoted, string(e.person))
 		switch {
-		case inErasedTurn || p.derivesFromErased(entry):
+		case inErasedTurn || mayHoldAnyonesWords(entry) || p.derivesFromErased(entry):
 			p.delete(entry, provenance)
 		case quotesPerson && entry.Result != nil:
 			p.blankResult(entry, provenance)
@@ -65,13 +65,20 @@ func (e *eraser) planFor(ctx context.Context, conversation int64) (*plan, error)
 
 // beginsTurnToErase reports whether an entry is the first of a turn that the person asked for, wrote or owns.
 // A turn of theirs that is still open began after the erasure had stopped their turns, so it stays.
+// A turn whose request is damaged may be anyone's, so it goes.
 func (e *eraser) beginsTurnToErase(c store.Conversation, entry transcript.Entry) bool {
 	if entry.User == nil || entry.ID != entry.Turn {
 		return false
 	}
 	ended := entry.ID <= c.LastEntry && entry.Turn != c.Turn
-	theirs := entry.User.Sender == string(e.person) || entry.User.Author == string(e.person) || e.owned[c.ID]
+	theirs := entry.Damaged || entry.User.Sender == string(e.person) || entry.User.Author == string(e.person) || e.owned[c.ID]
 	return ended && theirs
+}
+
+// mayHoldAnyonesWords reports whether an entry is damaged, so that nobody can tell whom it quotes.
+// A turn's first entry goes only with its whole turn, and a jump holds no words.
+func mayHoldAnyonesWords(entry transcript.Entry) bool {
+	return entry.Damaged && entry.User == nil && entry.Jump == nil
 }
 
 // provenanceOf returns the provenance that an entry records, or infers it if the entry records none.

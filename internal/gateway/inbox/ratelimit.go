@@ -97,6 +97,9 @@ func (l *rateLimiter) update(person chat.UserID, now time.Time, change func(*buc
 		l.sweepLocked(now)
 	}
 	b := l.buckets[person]
+	if wallClock := now.Round(0); b.latest.After(wallClock) { // the clock has been set back
+		b.latest = wallClock
+	}
 	change(&b)
 	l.buckets[person] = b
 }

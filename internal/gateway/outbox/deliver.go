@@ -20,12 +20,8 @@ const (
 	// keyLifetime is how long a platform remembers an idempotency key. A part that may have been applied
 	// longer ago is sent again all the same, and counted: a rare repeat is better than a lost answer.
 	keyLifetime = time.Hour
-	// maxRetryAfter bounds the pause that a platform can ask for.
-	maxRetryAfter = time.Hour
 	// quickAttempts is how many attempts at a part use quickBackoff, which takes some minutes. The rest use slowBackoff.
 	quickAttempts = 40
-	// commitTimeout bounds the commit after an attempt, which goes ahead even in a shutdown.
-	commitTimeout = 3 * time.Second
 	// noticeKeyPrefix begins the key of a notice about a failed reply.
 	noticeKeyPrefix = "undelivered/"
 )
@@ -48,6 +44,9 @@ var (
 
 // deliver sends a claimed reply's parts in order, until none is left or one must wait.
 func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan struct{}) error {
+	if reply.Damaged {
+		return o.setAsideDamaged(ctx, reply)
+	}
 	for len(reply.Parts) > 0 {
 		part, err := o.preparePart(ctx, reply)
 		if err != nil {
@@ -89,11 +88,9 @@ func (o *Outbox) worthRetrying(reply store.OutboxReply, failure *chat.SendError)
 	return o.options.Store.Now().Sub(reply.Created) <= giveUpAfter
 }
 
-// commit stores the result of an attempt, even if ctx has ended.
+// commit stores the result of an attempt, even if ctx has ended. It keeps trying while the lease holds, so that a part is not sent twice.
 func (o *Outbox) commit(ctx context.Context, fn func(*store.Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
-	defer cancel()
-	return o.options.Store.Write(ctx, fn)
+	return o.options.Store.Persist(ctx, func(ctx context.Context) error { return o.options.Store.Write(ctx, fn) })
 }
 
 // recordSent removes the first part from the reply, and records the message that shows it, if there is one.
@@ -152,7 +149,7 @@ func (o *Outbox) postpone(ctx context.Context, reply store.OutboxReply, failure 
 	if reply.Attempts > quickAttempts {
 		backoff = slowBackoff
 	}
-	pause := max(backoff.After(reply.Attempts), min(failure.RetryAfter, maxRetryAfter))
+	pause := max(backoff.After(reply.Attempts), min(failure.RetryAfter, store.MaxReplyPause))
 	// Only attempts 1, 2, 4, 8 and so on are logged, so that an outage does not flood the log.
 	if isPowerOfTwo(reply.Attempts) {
 		o.log(reply).Warn("a reply must wait", zap.Int("attempts", reply.Attempts), zap.Duration("pause", pause), zap.Error(failure))

@@ -67,6 +67,10 @@ func RecordRunEnd(
 	if err != nil {
 		return store.OutboxReply{}, err
 	}
+	if job.Damaged { // the scheduler sets it aside
+		job.Next = tx.Now()
+		return store.OutboxReply{}, tx.SaveJob(job)
+	}
 	if end == transcript.Answered || end == transcript.Stopped {
 		return store.OutboxReply{}, recordSuccess(tx, job)
 	}

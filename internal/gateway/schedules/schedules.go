@@ -122,6 +122,9 @@ func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assist
 	if bot == nil {
 		return "", false
 	}
+	if job.Damaged {
+		return assistant.PausedDamaged, true
+	}
 	owner := chat.UserID(job.Owner.Person)
 	in := chat.ChatID(job.Owner.Chat)
 	if !slices.Contains(bot.Agent(in).Config().Tools, schedule.Name) {
@@ -144,6 +147,11 @@ func pauseDue(tx *store.Tx, bot *bots.Bot, due store.DueJob, reason assistant.Pa
 	job, err := tx.LockClaimedJob(due.Lease)
 	if err != nil {
 		return err
+	}
+	if job.Damaged {
+		if err := reportDamaged(tx, bot, job); err != nil {
+			return err
+		}
 	}
 	return pauseJob(tx, bot, job, reason)
 }

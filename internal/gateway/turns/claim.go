@@ -37,7 +37,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	}
 	c := claim{Conversation: conversation}
 	bot := r.options.Bots(c.Key.Bot)
-	if bot == nil || c.Turn != 0 {
+	if bot == nil || c.Turn != 0 || c.Damaged {
 		return c, nil
 	}
 	waiting, err := tx.Items(id, store.Waiting)

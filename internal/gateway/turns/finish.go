@@ -29,7 +29,7 @@ func (t *turn) finish(ending agent.Ending) error {
 	switch answer := ending.Answer.Assistant; {
 	case t.isScheduledRun() && end.Outcome == transcript.Answered && answer != nil && transcript.IsNoReply(answer.Text):
 		end.Notice = ""
-	case t.conversation.Crashes > maxCrashes: // setting the turn aside has crashed too, and its text may be the cause
+	case t.conversation.Crashes > store.MaxCrashes: // setting the turn aside has crashed too, and its text may be the cause
 	default:
 		text = t.replyText(entries...)
 	}

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"gatewayd/internal/store"
@@ -33,11 +34,39 @@ func (t *turn) WriteUnlessStopped(ctx context.Context, fn func(*store.Tx) error)
 	})
 }
 
-// commit is a write that goes ahead even if the turn's context has ended.
+// commit is a write that goes ahead even if the turn's context has ended. It outlasts a stall of the store, and may call
+// fn more than once. The fence decides whether the lease still holds, so only a shutdown limits how long commit waits.
 func (t *turn) commit(fn func(*store.Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
-	defer cancel()
-	return t.write(ctx, fn)
+	err := t.persist(t.runner.commits, fn)
+	if errors.Is(err, store.ErrLeaseLost) {
+		chargesErr := t.commitChargesWithoutLease()
+		return errors.Join(err, chargesErr)
+	}
+	return err
+}
+
+func (t *turn) persist(ctx context.Context, fn func(*store.Tx) error) error {
+	return t.store.Persist(ctx, func(ctx context.Context) error { return t.write(ctx, fn) })
+}
+
+// commitChargesWithoutLease records the model calls of a turn that has lost its lease. Their answers are lost, but were paid for.
+func (t *turn) commitChargesWithoutLease() error {
+	pending := t.account.takePending()
+	if len(pending.charges) == 0 {
+		return nil
+	}
+	return t.store.Persist(t.runner.commits, func(ctx context.Context) error {
+		return t.store.Write(ctx, func(tx *store.Tx) error {
+			_, err := tx.LockConversation(t.conversation.ID)
+			if errors.Is(err, store.ErrNotFound) { // it has been erased
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			return t.account.record(tx, pending)
+		})
+	})
 }
 
 // commitCharges records the spent tokens of a turn that has nothing else to write, such as one that has failed.
@@ -61,14 +90,16 @@ func (t *turn) failIfStopped(tx *store.Tx) error {
 func (t *turn) Entries() []transcript.Entry { return t.entries }
 
 // Append implements [agent.Journal]. A stopped turn cannot append an intent, so no tool starts after a /stop.
+// Other entries hold work that has been paid for or has had its effect, so they are stored even if ctx ends.
 func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
-	write := t.write
+	write := t.commit
 	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Intent != nil }) {
-		write = t.WriteUnlessStopped
+		write = func(fn func(*store.Tx) error) error { return t.WriteUnlessStopped(ctx, fn) }
 	}
 	uploads := t.readUploads(entries)
-	err := write(ctx, func(tx *store.Tx) (err error) {
-		entries, err = t.storeEntries(tx, entries)
+	var stored []transcript.Entry
+	err := write(func(tx *store.Tx) (err error) {
+		stored, err = t.storeEntries(tx, entries)
 		if err != nil {
 			return err
 		}
@@ -77,7 +108,7 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 	if err != nil {
 		return err
 	}
-	t.entries = append(t.entries, entries...)
+	t.entries = append(t.entries, stored...)
 	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Assistant != nil }) {
 		t.restartProgress("")
 	}
@@ -92,7 +123,7 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 	}
 
 	// If a summary has been omitted, the model's view reaches back to entries that are not loaded.
-	reloaded, err := transcript.Recent(t.store.Read(ctx).Transcript(t.conversation.ID), entries[len(entries)-1].ID)
+	reloaded, err := transcript.Recent(t.store.Read(ctx).Transcript(t.conversation.ID), stored[len(stored)-1].ID)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ import (
 // message. If it reports that there is no turn to run, it has released the conversation.
 func (t *turn) open(ctx context.Context) (opened bool, err error) {
 	switch {
+	case t.conversation.Damaged:
+		return false, t.repairConversation()
 	case t.taken != nil: // the turn began in the claim's transaction
 		return true, t.loadEntries(ctx)
 	case t.conversation.Turn != 0:
@@ -36,7 +38,7 @@ func (t *turn) resume(ctx context.Context) (err error) {
 	if err := t.loadEntries(ctx); err != nil {
 		return err
 	}
-	if !t.runnable() {
+	if !t.runnable() || t.isDamaged() {
 		return nil
 	}
 	t.modelWait, err = t.store.Read(ctx).ModelWait(t.conversation.ID)
@@ -57,6 +59,9 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 	waiting, err := q.Items(t.conversation.ID, store.Waiting)
 	if err != nil {
 		return false, err
+	}
+	if len(waiting) > 0 && waiting[0].Damaged {
+		return false, t.refuseDamaged(waiting[0])
 	}
 	items := itemsToTake(nil, waiting)
 	if len(waiting) > 0 && waiting[0].Command != "" {
@@ -86,7 +91,11 @@ func (t *turn) batchDeadline(items []store.InboxItem) time.Time {
 	if !onlyAttachments(items) {
 		return time.Time{}
 	}
-	return items[len(items)-1].Received.Add(t.bot.Config.BatchWindow)
+	received := items[len(items)-1].Received
+	if received.Sub(t.store.Now()) > store.ClockTolerance { // the clock has been set back
+		return time.Time{}
+	}
+	return received.Add(t.bot.Config.BatchWindow)
 }
 
 // runCommand runs a command that had to wait until no turn was open, and releases the conversation.

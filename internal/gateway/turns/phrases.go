@@ -45,6 +45,9 @@ var (
 
 // endPhrase explains why a turn ended without a complete answer.
 func endPhrase(end transcript.End) i18n.Phrase {
+	if end.Cause == causeDamaged {
+		return turnDamaged
+	}
 	switch end.Outcome {
 	case transcript.OutOfSteps:
 		return i18n.Phrase{

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// commitTimeout bounds the commits that go ahead even if their turn has been cancelled.
+	// commitTimeout bounds the commits that only release a conversation. If one fails, the lease runs out instead.
 	commitTimeout = 3 * time.Second
 	// unknownBotDelay is how long work for a bot that is not configured is put off. It is kept in case the bot returns.
 	unknownBotDelay = time.Minute
@@ -43,6 +43,9 @@ type Runner struct {
 	statelessPool    *executor.Pool
 	unsubscribe      func()
 	stopIntercepting func()
+	// commits is the context of turns' commits. It ends when Stop cuts turns short.
+	commits    context.Context
+	endCommits context.CancelFunc
 }
 
 // Start begins to run turns, starting with those that an earlier process left.
@@ -51,6 +54,7 @@ type Runner struct {
 // [store.Store.Intercept]. If the pool is full or another process made it due, the dispatch loop claims it later.
 func Start(ctx context.Context, options Options) *Runner {
 	r := &Runner{options: options}
+	r.commits, r.endCommits = context.WithCancel(context.WithoutCancel(ctx))
 	r.statelessPool = executor.New(context.WithoutCancel(ctx), executor.Options{
 		Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics,
 	})
@@ -79,6 +83,8 @@ func Start(ctx context.Context, options Options) *Runner {
 // Stop starts no more turns and lets those that are running finish until ctx ends.
 // It then cancels them, and they resume at the next start.
 func (r *Runner) Stop(ctx context.Context) {
+	stopWatching := context.AfterFunc(ctx, r.endCommits)
+	defer stopWatching()
 	defer r.unsubscribe()
 	defer r.stopIntercepting()
 	var stateless sync.WaitGroup
@@ -99,6 +105,9 @@ func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) err
 	bot := r.options.Bots(c.Key.Bot)
 	if bot == nil {
 		return r.release(c, unknownBotDelay)
+	}
+	if c.Crashes > 0 {
+		defer r.wakeSuspects()
 	}
 	t := newTurn(r, bot, c.Conversation)
 	t.taken = c.taken
@@ -129,6 +138,13 @@ func (r *Runner) handleFailure(c claim, err error) {
 	if err != nil {
 		log.Error("a turn was cut off and will be resumed", zap.Error(err))
 	}
+}
+
+// wakeSuspects lets the next suspects resume. If it fails, they do so a few seconds later.
+func (r *Runner) wakeSuspects() {
+	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+	defer cancel()
+	_ = r.options.Store.Conversations().WakeSuspects(ctx)
 }
 
 // release gives up a conversation, which is due again after the delay.

@@ -93,7 +93,9 @@ func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
 	if ending.End.Outcome != "" {
 		metrics.countEnd(s.bot.Name, ending.End.Outcome, s.store.Now().Sub(began))
 	}
-	chargesErr := s.commitCharges()
+	commitCtx, cancelCommit := context.WithTimeout(context.Background(), store.LeaseTerm) // the client is waiting
+	defer cancelCommit()
+	chargesErr := s.persist(commitCtx, writeNothing)
 	return s.result(ending), errors.Join(err, chargesErr)
 }
 

@@ -13,10 +13,11 @@ import (
 // itemsToTake picks the waiting items that belong in the turn that has already taken the given ones. Both lists
 // are in order of creation. If none is taken, the first waiting item begins the turn. No item is picked
 // from behind a command, since the command may change the conversation that the item is meant for.
+// Nor is one picked from behind a damaged item, which is first set aside.
 func itemsToTake(taken, waiting []store.InboxItem) []store.InboxItem {
 	var items []store.InboxItem
 	for _, item := range waiting {
-		if item.Command != "" {
+		if item.Command != "" || item.Damaged {
 			break
 		}
 		inTurn := slices.Concat(taken, items)

@@ -18,9 +18,6 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// maxCrashes is how many times a turn may crash before it is set aside.
-const maxCrashes = 3
-
 var errStopped = errors.New("a person stopped the turn")
 
 // A turn is the work done under one claim of a conversation: a new turn, the rest of an open one, or a command.
@@ -74,6 +71,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 	if err != nil || !opened {
 		return err
 	}
+	if err := t.reportDamage(); err != nil {
+		return err
+	}
 	t.account = newTokenAccount(t)
 	if err := t.restoreProgress(ctx); err != nil {
 		return err
@@ -81,7 +81,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 	switch {
 	case t.conversation.Stopping:
 		return t.finish(endingWith(transcript.Stopped))
-	case t.conversation.Crashes >= maxCrashes:
+	case t.isDamaged():
+		return t.finish(damagedEnding())
+	case t.conversation.Crashes >= store.MaxCrashes:
 		return t.finish(endingWith(transcript.Crashed))
 	}
 
@@ -105,7 +107,7 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 
 // runnable reports whether the turn may do any work. One that is stopped, or has crashed too often, is only finished.
 func (t *turn) runnable() bool {
-	return !t.conversation.Stopping && t.conversation.Crashes < maxCrashes
+	return !t.conversation.Stopping && t.conversation.Crashes < store.MaxCrashes
 }
 
 // runAgent runs the agent, with a goroutine that watches the conversation and

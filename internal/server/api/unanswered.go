@@ -71,7 +71,10 @@ func (a *API) undelivered(r *request) (any, error) {
 	}
 	replies, err := r.db.UndeliveredReplies(bot, before, limit+1)
 	return pageOf(replies, limit, func(g store.UndeliveredReply) int64 { return g.ID }, func(g store.UndeliveredReply) undelivered {
-		part := g.Parts[0]
+		var part chat.Part
+		if !g.Damaged {
+			part = g.Parts[0]
+		}
 		if part.File != nil {
 			part.Text = part.File.Name
 		}
