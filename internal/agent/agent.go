@@ -56,7 +56,7 @@ type Agent struct {
 // New returns an agent, and creates its metric series at zero.
 func New(o Options) *Agent {
 	o.Metrics.addAgent(o.Name, o.Config.Tools)
-	return &Agent{name: o.Name, config: o.Config, models: o.Models, tools: o.Tools, metrics: o.Metrics}
+	return &Agent{name: o.Name, config: o.Config, models: o.Models, tools: withLoader{o.Tools}, metrics: o.Metrics}
 }
 
 // Name returns the agent's name in the configuration.

@@ -23,6 +23,8 @@ type Config struct {
 	Workspace string   `mapstructure:"workspace"`
 	Tools     []string `mapstructure:"tools" format:"tool"`
 	MCP       []string `mapstructure:"mcp" ref:"mcp_servers"`
+	// MaxTools bounds the tools that one request describes. An agent with more gets an index, and loads what it needs.
+	MaxTools int `mapstructure:"max_tools" default:"128" min:"32" max:"10000"`
 	// Approval overrides, by tool name, whether a tool's calls need approval.
 	Approval map[string]string `mapstructure:"approval" oneof:"always never"`
 	// ApprovalTimeout is how long a call waits for an approver. No answer means no.

@@ -110,17 +110,15 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 	}
 }
 
-// baseRequest returns a request without messages. It is the same in every turn, so that providers can cache it.
+// baseRequest returns a request without messages. It stays the same until a tool is loaded, so that providers can cache it.
 func (l *turnLoop) baseRequest(ctx context.Context) llm.Request {
 	req := llm.Request{
 		System:  strings.TrimSpace(cmp.Or(l.config.SystemPrompt, defaultPrompt) + "\n\n" + l.Prompt),
 		Files:   workspaceFiles{l.Scope},
 		Account: l.Account,
 	}
-	for _, spec := range l.tools.List(ctx, l.Scope) {
-		req.System += indexPrompt(spec)
-		req.Tools = append(req.Tools, llm.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
-	}
+	budget := newToolBudget(l.config, l.model.ContextWindow())
+	budget.addTools(&req, l.tools.List(ctx, l.Scope), l.Entries())
 	return req
 }
 
@@ -141,7 +139,7 @@ func indexPrompt(spec tools.Spec) string {
 func overheadTokens(req llm.Request) int {
 	tokens := transcript.EstimateTokens(req.System)
 	for _, tool := range req.Tools {
-		tokens += 16 + transcript.EstimateTokens(tool.Name+tool.Description+string(tool.Schema))
+		tokens += toolTokens(tool)
 	}
 	return tokens
 }

@@ -186,7 +186,7 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 	}
 	t.result = &transcript.Result{
 		CallID: t.step.ID, Text: result.Text, Images: result.Images, Sent: result.Send, Failed: result.Failed, Throttled: result.Throttled,
-		Provenance: &result.Provenance,
+		Provenance: &result.Provenance, Loaded: result.Loaded,
 	}
 	l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
 }

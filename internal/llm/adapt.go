@@ -119,6 +119,9 @@ func (l *retryLoop) addReminder(objection Objection) {
 // saveFindings keeps the changes that led to an answer, so that later calls start with them.
 func (l *retryLoop) saveFindings() {
 	l.down.clear()
+	if l.options.toolsLeftOut > 0 { // the fault lay with those tools, so the others need not lose their keywords
+		l.options.quirks &^= basicSchemas &^ l.initialQuirks
+	}
 	if l.options.quirks != l.initialQuirks {
 		l.quirks.Store(uint32(l.options.quirks))
 	}

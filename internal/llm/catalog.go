@@ -44,6 +44,7 @@ func NewCatalog(options Options) *Catalog {
 		}
 		client.quirks.Store(uint32(knownQuirks(config)))
 		client.startsInReasoning.Store(config.nameContains("deepseek-r1", "qwq", "thinking", "minimax-m"))
+		client.refusedTools.searching = semaphore.NewWeighted(1)
 		client.cutPromptWarning.Interval = time.Hour
 		catalog.clients[name] = client
 	}

@@ -39,6 +39,7 @@ type Client struct {
 	acceptedImages    atomic.Bool
 	refusesImages     expiringFlag
 	down              expiringFlag
+	refusedTools      refusedTools
 
 	cutPromptWarning rate.Sometimes
 }

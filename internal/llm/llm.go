@@ -46,6 +46,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage // JSON Schema of the arguments object
+	// Optional means that the request may go without the tool, if the server refuses it.
+	Optional bool
 }
 
 // Account is charged for every request that is sent, retries included.

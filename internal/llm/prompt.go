@@ -20,12 +20,13 @@ const (
 
 // promptOptions says how to turn a request into a prompt. The retry loop changes them after a refusal.
 type promptOptions struct {
-	quirks     Quirks
-	maxTokens  int
-	images     imageScope
-	simplified bool // leave out reasoning and opaque data, and replace unusual call IDs
-	reminder   string
-	noTools    bool
+	quirks       Quirks
+	maxTokens    int
+	images       imageScope
+	simplified   bool // leave out reasoning and opaque data, and replace unusual call IDs
+	reminder     string
+	noTools      bool
+	toolsLeftOut int // how often the loop has rebuilt the prompt without tools that the server refused
 }
 
 // buildPrompt turns a request into a prompt that any server accepts, whatever the transcript holds. It changes
@@ -39,7 +40,7 @@ func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
 		prompt.System = req.System
 	}
 	if !options.noTools {
-		prompt.Tools = prepareTools(req.Tools, options.quirks.Has(flatSchemas))
+		prompt.Tools = prepareTools(c.refusedTools.removeFrom(req.Tools), options.quirks)
 	}
 
 	ids := callIDs{short: options.quirks.Has(shortCallIDs), taken: map[string]bool{}}

@@ -23,7 +23,8 @@ const (
 	prefersReasoning
 	refusesReasoning
 	shortCallIDs
-	flatSchemas
+	flatSchemas  // references in schemas are inlined
+	basicSchemas // besides that, schemas keep only the keywords that every server knows
 	alternatingRoles
 	lowDefaultCap // without max_tokens, an answer is cut at 4096 tokens
 )
@@ -83,7 +84,6 @@ func (q Quirks) adaptedTo(objection Objection) Quirks {
 		ToCacheMarks:         NoCacheMarks,
 		ToEncryptedReasoning: NoEncryptedReasoning,
 		ToCallIDs:            shortCallIDs,
-		ToSchemas:            flatSchemas,
 		ToRoleOrder:          alternatingRoles,
 	}[objection]
 }

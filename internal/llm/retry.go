@@ -26,6 +26,9 @@ type retryLoop struct {
 	// suspectNoVision is set if images were dropped after a refusal that suggests the model takes none.
 	suspectNoVision bool
 
+	// searchedTools is set once the loop has tried the tools by themselves.
+	searchedTools bool
+
 	keyUses    []keyUse
 	maxWaits   int           // how often the loop may wait before an attempt
 	waitBudget time.Duration // how much waiting time is left
@@ -100,6 +103,10 @@ func (l *retryLoop) run(ctx context.Context) (none transcript.Assistant, _ error
 		}
 		attempts := maxAttempts - l.completion.attemptsLeft
 		l.log.Warn("model request failed", zap.Int("attempt", attempts), zap.Int("key", key.index+1), zap.Error(failure))
+		if l.adaptTools(ctx, key.secret, failure) {
+			l.completion.attemptsLeft++ // these changes are bounded by the number of tools instead
+			continue
+		}
 		// At least one attempt is saved for each fallback model.
 		if !l.prepareRetry(key.index, failure) || l.completion.attemptsLeft <= l.fallbacksLeft {
 			return none, l.detectOverflow(failure)

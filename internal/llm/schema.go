@@ -12,15 +12,17 @@ import (
 // maxInlined bounds the references that are expanded in one schema, which could otherwise grow exponentially.
 const maxInlined = 256
 
-// prepareTools sorts tools by name and gives a schema to each that has none. If flat is set, it inlines
-// references.
-func prepareTools(tools []Tool, flat bool) []Tool {
+// prepareTools sorts tools by name and gives a schema to each that has none. It simplifies the schemas as far
+// as the quirks require.
+func prepareTools(tools []Tool, quirks Quirks) []Tool {
 	tools = slices.SortedStableFunc(slices.Values(tools), func(a, b Tool) int { return cmp.Compare(a.Name, b.Name) })
 	for i, tool := range tools {
 		switch {
 		case safeArguments(string(tool.Schema)) == "{}":
 			tools[i].Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		case flat && bytes.Contains(tool.Schema, []byte(`"$ref"`)):
+		case quirks.Has(basicSchemas):
+			tools[i].Schema = keepBasicKeywords(flatten(tool.Schema))
+		case quirks.Has(flatSchemas) && bytes.Contains(tool.Schema, []byte(`"$ref"`)):
 			tools[i].Schema = flatten(tool.Schema)
 		}
 	}

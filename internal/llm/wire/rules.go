@@ -74,9 +74,12 @@ var kindRules = []rule[llm.ErrorKind]{
 	},
 	// These come with statuses other than 400.
 	{
-		result:  llm.BadRequest,
-		codes:   []string{"2013", "request_too_large"},
-		phrases: []string{"image input is not supported", "support image input", "required for image input", "roles must alternate"},
+		result: llm.BadRequest,
+		codes:  []string{"2013", "request_too_large"},
+		phrases: []string{
+			"image input is not supported", "support image input", "required for image input", "roles must alternate",
+			"json schema conversion failed", "failed to parse grammar",
+		},
 	},
 	{
 		result:  llm.ModelMissing,
@@ -88,6 +91,11 @@ var kindRules = []rule[llm.ErrorKind]{
 // objectionRules find the part of a bad request that the server refused, in order of precedence.
 var objectionRules = []rule[llm.Objection]{
 	{result: llm.ToSize, codes: []string{"request_too_large"}},
+	// An error about a schema quotes its properties, whose names could match any later rule.
+	{result: llm.ToSchemas, phrases: []string{
+		"json schema", "invalid schema", "input_schema", "inputschema", "function.parameters", "tools[…].parameters", "$ref",
+		"function_declarations", "functiondeclaration", "invalid_function_parameters", "failed to parse grammar",
+	}},
 	{result: llm.ToMissingSignature, phrases: []string{"missing…thought_signature", "missing…thought signature"}},
 	{result: llm.ToSignature, phrases: []string{
 		"cannot be modified", "invalid…signature", "signature…not valid",
@@ -101,7 +109,6 @@ var objectionRules = []rule[llm.Objection]{
 	{result: llm.ToTemperature, phrases: []string{"temperature"}},
 	{result: llm.ToStreamOptions, phrases: []string{"stream_options"}},
 	{result: llm.ToCallIDs, phrases: []string{"tool call id…length of 9"}},
-	{result: llm.ToSchemas, phrases: []string{"flavored json schema", "$ref"}},
 	{result: llm.ToRoleOrder, phrases: []string{"roles must alternate", "successive user", "unexpected role…after role"}},
 	{result: llm.ToCacheMarks, phrases: []string{"cache_control"}},
 	{result: llm.ToOneImage, phrases: []string{
