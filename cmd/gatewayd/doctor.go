@@ -69,6 +69,7 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 		diagnostics = append(diagnostics, d.modelDiagnostic(cfg, name))
 	}
 	diagnostics = append(diagnostics, toolDiagnostics(cfg)...)
+	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch))
 	return append(diagnostics, diagnostic{"store", func(ctx context.Context) []chat.Finding {
 		return []chat.Finding{diagnoseStore(ctx, cfg)}
 	}})

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/tools/websearch"
 )
 
 // networkDiagnostic reports the network variables that cannot be used, and dials each proxy.
@@ -42,4 +44,18 @@ func (diag diagnostic) runWithNetworkAdvice(ctx context.Context) []chat.Finding 
 		}
 	}
 	return findings
+}
+
+// webSearchDiagnostic makes one search, if a service is configured.
+func webSearchDiagnostic(settings websearch.Config) diagnostic {
+	return diagnostic{"search", func(ctx context.Context) []chat.Finding {
+		if settings.Provider == "" {
+			return nil
+		}
+		count, err := websearch.NewSearcher(settings).Probe(ctx)
+		if err != nil {
+			return []chat.Finding{{Subject: settings.Provider, Detail: err.Error(), Fix: "check the settings under web_search"}}
+		}
+		return []chat.Finding{{Subject: settings.Provider, Detail: fmt.Sprintf("results of a trial search: %d", count)}}
+	}}
 }

@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/tools/shell"
 	"gatewayd/internal/tools/webfetch"
+	"gatewayd/internal/tools/websearch"
 )
 
 // builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but the one that manages connections.
@@ -18,7 +19,7 @@ func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 	for _, tool := range append(d.assistantTools(cfg, skills),
 		files.Read(), files.Write(), files.Edit(), files.List(), files.Search(), files.Send(),
 		shell.New(withSkills(cfg.Shell, skills), shell.Options{Hidden: cfg.PrivatePaths()}),
-		webfetch.New(cfg.WebFetch),
+		webfetch.New(cfg.WebFetch), websearch.NewSearcher(cfg.WebSearch).Tool(),
 	) {
 		byName[tool.Spec().Name] = tool
 	}

@@ -51,6 +51,7 @@ import (
 	"gatewayd/internal/tools/shell"
 	"gatewayd/internal/tools/skill"
 	"gatewayd/internal/tools/webfetch"
+	"gatewayd/internal/tools/websearch"
 )
 
 // Config is every setting, with defaults applied and references between sections resolved.
@@ -71,6 +72,7 @@ type Config struct {
 	MCPServers map[string]mcp.Config `mapstructure:"mcp_servers"`
 	Shell      shell.Config          `mapstructure:"shell"`
 	WebFetch   webfetch.Config       `mapstructure:"web_fetch"`
+	WebSearch  websearch.Config      `mapstructure:"web_search"`
 	Memory     memory.Config         `mapstructure:"memory"`
 	Schedules  schedule.Config       `mapstructure:"schedules"`
 	Skills     skill.Config          `mapstructure:"skills"`

@@ -11,6 +11,7 @@ import (
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/mcp"
 	"gatewayd/internal/tools/schedule"
+	"gatewayd/internal/tools/websearch"
 )
 
 // A validator is a section with rules that span its fields.
@@ -57,6 +58,7 @@ func (c *Config) Validate(fault func(key, cause, fix string)) {
 	c.validateWorkspaces(fault)
 	c.validateRedirect(fault)
 	c.validateApprovals(fault)
+	c.validateWebSearch(fault)
 }
 
 func (c *Config) validateBots(fault func(key, cause, fix string)) {
@@ -86,6 +88,14 @@ func (c *Config) validateRedirect(fault func(key, cause, fix string)) {
 		if c.MCPServers[name].Kind() == connections.OAuth && c.HTTP.PublicURL == "" {
 			fault("mcp_servers."+name+".auth", "oauth needs http.public_url",
 				"set that to the address at which people's browsers reach http.listen")
+		}
+	}
+}
+
+func (c *Config) validateWebSearch(fault func(key, cause, fix string)) {
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		if slices.Contains(c.Agents[name].Tools, websearch.Name) && c.WebSearch.Provider == "" {
+			fault("agents."+name+".tools", "web_search needs a search service", "set web_search.provider, with its api_key or base_url")
 		}
 	}
 }

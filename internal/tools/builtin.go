@@ -4,7 +4,7 @@ package tools
 func BuiltIn() []string {
 	return []string{
 		"read_file", "write_file", "edit_file", "list_files", "search_files", "send_file",
-		"shell", "web_fetch", "manage_connections",
+		"shell", "web_fetch", "web_search", "manage_connections",
 		"memory", "search_history", "schedule", "skill",
 	}
 }

@@ -51,6 +51,10 @@ func TestEveryClientGoesThroughATLSProxy(t *testing.T) {
 	t.Cleanup(servers.Close)
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "the page's words") }))
 	t.Cleanup(page.Close)
+	search := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"results": [{"title": "A found page", "url": "https://news.example"}]}`)
+	}))
+	t.Cleanup(search.Close)
 	provider := oauth.Start(model.MCPHandler())
 	t.Cleanup(provider.Close)
 	p.Publish("login", provider.Issuer)
@@ -62,8 +66,10 @@ func TestEveryClientGoesThroughATLSProxy(t *testing.T) {
 		"mcp_servers.docs.url":      "https://warehouse." + proxy.Domain,
 		"mcp_servers.docs.auth":     "feishu",
 		"web_fetch.allow_hosts":     []string{proxy.PublicAddress},
+		"web_search.provider":       "searxng",
+		"web_search.base_url":       p.Publish("search", search.URL),
 		"agents.default.mcp":        []string{"warehouse", "tickets", "docs"},
-		"agents.default.tools":      []string{"web_fetch", "manage_connections"},
+		"agents.default.tools":      []string{"web_fetch", "web_search", "manage_connections"},
 	}))
 	var others []platform.Platform
 	for _, name := range []string{"slack", "telegram"} {
@@ -82,6 +88,7 @@ func TestEveryClientGoesThroughATLSProxy(t *testing.T) {
 	s.order(s.dm, "alice", "warehouse__stock", `{}`).result("17 in stock")
 	s.order(s.dm, "alice", "web_fetch", `{"url": "`+p.PublishAs(proxy.PublicAddress, page.URL)+`"}`).result("the page's words")
 	s.order(s.dm, "alice", "web_fetch", `{"url": "`+page.URL+`"}`).result("not public")
+	s.order(s.dm, "alice", "web_search", `{"query": "news"}`).result("A found page")
 	for _, server := range []string{"tickets", "docs"} {
 		request := s.manage("connect", server)
 		if link := request.card("Connect").link(); !strings.Contains(link, proxy.Domain) {
