@@ -14,13 +14,13 @@ import (
 	"gatewayd/test/needs"
 )
 
-// searxSettings has one engine, which searches a fixed table and makes no network call.
+// searxSettings has one engine, which searches a fixed table and makes no network call. Its paths are those of Debian's package.
 const searxSettings = `
 general: {debug: false, instance_name: test}
 brand: {}
 search: {safe_search: 0, autocomplete: "", default_lang: "", ban_time_on_fail: 5, max_ban_time_on_fail: 120}
 server: {bind_address: 127.0.0.1, port: %d, secret_key: only-for-this-test, base_url: false, image_proxy: false, http_protocol_version: "1.0"}
-ui: {static_path: "", templates_path: "", default_theme: oscar, default_locale: ""}
+ui: {static_path: /usr/share/python3-searx/static, templates_path: /usr/share/python3-searx/templates, default_theme: oscar, default_locale: ""}
 outgoing: {request_timeout: 60, useragent_suffix: ""}
 locales: {en: English}
 doi_resolvers: {none: "https://doi.example/"}
