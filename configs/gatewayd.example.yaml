@@ -33,7 +33,7 @@ agents:
     model: main
     system_prompt: |
       You help our staff in chat. Be brief, and say so when you do not know.
-    # Each conversation has a private folder for these. The other tools are shell, web_fetch,
+    # Each conversation has a private folder for these. The other tools are shell, web_fetch, web_search,
     # memory, search_history, schedule, skill and manage_connections: read docs/security.md first.
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file]
     #mcp: [warehouse]
