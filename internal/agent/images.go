@@ -3,16 +3,13 @@ package agent
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
 	"gatewayd/internal/llm"
-	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
-	"gatewayd/internal/workspace"
 )
 
 const captionPrompt = "Describe this image for someone who cannot see it and must answer questions about it. " +
@@ -32,8 +29,8 @@ func (l *turnLoop) captionImages(ctx context.Context) error {
 		}
 		began := time.Now()
 		answer, err := llm.Ask(ctx, l.models(l.config.VisionModel), llm.Request{
-			Messages: []transcript.Message{{Role: transcript.RoleUser, Text: captionPrompt, Images: []transcript.Image{image}}},
-			Files:    workspaceFiles{l.Scope}, Account: l.Account,
+			Messages:  []transcript.Message{{Role: transcript.RoleUser, Text: captionPrompt, Images: []transcript.Image{image}}},
+			Workspace: l.Scope.Workspace, Account: l.Account,
 		})
 		if err != nil && (ctx.Err() != nil || llm.KindOf(err) == "") {
 			return err
@@ -101,20 +98,4 @@ func captionsOf(entries []transcript.Entry) map[string]string {
 		}
 	}
 	return captions
-}
-
-// workspaceFiles is an [fs.FS] of a workspace's regular files. It opens the workspace only when a file is requested.
-type workspaceFiles struct{ scope tools.Scope }
-
-func (w workspaceFiles) Open(name string) (fs.File, error) {
-	dir, err := workspace.Open(w.scope.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	file, _, err := dir.OpenRegular(name)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
 }

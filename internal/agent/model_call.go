@@ -113,9 +113,9 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 // baseRequest returns a request without messages. It stays the same until a tool is loaded, so that providers can cache it.
 func (l *turnLoop) baseRequest(ctx context.Context) llm.Request {
 	req := llm.Request{
-		System:  strings.TrimSpace(cmp.Or(l.config.SystemPrompt, defaultPrompt) + "\n\n" + l.Prompt),
-		Files:   workspaceFiles{l.Scope},
-		Account: l.Account,
+		System:    strings.TrimSpace(cmp.Or(l.config.SystemPrompt, defaultPrompt) + "\n\n" + l.Prompt),
+		Workspace: l.Scope.Workspace,
+		Account:   l.Account,
 	}
 	budget := newToolBudget(l.config, l.model.ContextWindow())
 	budget.addTools(&req, l.tools.List(ctx, l.Scope), l.Entries())

@@ -7,7 +7,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 
-	"gatewayd/internal/llm/picture"
+	"gatewayd/internal/documents"
+	"gatewayd/internal/memlimit"
 )
 
 // Options configure a [Catalog].
@@ -15,18 +16,22 @@ type Options struct {
 	Models map[string]Config
 	// NewProvider returns the provider for a model's API.
 	NewProvider func(Config) Provider
-	Log         *zap.Logger
-	Metrics     *Metrics
+	// Decoders converts pictures. If it is nil, they are converted outside any limit on memory.
+	Decoders *documents.Pool
+	Log      *zap.Logger
+	Metrics  *Metrics
 }
 
 // Catalog holds a client for each configured model.
 type Catalog struct {
-	clients  map[string]*Client
-	pictures picture.Loader
+	clients map[string]*Client
 }
 
 // NewCatalog prepares the clients. It makes no request.
 func NewCatalog(options Options) *Catalog {
+	if options.Decoders == nil {
+		options.Decoders = documents.NewPool(memlimit.Unlimited())
+	}
 	catalog := &Catalog{clients: make(map[string]*Client, len(options.Models))}
 	for name, config := range options.Models {
 		client := &Client{
@@ -35,7 +40,7 @@ func NewCatalog(options Options) *Catalog {
 			config:   config,
 			provider: options.NewProvider(config),
 			keys:     newKeyPool(config.APIKeys),
-			pictures: &catalog.pictures,
+			decoders: options.Decoders,
 			log:      options.Log.With(zap.String("model", name)),
 			metrics:  options.Metrics.forModel(name),
 		}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"gatewayd/internal/llm/picture"
+	"gatewayd/internal/documents"
 	"gatewayd/internal/transcript"
 )
 
@@ -29,7 +29,7 @@ type Client struct {
 	chain    []*Client // this client, then its fallbacks
 	keys     *keyPool
 	slots    *semaphore.Weighted // one for each request in flight; nil if there is no limit
-	pictures *picture.Loader
+	decoders *documents.Pool
 	log      *zap.Logger
 	metrics  *modelMetrics
 
@@ -52,6 +52,7 @@ func (c *Client) ContextWindow() int { return c.config.ContextWindow }
 
 // Complete implements [Model]. If the fallbacks fail too, the error is this model's own.
 func (c *Client) Complete(ctx context.Context, req Request) (transcript.Assistant, error) {
+	req.loadPicture = c.newPictureLoader(ctx, req.Workspace)
 	call := &completion{req: req, attemptsLeft: maxAttempts}
 	chain := c.chainByHealth()
 	var reported error

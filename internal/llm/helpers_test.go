@@ -5,6 +5,7 @@ import (
 	"flag"
 	"image"
 	"image/png"
+	"os"
 	"testing"
 	"testing/fstest"
 
@@ -95,7 +96,10 @@ func withImages(t *testing.T, paths ...string) llm.Request {
 		t.Fatal(err)
 	}
 	req := ask("What is this?")
-	req.Files = fstest.MapFS{"a.png": {Data: file.Bytes()}, "b.png": {Data: []byte("text")}}
+	req.Workspace = t.TempDir()
+	if err := os.CopyFS(req.Workspace, fstest.MapFS{"a.png": {Data: file.Bytes()}, "b.png": {Data: []byte("text")}}); err != nil {
+		t.Fatal(err)
+	}
 	for _, path := range paths {
 		req.Messages[0].Images = append(req.Messages[0].Images, transcript.Image{Path: path})
 	}

@@ -1,12 +1,13 @@
 package llm
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gatewayd/internal/llm/picture"
@@ -86,8 +87,22 @@ type messageImages struct {
 	notes string // a sentence for each image that is not shown
 }
 
+// A pictureLoader returns the picture for an image's path.
+type pictureLoader func(path string) (picture.Picture, error)
+
+// newPictureLoader returns the loader of one call to Complete. It loads each image once, however often the prompt is rebuilt.
+func (c *Client) newPictureLoader(ctx context.Context, workspace string) pictureLoader {
+	loads := map[string]func() (picture.Picture, error){}
+	return func(path string) (picture.Picture, error) {
+		if loads[path] == nil {
+			loads[path] = sync.OnceValues(func() (picture.Picture, error) { return picture.Load(ctx, c.decoders, workspace, path) })
+		}
+		return loads[path]()
+	}
+}
+
 // loadImages reads the images in scope, newest first, and returns the result for each message.
-func (c *Client) loadImages(files fs.FS, messages []transcript.Message, scope imageScope) []messageImages {
+func loadImages(load pictureLoader, messages []transcript.Message, scope imageScope) []messageImages {
 	out := make([]messageImages, len(messages))
 	count, size := 0, 0
 	var unshown error // once set, why this image and all older ones are left out
@@ -101,11 +116,11 @@ func (c *Client) loadImages(files fs.FS, messages []transcript.Message, scope im
 		for _, image := range slices.Backward(m.Images) {
 			p, err := picture.Picture{}, unshown
 			if err == nil {
-				p, err = c.pictures.Load(files, image.Path)
+				p, err = load(image.Path)
 			}
 			if err == nil {
 				count++
-				size += len(p.Data)
+				size += int(p.Size)
 				if count <= maxPictures && size <= maxPictureBytes {
 					out[i].shown = slices.Insert(out[i].shown, 0, p)
 					continue

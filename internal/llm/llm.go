@@ -5,7 +5,6 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"io/fs"
 
 	"gatewayd/internal/transcript"
 )
@@ -30,8 +29,10 @@ type Request struct {
 	// MaxTokens caps the output. Zero leaves it to the model's settings.
 	MaxTokens int
 
-	// Files holds the images that Messages refer to.
-	Files fs.FS
+	// Workspace is the path of the folder that holds the images that Messages refer to.
+	Workspace string
+	// loadPicture is set by Complete, in its own copy.
+	loadPicture pictureLoader
 	// OnText, if set, is given all the visible text so far whenever it grows.
 	// After a retry it starts over. It must not block.
 	OnText func(soFar string)

@@ -34,7 +34,7 @@ type promptOptions struct {
 // beginning, which prompt caches need.
 func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
 	messages := pairCallsWithResults(req.Messages)
-	pictures := c.loadImages(req.Files, messages, options.images)
+	pictures := loadImages(req.loadPicture, messages, options.images)
 	prompt := Prompt{NoCalls: req.NoCalls, MaxTokens: c.outputCap(options), Quirks: options.quirks}
 	if !isBlank(req.System) {
 		prompt.System = req.System

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -135,11 +136,15 @@ func TestSend(t *testing.T) {
 		_, _ = io.WriteString(w, hello+stop("end_turn"))
 	}))
 	defer server.Close()
+	folder := t.TempDir()
+	if err := os.WriteFile(folder+"/a.png", []byte{1}, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	prompt := llm.Prompt{System: "s", NoCalls: true, Tools: []llm.Tool{{Name: "f", Schema: []byte("{}")}}, Messages: []llm.Message{
 		{Role: transcript.RoleUser, Text: "hi"},
 		{Role: transcript.RoleAssistant, Calls: []transcript.Call{{ID: "a", Name: "f", Arguments: "{}"}}},
 		{Role: transcript.RoleTool, CallID: "a", Text: "no", Failed: true,
-			Pictures: []picture.Picture{{MediaType: "image/png", Data: []byte{1}, Size: 1}}},
+			Pictures: []picture.Picture{{MediaType: "image/png", Workspace: folder, Name: "a.png", Size: 1}}},
 		{Role: transcript.RoleUser, Text: "and"},
 	}}
 	for _, base := range []string{server.URL, server.URL + "/v1"} {

@@ -2,11 +2,11 @@ package openai
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/picture"
+	"gatewayd/internal/llm/wire"
 	"gatewayd/internal/transcript"
 )
 
@@ -58,7 +58,7 @@ type part struct {
 }
 
 type imageURL struct {
-	URL string `json:"url"`
+	URL wire.Base64 `json:"url"`
 }
 
 type toolCall struct {
@@ -133,8 +133,7 @@ func newUser(text string, pictures []picture.Picture) message {
 		parts = append(parts, part{Type: "text", Text: text})
 	}
 	for _, p := range pictures {
-		url := "data:" + p.MediaType + ";base64," + base64.StdEncoding.EncodeToString(p.Data)
-		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{url}})
+		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{wire.DataURL(p)}})
 	}
 	return message{Role: transcript.RoleUser, Content: parts}
 }

@@ -1,132 +1,146 @@
-// Package picture turns image files into pictures that any vision model accepts.
+// Package picture finds, for an image in a workspace, a file that any vision model accepts. Every request of a
+// conversation sends its pictures again, so each is converted once and the result is kept beside the original.
 package picture
 
 import (
-	"crypto/sha256"
+	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"sync"
+	"os"
+
+	"gatewayd/internal/documents"
+	"gatewayd/internal/workspace"
 )
 
-const (
-	maxFile   = 32 << 20
-	cacheSize = 32 << 20
-	// cacheOverhead is the size that each cached conversion counts for, in addition to its data.
-	cacheOverhead = 1 << 10
-)
-
-// These errors say why a file gives no picture. Their texts are written to be shown to a model.
+// These errors, and those of [documents], say why a file gives no picture. Their texts are written to be shown to a model.
 var (
-	ErrMissing    = errors.New("the file cannot be read")
-	ErrTooLarge   = errors.New("it is larger than 32 MiB or 64 megapixels")
-	ErrUnreadable = errors.New("it is not a whole PNG, JPEG, GIF, WebP or BMP image")
+	ErrMissing   = errors.New("the file cannot be read")
+	ErrNotStored = errors.New("there is no room to store it in a size that can be shown")
 )
 
-// Picture is a PNG or JPEG of at most 2000 pixels a side and 1.5 MiB. Callers must not change Data.
+// A picture's copy holds one of three things: the converted JPEG, nothing if the original
+// can be sent unchanged, or the key of one of these verdicts.
+var verdicts = map[string]error{
+	"damaged":    documents.ErrDamaged,
+	"too costly": documents.ErrTooCostly,
+}
+
+// signatures gives the media type of a file that a model can be sent, by its first bytes.
+var signatures = map[string]string{"\x89PNG": "image/png", "\xff\xd8": "image/jpeg"}
+
+// Picture refers to a PNG or JPEG file of at most 2000 pixels a side and 1.5 MiB.
 type Picture struct {
 	MediaType string
-	Data      []byte
+	Workspace string
+	Name      string
 	Size      int64
 }
 
-// WriteTo copies the picture's Size bytes to w.
+// WriteTo copies the picture's Size bytes to w. It returns [ErrMissing] if the file has gone or become shorter.
 func (p Picture) WriteTo(w io.Writer) (int64, error) {
-	n, err := w.Write(p.Data)
-	return int64(n), err
-}
-
-// Loader loads pictures and caches their conversions, because every request of a conversation sends them
-// again. The zero value is ready, and safe for concurrent use.
-type Loader struct {
-	converting sync.Mutex // allows one conversion at a time, because a decoded photo is large
-
-	mu    sync.Mutex
-	cache map[digest]conversion
-	order []digest // oldest first
-	size  int
-}
-
-type digest = [sha256.Size]byte
-
-// conversion is the result of converting a file. It has no Data if the file can be sent unchanged.
-type conversion struct {
-	Picture
-	err error
-}
-
-// Load reads the image at path. The format is taken from the content, not from the name.
-func (l *Loader) Load(files fs.FS, path string) (Picture, error) {
-	data, err := read(files, path)
+	dir, err := workspace.OpenExisting(p.Workspace)
 	if err != nil {
-		return Picture{}, err
+		return 0, ErrMissing
 	}
-	e := l.convertOnce(data)
-	if e.err == nil && e.Data == nil {
-		e.Data = data
-	}
-	e.Size = int64(len(e.Data))
-	return e.Picture, e.err
-}
-
-func read(files fs.FS, path string) ([]byte, error) {
-	if files == nil {
-		return nil, ErrMissing
-	}
-	// Opening a named pipe would block.
-	if info, err := fs.Stat(files, path); err != nil || !info.Mode().IsRegular() {
-		return nil, ErrMissing
-	}
-	file, err := files.Open(path)
+	defer dir.Close()
+	file, _, err := dir.OpenRegular(p.Name)
 	if err != nil {
-		return nil, ErrMissing
+		return 0, ErrMissing
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	switch {
-	case err != nil:
-		return nil, ErrMissing
-	case len(data) > maxFile:
-		return nil, ErrTooLarge
+	n, err := io.CopyN(w, file, p.Size)
+	if errors.Is(err, io.EOF) {
+		return n, ErrMissing
 	}
-	return data, nil
+	return n, err
 }
 
-func (l *Loader) convertOnce(data []byte) conversion {
-	key := sha256.Sum256(data)
-	if e, ok := l.cached(key); ok {
-		return e
+// Load returns the picture for the named image of a workspace. The format is taken from the content, not from the name.
+func Load(ctx context.Context, decoders *documents.Pool, workspacePath, name string) (Picture, error) {
+	dir, err := workspace.OpenExisting(workspacePath)
+	if err != nil {
+		return Picture{}, ErrMissing
 	}
-	l.converting.Lock()
-	defer l.converting.Unlock()
-	e, ok := l.cached(key)
-	if !ok {
-		e.Picture, e.err = convert(data)
-		l.addToCache(key, e)
+	defer dir.Close()
+	file, info, err := dir.OpenRegular(name)
+	if err != nil {
+		return Picture{}, ErrMissing
 	}
-	return e
+	defer file.Close()
+
+	o := original{dir: dir, name: name, file: file, info: info}
+	p, err := o.fromCopy()
+	if errors.Is(err, ErrMissing) {
+		return o.convert(ctx, decoders)
+	}
+	return p, err
 }
 
-func (l *Loader) cached(key digest) (conversion, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	e, ok := l.cache[key]
-	return e, ok
+// An original is an open image file.
+type original struct {
+	dir  workspace.Dir
+	name string
+	file *os.File
+	info fs.FileInfo
 }
 
-func (l *Loader) addToCache(key digest, e conversion) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.cache == nil {
-		l.cache = map[digest]conversion{}
+// fromCopy returns the result of an earlier conversion, or ErrMissing if there is none that can be used.
+func (o original) fromCopy() (Picture, error) {
+	file, info, err := o.dir.OpenPictureCopy(o.name, o.info.ModTime())
+	if err != nil {
+		return Picture{}, ErrMissing
 	}
-	l.cache[key] = e
-	l.order = append(l.order, key)
-	l.size += cacheOverhead + len(e.Data)
-	for l.size > cacheSize {
-		oldest := l.order[0]
-		l.order = l.order[1:]
-		l.size -= cacheOverhead + len(l.cache[oldest].Data)
-		delete(l.cache, oldest)
+	defer file.Close()
+	if info.Size() == 0 {
+		return o.unchanged()
 	}
+	head := readHead(file)
+	if verdict := verdicts[string(head)]; verdict != nil {
+		return Picture{}, verdict
+	}
+	return o.describe(workspace.PictureCopyName(o.name), head, info.Size())
+}
+
+// convert converts the image and stores the result. A verdict is stored too, so that a bad file costs its time only once.
+func (o original) convert(ctx context.Context, decoders *documents.Pool) (Picture, error) {
+	converted, err := decoders.ConvertPicture(ctx, o.file)
+	if err != nil {
+		for key, verdict := range verdicts {
+			if errors.Is(err, verdict) {
+				_ = o.dir.SavePictureCopy(o.name, o.info.ModTime(), []byte(key)) // without it, the next request finds the same
+			}
+		}
+		return Picture{}, err
+	}
+	err = o.dir.SavePictureCopy(o.name, o.info.ModTime(), converted)
+	if len(converted) == 0 {
+		return o.unchanged()
+	}
+	if err != nil {
+		return Picture{}, ErrNotStored
+	}
+	return o.describe(workspace.PictureCopyName(o.name), converted, int64(len(converted)))
+}
+
+func (o original) unchanged() (Picture, error) {
+	return o.describe(o.name, readHead(o.file), o.info.Size())
+}
+
+// describe returns the picture for a file of the workspace. It checks the type and the size, because tools can change any file there.
+func (o original) describe(name string, head []byte, size int64) (Picture, error) {
+	for signature, mediaType := range signatures {
+		if bytes.HasPrefix(head, []byte(signature)) && size <= documents.MaxPictureBytes {
+			return Picture{MediaType: mediaType, Workspace: o.dir.Name(), Name: name, Size: size}, nil
+		}
+	}
+	return Picture{}, ErrMissing
+}
+
+// readHead returns a file's first bytes, which are enough for a signature or a verdict.
+func readHead(file io.ReaderAt) []byte {
+	head := make([]byte, 16)
+	n, _ := file.ReadAt(head, 0) // a short head matches nothing that it should not
+	return head[:n]
 }

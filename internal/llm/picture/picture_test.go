@@ -2,117 +2,103 @@ package picture
 
 import (
 	"bytes"
-	"crypto/sha256"
+	"context"
 	"errors"
 	"image"
-	"image/color"
-	"image/draw"
 	"image/gif"
-	"image/jpeg"
 	"image/png"
 	"io"
-	"math/rand/v2"
-	"slices"
+	"os"
+	"path/filepath"
 	"testing"
-	"testing/fstest"
+	"time"
+
+	"gatewayd/internal/documents"
+	"gatewayd/internal/memlimit"
+	"gatewayd/internal/workspace"
 )
 
-func asJPEG(w io.Writer, m image.Image) error { return jpeg.Encode(w, m, nil) }
-func asGIF(w io.Writer, m image.Image) error  { return gif.Encode(w, m, nil) }
-
-func encoded(t *testing.T, encode func(io.Writer, image.Image) error, m image.Image) []byte {
-	var file bytes.Buffer
-	if err := encode(&file, m); err != nil {
-		t.Fatal(err)
-	}
-	return file.Bytes()
-}
-
-func load(data []byte) (Picture, error) {
-	return new(Loader).Load(fstest.MapFS{"photo.jpg": {Data: data}}, "photo.jpg")
-}
-
-func loadAndDecode(t *testing.T, data []byte) (Picture, image.Image) {
-	p, err := load(data)
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, format, err := image.Decode(bytes.NewReader(p.Data))
-	if err != nil || p.MediaType != "image/"+format || len(p.Data) > maxBytes {
-		t.Fatalf("%d bytes of %s decode as %s: %v", len(p.Data), p.MediaType, format, err)
-	}
-	return p, m
 }
 
-func bright(c color.Color) bool { return color.GrayModel.Convert(c).(color.Gray).Y > 200 }
+// smallImages returns a PNG, which can be sent unchanged, and a GIF, which cannot.
+func smallImages(t *testing.T) (asPNG, asGIF []byte) {
+	var first, second bytes.Buffer
+	m := image.NewGray(image.Rect(0, 0, 8, 8))
+	must(t, png.Encode(&first, m))
+	must(t, gif.Encode(&second, m, nil))
+	return first.Bytes(), second.Bytes()
+}
 
-func TestConversion(t *testing.T) {
-	noise := image.NewNRGBA(image.Rect(0, 0, 700, 700))
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
-	canvas := func(w, h int) image.Image { return image.NewNRGBA(image.Rect(0, 0, w, h)) }
-	for name, tt := range map[string]struct {
-		file      []byte
-		size      image.Point
-		untouched bool
+func load(ctx context.Context, folder, name string) (Picture, error) {
+	return Load(ctx, documents.NewPool(memlimit.Unlimited()), folder, name)
+}
+
+// cancelled returns a context under which no conversion can succeed.
+func cancelled(t *testing.T) context.Context {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	return ctx
+}
+
+func TestAnImageIsConvertedOnceUntilItChanges(t *testing.T) {
+	asPNG, asGIF := smallImages(t)
+	folder := t.TempDir()
+	for i, c := range []struct {
+		content         []byte
+		mediaType, sent string
+		err             error
 	}{
-		"a PNG by another name": {encoded(t, png.Encode, canvas(30, 20)), image.Pt(30, 20), true},
-		"a GIF":                 {encoded(t, asGIF, canvas(30, 20)), image.Pt(30, 20), false},
-		"too wide":              {encoded(t, png.Encode, canvas(6000, 30)), image.Pt(2000, 10), false},
-		"a thread":              {encoded(t, png.Encode, canvas(1, 9000)), image.Pt(1, 2000), false},
-		"too heavy":             {encoded(t, png.Encode, noise), image.Pt(700, 700), false},
+		{asPNG, "image/png", "photo", nil},
+		{asGIF, "image/jpeg", workspace.PictureCopyName("photo"), nil},
+		{asPNG[:len(asPNG)-20], "", "", documents.ErrDamaged},
 	} {
-		if p, m := loadAndDecode(t, tt.file); m.Bounds().Size() != tt.size || bytes.Equal(p.Data, tt.file) != tt.untouched {
-			t.Errorf("%s: got %v in %s", name, m.Bounds(), p.MediaType)
+		must(t, workspace.Save(folder, "photo", c.content))
+		must(t, os.Chtimes(filepath.Join(folder, "photo"), time.Time{}, time.Unix(int64(1000+i), 0)))
+		if _, err := load(cancelled(t), folder, "photo"); !errors.Is(err, context.Canceled) {
+			t.Errorf("content %d: before its conversion, got %v", i, err)
+		}
+		for _, ctx := range []context.Context{t.Context(), cancelled(t)} {
+			if p, err := load(ctx, folder, "photo"); p.MediaType != c.mediaType || p.Name != c.sent || !errors.Is(err, c.err) {
+				t.Errorf("content %d: got %+v, %v", i, p, err)
+			}
 		}
 	}
-	if _, m := loadAndDecode(t, encoded(t, png.Encode, canvas(2001, 8))); !bright(m.At(0, 0)) {
-		t.Error("transparency did not become white")
-	}
 }
 
-func TestOrientation(t *testing.T) {
-	photo := image.NewGray(image.Rect(0, 0, 32, 16))
-	draw.Draw(photo, image.Rect(0, 0, 8, 8), image.White, image.Point{}, draw.Src)
-	file := encoded(t, asJPEG, photo)
-	for orientation, corner := range map[byte]image.Point{1: {0, 0}, 2: {31, 0}, 3: {31, 15}, 4: {0, 15}, 5: {0, 0}, 6: {15, 0},
-		7: {15, 31}, 8: {0, 31}} {
-		exif := append([]byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"),
-			orientation, 0, 0)
-		_, m := loadAndDecode(t, slices.Concat(file[:2], exif, file[2:]))
-		if !bright(m.At(corner.X, corner.Y)) || (m.Bounds().Dx() == 16) != (orientation > 4) {
-			t.Errorf("orientation %d: the mark is not at %v of %v", orientation, corner, m.Bounds())
+func TestASpoiltCopyIsMadeAgain(t *testing.T) {
+	_, asGIF := smallImages(t)
+	dir, err := workspace.Open(t.TempDir())
+	must(t, err)
+	defer dir.Close()
+	must(t, dir.Replace("photo", asGIF))
+	info, err := dir.Stat("photo")
+	must(t, err)
+	for _, spoilt := range []string{"", "something else"} {
+		must(t, dir.SavePictureCopy("photo", info.ModTime(), []byte(spoilt)))
+		if p, err := load(t.Context(), dir.Name(), "photo"); p.MediaType != "image/jpeg" || err != nil {
+			t.Errorf("after %q, got %+v, %v", spoilt, p, err)
 		}
 	}
 }
 
-func TestRefusals(t *testing.T) {
-	whole := encoded(t, png.Encode, image.NewGray(image.Rect(0, 0, 99, 99)))
-	for name, tt := range map[string]struct {
-		file []byte
-		want error
-	}{
-		"empty":           {nil, ErrUnreadable},
-		"text":            {[]byte("<svg/>"), ErrUnreadable},
-		"cut short":       {whole[:len(whole)-30], ErrUnreadable},
-		"too many pixels": {[]byte("GIF89a\xff\xff\xff\xff\x00\x00\x00"), ErrTooLarge},
-		"too many bytes":  {make([]byte, maxFile+1), ErrTooLarge},
-	} {
-		if _, err := load(tt.file); !errors.Is(err, tt.want) {
+func TestMissingFiles(t *testing.T) {
+	asPNG, _ := smallImages(t)
+	folder := t.TempDir()
+	must(t, workspace.Save(folder, "folder/photo", asPNG))
+	for _, name := range []string{"folder", "gone", "../photo"} {
+		if _, err := load(t.Context(), folder, name); !errors.Is(err, ErrMissing) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	if _, err := new(Loader).Load(fstest.MapFS{"folder/a": {}}, "folder"); !errors.Is(err, ErrMissing) {
-		t.Errorf("a folder gave %v", err)
-	}
-}
-
-func TestCacheIsBounded(t *testing.T) {
-	var l Loader
-	big := conversion{Picture: Picture{Data: make([]byte, maxBytes)}}
-	for i := range byte(100) {
-		l.addToCache(sha256.Sum256([]byte{i}), big)
-	}
-	if _, newest := l.cached(sha256.Sum256([]byte{99})); !newest || len(l.cache)*maxBytes > cacheSize {
-		t.Errorf("holds %d entries; the newest: %t", len(l.cache), newest)
+	p, err := load(t.Context(), folder, "folder/photo")
+	must(t, err)
+	must(t, workspace.Save(folder, "folder/photo", asPNG[:10]))
+	if _, err := p.WriteTo(io.Discard); !errors.Is(err, ErrMissing) {
+		t.Errorf("a file that became shorter gave %v", err)
 	}
 }

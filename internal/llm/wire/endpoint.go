@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gatewayd/internal/llm"
+	"gatewayd/internal/llm/picture"
 	"gatewayd/internal/outbound"
 )
 
@@ -64,6 +65,9 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, re
 		return unreachable(err)
 	}
 	response, err := e.client.Do(request)
+	if errors.Is(err, picture.ErrMissing) { // the model is not at fault, so it must not count as down
+		return &llm.Error{Kind: llm.BadRequest, Detail: "a picture was removed or changed while it was sent"}
+	}
 	if err != nil {
 		return unreachable(err)
 	}
