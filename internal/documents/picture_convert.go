@@ -15,23 +15,21 @@ import (
 
 // convertPicture is the decoder behind [Pool.ConvertPicture].
 func convertPicture(file *io.SectionReader) ([]byte, error) {
-	head, err := io.ReadAll(io.NewSectionReader(file, 0, headBytes))
+	header, err := readPictureHeader(file)
 	if err != nil {
 		return nil, err
 	}
 	// A file that is cut short would have every later request refused, so all of it is decoded.
-	source, format, err := image.Decode(file)
+	source, _, err := image.Decode(file)
 	if err != nil || source.Bounds().Empty() {
 		return nil, ErrDamaged
 	}
-	side := max(source.Bounds().Dx(), source.Bounds().Dy())
-	turn := orientation(head)
-	if (format == "png" || format == "jpeg") && side <= maxSide && file.Size() <= MaxPictureBytes && turn == upright {
+	if header.canBeSentUnchanged() {
 		return nil, nil
 	}
 
-	side = min(side, maxSide)
-	picture := makeUpright(shrink(source, side), turn)
+	side := min(max(source.Bounds().Dx(), source.Bounds().Dy()), maxSide)
+	picture := makeUpright(shrink(source, side), header.orientation)
 	var encoded bytes.Buffer
 	for {
 		if err := jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 85}); err != nil {

@@ -11,7 +11,7 @@ func (b *Budget) Register(r prometheus.Registerer) {
 	factory.NewGauge(prometheus.GaugeOpts{
 		Name: "gatewayd_memory_limit_bytes", Help: "The limit on memory that is in effect.",
 	}).Set(float64(b.limit))
-	for use, pool := range map[string]*Pool{"turns": b.Turns, "work": b.Work} {
+	for use, pool := range map[string]*Pool{"turns": b.Turns, "work": b.Work, "quick": b.Quick} {
 		labels := prometheus.Labels{"use": use}
 		factory.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "gatewayd_memory_reserved_bytes", Help: "Memory that running turns and their work have reserved.", ConstLabels: labels,

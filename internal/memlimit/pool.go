@@ -14,7 +14,8 @@ type Pool struct {
 	capacity int64
 	// admitBelow is how full a new share may make the pool.
 	admitBelow int64
-	// newMayOverdraw lets a new share overdraw too. Without it, one that is too large waits for the pool to empty.
+	// newMayOverdraw lets a new share overdraw too, and leaves the whole capacity to the others
+	// meanwhile. Without it, a new share that is too large waits for the pool to empty.
 	newMayOverdraw bool
 
 	mu        sync.Mutex
@@ -70,10 +71,13 @@ func (p *Pool) Usage() (used int64, waiting int) {
 // fitsLocked reports whether a share has room to be of this size. The only share in a pool always has.
 func (p *Pool) fitsLocked(s *Share, size int64) bool {
 	others := p.used - s.size
-	switch {
-	case size <= s.size, others == 0:
+	if size <= s.size || others == 0 {
 		return true
-	case s.size == 0:
+	}
+	if p.newMayOverdraw && p.overdrawn != nil && p.overdrawn != s {
+		others -= p.overdrawn.size
+	}
+	if s.size == 0 {
 		return others+size <= p.admitBelow
 	}
 	return others+size <= p.capacity
@@ -87,7 +91,8 @@ func (p *Pool) setLocked(s *Share, size int64) {
 	}
 }
 
-// grantLocked lets every waiter go on that can. New shares keep their order, so that small ones cannot starve a large one.
+// grantLocked lets every waiter go on that can. Small shares cannot starve a large one:
+// either it overdraws in its turn, or the new shares behind it wait.
 func (p *Pool) grantLocked() {
 	holdBackNew := p.backlog > 0
 	p.waiters = slices.DeleteFunc(p.waiters, func(w *waiter) bool {
@@ -96,7 +101,7 @@ func (p *Pool) grantLocked() {
 			return false
 		}
 		if !p.growLocked(w.share, w.size) {
-			holdBackNew = true
+			holdBackNew = holdBackNew || !p.newMayOverdraw
 			return false
 		}
 		close(w.granted)
@@ -111,7 +116,7 @@ func (p *Pool) growLocked(s *Share, size int64) bool {
 		return false
 	}
 	p.setLocked(s, size)
-	if p.used > p.capacity {
+	if p.used > p.capacity && p.overdrawn == nil {
 		p.overdrawn = s
 	}
 	return true

@@ -66,6 +66,19 @@ func TestABacklogGoesFirstAndAWaitCanBeCancelled(t *testing.T) {
 	})
 }
 
+func TestAJobThatFitsDoesNotWaitForLargeOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &Pool{capacity: 100, admitBelow: 100, newMayOverdraw: true}
+		first := growing(t.Context(), p, 500)
+		growing(t.Context(), p, 600)
+		growing(t.Context(), p, 90)
+		growing(t.Context(), p, 20)
+		expectUsage(t, p, 590, 2)
+		first.Release()
+		expectUsage(t, p, 690, 1)
+	})
+}
+
 // A deadlock fails this test, because synctest reports goroutines that can never go on.
 func TestSharesThatAllGrowFinishWithinTheBound(t *testing.T) {
 	const capacity, steps, largestStep = 100, 8, 30
