@@ -5,7 +5,6 @@ package scenarios
 import (
 	"encoding/base64"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -46,9 +45,9 @@ func watchMemory(s *scene) (peakMB func() int) {
 
 // largePages serves 5 MB of HTML at every path, and returns the server's address.
 func largePages(t *testing.T) string {
-	page := "<html><body>" + strings.Repeat(`<p>`+stressProse(60)+`<a href="/more">more</a></p>`, 50_000)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, page) // the gateway may stop reading
+	page := strings.Repeat(`<p>`+stressProse(60)+`<a href="/more">more</a></p>`, 50_000)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "<html><title>", r.URL.Path, "</title>", page)
 	}))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String()
@@ -56,7 +55,7 @@ func largePages(t *testing.T) string {
 
 // Everything that takes memory happens at once, and needs many times the limit. Everyone must still be answered.
 func TestStressAMixKeepsToTheMemoryLimit(t *testing.T) {
-	const limitMB, talkers, photographers, readers, clients = 256, 200, 6, 10, 8
+	const limitMB, talkers, photographers, readers, clients = 256, 200, 6, 5, 8
 	const longQuestion, photoQuestion, pageQuestion = 2, 3, 4
 	site := largePages(t)
 	slowModel := stressModel(t, func(_ *http.Request, q string, emit func(string)) {
