@@ -37,6 +37,10 @@ func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript
 	} else if size > contextWindow {
 		return answer, &llm.Error{Kind: llm.Overflow}
 	}
+	if err := w.outageError(); err != nil {
+		w.sleepRandomly()
+		return answer, err
+	}
 	var thinking time.Duration
 	err = m.call("model", func() { answer, thinking = w.answer(req) })
 	switch {

@@ -16,6 +16,7 @@ type plan struct {
 	messages []plannedMessage
 	faults   []fault
 	busyMode string
+	outage   outage
 	// shared means that the database outlives the processes, as PostgreSQL does, and that two run at once.
 	shared bool
 }
@@ -98,6 +99,7 @@ func randomPlan(seed uint64) plan {
 		s.messages = append(s.messages, planned)
 	}
 	s.faults = randomFaults(r, len(s.messages))
+	s.outage = randomOutage(r)
 	return s
 }
 

@@ -56,6 +56,7 @@ func (w *world) startProcess() {
 		Name: "default", Models: func(string) agent.Model { return model{p} }, Metrics: agent.NewMetrics(registry),
 		Config: agent.Config{
 			Model: "main", BusyMode: w.plan.busyMode, MaxIterations: 10, TurnTimeout: time.Hour, ApprovalTimeout: 3 * time.Second,
+			WaitForModel: waitForModel, Budget: w.plan.budget(),
 			Tools: []string{schedule.Name}, Guardrails: guardrails.Defaults(),
 			Compression: compressor.Config{Threshold: 0.5, Timeout: time.Minute, MaxPerTurn: 8},
 		},

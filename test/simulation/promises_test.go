@@ -40,12 +40,14 @@ func (w *world) checkPromises() {
 		records[planned.chat].items[n] = item
 	}
 	for _, r := range records {
+		r.checkOutage()
 		r.checkEachRequestHadOneTurn()
 		r.checkOrder()
 		r.checkWhatWasShown()
 		r.checkTools()
 	}
 	w.checkNothingIsLeft()
+	w.checkNoWaitOrTokenIsLeft()
 }
 
 func (w *world) recordOf(in chat.ChatID, conversation int64) *chatRecord {

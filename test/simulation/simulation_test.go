@@ -72,7 +72,7 @@ func TestSeeds(t *testing.T) {
 	})
 	fmt.Printf("figure: from seed %d: %v\n", *firstSeed, &total)
 	if total.counts["runs"] >= 200 {
-		total.mustHave(t, "crash", "fail", "lose", "freeze", "restart", "rollback",
+		total.mustHave(t, "crash", "fail", "lose", "freeze", "restart", "rollback", "outage notice",
 			"redelivery", "interrupt", "summary", "approved", "denied", "outcome unknown", "reminder", "preview", "turn stopped")
 	}
 }
