@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"gatewayd/internal/store"
@@ -14,7 +15,7 @@ func TestCopyCommand(t *testing.T) {
 	expectCommand(t, "copy --to mysql://me:hunter2@db.example/x", exitUsage, "--to does not begin with postgres://")
 	expectCommand(t, copyCommand, exitFailed, "found no database in data_dir")
 	s := holdDataDir(t)
-	if err := s.Write(t.Context(), func(tx *store.Tx) error { return tx.PutBlob(1, "a", []byte("x")) }); err != nil {
+	if err := s.Write(t.Context(), func(tx *store.Tx) error { return tx.PutBlob(1, "a", strings.NewReader("x")) }); err != nil {
 		t.Fatal(err)
 	}
 	expectCommand(t, copyCommand, exitFailed, "another gatewayd is using it")

@@ -3,6 +3,7 @@ package chat
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"time"
 )
 
@@ -30,8 +31,14 @@ type Upload struct {
 	Name string `json:"name"`
 	// Blob names the content in the store.
 	Blob string `json:"blob"`
-	// Data is filled in by the outbox for each attempt.
-	Data []byte `json:"-"`
+	// Content is filled in by the outbox for each attempt. In a reply that is being enqueued, it is content to store as Blob.
+	Content Content `json:"-"`
+}
+
+// Content is the bytes of a file, which are read as they are needed.
+type Content interface {
+	io.ReaderAt
+	Size() int64
 }
 
 // Part is one platform call's worth of a reply, as the outbox stores it.
@@ -44,6 +51,8 @@ type Part struct {
 	File *Upload `json:"file,omitempty"`
 	// Replaces is the reply's Replaces, on the part that holds the card.
 	Replaces string `json:"replaces,omitempty"`
+	// Droppable marks a part of an answer that is not sent if the person says /stop first.
+	Droppable bool `json:"droppable,omitempty"`
 	// Edits is filled in by the outbox for each attempt. It is the message that holds
 	// the card to overwrite. If it is empty, the card goes out as a new message.
 	Edits MessageID `json:"-"`

@@ -60,15 +60,15 @@ func (w *world) leaveTraces() {
 	w.must(err)
 	_, err = w.store.Schedules().Add(ctx, "job", assistant.Job{Owner: caller, Prompt: "zebra", Next: time.Now().Add(time.Hour)}, 10)
 	w.must(err)
-	_, err = w.store.WebChat().Add(ctx, "default.a", chat.Post{Key: "post", Text: "zebra"}, nil, "")
+	_, err = w.store.WebChat().Add(ctx, "default.a", chat.Post{Key: "post", Text: "zebra"}, "", "")
 	w.must(err)
 	w.must(w.store.WebChat().SaveDraft(ctx, "default.a", chat.Draft{ID: "draft", Text: "zebra"}))
-	file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "blob"}}
+	file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "zebra"}}
 	now := w.store.Now()
 	write := func(fn func(tx *store.Tx) error) { w.must(w.store.Write(ctx, fn)) }
 	write(func(tx *store.Tx) error { return tx.SaveShownText(c.ID, 1, "zebra") })
 	write(func(tx *store.Tx) error {
-		return tx.PutBlob(c.ID, "blob", []byte("zebra"))
+		return tx.PutBlob(c.ID, "zebra", strings.NewReader("zebra"))
 	})
 	write(func(tx *store.Tx) error {
 		return tx.KeepUndelivered(store.OutboxReply{Bot: "main", Conversation: c.ID, Created: now, Parts: []chat.Part{file}})

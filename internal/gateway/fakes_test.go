@@ -46,6 +46,9 @@ func (p *platform) Split(r chat.Reply) (parts []chat.Part) {
 	for i, text := range strings.FieldsFunc(r.Text, func(r rune) bool { return r == '¦' }) {
 		parts = append(parts, chat.Part{Key: fmt.Sprint(r.Key, "/", i), To: r.To, Text: text})
 	}
+	if r.File != nil {
+		parts = append(parts, chat.Part{Key: r.Key + "/file", To: r.To, File: r.File})
+	}
 	if r.Card != nil {
 		parts = append(parts, cardPart(r))
 	}
@@ -61,7 +64,7 @@ func (p *platform) Send(_ context.Context, part chat.Part) (chat.MessageID, erro
 	}
 	applied := failure == nil || failure.Reason == chat.Ambiguous
 	if applied && !slices.ContainsFunc(p.shown, func(shown chat.Part) bool { return shown.Key == part.Key }) {
-		p.shown = append(p.shown, part)
+		p.shown = append(p.shown, withFileRead(part))
 	}
 	if failure != nil {
 		return "", failure

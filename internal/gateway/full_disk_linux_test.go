@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gatewayd/internal/chat"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/files"
@@ -57,34 +56,10 @@ func TestAnswerThatDoesNotFitOnDiskIsSentOnceThereIsRoom(t *testing.T) {
 	})
 }
 
-// uploadPlatform is a platform that also takes files.
-type uploadPlatform struct{ *platform }
-
-func (p uploadPlatform) Split(r chat.Reply) []chat.Part {
-	if r.File != nil {
-		return []chat.Part{{Key: r.Key, To: r.To, File: r.File}}
-	}
-	return p.platform.Split(r)
-}
-
-func (p uploadPlatform) uploads() [][]byte {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var contents [][]byte
-	for _, part := range p.shown {
-		if part.File != nil {
-			contents = append(contents, part.File.Data)
-		}
-	}
-	return contents
-}
-
 func TestUploadThatDoesNotFitOnDiskIsSentWholeOnceThereIsRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)
 		defer w.stop()
-		adapter := uploadPlatform{w.platform}
-		w.adapter = adapter
 		w.agent.Workspace = t.TempDir()
 		content := bytes.Repeat([]byte("file"), 3<<20)
 		w.must(os.WriteFile(filepath.Join(w.agent.Workspace, "report.bin"), content, 0o600))
@@ -102,13 +77,13 @@ func TestUploadThatDoesNotFitOnDiskIsSentWholeOnceThereIsRoom(t *testing.T) {
 
 		w.say("send the report")
 		w.pass(2 * time.Second) // the outbox polls
-		if uploads := adapter.uploads(); len(uploads) > 0 {
+		if uploads := w.platform.uploads(); len(uploads) > 0 {
 			t.Fatalf("the file could not be stored, yet the adapter got %d bytes", len(uploads[0]))
 		}
 
 		restore()
 		w.pass(time.Minute)
-		uploads := adapter.uploads()
+		uploads := w.platform.uploads()
 		if len(uploads) != 1 || !bytes.Equal(uploads[0], content) {
 			t.Errorf("want the whole file once, got %d uploads; the chat shows %q", len(uploads), w.platform.unread())
 		}

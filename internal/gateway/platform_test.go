@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -80,4 +81,29 @@ func (p *platform) Download(ctx context.Context, a chat.Attachment, w io.Writer,
 	}
 	_, err := io.WriteString(w, content)
 	return err
+}
+
+// withFileRead returns a part whose file, if it has one, is in memory. The store's copy lasts only until the part is sent.
+func withFileRead(part chat.Part) chat.Part {
+	if part.File != nil {
+		part.File = &chat.Upload{Name: part.File.Name, Content: bytes.NewReader(bytesOf(part.File.Content))}
+	}
+	return part
+}
+
+func bytesOf(content chat.Content) []byte {
+	data, _ := io.ReadAll(io.NewSectionReader(content, 0, content.Size())) // a failure shows as short content
+	return data
+}
+
+// uploads returns the content of each file that the bot has sent.
+func (p *platform) uploads() (contents [][]byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, part := range p.shown {
+		if part.File != nil {
+			contents = append(contents, bytesOf(part.File.Content))
+		}
+	}
+	return contents
 }

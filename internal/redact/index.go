@@ -47,8 +47,18 @@ func (x *index) match(text string) int {
 // mask returns text[:end] with a Mask for each secret that starts there, even if it ends later.
 func (x *index) mask(text string, end int) string {
 	var out strings.Builder
-	done := 0 // text[:done] is accounted for in out
-	for i := range end {
+	done := x.maskRange(&out, text, 0, end, 0)
+	if done == 0 {
+		return text[:end]
+	}
+	out.WriteString(text[min(done, end):end])
+	return out.String()
+}
+
+// maskRange continues out, which accounts for text[:done], up to the last secret that starts in text[start:end].
+// It returns how much of the text out then accounts for.
+func (x *index) maskRange(out *strings.Builder, text string, start, end, done int) int {
+	for i := start; i < end; i++ {
 		n := x.match(text[i:])
 		if n == 0 {
 			continue
@@ -59,11 +69,7 @@ func (x *index) mask(text string, end int) string {
 		}
 		done = max(done, i+n)
 	}
-	if done == 0 {
-		return text[:end]
-	}
-	out.WriteString(text[min(done, end):end])
-	return out.String()
+	return done
 }
 
 // partialSecretStart returns the start of the longest suffix of text that could still grow into a secret, or

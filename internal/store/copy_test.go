@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func populate(t *testing.T, s *Store) {
 		return err
 	})
 	for id, data := range map[string][]byte{"binary": {0, 0xff, '1'}, "empty": {}, "007": []byte("007")} {
-		commit(t, s, func(tx *Tx) error { return tx.PutBlob(c.ID, id, data) })
+		commit(t, s, func(tx *Tx) error { return tx.PutBlob(c.ID, id, bytes.NewReader(data)) })
 	}
 	commit(t, s, func(tx *Tx) error { return tx.exec(`DELETE FROM outbox WHERE id = 2`) })
 }

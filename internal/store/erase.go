@@ -195,6 +195,10 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 func (s *Store) EraseWebChats(ctx context.Context) error {
 	_, err := s.eachInBatches(ctx,
 		statement(`DELETE FROM drafts`),
+		statement(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post IS NOT NULL`),
 		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batchLimit+`)`))
-	return err
+	if err != nil {
+		return err
+	}
+	return s.PurgeBlobs(ctx)
 }

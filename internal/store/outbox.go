@@ -26,13 +26,17 @@ type OutboxReply struct {
 	UnsureSince time.Time
 	// Damaged means that the stored reply cannot be read. It then has no Parts.
 	Damaged bool
+	// Urgent marks a control reply, or a reply that is ahead of one in its lane. It is claimed before all others.
+	Urgent bool
+	// Stopped means that a person has stopped the reply, so its droppable parts are not to be sent.
+	Stopped bool
 }
 
-const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, language, parts, attempts, error, created_at, unsure_since`
+const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, language, parts, attempts, error, created_at, unsure_since, urgent, stopped`
 
 func scanOutgoing(o *OutboxReply) []any {
 	return []any{&o.ID, &o.Epoch, &o.Bot, &o.Lane, &o.Key, &o.Conversation, &o.Language,
-		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince)}
+		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince), &o.Urgent, &o.Stopped}
 }
 
 // Enqueue puts a reply at the end of its lane. It ignores a reply with no parts.
@@ -44,22 +48,33 @@ func (tx *Tx) Enqueue(o OutboxReply) error {
 	if err := tx.lockLane(o); err != nil {
 		return err
 	}
+	if err := tx.keepBlobsOf(o); err != nil {
+		return err
+	}
+	if o.Urgent { // a lane leaves in order, so the replies ahead are now urgent too
+		err := tx.exec(`UPDATE outbox SET urgent = TRUE,
+			due_at = CASE WHEN owner IS NULL AND attempts = 0 AND due_at > $3 THEN $3 ELSE due_at END
+			WHERE bot = $1 AND lane = $2 AND failed_at IS NULL AND NOT urgent`, o.Bot, o.Lane, millis(tx.now))
+		if err != nil {
+			return err
+		}
+	}
 	tx.notify(Notice{Outbox: o.Bot, Lane: o.Lane})
-	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7,
+	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, urgent, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
 			CASE WHEN NOT EXISTS (SELECT 1 FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL) THEN CAST($7 AS BIGINT) END)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now))
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now), o.Urgent)
 }
 
 // AdvanceReply stores o.Parts as the parts that remain, and keeps the lease. If none remains,
 // it deletes the reply and makes the next one in its lane due.
 func (tx *Tx) AdvanceReply(o OutboxReply) error {
+	if err := tx.lockLane(o); err != nil {
+		return err
+	}
 	if len(o.Parts) > 0 {
 		return requireLease(tx.execChanged(`UPDATE outbox SET parts = $3, attempts = 0, error = '', unsure_since = NULL
 			WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch, jsonColumn{o.Parts}))
-	}
-	if err := tx.lockLane(o); err != nil {
-		return err
 	}
 	if err := requireLease(tx.execChanged(`DELETE FROM outbox WHERE id = $1 AND epoch = $2`, o.ID, o.Epoch)); err != nil {
 		return err
@@ -77,11 +92,13 @@ func (tx *Tx) AdvanceReply(o OutboxReply) error {
 }
 
 // PostponeReply releases a reply for another attempt after a pause. The later replies of its lane wait too.
+// There is no pause if the reply has been stopped since o was read.
 func (tx *Tx) PostponeReply(o OutboxReply, pause time.Duration) error {
 	tx.notify(Notice{Outbox: o.Bot})
-	return requireLease(tx.execChanged(`UPDATE outbox SET owner = NULL, due_at = $3, attempts = $4, error = $5, unsure_since = $6
+	return requireLease(tx.execChanged(`UPDATE outbox SET owner = NULL, attempts = $4, error = $5, unsure_since = $6,
+			due_at = CASE WHEN stopped = $7 THEN CAST($3 AS BIGINT) ELSE CAST($8 AS BIGINT) END
 		WHERE id = $1 AND epoch = $2`,
-		o.ID, o.Epoch, millis(tx.now.Add(pause)), o.Attempts, sanitizeText(o.Error), millis(o.UnsureSince)))
+		o.ID, o.Epoch, millis(tx.now.Add(pause)), o.Attempts, sanitizeText(o.Error), millis(o.UnsureSince), o.Stopped, millis(tx.now)))
 }
 
 // KeepUndelivered stores a copy of o as undeliverable. The copy does not block its lane.
@@ -159,17 +176,22 @@ func (r ReplyQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
 		WHERE bot = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 1`, r.bot)
 }
 
-// Claim leases up to limit replies, each the first of its lane. A reply whose last lease
-// expired without a release may already have been sent, so it gets an UnsureSince.
+// Claim leases up to limit replies, each the first of its lane, and urgent ones before others. A reply whose
+// last lease expired without a release may already have been sent, so it gets an UnsureSince.
 func (r ReplyQueue) Claim(ctx context.Context, limit int) ([]OutboxReply, error) {
+	const claim = `UPDATE outbox SET owner = $1, epoch = epoch + 1, due_at = $2,
+			unsure_since = coalesce(unsure_since, CASE WHEN owner IS NOT NULL THEN created_at END)
+		WHERE id IN (WITH due AS MATERIALIZED (SELECT id FROM outbox WHERE bot = $3 AND due_at <= $4`
+	const earliest = ` ORDER BY due_at LIMIT $5 {skip}) SELECT id FROM due) RETURNING ` + outgoingColumns
 	return writeAndReturn(ctx, r.store, func(tx *Tx) ([]OutboxReply, error) {
-		return queryAll(tx.Queries, scanOutgoing, `
-			UPDATE outbox SET owner = $1, epoch = epoch + 1, due_at = $2,
-				unsure_since = coalesce(unsure_since, CASE WHEN owner IS NOT NULL THEN created_at END)
-			WHERE id IN (WITH due AS MATERIALIZED (
-				SELECT id FROM outbox WHERE bot = $3 AND due_at <= $4 ORDER BY due_at LIMIT $5 {skip}) SELECT id FROM due)
-			RETURNING `+outgoingColumns,
+		urgent, err := queryAll(tx.Queries, scanOutgoing, claim+` AND urgent`+earliest,
 			r.store.owner, tx.leaseEnd(), r.bot, millis(tx.now), limit)
+		if err != nil || len(urgent) == limit {
+			return urgent, err
+		}
+		others, err := queryAll(tx.Queries, scanOutgoing, claim+earliest,
+			r.store.owner, tx.leaseEnd(), r.bot, millis(tx.now), limit-len(urgent))
+		return append(urgent, others...), err
 	})
 }
 

@@ -18,7 +18,6 @@ var allowedScans = []string{
 	"ORDER BY active_at DESC, id DESC LIMIT 64) conversations", // one page, which has the table's name
 	"FROM reservations WHERE expires_at >",                     // it holds only the calls in flight
 	"DELETE FROM posts WHERE id IN",                            // the erasure of all web chats
-	"DELETE FROM blobs WHERE conversation",                     // it holds only uploads that are still unsent
 	"FROM schedules WHERE bot = $1 AND (person = $3 ",          // a person's list
 }
 

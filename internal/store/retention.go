@@ -45,7 +45,7 @@ func (s *Store) ExpireTextCopies(ctx context.Context, before time.Time) (int, er
 
 // ExpirePosts deletes the posts of the web chats, with their files.
 func (s *Store) ExpirePosts(ctx context.Context, before time.Time) (int, error) {
-	return s.expire(ctx, before, expiry{table: "posts", timeColumn: "at", condition: `TRUE`, change: deleteFrom("posts")})
+	return s.expire(ctx, before, expiry{table: "posts", timeColumn: "at", condition: `TRUE`, change: (*Tx).deletePost})
 }
 
 // ExpireArguments empties the details of audit rows, which quote tool calls. The row of an erasure keeps its counts.
@@ -167,7 +167,7 @@ func (tx *Tx) deleteBlobsOf(o OutboxReply) error {
 		if part.File == nil {
 			continue
 		}
-		if err := tx.DeleteBlob(part.File.Blob); err != nil {
+		if err := tx.deleteBlob(part.File.Blob); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,7 @@ func TestOnlyRepliesThatWereGivenUpExpire(t *testing.T) {
 		must(tx.Enqueue(reply("trying")))
 		must(tx.KeepUndelivered(reply("old")))
 		for _, id := range []string{"trying", "old", "young"} {
-			must(tx.PutBlob(0, id, []byte{1}))
+			must(tx.PutBlob(0, id, strings.NewReader("1")))
 		}
 	})
 	commit(t, s, func(tx *Tx) error { return tx.KeepUndelivered(reply("young")) })

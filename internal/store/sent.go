@@ -47,16 +47,3 @@ func (tx *Tx) RecordFeedback(sent int64, r chat.Reaction) error {
 	return tx.exec(`INSERT INTO feedback (sent, person, emoji, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 		sent, r.Person, sanitizeText(r.Emoji), millis(tx.now))
 }
-
-// PutBlob stores the content of an upload until it is sent.
-func (tx *Tx) PutBlob(conversation int64, id string, data []byte) error {
-	return tx.exec(`INSERT INTO blobs (id, conversation, data) VALUES ($1, $2, $3)`, id, conversation, data)
-}
-
-// Blob returns what PutBlob stored.
-func (q Queries) Blob(id string) ([]byte, error) {
-	return queryOne(q, scanValue[[]byte], `SELECT data FROM blobs WHERE id = $1`, id)
-}
-
-// DeleteBlob deletes the content of an upload.
-func (tx *Tx) DeleteBlob(id string) error { return tx.exec(`DELETE FROM blobs WHERE id = $1`, id) }

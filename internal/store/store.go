@@ -28,6 +28,8 @@ type Store struct {
 	subscribers  callbacks[func(Notice)]
 	interceptors callbacks[Interceptor]
 	locks        heldLocks
+	// staging holds a token for each piece of a blob that is being written.
+	staging chan struct{}
 	// writeFailure is the last database error of a write. Check clears it once a test write succeeds.
 	writeFailure atomic.Pointer[databaseError]
 }
@@ -55,7 +57,7 @@ func Open(ctx context.Context, dataDir string, config Config) (*Store, error) {
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("data_dir: %w", err)
 	}
-	s := &Store{owner: rand.Text()}
+	s := &Store{owner: rand.Text(), staging: make(chan struct{}, maxStaging)}
 	var err error
 	if config.URL != "" {
 		s.engine, err = openPostgres(ctx, config.URL, s.publish)

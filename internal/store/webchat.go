@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 
 	"gatewayd/internal/chat"
@@ -16,9 +17,10 @@ const postColumns = `id, post_key, at, body`
 
 func scanPost(p *chat.Post) []any { return []any{&p.ID, &p.Key, (*millis)(&p.At), jsonColumn{p}} }
 
-// Add stores a post and the content of its file, unless the chat already has a post with that key,
-// and returns the stored post. It also removes the chat's draft if that has the id draft.
-func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, draft chat.PreviewState) (chat.Post, error) {
+// Add stores a post, unless the chat already has a post with that key,
+// and returns the stored post. The blob of its file, if it has one, then lasts as long as the post.
+// Add also removes the chat's draft if that has the id draft.
+func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, blob string, draft chat.PreviewState) (chat.Post, error) {
 	return writeAndReturn(ctx, w.store, func(tx *Tx) (chat.Post, error) {
 		// A chat's posts must commit in the order of their ids, or a reader that asks for later ids would miss one.
 		if err := tx.serialize("board " + string(in)); err != nil {
@@ -27,13 +29,25 @@ func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []by
 		if err := tx.endDraft(in, draft); err != nil {
 			return chat.Post{}, err
 		}
-		err := tx.exec(`INSERT INTO posts (chat, post_key, at, body, file) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (chat, post_key) DO NOTHING`, in, p.Key, millis(tx.now), jsonColumn{p}, file)
+		err := tx.exec(`INSERT INTO posts (chat, post_key, at, body) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (chat, post_key) DO NOTHING`, in, p.Key, millis(tx.now), jsonColumn{p})
 		if err != nil {
 			return chat.Post{}, err
 		}
-		return queryOne(tx.Queries, scanPost, `SELECT `+postColumns+` FROM posts WHERE chat = $1 AND post_key = $2`, in, p.Key)
+		stored, err := queryOne(tx.Queries, scanPost, `SELECT `+postColumns+` FROM posts WHERE chat = $1 AND post_key = $2`, in, p.Key)
+		if err != nil || blob == "" {
+			return stored, err
+		}
+		return stored, tx.exec(`UPDATE blobs SET post = $2, conversation = 0, expires_at = NULL WHERE id = $1`, blob, stored.ID)
 	})
+}
+
+// deletePost deletes a post, and makes the blob of its file expire.
+func (tx *Tx) deletePost(id int64) error {
+	if err := tx.exec(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post = $1`, id); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM posts WHERE id = $1`, id)
 }
 
 // Posts returns up to limit of a chat's posts with ids above after, in order.
@@ -48,19 +62,26 @@ func (w WebChat) Rewind(ctx context.Context, in chat.ChatID, n int) (int64, erro
 		`SELECT id FROM posts WHERE chat = $1 ORDER BY id DESC LIMIT 1 OFFSET $2`, in, n))
 }
 
-// File returns the name and content of a post's file.
+// File returns the name and content of a post's file. The content can be read for as long as ctx lasts.
 func (w WebChat) File(ctx context.Context, in chat.ChatID, id int64) (chat.Upload, error) {
 	var post chat.Post
-	file, err := queryOne(w.store.Read(ctx), func(u *chat.Upload) []any { return []any{jsonColumn{&post}, &u.Data} },
-		`SELECT body, file FROM posts WHERE chat = $1 AND id = $2`, in, id)
+	var whole []byte // the content of a file that schema 8 stored
+	q := w.store.Read(ctx)
+	file, err := queryOne(q, func(u *chat.Upload) []any { return []any{jsonColumn{&post}, &whole, &u.Blob} },
+		`SELECT body, file, coalesce((SELECT id FROM blobs WHERE post = $2), '') FROM posts WHERE chat = $1 AND id = $2`, in, id)
 	if err != nil {
 		return chat.Upload{}, err
 	}
-	if post.FileName == "" {
-		return chat.Upload{}, ErrNotFound
-	}
 	file.Name = post.FileName
-	return file, nil
+	switch {
+	case file.Blob != "":
+		file.Content, err = q.Blob(file.Blob)
+	case post.FileName == "" || len(whole) != post.FileSize:
+		err = ErrNotFound
+	default:
+		file.Content = bytes.NewReader(whole)
+	}
+	return file, err
 }
 
 // SaveDraft replaces the chat's draft with d.

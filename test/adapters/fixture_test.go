@@ -138,7 +138,7 @@ func (s *fixture) reply(r chat.Reply, edits chat.MessageID) (last chat.MessageID
 	for parts := s.Split(r); len(parts) > 0; {
 		p := jsonRoundTrip(s, parts[0])
 		if p.File != nil {
-			p.File.Data = r.File.Data
+			p.File.Content = r.File.Content
 		}
 		if p.Replaces != "" {
 			p.Edits = edits

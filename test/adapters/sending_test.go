@@ -12,8 +12,10 @@ import (
 	"gatewayd/test/platform"
 )
 
+const reportContent = "%PDF\x00\xff"
+
 var (
-	report   = &chat.Upload{Name: "报告 (终).pdf", Data: []byte("%PDF\x00\xff")}
+	report   = &chat.Upload{Name: "报告 (终).pdf", Blob: "report", Content: strings.NewReader(reportContent)}
 	approval = &chat.Card{Title: "Run it?", Tone: chat.Attention, Text: "`ls`", Buttons: []chat.Button{
 		{Label: "Approve", Tone: chat.Good, Action: strings.Repeat("a", chat.MaxAction)}, {Label: "Connect", URL: "https://example.com/a?b=c"},
 	}}
@@ -27,7 +29,7 @@ func TestTextFileAndCardComeInOrder(t *testing.T) {
 			s.Fatalf("the chat shows %+v", shown)
 		}
 		s.assertEqual("the reply", []any{shown[0].Text, shown[1].File, shown[2].Buttons, shown[2].Link},
-			[]any{"here", &platform.File{Name: report.Name, Data: report.Data}, []string{"Approve", "Connect"}, approval.Buttons[1].URL})
+			[]any{"here", &platform.File{Name: report.Name, Data: []byte(reportContent)}, []string{"Approve", "Connect"}, approval.Buttons[1].URL})
 	})
 }
 

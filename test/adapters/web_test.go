@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
 	"sync"
@@ -31,6 +32,9 @@ type browser struct {
 func openBrowser(t testing.TB) platform.Platform {
 	s, err := store.Open(t.Context(), t.TempDir(), store.Config{})
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Write(t.Context(), func(tx *store.Tx) error { return tx.PutBlob(0, report.Blob, report.Content) }); err != nil {
 		t.Fatal(err)
 	}
 	b := &browser{WebChat: s.WebChat(), t: t}
@@ -72,14 +76,14 @@ func (b *browser) Break(kind platform.Fault) platform.Injection {
 	return b.fault.Load()
 }
 
-func (b *browser) Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, ends chat.PreviewState) (_ chat.Post, err error) {
+func (b *browser) Add(ctx context.Context, in chat.ChatID, p chat.Post, blob string, ends chat.PreviewState) (_ chat.Post, err error) {
 	f := b.fault.Load()
 	if f == nil || f.lifted.Load() {
-		return b.WebChat.Add(ctx, in, p, file, ends)
+		return b.WebChat.Add(ctx, in, p, blob, ends)
 	}
 	f.hits.Add(1)
 	if f.kind == platform.Unanswered {
-		_, err = b.WebChat.Add(ctx, in, p, file, ends)
+		_, err = b.WebChat.Add(ctx, in, p, blob, ends)
 	}
 	return chat.Post{}, errors.Join(err, errors.New("the connection broke"))
 }
@@ -142,7 +146,11 @@ func (t tab) Messages() (all []platform.Message) {
 			if err != nil {
 				t.t.Fatal(err)
 			}
-			m.File = &platform.File{Name: file.Name, Data: file.Data}
+			data, err := io.ReadAll(io.NewSectionReader(file.Content, 0, file.Content.Size()))
+			if err != nil {
+				t.t.Fatal(err)
+			}
+			m.File = &platform.File{Name: file.Name, Data: data}
 		}
 		if p.Card != nil {
 			m.Text += p.Card.Title + p.Card.Text

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/i18n"
@@ -158,6 +159,24 @@ func (r *chatRecord) checkWhatWasShown() {
 	}
 }
 
+// withoutDropped returns the parts of a turn's reply that the chat must show. If a /stop that came
+// after the turn had ended said that it dropped what was unsent, the reply may end after any part.
+func (r *chatRecord) withoutDropped(parts []string, ended time.Time) []string {
+	for n := range r.items {
+		saysDropped := func(p chat.Part) bool {
+			return p.To.ReplyTo == messageID(n) && strings.Contains(p.Text, "Stopped sending")
+		}
+		if !slices.ContainsFunc(r.texts, saysDropped) || r.acked[n].Before(ended) {
+			continue
+		}
+		if first := slices.IndexFunc(parts, func(text string) bool { return r.countShown(text) == 0 }); first >= 0 {
+			r.counts["dropped"]++
+			return parts[:first]
+		}
+	}
+	return parts
+}
+
 // checkTurnEndings checks that each turn ended once and answered its requests. It returns the texts that the chat should show for them.
 func (r *chatRecord) checkTurnEndings() (expected []string) {
 	stopped := 0
@@ -188,7 +207,7 @@ func (r *chatRecord) checkTurnEndings() (expected []string) {
 			}
 		}
 		parts := splitText(i18n.Paragraphs(answer, end.Notice))
-		expected = append(expected, parts...)
+		expected = append(expected, r.withoutDropped(parts, turn[endIndex].At)...)
 		if end.Outcome == transcript.Stopped {
 			stopped++
 		} else if len(parts) == 0 {

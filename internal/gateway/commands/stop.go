@@ -63,10 +63,14 @@ func StopTurn(tx *store.Tx, bot *bots.Bot, c store.Conversation) error {
 	if err != nil {
 		return err
 	}
-	return in.reply(stopped, description)
+	aboutReplies, err := in.dropUnsent()
+	if err != nil {
+		return err
+	}
+	return in.replyLines(in.text(stopped, description), aboutReplies)
 }
 
-// runStop ends the open turn and cancels the sender's waiting messages, which would only start another.
+// runStop ends the open turn, cancels the sender's waiting messages, which would only start another, and drops their unsent answers.
 func runStop(in *Invocation) error {
 	aboutTurn, err := in.stopTurnIfAllowed()
 	if err != nil {
@@ -81,10 +85,14 @@ func runStop(in *Invocation) error {
 			return err
 		}
 	}
-	if len(waiting) > 0 {
-		return in.replyLines(aboutTurn, in.text(cancelledWaiting, len(waiting)))
+	aboutReplies, err := in.dropUnsent()
+	if err != nil {
+		return err
 	}
-	return in.replyLines(cmp.Or(aboutTurn, in.text(nothingRunning)))
+	if len(waiting) > 0 {
+		return in.replyLines(aboutTurn, aboutReplies, in.text(cancelledWaiting, len(waiting)))
+	}
+	return in.replyLines(cmp.Or(i18n.Lines(aboutTurn, aboutReplies), in.text(nothingRunning)))
 }
 
 // stopTurnIfAllowed returns a sentence on what it stopped or why it may not. The sentence is empty if there is no turn to stop.
@@ -103,13 +111,17 @@ func (in *Invocation) stopTurnIfAllowed() (string, error) {
 	return in.text(stopped, description), err
 }
 
-// hasWorkToStop reports whether this /stop would end a turn or cancel a waiting message.
+// hasWorkToStop reports whether this /stop would end a turn, cancel a waiting message or drop a reply.
 func (in *Invocation) hasWorkToStop() (bool, error) {
 	waiting, err := in.itemsToCancel()
 	if err != nil {
 		return false, err
 	}
-	if len(waiting) > 0 {
+	unsent, err := in.repliesToDrop()
+	if err != nil {
+		return false, err
+	}
+	if len(waiting) > 0 || len(unsent) > 0 {
 		return true, nil
 	}
 	turn, err := in.turnToStop()

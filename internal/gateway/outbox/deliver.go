@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ const (
 	keyLifetime = time.Hour
 	// quickAttempts is how many attempts at a part use quickBackoff, which takes some minutes. The rest use slowBackoff.
 	quickAttempts = 40
+	// purgeTimeout bounds the deletion of one file, which a shutdown waits for.
+	purgeTimeout = 10 * time.Second
 	// noticeKeyPrefix begins the key of a notice about a failed reply.
 	noticeKeyPrefix = "undelivered/"
 )
@@ -47,7 +50,12 @@ func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan 
 	if reply.Damaged {
 		return o.setAsideDamaged(ctx, reply)
 	}
-	for len(reply.Parts) > 0 {
+	o.delivering.Add(1)
+	defer o.delivering.Add(-1)
+	for {
+		if err := o.dropStoppedParts(ctx, &reply); err != nil || len(reply.Parts) == 0 {
+			return err
+		}
 		part, err := o.preparePart(ctx, reply)
 		if err != nil {
 			return err
@@ -63,8 +71,14 @@ func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan 
 		switch {
 		case failure == nil:
 			err = o.recordSent(ctx, &reply, message)
+			if err == nil && showsSomething(part) && o.shouldMakeRoom(reply) {
+				return o.release(ctx, reply, 0)
+			}
 		case ctx.Err() != nil:
-			return o.commit(ctx, func(tx *store.Tx) error { return tx.PostponeReply(reply, 0) })
+			return o.release(ctx, reply, 0)
+		case busyFor(failure) > 0:
+			o.options.Metrics.count(reply.Bot, deferred)
+			return o.release(ctx, reply, busyFor(failure))
 		case failure.Reason == chat.Rejected && len(failure.Replacements) > 0:
 			err = o.replacePart(ctx, &reply, failure)
 		case failure.Reason == chat.Filtered:
@@ -78,7 +92,25 @@ func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan 
 			return err
 		}
 	}
-	return nil
+}
+
+// shouldMakeRoom reports whether a reply should give up its place before its next message, because the pool is full.
+// Long replies then take turns with all others, and a control reply never waits for one to end.
+func (o *Outbox) shouldMakeRoom(reply store.OutboxReply) bool {
+	return o.delivering.Load() >= maxLanes && !reply.Stopped && slices.ContainsFunc(reply.Parts, showsSomething)
+}
+
+// busyFor returns for how long a failure says that the part's chat is busy, or zero if that is not its cause.
+func busyFor(failure *chat.SendError) time.Duration {
+	if busy, ok := errors.AsType[*chat.BusyError](failure); ok {
+		return busy.RetryAfter
+	}
+	return 0
+}
+
+// release gives a reply back to the store, to be claimed again after a pause. It counts no attempt.
+func (o *Outbox) release(ctx context.Context, reply store.OutboxReply, pause time.Duration) error {
+	return o.commit(ctx, func(tx *store.Tx) error { return tx.PostponeReply(reply, pause) })
 }
 
 func (o *Outbox) worthRetrying(reply store.OutboxReply, failure *chat.SendError) bool {
@@ -98,28 +130,65 @@ func (o *Outbox) recordSent(ctx context.Context, reply *store.OutboxReply, messa
 	o.options.Metrics.count(reply.Bot, sent)
 	part := reply.Parts[0]
 	*reply = withParts(*reply, reply.Parts[1:])
-	return o.commit(ctx, func(tx *store.Tx) error {
+	var blobs []string
+	if part.File != nil {
+		blobs = append(blobs, part.File.Blob)
+	}
+	return o.advance(ctx, reply, blobs, func(tx *store.Tx) error {
+		if message == "" {
+			return nil
+		}
+		return tx.RecordSent(*reply, message, part)
+	})
+}
+
+// advance commits the parts that remain of a reply, together with the writes of also, and learns whether the reply
+// has been stopped or made urgent meanwhile. It then deletes the blobs that the reply no longer needs.
+func (o *Outbox) advance(ctx context.Context, reply *store.OutboxReply, blobs []string, also func(*store.Tx) error) error {
+	err := o.commit(ctx, func(tx *store.Tx) (err error) {
 		if err := tx.AdvanceReply(*reply); err != nil {
 			return err
 		}
-		if message != "" {
-			if err := tx.RecordSent(*reply, message, part); err != nil {
+		for _, blob := range blobs {
+			if err := tx.ReleaseBlob(blob); err != nil {
 				return err
 			}
 		}
-		if part.File != nil {
-			return tx.DeleteBlob(part.File.Blob)
+		if len(reply.Parts) > 0 {
+			reply.Urgent, reply.Stopped, err = tx.ReplyFlags(reply.ID)
+			if err != nil {
+				return err
+			}
 		}
-		return nil
+		return also(tx)
 	})
+	if err == nil {
+		o.purge(ctx, blobs)
+	}
+	return err
+}
+
+// purge deletes released blobs, even if the reply's lease has ended. The hourly sweep deletes any that it leaves.
+func (o *Outbox) purge(ctx context.Context, blobs []string) {
+	for _, blob := range blobs {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), purgeTimeout)
+		err := o.options.Store.PurgeBlob(ctx, blob)
+		cancel()
+		if err != nil {
+			o.options.Log.Warn("cannot delete a file that is no longer needed; trying again within an hour", zap.Error(err))
+		}
+	}
 }
 
 // replacePart puts the parts that the adapter suggests in the place of a rejected first part.
 func (o *Outbox) replacePart(ctx context.Context, reply *store.OutboxReply, failure *chat.SendError) error {
 	o.options.Metrics.count(reply.Bot, reworked)
 	o.log(*reply).Info("the platform refused a part; sending it in another form", zap.Error(failure))
+	if reply.Parts[0].Droppable {
+		MarkDroppable(failure.Replacements, false)
+	}
 	*reply = withParts(*reply, slices.Concat(failure.Replacements, reply.Parts[1:]))
-	return o.commit(ctx, func(tx *store.Tx) error { return tx.AdvanceReply(*reply) })
+	return o.advance(ctx, reply, nil, func(*store.Tx) error { return nil })
 }
 
 // skipFilteredPart keeps the first part as undeliverable, removes it from the reply, and tells the chat.
@@ -154,7 +223,7 @@ func (o *Outbox) postpone(ctx context.Context, reply store.OutboxReply, failure 
 	if isPowerOfTwo(reply.Attempts) {
 		o.log(reply).Warn("a reply must wait", zap.Int("attempts", reply.Attempts), zap.Duration("pause", pause), zap.Error(failure))
 	}
-	return o.commit(ctx, func(tx *store.Tx) error { return tx.PostponeReply(reply, pause) })
+	return o.release(ctx, reply, pause)
 }
 
 func isPowerOfTwo(n int) bool { return n&(n-1) == 0 }

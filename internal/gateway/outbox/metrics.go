@@ -16,6 +16,8 @@ const (
 	postponed     outcome = "postponed"
 	mayRepeat     outcome = "may_repeat" // counted beside one of the others
 	undeliverable outcome = "undeliverable"
+	deferred      outcome = "deferred" // its chat was busy
+	dropped       outcome = "dropped"  // counted once for all that /stop dropped of a reply
 )
 
 // Metrics are shared by all bots' outboxes.
@@ -30,7 +32,7 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 
 // addBot creates a bot's series at zero.
 func (m *Metrics) addBot(bot chat.BotID) {
-	for _, o := range []outcome{sent, reworked, postponed, mayRepeat, undeliverable} {
+	for _, o := range []outcome{sent, reworked, postponed, mayRepeat, undeliverable, deferred, dropped} {
 		m.sends.WithLabelValues(string(bot), string(o))
 	}
 }

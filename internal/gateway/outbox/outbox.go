@@ -4,7 +4,6 @@ package outbox
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -49,6 +48,8 @@ type Outbox struct {
 	loop             *dispatch.Loop[store.OutboxReply]
 	unsubscribe      func()
 	stopIntercepting func()
+	// delivering counts the replies that are in the pool.
+	delivering atomic.Int64
 	// lastPanic is when the adapter last panicked while sending, or nil.
 	lastPanic atomic.Pointer[time.Time]
 }
@@ -80,31 +81,6 @@ func (o *Outbox) claimInTransaction(tx *store.Tx, n store.Notice) (claimed bool,
 		return false, nil
 	}
 	return o.loop.Offer(tx, func() (store.OutboxReply, error) { return tx.ClaimReply(n.Outbox, n.Lane) })
-}
-
-// Pack redacts a reply and splits it into parts, ready for [store.Tx.Enqueue]. A reply with no key is given a random one.
-func (o *Outbox) Pack(conversation int64, r chat.Reply) store.OutboxReply {
-	if r.Key == "" {
-		r.Key = rand.Text()
-	}
-	r.Text = o.options.Redact(r.Text)
-	if r.Card != nil {
-		r.Card = new(*r.Card)
-		r.Card.Text = o.options.Redact(r.Card.Text)
-	}
-	return store.OutboxReply{
-		Bot:          o.options.Bot,
-		Lane:         laneOf(r.To),
-		Key:          r.Key,
-		Conversation: conversation,
-		Language:     r.Language,
-		Parts:        o.options.Sender.Split(r),
-	}
-}
-
-// Post packs and enqueues a reply. It is for replies short enough to be split inside a transaction.
-func (o *Outbox) Post(tx *store.Tx, conversation int64, r chat.Reply) error {
-	return tx.Enqueue(o.Pack(conversation, r))
 }
 
 // laneOf names the lane of the replies to an address. The name is stored with each reply.

@@ -20,6 +20,8 @@ const (
 	panicProblemFor = time.Minute
 )
 
+var errFileMissing = errors.New("the file's content is no longer in the store")
+
 // preparePart returns a reply's first part, with the fields that the outbox fills in for each attempt.
 func (o *Outbox) preparePart(ctx context.Context, reply store.OutboxReply) (part chat.Part, err error) {
 	q := o.options.Store.Read(ctx)
@@ -33,9 +35,11 @@ func (o *Outbox) preparePart(ctx context.Context, reply store.OutboxReply) (part
 	}
 	if part.File != nil {
 		part.File = new(*part.File)
-		part.File.Data, err = q.Blob(part.File.Blob)
-		// A missing blob has been erased. The part goes on with an empty file, which the platform refuses.
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
+		part.File.Content, err = q.Blob(part.File.Blob)
+		if errors.Is(err, store.ErrNotFound) { // the blob is erased or damaged, and send rejects the part
+			return part, nil
+		}
+		if err != nil {
 			return chat.Part{}, err
 		}
 	}
@@ -45,7 +49,14 @@ func (o *Outbox) preparePart(ctx context.Context, reply store.OutboxReply) (part
 // send makes one attempt at a part. If the adapter panics, the part may have been
 // applied, so it is tried again under the same key. After maxPanics attempts it counts as rejected.
 func (o *Outbox) send(ctx context.Context, reply store.OutboxReply, part chat.Part) (chat.MessageID, *chat.SendError) {
-	message, err := o.sendRecovering(ctx, part)
+	if part.File != nil && part.File.Content == nil {
+		return "", &chat.SendError{Reason: chat.Rejected, Err: errFileMissing}
+	}
+	priority := chat.AnswerPriority
+	if reply.Urgent {
+		priority = chat.ControlPriority
+	}
+	message, err := o.sendRecovering(chat.WithPriority(ctx, priority), part)
 	if err == nil {
 		return message, nil
 	}

@@ -126,6 +126,10 @@ func (s *Sweeper) sweep(ctx context.Context) {
 			s.options.Log.Info("removed old data", zap.String("kind", r.kind), zap.Int("count", count))
 		}
 	}
+	if err := s.options.Store.PurgeBlobs(ctx); err != nil && ctx.Err() == nil {
+		healthy = 0
+		s.options.Log.Error("cannot remove the files that no reply needs; trying again in an hour", zap.Error(err))
+	}
 	s.healthy.Set(healthy)
 }
 

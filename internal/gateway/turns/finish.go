@@ -7,7 +7,6 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
-	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/store"
@@ -34,7 +33,11 @@ func (t *turn) finish(ending agent.Ending) error {
 		text = t.replyText(entries...)
 	}
 	entries = append(entries, transcript.Entry{End: &end})
-	reply := t.packReply(i18n.Paragraphs(text, end.Notice))
+	pack := t.packReply
+	if end.Outcome == transcript.Stopped {
+		pack = t.packStoppedReply
+	}
+	reply := pack(i18n.Paragraphs(text, end.Notice))
 
 	err := t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, reply) })
 	if errors.Is(err, errStopped) { // a /stop came first, and the person has been told that the turn stopped
@@ -124,10 +127,3 @@ func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.
 
 // release gives up the conversation, which is due again at once if it has more work.
 func (t *turn) release(tx *store.Tx) error { return tx.ReleaseAfterWork(t.conversation.ID) }
-
-// packReply returns the turn's reply, ready for the outbox. The reply replaces the turn's preview, if it has one.
-func (t *turn) packReply(text string) store.OutboxReply {
-	return t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{
-		To: t.Request().ReplyAddress(), Language: t.Language(), Text: text, Preview: t.previewState,
-	})
-}

@@ -96,9 +96,12 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Intent != nil }) {
 		write = func(fn func(*store.Tx) error) error { return t.WriteUnlessStopped(ctx, fn) }
 	}
-	uploads := t.readUploads(entries)
+	uploads, err := t.stageUploads(ctx, entries)
+	if err != nil {
+		return err
+	}
 	var stored []transcript.Entry
-	err := write(func(tx *store.Tx) (err error) {
+	err = write(func(tx *store.Tx) (err error) {
 		stored, err = t.storeEntries(tx, entries)
 		if err != nil {
 			return err

@@ -119,6 +119,7 @@ func (p *preview) run(ctx context.Context) {
 	defer cancel()
 
 	var view chat.Preview
+	secrets := p.secrets.Growing()
 	for {
 		select {
 		case <-ctx.Done():
@@ -135,8 +136,8 @@ func (p *preview) run(ctx context.Context) {
 			defer stopGrace()
 		}
 		frame := p.progress.frame(p.now().Sub(p.turnStart), p.options.Streaming)
-		frame.Text = p.secrets.Partial(frame.Text)
-		if err := view.Show(showCtx, frame); err != nil {
+		frame.Text = secrets.Partial(frame.Text)
+		if err := view.Show(chat.WithPriority(showCtx, chat.PreviewPriority), frame); err != nil {
 			p.log.Debug("a preview was not shown", zap.Error(err))
 		}
 		p.saveIfDue(ctx)
@@ -147,8 +148,11 @@ func (p *preview) run(ctx context.Context) {
 // saveIfDue saves the text that has been shown of the current model call. If a crash
 // cuts that call off and no retry replaces its text, the reply still holds it.
 func (p *preview) saveIfDue(ctx context.Context) {
+	if p.now().Before(p.nextSave) {
+		return
+	}
 	shown := p.progress.shownText()
-	if shown.text == "" || shown == p.saved || p.now().Before(p.nextSave) {
+	if shown.text == "" || shown == p.saved {
 		return
 	}
 	p.nextSave = p.now().Add(max(saveInterval, time.Duration(len(shown.text))*time.Second/saveBytesPerSecond))

@@ -1,10 +1,13 @@
 package turns
 
 import (
-	"crypto/rand"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
+	"slices"
+	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
@@ -12,56 +15,77 @@ import (
 	"gatewayd/internal/workspace"
 )
 
-// maxUploadBytes is the largest file that any platform takes. A file may have grown since the tool checked its size.
-const maxUploadBytes = 50 << 20
+const (
+	// maxUploadBytes is the largest file that any platform takes. A file may have grown since the tool checked its size.
+	maxUploadBytes = 50 << 20
+	// stagingTimeout bounds the copying of one round's files into the store, together with the commit of their results.
+	stagingTimeout = 5 * time.Minute
+)
 
-// readUploads reads the files that tool results ask to send. A result whose file
-// cannot be read is changed into a failure, so that the model does not claim to have sent it.
-func (t *turn) readUploads(entries []transcript.Entry) (uploads []chat.Upload) {
+// A notSentError says why a file cannot be sent. Any other error of staging is the store's, and the turn is tried again.
+type notSentError struct{ error }
+
+func sendsFiles(e transcript.Entry) bool { return e.Result != nil && len(e.Result.Sent) > 0 }
+
+// allowForUploads returns a context that leaves time to copy the files that entries send, if they send any.
+// A /stop or the loss of the lease still ends the copying, at its next write.
+func allowForUploads(ctx context.Context, entries []transcript.Entry) (context.Context, context.CancelFunc) {
+	if !slices.ContainsFunc(entries, sendsFiles) {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(context.WithoutCancel(ctx), stagingTimeout)
+}
+
+// stageUploads copies the files that tool results ask to send into the store. A result whose file
+// cannot be sent is changed into a failure, so that the model does not claim to have sent it.
+func (t *turn) stageUploads(ctx context.Context, entries []transcript.Entry) (uploads []chat.Upload, err error) {
 	for _, e := range entries {
-		if e.Result == nil {
+		if !sendsFiles(e) {
 			continue
 		}
 		for i, name := range e.Result.Sent {
-			data, err := t.readUpload(name)
-			if err != nil {
+			blob, err := t.stageUpload(ctx, name)
+			if _, notSent := errors.AsType[notSentError](err); notSent {
 				e.Result.Text = fmt.Sprintf("%s was not sent: %v.", name, err)
 				e.Result.Failed = true
 				e.Result.Sent = e.Result.Sent[:i]
 				break
 			}
-			uploads = append(uploads, chat.Upload{Name: path.Base(name), Blob: rand.Text(), Data: data})
+			if err != nil {
+				return nil, err
+			}
+			uploads = append(uploads, chat.Upload{Name: path.Base(name), Blob: blob})
 		}
 	}
-	return uploads
+	return uploads, nil
 }
 
-func (t *turn) readUpload(name string) ([]byte, error) {
+func (t *turn) stageUpload(ctx context.Context, name string) (blob string, err error) {
 	dir, err := workspace.Open(t.scope().Workspace)
 	if err != nil {
-		return nil, err
+		return "", notSentError{err}
 	}
 	defer dir.Close()
-	file, _, err := dir.OpenRegular(name)
+	file, info, err := dir.OpenRegular(name)
 	if err != nil {
-		return nil, err
+		return "", notSentError{err}
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxUploadBytes+1))
-	if len(data) > maxUploadBytes {
-		return nil, chat.ErrTooLarge
+	if info.Size() > maxUploadBytes {
+		return "", notSentError{chat.ErrTooLarge}
 	}
-	return data, err
+	blob, err = t.store.StageBlob(ctx, t.WriteUnlessStopped, t.conversation.ID, io.NewSectionReader(file, 0, info.Size()))
+	if errors.Is(err, store.ErrUnreadable) || errors.Is(err, errStopped) {
+		return "", notSentError{err}
+	}
+	return blob, err
 }
 
 func (t *turn) enqueueUploads(tx *store.Tx, uploads []chat.Upload) error {
-	id := t.conversation.ID
 	for _, upload := range uploads {
-		reply := chat.Reply{To: t.Request().ReplyAddress(), Language: t.Language(), File: &upload}
-		if err := tx.PutBlob(id, upload.Blob, upload.Data); err != nil {
-			return err
-		}
-		if err := t.bot.Outbox.Post(tx, id, reply); err != nil {
+		reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Request().ReplyAddress(), Language: t.Language(), File: &upload})
+		t.markDroppable(reply, false)
+		if err := tx.Enqueue(reply); err != nil {
 			return err
 		}
 	}

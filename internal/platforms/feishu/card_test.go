@@ -115,7 +115,7 @@ func TestEditFallsBackFromPostToText(t *testing.T) {
 }
 
 func (s *setup) upload(to chat.Address, name, data string) *chat.SendError {
-	return s.deliver(s.Split(chat.Reply{Key: name, To: to, File: &chat.Upload{Name: name, Data: []byte(data)}})...)
+	return s.deliver(s.Split(chat.Reply{Key: name, To: to, File: &chat.Upload{Name: name, Content: strings.NewReader(data)}})...)
 }
 
 func TestFilesStayInTheirTopicUnderTheirChineseNames(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/markdown"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 	"gatewayd/internal/platforms/feishu/api"
@@ -34,6 +35,7 @@ type preview struct {
 	sequence      int  // the last sequence number used on the card
 	inChat        bool // the card is known to be in the chat
 	shown         cardView
+	pager         markdown.Pager
 	due           time.Duration // no card call is made before this
 	failures      int           // failed frames in a row
 	lostCards     int
@@ -42,7 +44,7 @@ type preview struct {
 
 // Preview returns a turn's preview, which continues from any saved state.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
-	p := &preview{adapter: a, options: o, saved: decodePreviewState(o.State)}
+	p := &preview{adapter: a, options: o, saved: decodePreviewState(o.State), pager: newPager()}
 	p.reactionTried = p.saved.Reaction != nil
 	if card := p.saved.Card; card != nil {
 		p.sequence = card.Reserved
@@ -146,7 +148,7 @@ func (p *preview) open(ctx context.Context, f chat.Frame) error {
 	if !allowed {
 		return nil
 	}
-	v := p.shown.next(f, p.options.Language)
+	v := cardView{source: f.Text, text: lastPage(&p.pager, f.Text), status: statusLine(f, p.options.Language)}
 	opened := time.Now()
 	id, err := p.adapter.client.createCard(ctx, streamingCard(v.text, v.status, p.options.Stop))
 	if err != nil {
@@ -203,33 +205,39 @@ func (p *preview) removeCard(ctx context.Context, card liveCard) error {
 	return p.saveCard(ctx, nil)
 }
 
-// update writes the elements that differ from what the card shows.
+// update writes the elements that differ from what the card shows. It reads the text only once it may make the call.
 func (p *preview) update(ctx context.Context, card liveCard, f chat.Frame) error {
-	v := p.shown.next(f, p.options.Language)
-	elements := []struct {
-		id     string
-		wanted string
-		shown  *string
-	}{
-		{statusElement, v.status, &p.shown.status},
-		{textElement, v.text, &p.shown.text},
-	}
-	for _, e := range elements {
-		if e.wanted == *e.shown {
-			continue
-		}
-		allowed := p.reserveCall(api.OpCardStream)
-		if !allowed {
+	if status := statusLine(f, p.options.Language); status != p.shown.status {
+		if !p.reserveFrame(f) {
 			return nil
 		}
-		p.due = f.Elapsed + frameInterval(f.Elapsed)
-		if err := p.write(ctx, &card, e.id, e.wanted); err != nil {
+		if err := p.write(ctx, &card, statusElement, status); err != nil {
 			return err
 		}
-		*e.shown = e.wanted
+		p.shown.status = status
 	}
-	p.shown = v
+	unchanged := p.shown.text != "" && p.shown.source == f.Text
+	if unchanged || !p.reserveFrame(f) {
+		return nil
+	}
+	text := lastPage(&p.pager, f.Text)
+	if text != p.shown.text {
+		if err := p.write(ctx, &card, textElement, text); err != nil {
+			return err
+		}
+	}
+	p.shown.source = f.Text
+	p.shown.text = text
 	return nil
+}
+
+// reserveFrame reports whether the card may be written to now. If so, it sets when the next frame is due.
+func (p *preview) reserveFrame(f chat.Frame) bool {
+	allowed := p.reserveCall(api.OpCardStream)
+	if allowed {
+		p.due = f.Elapsed + frameInterval(f.Elapsed)
+	}
+	return allowed
 }
 
 // write sets the text of one element. It saves a new block of sequence numbers first if the last is used up.

@@ -101,7 +101,11 @@ func (a *Adapter) awaitRateLimit(ctx context.Context, op api.Operation, to chat.
 }
 
 func (a *Adapter) pace(ctx context.Context, op api.Operation, to chat.Address) error {
-	return a.client.Pace(ctx, op, cmp.Or(string(to.Chat), string(to.User)))
+	receiver := cmp.Or(string(to.Chat), string(to.User))
+	if op == api.OpUpload {
+		return a.client.PaceUpload(ctx, receiver)
+	}
+	return a.client.Pace(ctx, op, receiver)
 }
 
 // operationFor chooses between a reply and a plain message. By Feishu's custom an answer quotes its question in a

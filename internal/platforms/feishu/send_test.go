@@ -247,7 +247,7 @@ func TestRecalledParentIsDroppedOnEveryPath(t *testing.T) {
 	question := group.Say("question")
 	to := s.nextMessage().ReplyAddress()
 	question.Recall()
-	reply := chat.Reply{Key: "k", To: to, Text: "text", File: &chat.Upload{Name: "a", Data: []byte(png)}, Card: new(approval())}
+	reply := chat.Reply{Key: "k", To: to, Text: "text", File: &chat.Upload{Name: "a", Content: strings.NewReader(png)}, Card: new(approval())}
 	s.mustDeliver(s.Split(reply)...)
 	if said := botMessages(group); len(said) != 3 || said[0].Type != "post" || said[1].Type != "image" || said[2].Type != "interactive" {
 		t.Errorf("the group shows %+v", said)

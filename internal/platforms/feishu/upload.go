@@ -1,12 +1,10 @@
 package feishu
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +12,7 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 	"gatewayd/internal/platforms/feishu/api"
 )
 
@@ -33,11 +32,11 @@ type resource struct {
 
 // sendFile uploads a file and sends it. Nobody sees an upload by itself, so each attempt can safely upload again.
 func (a *Adapter) sendFile(ctx context.Context, p chat.Part, format partFormat) (chat.MessageID, *chat.SendError) {
-	if size := len(p.File.Data); size == 0 || size > maxFileBytes {
+	if size := p.File.Content.Size(); size == 0 || size > maxFileBytes {
 		err := fmt.Errorf("a file must have 1 to %d bytes, and this has %d", maxFileBytes, size)
 		return "", &chat.SendError{Reason: chat.Rejected, Err: err}
 	}
-	picture := !format.Plain && isPicture(p.File.Data)
+	picture := !format.Plain && isPicture(p.File.Content)
 	messageType := larkim.MsgTypeFile
 	upload := a.client.uploadFile
 	if picture {
@@ -54,7 +53,7 @@ func (a *Adapter) sendFile(ctx context.Context, p chat.Part, format partFormat) 
 		return "", failure
 	}
 	fallback := func(remedy api.Remedy) []chat.Part { return insteadOfFile(p, picture, remedy) }
-	return a.postMessage(ctx, p, messageType, encode(uploaded), fallback)
+	return a.postMessage(chat.WithoutDeferral(ctx), p, messageType, encode(uploaded), fallback)
 }
 
 // insteadOfFile returns a refused picture as an ordinary file. A refused file has no fallback.
@@ -67,9 +66,9 @@ func insteadOfFile(p chat.Part, picture bool, remedy api.Remedy) []chat.Part {
 	return nil
 }
 
-func isPicture(data []byte) bool {
+func isPicture(content chat.Content) bool {
 	formats := []string{"image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp"}
-	return len(data) <= maxImageBytes && slices.Contains(formats, http.DetectContentType(data))
+	return content.Size() <= maxImageBytes && slices.Contains(formats, platforms.MediaType(content))
 }
 
 // fileName removes from a name only the characters that could break out of a header or a folder.
@@ -84,21 +83,25 @@ func fileName(name string) string {
 }
 
 func (c *client) uploadImage(ctx context.Context, file *chat.Upload) (resource, error) {
-	body := larkim.NewCreateImageReqBodyBuilder().ImageType("message").Image(bytes.NewReader(file.Data)).Build()
-	req := larkim.NewCreateImageReqBuilder().Body(body).Build()
-	resp, err := larkim.New(c.SDKConfig(api.OpUpload)).Image.Create(ctx, req)
-	if err != nil || resp.Data == nil || resp.Data.ImageKey == nil {
-		return resource{}, cmp.Or(err, errNoKey)
-	}
-	return resource{ImageKey: *resp.Data.ImageKey}, nil
+	form := platforms.NewForm(map[string]string{"image_type": "message"}, "image", "image", file.Content)
+	return c.upload(ctx, "/open-apis/im/v1/images", form)
 }
 
 func (c *client) uploadFile(ctx context.Context, file *chat.Upload) (resource, error) {
-	body := larkim.NewCreateFileReqBodyBuilder().FileType("stream").FileName(fileName(file.Name)).File(bytes.NewReader(file.Data)).Build()
-	req := larkim.NewCreateFileReqBuilder().Body(body).Build()
-	resp, err := larkim.New(c.SDKConfig(api.OpUpload)).File.Create(ctx, req)
-	if err != nil || resp.Data == nil || resp.Data.FileKey == nil {
-		return resource{}, cmp.Or(err, errNoKey)
+	name := fileName(file.Name)
+	form := platforms.NewForm(map[string]string{"file_type": "stream", "file_name": name}, "file", name, file.Content)
+	return c.upload(ctx, "/open-apis/im/v1/files", form)
+}
+
+func (c *client) upload(ctx context.Context, path string, form platforms.Body) (resource, error) {
+	var answer struct {
+		Data resource `json:"data"`
 	}
-	return resource{FileKey: *resp.Data.FileKey}, nil
+	if err := c.Upload(ctx, path, form, &answer); err != nil {
+		return resource{}, err
+	}
+	if answer.Data.ImageKey == "" && answer.Data.FileKey == "" {
+		return resource{}, errNoKey
+	}
+	return answer.Data, nil
 }

@@ -16,33 +16,34 @@ type cardView struct {
 	status string
 }
 
-// next returns the view of f. It parses the frame's text only if that differs from v's.
-func (v cardView) next(f chat.Frame, l chat.Language) cardView {
-	if v.source != f.Text || v.text == "" {
-		v.source = f.Text
-		v.text = lastPage(f.Text)
-	}
-	v.status = l.Pick("Working", "处理中")
+// statusLine says what a turn is doing, and for how long it has run.
+func statusLine(f chat.Frame, l chat.Language) string {
+	status := l.Pick("Working", "处理中")
 	if f.Tool != "" {
-		v.status = l.Pick("Running ", "正在运行 ") + markdown.Escape(fmt.Sprintf("%.80s", f.Tool))
+		status = l.Pick("Running ", "正在运行 ") + markdown.Escape(fmt.Sprintf("%.80s", f.Tool))
 	}
 	if elapsed := roundElapsed(f.Elapsed); elapsed > 0 {
-		v.status += " · " + elapsed.String()
+		status += " · " + elapsed.String()
 	}
-	return v
+	return status
+}
+
+func newPager() markdown.Pager {
+	return markdown.Pager{Limits: markdown.Limits{MaxSize: maxPartBytes, Size: encodedBytes}}
 }
 
 // lastPage returns as much of the end of text as fits in a card. A turn therefore needs only one live
 // card, however long its text grows. The finished answer has all of the text.
-func lastPage(text string) string {
-	pages := partFormat{}.pieces(safeMarkdown(text), maxPartBytes)
-	switch len(pages) {
-	case 0:
+func lastPage(pager *markdown.Pager, text string) string {
+	page, more := pager.LastPage(text)
+	pieces := partFormat{}.pieces(safeMarkdown(page), maxPartBytes) // a page may still have too many tables
+	switch {
+	case len(pieces) == 0:
 		return ellipsis
-	case 1:
-		return pages[0]
+	case len(pieces) == 1 && !more:
+		return pieces[0]
 	default:
-		return ellipsis + "\n\n" + pages[len(pages)-1]
+		return ellipsis + "\n\n" + pieces[len(pieces)-1]
 	}
 }
 

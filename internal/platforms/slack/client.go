@@ -140,7 +140,7 @@ func callForResult[T any](ctx context.Context, c *client, op operation, request 
 
 // awaitChannel waits until the channel's own rate limit allows another message.
 func (c *client) awaitChannel(ctx context.Context, channel string) error {
-	if err := c.channelPace.Wait(ctx, channel); err != nil {
+	if err := c.channelPace.WaitInChat(ctx, channel); err != nil {
 		return &pacedError{err}
 	}
 	return nil

@@ -59,7 +59,7 @@ func TestNoTextNotifiesAnyoneOrIsRefused(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	to := addressOf(s.channel)
 	live := s.Preview(s.previewOptions(to, new(chat.PreviewState)))
-	s.reply(chat.Reply{To: to, File: &chat.Upload{Name: "<!channel> @here.txt", Data: []byte("x")}})
+	s.reply(chat.Reply{To: to, File: &chat.Upload{Name: "<!channel> @here.txt", Content: strings.NewReader("x")}})
 	for range 80 {
 		text := generatedText(random)
 		card := &chat.Card{Title: text, Text: text, Buttons: []chat.Button{{Label: text, Action: "a"}}}

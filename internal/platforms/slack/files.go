@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms"
 )
 
 const (
@@ -28,11 +28,15 @@ const (
 // The ts is empty if the message does not appear within shareWait.
 func (c *client) sendFile(ctx context.Context, to location, key string, file *chat.Upload) (ts string, err error) {
 	name := truncate(breakTags(cmp.Or(file.Name, "file")), maxFileName)
-	id, err := c.upload(ctx, name, file.Data)
+	// The upload counts as a message too, so that a busy channel turns the reply away before the upload and not after it.
+	if err := c.awaitChannel(ctx, to.Channel); err != nil {
+		return "", err
+	}
+	id, err := c.upload(ctx, name, file.Content)
 	if err != nil {
 		return "", &unsentError{err}
 	}
-	if err := c.awaitChannel(ctx, to.Channel); err != nil {
+	if err := c.awaitChannel(chat.WithoutDeferral(ctx), to.Channel); err != nil {
 		return "", err
 	}
 	err = c.call(ctx, opShare, func(ctx context.Context) error {
@@ -51,20 +55,19 @@ func (c *client) sendFile(ctx context.Context, to location, key string, file *ch
 	return c.awaitShare(ctx, id, to.Channel), nil
 }
 
-func (c *client) upload(ctx context.Context, name string, data []byte) (id string, err error) {
+func (c *client) upload(ctx context.Context, name string, content chat.Content) (id string, err error) {
 	slot, err := callForResult(ctx, c, opUploadURL, func(ctx context.Context) (*slackapi.GetUploadURLExternalResponse, error) {
-		return c.api.GetUploadURLExternalContext(ctx, slackapi.GetUploadURLExternalParameters{FileName: name, FileSize: len(data)})
+		return c.api.GetUploadURLExternalContext(ctx, slackapi.GetUploadURLExternalParameters{FileName: name, FileSize: int(content.Size())})
 	})
 	if err != nil {
 		return "", err
 	}
 	// The upload URL authorizes the request by itself, so the token is not sent.
 	return slot.FileID, c.call(ctx, opUpload, func(ctx context.Context) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, slot.UploadURL, bytes.NewReader(data))
+		req, err := platforms.NewBody("application/octet-stream", content).NewRequest(ctx, http.MethodPost, slot.UploadURL)
 		if err != nil {
 			return err
 		}
-		req.Header.Set("Content-Type", "application/octet-stream")
 		resp, err := c.http.Do(req)
 		if err != nil {
 			return err

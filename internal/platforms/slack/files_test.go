@@ -14,8 +14,8 @@ import (
 
 func TestAFileThatCannotBeSent(t *testing.T) {
 	s := connected(t)
-	assertEqual(t, s.sendError(chat.Part{To: addressOf(s.direct), File: &chat.Upload{Name: "empty"}}).Reason, chat.Rejected)
-	part := chat.Part{To: addressOf(s.direct), File: &chat.Upload{Name: "a", Data: []byte("x")}}
+	assertEqual(t, s.sendError(chat.Part{To: addressOf(s.direct), File: &chat.Upload{Name: "empty", Content: strings.NewReader("")}}).Reason, chat.Rejected)
+	part := chat.Part{To: addressOf(s.direct), File: &chat.Upload{Name: "a", Content: strings.NewReader("x")}}
 	s.server.Inject(fake.Fault{Kind: fake.ResponseLost, Route: "files.getUploadURLExternal", Times: 1})
 	assertEqual(t, s.sendError(part).Reason, chat.Unavailable)
 	s.app.RemoveScopes("files:write")

@@ -3,6 +3,7 @@ package slack
 import (
 	"context"
 	"crypto/rand"
+	"strings"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
@@ -36,6 +37,7 @@ type preview struct {
 	adapter *Adapter
 	options chat.PreviewOptions
 	state   previewState
+	pager   markdown.Pager
 	shown   *chat.Frame
 	next    time.Time // the earliest time for the next frame
 	done    bool      // later frames are ignored
@@ -43,7 +45,8 @@ type preview struct {
 
 // Preview implements [chat.Previewer]. It makes no call.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
-	return &preview{adapter: a, options: o, state: platforms.LoadPreviewState[previewState](o.State)}
+	pager := markdown.Pager{Limits: markdown.Limits{MaxSize: maxPartBytes}}
+	return &preview{adapter: a, options: o, pager: pager, state: platforms.LoadPreviewState[previewState](o.State)}
 }
 
 func (p *preview) Show(ctx context.Context, f chat.Frame) error {
@@ -165,8 +168,8 @@ func (p *preview) content(f chat.Frame) content {
 		status += " " + f.Elapsed.String()
 	}
 	c := content{text: truncate(status, maxStatus)}
-	if pieces := markdown.Split(f.Text, markdown.Limits{MaxSize: maxPartBytes}); len(pieces) > 0 {
-		c.blocks = richBlocks(pieces[len(pieces)-1])
+	if page, _ := p.pager.LastPage(f.Text); strings.TrimSpace(page) != "" {
+		c.blocks = richBlocks(page)
 	}
 	c.blocks = append(c.blocks, slackapi.NewContextBlock("", label(status, maxStatus)))
 	if p.options.Stop.Action != "" {

@@ -24,7 +24,7 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 	if err != nil {
 		return "", &chat.SendError{Reason: chat.Rejected, Err: fmt.Errorf("decode a stored part: %w", err)}
 	}
-	if p.File != nil && len(p.File.Data) == 0 {
+	if p.File != nil && p.File.Content.Size() == 0 {
 		return "", &chat.SendError{Reason: chat.Rejected, Err: errors.New("an empty file cannot be sent to Slack")}
 	}
 	id, err := a.attempt(ctx, p, f)
@@ -33,6 +33,9 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 			a.health.sent()
 		}
 		return id, nil
+	}
+	if busy, ok := errors.AsType[*chat.BusyError](err); ok {
+		return "", &chat.SendError{Reason: chat.RateLimited, Err: busy}
 	}
 	d := classify(err)
 	// A file that is permanently rejected is no sign that the bot's other replies will fail.

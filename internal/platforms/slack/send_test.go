@@ -43,7 +43,7 @@ func TestAnUncertainPartAppearsOnce(t *testing.T) {
 	for what, r := range map[string]chat.Reply{
 		"text": {Text: "the answer"},
 		"card": {Card: &chat.Card{Title: "Run?"}},
-		"file": {File: &chat.Upload{Name: "a.txt", Data: []byte("x")}},
+		"file": {File: &chat.Upload{Name: "a.txt", Content: strings.NewReader("x")}},
 	} {
 		for _, where := range []string{"channel", "thread", "lost thread", "person"} {
 			for _, kind := range []fake.FaultKind{fake.ResponseLost, fake.ServerError} {

@@ -83,19 +83,17 @@ type responseReader func(status int, body io.Reader) error
 
 // request is one HTTP request to the Bot API.
 type request struct {
-	method      method
-	filePath    string // of a download
-	contentType string
-	body        []byte
-	read        responseReader
+	method   method
+	filePath string // of a download
+	body     platforms.Body
+	read     responseReader
 }
 
 // jsonRequest builds a call of m with params. The response is decoded into result, unless that is nil.
 func jsonRequest(m method, params, result any) request {
 	r := request{method: m, read: resultInto(result)}
 	if params != nil {
-		r.contentType = "application/json"
-		r.body = platforms.MustJSON(params)
+		r.body = platforms.NewBody("application/json", bytes.NewReader(platforms.MustJSON(params)))
 	}
 	return r
 }
@@ -140,12 +138,9 @@ func (c *client) exchange(ctx context.Context, r request) error {
 		verb = http.MethodGet
 		path = "/file/bot" + token + (&url.URL{Path: "/" + r.filePath}).EscapedPath()
 	}
-	req, err := http.NewRequestWithContext(ctx, verb, c.config.baseURL()+path, bytes.NewReader(r.body))
+	req, err := r.body.NewRequest(ctx, verb, c.config.baseURL()+path)
 	if err != nil {
 		return err
-	}
-	if r.contentType != "" {
-		req.Header.Set("Content-Type", r.contentType)
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {

@@ -1,12 +1,10 @@
 package telegram
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"strconv"
 	"strings"
@@ -28,8 +26,8 @@ func isPicture(mediaType string) bool {
 }
 
 func checkUpload(f *chat.Upload) error {
-	if f != nil && (len(f.Data) == 0 || len(f.Data) > maxUploadBytes) {
-		return fmt.Errorf("the file has %d bytes; Telegram takes from 1 byte to %d MB", len(f.Data), maxUploadBytes>>20)
+	if f != nil && (f.Content.Size() == 0 || f.Content.Size() > maxUploadBytes) {
+		return fmt.Errorf("the file has %d bytes; Telegram takes from 1 byte to %d MB", f.Content.Size(), maxUploadBytes>>20)
 	}
 	return nil
 }
@@ -38,7 +36,7 @@ func checkUpload(f *chat.Upload) error {
 // It returns the new message's number.
 func (c *client) upload(ctx context.Context, at location, f *chat.Upload, asFile bool, caption string) (int, error) {
 	m, field := sendDocument, "document"
-	if !asFile && len(f.Data) <= maxPhotoBytes && isPicture(http.DetectContentType(f.Data)) {
+	if !asFile && f.Content.Size() <= maxPhotoBytes && isPicture(platforms.MediaType(f.Content)) {
 		m, field = sendPhoto, "photo"
 	}
 	fields := map[string]string{"chat_id": formatID[string](at.chat), "caption": caption}
@@ -48,17 +46,9 @@ func (c *client) upload(ctx context.Context, at location, f *chat.Upload, asFile
 	if reply := at.replyParameters(); reply != nil {
 		fields["reply_parameters"] = string(platforms.MustJSON(reply))
 	}
-	var body bytes.Buffer // writes to a buffer cannot fail
-	writer := multipart.NewWriter(&body)
-	for name, value := range fields {
-		_ = writer.WriteField(name, value)
-	}
-	content, _ := writer.CreateFormFile(field, cmp.Or(strings.Join(strings.Fields(f.Name), " "), "file"))
-	_, _ = content.Write(f.Data)
-	_ = writer.Close()
-
+	form := platforms.NewForm(fields, field, cmp.Or(strings.Join(strings.Fields(f.Name), " "), "file"), f.Content)
 	var sent models.MessageID
-	err := c.call(ctx, request{method: m, contentType: writer.FormDataContentType(), body: body.Bytes(), read: resultInto(&sent)})
+	err := c.call(ctx, request{method: m, body: form, read: resultInto(&sent)})
 	return sent.ID, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/markdown"
 	"gatewayd/internal/platforms"
 )
 
@@ -47,6 +48,7 @@ type preview struct {
 	adapter *Adapter
 	options chat.PreviewOptions
 	state   previewState
+	pager   markdown.Pager
 
 	shown      *chat.Frame // the last frame shown, with Elapsed set to zero
 	plain      bool        // Telegram has rejected a frame's styles
@@ -57,6 +59,7 @@ type preview struct {
 // Preview implements [chat.Previewer]. Given the state of a process that died, it reuses that preview's message.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
 	p := &preview{adapter: a, options: o, state: platforms.LoadPreviewState[previewState](o.State)}
+	p.pager.Limits = markdown.Limits{MaxSize: partUnits, Size: utf16Len}
 	if p.state.Begun && p.state.Message == "" {
 		p.options.Streaming = false // a message with a lost id cannot be removed, so do not risk another
 	}
@@ -184,9 +187,10 @@ func (p *preview) buttons() []chat.Button {
 
 // content builds a frame: as much of the end of the text as fits one message, and a status line.
 func (p *preview) content(f chat.Frame) styledText {
-	parts := splitMarkdown(f.Text, partUnits)
+	page, _ := p.pager.LastPage(f.Text)
+	parts := splitMarkdown(page, partUnits)
 	if p.plain {
-		parts = splitPlain(f.Text)
+		parts = splitPlain(page)
 	}
 	var content styledText
 	if len(parts) > 0 {

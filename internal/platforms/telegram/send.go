@@ -32,7 +32,7 @@ func (p pacers) wait(ctx context.Context, at location) error {
 	if at.chat < 0 {
 		perChat = p.group
 	}
-	if err := perChat.Wait(ctx, formatID[string](at.chat)); err != nil {
+	if err := perChat.WaitInChat(ctx, formatID[string](at.chat)); err != nil {
 		return err
 	}
 	return p.all.Wait(ctx, "")

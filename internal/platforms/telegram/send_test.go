@@ -131,7 +131,7 @@ func TestCardsAreOverwritten(t *testing.T) {
 
 func TestUploads(t *testing.T) {
 	s := newFixture(t).connect()
-	png := &chat.Upload{Name: "a.png", Data: []byte("\x89PNG\r\n\x1a\n")}
+	png := &chat.Upload{Name: "a.png", Content: strings.NewReader("\x89PNG\r\n\x1a\n")}
 	s.reply(chat.Reply{File: png})
 	s.assertEqual(latest(s.ann).Type, "photo")
 	s.server.Inject(fake.Fault{Kind: fake.Refused, Method: "sendPhoto", Description: "Bad Request: PHOTO_INVALID_DIMENSIONS"})
@@ -141,10 +141,10 @@ func TestUploads(t *testing.T) {
 	forum := s.server.NewForum("ann", s.bot)
 	topic := forum.NewTopic("plans")
 	asked := forum.Post(fake.Draft{Text: "?", ThreadID: topic})
-	s.reply(chat.Reply{To: s.nextMessage().ReplyAddress(), File: &chat.Upload{Name: "报告 \"1\"\r\n.txt", Data: []byte("abc")}})
+	s.reply(chat.Reply{To: s.nextMessage().ReplyAddress(), File: &chat.Upload{Name: "报告 \"1\"\r\n.txt", Content: strings.NewReader("abc")}})
 	m := latest(forum)
 	s.assertEqual([]any{m.File, m.ThreadID, m.ReplyTo}, []any{&fake.File{Name: `报告 "1" .txt`, Data: []byte("abc")}, topic, asked.ID})
-	s.assertEqual(s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), File: &chat.Upload{Name: "empty"}}).Reason, chat.Rejected)
+	s.assertEqual(s.sendError(t.Context(), chat.Reply{To: addressOf(s.ann), File: &chat.Upload{Name: "empty", Content: strings.NewReader("")}}).Reason, chat.Rejected)
 }
 
 func TestPacingKeepsWithinTheLimits(t *testing.T) {

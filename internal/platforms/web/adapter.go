@@ -17,7 +17,8 @@ import (
 // Store stores the posts and drafts of web chats.
 type Store interface {
 	// Add stores a post, once for each key, and ends the draft named by ends in the same transaction.
-	Add(ctx context.Context, in chat.ChatID, p chat.Post, file []byte, ends chat.PreviewState) (chat.Post, error)
+	// The post keeps the blob of its file, if it has one.
+	Add(ctx context.Context, in chat.ChatID, p chat.Post, blob string, ends chat.PreviewState) (chat.Post, error)
 	Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error)
 	SaveDraft(ctx context.Context, in chat.ChatID, d chat.Draft) error
 	Draft(ctx context.Context, in chat.ChatID) (chat.Draft, error)
@@ -82,7 +83,7 @@ func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa 
 		return "", executor.ErrShuttingDown
 	}
 	// The post is stored before the gateway gets the message, so that its answer cannot appear first.
-	post, err := a.options.Store.Add(ctx, in, chat.Post{Key: "said/" + id, ClientID: id, Text: a.options.Redact(text)}, nil, "")
+	post, err := a.options.Store.Add(ctx, in, chat.Post{Key: "said/" + id, ClientID: id, Text: a.options.Redact(text)}, "", "")
 	if err != nil {
 		return "", err
 	}

@@ -61,14 +61,14 @@ func (a *Adapter) show(ctx context.Context, p chat.Part, extras partExtras) (cha
 		return "", a.options.Store.EndDraft(ctx, p.To.Chat, extras.Ends)
 	}
 	post := chat.Post{Key: p.Key, Text: p.Text, Card: extras.Card}
-	var file []byte
+	var blob string
 	if p.File != nil {
-		file = p.File.Data
+		blob = p.File.Blob
 		post.FileName = p.File.Name
-		post.FileSize = len(file)
+		post.FileSize = int(p.File.Content.Size())
 	}
 	post.Replaces, _ = strconv.ParseInt(string(p.Edits), 10, 64) // zero if it edits nothing
-	post, err := a.options.Store.Add(ctx, p.To.Chat, post, file, extras.Ends)
+	post, err := a.options.Store.Add(ctx, p.To.Chat, post, blob, extras.Ends)
 	if post.Replaces != 0 {
 		return p.Edits, err
 	}

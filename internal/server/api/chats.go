@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"io"
 	"iter"
 	"mime"
 	"net/http"
@@ -103,13 +104,12 @@ type download chat.Upload
 func (d download) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Name}))
-	w.Header().Set("Content-Length", strconv.Itoa(len(d.Data)))
-	for data := d.Data; len(data) > 0; {
+	w.Header().Set("Content-Length", strconv.FormatInt(d.Content.Size(), 10))
+	content := io.NewSectionReader(d.Content, 0, d.Content.Size())
+	for {
 		rest.AllowWriting(w)
-		n, err := w.Write(data[:min(len(data), 256<<10)])
-		if err != nil {
+		if _, err := io.CopyN(w, content, 256<<10); err != nil { // after a failure, the client sees that the body is short
 			return
 		}
-		data = data[n:]
 	}
 }

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -58,14 +59,16 @@ func backUpAndUnpack(t *testing.T, o Options) (dir string, report Report) {
 
 func TestBackupRestoresTheDatabaseAndKeepsItPrivate(t *testing.T) {
 	s, o := openWithOptions(t)
-	check(t, s.Write(t.Context(), func(tx *store.Tx) error { return tx.PutBlob(0, "id", []byte("content")) }))
+	check(t, s.Write(t.Context(), func(tx *store.Tx) error { return tx.PutBlob(0, "id", strings.NewReader("content")) }))
 	dir, _ := backUpAndUnpack(t, o)
 	for _, name := range []string{o.File, filepath.Join(dir, store.SQLiteFile)} {
 		if info, err := os.Stat(name); err != nil || info.Mode() != 0o600 {
 			t.Errorf("%s: %v, %v", name, info, err)
 		}
 	}
-	data, err := openStore(t, dir).Read(t.Context()).Blob("id")
+	blob, err := openStore(t, dir).Read(t.Context()).Blob("id")
+	check(t, err)
+	data, err := io.ReadAll(io.NewSectionReader(blob, 0, blob.Size()))
 	if string(data) != "content" {
 		t.Errorf("the restored database has %q (%v)", data, err)
 	}

@@ -1,0 +1,32 @@
+package turns
+
+import (
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/outbox"
+	"gatewayd/internal/store"
+)
+
+// packReply returns the turn's reply, ready for the outbox. The reply replaces the turn's preview, if it has one.
+func (t *turn) packReply(text string) store.OutboxReply {
+	reply := t.bot.Outbox.Pack(t.conversation.ID, t.replyOf(text))
+	t.markDroppable(reply, t.previewState != "" && t.bot.Config.Streaming)
+	return reply
+}
+
+// packStoppedReply is packReply for a turn that a person has stopped. The reply goes first, as the word that the turn has stopped does.
+func (t *turn) packStoppedReply(text string) store.OutboxReply {
+	reply := t.bot.Outbox.PackStopped(t.conversation.ID, t.replyOf(text))
+	reply.Urgent = true
+	return reply
+}
+
+func (t *turn) replyOf(text string) chat.Reply {
+	return chat.Reply{To: t.Request().ReplyAddress(), Language: t.Language(), Text: text, Preview: t.previewState}
+}
+
+// markDroppable lets a /stop drop what is unsent of a reply, unless it is that of a scheduled run.
+func (t *turn) markDroppable(reply store.OutboxReply, keepFirst bool) {
+	if !t.isScheduledRun() {
+		outbox.MarkDroppable(reply.Parts, keepFirst)
+	}
+}

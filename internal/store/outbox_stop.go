@@ -1,0 +1,47 @@
+package store
+
+import (
+	"slices"
+
+	"gatewayd/internal/chat"
+)
+
+// DroppableReplies returns those of a conversation's replies in a lane of which [Tx.StopReply] would drop a part.
+// A first part that is on its way, or may be, does not count.
+func (tx *Tx) DroppableReplies(bot chat.BotID, lane string, conversation int64) ([]OutboxReply, error) {
+	if err := tx.lockLane(OutboxReply{Bot: bot, Lane: lane}); err != nil {
+		return nil, err
+	}
+	type row struct {
+		OutboxReply
+		begun bool
+	}
+	rows, err := queryAll(tx.Queries, func(r *row) []any { return append(scanOutgoing(&r.OutboxReply), &r.begun) },
+		`SELECT `+outgoingColumns+`, owner IS NOT NULL OR unsure_since IS NOT NULL FROM outbox
+		WHERE bot = $1 AND lane = $2 AND failed_at IS NULL AND conversation = $3 AND NOT stopped ORDER BY id`, bot, lane, conversation)
+	var replies []OutboxReply
+	for _, r := range rows {
+		unsent := r.Parts
+		if r.begun && len(unsent) > 0 {
+			unsent = unsent[1:]
+		}
+		if slices.ContainsFunc(unsent, func(p chat.Part) bool { return p.Droppable }) {
+			replies = append(replies, r.OutboxReply)
+		}
+	}
+	return replies, err
+}
+
+// StopReply marks a reply as stopped, which whoever holds or next claims it sees. If it is waiting out a pause, it is due at once.
+func (tx *Tx) StopReply(o OutboxReply) error {
+	tx.notify(Notice{Outbox: o.Bot})
+	return tx.exec(`UPDATE outbox SET stopped = TRUE, urgent = TRUE,
+		due_at = CASE WHEN owner IS NULL AND due_at > $2 THEN $2 ELSE due_at END WHERE id = $1`, o.ID, millis(tx.now))
+}
+
+// ReplyFlags returns a reply's Urgent and Stopped, which other transactions may set while it is begun.
+func (q Queries) ReplyFlags(id int64) (urgent, stopped bool, err error) {
+	flags, err := optional(queryOne(q, func(o *OutboxReply) []any { return []any{&o.Urgent, &o.Stopped} },
+		`SELECT urgent, stopped FROM outbox WHERE id = $1`, id))
+	return flags.Urgent, flags.Stopped, err
+}
