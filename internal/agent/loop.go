@@ -8,7 +8,6 @@ import (
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/guardrails"
 	"gatewayd/internal/transcript"
-	"gatewayd/internal/workspace"
 )
 
 // A turnLoop holds the working state of one call of [Agent.Run]. None of it is needed to resume the turn.
@@ -116,5 +115,5 @@ func (l *turnLoop) addRemark(remark Remark) {
 }
 
 func (l *turnLoop) saveFile(name string, content []byte) error {
-	return workspace.Save(l.Scope.Workspace, name, content)
+	return l.Scope.Disk.Save(l.Scope.Workspace, name, content)
 }

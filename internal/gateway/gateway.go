@@ -30,6 +30,7 @@ import (
 	"gatewayd/internal/llm"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/internal/workspace"
 )
 
 // minFlushTime is the time that the outbox gets in a shutdown, even if turns have used up the drain timeout.
@@ -41,6 +42,8 @@ type Config struct {
 	Workers int `mapstructure:"workers" default:"1024" min:"1" max:"100000"`
 	// DrainTimeout is how long a shutdown lets turns run. A turn that it cuts short resumes at the next start.
 	DrainTimeout time.Duration `mapstructure:"drain_timeout" default:"30s" min:"0s" max:"1h"`
+	// Disk limits what workspaces may take.
+	Disk workspace.DiskConfig `mapstructure:"disk"`
 }
 
 // Options are what a [Gateway] keeps for its whole life.
@@ -79,6 +82,7 @@ type Bot struct {
 type Gateway struct {
 	options           Options
 	metrics           metrics
+	disk              *workspace.Disk
 	runner            *turns.Runner
 	scheduler         *schedules.Scheduler
 	prober            *outages.Prober
@@ -106,6 +110,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 		turns:  turns.NewMetrics(o.Registerer),
 		outbox: outbox.NewMetrics(o.Registerer),
 	}
+	g.disk = workspace.NewDisk(o.Config.Disk, o.Workspaces, o.Registerer)
 	g.running.Store(&botSet{})
 	if o.Connections != nil {
 		o.Connections.SetBots(g.Bot)

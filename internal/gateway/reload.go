@@ -138,6 +138,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		OperatorOwned: configured.OperatorOwned,
 		Agents:        setup.Agents,
 		Workspaces:    o.Workspaces,
+		Disk:          g.disk,
 		Secrets:       o.Secrets,
 		Log:           o.Log.With(zap.String("bot", string(name))),
 	}

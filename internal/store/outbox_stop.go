@@ -12,24 +12,20 @@ func (tx *Tx) DroppableReplies(bot chat.BotID, lane string, conversation int64) 
 	if err := tx.lockLane(OutboxReply{Bot: bot, Lane: lane}); err != nil {
 		return nil, err
 	}
-	type row struct {
-		OutboxReply
-		begun bool
-	}
-	rows, err := queryAll(tx.Queries, func(r *row) []any { return append(scanOutgoing(&r.OutboxReply), &r.begun) },
-		`SELECT `+outgoingColumns+`, owner IS NOT NULL OR unsure_since IS NOT NULL FROM outbox
+	replies, err := queryAll(tx.Queries, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox
 		WHERE bot = $1 AND lane = $2 AND failed_at IS NULL AND conversation = $3 AND NOT stopped ORDER BY id`, bot, lane, conversation)
-	var replies []OutboxReply
-	for _, r := range rows {
-		unsent := r.Parts
-		if r.begun && len(unsent) > 0 {
+	if err != nil || len(replies) == 0 {
+		return nil, err
+	}
+	begun, err := optional(queryOne(tx.Queries, scanValue[int64], `SELECT id FROM outbox
+		WHERE id = $1 AND (owner IS NOT NULL OR unsure_since IS NOT NULL)`, replies[0].ID))
+	return slices.DeleteFunc(replies, func(o OutboxReply) bool {
+		unsent := o.Parts
+		if o.ID == begun && len(unsent) > 0 {
 			unsent = unsent[1:]
 		}
-		if slices.ContainsFunc(unsent, func(p chat.Part) bool { return p.Droppable }) {
-			replies = append(replies, r.OutboxReply)
-		}
-	}
-	return replies, err
+		return !slices.ContainsFunc(unsent, func(p chat.Part) bool { return p.Droppable })
+	}), err
 }
 
 // StopReply marks a reply as stopped, which whoever holds or next claims it sees. If it is waiting out a pause, it is due at once.

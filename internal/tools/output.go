@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -28,7 +29,10 @@ func capOutput(result Result, scope Scope) Result {
 		return result
 	}
 	location := "The whole could not be saved"
-	if name, err := workspace.SaveOutput(scope.Workspace, []byte(text)); err == nil {
+	name, err := scope.Disk.SaveOutput(scope.Workspace, []byte(text))
+	if full, ok := errors.AsType[*workspace.FullError](err); ok {
+		location += ", because " + full.Error()
+	} else if err == nil {
 		location = "The whole is in the workspace file " + name
 		result.Provenance.Files = append(result.Provenance.Files, name)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gatewayd/internal/assistant"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // Tool is one thing that an agent can do. It is safe for concurrent use.
@@ -98,6 +99,8 @@ type Scope struct {
 	Unattended   bool   // no person started the turn or is watching it
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.
 	Workspace string
+	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.
+	Disk *workspace.Disk
 }
 
 // Caller returns who asks, and where, in the form that the store takes.

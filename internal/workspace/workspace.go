@@ -23,6 +23,7 @@ var (
 // Dir is an open workspace. No name and no symbolic link leads out of it.
 type Dir struct {
 	*os.Root
+	disk *Disk // nil unless [Disk.Open] opened it
 }
 
 // Open opens the workspace at an absolute path, and creates it if it is missing. The caller closes it.
@@ -39,7 +40,7 @@ func Open(path string) (Dir, error) {
 // OpenExisting is like [Open], but fails with [fs.ErrNotExist] if the folder is missing.
 func OpenExisting(path string) (Dir, error) {
 	root, err := os.OpenRoot(path)
-	return Dir{root}, err
+	return Dir{Root: root}, err
 }
 
 // LocalName turns a path as a model writes it into a clean, slash-separated name within the

@@ -38,7 +38,7 @@ func TestNamesAreThoseThatTheReleaseStored(t *testing.T) {
 func TestExpireKnowsEveryGeneratedName(t *testing.T) {
 	dir := t.TempDir()
 	content := []byte("content")
-	_, err := SaveOutput(dir, content)
+	_, err := noLimits.SaveOutput(dir, content)
 	must(t, err)
 	names := []string{
 		AttachmentName(chat.Attachment{Name: "photo.png"}),
@@ -47,7 +47,7 @@ func TestExpireKnowsEveryGeneratedName(t *testing.T) {
 		MCPFileName(content, "png"),
 	}
 	for _, name := range names {
-		must(t, Save(dir, name, content))
+		must(t, noLimits.Save(dir, name, content))
 	}
 	removed, err := Expire(dir, time.Now().Add(time.Hour))
 	must(t, err)
@@ -77,3 +77,5 @@ func TestAFailedWriteLeavesTheOldContentAndNoDraft(t *testing.T) {
 		t.Errorf("the file holds %q, and the folder %v", content, entries)
 	}
 }
+
+var noLimits *Disk

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -16,8 +17,8 @@ import (
 const maxOutputs = 64
 
 // Save opens the workspace at dirPath and writes one file in it, as [Dir.Replace] does.
-func Save(dirPath, name string, content []byte) error {
-	dir, err := Open(dirPath)
+func (d *Disk) Save(dirPath, name string, content []byte) error {
+	dir, err := d.Open(dirPath)
 	if err != nil {
 		return err
 	}
@@ -27,8 +28,8 @@ func Save(dirPath, name string, content []byte) error {
 
 // SaveOutput saves a tool result that is too long to show in the workspace at dirPath, and returns
 // the file's name. It removes the oldest saved results to stay within maxOutputs.
-func SaveOutput(dirPath string, content []byte) (string, error) {
-	dir, err := Open(dirPath)
+func (d *Disk) SaveOutput(dirPath string, content []byte) (string, error) {
+	dir, err := d.Open(dirPath)
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +64,26 @@ func (d Dir) Replace(name string, content []byte) error {
 }
 
 // ReplaceFunc is like [Dir.Replace], for content that write produces. If write fails, the file stays as it was.
+// If a limit of the disk refused some of the content, the error is a [*FullError], whatever write returned.
 func (d Dir) ReplaceFunc(name string, write func(io.Writer) error) error {
+	if d.disk == nil {
+		return d.replace(name, write)
+	}
+	var replaced int64
+	if info, err := d.Lstat(name); err == nil {
+		replaced = max(info.Size(), blockBytes)
+	}
+	limited := d.disk.newWriter(d.Name(), replaced)
+	err := d.replace(name, func(w io.Writer) error {
+		limited.out = w
+		writeErr := write(limited)
+		return cmp.Or(limited.refusal, writeErr)
+	})
+	limited.settle(err == nil)
+	return err
+}
+
+func (d Dir) replace(name string, write func(io.Writer) error) error {
 	mode := fs.FileMode(0o600)
 	if info, err := d.Lstat(name); err == nil {
 		if err := requireRegular(info); err != nil {

@@ -38,6 +38,7 @@ type Bot struct {
 	Agents        map[string]*agent.Agent
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces  string
+	Disk        *workspace.Disk
 	Departments *Departments
 	Secrets     *redact.Redactor
 	Log         *zap.Logger

@@ -103,7 +103,7 @@ func (o *Outbox) shouldMakeRoom(reply store.OutboxReply) bool {
 // busyFor returns for how long a failure says that the part's chat is busy, or zero if that is not its cause.
 func busyFor(failure *chat.SendError) time.Duration {
 	if busy, ok := errors.AsType[*chat.BusyError](failure); ok {
-		return busy.RetryAfter
+		return min(busy.RetryAfter, store.MaxReplyPause)
 	}
 	return 0
 }

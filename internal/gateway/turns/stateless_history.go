@@ -78,7 +78,7 @@ func (s *statelessState) saveImages(n int, contents [][]byte) ([]transcript.Imag
 	var images []transcript.Image
 	for i, content := range contents {
 		name := path.Join(workspace.StatelessImagesFolder(s.id), fmt.Sprintf("image-%d-%d", n, i))
-		if err := workspace.Save(s.workspacePath(), name, content); err != nil {
+		if err := s.bot.Disk.Save(s.workspacePath(), name, content); err != nil {
 			return nil, err
 		}
 		images = append(images, transcript.Image{Path: name})

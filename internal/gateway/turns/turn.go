@@ -178,6 +178,7 @@ func (t *turn) scope() tools.Scope {
 		Message:      string(request.ReplyAddress().ReplyTo),
 		Unattended:   t.isScheduledRun(),
 		Workspace:    t.bot.Workspace(key),
+		Disk:         t.bot.Disk,
 	}
 }
 

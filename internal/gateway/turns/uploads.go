@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -18,29 +17,18 @@ import (
 const (
 	// maxUploadBytes is the largest file that any platform takes. A file may have grown since the tool checked its size.
 	maxUploadBytes = 50 << 20
-	// stagingTimeout bounds the copying of one round's files into the store, together with the commit of their results.
+	// stagingTimeout bounds the copying of one file into the store.
 	stagingTimeout = 5 * time.Minute
 )
 
 // A notSentError says why a file cannot be sent. Any other error of staging is the store's, and the turn is tried again.
 type notSentError struct{ error }
 
-func sendsFiles(e transcript.Entry) bool { return e.Result != nil && len(e.Result.Sent) > 0 }
-
-// allowForUploads returns a context that leaves time to copy the files that entries send, if they send any.
-// A /stop or the loss of the lease still ends the copying, at its next write.
-func allowForUploads(ctx context.Context, entries []transcript.Entry) (context.Context, context.CancelFunc) {
-	if !slices.ContainsFunc(entries, sendsFiles) {
-		return ctx, func() {}
-	}
-	return context.WithTimeout(context.WithoutCancel(ctx), stagingTimeout)
-}
-
 // stageUploads copies the files that tool results ask to send into the store. A result whose file
 // cannot be sent is changed into a failure, so that the model does not claim to have sent it.
 func (t *turn) stageUploads(ctx context.Context, entries []transcript.Entry) (uploads []chat.Upload, err error) {
 	for _, e := range entries {
-		if !sendsFiles(e) {
+		if e.Result == nil {
 			continue
 		}
 		for i, name := range e.Result.Sent {
@@ -74,11 +62,30 @@ func (t *turn) stageUpload(ctx context.Context, name string) (blob string, err e
 	if info.Size() > maxUploadBytes {
 		return "", notSentError{chat.ErrTooLarge}
 	}
-	blob, err = t.store.StageBlob(ctx, t.WriteUnlessStopped, t.conversation.ID, io.NewSectionReader(file, 0, info.Size()))
+	if err := t.bot.Disk.CheckReserve(info.Size()); err != nil {
+		return "", notSentError{err}
+	}
+	// Like the tool's result, the file is stored even if ctx ends. A /stop or the loss of the lease fails its next write.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stagingTimeout)
+	defer cancel()
+	blob, err = t.store.StageBlob(ctx, t.writePiece, t.conversation.ID, io.NewSectionReader(file, 0, info.Size()))
 	if errors.Is(err, store.ErrUnreadable) || errors.Is(err, errStopped) {
 		return "", notSentError{err}
 	}
 	return blob, err
+}
+
+// writePiece writes one piece of a file. It checks the reserve each time, because other files are being copied too.
+func (t *turn) writePiece(_ context.Context, fn func(*store.Tx) error) error {
+	if err := t.bot.Disk.CheckReserve(0); err != nil {
+		return notSentError{err}
+	}
+	return t.commit(func(tx *store.Tx) error {
+		if err := t.failIfStopped(tx); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
 }
 
 func (t *turn) enqueueUploads(tx *store.Tx, uploads []chat.Upload) error {

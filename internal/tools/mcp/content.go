@@ -114,7 +114,7 @@ func (r *renderer) file(kind, declared string, data []byte) string {
 // save writes data to the workspace, named by its content so that equal answers give equal results.
 func (r *renderer) save(data []byte, extension string) (string, error) {
 	name := workspace.MCPFileName(data, extension)
-	if err := workspace.Save(r.scope.Workspace, name, data); err != nil {
+	if err := r.scope.Disk.Save(r.scope.Workspace, name, data); err != nil {
 		return "", err
 	}
 	r.saved = append(r.saved, name)

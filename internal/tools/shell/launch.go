@@ -26,12 +26,13 @@ type commandSpec struct {
 
 // sandbox describes the limits within which a command runs.
 type sandbox struct {
-	Landlock  int // ABI version
-	Readable  []string
-	Writable  []string
-	Network   bool
-	Protected []int // the daemon and the supervisor
-	UserTasks int   // RLIMIT_NPROC
+	Landlock    int // ABI version
+	Readable    []string
+	Writable    []string
+	Network     bool
+	Protected   []int // the daemon and the supervisor
+	UserTasks   int   // RLIMIT_NPROC
+	MaxFileSize int64 // RLIMIT_FSIZE
 }
 
 // report is what a supervisor writes to its standard error. Its standard output is the command's.

@@ -113,7 +113,7 @@ func (s sandbox) enter() error {
 	if err := lowerLimit(unix.RLIMIT_CORE, 0); err != nil {
 		return err
 	}
-	if err := lowerLimit(unix.RLIMIT_FSIZE, maxFileSize); err != nil {
+	if err := lowerLimit(unix.RLIMIT_FSIZE, uint64(min(s.MaxFileSize, maxFileSize))); err != nil {
 		return err
 	}
 	if err := lowerLimit(unix.RLIMIT_NPROC, uint64(s.UserTasks)); err != nil {

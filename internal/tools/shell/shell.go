@@ -86,12 +86,21 @@ func (s shell) run(ctx context.Context, call tools.Call, args arguments) tools.R
 	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout,
 		fmt.Errorf("it ran for longer than %s (shell.timeout)", s.config.Timeout))
 	defer cancel()
+	watch := call.Scope.Disk.WatchCommand(spec.Workspace)
+	if spec.Sandbox != nil {
+		spec.Sandbox.MaxFileSize = watch.MaxFileSize()
+	}
+	ctx, stopWatching := stopWhenFull(ctx, watch)
+	defer stopWatching()
 	output, status, err := launch(ctx, spec, s.config.MaxOutputBytes)
 	if output != "" && !strings.HasSuffix(output, "\n") {
 		output += "\n"
 	}
 	if err != nil {
 		return tools.Failure("%s[The command did not finish: %v.]", output, err)
+	}
+	if full := watch.Full(); full != nil {
+		output += fmt.Sprintf("[Files may have been cut short, and no more can be written: %v.]\n", full)
 	}
 	return tools.Result{Text: fmt.Sprintf("%s[%s]", output, status)}
 }

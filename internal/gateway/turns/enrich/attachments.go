@@ -60,6 +60,11 @@ func (b *requestBuilder) addAttachment(ctx context.Context, a chat.Attachment, f
 		b.addParagraph("[%s: not downloaded, because it is over the limit of %d MB]", label, b.Bot.Config.MaxAttachmentMB)
 		return
 	}
+	if full, ok := errors.AsType[*workspace.FullError](err); ok {
+		b.full = full
+		b.addParagraph("[%s: not saved, because %v. The sender has been told]", label, full)
+		return
+	}
 	if err != nil {
 		b.Log.Warn("cannot download an attachment", zap.Error(err))
 		b.addParagraph("[%s: it could not be downloaded]", label)
@@ -105,7 +110,7 @@ func (e Enricher) Restore(ctx context.Context, turn transcript.Turn) {
 
 // ensureDownloaded downloads an attachment unless the workspace has it, and returns its first maxInlineBytes and its size.
 func (e Enricher) ensureDownloaded(ctx context.Context, file transcript.Attachment) (head []byte, size int64, err error) {
-	dir, err := workspace.Open(e.Bot.Workspace(e.Conversation.Key))
+	dir, err := e.Bot.Disk.Open(e.Bot.Workspace(e.Conversation.Key))
 	if err != nil {
 		return nil, 0, err
 	}

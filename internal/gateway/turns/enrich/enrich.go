@@ -17,6 +17,7 @@ import (
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 const (
@@ -40,7 +41,8 @@ type requestBuilder struct {
 	request    transcript.User
 	paragraphs []string // of the request's context
 	provenance transcript.Provenance
-	attempted  []string // the paths of all attachments, including those whose download failed
+	attempted  []string             // the paths of all attachments, including those whose download failed
+	full       *workspace.FullError // set if a limit of the disk kept an attachment out
 }
 
 // HasWork reports whether [Enricher.Prepare] could add anything to a message. Plain text in a direct chat needs nothing.
@@ -71,6 +73,9 @@ func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []t
 		b.addQuote(ctx, "In reply to", m, m.Quotes)
 	}
 	b.addAttachments(ctx, m.Sender.ID, m.Attachments)
+	if b.full != nil {
+		e.tellFull(ctx, m, b.full)
+	}
 	return b.build()
 }
 
