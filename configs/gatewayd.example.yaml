@@ -73,3 +73,8 @@ bots:
 
 #retention:
 #  transcripts: 180d # without it, for ever
+
+#gateway:
+#  disk:
+#    reserve_mb: 512          # free space that only the database may use
+#    workspace_quota_mb: 2048 # for each conversation

@@ -151,3 +151,11 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot remove old data."
           runbook: docs/alerts.md#gatewaydretentionfailing
+
+      - alert: GatewaydDiskReserveReached
+        expr: gatewayd_disk_room_bytes < 32 * 1024 * 1024
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has no disk space left for people's files."
+          runbook: docs/alerts.md#gatewayddiskreservereached

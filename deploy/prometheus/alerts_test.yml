@@ -315,3 +315,18 @@ tests:
             exp_annotations:
               summary: a cannot remove old data.
               runbook: docs/alerts.md#gatewaydretentionfailing
+
+  - name: GatewaydDiskReserveReached
+    interval: 1m
+    input_series:
+      - {series: 'gatewayd_disk_room_bytes{job="gatewayd",instance="a"}', values: 4096x10}
+      - {series: 'gatewayd_disk_room_bytes{job="gatewayd",instance="b"}', values: 1000000000x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: GatewaydDiskReserveReached, exp_alerts: []}
+      - eval_time: 6m
+        alertname: GatewaydDiskReserveReached
+        exp_alerts:
+          - exp_labels: {job: gatewayd, instance: a, severity: warning}
+            exp_annotations:
+              summary: a has no disk space left for people's files.
+              runbook: docs/alerts.md#gatewayddiskreservereached

@@ -57,7 +57,7 @@ func TestAnImageIsConvertedOnceUntilItChanges(t *testing.T) {
 		{asGIF, "image/jpeg", workspace.PictureCopyName("photo"), nil},
 		{asPNG[:len(asPNG)-20], "", "", documents.ErrDamaged},
 	} {
-		must(t, workspace.Save(folder, "photo", c.content))
+		must(t, noLimits.Save(folder, "photo", c.content))
 		must(t, os.Chtimes(filepath.Join(folder, "photo"), time.Time{}, time.Unix(int64(1000+i), 0)))
 		if _, err := load(cancelled(t), folder, "photo"); !errors.Is(err, context.Canceled) {
 			t.Errorf("content %d: before its conversion, got %v", i, err)
@@ -89,7 +89,7 @@ func TestASpoiltCopyIsMadeAgain(t *testing.T) {
 func TestMissingFiles(t *testing.T) {
 	asPNG, _ := smallImages(t)
 	folder := t.TempDir()
-	must(t, workspace.Save(folder, "folder/photo", asPNG))
+	must(t, noLimits.Save(folder, "folder/photo", asPNG))
 	for _, name := range []string{"folder", "gone", "../photo"} {
 		if _, err := load(t.Context(), folder, name); !errors.Is(err, ErrMissing) {
 			t.Errorf("%s: got %v", name, err)
@@ -97,8 +97,10 @@ func TestMissingFiles(t *testing.T) {
 	}
 	p, err := load(t.Context(), folder, "folder/photo")
 	must(t, err)
-	must(t, workspace.Save(folder, "folder/photo", asPNG[:10]))
+	must(t, noLimits.Save(folder, "folder/photo", asPNG[:10]))
 	if _, err := p.WriteTo(io.Discard); !errors.Is(err, ErrMissing) {
 		t.Errorf("a file that became shorter gave %v", err)
 	}
 }
+
+var noLimits *workspace.Disk
