@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/anthropic"
 	"gatewayd/internal/llm/openai"
+	"gatewayd/internal/llm/responses"
 )
 
 func (d *daemon) newModels(cfg *config.Config) *llm.Catalog {
@@ -19,6 +20,7 @@ func (d *daemon) newModels(cfg *config.Config) *llm.Catalog {
 var providerConstructors = map[string]func(llm.Config) llm.Provider{
 	"openai":    func(model llm.Config) llm.Provider { return openai.New(model) },
 	"anthropic": func(model llm.Config) llm.Provider { return anthropic.New(model) },
+	"responses": func(model llm.Config) llm.Provider { return responses.New(model) },
 }
 
 func newProvider(model llm.Config) llm.Provider { return providerConstructors[model.API](model) }

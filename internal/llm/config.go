@@ -14,7 +14,7 @@ import (
 
 // Config describes one model.
 type Config struct {
-	API     string `mapstructure:"api" default:"openai" oneof:"openai anthropic"`
+	API     string `mapstructure:"api" default:"openai" oneof:"openai anthropic responses"`
 	BaseURL string `mapstructure:"base_url" required:"true" format:"url"`
 	// Name is the provider's name for the model.
 	Name string `mapstructure:"name" required:"true"`
@@ -30,7 +30,7 @@ type Config struct {
 	// MaxTokens caps the output. Zero leaves it to the provider.
 	MaxTokens   int      `mapstructure:"max_tokens" min:"0" max:"10000000"`
 	Temperature *float64 `mapstructure:"temperature" min:"0" max:"2"`
-	// ExtraBody is a JSON object whose members are added to every request.
+	// ExtraBody is a JSON object that is merged, by key, into every request.
 	ExtraBody string `mapstructure:"extra_body"`
 	// Headers, each "Name: value", are added to every request.
 	Headers []string `mapstructure:"headers" secret:"true" pairs:":"`
@@ -57,10 +57,7 @@ func (c Config) Validate(fault func(key, cause, fix string)) {
 	if c.ExtraBody != "" && (json.Unmarshal([]byte(c.ExtraBody), &extra) != nil || extra == nil) {
 		fault("extra_body", "is not a JSON object", `write it in single quotes, as in '{"enable_thinking": true}'`)
 	}
-	for _, member := range []string{
-		"model", "system", "messages", "tools", "tool_choice", "stream", "stream_options",
-		"max_tokens", "max_completion_tokens", "temperature",
-	} {
+	for _, member := range c.reservedMembers() {
 		if extra[member] != nil {
 			fault("extra_body", "sets "+member+", which gatewayd writes itself",
 				"remove it; name, max_tokens and temperature are settings of the model")
@@ -77,6 +74,15 @@ func (c Config) Validate(fault func(key, cause, fix string)) {
 			fault("api_keys", "a key holds a line break or another control character", "paste it again, one key to an item")
 		}
 	}
+}
+
+// reservedMembers lists the members of a request that extra_body may not set.
+func (c Config) reservedMembers() []string {
+	members := []string{"model", "system", "messages", "tools", "tool_choice", "stream", "max_tokens", "max_completion_tokens", "temperature"}
+	if c.API == "responses" {
+		return append(members, "instructions", "input", "max_output_tokens", "previous_response_id", "conversation", "background")
+	}
+	return members
 }
 
 // secrets lists the credentials that a server may repeat in an error message.

@@ -11,6 +11,8 @@ func TestValidate(t *testing.T) {
 		{Config{ExtraBody: "enable_thinking: true"}, "extra_body"},
 		{Config{ExtraBody: "null"}, "extra_body"},
 		{Config{ExtraBody: `{"stream": false}`}, "extra_body"},
+		{Config{API: "responses", ExtraBody: `{"previous_response_id": "r"}`}, "extra_body"},
+		{Config{API: "openai", ExtraBody: `{"input": "x"}`}, ""},
 		{Config{Headers: []string{"X-Title=a"}}, "headers"},
 		{Config{APIKeys: []string{"one\ntwo"}}, "api_keys"},
 	} {

@@ -16,6 +16,7 @@ import (
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/anthropic"
 	"gatewayd/internal/llm/openai"
+	"gatewayd/internal/llm/responses"
 	"gatewayd/internal/transcript"
 	"gatewayd/test/model"
 )
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-var apis = []string{"openai", "anthropic"}
+var apis = []string{"openai", "anthropic", "responses"}
 
 // dialAt returns a client whose requests go to url, whatever host its config names.
 func dialAt(t *testing.T, url string, config llm.Config) *llm.Client {
@@ -33,8 +34,11 @@ func dialAt(t *testing.T, url string, config llm.Config) *llm.Client {
 		Models: map[string]llm.Config{"main": config},
 		NewProvider: func(config llm.Config) llm.Provider {
 			config.BaseURL = url
-			if config.API == "anthropic" {
+			switch config.API {
+			case "anthropic":
 				return anthropic.New(config)
+			case "responses":
+				return responses.New(config)
 			}
 			return openai.New(config)
 		},

@@ -88,3 +88,14 @@ func TestLlamaRefusesImages(t *testing.T) {
 		}
 	})
 }
+
+func TestLlamaTakesItsReasoningBack(t *testing.T) {
+	againstLlama(t, []string{"<think>", "Hmm", "</think>", "Hello."}, func(t *testing.T, client *llm.Client) {
+		req := ask("hi")
+		exchange(t, client, &req)
+		exchange(t, client, &req)
+		if got := req.Messages[3]; got.Text != "Hello." || got.Reasoning.Text != "Hmm" || got.Reasoning.Reset {
+			t.Errorf("got %+v", got)
+		}
+	})
+}

@@ -34,7 +34,7 @@ func (q Quirks) Has(these Quirks) bool { return q&these != 0 }
 
 // knownQuirks returns the quirks that a model starts with.
 func knownQuirks(config Config) Quirks {
-	if config.isClaude() && config.API != "anthropic" {
+	if config.isClaude() && config.API != "anthropic" && config.API != "responses" {
 		return hostQuirks(config) | CacheMarksInParts
 	}
 	return hostQuirks(config)

@@ -56,6 +56,8 @@ func (reply Reply) send(w http.ResponseWriter, r *Request) {
 		reply.sendError(w)
 	case r.Anthropic:
 		reply.sendBlocks(w, r)
+	case r.Responses:
+		reply.sendItems(w, r)
 	case r.Stream:
 		reply.sendStream(w, r)
 	default:

@@ -1,4 +1,4 @@
-// Package model provides a scripted server of the chat-completions and Messages protocols,
+// Package model provides a scripted server of the chat-completions, Messages and Responses protocols,
 // as strict about its input as the strictest providers, and a minimal MCP server.
 package model
 
@@ -24,9 +24,10 @@ func Echo(r *Request) Reply { return Reply{Text: "echo: " + r.Unanswered()} }
 
 // Options configure a [Server].
 type Options struct {
-	Script        Script // default: [Echo]
-	ContextWindow int    // in tokens; 0 is unlimited
-	Forget        bool   // record no requests, for long runs
+	Script        Script   // default: [Echo]
+	ContextWindow int      // in tokens; 0 is unlimited
+	Models        []string // what /v1/models lists; default: test-model
+	Forget        bool     // record no requests, for long runs
 }
 
 // Server is a scripted model.
@@ -51,13 +52,15 @@ func Listen(addr string, options Options) (*Server, error) {
 	if options.Script == nil {
 		options.Script = Echo
 	}
+	if options.Models == nil {
+		options.Models = []string{"test-model"}
+	}
 	s := &Server{URL: "http://" + listener.Addr().String() + "/v1", options: options}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
 	mux.HandleFunc("POST /v1/messages", s.complete)
-	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "test-model", "object": "model"}}})
-	})
+	mux.HandleFunc("POST /v1/responses", s.complete)
+	mux.HandleFunc("GET /v1/models", s.listModels)
 	s.http = &http.Server{Handler: mux}
 	go func() { _ = s.http.Serve(listener) }() // ends with Close
 	return s, nil
@@ -90,6 +93,14 @@ func (s *Server) record(r *Request) {
 	}
 }
 
+func (s *Server) listModels(w http.ResponseWriter, _ *http.Request) {
+	var models []object
+	for _, name := range s.options.Models {
+		models = append(models, object{"id": name, "object": "model"})
+	}
+	writeJSON(w, http.StatusOK, object{"object": "list", "data": models})
+}
+
 func (s *Server) complete(w http.ResponseWriter, hr *http.Request) {
 	r := &Request{
 		Started: time.Now(), ctx: hr.Context(),
@@ -105,6 +116,10 @@ func (s *Server) complete(w http.ResponseWriter, hr *http.Request) {
 	if r.Anthropic {
 		r.APIKey = hr.Header.Get("X-Api-Key")
 		parse = r.parseMessages
+	}
+	r.Responses = hr.URL.Path == "/v1/responses"
+	if r.Responses {
+		parse = r.parseResponses
 	}
 	code := "invalid_request_error"
 	err = parse(body)

@@ -125,7 +125,7 @@ func TestSend(t *testing.T) {
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":[` +
 		`{"type":"image","source":{"type":"base64","media_type":"image/png","data":"AQ=="}},{"type":"text","text":"no"}],"is_error":true},` +
 		`{"type":"text","text":"and",` + mark +
-		`}]}],"tool_choice":{"type":"none"},"max_tokens":16384,"stream":true,"thinking": {"type": "adaptive"}}`
+		`}]}],"tool_choice":{"type":"none"},"max_tokens":16384,"stream":true,"thinking":{"type": "adaptive"}}`
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		h := r.Header

@@ -3,7 +3,6 @@ package openai
 
 import (
 	"context"
-	"net/http"
 
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/wire"
@@ -20,13 +19,13 @@ func New(config llm.Config) llm.Provider {
 }
 
 func (p *provider) Send(ctx context.Context, prompt llm.Prompt, key string, emit func(llm.Delta)) (llm.Outcome, error) {
-	header := http.Header{}
-	if key != "" {
-		header.Set("Authorization", "Bearer "+key)
-	}
 	s := stream{emit: emit}
-	err := p.Post(ctx, header, newRequest(p.config, prompt), s.read)
+	err := p.Post(ctx, wire.Bearer(key), newRequest(p.config, prompt), s.read)
 	return s.outcome(), err
+}
+
+func (p *provider) ListModels(ctx context.Context, key string) ([]string, error) {
+	return p.GetModels(ctx, wire.Bearer(key), "models", nil)
 }
 
 func (*provider) Protocol() llm.Protocol { return llm.Protocol{} }

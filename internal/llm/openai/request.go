@@ -21,7 +21,7 @@ type request struct {
 	MaxTokens           int           `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int           `json:"max_completion_tokens,omitempty"`
 	Temperature         *float64      `json:"temperature,omitempty"`
-	ReasoningEffort     string        `json:"reasoning_effort,omitempty"`
+	ReasoningEffort     string        `json:"reasoning_effort,omitempty" extra:"ignore"` // set only after a refusal
 	Stream              bool          `json:"stream"`
 	StreamOptions       streamOptions `json:"stream_options,omitzero"`
 }

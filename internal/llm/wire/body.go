@@ -29,7 +29,7 @@ func DataURL(p picture.Picture) Base64 {
 // A requestBody is the JSON of one request.
 type requestBody struct {
 	payload any
-	extra   string // more members for the payload's object
+	extra   extraBody
 
 	mu      sync.Mutex
 	pipes   []*io.PipeReader

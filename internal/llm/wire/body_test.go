@@ -61,7 +61,7 @@ func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
 		if err := reference.Encode(p); err != nil {
 			t.Fatal(err)
 		}
-		if err := newEncoder(&got, nil).encodePayload(p, ""); err != nil || got.String()+"\n" != want.String() {
+		if err := newEncoder(&got, nil).encodePayload(p, nil); err != nil || got.String()+"\n" != want.String() {
 			t.Fatalf("%v: got\n%s\nwant\n%s", err, &got, &want)
 		}
 	})

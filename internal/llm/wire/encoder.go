@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,12 +34,17 @@ func newEncoder(out io.Writer, writePicture func(picture.Picture) error) *encode
 	return e
 }
 
-// encodePayload writes a struct, with the extra members after its own.
-func (e *encoder) encodePayload(payload any, extra string) error {
+// encodePayload writes a struct merged with the extra members. Those that it lacks come after its own.
+func (e *encoder) encodePayload(payload any, extra extraBody) error {
+	unmerged := maps.Clone(extra)
 	e.literal("{")
-	separator := e.members(reflect.Indirect(reflect.ValueOf(payload)), "")
-	if extra != "" {
-		e.literal(separator, extra)
+	separator := e.members(reflect.Indirect(reflect.ValueOf(payload)), "", unmerged)
+	for _, name := range slices.Sorted(maps.Keys(unmerged)) {
+		e.literal(separator)
+		e.text(name)
+		e.literal(":")
+		e.write(unmerged[name])
+		separator = ","
 	}
 	e.literal("}")
 	return e.err
@@ -55,7 +62,7 @@ func (e *encoder) value(v reflect.Value) {
 		e.text(v.String())
 	case v.Kind() == reflect.Struct:
 		e.literal("{")
-		e.members(v, "")
+		e.members(v, "", nil)
 		e.literal("}")
 	case v.Kind() == reflect.Slice && v.Len() > 0 && v.Type().Elem().Kind() != reflect.Uint8:
 		e.elements(v)
@@ -65,14 +72,19 @@ func (e *encoder) value(v reflect.Value) {
 }
 
 // members writes a struct's fields, the first of them after separator. It returns the separator for a further member.
-func (e *encoder) members(v reflect.Value, separator string) string {
+// Each member of extra that has the name of a field is merged into it, and removed from extra.
+func (e *encoder) members(v reflect.Value, separator string, extra extraBody) string {
 	for field, value := range v.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch {
 		case field.Anonymous && name == "" && value.Kind() == reflect.Struct:
-			separator = e.members(value, separator)
+			separator = e.members(value, separator, extra)
 		case field.IsExported() && name != "-" && !isOmitted(value, options):
 			e.literal(separator, `"`, cmp.Or(name, field.Name), `":`)
+			if configured, ok := extra[name]; ok && field.Tag.Get("extra") != "ignore" {
+				value = reflect.ValueOf(mergeJSON(e.marshal(value.Interface()), configured))
+			}
+			delete(extra, name)
 			e.value(value)
 			separator = ","
 		}

@@ -27,9 +27,10 @@ const (
 // Endpoint is a URL with its own pool of sockets.
 type Endpoint struct {
 	url     string
+	baseURL string
 	client  *http.Client
 	headers []string
-	extra   string // the members of the configured extra body
+	extra   extraBody
 }
 
 // NewEndpoint returns the endpoint at path under a model's base URL, whose query it keeps.
@@ -38,14 +39,14 @@ func NewEndpoint(config llm.Config, path string) *Endpoint {
 	if err != nil {
 		address = config.BaseURL // Post reports what is wrong with it
 	}
-	extra := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(config.ExtraBody), "{"), "}")
 	transport := outbound.NewTransport(maxIdle)
 	transport.DisableCompression = true // a compressing proxy would buffer the stream
 	return &Endpoint{
 		url:     address,
+		baseURL: config.BaseURL,
 		client:  &http.Client{Transport: transport, CheckRedirect: outbound.NoRedirects},
 		headers: config.Headers,
-		extra:   strings.TrimSpace(extra),
+		extra:   parseExtraBody(config.ExtraBody),
 	}
 }
 
@@ -74,8 +75,7 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, re
 	defer response.Body.Close()
 
 	if response.StatusCode/100 != 2 {
-		refusal, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status alone will do
-		return Classify(response.StatusCode, response.Header, refusal)
+		return refusalOf(response)
 	}
 	if err := read(response.Body); err != nil {
 		return err
@@ -97,13 +97,23 @@ func (e *Endpoint) newRequest(ctx context.Context, header http.Header, content *
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "text/event-stream, application/json")
+	e.setHeaders(request, header)
+	return request, nil
+}
+
+// setHeaders gives a request the protocol's headers, and over them the configured ones.
+func (e *Endpoint) setHeaders(request *http.Request, header http.Header) {
 	header.Set("User-Agent", "gatewayd")
 	for _, line := range e.headers {
 		name, value, _ := strings.Cut(line, ":")
 		header.Set(name, strings.TrimSpace(value))
 	}
 	request.Header = header
-	return request, nil
+}
+
+func refusalOf(response *http.Response) *llm.Error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status alone will do
+	return Classify(response.StatusCode, response.Header, body)
 }
 
 // unreachable returns the error for a request that got no response. It leaves out the URL, whose query may

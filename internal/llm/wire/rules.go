@@ -75,7 +75,10 @@ var kindRules = []rule[llm.ErrorKind]{
 	// These come with statuses other than 400.
 	{
 		result: llm.BadRequest,
-		codes:  []string{"2013", "request_too_large"},
+		codes: []string{
+			"2013", "request_too_large", "invalid_prompt", "invalid_image", "invalid_image_format", "invalid_base64_image",
+			"image_too_large", "image_too_small", "image_parse_error",
+		},
 		phrases: []string{
 			"image input is not supported", "support image input", "required for image input", "roles must alternate",
 			"json schema conversion failed", "failed to parse grammar",
