@@ -105,3 +105,15 @@ func lengthenFence(fence, text string) string {
 	}
 	return strings.Repeat(fence[:1], longest+1)
 }
+
+// CodeSpan returns code as inline code, whatever backticks it holds.
+func CodeSpan(code string) string {
+	fence := "`"
+	for strings.Contains(code, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		code = " " + code + " "
+	}
+	return fence + code + fence
+}

@@ -18,7 +18,7 @@ import (
 // source stay text, only http and https addresses become links, and an image becomes a link.
 func HTML(source string) string {
 	extras := parser.WithInlineParsers(
-		util.Prioritized(boundedInline{extension.NewStrikethroughParser(), new(inlineWork)}, 500),
+		util.Prioritized(boundedInline{CJKFriendly(extension.NewStrikethroughParser()), new(inlineWork)}, 500),
 		util.Prioritized(boundedInline{extension.NewLinkifyParser(), new(inlineWork)}, 999),
 	)
 	pipesInCode := parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0))

@@ -56,7 +56,7 @@ func inlineGrammar(links parser.InlineParser) parser.Option {
 		links,
 		parser.NewAutoLinkParser(),
 		parser.NewRawHTMLParser(),
-		parser.NewEmphasisParser(),
+		CJKFriendly(parser.NewEmphasisParser()),
 	}
 	for priority, p := range byPriority {
 		parsers = append(parsers, util.Prioritized(boundedInline{p, work}, priority))

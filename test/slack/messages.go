@@ -20,6 +20,7 @@ type message struct {
 	app       *App // its author, if a bot
 	metadata  *metadata
 	file      *storedFile
+	table     [][]string
 	reactions []reaction
 	replies   int
 	tombstone bool
@@ -67,6 +68,9 @@ func (m *message) toJSON(allMetadata bool) object {
 	}
 	if m.content.blocks != nil {
 		o["blocks"] = m.content.blocks
+	}
+	if m.table != nil {
+		o["attachments"] = []object{pastedTable(m.table)}
 	}
 	if m.file != nil {
 		o["subtype"] = "file_share"

@@ -14,13 +14,14 @@ const toastWait = 2 * time.Second
 
 // Draft is a message that a person is about to post.
 type Draft struct {
-	From    string // default: the chat's owner
-	Text    string // as typed; &, < and > are escaped as Slack's clients do
-	Markup  string // follows Text as it is, such as "<@U123> <https://example.com|a link>"
-	Mention *App   // puts an @mention of this app's bot before the text
-	Thread  string // the ID of a message in this chat, in whose thread to reply
-	Image   []byte // a PNG, sent with the text
-	File    *File  // sent with the text
+	From    string     // default: the chat's owner
+	Text    string     // as typed; &, < and > are escaped as Slack's clients do
+	Markup  string     // follows Text as it is, such as "<@U123> <https://example.com|a link>"
+	Mention *App       // puts an @mention of this app's bot before the text
+	Thread  string     // the ID of a message in this chat, in whose thread to reply
+	Image   []byte     // a PNG, sent with the text
+	File    *File      // sent with the text
+	Table   [][]string // pasted after the text
 }
 
 // Posted is a person's message and its delivery.
@@ -44,7 +45,7 @@ func (c *Chat) Post(d Draft) *Posted {
 	if d.Mention != nil {
 		text = "<@" + d.Mention.BotUserID + "> " + text
 	}
-	m := &message{Message: Message{From: from}, user: c.server.addPerson(from)}
+	m := &message{Message: Message{From: from}, user: c.server.addPerson(from), table: d.Table}
 	m.setContent(content{text: text, seen: unescape(text), notified: mentionsIn(text, false)})
 	if d.Image != nil {
 		d.File = &File{Name: "image.png", Data: d.Image}
@@ -133,4 +134,15 @@ func (c *Chat) press(user, messageID, label string) (*Event, error) {
 		"user":      object{"id": c.server.addPerson(user), "username": user, "name": user, "team_id": teamID},
 		"container": container, "channel": object{"id": c.ID}, "message": m.toJSON(false), "actions": []object{action},
 	}), nil
+}
+
+// pastedTable returns the attachment in which Slack delivers a pasted table. The message's own text and blocks leave it out.
+func pastedTable(table [][]string) object {
+	rows := make([][]object, len(table))
+	for i, row := range table {
+		for _, cell := range row {
+			rows[i] = append(rows[i], object{"type": "raw_text", "text": cell})
+		}
+	}
+	return object{"id": 1, "fallback": "[no preview available]", "blocks": []object{{"type": "table", "rows": rows}}}
 }

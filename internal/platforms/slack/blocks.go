@@ -16,6 +16,8 @@ type block struct {
 	Text     json.RawMessage // a string or a text object
 	Elements []block
 	Fields   []block
+	Rows     json.RawMessage // of a table
+	Value    json.RawMessage // of a table's cell that holds a number
 }
 
 // markupOf returns the text of blocks in Slack's markup, without styles.
@@ -38,8 +40,12 @@ func (b block) markup() string {
 	switch b.Type {
 	case "actions":
 		return ""
-	case "text":
+	case "text", "raw_text":
 		return escape(text)
+	case "raw_number":
+		return escape(cmp.Or(text, string(b.Value)))
+	case tableBlock:
+		return tableMarkup(b.Rows)
 	case "link":
 		return "<" + escape(b.URL) + "|" + escape(cmp.Or(text, b.URL)) + ">"
 	case "user":

@@ -15,6 +15,7 @@ func TestMarkdownAsPeopleSeeIt(t *testing.T) {
 	for source, want := range map[string]string{
 		"# Title\n\nsnake_case \\*x\\* &lt;b&gt; \\&amp;":   "Title\n\nsnake_case *x* <b> &amp;",
 		"3. a\n   - b\n4. c\n\n   more\n5.":                 "3. a\n  • b\n4. c\nmore\n5.  ",
+		"**注意：**周五~~（作废）~~停电":                               "注意：周五（作废）停电",
 		"- [x] done\n- [ ] open":                            "• ☑ done\n• ☐ open",
 		"> one\n>\n> two\n\n```go\na && *b\n```":            "> one\n\ntwo\na && *b",
 		"| 名字 | n |\n|-|-|\n| a | [1](https://a.b) |":       "名字 | n\n--------\na    | 1 (https://a.b)",

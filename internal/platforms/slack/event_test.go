@@ -93,6 +93,32 @@ func TestAlertsAndSharedMessages(t *testing.T) {
 	assertEqual(t, []string{m.Text, string(m.Quotes), m.Quoted.Text}, []string{"why?", "C2:1.5", "it is late"})
 }
 
+func TestBlocksInAttachmentsAreRead(t *testing.T) {
+	s := connected(t)
+	s.direct.Post(fake.Draft{Text: "which is cheaper?", Table: [][]string{{"Item", "Price"}, {"a|b <c>", ""}, {"d", "2", "extra"}}})
+	const want = "which is cheaper?\n\n| Item | Price |  |\n| --- | --- | --- |\n| a\\|b <c> |  |\n| d | 2 | extra |"
+	heard := receiveFrom(t, s.messages)
+	fetched, err := s.Fetch(t.Context(), heard.Chat, heard.ID)
+	assertEqual(t, []any{heard.Text, fetched.Text, err}, []any{want, want, nil})
+
+	type object = map[string]any
+	link := object{"type": "rich_text", "elements": []object{{"type": "link", "url": "https://a.b", "text": "graph"}}}
+	s.app.Publish(object{
+		"type": "message", "subtype": "bot_message", "channel": "C1", "ts": "1.0", "bot_id": "B1",
+		"attachments": []object{{"fallback": "[no preview available]", "blocks": []object{
+			{"type": "section", "text": object{"type": "mrkdwn", "text": "*disk* full"}},
+			{"type": "table", "rows": [][]any{{link, nil, object{"type": "raw_number", "value": 0.5}, "malformed"}}},
+		}}},
+	})
+	assertEqual(t, receiveFrom(t, s.messages).Text, "**disk** full\n\n| [graph](https://a.b) |  | 0.5 |  |\n| --- | --- | --- | --- |")
+}
+
+func TestOwnMentionStaysInASentence(t *testing.T) {
+	s := connected(t)
+	s.channel.Post(fake.Draft{Mention: s.app, Text: "Sales writes and ", Markup: "<@" + s.app.BotUserID + "> checks"})
+	assertEqual(t, receiveFrom(t, s.messages).Text, "Sales writes and @"+s.app.BotName+" (you) checks")
+}
+
 func TestDeletesAndReactions(t *testing.T) {
 	s := connected(t)
 	root := s.channel.Say("first")

@@ -10,8 +10,8 @@ import (
 	"gatewayd/internal/outbound"
 )
 
-// botIDs are the two ids by which a bot appears in messages.
-type botIDs struct{ user, bot string }
+// botIDs are the two ids by which a bot appears in messages, and its name.
+type botIDs struct{ user, bot, name string }
 
 func (s botIDs) wrote(m *message) bool {
 	return m.User == s.user || (m.BotID != "" && m.BotID == s.bot)
@@ -46,7 +46,7 @@ func (i *identity) check(ctx context.Context) (botIDs, error) {
 		}
 		return botIDs{}, err
 	}
-	me := botIDs{user: answer.UserID, bot: answer.BotID}
+	me := botIDs{user: answer.UserID, bot: answer.BotID, name: answer.User}
 	i.known.Store(&me)
 	i.health.botToken.Clear(i.health.log)
 	return me, nil

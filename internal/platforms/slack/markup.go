@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 var (
@@ -24,7 +25,8 @@ var (
 
 // markupReader turns Slack's markup into Markdown, and notes whom it mentions.
 type markupReader struct {
-	botUser   string   // the bot's user id
+	botUser   string // the bot's user id
+	botName   string
 	mentioned bool     // the text mentions the bot
 	unnamed   []string // the ids of other people mentioned, who were written as "@id"
 }
@@ -43,7 +45,7 @@ func (r *markupReader) markdown(markup string) string {
 		out.WriteString("\n" + strings.TrimSuffix(block, "\n") + "\n")
 	}
 	out.WriteString(r.prose(markup[end:]))
-	return strings.TrimSpace(out.String())
+	return strings.TrimSpace(platforms.ResolveOwnMentions(out.String(), r.botName))
 }
 
 func (r *markupReader) prose(markup string) string {
@@ -72,7 +74,7 @@ func (r *markupReader) resolve(markup string, inCode bool) string {
 		target, label, spaces := parts[1], parts[2], parts[3]
 		if target == "@"+r.botUser {
 			r.mentioned = true
-			return ""
+			return platforms.OwnMention + spaces
 		}
 		return r.tagText(target, label, inCode) + spaces
 	}))

@@ -48,6 +48,10 @@ type legacyAttachment struct {
 	Author  string          `json:"author_id"`
 	Name    string          `json:"author_name"`
 	Files   []file
+	// Blocks hold a pasted table, or the body of a bot's alert.
+	Blocks []block
+	// SharedBlocks hold the blocks of a shared message.
+	SharedBlocks []struct{ Message struct{ Blocks []block } } `json:"message_blocks"`
 }
 
 // messageID joins a channel and a ts, which is unique only within it.
@@ -96,7 +100,7 @@ func (m *message) translate(channel string, me botIDs) chat.Message {
 		out.Thread = chat.ThreadID(m.ThreadTS)
 		out.Root = messageID(channel, m.ThreadTS)
 	}
-	reader := markupReader{botUser: me.user}
+	reader := markupReader{botUser: me.user, botName: me.name}
 	out.Text = reader.markdown(m.markup())
 	out.Mentioned = reader.mentioned
 	if len(reader.unnamed) > 0 {
@@ -120,17 +124,18 @@ func (m *message) translate(channel string, me botIDs) chat.Message {
 }
 
 // markup returns all of the message's text in Slack's markup. In a person's message the text field
-// repeats the blocks. In a bot's it is only a summary, so the blocks are used.
+// repeats the blocks, except for tables. In a bot's it is only a summary, so the blocks are used.
 func (m *message) markup() string {
-	lines := []string{m.Text}
-	if m.BotID != "" {
-		lines[0] = cmp.Or(markupOf(m.Blocks, "\n"), m.Text)
+	lines := []string{m.Text, markupOf(tablesAmong(m.Blocks), "\n")}
+	if m.BotID != "" || m.Text == "" {
+		lines = []string{cmp.Or(markupOf(m.Blocks, "\n"), m.Text)}
 	}
 	for _, a := range m.Attachments {
 		if a.Shared || a.FromURL != "" {
 			continue
 		}
-		lines = append(lines, a.Pretext, a.Title, cmp.Or(a.Text, a.Fallback))
+		body := joinNonEmpty([]string{a.Text, markupOf(a.Blocks, "\n")}, "\n")
+		lines = append(lines, a.Pretext, a.Title, cmp.Or(body, a.Fallback))
 		for _, field := range a.Fields {
 			lines = append(lines, field.Title+": "+field.Value)
 		}
@@ -143,7 +148,11 @@ func (m *message) shared() (_ *message, channel string) {
 	for _, a := range m.Attachments {
 		if a.Shared {
 			ts := strings.Trim(string(a.TS), `"`)
-			return &message{User: a.Author, Username: a.Name, Text: a.Text, TS: ts, Files: a.Files}, a.Channel
+			shared := &message{User: a.Author, Username: a.Name, Text: a.Text, TS: ts, Files: a.Files, Blocks: a.Blocks}
+			if shared.Blocks == nil && len(a.SharedBlocks) > 0 {
+				shared.Blocks = a.SharedBlocks[0].Message.Blocks
+			}
+			return shared, a.Channel
 		}
 	}
 	return nil, ""

@@ -8,7 +8,11 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"gatewayd/internal/markdown"
 )
 
 const (
@@ -25,7 +29,12 @@ func richBlocks(source string) []slackapi.Block {
 		extensions = append(extensions, extension.Table)
 	}
 	w := richWriter{source: []byte(source)}
-	w.children(goldmark.New(goldmark.WithExtensions(extensions...)).Parser().Parse(text.NewReader(w.source)), nesting{})
+	const beforeTheStandardOnes = 499
+	cjkMarks := goldmark.WithParserOptions(parser.WithInlineParsers(
+		util.Prioritized(markdown.CJKFriendly(parser.NewEmphasisParser()), beforeTheStandardOnes),
+		util.Prioritized(markdown.CJKFriendly(extension.NewStrikethroughParser()), beforeTheStandardOnes),
+	))
+	w.children(goldmark.New(cjkMarks, goldmark.WithExtensions(extensions...)).Parser().Parse(text.NewReader(w.source)), nesting{})
 	switch {
 	case len(w.elements) > 0:
 		return []slackapi.Block{slackapi.NewRichTextBlock("", w.elements...)}

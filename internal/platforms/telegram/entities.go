@@ -9,6 +9,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 // parsedText is a message's text as Markdown, and whom it addresses.
@@ -32,7 +33,7 @@ func readText(text string, entities []models.MessageEntity, me models.User) pars
 	slices.SortStableFunc(r.entities, func(a, b models.MessageEntity) int {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(b.Length, a.Length))
 	})
-	r.markdown = strings.TrimSpace(r.read(0, len(r.text)))
+	r.markdown = strings.TrimSpace(platforms.ResolveOwnMentions(r.read(0, len(r.text)), me.Username))
 	return r.parsedText
 }
 
@@ -59,9 +60,6 @@ func (r *entityReader) read(from, to int) string {
 				marked += "\n"
 			}
 		}
-		if marked == "" && from < to && r.text[from] == ' ' { // drop the space after the removed mention of the bot
-			from++
-		}
 		out.WriteString(marked)
 	}
 	return out.String() + r.raw(from, to)
@@ -77,7 +75,7 @@ func (r *entityReader) renderEntity(e models.MessageEntity, raw, inner string) s
 	case models.MessageEntityTypeStrikethrough:
 		return enclose(inner, "~~")
 	case models.MessageEntityTypeCode:
-		return codeSpan(raw)
+		return markdown.CodeSpan(raw)
 	case models.MessageEntityTypePre:
 		return markdown.CodeBlock(e.Language, raw)
 	case models.MessageEntityTypeBlockquote, models.MessageEntityTypeExpandableBlockquote:
@@ -87,12 +85,12 @@ func (r *entityReader) renderEntity(e models.MessageEntity, raw, inner string) s
 	case models.MessageEntityTypeMention:
 		if r.isBotName(strings.TrimPrefix(raw, "@")) {
 			r.mentioned = true
-			return ""
+			return platforms.OwnMention
 		}
 	case models.MessageEntityTypeTextMention:
 		if e.User != nil && e.User.ID == r.me.ID {
 			r.mentioned = true
-			return ""
+			return platforms.OwnMention
 		}
 		return "@" + strings.TrimPrefix(inner, "@")
 	case models.MessageEntityTypeBotCommand:
@@ -115,21 +113,10 @@ func (r *entityReader) isBotName(username string) bool {
 // enclose puts mark around text. White space stays outside the marks, as Markdown requires.
 func enclose(text, mark string) string {
 	core := strings.TrimSpace(text)
-	if core == "" {
+	if core == "" || core == platforms.OwnMention {
 		return text
 	}
 	return strings.Replace(text, core, mark+core+mark, 1)
-}
-
-func codeSpan(code string) string {
-	fence := "`"
-	for strings.Contains(code, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 {
-		code = " " + code + " "
-	}
-	return fence + code + fence
 }
 
 func quote(text string) string { return "> " + strings.ReplaceAll(text, "\n", "\n> ") }

@@ -21,7 +21,8 @@ func TestWhoIsAddressed(t *testing.T) {
 		said, text string
 		mentioned  bool
 	}{
-		{"😀 @Helper_Bot ask @bobby", "😀 ask @bobby", true},
+		{"@Helper_Bot ask @bobby", "ask @bobby", true},
+		{"😀 @bobby writes and @Helper_Bot checks", "😀 @bobby writes and @helper_bot (you) checks", true},
 		{"@helper_bot2 hi", "@helper_bot2 hi", false},
 		{"me@helper_bot", "me@helper_bot", false},
 		{"/model@helper_bot a_b", "/model a_b", true},

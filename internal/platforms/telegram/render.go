@@ -26,7 +26,8 @@ func newParser() parser.Parser {
 		)...),
 		parser.WithInlineParsers(inOrder(
 			extension.NewTaskCheckBoxParser(), parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(),
-			parser.NewEmphasisParser(), extension.NewStrikethroughParser(), extension.NewLinkifyParser(),
+			markdown.CJKFriendly(parser.NewEmphasisParser()), markdown.CJKFriendly(extension.NewStrikethroughParser()),
+			extension.NewLinkifyParser(),
 		)...),
 		parser.WithParagraphTransformers(inOrder(parser.LinkReferenceParagraphTransformer, boundedTables{})...),
 	)

@@ -25,6 +25,7 @@ func TestRender(t *testing.T) {
 		{"@bobby a@b.cd &#64;bobby", "@\u2060bobby a@b.cd @\u2060bobby", ""},
 		{"https://a.bc/@me", "https://a.bc/@\u2060me", "text_link(https://a.bc/@\u2060me)https://a.bc/@me"},
 		{"|名|b|\n|-|-|\n|ccc|d|e|", "名  | b\nccc | d | e", "pre(名  | b\nccc | d | e)"},
+		{"**注意：**周五点**“保存”**吧", "注意：周五点“保存”吧", "bold(注意：) bold(“保存”)"},
 		{"[a]: b", "[a]: b", ""},
 	} {
 		text, entities := render(c.source).textAndEntities()
