@@ -90,7 +90,8 @@ func (w *wizard) run(ctx context.Context) error {
 	// From here on a signal only ends the wait for the scan. It cannot end the process before the secret is saved.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if w.draft.appID == "" {
+	createsApp := w.draft.appID == ""
+	if createsApp {
 		if err := w.createApp(ctx); err != nil {
 			return err
 		}
@@ -98,6 +99,9 @@ func (w *wizard) run(ctx context.Context) error {
 	if err := saveSecretFile(w.output, w.draft.yaml(), w.force); err != nil {
 		return fmt.Errorf("write the configuration: %w\n"+
 			"The app is %s, and the developer console shows its secret. To go on with it, pass --app-id", err, w.draft.appID)
+	}
+	if createsApp {
+		w.checkNewApp(ctx)
 	}
 	w.printNextSteps()
 	return nil

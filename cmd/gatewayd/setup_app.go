@@ -99,5 +99,8 @@ func (w *wizard) showLink(link string, validFor time.Duration) {
 			w.printLine("The code needs %d columns and this window has %d: widen it, or zoom out.", columns, width)
 		}
 	}
+	if w.draft.domain == "" {
+		w.printLine("Lark may call this code expired. If it does, start again with --domain lark.")
+	}
 	w.printLine("Or open this link:\n%s\n\nWaiting for up to %s…", printable(link), validFor)
 }

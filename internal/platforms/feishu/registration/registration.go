@@ -12,8 +12,6 @@ import (
 	"gatewayd/internal/platforms/feishu"
 )
 
-const larkAccounts = "https://accounts.larksuite.com"
-
 // The errors of a registration that the person did not confirm.
 var (
 	ErrDenied  = errors.New("the request was declined")
@@ -24,7 +22,8 @@ var (
 type Options struct {
 	// AccountsURL is the accounts server of a private deployment. If it is empty, the public one is used.
 	AccountsURL string
-	// Lark makes the registration start at Lark's public server. Otherwise the SDK moves there once the tenant is known.
+	// Lark asks for a link that Lark's clients can open. The registration begins on
+	// Feishu's server all the same, and the SDK moves to Lark's once the tenant is known.
 	Lark bool
 	// ShowLink is called with the link that the person must open, and how long the link is valid.
 	ShowLink func(link string, life time.Duration)
@@ -54,19 +53,24 @@ func Register(ctx context.Context, o Options) (App, error) {
 		// Only a new app will do: if another program used the app too, each event would reach just one of the two.
 		CreateOnly: true,
 		Addons: &sdk.AppAddons{
-			Scopes:    sdk.AppAddonsScopes{Tenant: feishu.Scopes()},
+			Preset: new(false), // otherwise the app also gets a template of scopes that the bot has no use for
+			// offline_access grants nothing by itself. It lets the token of a person who connects their account be renewed.
+			Scopes:    sdk.AppAddonsScopes{Tenant: feishu.Scopes(), User: []string{"offline_access"}},
 			Events:    sdk.AppAddonsEvents{Items: sdk.AppAddonsEventItems{Tenant: feishu.Events()}},
 			Callbacks: sdk.AppAddonsCallbacks{Items: feishu.Callbacks()},
 		},
-		OnQRCode: func(code *sdk.QRCodeInfo) { o.ShowLink(code.URL, time.Duration(code.ExpireIn)*time.Second) },
+		OnQRCode: func(code *sdk.QRCodeInfo) {
+			link := code.URL
+			if o.Lark {
+				link = larkLink(link)
+			}
+			o.ShowLink(link, time.Duration(code.ExpireIn)*time.Second)
+		},
 		OnStatusChange: func(change *sdk.StatusChangeInfo) {
 			if change.Status == sdk.StatusDomainSwitched {
 				app.Domain = "lark" // the final response may not name the tenant's brand again
 			}
 		},
-	}
-	if o.Lark && o.AccountsURL == "" {
-		request.Domain = larkAccounts
 	}
 	result, err := sdk.RegisterApp(ctx, request)
 	if err != nil {

@@ -39,8 +39,8 @@ func (w *recorder) register(ctx context.Context, accountsURL string) (App, error
 func TestTheLinkAsksForWhatTheAdapterNeeds(t *testing.T) {
 	var w recorder
 	original := http.DefaultClient
-	app, err := w.register(t.Context(), accounts.Start(t, 600, accounts.Confirm("cli_1", "secret", "ou_1", "feishu")).URL)
-	if want := (App{"cli_1", "secret", "feishu", "ou_1"}); err != nil || app != want || w.life != 10*time.Minute {
+	app, err := w.register(t.Context(), accounts.Start(t, 3600, accounts.Confirm("cli_1", "secret", "ou_1", "feishu")).URL)
+	if want := (App{"cli_1", "secret", "feishu", "ou_1"}); err != nil || app != want || w.life != time.Hour {
 		t.Fatalf("got %+v, %v and a link that lasts %s", app, err, w.life)
 	}
 	if http.DefaultClient != original {
@@ -50,6 +50,27 @@ func TestTheLinkAsksForWhatTheAdapterNeeds(t *testing.T) {
 	if !slices.Equal(addons.Scopes.Tenant, feishu.Scopes()) || !slices.Equal(addons.Events.Items.Tenant, feishu.Events()) ||
 		!slices.Equal(addons.Callbacks.Items, feishu.Callbacks()) || !strings.Contains(w.link, "createOnly=true") {
 		t.Errorf("%s asks for %+v", w.link, addons)
+	}
+	if addons.Preset == nil || *addons.Preset || !slices.Equal(addons.Scopes.User, []string{"offline_access"}) {
+		t.Errorf("the app would get the platform's template, or no refresh tokens: %+v", addons)
+	}
+}
+
+func TestLarkGetsThePageThatItsClientsOpen(t *testing.T) {
+	var shown string
+	_, err := Register(t.Context(), Options{
+		AccountsURL: accounts.Start(t, 600, accounts.Confirm("cli_1", "secret", "ou_1", "lark")).URL,
+		Lark:        true,
+		ShowLink:    func(link string, _ time.Duration) { shown = link },
+	})
+	if err != nil || !strings.Contains(shown, "/page/cli?") || !strings.Contains(shown, "user_code=ABCD-EFGH") {
+		t.Fatalf("showed %s: %v", shown, err)
+	}
+	if got := addonsIn(t, shown).Scopes.Tenant; !slices.Equal(got, feishu.Scopes()) {
+		t.Errorf("the link asks for %q", got)
+	}
+	if got := larkLink("https://open.feishu.cn/page/launcher?user_code=A"); got != "https://open.larksuite.com/page/cli?user_code=A" {
+		t.Errorf("the public link becomes %s", got)
 	}
 }
 

@@ -47,6 +47,9 @@ func (t *pollTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		body = []byte(`{"error":"authorization_pending"}`)
 	}
+	if !t.begun { // the server writes expires_in, and the SDK reads expire_in
+		body = bytes.Replace(body, []byte(`"expires_in"`), []byte(`"expire_in"`), 1)
+	}
 	t.begun = true
 	t.failing = err != nil
 	// The SDK reads the outcome from the body alone.

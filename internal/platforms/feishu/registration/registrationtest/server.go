@@ -1,4 +1,4 @@
-// Package registrationtest stands in for Feishu's accounts server, as the SDK's source describes it.
+// Package registrationtest stands in for Feishu's accounts server, as the SDK and Lark's own command-line tool describe it.
 package registrationtest
 
 import (
@@ -27,7 +27,7 @@ func Start(t testing.TB, lifetimeSeconds int, responses ...http.HandlerFunc) *Se
 		case action == "begin" && r.PostFormValue("request_user_info") == "open_id":
 			s.begun.Add(1)
 			respond(w, http.StatusOK, object{
-				"device_code": deviceCode, "interval": 1, "expire_in": lifetimeSeconds,
+				"device_code": deviceCode, "interval": 1, "expires_in": lifetimeSeconds,
 				"verification_uri_complete": "http://" + r.Host + "/page/launcher?user_code=ABCD-EFGH",
 			})
 		case action == "poll" && r.PostFormValue("device_code") == deviceCode:
