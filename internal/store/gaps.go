@@ -21,3 +21,8 @@ func (q Queries) Gaps(bot chat.BotID, since time.Time) ([]time.Time, error) {
 func (tx *Tx) CloseGaps(bot chat.BotID, by time.Time) error {
 	return tx.exec(`DELETE FROM gaps WHERE bot = $1 AND ended_at <= $2`, bot, millis(by))
 }
+
+// FirstMessageTime returns when the oldest message that a bot has from a chat was written, or the zero time.
+func (q Queries) FirstMessageTime(bot chat.BotID, in chat.ChatID) (time.Time, error) {
+	return queryOne(q, scanTime, `SELECT min(created_at) FROM inbox WHERE bot = $1 AND chat = $2`, bot, in)
+}

@@ -18,11 +18,7 @@ import (
 	"gatewayd/test/platform"
 )
 
-func TestMain(m *testing.M) {
-	// Feishu's SDK starts this goroutine and has no way to stop it.
-	const sdkCacheCleaner = "github.com/larksuite/oapi-sdk-go/v3/cache.(*cron).start"
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkCacheCleaner))
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // A subject is an adapter under test, and its platform.
 type subject struct {

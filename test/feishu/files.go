@@ -5,7 +5,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"strings"
 )
 
 // File is an image or a file in a chat.
@@ -66,7 +65,7 @@ func (s *Server) downloadResource(c *call, m *message) (any, *apiError) {
 		return nil, errBadUpload
 	}
 	file, ok := s.files[c.PathValue("key")]
-	if !ok || !strings.Contains(m.content, c.PathValue("key")) {
+	if !ok || !m.holdsResource(c.PathValue("key")) {
 		return nil, errNotInMessage
 	}
 	return file, nil

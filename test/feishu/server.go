@@ -240,6 +240,9 @@ func respond(w http.ResponseWriter, result any, refusal *apiError) {
 		if refusal.oauth != "" {
 			body["error"] = refusal.oauth
 		}
+		if refusal.field != "" {
+			body["error"] = object{"field_violations": []object{{"field": refusal.field, "description": "the value is invalid"}}}
+		}
 	}
 	if status == http.StatusTooManyRequests {
 		w.Header().Set("X-Ogw-Ratelimit-Limit", strconv.Itoa(routeCallsPerSecond))

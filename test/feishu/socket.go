@@ -84,6 +84,9 @@ func (s *Server) socketEndpoint(c *call) (any, *apiError) {
 	if app == nil || app.Secret != req.AppSecret {
 		return nil, errBadSocketSecret
 	}
+	if app.otherBrand {
+		return nil, errWrongDomain
+	}
 	url := fmt.Sprintf("ws%s/ws?device_id=%d&service_id=%d&aid=%s&ticket=%s",
 		strings.TrimPrefix(s.URL, "http"), time.Now().UnixNano(), serviceID, app.ID, app.ticket)
 	return object{"URL": url, "ClientConfig": app.clientConfig()}, nil

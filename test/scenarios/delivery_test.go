@@ -117,10 +117,10 @@ func TestNoCardTypesWhileAnApprovalWaits(t *testing.T) {
 
 func TestContentFilterRefusalIsTold(t *testing.T) {
 	withAndWithoutStreaming(t, func(t *testing.T, streaming bool) {
-		const address = "someone@example.com"
-		reply := model.Reply{Text: strings.Repeat("Let me find the address. ", 12) + address, Pace: 200 * time.Millisecond}
+		const word = "FORBIDDEN"
+		reply := model.Reply{Text: strings.Repeat("Let me find the word. ", 12) + word, Pace: 200 * time.Millisecond}
 		s := start(t, rig.Options{Script: firstThen(reply), Streaming: streaming})
-		s.Feishu.Inject(feishu.Fault{Kind: feishu.Refused, Code: 230028, Carrying: address})
+		s.Feishu.Inject(feishu.Fault{Kind: feishu.Refused, Code: 230022, Carrying: word})
 		s.dm.Say(question(1))
 		s.awaitWords(s.dm, "content rules")
 		s.awaitRest(s.dm)

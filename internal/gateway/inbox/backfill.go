@@ -74,6 +74,7 @@ func (s *Sink) backfillAfterOutages(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			s.bot().Log.Warn("cannot look for messages missed in an outage", zap.Error(err))
 		}
+		s.backfilledUntil = resumed
 		if calledPlatform {
 			outbound.Sleep(ctx, backfillPause)
 		}
@@ -165,16 +166,24 @@ func (s *Sink) catchUpAll(ctx context.Context, unread []chat.Message) error {
 	}
 }
 
-// catchUp accepts the messages that followed last in its chat or topic. Accept drops those that the inbox already has.
+// catchUp accepts the messages around and after last, in its chat or topic, that the inbox lacks.
 func (s *Sink) catchUp(ctx context.Context, last chat.Message) error {
 	reader, ok := s.bot().Adapter.(chat.HistoryReader)
 	if !ok || ctx.Err() != nil {
 		return ctx.Err()
 	}
+	q := s.options.Store.Read(ctx)
+	since, err := s.historyStart(q, last)
+	if err != nil {
+		return err
+	}
 	// History may return some messages beside an error.
-	missed, historyErr := reader.History(ctx, last.ReplyAddress(), last.Created, backfillMessages)
+	missed, historyErr := reader.History(ctx, last.ReplyAddress(), since, backfillMessages)
 	for _, m := range missed {
-		if m.ID == last.ID || m.Created.Before(last.Created) {
+		if m.Created.Before(since) {
+			continue
+		}
+		if _, err := q.Item(s.options.Bot, m.ID); err == nil {
 			continue
 		}
 		if err := s.Accept(ctx, m); err != nil {

@@ -33,8 +33,10 @@ type Sink struct {
 	resumed chan time.Time
 	// unsavedGapEnd is the end of the latest outage, until the store has it.
 	unsavedGapEnd atomic.Pointer[time.Time]
-	stopBackfill  context.CancelFunc
-	backfillDone  chan struct{}
+	// backfilledUntil is the end of the outage that was last backfilled. Only the backfill's goroutine uses it.
+	backfilledUntil time.Time
+	stopBackfill    context.CancelFunc
+	backfillDone    chan struct{}
 }
 
 // Start returns a bot's sink. Only Stop ends it; ctx does not.

@@ -23,14 +23,16 @@ import (
 	"gatewayd/internal/platforms/feishu/api"
 )
 
-// Options are what an [Adapter] is made from. All are required.
+// Options are what an [Adapter] is made from. All but DirectChat are required.
 type Options struct {
 	Bot    chat.BotID
 	Config Config
 	// Pacing keeps sends under the platform's published rates.
 	Pacing bool
 	// Visibility says which further scopes the bot needs. Only the doctor checks them.
-	Visibility  Visibility
+	Visibility Visibility
+	// DirectChat returns the address of an answer to a person's last direct message, if there has been one.
+	DirectChat  func(context.Context, chat.UserID) (_ chat.Address, found bool)
 	Log         *zap.Logger
 	Metrics     *platforms.Metrics
 	PoolMetrics *executor.Metrics
@@ -63,7 +65,12 @@ type Adapter struct {
 }
 
 // client adds the adapter's own calls, such as sending a message, to the API client.
-type client struct{ *api.Client }
+type client struct {
+	*api.Client
+	log               *zap.Logger
+	directChat        func(context.Context, chat.UserID) (chat.Address, bool)
+	directSendWarning rate.Sometimes
+}
 
 // New returns an adapter that is not yet connected. It makes no call.
 func New(o Options) *Adapter {
@@ -82,7 +89,8 @@ func New(o Options) *Adapter {
 	pool := executor.NewRenewable(executor.Options{Name: "bot:" + string(o.Bot), Workers: api.MaxCallsInFlight, Metrics: o.PoolMetrics})
 	a.health = newHealth(a.log, a.metrics)
 	httpClient := outbound.NewHTTPClient(api.MaxCallsInFlight)
-	a.client = &client{api.NewClient(api.Options{
+	a.client = &client{log: a.log, directChat: o.DirectChat, directSendWarning: rate.Sometimes{Interval: time.Hour}}
+	a.client.Client = api.NewClient(api.Options{
 		App:     o.Config.App(),
 		Pool:    pool,
 		HTTP:    httpClient,
@@ -90,7 +98,7 @@ func New(o Options) *Adapter {
 		Metrics: a.metrics,
 		Pacing:  o.Pacing,
 		OnToken: a.health.recordToken,
-	})}
+	})
 	a.identity = newIdentity(a.client, a.health)
 	a.directory = newDirectory(a.client)
 	a.supervisor = newSupervisor(o.Config, a.client, a.health, a.metrics)

@@ -16,7 +16,33 @@ func (r *contentReader) card(content []byte) (string, error) {
 	if err := json.Unmarshal(content, &root); err != nil {
 		return "", err
 	}
+	// For a card of schema 2.0 the summary may be only a notice to upgrade the client, with the real card beside it.
+	var original map[string]any
+	if source, _ := root["user_dsl"].(string); json.Unmarshal([]byte(source), &original) == nil && len(original) > 0 {
+		root = original
+	}
 	return strings.Join(append([]string{"[Card]"}, r.cardBlocks(root)...), "\n\n"), nil
+}
+
+// maxNoticeBytes is above the length of the notice to upgrade the client, in any language and with a title.
+const maxNoticeBytes = 300
+
+// isUpgradeNotice reports whether a card's text is what Feishu shows in place of a card of schema 2.0.
+func isUpgradeNotice(text string) bool {
+	lower := strings.ToLower(text)
+	inEnglish := strings.Contains(lower, "[image]") && strings.Contains(lower, "upgrade")
+	return len(text) <= maxNoticeBytes && (inEnglish || strings.Contains(text, "请升级至最新版本客户端"))
+}
+
+// fullerCardText chooses between a card's summary and its original. For a card made from a template, the summary has more text.
+func fullerCardText(summary, original string) string {
+	switch {
+	case isUpgradeNotice(summary):
+		return original
+	case isUpgradeNotice(original), len(original) < len(summary):
+		return summary
+	}
+	return original
 }
 
 func (r *contentReader) cardBlocks(node any) (blocks []string) {

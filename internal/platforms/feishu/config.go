@@ -50,6 +50,14 @@ func (c Config) App() api.App {
 	}
 }
 
+// domainAdvice says how to mend a domain that is not the app's.
+func (c Config) domainAdvice() string {
+	if c.Domain == "lark" {
+		return "the app is Feishu's, not Lark's: set domain: feishu"
+	}
+	return "the app belongs to another domain: for one of Lark's, set domain: lark"
+}
+
 func (c Config) baseURL() string {
 	switch c.Domain {
 	case "feishu", "":

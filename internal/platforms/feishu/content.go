@@ -19,6 +19,8 @@ const (
 	typeShareChat = "share_chat"
 	typeShareUser = "share_user"
 	typeSystem    = "system"
+	// typeUnsupported is the type of an event that leaves its message out. The API gives the real type and content.
+	typeUnsupported = "nonsupport"
 )
 
 // errUnreadable is returned for content that is well formed, but holds nothing that the adapter can translate.
@@ -42,6 +44,8 @@ type contentReader struct {
 
 	attachments []chat.Attachment
 	reference   *reference
+	// mentionsSelf is set by a mention of the bot that people does not list.
+	mentionsSelf bool
 }
 
 func (r *contentReader) read(messageType, content string) (string, error) {
@@ -76,6 +80,9 @@ func (r *contentReader) markdown(messageType string, content []byte) (string, er
 	case typeForward:
 		r.reference = &reference{Type: typeForward}
 		return "[Forwarded messages, which could not be read]", nil
+	case typeUnsupported:
+		r.reference = &reference{Type: typeUnsupported}
+		return "[A message that could not be read]", nil
 	default:
 		return r.briefMessage(messageType, content)
 	}
@@ -138,7 +145,7 @@ func (r *contentReader) briefMessage(messageType string, content []byte) (string
 		r.reference = &reference{Type: messageType, ID: fields.User}
 		return describeShared(*r.reference, ""), err
 	case "folder":
-		return describe("Folder", fields.FileName, "its files cannot be downloaded"), err
+		return describeFolder(fields.FileName), err
 	case "location":
 		latitude := labelled("latitude", string(fields.Latitude))
 		longitude := labelled("longitude", string(fields.Longitude))
@@ -165,6 +172,10 @@ func (r *contentReader) summary(source json.RawMessage) (text string) {
 		text, _ = r.post(source) // without a summary, the rest is still worth having
 	}
 	return text
+}
+
+func describeFolder(name string) string {
+	return describe("Folder", name, "its files cannot be downloaded")
 }
 
 func describeShared(ref reference, name string) string {

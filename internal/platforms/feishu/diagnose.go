@@ -2,8 +2,10 @@ package feishu
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
@@ -23,7 +25,7 @@ func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	pool := executor.NewRenewable(executor.Options{})
 	pool.Arm(ctx)
 	httpClient := outbound.NewHTTPClient(1)
-	c := &client{api.NewClient(api.Options{App: a.config.App(), Pool: pool, HTTP: httpClient, Log: zap.NewNop(), Metrics: a.metrics})}
+	c := &client{Client: api.NewClient(api.Options{App: a.config.App(), Pool: pool, HTTP: httpClient, Log: zap.NewNop(), Metrics: a.metrics})}
 	defer func() {
 		_ = pool.Shutdown(ctx) // it has no task left to wait for
 		httpClient.CloseIdleConnections()
@@ -92,9 +94,18 @@ func (c *client) checkScopes(ctx context.Context, needed []scope) (findings []ch
 		}
 	}
 	if findings == nil {
-		return []chat.Finding{{Subject: "scopes", Detail: "all are granted"}}
+		findings = []chat.Finding{{Subject: "scopes", Detail: "all are granted"}}
+	}
+	if others := scopesBeyond(needed, granted); len(others) > 0 {
+		findings = append(findings, chat.Finding{Subject: "scopes", Detail: "also granted, though not asked for: " + strings.Join(others, ", ")})
 	}
 	return findings
+}
+
+func scopesBeyond(needed []scope, granted map[string]bool) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(granted)), func(name string) bool {
+		return !granted[name] || slices.ContainsFunc(needed, func(s scope) bool { return s.name == name })
+	})
 }
 
 func grantAdvice(scope string) string {
@@ -112,7 +123,10 @@ func (c *client) checkEvents(ctx context.Context, config Config) chat.Finding {
 		Body:       struct{ AppID, AppSecret string }{config.AppID, config.AppSecret},
 	}
 	if err := c.Call(ctx, api.OpEndpoint, req, &struct{}{}); err != nil {
-		const fix = "check that the app is a custom one, with fewer than 50 connections open"
+		fix := "check that the app is a custom one, with fewer than 50 connections open"
+		if api.HasCode(err, api.CodeWrongDomain) {
+			fix = config.domainAdvice()
+		}
 		return chat.Finding{Subject: "socket", Detail: err.Error(), Fix: fix}
 	}
 	return chat.Finding{Subject: "socket", Detail: "Feishu offers a long connection"}

@@ -3,11 +3,8 @@ package feishu
 import (
 	"cmp"
 	"context"
-	"net/http"
-	"slices"
+	"sync"
 	"time"
-
-	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms"
@@ -16,7 +13,6 @@ import (
 
 const (
 	directoryTTL = time.Hour
-	namesPerCall = 10
 	// topicTimeout is how much of an event's deadline may be spent finding its topic.
 	topicTimeout = 700 * time.Millisecond
 )
@@ -24,9 +20,11 @@ const (
 // directory looks up and caches the names of people and chats. It caches a lasting refusal too, as an empty name.
 type directory struct {
 	client *client
-	names  *platforms.Cache[chat.UserID, string]
+	names  *nameCache
 	chats  *platforms.Cache[chat.ChatID, chatInfo]
 	topics *platforms.Cache[chat.MessageID, chat.ThreadID] // by the topic's first message
+	// chatLookups has a channel for each chat that is being looked up, which is closed afterwards.
+	chatLookups sync.Map
 }
 
 type chatInfo struct {
@@ -40,7 +38,7 @@ func (c chatInfo) hasOnlyTopics() bool { return c.Mode == "topic" || c.MessageTy
 func newDirectory(c *client) *directory {
 	return &directory{
 		client: c,
-		names:  platforms.NewCache[chat.UserID, string](directoryTTL),
+		names:  newNameCache(c),
 		chats:  platforms.NewCache[chat.ChatID, chatInfo](directoryTTL),
 		topics: platforms.NewCache[chat.MessageID, chat.ThreadID](24 * time.Hour),
 	}
@@ -48,11 +46,19 @@ func newDirectory(c *client) *directory {
 
 // chat returns a chat's details, which are empty if Feishu refuses them. It returns an error only if trying again may help.
 func (d *directory) chat(ctx context.Context, id chat.ChatID) (chatInfo, error) {
+	unlock, err := d.lockChat(ctx, id)
+	if err != nil {
+		return chatInfo{}, err
+	}
+	defer unlock()
 	info, found := d.chats.Get(id)
 	if found {
 		return info, nil
 	}
-	err := d.client.Get(ctx, api.OpChatInfo, "/open-apis/im/v1/chats/:id", string(id), nil, &info)
+	if err := d.client.Pace(ctx, api.OpChatInfo, ""); err != nil {
+		return info, err
+	}
+	err = d.client.Get(ctx, api.OpChatInfo, "/open-apis/im/v1/chats/:id", string(id), nil, &info)
 	if api.IfTemporary(api.OpChatInfo, err) != nil {
 		return info, err
 	}
@@ -60,50 +66,23 @@ func (d *directory) chat(ctx context.Context, id chat.ChatID) (chatInfo, error) 
 	return info, nil
 }
 
-// namesOf returns people's names, which are empty where Feishu refuses them. It returns an error only if trying again may help.
-func (d *directory) namesOf(ctx context.Context, people ...chat.UserID) (map[chat.UserID]string, error) {
-	names := map[chat.UserID]string{}
-	var unknown []chat.UserID
-	for _, id := range people {
-		if _, listed := names[id]; !listed {
-			name, found := d.names.Get(id)
-			names[id] = name
-			if !found {
-				unknown = append(unknown, id)
-			}
+// lockChat waits until nobody else is looking a chat up, so that a crowd in one chat costs one call.
+func (d *directory) lockChat(ctx context.Context, id chat.ChatID) (unlock func(), err error) {
+	own := make(chan struct{})
+	for {
+		other, busy := d.chatLookups.LoadOrStore(id, own)
+		if !busy {
+			return func() {
+				d.chatLookups.Delete(id)
+				close(own)
+			}, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
 		}
 	}
-	for batch := range slices.Chunk(unknown, namesPerCall) {
-		err := d.client.lookUpNames(ctx, batch, names)
-		if api.IfTemporary(api.OpNames, err) != nil {
-			return names, err
-		}
-		for _, id := range batch {
-			d.names.Put(id, names[id])
-		}
-	}
-	return names, nil
-}
-
-func (c *client) lookUpNames(ctx context.Context, people []chat.UserID, into map[chat.UserID]string) error {
-	var result struct {
-		Data struct {
-			Users []struct {
-				ID   chat.UserID `json:"user_id"`
-				Name string      `json:"name"`
-			} `json:"users"`
-		} `json:"data"`
-	}
-	err := c.Call(ctx, api.OpNames, &larkcore.ApiReq{
-		HttpMethod:  http.MethodPost,
-		ApiPath:     "/open-apis/contact/v3/users/basic_batch",
-		QueryParams: larkcore.QueryParams{"user_id_type": {"open_id"}},
-		Body:        map[string][]chat.UserID{"user_ids": people},
-	}, &result)
-	for _, user := range result.Data.Users {
-		into[user.ID] = user.Name
-	}
-	return err
 }
 
 // fillThreadID sets the thread id of a reply in a topic group. Feishu may leave the id out,
@@ -132,10 +111,4 @@ func (d *directory) fillThreadID(ctx context.Context, m *eventMessageBody) {
 		m.Thread = first.Thread
 		d.topics.Put(root, m.Thread)
 	}
-}
-
-// NameOf implements [chat.Namer].
-func (a *Adapter) NameOf(ctx context.Context, person chat.UserID) (string, error) {
-	names, err := a.directory.namesOf(ctx, person)
-	return names[person], err
 }

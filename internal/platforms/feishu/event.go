@@ -71,7 +71,8 @@ type eventMessageBody struct {
 
 const directChat = "p2p"
 
-func (m *eventMessageBody) direct() bool { return m.ChatType == directChat }
+// direct also accepts "private", which events are reported to give for a direct chat.
+func (m *eventMessageBody) direct() bool { return m.ChatType == directChat || m.ChatType == "private" }
 
 func decodeMessageEvent(body json.RawMessage) (*messageEvent, error) {
 	var e messageEvent
@@ -102,13 +103,12 @@ func (e *messageEvent) mayConcernSelf() bool {
 func (e *messageEvent) translate(self string) (chat.Message, error) {
 	people := mentions{list: e.Message.Mentions, self: self}
 	m := chat.Message{
-		ID:        e.Message.ID,
-		Chat:      e.Message.Chat,
-		Thread:    e.Message.Thread,
-		Direct:    e.Message.direct(),
-		Sender:    chat.Person{ID: chat.UserID(e.Sender.ID.OpenID), IsBot: e.fromBot()},
-		Created:   timeOrNow(e.Message.Created),
-		Mentioned: people.includeSelf(),
+		ID:      e.Message.ID,
+		Chat:    e.Message.Chat,
+		Thread:  e.Message.Thread,
+		Direct:  e.Message.direct(),
+		Sender:  chat.Person{ID: chat.UserID(e.Sender.ID.OpenID), IsBot: e.fromBot()},
+		Created: timeOrNow(e.Message.Created),
 	}
 	if first := cmp.Or(e.Message.Root, e.Message.Parent); m.Thread != "" && first != m.ID {
 		m.Root = first
@@ -126,6 +126,7 @@ func (e *messageEvent) translate(self string) (chat.Message, error) {
 		return chat.Message{}, fmt.Errorf("decode the content of %s message %s: %w", e.Message.Type, m.ID, err)
 	}
 	m.Text = text
+	m.Mentioned = people.includeSelf() || r.mentionsSelf
 	m.Attachments = r.attachments
 	if r.reference != nil {
 		m.Platform = json.RawMessage(encode(r.reference))

@@ -2,6 +2,7 @@ package feishu
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,7 +33,7 @@ func localTime(unix int64) string { return time.Unix(unix, 0).Format(time.RFC333
 func TestContentBecomesMarkdown(t *testing.T) {
 	for _, c := range []struct{ messageType, content, text, unreadable string }{
 		{"text", `{"text":"@_user_1 ask @_user_10 now"}`, "ask @李雷 now", ""},
-		{"text", `{"text":"tell @_user_1 that @_user_100 and @_allies, @_all"}`, "tell that @_user_100 and @_allies, @all", ""},
+		{"text", `{"text":"tell @_user_1 that @_user_100 and @_allies, @_all"}`, "tell @Bot (you) that @_user_100 and @_allies, @all", ""},
 		{"text", `{"text":"@_user_1"}`, "", ""},
 		{"text", `{"text":"@_user_1 \n    if x:\n        y\n"}`, "    if x:\n        y", ""},
 		{"post", `{"title":"","content":[[{"tag":"at","user_id":"@_user_1"},{"tag":"text","text":" /new"}]]}`, "/new", ""},
@@ -71,6 +72,11 @@ func TestContentBecomesMarkdown(t *testing.T) {
 			"",
 		},
 		{"post", `{}`, "", "post"},
+		{"post", `{"content":[{"tag":"text","text":"run "},{"tag":"text","text":"a*b","style":["codeInline","bold"]}]}`, "run **`a*b`**", ""},
+		{"post", `{"zh_cn":{"content":[[{"tag":"text","text":"see"}]]},"files":[{"file_key":"k","file_name":"资料","is_folder":true}]}`,
+			"see\n[Folder: 资料, its files cannot be downloaded]", ""},
+		{"interactive", `{"elements":[[{"tag":"img"},{"tag":"text","text":"Upgrade your client"}]],"user_dsl":"{\"body\":{\"elements\":[\"real\"]}}"}`,
+			"[Card]\n\nreal", ""},
 		{
 			"interactive",
 			`{"title":"Alert","elements":[[{"tag":"text","text":"CPU "},{"tag":"a","text":"graph","href":"https://example.com"}],
@@ -132,6 +138,10 @@ func TestFilesBecomeAttachments(t *testing.T) {
 		{"post", `{"content":[[{"tag":"img","image_key":"k"},{"tag":"img","image_key":"k"}]]}`, chat.Image, "k", ""},
 		{"post", `{"content":[[{"tag":"media","file_key":"k","image_key":"cover"}]]}`, chat.Video, "k", ""},
 		{"post", `{"content_v2":[[{"tag":"md","text":"![](img_v3_k)"}]]}`, chat.Image, "img_v3_k", ""},
+		{"post", `{"title":"","content":[],"files":[{"file_key":"k","file_name":"a.txt","is_folder":false}]}`, chat.File, "k", "a.txt"},
+		{"post", `{"en_us":{"content":[[{"tag":"text","text":"x"}]]},"files":[{"key":"k","name":"a.txt"}]}`, chat.File, "k", "a.txt"},
+		{"post", `{"en_us":{"files":[{"file_key":"k","file_name":"a.txt"}]}}`, chat.File, "k", "a.txt"},
+		{"post", `{"content":[{"tag":"file","file_key":"k","file_name":"a.txt"}],"files":[{"file_key":"k"}]}`, chat.File, "k", "a.txt"},
 	} {
 		m := translated(t, "user", fmt.Sprintf(`"message_type":%q,"content":%q`, c.messageType, c.content))
 		if diff := cmp.Diff([]chat.Attachment{{Kind: c.kind, Name: c.name, Message: "om_2", Key: c.key}}, m.Attachments); diff != "" {
@@ -158,6 +168,19 @@ func TestQuoteIsNotATopic(t *testing.T) {
 	}
 }
 
+func TestAnotherBotsMentionNeedsNoList(t *testing.T) {
+	const content = `{"content":[[{"tag":"at","user_id":"ou_bot","user_name":"Bot"},{"tag":"text","text":" your turn"}]]}`
+	if m := translated(t, "bot", fmt.Sprintf(`"message_type":"post","content":%q`, content)); !m.Mentioned || m.Text != "your turn" {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestPrivateIsADirectChat(t *testing.T) {
+	if m := translated(t, "user", `"chat_type":"private","message_type":"text","content":"{}"`); !m.Direct {
+		t.Errorf("got %+v", m)
+	}
+}
+
 func TestMentionWithoutIDIsNotTheBots(t *testing.T) {
 	if (mentions{list: []mention{{Key: everyoneKey}}}).includeSelf() {
 		t.Error("an empty id matched an unknown one")
@@ -173,7 +196,7 @@ func FuzzMessageEvent(f *testing.F) {
 		var e messageEvent
 		e.Message.Type, e.Message.Content, e.Message.Created = messageType, content, created
 		if m, err := e.translate("ou_bot"); err == nil {
-			if _, err := m.Created.MarshalJSON(); err != nil || m.Mentioned {
+			if _, err := m.Created.MarshalJSON(); err != nil || (m.Mentioned && !strings.Contains(content, "bot")) {
 				t.Errorf("%+v: %v", m, err)
 			}
 		}

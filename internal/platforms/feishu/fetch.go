@@ -20,6 +20,8 @@ import (
 // maxHistoryPages limits one reading of a chat's history. A page has fifty messages.
 const maxHistoryPages = 20
 
+const messagesPath = "/open-apis/im/v1/messages"
+
 // apiMessage is a message as the API returns it. An event gives the same message in another shape.
 type apiMessage struct {
 	commonFields
@@ -68,8 +70,13 @@ func (c *client) getMessage(ctx context.Context, id chat.MessageID) (m apiMessag
 	var data struct {
 		Items []apiMessage `json:"items"`
 	}
-	query := larkcore.QueryParams{"card_msg_content_type": {"user_card_content"}}
-	if err := c.Get(ctx, api.OpFetch, "/open-apis/im/v1/messages/:id", string(id), query, &data); err != nil {
+	query := larkcore.QueryParams{"card_msg_content_type": {"user_card_content"}, "with_sender_name": {"true"}}
+	err = c.Get(ctx, api.OpFetch, messagesPath+"/:id", string(id), query, &data)
+	if api.HasCode(err, api.CodeInternalError) { // Feishu often fails to give a forward with its original cards
+		delete(query, "card_msg_content_type")
+		err = c.Get(ctx, api.OpFetch, messagesPath+"/:id", string(id), query, &data)
+	}
+	if err != nil {
 		return m, nil, err
 	}
 	i := slices.IndexFunc(data.Items, func(m apiMessage) bool { return m.ID == id })
@@ -100,9 +107,9 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 	m.Sender.Name = fetched.Sender.Name
 	switch fetched.Type {
 	case typeForward:
-		m.Text = a.forwardText(ctx, id, forwarded)
+		m.Text, m.Attachments = a.readForward(ctx, id, forwarded)
 		m.Platform = nil
-	case typeCard:
+	case typeCard, typeUnsupported:
 		m.Platform = nil
 	}
 	m, _ = a.Expand(ctx, m)
@@ -114,16 +121,16 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	var contentErr, senderErr, chatErr error
 	if len(m.Platform) > 0 {
 		var text string
-		text, contentErr = a.readReference(ctx, m)
+		var attachments []chat.Attachment
+		text, attachments, contentErr = a.readReference(ctx, m)
 		if contentErr == nil {
 			m.Text = text
+			m.Attachments = attachments
 			m.Platform = nil
 		}
 	}
 	if !m.Direct && !m.Sender.IsBot && m.Sender.Name == "" {
-		var names map[chat.UserID]string
-		names, senderErr = a.directory.namesOf(ctx, m.Sender.ID)
-		m.Sender.Name = names[m.Sender.ID]
+		m.Sender.Name, senderErr = a.NameOf(ctx, m.Sender.ID)
 	}
 	if !m.Direct && m.ChatName == "" {
 		var info chatInfo
@@ -133,32 +140,36 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	return m, errors.Join(contentErr, senderErr, chatErr)
 }
 
-// readReference returns the full text of a message whose content is a [reference].
-func (a *Adapter) readReference(ctx context.Context, m chat.Message) (string, error) {
+// readReference returns the full text and the attachments of a message whose content is a [reference].
+func (a *Adapter) readReference(ctx context.Context, m chat.Message) (string, []chat.Attachment, error) {
 	var ref reference
 	if err := json.Unmarshal(m.Platform, &ref); err != nil {
-		return "", fmt.Errorf("decode a stored message: %w", err)
+		return "", nil, fmt.Errorf("decode a stored message: %w", err)
 	}
 	switch ref.Type {
 	case typeShareChat:
 		info, err := a.directory.chat(ctx, chat.ChatID(ref.ID))
-		return describeShared(ref, info.Name), err
+		return describeShared(ref, info.Name), nil, err
 	case typeShareUser:
-		names, err := a.directory.namesOf(ctx, chat.UserID(ref.ID))
-		return describeShared(ref, names[chat.UserID(ref.ID)]), err
+		name, err := a.NameOf(ctx, chat.UserID(ref.ID))
+		return describeShared(ref, name), nil, err
 	}
 	fetched, forwarded, err := a.client.getMessage(ctx, m.ID)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	if ref.Type == typeForward {
-		return a.forwardText(ctx, m.ID, forwarded), nil
+	if fetched.Type == typeForward {
+		text, attachments := a.readForward(ctx, m.ID, forwarded)
+		return text, attachments, nil
 	}
 	original, err := a.asEvent(fetched, m.Direct).translate(a.identity.get())
-	if len(original.Text) < len(m.Text) { // for a card made from a template, the event's summary has more text
-		return m.Text, err
+	switch {
+	case err != nil || original.Unreadable != "":
+		return "", nil, cmp.Or(err, errUnreadable)
+	case ref.Type == typeCard:
+		return fullerCardText(m.Text, original.Text), nil, nil
 	}
-	return original.Text, err
+	return original.Text, original.Attachments, nil
 }
 
 // History returns the messages that people have sent from since on. In an ordinary group it returns
@@ -190,7 +201,7 @@ func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time,
 		}
 		return len(found) < limit
 	}
-	err := api.EachItem(ctx, a.client.Client, op, "/open-apis/im/v1/messages", historyQuery(in, since), maxHistoryPages, collect)
+	err := api.EachItem(ctx, a.client.Client, op, messagesPath, historyQuery(in, since), maxHistoryPages, collect)
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func TestMergedForwardIsReadWithinBounds(t *testing.T) {
 	inner := elsewhere.Post(emulator.Draft{Forward: []*emulator.Posted{file}})
 	m := s.expanded(s.dm, emulator.Draft{Forward: []*emulator.Posted{elsewhere.Say("if x:\n    y"), inner}})
 	for _, want := range []string{"\n> **bob** 20", "\n> if x:\n>     y\n", "\n> > **carol** ", "\n> > [file: 报告.pdf]"} {
-		if !strings.Contains(m.Text, want) || len(m.Attachments) > 0 {
+		if !strings.Contains(m.Text, want) || len(m.Attachments) != 1 {
 			t.Errorf("%q is not in %q", want, m.Text)
 		}
 	}
@@ -292,6 +292,8 @@ func TestDiagnose(t *testing.T) {
 	expect(s)
 	s.app.SetScopes(slices.DeleteFunc(Scopes(), func(name string) bool { return name == "im:message:send_as_bot" || name == "im:resource" })...)
 	expect(s, "^scopes minor=false .*send_as_bot", "^scopes minor=true .*im:resource")
+	s.app.SetScopes(slices.DeleteFunc(Scopes(), func(name string) bool { return name == "im:message:recall" })...)
+	expect(s)
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "bot/v3", Code: 230006})
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "ws/endpoint", Code: 1000040350})
 	s.app.SetScopes(Scopes()...)

@@ -14,19 +14,25 @@ const (
 	maxForwardDepth = 5
 	maxForwardBytes = 128 << 10
 	maxForwardNames = 100
+	// maxForwardCards limits the cards that are fetched one by one, because the forward gave only a notice for each.
+	maxForwardCards = 10
 )
 
 // forwardWriter writes out a tree of forwarded messages as nested quotes.
 type forwardWriter struct {
-	adapter   *Adapter
-	pending   map[chat.MessageID][]apiMessage // the messages not yet written, by the forward that holds them
-	names     map[chat.UserID]string
-	text      strings.Builder
-	truncated bool
+	adapter     *Adapter
+	root        chat.MessageID
+	attachments []chat.Attachment
+	pending     map[chat.MessageID][]apiMessage // the messages not yet written, by the forward that holds them
+	names       map[chat.UserID]string
+	text        strings.Builder
+	truncated   bool
 }
 
-func (a *Adapter) forwardText(ctx context.Context, root chat.MessageID, messages []apiMessage) string {
-	f := forwardWriter{adapter: a, pending: map[chat.MessageID][]apiMessage{}}
+// readForward returns the text and the attachments of the messages that root forwards.
+func (a *Adapter) readForward(ctx context.Context, root chat.MessageID, messages []apiMessage) (string, []chat.Attachment) {
+	a.restoreCards(ctx, messages)
+	f := forwardWriter{adapter: a, root: root, pending: map[chat.MessageID][]apiMessage{}}
 	var people []chat.UserID
 	seen := map[string]bool{}
 	for _, m := range messages {
@@ -37,13 +43,30 @@ func (a *Adapter) forwardText(ctx context.Context, root chat.MessageID, messages
 			seen[m.Sender.ID] = true
 		}
 	}
-	f.names, _ = a.directory.namesOf(ctx, people...) // a person without a name is shown by id
+	f.names, _ = a.directory.names.of(ctx, people...) // a person without a name is shown by id
 	f.text.WriteString("[Forwarded messages]\n")
 	f.write(root, 1)
 	if f.truncated {
 		f.text.WriteString("\n[Some of the forwarded messages are left out]")
 	}
-	return strings.TrimSpace(f.text.String())
+	return strings.TrimSpace(f.text.String()), f.attachments
+}
+
+// restoreCards fetches the cards for which messages hold only a notice. A card from another tenant cannot be fetched, and keeps its notice.
+func (a *Adapter) restoreCards(ctx context.Context, messages []apiMessage) {
+	fetches := 0
+	for i, m := range messages {
+		if m.Type != typeCard || fetches == maxForwardCards {
+			continue
+		}
+		if summary, err := a.asEvent(m, false).translate(""); err != nil || !isUpgradeNotice(summary.Text) {
+			continue
+		}
+		fetches++
+		if original, _, err := a.client.getMessage(ctx, m.ID); err == nil {
+			messages[i].Body = original.Body
+		}
+	}
 }
 
 func (f *forwardWriter) write(parent chat.MessageID, depth int) {
@@ -74,12 +97,16 @@ func (f *forwardWriter) quote(depth int, text string) {
 	}
 }
 
-// content returns the text of one forwarded message. Its files are only named, because they cannot be downloaded.
+// content returns the text of one forwarded message. It collects the message's attachments on the way.
 func (f *forwardWriter) content(forwarded apiMessage) string {
 	if forwarded.Type == typeForward {
 		return "[Forwarded messages]"
 	}
 	m, err := f.adapter.asEvent(forwarded, false).translate("") // with no own id given, mentions of the bot stay in the text
+	for _, file := range m.Attachments {
+		file.Message = f.root // Feishu hands a forwarded file out only under the id of the outermost forward
+		f.attachments = append(f.attachments, file)
+	}
 	switch {
 	case err != nil || m.Unreadable != "":
 		return describe(forwarded.Type)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gatewayd/internal/platforms"
 )
 
 const everyoneKey = "@_all"
@@ -48,10 +50,11 @@ func (ms mentions) find(ref string) (mention, bool) {
 	return ms.list[i], true
 }
 
-// resolve turns placeholders into names, and removes those that mention the bot. A placeholder
+// resolve turns placeholders into names, and removes those that only address the bot. A placeholder
 // that the event does not list was typed by the sender, and stays as it is.
 func (ms mentions) resolve(text string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+	var ownName string
+	text = placeholder.ReplaceAllStringFunc(text, func(match string) string {
 		key := strings.TrimRight(match, " ")
 		spaces := match[len(key):]
 		m, found := ms.find(key)
@@ -61,9 +64,11 @@ func (ms mentions) resolve(text string) string {
 		case !found:
 			return match
 		case ms.isSelf(m):
-			return ""
+			ownName = m.Name
+			return platforms.OwnMention + spaces
 		default:
 			return "@" + cmp.Or(m.Name, "someone") + spaces
 		}
 	})
+	return platforms.ResolveOwnMentions(text, ownName)
 }

@@ -55,7 +55,7 @@ func scopes() []scope {
 		{"cardkit:card:write", "live cards", false, nil},
 		{"im:message.reactions:write_only", "the working reaction", false, messages},
 		{"im:message.reactions:read", "hearing reactions", false, nil},
-		{"im:message:recall", "taking an unfinished card away", false, messages},
+		{"im:message:recall", "taking an unfinished card away", false, []string{"im:message", "im:message:send_as_bot"}},
 		{"im:chat:read", "group names and topic groups", false, []string{"im:chat", "im:chat:readonly"}},
 		{"contact:user.basic_profile:readonly", "people's names", false, nil},
 		{scopeSelfManage, "checking these scopes", false, nil},

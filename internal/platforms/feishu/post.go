@@ -2,8 +2,6 @@ package feishu
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +9,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 var (
@@ -18,45 +17,6 @@ var (
 	inlineMention = regexp.MustCompile(`<at\s+(?:user_id|open_id|id)\s*=\s*["']?([^"'\s>]+)["']?[^>]*>([^<]*)</at> ?`)
 	inlineImage   = regexp.MustCompile(`!\[[^\]]*\]\((img_[\w-]+)\)`)
 )
-
-// post is the content of a rich-text message, whether sent or received.
-type post struct {
-	Title      string       `json:"title,omitempty"`
-	Paragraphs [][]postNode `json:"content"`
-	// Source holds the same paragraphs with the Markdown as it was written. Only newer events have it.
-	Source [][]postNode `json:"content_v2,omitempty"`
-}
-
-type postNode struct {
-	Tag      string   `json:"tag"`
-	Text     string   `json:"text,omitempty"`
-	Styles   []string `json:"style,omitempty"`
-	Href     string   `json:"href,omitempty"`
-	UserID   string   `json:"user_id,omitempty"`
-	UserName string   `json:"user_name,omitempty"`
-	Language string   `json:"language,omitempty"`
-	Emoji    string   `json:"emoji_type,omitempty"`
-	resource
-}
-
-func (p post) empty() bool { return p.Title == "" && len(p.Paragraphs)+len(p.Source) == 0 }
-
-// decodePost accepts both the flat post of an event and a post that is wrapped in locales.
-func decodePost(content []byte) (post, error) {
-	var flat post
-	if err := json.Unmarshal(content, &flat); err != nil || !flat.empty() {
-		return flat, err
-	}
-	var byLocale map[string]post
-	if json.Unmarshal(content, &byLocale) == nil {
-		for _, locale := range slices.Sorted(maps.Keys(byLocale)) {
-			if p := byLocale[locale]; !p.empty() {
-				return p, nil
-			}
-		}
-	}
-	return post{}, errUnreadable
-}
 
 func (r *contentReader) post(content []byte) (string, error) {
 	p, err := decodePost(content)
@@ -72,6 +32,13 @@ func (r *contentReader) post(content []byte) (string, error) {
 	}
 	for _, paragraph := range p.Paragraphs {
 		lines = append(lines, r.paragraph(paragraph))
+	}
+	for _, file := range p.Files {
+		if file.IsFolder {
+			lines = append(lines, describeFolder(file.name()))
+		} else {
+			r.attach(chat.File, file.key(), file.name())
+		}
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -114,6 +81,9 @@ func (r *contentReader) node(n postNode) string {
 	case "media":
 		r.attach(chat.Video, n.FileKey, n.FileName)
 		return "[video]"
+	case "file":
+		r.attach(chat.File, n.FileKey, n.FileName)
+		return describe("file", n.FileName)
 	default:
 		return styled(n.Text, n.Styles)
 	}
@@ -123,6 +93,10 @@ func (r *contentReader) node(n postNode) string {
 func (r *contentReader) mention(id, name string) string {
 	if m, found := r.people.find(id); found {
 		return m.Key + " "
+	}
+	if id != "" && id == r.people.self { // another bot's message may list no mentions
+		r.mentionsSelf = true
+		return platforms.OwnMention + " "
 	}
 	if id == everyoneKey || id == "all" {
 		return everyoneKey + " "
@@ -151,6 +125,9 @@ func styled(text string, styles []string) string {
 	start := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
 	before := text[:start]
 	after := text[start+len(inner):]
+	if slices.Contains(styles, "codeInline") {
+		inner = markdown.CodeSpan(inner)
+	}
 	for _, style := range []struct{ name, marker string }{{"italic", "*"}, {"bold", "**"}, {"lineThrough", "~~"}} {
 		if slices.Contains(styles, style.name) {
 			inner = style.marker + inner + style.marker

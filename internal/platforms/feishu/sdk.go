@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 
 	larkevent "github.com/larksuite/oapi-sdk-go/v3/event"
@@ -17,17 +18,18 @@ import (
 // This file holds everything that depends on the SDK's internals.
 // Each dependency has a test, which fails if an upgrade of the SDK changes it.
 
-// freshClient returns a copy of template, which must never have been started. A client cannot be started
-// twice, and every NewClient leaks a goroutine, whereas copies share the template's.
-func freshClient(template *larkws.Client, options ...larkws.ClientOption) *larkws.Client {
-	c := shallowCopy(template)
-	for _, apply := range options {
-		apply(c)
-	}
-	return c
+// stopCacheCleaner ends the goroutine that NewClient starts for a client's cache. The SDK leaves
+// that to a finalizer, which never runs, because the goroutine itself refers to the cache.
+func stopCacheCleaner(c *larkws.Client) {
+	cache := privateField(reflect.ValueOf(c).Elem().FieldByName("cache"))
+	runtime.SetFinalizer(cache.Interface(), nil)
+	privateField(cache.Elem().FieldByName("cron").Elem().FieldByName("stop")).Close()
 }
 
-func shallowCopy[T any](original *T) *T { return new(*original) }
+// privateField returns an unexported field of a struct as a value that may be used and changed.
+func privateField(field reflect.Value) reflect.Value {
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
+}
 
 // newDispatcher returns a dispatcher that hands receive the raw JSON of presses, and of events of the given types.
 func newDispatcher(types []string, receive func(context.Context, []byte) (ackBody, error)) *dispatcher.EventDispatcher {
@@ -36,7 +38,7 @@ func newDispatcher(types []string, receive func(context.Context, []byte) (ackBod
 	d := new(dispatcher.EventDispatcher)
 	for _, field := range reflect.ValueOf(d).Elem().Fields() {
 		if field.Kind() == reflect.Map {
-			reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Set(reflect.MakeMap(field.Type()))
+			privateField(field).Set(reflect.MakeMap(field.Type()))
 		}
 	}
 	for _, eventType := range types {

@@ -17,10 +17,17 @@ var errNoMessageID = errors.New("the answer names no message")
 // Send makes one attempt to send a part. With pacing, it first waits for the rate limits, without holding a worker.
 func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error) {
 	id, failure := a.send(ctx, p)
-	if failure != nil {
-		return "", failure
+	if failure == nil {
+		return id, nil
 	}
-	return id, nil
+	if failure.Reason == chat.Filtered {
+		format, _ := decodeFormat(p) // send has decoded it once
+		failure.Replacements = maskedParts(p, format)
+		if failure.Replacements != nil {
+			failure.Reason = chat.Rejected
+		}
+	}
+	return "", failure
 }
 
 func (a *Adapter) send(ctx context.Context, p chat.Part) (chat.MessageID, *chat.SendError) {
@@ -126,7 +133,7 @@ type outgoingMessage struct {
 }
 
 func (c *client) sendMessage(ctx context.Context, m outgoingMessage) (chat.MessageID, error) {
-	send := c.createMessage
+	send := c.startMessage
 	if operationFor(m.to) == api.OpReply {
 		send = c.replyToMessage
 	}

@@ -61,10 +61,11 @@ func TestRefusalsAreClassified(t *testing.T) {
 		reason  chat.SendReason
 		instead string
 	}{
-		{codes: []int{99991400, 230020, 11232}, reason: chat.RateLimited},
+		{codes: []int{99991400, 230020, 11232, 11233, 11247}, reason: chat.RateLimited},
 		{codes: []int{99991400, 12345}, status: 429, reason: chat.RateLimited},
 		{codes: []int{99991403}, status: 429, reason: chat.QuotaSpent},
-		{codes: []int{230049}, reason: chat.Ambiguous},
+		{codes: []int{230049, 18121, 1500, 2200, 5000, 10101, 55001}, status: 200, reason: chat.Ambiguous},
+		{codes: []int{230049, 18121, 1500, 2200, 5000, 10101, 55001}, reason: chat.Ambiguous},
 		{codes: []int{2200}, status: 500, reason: chat.Ambiguous},
 		{codes: []int{99991661, 99991663, 99991664, 99991665, 99991671}, reason: chat.Unavailable},
 		{codes: []int{230022, 230028}, reason: chat.Filtered},

@@ -10,6 +10,7 @@ import (
 	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
 
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 // handoverTimeout is the longest that a replaced session is kept open while it still receives events.
@@ -47,7 +48,10 @@ func (s *supervisor) dial(ctx context.Context, r *receiver) *session {
 		defer sess.handled.Add(1)
 		return r.receive(ctx, payload)
 	}
-	client := freshClient(s.template,
+	client := larkws.NewClient(s.config.AppID, s.config.AppSecret, // a client cannot be started twice
+		larkws.WithDomain(s.config.baseURL()),
+		larkws.WithAutoReconnect(false),
+		larkws.WithHttpClient(s.client.SDKHTTPClient(api.OpEndpoint)),
 		larkws.WithWebSocketDialer(dialer),
 		larkws.WithEventHandler(newDispatcher(s.types.list(), receive)),
 		larkws.WithLogger(sdkLogger{onRefusal: r.refusedBySDK, onUnknownType: s.types.add}),
@@ -57,6 +61,7 @@ func (s *supervisor) dial(ctx context.Context, r *receiver) *session {
 	go func() {
 		defer close(sess.ended)
 		defer markLost()
+		defer stopCacheCleaner(client)
 		sess.err = client.Start(ctx)
 	}()
 	return sess

@@ -24,8 +24,6 @@ import (
 const (
 	testTimeout = 30 * time.Second
 	secret      = "hunter2-app-secret"
-	// sdkCacheCleaner is the goroutine that the SDK starts for a socket client and never stops.
-	sdkCacheCleaner = "github.com/larksuite/oapi-sdk-go/v3/cache.(*cron).start"
 
 	routeToken  = "POST /open-apis/auth/v3/tenant_access_token/internal"
 	routeCreate = "POST /open-apis/im/v1/messages"
@@ -43,7 +41,7 @@ var _ interface {
 	chat.Diagnoser
 } = (*Adapter)(nil)
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(sdkCacheCleaner)) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // fakeSink stands in for the gateway, and records what it is given.
 type fakeSink struct {

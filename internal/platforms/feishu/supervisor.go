@@ -3,6 +3,7 @@ package feishu
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
@@ -27,23 +28,19 @@ func retryPause(failures int, needsOperator bool) time.Duration {
 // supervisor keeps a long connection to Feishu open. The SDK dials, pings, notices silence and acknowledges events.
 // The supervisor redials, because the SDK would wait minutes to do so and can give up.
 type supervisor struct {
-	template *larkws.Client // copied for each session, and never started itself
-	maxAge   time.Duration  // zero means no limit
-	types    *eventTypes
-	health   *health
-	metrics  *platforms.BotMetrics
+	config  Config
+	client  *client
+	types   *eventTypes
+	health  *health
+	metrics *platforms.BotMetrics
 }
 
 func newSupervisor(config Config, c *client, h *health, metrics *platforms.BotMetrics) *supervisor {
-	template := larkws.NewClient(config.AppID, config.AppSecret,
-		larkws.WithDomain(config.baseURL()),
-		larkws.WithAutoReconnect(false),
-		larkws.WithHttpClient(c.SDKHTTPClient(api.OpEndpoint)),
-	)
-	return &supervisor{template: template, maxAge: config.MaxConnectionAge, types: newEventTypes(), health: h, metrics: metrics}
+	return &supervisor{config: config, client: c, types: newEventTypes(), health: h, metrics: metrics}
 }
 
-// keepConnected passes events to r until ctx ends. It calls onResume when the first session opens, and when one opens after a gap.
+// keepConnected passes events to r until ctx ends. It calls onResume whenever a session has taken over, because events may
+// have been missed in a gap before it, or lost by the session that it replaces.
 func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume func()) {
 	for failures := 1; ; failures++ {
 		current := s.dial(ctx, r)
@@ -54,7 +51,7 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 			s.health.credentials.Clear(s.health.log)
 			s.health.markConnected()
 			onResume()
-			current = s.keepFresh(ctx, r, current)
+			current = s.keepFresh(ctx, r, current, onResume)
 			s.health.markDisconnected()
 			if time.Since(opened) > stableAfter {
 				failures = 1
@@ -63,6 +60,9 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 		err := current.closeLost()
 		if ctx.Err() != nil {
 			return
+		}
+		if api.HasCode(err, api.CodeWrongDomain) {
+			err = fmt.Errorf("%s: %w", s.config.domainAdvice(), err)
 		}
 		s.health.recordFailure(&s.health.events, notConnected, err, 0)
 		if !outbound.Sleep(ctx, redialPause(failures, err)) {
@@ -74,7 +74,7 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 
 // keepFresh keeps a session open until one is lost, and returns that one. A socket can answer pings and yet deliver nothing,
 // so keepFresh replaces a session when it is old. It closes the old session only once the new one is open.
-func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *session) *session {
+func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *session, onReplaced func()) *session {
 	failures := 0
 	due := s.expiry()
 	for {
@@ -98,6 +98,7 @@ func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *sessio
 			due = time.After(redialPause(failures, err))
 		case <-next.opened:
 			current.handOver(next)
+			onReplaced()
 			current = next
 			failures = 0
 			due = s.expiry()
@@ -107,10 +108,10 @@ func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *sessio
 
 // expiry returns a channel that fires when a session opened now is due to be replaced. Without a limit it never fires.
 func (s *supervisor) expiry() <-chan time.Time {
-	if s.maxAge <= 0 {
+	if s.config.MaxConnectionAge <= 0 {
 		return nil
 	}
-	return time.After(s.maxAge)
+	return time.After(s.config.MaxConnectionAge)
 }
 
 func redialPause(failures int, err error) time.Duration {

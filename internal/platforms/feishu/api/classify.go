@@ -17,6 +17,15 @@ const (
 	codeFileTooLarge   = 234037
 )
 
+// Feishu's error codes that the adapter tests for.
+const (
+	CodeInternalError = 2200
+	// CodeNoDirectSend means that the tenant does not let the app start a message to a person in this way.
+	CodeNoDirectSend = 230101
+	// CodeWrongDomain means that the app is Lark's and the domain Feishu's, or the reverse. Only a socket's URL is refused so.
+	CodeWrongDomain = 1000040351
+)
+
 // Remedy is what a caller can do about a failed call, besides reporting it.
 type Remedy int
 
@@ -72,11 +81,13 @@ func Classify(op Operation, err error) Classification {
 
 func classifyCode(op Operation, e *Error) (class Classification, known bool) {
 	switch e.Code {
-	case codeAppRateLimited, 230020, 11232: // the rate limit of the app, the chat or the tenant
+	case codeAppRateLimited, 230020, 11232, 11233, 11247: // the rate limit of the app, the chat or the tenant
 		return Classification{Reason: chat.RateLimited}, true
 	case 99991403:
 		return Classification{Reason: chat.QuotaSpent}, true
-	case 230049: // the message is still being sent
+	case 230049, 18121: // the message is still being sent
+		return Classification{Reason: chat.Ambiguous}, true
+	case 1500, CodeInternalError, 5000, 10101, 55001: // Feishu failed, whatever the HTTP status says
 		return Classification{Reason: chat.Ambiguous}, true
 	case 230022, 230028: // a content filter or a data-leak rule
 		return Classification{Reason: chat.Filtered}, true
@@ -100,12 +111,12 @@ func classifyCode(op Operation, e *Error) (class Classification, known bool) {
 	case 230025:
 		return rejected(SendSmaller), true
 	case 230001, 99992402:
-		return rejected(remedyForBadParameter(op, e.Msg)), true
+		return rejected(remedyForBadParameter(op, e)), true
 	case 230054, 230055, 234011, 234039: // this type of message, or this picture, is not accepted
 		return rejected(SendPlain), true
 	case 234006, 234010, 234003, codeFileTooLarge, 234038, 234043: // the file cannot be uploaded or downloaded
 		return rejected(NoRemedy), true
-	case 230002, 230013, 230018, 230029, 230034, 230035, 230038, 230053, 232009, 99992361: // the bot cannot reach the receiver
+	case 230002, 230013, 230018, 230029, 230034, 230035, 230038, 230053, 232009, 99992361, CodeNoDirectSend: // the bot cannot reach the receiver
 		return rejected(NoRemedy), true
 	}
 	return classifyCardCode(e)
@@ -135,12 +146,13 @@ func classifyCardCode(e *Error) (class Classification, known bool) {
 	return Classification{}, false
 }
 
-// remedyForBadParameter reads Feishu's message, which names the parameter after "ext=".
-func remedyForBadParameter(op Operation, msg string) Remedy {
-	if op == OpPatch && strings.Contains(strings.ToLower(msg), "not a card") {
+// remedyForBadParameter reads Feishu's answer, which names the parameter in a list of fields or after "ext=" in its message.
+func remedyForBadParameter(op Operation, e *Error) Remedy {
+	if op == OpPatch && strings.Contains(strings.ToLower(e.Msg), "not a card") {
 		return EditAsPost
 	}
-	_, detail, _ := strings.Cut(msg, "ext=")
+	_, detail, _ := strings.Cut(e.Msg, "ext=")
+	detail += strings.Join(e.Fields, " ")
 	if strings.Contains(detail, "receive_id") || strings.Contains(detail, "uuid") {
 		return NoRemedy // other content would be refused too
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
@@ -21,12 +22,16 @@ type Error struct {
 	Status     int // the HTTP status
 	Code       int // Feishu's error code, or 0 if the response had none
 	Msg        string
-	LogID      string // the request's id, which Feishu's support asks for
+	Fields     []string // the fields of the request that failed validation
+	LogID      string   // the request's id, which Feishu's support asks for
 	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string {
 	text := fmt.Sprintf("HTTP %d, code %d: %.300s", e.Status, e.Code, e.Msg)
+	if len(e.Fields) > 0 {
+		text += fmt.Sprintf(" (in %.200s)", strings.Join(e.Fields, ", "))
+	}
 	if e.LogID != "" {
 		text += " (log id " + e.LogID + ")"
 	}
@@ -86,9 +91,26 @@ func checkResponse(resp *http.Response, body []byte) error {
 		}
 		refusal.Code = *envelope.Code
 		refusal.Msg = envelope.Msg
+		refusal.Fields = invalidFields(body)
 	}
 	if seconds, err := strconv.ParseUint(resp.Header.Get("X-Ogw-Ratelimit-Reset"), 10, 16); err == nil {
 		refusal.RetryAfter = time.Duration(seconds) * time.Second
 	}
 	return refusal
+}
+
+// invalidFields returns the fields that a refusal names as invalid.
+func invalidFields(body []byte) (fields []string) {
+	var refusal struct {
+		Error struct {
+			Violations []struct {
+				Field string `json:"field"`
+			} `json:"field_violations"`
+		} `json:"error"`
+	}
+	_ = json.Unmarshal(body, &refusal) // in other refusals "error" is a string, and names no field
+	for _, violation := range refusal.Error.Violations {
+		fields = append(fields, violation.Field)
+	}
+	return fields
 }
