@@ -56,18 +56,16 @@ import (
 
 // Config is every setting, with defaults applied and references between sections resolved.
 type Config struct {
-	// TimeZone is an IANA name. See [Config.Location].
-	TimeZone string `mapstructure:"time_zone"`
-
-	DataDir string                  `mapstructure:"data_dir" default:"./data"`
-	Store   store.Config            `mapstructure:"store"`
-	Log     Log                     `mapstructure:"log"`
-	HTTP    server.Config           `mapstructure:"http"`
-	Network outbound.Config         `mapstructure:"network"`
-	Gateway gateway.Config          `mapstructure:"gateway"`
-	Models  map[string]llm.Config   `mapstructure:"models" required:"true"`
-	Agents  map[string]agent.Config `mapstructure:"agents"`
-	Bots    map[string]Bot          `mapstructure:"bots"`
+	DataDir  string                  `mapstructure:"data_dir" default:"./data"`
+	TimeZone string                  `mapstructure:"time_zone"` // see [Config.Location]
+	Store    store.Config            `mapstructure:"store"`
+	Log      Log                     `mapstructure:"log"`
+	HTTP     server.Config           `mapstructure:"http"`
+	Network  outbound.Config         `mapstructure:"network"`
+	Gateway  gateway.Config          `mapstructure:"gateway"`
+	Models   map[string]llm.Config   `mapstructure:"models" required:"true"`
+	Agents   map[string]agent.Config `mapstructure:"agents"`
+	Bots     map[string]Bot          `mapstructure:"bots"`
 
 	MCPServers map[string]mcp.Config `mapstructure:"mcp_servers"`
 	Shell      shell.Config          `mapstructure:"shell"`
