@@ -43,6 +43,7 @@ func (c *Client) attempt(
 	defer meter.end(Charge{}, &Error{Kind: Cancelled}) // has an effect only after a panic
 
 	d := &draft{onText: req.OnText, meter: meter, idleTimeout: cmp.Or(c.config.IdleTimeout, defaultIdleTimeout)}
+	d.runaway = newRunawayCheck(req)
 	d.holdText = c.startsInReasoning.Load()
 	outcome, failure := c.send(ctx, prompt, key, d)
 	if failure != nil && d.size == 0 && ctx.Err() == nil {
@@ -59,6 +60,9 @@ func (c *Client) attempt(
 		Origin:     c.origin,
 		Usage:      d.usage(prompt, outcome, failure),
 		Incomplete: outcome.Truncated,
+	}
+	if failure != nil && failure.Kind == Runaway {
+		answer.Text = d.runaway.text.keepOneCopy(answer.Text)
 	}
 	if !req.NoCalls {
 		answer.Calls = withUniqueIDs(outcome.Calls)
@@ -102,6 +106,8 @@ func (c *Client) send(ctx context.Context, prompt Prompt, key string, d *draft) 
 	defer d.idleTimer.Stop()
 	outcome, err := c.provider.Send(ctx, prompt, key, d.add)
 	switch {
+	case d.runaway.found, outcome.Truncated && d.runaway.ranIntoCap():
+		return outcome, runawayError()
 	case d.size > maxOutput, err != nil && ctx.Err() != nil:
 		return outcome, contextError(ctx)
 	case err == nil:

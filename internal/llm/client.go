@@ -73,7 +73,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (transcript.Assistan
 		switch {
 		case err == nil:
 			return answer, nil
-		case ctx.Err() != nil, call.accountRefused, kind == Overflow, kind == Moderation:
+		case ctx.Err() != nil, call.accountRefused, kind == Overflow, kind == Moderation, kind == Runaway:
 			return call.partialAnswer, err
 		case kind == Overloaded, kind == NoResponse, kind == Timeout:
 			model.down.setFor(downFor)
@@ -90,6 +90,7 @@ type completion struct {
 	req            Request
 	attemptsLeft   int
 	partialAnswer  transcript.Assistant // the latest text of a failed attempt
+	ranAway        bool                 // an attempt has failed as a Runaway
 	accountRefused bool                 // the request's Account refused an attempt
 }
 

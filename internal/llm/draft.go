@@ -11,12 +11,13 @@ import (
 const maxOutput = 4 << 20
 
 // draft collects an answer while the model writes it. It aborts the attempt if the model is idle for too long
-// or writes too much.
+// or writes too much, or repeats itself.
 type draft struct {
 	thinkFilter
 	size    int    // bytes of output so far
 	preview string // the text that onText was last given
 
+	runaway     *runawayCheck
 	onText      func(string)
 	meter       *meter
 	abort       context.CancelCauseFunc
@@ -43,6 +44,10 @@ func (d *draft) add(delta Delta) {
 	}
 	d.idleTimer.Reset(d.idleTimeout)
 	d.meter.recordOutput(size)
+	delta = d.runaway.scan(delta)
+	if d.runaway.found {
+		d.abort(runawayError())
+	}
 	if delta.Reasoning != "" {
 		d.writeReasoning(delta.Reasoning)
 	}

@@ -22,6 +22,7 @@ const (
 	Overloaded   ErrorKind = "overloaded" // also any other failure of the server
 	Overflow     ErrorKind = "overflow"   // the prompt does not fit the window
 	OutputCap    ErrorKind = "output_cap"
+	Runaway      ErrorKind = "runaway" // the model wrote one passage over and over
 	Moderation   ErrorKind = "moderation"
 	BadRequest   ErrorKind = "bad_request"
 	ModelMissing ErrorKind = "model_missing"

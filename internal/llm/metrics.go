@@ -79,7 +79,7 @@ type modelMetrics struct {
 func (m *Metrics) forModel(model string) *modelMetrics {
 	requests := m.requests.MustCurryWith(prometheus.Labels{"model": model})
 	for _, outcome := range []ErrorKind{
-		outcomeOK, Auth, Quota, RateLimit, Overloaded, Overflow, OutputCap,
+		outcomeOK, Auth, Quota, RateLimit, Overloaded, Overflow, OutputCap, Runaway,
 		Moderation, BadRequest, ModelMissing, Timeout, Cancelled, NoResponse,
 	} {
 		requests.WithLabelValues(string(outcome))

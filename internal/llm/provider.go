@@ -57,6 +57,8 @@ type Message struct {
 type Delta struct {
 	Text      string
 	Reasoning string
+	// Arguments is a piece of a tool call's arguments. OtherBytes counts it too.
+	Arguments string
 	// OtherBytes is how many bytes the provider has added to its [Outcome]. They count towards the limit on
 	// output.
 	OtherBytes int

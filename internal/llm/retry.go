@@ -143,6 +143,8 @@ func (l *retryLoop) prepareRetry(key int, failure *Error) bool {
 		again := !l.timedOut && l.fallbacksLeft == 0
 		l.timedOut = true
 		return again
+	case Runaway:
+		return l.retryRunaway()
 	case BadRequest, Moderation, OutputCap:
 		return failure.Status != 0 && l.adaptRequest(failure)
 	default:

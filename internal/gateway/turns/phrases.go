@@ -169,6 +169,11 @@ func modelFailurePhrase(kind llm.ErrorKind) i18n.Phrase {
 			English: "I could not answer: the model reached its limit on output. Please ask for a smaller piece.",
 			Chinese: "无法回答：模型的输出达到了上限。请把问题拆小一些。",
 		}
+	case llm.Runaway:
+		return i18n.Phrase{
+			English: "I could not finish: the model kept repeating itself, so I stopped it. Please put the request another way.",
+			Chinese: "无法完成回答：模型一直在重复同样的内容，已将其停止。请换一种说法再试。",
+		}
 	case llm.Moderation:
 		return i18n.Phrase{
 			English: "I could not answer: the model service's content rules refused this request. Please put it another way.",

@@ -134,7 +134,7 @@ func (s *stream) addDelta(index int, d delta) {
 	partial := s.byIndex[index]
 	partial.body.WriteString(d.Text + d.Thinking + d.PartialJSON)
 	partial.signature.WriteString(d.Signature)
-	s.emit(llm.Delta{Text: d.Text, Reasoning: d.Thinking, OtherBytes: len(d.PartialJSON) + len(d.Signature)})
+	s.emit(llm.Delta{Text: d.Text, Reasoning: d.Thinking, Arguments: d.PartialJSON, OtherBytes: len(d.PartialJSON) + len(d.Signature)})
 }
 
 func (s *stream) outcome() llm.Outcome {

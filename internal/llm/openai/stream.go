@@ -83,6 +83,7 @@ func (s *stream) add(d delta) {
 	}
 	for _, call := range d.ToolCalls {
 		out.OtherBytes += s.calls.add(call)
+		out.Arguments += string(call.Function.Arguments)
 	}
 	if out != (llm.Delta{}) {
 		s.begun = true

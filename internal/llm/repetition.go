@@ -1,0 +1,169 @@
+package llm
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatewayd/internal/transcript"
+)
+
+const (
+	// longestPassage is the longest passage whose repetition is found, in bytes.
+	longestPassage = 8 << 10
+	// fewestCopies spares a long passage that is written a few times, such as a refrain.
+	fewestCopies = 10
+
+	// These limits say how many bytes of copies in a row make a runaway.
+	proseLimit     = 8 << 10
+	dataLimit      = 32 << 10  // tables, code, logs and arguments have identical rows for good reasons
+	requestedLimit = 256 << 10 // the person asked for many copies of something
+	cappedLimit    = 2 << 10   // prose that was still repeating when it reached the cap on output
+
+	positionBits = 12
+)
+
+// asksForCopies matches requests such as "write it 200 times" and "抄一百遍".
+var asksForCopies = regexp.MustCompile(`(?i)(?:\d\d|hundred|thousand) (?:\w+ )?(?:times|copies|lines|rows)\b|(?:\d\d|[十百千万]) ?[遍次行份]`)
+
+// A repetition finds a passage that a stream repeats word for word, copy after copy.
+// It takes constant memory, and constant time for each byte.
+type repetition struct {
+	minLimit int // raises the limit on copies, in bytes
+
+	recent    [longestPassage]byte     // a ring of the latest bytes
+	positions [1 << positionBits]int32 // where each hash last occurred
+	hash      uint64                   // of the latest 32 bytes
+	size      int                      // bytes so far
+	backticks int                      // in a row, at the end
+	inFence   bool                     // the stream is inside a Markdown code block
+
+	period int // the length of the passage that may be repeating, or 0
+	copied int // how many bytes in a row were the same as the byte one period earlier
+}
+
+// scan reads the next piece of the stream. If the stream runs away, it returns the piece up to that point and true.
+func (r *repetition) scan(piece string) (string, bool) {
+	for i := range len(piece) {
+		r.add(piece[i])
+		if r.copied > 0 && r.copied%proseLimit == 0 && r.exceeds(proseLimit) {
+			return strings.ToValidUTF8(piece[:i+1], ""), true
+		}
+	}
+	return piece, false
+}
+
+// add keeps the period for as long as it predicts the next byte. When it fails, the
+// next period to try is the distance to where the latest 32 bytes last occurred.
+func (r *repetition) add(b byte) {
+	const multiplier = 0x9e3779b97f4a7c15 // spreads the hash over its high bits
+	r.hash = r.hash<<2 + uint64(b)
+	position := &r.positions[r.hash*multiplier>>(64-positionBits)]
+	if r.period > 0 && r.recent[(r.size-r.period)%longestPassage] == b {
+		r.copied++
+	} else {
+		r.copied = 0
+		r.period = r.size - int(*position)
+		if r.period > longestPassage {
+			r.period = 0
+		}
+	}
+	*position = int32(r.size) //nolint:gosec // maxOutput bounds the size
+	r.recent[r.size%longestPassage] = b
+	r.size++
+
+	if b != '`' {
+		r.backticks = 0
+		return
+	}
+	r.backticks++
+	if r.backticks == len("```") {
+		r.inFence = !r.inFence
+	}
+}
+
+// exceeds reports whether the stream ends in too many copies. The given limit is the one for prose.
+func (r *repetition) exceeds(limit int) bool {
+	if r.copied < max(limit, r.minLimit, fewestCopies*r.period) {
+		return false
+	}
+	return r.copied >= dataLimit || !r.repeatsData()
+}
+
+// repeatsData reports whether the passage looks like a part of a table, a program or a log.
+func (r *repetition) repeatsData() bool {
+	passage := make([]byte, r.period)
+	for i := range passage {
+		passage[i] = r.recent[(r.size-r.period+i)%longestPassage]
+	}
+	return r.inFence || bytes.ContainsAny(passage, "0123456789|\t{}[]<>=")
+}
+
+// keepOneCopy removes the later copies of the passage from the end of text, if it ends in any.
+func (r *repetition) keepOneCopy(text string) string {
+	end := len(text)
+	for r.period > 0 && end > r.period && text[end-1] == text[end-1-r.period] {
+		end--
+	}
+	if len(text)-end < r.period {
+		return text
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text[:end], ""))
+}
+
+// A runawayCheck watches the three streams of one answer for repetition.
+type runawayCheck struct {
+	text, reasoning, arguments repetition
+	found                      bool
+}
+
+func newRunawayCheck(req Request) *runawayCheck {
+	c := &runawayCheck{}
+	c.arguments.minLimit = dataLimit
+	for _, m := range slices.Backward(req.Messages) {
+		if m.Role != transcript.RoleUser {
+			continue
+		}
+		if asksForCopies.MatchString(m.Text) {
+			c.text.minLimit = requestedLimit
+			c.arguments.minLimit = requestedLimit
+		}
+		break
+	}
+	return c
+}
+
+// scan returns the part of delta that comes before the answer is found to run away.
+func (c *runawayCheck) scan(delta Delta) Delta {
+	if c.found {
+		return Delta{}
+	}
+	var inText, inReasoning bool
+	delta.Text, inText = c.text.scan(delta.Text)
+	delta.Reasoning, inReasoning = c.reasoning.scan(delta.Reasoning)
+	_, inArguments := c.arguments.scan(delta.Arguments)
+	c.found = inText || inReasoning || inArguments
+	return delta
+}
+
+// ranIntoCap reports whether an answer that stopped at the cap on output was repeating itself there.
+func (c *runawayCheck) ranIntoCap() bool {
+	return c.text.exceeds(cappedLimit) || c.reasoning.exceeds(cappedLimit)
+}
+
+func runawayError() *Error {
+	return &Error{Kind: Runaway, Detail: "the model wrote one passage over and over"}
+}
+
+// retryRunaway allows one more attempt after the first runaway of a completion, and tells the model why.
+func (l *retryLoop) retryRunaway() bool {
+	if l.completion.ranAway {
+		return false
+	}
+	l.completion.ranAway = true
+	l.changeOptions(func(o *promptOptions) {
+		o.reminder = "[Your last reply repeated one passage over and over, and was cancelled. Reply again, and say each thing once.]"
+	})
+	return true
+}
