@@ -18,19 +18,21 @@ const captionPrompt = "Describe this image for someone who cannot see it and mus
 func (l *turnLoop) imageMode() llm.ImageMode { return l.model.ImageMode(l.config.VisionModel != "") }
 
 // captionImages has the vision model describe each of the open turn's images once.
-// A new message interrupts these calls like any other model call.
+// A new message interrupts these calls like any other model call. If the vision model is
+// down, nothing is recorded, so that a turn that waits out the outage still has its images described.
 func (l *turnLoop) captionImages(ctx context.Context) error {
-	if l.imageMode() != llm.DescribeImages {
+	if l.imageMode() != llm.DescribeImages || l.visionDown {
 		return nil
 	}
+	captions := captionsOf(l.Entries())
 	for _, image := range imagesOf(l.openTurn()) {
-		if _, done := captionsOf(l.Entries())[image.Path]; done {
+		if _, done := captions[image.Path]; done {
 			continue
 		}
 		began := time.Now()
 		answer, err := llm.Ask(ctx, l.models(l.config.VisionModel), llm.Request{
 			Messages:  []transcript.Message{{Role: transcript.RoleUser, Text: captionPrompt, Images: []transcript.Image{image}}},
-			Workspace: l.Scope.Workspace, Account: l.Account,
+			Workspace: l.Scope.Workspace, Account: l.Account, CanWait: l.WaitsForModel,
 		})
 		if err != nil && (ctx.Err() != nil || llm.KindOf(err) == "") {
 			return err
@@ -38,6 +40,11 @@ func (l *turnLoop) captionImages(ctx context.Context) error {
 		if err != nil {
 			l.Log.Warn("the vision model failed", zap.Error(err))
 		}
+		if llm.OutageOf(err) != nil {
+			l.visionDown = true
+			return nil
+		}
+		captions[image.Path] = answer.Text
 		caption := transcript.Entry{Caption: &transcript.Caption{Path: image.Path, Text: answer.Text}, Took: time.Since(began)}
 		if err := l.Append(ctx, caption); err != nil {
 			return err

@@ -117,6 +117,17 @@ func TestWhatAModelIsShownOfAnImage(t *testing.T) {
 	}
 }
 
+func TestImageIsDescribedAfterAnOutage(t *testing.T) {
+	j, main := photoTurn(), &model{sight: llm.DescribeImages}
+	down := &model{fault: func(context.Context) error { return &llm.Error{Kind: llm.Overloaded, Outage: &llm.Outage{}} }}
+	if !runTurn(t, j, main, down) {
+		t.Error("the person was not told of the unseen image")
+	}
+	if unseen := runTurn(t, j, main, &model{}); unseen || !strings.Contains(main.shown[1][0].Text, "a tabby") {
+		t.Errorf("the resumed turn showed the model %+v", main.shown[1][0])
+	}
+}
+
 func TestPersonIsToldWhenAModelTurnsOutNotToTakeImages(t *testing.T) {
 	main := &model{sight: llm.SendImages}
 	main.fault = func(context.Context) error {

@@ -20,6 +20,7 @@ type turnLoop struct {
 
 	interrupts int    // model calls in a row that a new message interrupted
 	recoveries int    // times that history was set aside because the model refused it
+	visionDown bool   // the vision model is down
 	askedAgain bool   // the model has refused the open turn once already
 	reminder   string // sent as the last message until the model next answers
 	remarks    []Remark
