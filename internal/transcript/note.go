@@ -49,7 +49,8 @@ func NoteChanges(entries []Entry, current []Note) (changes []Entry) {
 		if slices.Equal(previous, note.Lines) {
 			continue
 		}
-		note.DropsLines = !note.Dated && slices.ContainsFunc(previous, func(line string) bool { return !slices.Contains(note.Lines, line) })
+		kept := setOf(note.Lines)
+		note.DropsLines = !note.Dated && slices.ContainsFunc(previous, func(line string) bool { return !kept[line] })
 		changes = append(changes, Entry{Note: &note})
 	}
 	return changes
@@ -66,16 +67,36 @@ func (r revisions) latestNotes(entries []Entry) map[string]Note {
 	return latest
 }
 
+// currentLines returns, by heading, the lines of the last note that is in view.
+func (r revisions) currentLines(entries []Entry) map[string]lineSet {
+	lines := map[string]lineSet{}
+	for heading, note := range r.latestNotes(entries) {
+		lines[heading] = setOf(note.Lines)
+	}
+	return lines
+}
+
+type lineSet map[string]bool
+
+func setOf(lines []string) lineSet {
+	set := make(lineSet, len(lines))
+	for _, line := range lines {
+		set[line] = true
+	}
+	return set
+}
+
 // addNote shows a note's current lines that no earlier note has shown.
 // The note goes before the requests that came with it, so that the person's message comes last.
 func (v *viewBuilder) addNote(e Entry) {
 	note := e.Note
 	lines := note.Lines
 	if !note.Dated {
-		latest := v.unshownNotes[note.Heading]
-		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !slices.Contains(latest.Lines, line) })
-		latest.Lines = slices.DeleteFunc(slices.Clone(latest.Lines), func(line string) bool { return slices.Contains(lines, line) })
-		v.unshownNotes[note.Heading] = latest
+		unshown := v.unshownLines[note.Heading]
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !unshown[line] })
+		for _, line := range lines {
+			delete(unshown, line)
+		}
 	}
 	if len(lines) > 0 {
 		text := "[" + note.Heading + "]\n" + EscapeSteer(strings.Join(lines, "\n"))

@@ -30,7 +30,7 @@ const shrunkBytes = 400
 // result. The open turn's requests are always shown verbatim, even if a summary covers them.
 func ModelView(entries []Entry) []Message {
 	v := viewBuilder{revisions: revisionsOf(entries), shownInFull: map[ID]string{}}
-	v.unshownNotes = v.latestNotes(entries)
+	v.unshownLines = v.currentLines(entries)
 	if open := OpenTurn(entries); open != nil {
 		v.openTurn = open[0].Turn
 	}
@@ -50,9 +50,9 @@ func ModelView(entries []Entry) []Message {
 // A viewBuilder builds the messages of one [ModelView].
 type viewBuilder struct {
 	revisions
-	openTurn     ID              // the open turn, or zero
-	shownInFull  map[ID]string   // the results that are shown in full, and the call that each answers
-	unshownNotes map[string]Note // by heading, the current lines that are not in messages yet
+	openTurn     ID                 // the open turn, or zero
+	shownInFull  map[ID]string      // the results that are shown in full, and the call that each answers
+	unshownLines map[string]lineSet // by heading, the current lines that are not in messages yet
 	messages     []Message
 }
 

@@ -49,10 +49,51 @@ func BenchmarkTurnsInView(b *testing.B) {
 	})
 }
 
-// BenchmarkStreamedPieces streams an answer of five bytes a piece to a client of /v1.
+// BenchmarkBytesInAMessage sends a long message through /v1.
+func BenchmarkBytesInAMessage(b *testing.B) {
+	atTwoSizes(b, 100_000, func(b *testing.B, size int) func(int) {
+		history := []turns.HistoryMessage{{Role: transcript.RoleUser, Text: strings.Repeat(sentence, size/len(sentence))}}
+		return startWith(b, callsInRounds(0, 0)).statelessTurn(history)
+	})
+}
+
+// BenchmarkCallsInAClientsHistory sends a history with one large round through /v1, where nothing limits its calls.
+func BenchmarkCallsInAClientsHistory(b *testing.B) {
+	atTwoSizes(b, 4000, func(b *testing.B, calls int) func(int) {
+		request := turns.HistoryMessage{Role: transcript.RoleUser, Text: sentence}
+		history := []turns.HistoryMessage{request, {Role: transcript.RoleAssistant}}
+		for i := range calls {
+			id := fmt.Sprint("call", i)
+			history[1].Calls = append(history[1].Calls, transcript.Call{ID: id, Name: "look", Arguments: "{}"})
+			history = append(history, turns.HistoryMessage{Role: transcript.RoleTool, CallID: id, Text: "found"})
+		}
+		return startWith(b, callsInRounds(0, 1)).statelessTurn(append(history, request))
+	})
+}
+
+// BenchmarkLinesInANote builds the model's view of a transcript in which a note, such as the remembered facts, has changed 20 times.
+func BenchmarkLinesInANote(b *testing.B) {
+	atTwoSizes(b, 150, func(_ *testing.B, lines int) func(int) {
+		var entries []transcript.Entry
+		for change := range 20 {
+			note := &transcript.Note{Heading: "Facts"}
+			for i := range lines {
+				note.Lines = append(note.Lines, fmt.Sprintf("fact %05d", change+i))
+			}
+			entries = append(entries, transcript.Entry{ID: transcript.ID(change + 1), Note: note})
+		}
+		return func(int) { transcript.ModelView(entries) }
+	})
+}
+
+// BenchmarkStreamedPieces streams an answer of five bytes a piece to a client of /v1, after a round with text of its own.
 func BenchmarkStreamedPieces(b *testing.B) {
 	atTwoSizes(b, 4000, func(b *testing.B, pieces int) func(int) {
-		d := startWith(b, func(_ llm.Prompt, emit func(llm.Delta)) llm.Outcome {
+		d := startWith(b, func(prompt llm.Prompt, emit func(llm.Delta)) llm.Outcome {
+			if len(prompt.Messages) == 1 {
+				emit(llm.Delta{Text: "Let me look."})
+				return llm.Outcome{Calls: []transcript.Call{{Name: "look", Arguments: "{}"}}}
+			}
 			for i := range pieces {
 				emit(llm.Delta{Text: fmt.Sprintf("%04x ", i)})
 				if i == 0 {
@@ -61,14 +102,7 @@ func BenchmarkStreamedPieces(b *testing.B) {
 			}
 			return llm.Outcome{}
 		})
-		return func(int) {
-			result, err := d.gateway.RunStateless(b.Context(), turns.StatelessTurn{
-				Bot: d.gateway.Bot("main"), History: []turns.HistoryMessage{{Text: sentence}}, OnText: func(string) {},
-			})
-			if err != nil || len(result.Answer) < 5*pieces {
-				b.Fatalf("%d bytes, %v", len(result.Answer), err)
-			}
-		}
+		return d.statelessTurn([]turns.HistoryMessage{{Role: transcript.RoleUser, Text: sentence}})
 	})
 }
 
@@ -125,6 +159,17 @@ func startWith(b *testing.B, p provider, changes ...func(*agent.Options)) *daemo
 		o.Tools = tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{lookTool{}}})
 		o.Config.MaxIterations = 10_000
 	})...)
+}
+
+// statelessTurn returns an operation that has this history answered, as /v1 does.
+func (d *daemon) statelessTurn(history []turns.HistoryMessage) func(int) {
+	return func(int) {
+		request := turns.StatelessTurn{Bot: d.gateway.Bot("main"), History: history, OnText: func(string) {}}
+		result, err := d.gateway.RunStateless(d.b.Context(), request)
+		if err != nil || result.Outcome != transcript.Answered || result.Incomplete {
+			d.b.Fatalf("the turn ended with %+v, %v", result.End, err)
+		}
+	}
 }
 
 // A provider answers a prompt.
