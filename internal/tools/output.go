@@ -13,6 +13,9 @@ const (
 	// MaxOutput is the size in bytes of the longest result that the model is shown.
 	MaxOutput = 32 << 10
 
+	// MemoryPerByte is the memory that one byte of a result takes while it is gathered, redacted and saved.
+	MemoryPerByte = 4
+
 	headBytes = 20 << 10
 	tailBytes = 11 << 10 // this leaves 1 KiB for the notice between the head and the tail
 )

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.uber.org/zap"
+
+	"gatewayd/internal/memlimit"
 )
 
 // ToolboxOptions say what a toolbox holds.
@@ -17,6 +19,8 @@ type ToolboxOptions struct {
 	Approval map[string]string
 	// Redact removes secrets from a result before it is capped or saved. It may be nil.
 	Redact func(string) string
+	// Memory is the pool for what calls read and return. It may be nil.
+	Memory *memlimit.Pool
 	// Log records a tool that panics. It may be nil.
 	Log *zap.Logger
 }
@@ -30,6 +34,9 @@ type Toolbox struct {
 func NewToolbox(options ToolboxOptions) *Toolbox {
 	if options.Log == nil {
 		options.Log = zap.NewNop()
+	}
+	if options.Memory == nil {
+		options.Memory = memlimit.Unlimited().Work
 	}
 	if options.Redact == nil {
 		options.Redact = func(text string) string { return text }
@@ -93,6 +100,8 @@ type wrappedTool struct {
 func (t wrappedTool) Spec() Spec { return t.spec }
 
 func (t wrappedTool) Run(ctx context.Context, call Call) Result {
+	call.Memory = t.box.options.Memory.NewShare()
+	defer call.Memory.Release()
 	result := t.run(ctx, call)
 	result.Text = toValidText(t.box.options.Redact(result.Text))
 	return capOutput(result, call.Scope)

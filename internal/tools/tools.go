@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gatewayd/internal/assistant"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
@@ -81,6 +82,8 @@ type Call struct {
 	Scope     Scope
 	// Resumed is the ID of the [Wait] that this call last returned, and empty at first.
 	Resumed string
+	// Memory is empty when the call begins. A tool that reads a large input grows it as it reads. The toolbox sets and releases it.
+	Memory *memlimit.Share
 }
 
 // Scope says on whose behalf, and where, a turn runs.

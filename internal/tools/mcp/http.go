@@ -95,7 +95,7 @@ func (t *sessionTransport) RoundTrip(request *http.Request) (*http.Response, err
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
 	}
-	response.Body = responseBody{response.Body, done}
+	response.Body = responseBody{withinShare(request, response.Body), done}
 	return response, nil
 }
 

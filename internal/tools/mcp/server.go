@@ -197,5 +197,7 @@ var errNoAnswer = errors.New("no answer")
 
 // withTimeout is context.WithTimeout with a cause that names the limit.
 func withTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w within %v", errNoAnswer, limit))
+	return context.WithTimeoutCause(ctx, limit, noAnswerWithin(limit))
 }
+
+func noAnswerWithin(limit time.Duration) error { return fmt.Errorf("%w within %v", errNoAnswer, limit) }

@@ -50,7 +50,8 @@ func newTool(s *server, d definition, instructions string) *tool {
 func (t *tool) Spec() tools.Spec { return t.spec }
 
 func (t *tool) Run(ctx context.Context, call tools.Call) tools.Result {
-	ctx, cancel := withTimeout(ctx, t.server.config.Timeout)
+	limit := t.server.config.Timeout
+	ctx, cancel := call.Memory.WithTimeout(ctx, limit, noAnswerWithin(limit))
 	defer cancel()
 	result, outcome := t.run(ctx, call, true)
 	t.server.metrics.calls[outcome].Inc()
@@ -73,6 +74,7 @@ func (t *tool) run(ctx context.Context, call tools.Call, mayResend bool) (tools.
 		params.Arguments = call.Arguments
 	}
 	tracedCtx, trace := withTrace(ctx)
+	trace.memory = call.Memory
 	answer, err := now.session.call(tracedCtx, params)
 	switch {
 	case err == nil && answer.IsError:

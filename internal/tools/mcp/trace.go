@@ -3,9 +3,13 @@ package mcp
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
+
+	"gatewayd/internal/memlimit"
+	"gatewayd/internal/tools"
 )
 
 // requestTrace records what happened to one HTTP request. The SDK's errors are not enough: they hide the
@@ -16,6 +20,8 @@ type requestTrace struct {
 	inSession   atomic.Bool
 	unreachable atomic.Bool
 	noToken     atomic.Pointer[tokenError]
+	// memory is the share that the response is read into. It is set before the request is sent, and may be nil.
+	memory *memlimit.Share
 }
 
 type traceKey struct{}
@@ -42,6 +48,20 @@ func recordTrace(request *http.Request, response *http.Response, err error) {
 	}
 	trace.inSession.Store(request.Header.Get("Mcp-Session-Id") != "")
 	trace.status.Store(int32(response.StatusCode))
+}
+
+// withinShare makes the body of a tool call's response wait for memory as it is read.
+func withinShare(request *http.Request, body io.ReadCloser) io.ReadCloser {
+	// The SDK holds a message as read, as raw JSON and as decoded, before the toolbox makes its own copies.
+	const memoryPerByte = 2 * tools.MemoryPerByte
+	trace, ok := request.Context().Value(traceKey{}).(*requestTrace)
+	if !ok {
+		return body
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{trace.memory.Reader(request.Context(), body, memoryPerByte), body}
 }
 
 func (trace *requestTrace) throttled() bool { return trace.status.Load() == http.StatusTooManyRequests }

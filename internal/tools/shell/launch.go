@@ -1,13 +1,15 @@
 package shell
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
 	"time"
+
+	"gatewayd/internal/memlimit"
+	"gatewayd/internal/tools"
 )
 
 // supervisorGrace is how long a supervisor gets to clean up. It needs milliseconds, unless a
@@ -42,15 +44,21 @@ type report struct {
 }
 
 // launch has a supervisor run the command, and returns when none of its processes is left.
-func launch(ctx context.Context, spec commandSpec, maxOutput int) (output, status string, err error) {
+func launch(ctx context.Context, spec commandSpec, maxOutput int, share *memlimit.Share) (output, status string, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	program, err := executable()
 	if err != nil {
 		return "", "", err
 	}
-	var reported bytes.Buffer
-	collected := &outputCollector{limit: maxOutput, stop: stop}
+	// While its output waits for memory, the command waits too. Once it has ended, the
+	// little that is left in the pipe must be read at once, or WaitDelay would drop it.
+	running, ended := context.WithCancel(ctx)
+	defer ended()
+	reported := reportCollector{ended: ended}
+	collected := &outputCollector{limit: maxOutput, stop: stop, awaitMemory: func(size int) {
+		_ = share.Cover(running, tools.MemoryPerByte*int64(size))
+	}}
 	cmd := exec.CommandContext(ctx, program)
 	cmd.Args = []string{roleSupervisor}
 	cmd.Env = []string{}
@@ -71,7 +79,7 @@ func launch(ctx context.Context, spec commandSpec, maxOutput int) (output, statu
 	waitErr := cmd.Wait() // a started process must be waited for, even if the write failed
 
 	var r report
-	decodeErr := json.Unmarshal(reported.Bytes(), &r)
+	decodeErr := json.Unmarshal(reported.report, &r)
 	switch {
 	case decodeErr == nil && r.Error == "" && !collected.overflowed:
 		err = nil
@@ -80,21 +88,35 @@ func launch(ctx context.Context, spec commandSpec, maxOutput int) (output, statu
 	case r.Error != "":
 		err = errors.New(r.Error)
 	default:
-		err = fmt.Errorf("its supervisor failed: %w", errors.Join(writeErr, waitErr, errors.New(reported.String())))
+		err = fmt.Errorf("its supervisor failed: %w", errors.Join(writeErr, waitErr, errors.New(string(reported.report))))
 	}
 	return string(collected.output), r.Status, err
 }
 
+// reportCollector keeps a supervisor's report, which it writes when the command has ended.
+type reportCollector struct {
+	ended  func()
+	report []byte
+}
+
+func (c *reportCollector) Write(p []byte) (int, error) {
+	c.ended()
+	c.report = append(c.report, p...)
+	return len(p), nil
+}
+
 // outputCollector keeps a command's output, and stops the command when there is too much.
 type outputCollector struct {
-	limit      int
-	stop       context.CancelCauseFunc
-	output     []byte
-	overflowed bool
+	limit       int
+	stop        context.CancelCauseFunc
+	awaitMemory func(size int)
+	output      []byte
+	overflowed  bool
 }
 
 func (c *outputCollector) Write(p []byte) (int, error) {
 	room := c.limit - len(c.output)
+	c.awaitMemory(len(c.output) + min(len(p), room))
 	c.output = append(c.output, p[:min(len(p), room)]...)
 	if len(p) > room && !c.overflowed {
 		c.overflowed = true

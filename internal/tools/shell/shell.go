@@ -83,7 +83,7 @@ func (s shell) run(ctx context.Context, call tools.Call, args arguments) tools.R
 	if err != nil {
 		return tools.Failure("Not run: %v.", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout,
+	ctx, cancel := call.Memory.WithTimeout(ctx, s.config.Timeout,
 		fmt.Errorf("it ran for longer than %s (shell.timeout)", s.config.Timeout))
 	defer cancel()
 	watch := call.Scope.Disk.WatchCommand(spec.Workspace)
@@ -92,7 +92,7 @@ func (s shell) run(ctx context.Context, call tools.Call, args arguments) tools.R
 	}
 	ctx, stopWatching := stopWhenFull(ctx, watch)
 	defer stopWatching()
-	output, status, err := launch(ctx, spec, s.config.MaxOutputBytes)
+	output, status, err := launch(ctx, spec, s.config.MaxOutputBytes, call.Memory)
 	if output != "" && !strings.HasSuffix(output, "\n") {
 		output += "\n"
 	}

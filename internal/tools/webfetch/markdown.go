@@ -19,11 +19,14 @@ import (
 const (
 	maxIndent   = 10
 	maxElements = 100_000
+	// maxTags bounds what is parsed at all. It allows for closing tags, and for elements that are trimmed away.
+	maxTags     = 3 * maxElements
 	maxLinkText = 4 << 20
 )
 
 func toMarkdown(ctx context.Context, body []byte, page *url.URL) (string, error) {
-	document, err := html.Parse(bytes.NewReader(body))
+	parsed := firstTags(body)
+	document, err := html.Parse(bytes.NewReader(parsed))
 	if err != nil {
 		return "", fmt.Errorf("its HTML cannot be read: %w", err)
 	}
@@ -50,10 +53,30 @@ func toMarkdown(ctx context.Context, body []byte, page *url.URL) (string, error)
 	if t.title != "" {
 		text = "Title: " + t.title + "\n\n" + text
 	}
-	if t.cut {
+	if t.cut || len(parsed) < len(body) {
 		text += "\n\n[The rest of the page is left out: it has too many elements.]"
 	}
 	return text, ctx.Err()
+}
+
+// firstTags returns body as far as its first maxTags tags.
+func firstTags(body []byte) []byte {
+	tags := 0
+	for i, b := range body {
+		if b == '<' {
+			tags++
+		}
+		if tags > maxTags {
+			return body[:i]
+		}
+	}
+	return body
+}
+
+// memoryToConvert returns about how much memory toMarkdown holds at once, most of it for the tree of a page's elements.
+func memoryToConvert(body []byte) int64 {
+	const perByte, perTag = 8, 300
+	return int64(perByte*len(body) + perTag*min(bytes.Count(body, []byte("<")), maxTags))
 }
 
 // renderRow writes a table row as one line. The library's table plugin is not used: it builds the whole grid,

@@ -13,11 +13,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/tools"
 )
 
 // toText turns a body into text: HTML into Markdown, and other text into UTF-8.
-func toText(ctx context.Context, body []byte, contentType string, page *url.URL) (string, error) {
+func toText(ctx context.Context, share *memlimit.Share, body []byte, contentType string, page *url.URL) (string, error) {
 	kind, _, _ := mime.ParseMediaType(contentType)
 	if kind == "" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
@@ -30,6 +31,9 @@ func toText(ctx context.Context, body []byte, contentType string, page *url.URL)
 		return "", fmt.Errorf("it is %.100s, not text", kind)
 	}
 	if kind == "text/html" || kind == "application/xhtml+xml" {
+		if err := share.Cover(ctx, memoryToConvert(body)); err != nil {
+			return "", err
+		}
 		return toMarkdown(ctx, body, page)
 	}
 	return string(body), nil

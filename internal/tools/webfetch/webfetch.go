@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/tools"
 )
 
@@ -36,11 +37,11 @@ func New(config Config) tools.Tool {
 	}, f.run)
 }
 
-func (f fetcher) run(ctx context.Context, _ tools.Call, args arguments) tools.Result {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.config.Timeout,
+func (f fetcher) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
+	ctx, cancel := call.Memory.WithTimeout(ctx, f.config.Timeout,
 		fmt.Errorf("it took longer than %s (web_fetch.timeout)", f.config.Timeout))
 	defer cancel()
-	result, err := f.fetch(ctx, strings.TrimSpace(args.URL))
+	result, err := f.fetch(ctx, call.Memory, strings.TrimSpace(args.URL))
 	if err == nil {
 		return result
 	}
@@ -54,7 +55,7 @@ func (f fetcher) run(ctx context.Context, _ tools.Call, args arguments) tools.Re
 	return tools.Failure("Cannot fetch %.200q: %v.", args.URL, err)
 }
 
-func (f fetcher) fetch(ctx context.Context, address string) (tools.Result, error) {
+func (f fetcher) fetch(ctx context.Context, share *memlimit.Share, address string) (tools.Result, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return tools.Result{}, err
@@ -75,7 +76,7 @@ func (f fetcher) fetch(ctx context.Context, address string) (tools.Result, error
 	if isThrottled(response) {
 		return throttledResult(response), nil
 	}
-	text, err := f.read(ctx, response)
+	text, err := f.read(ctx, share, response)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return tools.Failure("The site answered with status %d.\n\n%.*s", response.StatusCode, maxErrorText, text), nil
 	}
@@ -111,13 +112,13 @@ func throttledResult(response *http.Response) tools.Result {
 	return result
 }
 
-func (f fetcher) read(ctx context.Context, response *http.Response) (string, error) {
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(f.config.MaxBytes)+1))
+func (f fetcher) read(ctx context.Context, share *memlimit.Share, response *http.Response) (string, error) {
+	body, err := io.ReadAll(io.LimitReader(share.Reader(ctx, response.Body, tools.MemoryPerByte), int64(f.config.MaxBytes)+1))
 	if err != nil {
 		return "", err
 	}
 	cut := len(body) > f.config.MaxBytes
-	text, err := toText(ctx, body[:min(len(body), f.config.MaxBytes)], response.Header.Get("Content-Type"), response.Request.URL)
+	text, err := toText(ctx, share, body[:min(len(body), f.config.MaxBytes)], response.Header.Get("Content-Type"), response.Request.URL)
 	switch {
 	case err != nil:
 		return "", err
