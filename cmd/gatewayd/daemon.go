@@ -10,10 +10,12 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
+	"gatewayd/internal/documents"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms/web"
 	"gatewayd/internal/redact"
@@ -23,10 +25,12 @@ import (
 
 // A daemon holds every part of a running gatewayd.
 type daemon struct {
-	level   zap.AtomicLevel
-	log     *zap.Logger
-	secrets *redact.Redactor
-	metrics metrics
+	level    zap.AtomicLevel
+	log      *zap.Logger
+	secrets  *redact.Redactor
+	metrics  metrics
+	memory   *memlimit.Budget
+	decoders *documents.Pool
 
 	dataDir  string // absolute
 	store    *store.Store
@@ -50,7 +54,9 @@ func newDaemon(cfg *config.Config, logTo io.Writer) *daemon {
 		level:   zap.NewAtomicLevelAt(levelOf(cfg.Log)),
 		secrets: redact.New(cfg.Secrets()...),
 		metrics: newMetrics(),
+		memory:  newBudget(cfg.Gateway),
 	}
+	d.decoders = documents.NewPool(d.memory)
 	d.log = newLogger(cfg.Log.Format, d.level, logTo, d.secrets)
 	return d
 }
@@ -91,7 +97,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 		return err
 	}
 	d.gateway, err = gateway.Start(ctx, gateway.Options{
-		Config: cfg.Gateway, Store: d.store, Workspaces: d.workspaces(), Secrets: d.secrets,
+		Config: cfg.Gateway, Memory: d.memory, Store: d.store, Workspaces: d.workspaces(), Secrets: d.secrets,
 		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.accounts,
 		FailingModels: d.metrics.models.FailingModels,
 	}, setup)

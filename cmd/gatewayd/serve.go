@@ -48,6 +48,8 @@ func serve(ctx context.Context, load func() (*config.Config, error), stderr io.W
 		runtime.MemProfileRate = 0
 	}
 	d := newDaemon(cfg, stderr)
+	restoreHeapLimit := d.memory.LimitHeap()
+	defer restoreHeapLimit()
 	if err := abortOnCrash(); err != nil {
 		d.log.Warn("a crash may leave a core dump", zap.Error(err))
 	}
@@ -55,7 +57,7 @@ func serve(ctx context.Context, load func() (*config.Config, error), stderr io.W
 		return err
 	}
 	d.log.Info("started", zap.String("version", buildVersion()), zap.String("config", cfg.Origin()),
-		zap.String("http", d.http.address()), zap.Int("bots", len(cfg.Bots)))
+		zap.String("http", d.http.address()), zap.Int("bots", len(cfg.Bots)), zap.Int64("memory_limit", d.memory.Limit()))
 	d.printLoginLink(stderr)
 
 	stopTuning := startGCTuner(ctx)

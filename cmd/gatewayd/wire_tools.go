@@ -30,6 +30,7 @@ func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn map[string]tools.Tool) *tools.Toolbox {
 	box := tools.ToolboxOptions{
 		Sources: []tools.Source{d.mcp.Source(settings.MCP)}, Approval: settings.Approval, Redact: d.secrets.String, Log: d.log,
+		Memory: d.memory.Work,
 	}
 	targets := d.connectionTargets(cfg, settings.MCP)
 	manager := connect.New(connect.Options{Targets: targets, Timeout: settings.ConnectionTimeout, Accounts: d.accounts})

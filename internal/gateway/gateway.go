@@ -28,6 +28,7 @@ import (
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/gateway/turns"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/workspace"
@@ -42,6 +43,8 @@ type Config struct {
 	Workers int `mapstructure:"workers" default:"1024" min:"1" max:"100000"`
 	// DrainTimeout is how long a shutdown lets turns run. A turn that it cuts short resumes at the next start.
 	DrainTimeout time.Duration `mapstructure:"drain_timeout" default:"30s" min:"0s" max:"1h"`
+	// MemoryLimit is a size, or auto. It bounds the daemon together with the children that decode files.
+	MemoryLimit string `mapstructure:"memory_limit" default:"auto"`
 	// Disk limits what workspaces may take.
 	Disk workspace.DiskConfig `mapstructure:"disk"`
 }
@@ -50,6 +53,8 @@ type Config struct {
 type Options struct {
 	Config Config
 	Store  *store.Store
+	// Memory is the budget for Config.MemoryLimit. If it is nil, there is no limit.
+	Memory *memlimit.Budget
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces string
 	// Connections is optional. Start tells it where to find the bots.
@@ -104,6 +109,10 @@ type metrics struct {
 // Start connects the bots and resumes any work that an earlier process left.
 // Only Shutdown ends the gateway; ctx does not.
 func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
+	if o.Memory == nil {
+		o.Memory = memlimit.Unlimited()
+	}
+	o.Memory.Register(o.Registerer)
 	g := &Gateway{options: o}
 	g.metrics = metrics{
 		inbox:  inbox.NewMetrics(o.Registerer),
@@ -124,6 +133,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	applyErr := g.Apply(ctx, setup)
 	g.runner = turns.Start(ctx, turns.Options{
 		Workers:     o.Config.Workers,
+		Memory:      o.Memory.Turns,
 		NewApprover: approvals.NewApprover,
 		Bots:        g.Bot,
 		Store:       o.Store,

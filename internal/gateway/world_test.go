@@ -20,6 +20,7 @@ import (
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/guardrails"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
@@ -33,6 +34,7 @@ type world struct {
 	t        *testing.T
 	dir      string
 	settings gateway.Config
+	memory   *memlimit.Budget
 	bot      bots.Config
 	agent    agent.Config
 	tools    []tools.Tool
@@ -94,7 +96,7 @@ func (w *world) start() {
 	w.must(err)
 	w.registry = prometheus.NewRegistry()
 	w.gateway, err = gateway.Start(w.t.Context(), gateway.Options{
-		Config: w.settings, Store: w.store, Workspaces: w.dir, Registerer: w.registry, Secrets: redact.New(secret),
+		Config: w.settings, Memory: w.memory, Store: w.store, Workspaces: w.dir, Registerer: w.registry, Secrets: redact.New(secret),
 		Log: zaptest.NewLogger(w.t, zaptest.Level(zap.ErrorLevel)),
 	}, gateway.Setup{
 		Bots: map[chat.BotID]gateway.Bot{"main": {Config: w.bot, Adapter: cmp.Or(w.adapter, chat.Adapter(w.platform))}},

@@ -19,6 +19,8 @@ type Conversation struct {
 	Model     string
 	Branch    int
 	LastEntry transcript.ID
+	// PromptBytes is about how much memory the recent transcript takes.
+	PromptBytes int64
 
 	// These describe the open turn.
 	Turn     transcript.ID // zero if there is none
@@ -31,12 +33,13 @@ type Conversation struct {
 	Damaged bool
 }
 
-const conversationColumns = `id, epoch, bot, chat, thread, person, language, busy_mode, model, branch, last_entry,
+const conversationColumns = `id, epoch, bot, chat, thread, person, language, busy_mode, model, branch, last_entry, prompt_bytes,
 	turn, stopping, spent, preview, crashes, ` + contradictsItsRows
 
 func scanConversation(c *Conversation) []any {
 	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User,
-		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes,
+		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.PromptBytes,
+		&c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes,
 		&c.Damaged}
 }
 

@@ -41,7 +41,8 @@ func (tx *Tx) BeginTurn(conversation int64) error {
 func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcript.Entry, error) {
 	position := func(c *Conversation) []any { return []any{&c.LastEntry, &c.Turn} }
 	c, err := queryOne(tx.Queries, position,
-		`UPDATE conversations SET last_entry = last_entry + $2 WHERE id = $1 RETURNING last_entry, turn`, conversation, len(entries))
+		`UPDATE conversations SET last_entry = last_entry + $2, prompt_bytes = prompt_bytes + $3 WHERE id = $1 RETURNING last_entry, turn`,
+		conversation, len(entries), transcript.Bytes(entries))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gatewayd/internal/gateway/turns/enrich"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -14,6 +15,8 @@ type claim struct {
 	store.Conversation
 	// taken is set if a turn began in the claim's own transaction. It holds the items that the turn took.
 	taken []store.InboxItem
+	// share is the memory that was reserved for the turn.
+	share *memlimit.Share
 }
 
 // A claimQueue adapts the store's queue of conversations to the dispatch loop.
@@ -69,6 +72,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	}
 	c.Turn = turnID
 	c.LastEntry = entries[len(entries)-1].ID
+	c.PromptBytes += transcript.Bytes(entries)
 	c.Spent = 0
 	c.taken = items
 	return c, nil

@@ -14,6 +14,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/gateway/waits"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 )
 
@@ -27,8 +28,10 @@ const (
 // Options configure a [Runner].
 type Options struct {
 	Workers int
-	Bots    bots.Directory
-	Store   *store.Store
+	// Memory is the pool from which each turn takes its share.
+	Memory *memlimit.Pool
+	Bots   bots.Directory
+	Store  *store.Store
 	// NewApprover returns the approver for one turn's tool calls.
 	NewApprover func(*bots.Bot, waits.Turn) agent.Approver
 	Log         *zap.Logger
@@ -59,7 +62,7 @@ func Start(ctx context.Context, options Options) *Runner {
 		Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics,
 	})
 	r.loop = dispatch.Start(ctx, dispatch.Options[claim]{
-		Queue:  claimQueue{options.Store.Conversations()},
+		Queue:  memoryQueue{claimQueue{options.Store.Conversations()}, options.Store, options.Memory},
 		Pool:   executor.Options{Name: "turns", Workers: options.Workers, Metrics: options.PoolMetrics},
 		Work:   r.work,
 		Failed: r.handleFailure,
@@ -74,7 +77,7 @@ func Start(ctx context.Context, options Options) *Runner {
 		if n.Conversation == 0 {
 			return false, nil
 		}
-		return r.loop.Offer(tx, func() (claim, error) { return r.claimInTransaction(tx, n.Conversation) })
+		return r.loop.Offer(tx, func() (claim, error) { return r.claimWithShare(tx, n.Conversation) })
 	})
 	r.loop.Wake()
 	return r
@@ -102,6 +105,7 @@ func (r *Runner) LastPass() time.Time { return r.loop.LastPass() }
 
 // work runs the turn of a claimed conversation. The channel signals that the conversation may have changed.
 func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) error {
+	defer c.share.Release()
 	bot := r.options.Bots(c.Key.Bot)
 	if bot == nil {
 		return r.release(c, unknownBotDelay)
@@ -111,6 +115,7 @@ func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) err
 	}
 	t := newTurn(r, bot, c.Conversation)
 	t.taken = c.taken
+	t.share = c.share
 	err := t.run(ctx, changed)
 	switch {
 	case err == nil:
@@ -130,6 +135,7 @@ func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) err
 // handleFailure logs a turn that failed, and counts a panic as a crash. After a failure of the
 // store the conversation is not released: its lease runs out, which delays the next attempt.
 func (r *Runner) handleFailure(c claim, err error) {
+	c.share.Release() // the pool may have refused to run the work
 	log := r.options.Log.With(zap.String("bot", string(c.Key.Bot)), zap.Int64("conversation", c.ID))
 	if panicked, ok := errors.AsType[*executor.PanicError](err); ok {
 		log.Error("a turn panicked", zap.Error(err), zap.ByteString("stack", panicked.Stack))

@@ -8,6 +8,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
@@ -28,6 +29,8 @@ type StatelessTurn struct {
 	History []HistoryMessage
 	// OnText receives all the text so far, which usually grows but may start over. It must not block.
 	OnText func(text string)
+	// Share is the memory that the caller took to read the request, if any. The turn resizes and releases it.
+	Share *memlimit.Share
 }
 
 // StatelessResult is how a stateless turn ended.
@@ -44,6 +47,11 @@ type StatelessResult struct {
 
 // RunStateless runs a stateless turn on behalf of [chat.Operator], until the turn ends or ctx does.
 func (r *Runner) RunStateless(ctx context.Context, request StatelessTurn) (StatelessResult, error) {
+	if request.Share == nil {
+		request.Share = r.options.Memory.NewShare()
+	}
+	defer r.loop.Wake() // a stored turn may be waiting for the share
+	defer request.Share.Release()
 	var result StatelessResult
 	err := r.statelessPool.Do(ctx, func(ctx context.Context) (err error) {
 		s := r.newStatelessTurn(request)
@@ -70,6 +78,7 @@ type statelessState struct {
 
 func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
 	t := newTurn(r, input.Bot, store.Conversation{Key: chat.ConversationKey{Bot: input.Bot.Name, Chat: input.Chat}})
+	t.share = input.Share
 	t.transact = r.options.Store.Write
 	t.taken = []store.InboxItem{{Message: chat.Message{
 		Chat: input.Chat, Direct: true, Sender: chat.Person{ID: chat.Operator}, Text: input.History[len(input.History)-1].Text,
@@ -145,7 +154,9 @@ func (s *statelessState) result(ending agent.Ending) StatelessResult {
 }
 
 // Collect implements [agent.Journal]. No further message can arrive.
-func (s *statelessState) Collect(context.Context) (<-chan struct{}, error) { return nil, nil }
+func (s *statelessState) Collect(ctx context.Context) (<-chan struct{}, error) {
+	return nil, s.growShare(ctx)
+}
 
 // Append implements [agent.Journal]. It commits only the audit rows, so a tool starts only once the audit log has it.
 func (s *statelessState) Append(ctx context.Context, entries ...transcript.Entry) error {

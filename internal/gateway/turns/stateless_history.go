@@ -13,7 +13,7 @@ import (
 type HistoryMessage struct {
 	Role   transcript.Role
 	Text   string
-	Images [][]byte          // only in a user's message
+	Images [][]byte          // only in a user's message; the turn clears them
 	Calls  []transcript.Call // only in an assistant's message
 	CallID string            // only in a tool's message
 }
@@ -41,6 +41,7 @@ func (s *statelessState) loadHistory() error {
 			if err != nil {
 				return err
 			}
+			clear(message.Images) // the files hold them now, so the turn needs no memory for them
 			e.User = &transcript.User{Text: message.Text, Sender: string(chat.Operator), Created: s.store.Now(), Images: images}
 		}
 		e.EditTexts(s.bot.Secrets.String)

@@ -61,6 +61,9 @@ func onlyAttachments(items []store.InboxItem) bool {
 
 // Collect implements [agent.Journal].
 func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
+	if err := t.adjustShare(ctx); err != nil {
+		return nil, err
+	}
 	t.takenMu.Lock()
 	defer t.takenMu.Unlock()
 	waiting, err := t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)

@@ -13,6 +13,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
@@ -31,6 +32,9 @@ type turn struct {
 	transact func(context.Context, func(*store.Tx) error) error
 	// resumed means that the turn began under an earlier claim.
 	resumed bool
+	share   *memlimit.Share
+	// sizeChecked is set once this claim has compared the stored size of the prompt with its entries.
+	sizeChecked bool
 
 	entries  []transcript.Entry // the recent transcript, which ends with this turn
 	account  *tokenAccount
@@ -93,6 +97,8 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 	switch {
 	case errors.Is(err, errStopped):
 		return t.finish(endingWith(transcript.Stopped))
+	case errors.Is(err, errNoMemory):
+		return t.waitForMemory()
 	case err != nil:
 		chargesErr := t.commitCharges()
 		return errors.Join(err, chargesErr)

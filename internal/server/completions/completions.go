@@ -80,12 +80,18 @@ func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 		rest.Refuse(http.StatusTooManyRequests, "%d completions are running already", turns.MaxStatelessTurns).ServeHTTP(w, r)
 		return
 	}
+	share, err := s.takeShare(w, r)
+	if err != nil {
+		return // the client has gone
+	}
+	defer share.Release()
 	var req request
 	turn, refusal := s.readRequest(w, r, &req)
 	if refusal != nil {
 		refusal.ServeHTTP(w, r)
 		return
 	}
+	turn.Share = share
 	// OpenAI's clients repeat a failed call unasked, and that would run the agent's tools again.
 	w.Header().Set("X-Should-Retry", "false")
 	answer := completion{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: req.Model}

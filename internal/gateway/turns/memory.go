@@ -1,0 +1,153 @@
+package turns
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gatewayd/internal/gateway/dispatch"
+	"gatewayd/internal/memlimit"
+	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
+)
+
+const (
+	// turnOverhead is the memory of a turn with an empty prompt: its goroutines, its socket and their buffers.
+	turnOverhead = 192 << 10
+	// tolerableError is how far a conversation's PromptBytes may be off before a turn corrects it.
+	tolerableError = 32 << 10
+)
+
+// errNoMemory ends the claim of a turn that has outgrown its share. The turn stays open.
+var errNoMemory = errors.New("the turn needs more memory than is free")
+
+// shareFor returns the share of a turn that loads this many bytes. Half of it is for the garbage that is not yet collected.
+func shareFor(promptBytes int64) int64 { return turnOverhead + 2*promptBytes }
+
+// A memoryQueue claims only the conversations that there is memory for. It keeps their
+// order, so that a long conversation is not passed over for ever by short ones.
+type memoryQueue struct {
+	claimQueue
+	store *store.Store
+	pool  *memlimit.Pool
+}
+
+func (q memoryQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
+	wait, found, err := q.claimQueue.UntilDue(ctx)
+	if !found || wait > 0 {
+		q.pool.SetBacklog(0)
+	}
+	return wait, found, err
+}
+
+func (q memoryQueue) Claim(ctx context.Context, limit int) ([]claim, error) {
+	shares, err := q.takeShares(ctx, limit)
+	var claims []claim
+	if err == nil && len(shares) > 0 {
+		claims, err = q.claimQueue.Claim(ctx, len(shares))
+	}
+	for i, c := range claims {
+		share, measured := shares[c.ID]
+		if !measured { // the queue changed between the two statements
+			share = q.pool.NewShare()
+			share.Resize(shareFor(c.PromptBytes))
+		}
+		claims[i].share = share
+		delete(shares, c.ID)
+	}
+	for _, unused := range shares {
+		unused.Release()
+	}
+	return claims, err
+}
+
+// takeShares takes a share for each of the first due conversations, up to limit, until one does not fit. It returns them by id.
+func (q memoryQueue) takeShares(ctx context.Context, limit int) (map[int64]*memlimit.Share, error) {
+	first, err := q.store.Read(ctx).DueConversations(limit)
+	if err != nil {
+		return nil, err
+	}
+	shares := map[int64]*memlimit.Share{}
+	for _, c := range first {
+		share, ok := q.pool.TryTake(shareFor(c.Bytes))
+		if !ok {
+			break
+		}
+		shares[c.ID] = share
+	}
+	if len(shares) == len(first) {
+		q.pool.SetBacklog(0)
+		return shares, nil
+	}
+	due, err := q.store.Read(ctx).CountDue()
+	q.pool.SetBacklog(max(due-len(shares), 1))
+	if err == nil && len(shares) == 0 {
+		err = dispatch.ErrNoRoom
+	}
+	return shares, err
+}
+
+// claimWithShare is claimInTransaction if there is memory for the conversation's turn. Otherwise it returns [store.ErrNotFound].
+func (r *Runner) claimWithShare(tx *store.Tx, id int64) (claim, error) {
+	size, err := tx.BytesIfFree(id)
+	if err != nil {
+		return claim{}, err
+	}
+	share, ok := r.options.Memory.TryTake(shareFor(size))
+	if !ok {
+		return claim{}, store.ErrNotFound
+	}
+	claimed := false
+	tx.Finally(func(committed bool) {
+		if !committed || !claimed {
+			share.Release()
+		}
+	})
+	c, err := r.claimInTransaction(tx, id)
+	claimed = err == nil
+	c.share = share
+	return c, err
+}
+
+// adjustShare fits the turn's share to its entries, and returns errNoMemory if there is no room. The turn
+// cannot wait for room, since the turns that have it might be waiting too.
+func (t *turn) adjustShare(ctx context.Context) error {
+	size := transcript.Bytes(t.entries)
+	if !t.share.TryResize(shareFor(size)) {
+		return errNoMemory
+	}
+	// Appending keeps the stored size right, so only the entries that the claim found are compared with it.
+	if t.sizeChecked {
+		return nil
+	}
+	t.sizeChecked = true
+	found := t.entries
+	for len(found) > 0 && found[len(found)-1].ID > t.conversation.LastEntry {
+		found = found[:len(found)-1]
+	}
+	if off := transcript.Bytes(found) - t.conversation.PromptBytes; max(off, -off) <= tolerableError {
+		return nil
+	}
+	return t.write(ctx, func(tx *store.Tx) error { return tx.SetPromptBytes(t.conversation.ID, size) })
+}
+
+// waitForMemory gives up the conversation, to be claimed again with the share that its turn now needs.
+// It is due from when the turn began, so that it goes ahead of the turns that have not.
+func (t *turn) waitForMemory() error {
+	return t.commit(func(tx *store.Tx) error {
+		if err := tx.SetPromptBytes(t.conversation.ID, transcript.Bytes(t.entries)); err != nil {
+			return err
+		}
+		return tx.Release(t.conversation.ID, transcript.OpenTurn(t.entries)[0].At)
+	})
+}
+
+// growShare waits until a stateless turn's share fits its entries. Its transcript is not stored, so it must wait in memory.
+func (s *statelessState) growShare(ctx context.Context) error {
+	size := shareFor(transcript.Bytes(s.entries) + int64(len(s.input.Prompt)))
+	if err := s.share.Grow(ctx, size); err != nil {
+		return err
+	}
+	s.share.Resize(size) // the share that the request was read with may be larger
+	return nil
+}

@@ -1,0 +1,36 @@
+package store
+
+// A conversation's prompt_bytes is what its next turn will load, so that a claim can reserve the memory without
+// reading the transcript. Append adds to it. A summary or a jump makes it wrong, until the next turn corrects it.
+
+// bytesToLoad is the expression for a conversation's prompt together with its waiting messages.
+const bytesToLoad = `prompt_bytes + (SELECT CAST(coalesce(sum(octet_length(body)), 0) AS BIGINT) FROM inbox
+	WHERE conversation = conversations.id AND settled_at IS NULL AND state = 'waiting')`
+
+// A DueConversation is one that could be claimed now.
+type DueConversation struct {
+	ID    int64
+	Bytes int64 // what its turn would load
+}
+
+// DueConversations returns the first limit of them, in the order in which they would be claimed.
+func (q Queries) DueConversations(limit int) ([]DueConversation, error) {
+	scan := func(c *DueConversation) []any { return []any{&c.ID, &c.Bytes} }
+	return queryAll(q, scan, `SELECT id, `+bytesToLoad+` FROM conversations WHERE due_at <= $1 ORDER BY due_at LIMIT $2`,
+		millis(q.now), limit)
+}
+
+// BytesIfFree returns what a conversation's turn would load, or ErrNotFound if the conversation is leased.
+func (q Queries) BytesIfFree(conversation int64) (int64, error) {
+	return queryOne(q, scanValue[int64], `SELECT `+bytesToLoad+` FROM conversations WHERE id = $1 AND owner IS NULL`, conversation)
+}
+
+// CountDue counts the conversations that could be claimed now.
+func (q Queries) CountDue() (int, error) {
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at <= $1`, millis(q.now))
+}
+
+// SetPromptBytes corrects a conversation's PromptBytes.
+func (tx *Tx) SetPromptBytes(conversation, bytes int64) error {
+	return tx.exec(`UPDATE conversations SET prompt_bytes = $2 WHERE id = $1`, conversation, bytes)
+}
