@@ -13,7 +13,9 @@ import (
 )
 
 func (d *daemon) newModels(cfg *config.Config) *llm.Catalog {
-	return llm.NewCatalog(llm.Options{Models: cfg.Models, NewProvider: newProvider, Log: d.log, Metrics: d.metrics.models})
+	return llm.NewCatalog(llm.Options{
+		Models: cfg.Models, NewProvider: newProvider, Decoders: d.decoders, Log: d.log, Metrics: d.metrics.models,
+	})
 }
 
 // providerConstructors has an entry for each value of a model's api setting.
