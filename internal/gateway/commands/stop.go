@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
@@ -204,7 +203,7 @@ func (in *Invocation) describe(turn transcript.Turn) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if slices.ContainsFunc(pending, func(a store.Approval) bool { return a.Conversation == in.Conversation.ID }) {
+	if len(pending) > 0 {
 		return in.text(atApproval, request, i18n.Quote(step.Name)), nil
 	}
 	return request, nil
