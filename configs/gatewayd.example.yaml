@@ -17,14 +17,14 @@ http:
 models:
   main:
     base_url: https://api.deepseek.com/v1 # any OpenAI-compatible server; docs/models.md has others
-    name: deepseek-chat
+    name: deepseek-flash # names change; gatewayd doctor tells you the nearest that the server lists
     api_keys: ["${DEEPSEEK_API_KEY}"] # leave out for a server that needs no key
     context_window: 128000
     #fallback: [claude]
   #claude:
   #  api: anthropic
   #  base_url: https://api.anthropic.com
-  #  name: claude-sonnet-4-6
+  #  name: …
   #  api_keys: ["${ANTHROPIC_API_KEY}"]
   #  context_window: 200000
 
@@ -37,6 +37,7 @@ agents:
     # memory, search_history, schedule, skill and manage_connections: read docs/security.md first.
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file]
     #mcp: [warehouse]
+    #max_tools: 128 # with more, the model gets an index and loads what it needs
     #wait_for_model: 10m # how long a question waits for a model that is down
     #budget:
     #  user_daily_tokens: 5000000

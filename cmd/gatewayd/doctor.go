@@ -27,7 +27,7 @@ func newDoctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Try each bot, model, MCP server and the store for real, and say how to fix what fails",
 		Long: "Try each bot, model, MCP server and the store for real, and say how to fix what fails.\n" +
-			"It is safe beside a running daemon. Each model is sent a few small requests.",
+			"It is safe beside a running daemon. Each model is sent a few small requests, and the tools of the agents that use it.",
 		Args: cobra.NoArgs,
 	}
 	load := configFlag(cmd)
@@ -65,10 +65,11 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 			return append(diagnoseAdapter(ctx, adapter), diagnoseAccess(bot.Config))
 		}})
 	}
+	offers := newServerOffers(cfg)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
-		diagnostics = append(diagnostics, d.modelDiagnostic(cfg, name))
+		diagnostics = append(diagnostics, d.modelDiagnostic(cfg, name, offers))
 	}
-	diagnostics = append(diagnostics, toolDiagnostics(cfg)...)
+	diagnostics = append(diagnostics, toolDiagnostics(cfg, offers)...)
 	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch))
 	return append(diagnostics, diagnostic{"store", func(ctx context.Context) []chat.Finding {
 		return []chat.Finding{diagnoseStore(ctx, cfg)}

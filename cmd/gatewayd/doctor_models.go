@@ -16,8 +16,8 @@ import (
 
 const probeTool = "look_up_order"
 
-// modelDiagnostic tries each of a model's keys and then, if any works, a tool call.
-func (d *daemon) modelDiagnostic(cfg *config.Config, name string) diagnostic {
+// modelDiagnostic tries each of a model's keys and then, if any works, a tool call and the agents' own tools.
+func (d *daemon) modelDiagnostic(cfg *config.Config, name string, offers serverOffers) diagnostic {
 	return diagnostic{"model " + name, func(ctx context.Context) []chat.Finding {
 		settings := cfg.Models[name]
 		findings := d.tryKeys(ctx, name, settings)
@@ -27,14 +27,17 @@ func (d *daemon) modelDiagnostic(cfg *config.Config, name string) diagnostic {
 		}
 		model, closeModel := d.isolatedModel(name, settings, working)
 		defer closeModel()
-		calls := tryToolCall(ctx, model)
-		calls.Minor = !mustCallTools(cfg, name)
-		return append(findings, calls)
+		withTools := append([]chat.Finding{tryToolCall(ctx, model)}, d.tryAgentTools(ctx, cfg, model, offers)...)
+		for _, finding := range withTools {
+			finding.Minor = finding.Minor || !mustCallTools(cfg, name)
+			findings = append(findings, finding)
+		}
+		return findings
 	}}
 }
 
 // isolatedModel returns a client with at most one key and no fallback, so that no other key or model hides a failure.
-func (d *daemon) isolatedModel(name string, settings llm.Config, key int) (model llm.Model, closeModel func()) {
+func (d *daemon) isolatedModel(name string, settings llm.Config, key int) (model *llm.Client, closeModel func()) {
 	if len(settings.APIKeys) > 0 {
 		settings.APIKeys = settings.APIKeys[key : key+1]
 	}
@@ -59,6 +62,7 @@ func (d *daemon) tryKeys(ctx context.Context, name string, settings llm.Config) 
 			_, err := model.Complete(ctx, llm.Request{Messages: userMessage("Reply with the one word: ready")})
 			if err != nil {
 				findings[key] = modelFailure(subject, err)
+				findings[key].Fix = d.adviseOnName(ctx, settings, key, llm.KindOf(err)) + findings[key].Fix
 				return
 			}
 			took := time.Since(started).Round(time.Millisecond)
@@ -72,7 +76,7 @@ func (d *daemon) tryKeys(ctx context.Context, name string, settings llm.Config) 
 // tryToolCall has the model call a tool and read the result, since some servers refuse a request that holds a tool result.
 func tryToolCall(ctx context.Context, model llm.Model) chat.Finding {
 	const subject = "tool calling"
-	const fix = "choose a model that supports tools; " +
+	const fix = "choose a model that supports tools; OpenAI's current models need api: responses, " +
 		"llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice with a --tool-call-parser"
 	req := llm.Request{
 		Messages: userMessage("Call " + probeTool + " for the order A17, then tell me its status."),
@@ -119,6 +123,11 @@ func mustCallTools(cfg *config.Config, model string) bool {
 			used = append(used, agent.Model)
 		}
 	}
+	return slices.Contains(withFallbacks(cfg, used), model)
+}
+
+// withFallbacks appends to the names of models those of all their fallbacks.
+func withFallbacks(cfg *config.Config, used []string) []string {
 	for i := 0; i < len(used); i++ {
 		for _, next := range cfg.Models[used[i]].Fallback {
 			if !slices.Contains(used, next) {
@@ -126,7 +135,7 @@ func mustCallTools(cfg *config.Config, model string) bool {
 			}
 		}
 	}
-	return slices.Contains(used, model)
+	return used
 }
 
 func modelFailure(subject string, err error) chat.Finding {

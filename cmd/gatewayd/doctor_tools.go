@@ -10,23 +10,26 @@ import (
 	"gatewayd/internal/config"
 	"gatewayd/internal/connections"
 	"gatewayd/internal/tools/connect/oauth"
-	"gatewayd/internal/tools/mcp"
 	"gatewayd/internal/tools/shell"
 )
 
 // toolDiagnostics lists a diagnostic for each MCP server, and one for the sandbox if an agent has the shell.
-func toolDiagnostics(cfg *config.Config) (diagnostics []diagnostic) {
+func toolDiagnostics(cfg *config.Config, offers serverOffers) (diagnostics []diagnostic) {
 	for _, name := range slices.Sorted(maps.Keys(cfg.MCPServers)) {
 		diagnostics = append(diagnostics, diagnostic{"mcp " + name, func(ctx context.Context) []chat.Finding {
 			if cfg.MCPServers[name].SignsIn() {
 				return []chat.Finding{diagnoseSignIn(ctx, cfg, name)}
 			}
-			offer, err := mcp.Inspect(ctx, name, cfg.MCPServers[name])
+			offer, err := offers[name].get(ctx)
 			if err != nil {
 				fix := "check mcp_servers." + name + ", and that the server runs"
 				return []chat.Finding{{Subject: "connection", Detail: err.Error(), Fix: fix}}
 			}
-			return []chat.Finding{{Subject: "connection", Detail: fmt.Sprintf("tools on offer: %d", len(offer.Tools))}}
+			findings := []chat.Finding{{Subject: "connection", Detail: fmt.Sprintf("tools on offer: %d", len(offer.Tools))}}
+			for _, warning := range offer.Warnings {
+				findings = append(findings, chat.Finding{Subject: "tools", Detail: warning, Fix: "check mcp_servers." + name, Minor: true})
+			}
+			return findings
 		}})
 	}
 	for _, agent := range cfg.Agents {
@@ -47,7 +50,9 @@ func diagnoseSignIn(ctx context.Context, cfg *config.Config, name string) chat.F
 	}
 	issuer, err := oauth.Flow{Server: server}.Diagnose(ctx)
 	if err != nil {
-		return chat.Finding{Subject: "sign-in", Detail: err.Error(), Fix: "check mcp_servers." + name + ", and that the server offers OAuth"}
+		fix := "check mcp_servers." + name + ", and that the server offers OAuth; " +
+			"if its metadata is at fault, set oauth.authorization_url and oauth.token_url"
+		return chat.Finding{Subject: "sign-in", Detail: err.Error(), Fix: fix}
 	}
 	return chat.Finding{Subject: "sign-in", Detail: "people sign in at " + issuer + ", and come back to " + redirectURL(cfg)}
 }

@@ -73,25 +73,31 @@ func TestSetupOnATerminal(t *testing.T) {
 	modelURL := serveScript(t, capableModel).URL
 	server := accounts.Start(t, 600, accounts.Refuse("expired_token"), accounts.Confirm("cli_1", "app-secret", "ou_1", "feishu"))
 	s := startSetupOnTerminal(t, "--accounts-url", server.URL, "--domain", "feishu")
-	describe := func(url, key string) {
+	describe := func(url, key, name string) {
 		s.on("by number or name", "other\r")
 		s.on("Base URL", url+"\r")
-		s.on("Model name", "chat\r")
 		s.on("API key", key+"\r")
+		s.on("Model name", name+"\r")
 	}
 	s.on("Replace it", "y\r")
 	s.on("by number or name", "99\r")
-	describe("no-url", "")
+	describe("no-url", "", "chat")
 	s.on("is not valid", "")
-	describe(modelURL, "bad-typed-key")
+	describe(modelURL, "bad-typed-key", "chat")
 	s.on("Keep this model", "\r")
-	describe(modelURL, "good-typed-key")
+	describe(modelURL, "good-typed-key", "?TEST")
+	s.on("1  test-model", "")
+	s.on("Model name", "2\r")
+	s.on("Model name", "1\r")
 	s.on("widen it", "")
 	s.on("Try again", "y\r")
 	s.on("gatewayd serve", "")
 	s.must(<-s.ended)
 
 	cfg := writtenConfig(t, "gatewayd.yaml")
+	if name := cfg.Models["main"].Name; name != "test-model" {
+		t.Errorf("the model is %q", name)
+	}
 	if cfg.Models["main"].APIKeys[0] != "good-typed-key" || cfg.Bots["main"].Feishu.AppSecret != "app-secret" || strings.Contains(s.screen, "typed-key") {
 		t.Errorf("got %+v and the screen:\n%s", cfg, s.screen)
 	}

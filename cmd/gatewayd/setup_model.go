@@ -28,9 +28,9 @@ func providers() []provider {
 		{"qwen", "openai", "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY"},
 		{"kimi", "openai", "https://api.moonshot.cn/v1", "MOONSHOT_API_KEY"},
 		{"glm", "openai", "https://open.bigmodel.cn/api/paas/v4", "ZHIPUAI_API_KEY"},
-		{"minimax", "openai", "https://api.minimax.io/v1", "MINIMAX_API_KEY"},
+		{"minimax", "openai", "https://api.minimaxi.com/v1", "MINIMAX_API_KEY"},
 		{"doubao", "openai", "https://ark.cn-beijing.volces.com/api/v3", "ARK_API_KEY"},
-		{"openai", "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"},
+		{"openai", "responses", "https://api.openai.com/v1", "OPENAI_API_KEY"},
 		{"anthropic", "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"},
 		{"gemini", "openai", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"},
 		{"openrouter", "openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"},
@@ -60,7 +60,7 @@ func findProvider(choice string) (provider, bool) {
 // chooseModel asks until the draft has a model that works, or one that the person keeps although it does not.
 func (w *wizard) chooseModel(ctx context.Context) error {
 	for isRetry := false; ; isRetry = true {
-		if err := w.askForModel(isRetry); err != nil {
+		if err := w.askForModel(ctx, isRetry); err != nil {
 			return err
 		}
 		cfg, err := w.draft.load()
@@ -88,7 +88,7 @@ func (w *wizard) tryModel(ctx context.Context, cfg *config.Config) (accepted boo
 	ctx, cancel := context.WithTimeout(ctx, defaultDoctorTimeout)
 	defer cancel()
 	d := newDaemon(cfg, io.Discard)
-	if err := runDiagnostics(ctx, w.out, []diagnostic{d.modelDiagnostic(cfg, "main")}, d.secrets); err == nil {
+	if err := runDiagnostics(ctx, w.out, []diagnostic{d.modelDiagnostic(cfg, "main", nil)}, d.secrets); err == nil {
 		return true, nil
 	}
 	if w.prompt == nil {
@@ -99,7 +99,7 @@ func (w *wizard) tryModel(ctx context.Context, cfg *config.Config) (accepted boo
 
 // askForModel fills the draft's model from the flags, and asks for the rest. On a retry
 // it asks for the key even if a file or a variable gives one.
-func (w *wizard) askForModel(isRetry bool) error {
+func (w *wizard) askForModel(ctx context.Context, isRetry bool) error {
 	p, err := w.chooseProvider()
 	if err != nil {
 		return err
@@ -107,12 +107,20 @@ func (w *wizard) askForModel(isRetry bool) error {
 	d := &w.draft
 	d.api = p.api
 	d.baseURL = cmp.Or(d.baseURL, p.baseURL)
+	if d.api == "responses" && strings.TrimSuffix(d.baseURL, "/") != p.baseURL {
+		d.api = "openai" // a relay may serve only chat completions
+	}
 	if err := w.require(&d.baseURL, "Base URL, often ending in /v1", "--base-url"); err != nil {
 		return err
 	}
-	if err := w.require(&d.model, "Model name, as the provider spells it", "--model"); err != nil {
+	if err := w.askForKey(p, isRetry); err != nil {
 		return err
 	}
+	return w.askForModelName(ctx)
+}
+
+func (w *wizard) askForKey(p provider, isRetry bool) (err error) {
+	d := &w.draft
 	d.apiKey = ""
 	if !isRetry {
 		d.apiKey, err = readSecret("--api-key-file", w.keyFile, p.keyVariable)

@@ -118,7 +118,7 @@ func TestSetupFailsBeforeItCreatesAnApp(t *testing.T) {
 		{"--output taken.yaml/below", exitFailed, "--output"},
 		{"--base-url=", exitUsage, "give --provider or --base-url"},
 		{"--base-url llm.example", exitUsage, "--base-url: "},
-		{"--model=", exitUsage, "give --model"},
+		{"--model=", exitUsage, "give --model; the server lists test-model"},
 		{"--provider nobody", exitUsage, "--provider must be one of deepseek"},
 		{"--provider deepseek", exitUsage, "--api-key-file, or set DEEPSEEK_API_KEY"},
 		{"--api-key-file absent", exitUsage, "--api-key-file: open absent"},

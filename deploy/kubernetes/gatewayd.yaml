@@ -8,7 +8,7 @@ data:
     models:
       main:
         base_url: https://api.deepseek.com/v1
-        name: deepseek-chat
+        name: deepseek-flash
         api_keys: ["${file:secrets/model-key}"]
     bots:
       main:

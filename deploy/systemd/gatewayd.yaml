@@ -11,7 +11,7 @@ http:
 models:
   main:
     base_url: https://api.deepseek.com/v1 # any OpenAI-compatible server
-    name: deepseek-chat
+    name: deepseek-flash
     api_keys: ["${file:${SECRETS:-secrets/}model-key}"]
 
 agents:

@@ -39,3 +39,39 @@ func TestMCPTool(t *testing.T) {
 	s.awaitMetric(1, "gatewayd_mcp_connected")
 	s.ask(1)
 }
+
+func TestAToolLoadedFromTheIndexOutlastsARestart(t *testing.T) {
+	const wanted = "erp__report77"
+	var tools []model.Tool
+	for i := range 130 {
+		tools = append(tools, model.Tool{
+			Name: fmt.Sprint("report", i), Description: fmt.Sprintf("Prints report %d.", i), ReadOnly: true,
+			Run: func(context.Context, map[string]any) (string, error) { return fmt.Sprint("figures ", i), nil },
+		})
+	}
+	server, err := model.ListenMCP("127.0.0.1:0", tools...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Close)
+	s := start(t, rig.Options{
+		Config: rig.Config{"mcp_servers.erp.url": server.URL, "agents.default.mcp": []string{"erp"}, "models.main.api": "responses"},
+		Script: func(r *model.Request) model.Reply {
+			last := r.Messages[len(r.Messages)-1]
+			switch {
+			case last.Role == "tool" && last.Text == "figures 77":
+				return helpful(r)
+			case slices.Contains(r.Tools, wanted):
+				return model.Call(wanted, map[string]any{})
+			case strings.Contains(r.Text("system"), wanted+": Prints report 77.") && r.Text("tool") == "":
+				return model.Call("load_tools", map[string]any{"names": []string{wanted}})
+			}
+			return model.Reply{Text: fmt.Sprintf("I have the tools %v and was told %q.", r.Tools, r.Text("tool"))}
+		},
+	})
+	s.awaitMetric(1, "gatewayd_mcp_connected")
+	s.ask(1)
+	s.restart()
+	s.awaitMetric(1, "gatewayd_mcp_connected")
+	s.ask(2)
+}
