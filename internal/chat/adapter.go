@@ -36,7 +36,7 @@ type Sink interface {
 	// React reports a person's reaction to any message. Acknowledge after it returns nil.
 	React(ctx context.Context, r Reaction) error
 	// Resumed reports that events are arriving again after a time in which some may have been
-	// missed: at the start, and after an outage. It does not block.
+	// missed: at the start, after an outage, and after a connection was replaced. It does not block.
 	Resumed()
 	// Malformed records an event that could not be understood. Acknowledge it:
 	// a redelivery would be no better.

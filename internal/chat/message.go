@@ -20,7 +20,7 @@ type Message struct {
 	// ChatName is empty if the event does not carry it.
 	ChatName string `json:"chat_name,omitempty"`
 
-	// Text is Markdown, with other people's mentions as names and the bot's own removed.
+	// Text is Markdown, with mentions as names. A mention that only addresses the bot is removed.
 	Text string `json:"text,omitempty"`
 	// Mentioned is true only for an exact mention of this bot.
 	Mentioned   bool         `json:"mentioned,omitempty"`

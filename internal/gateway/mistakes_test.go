@@ -116,3 +116,15 @@ func TestGroupContextHasEveryoneInAnAllowedDepartment(t *testing.T) {
 		}
 	})
 }
+
+func TestApproversCopyOfACardIsInTheirLanguage(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.addDeployTool()
+		w.start()
+		w.sayAs("carol", "/帮助")
+		w.say("ship it")
+		if own, copied := w.cardIn("alice").Text, w.cardIn("carol").Text; !strings.Contains(own, "Approve this") || !strings.Contains(copied, "是否批准") {
+			t.Errorf("the cards are %q and %q", own, copied)
+		}
+	})
+}

@@ -34,9 +34,19 @@ func postCards(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Perso
 	var textBeforeCard string
 	if len(call) > maxInlineCall {
 		textBeforeCard = call
-		call = callAbove.In(a.Language)
 	}
+	requestersLanguage := a.Language
 	for n, to := range a.Cards {
+		if to.User != "" { // an approver's own copy
+			var err error
+			a.Language, err = bot.LanguageFor(tx.Queries, to.User, requestersLanguage)
+			if err != nil {
+				return err
+			}
+		}
+		if textBeforeCard != "" {
+			call = callAbove.In(a.Language)
+		}
 		reply := chat.Reply{To: to, Language: a.Language, Card: renderCard(a, call, decider)}
 		if a.Decision == store.Pending {
 			reply.Key = cardKey(a, n)
