@@ -11,6 +11,7 @@ import (
 
 	"gatewayd/internal/config"
 	"gatewayd/internal/documents"
+	"gatewayd/internal/documents/readers"
 	"gatewayd/internal/tools/shell"
 )
 
@@ -22,7 +23,7 @@ const (
 
 func main() {
 	shell.RunChildIfAsked()
-	documents.RunChildIfAsked()
+	documents.RunChildIfAsked(readers.Loaders())
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -45,6 +46,7 @@ func newRootCommand() *cobra.Command {
 		newDoctorCommand(),
 		newHealthcheckCommand(),
 		newSetupCommand(),
+		newExtractCommand(),
 		newReplayCommand(),
 		newBackupCommand(),
 		newExportCommand(),

@@ -36,7 +36,7 @@ func encoded(t *testing.T, encode func(io.Writer, image.Image) error, m image.Im
 
 func TestMain(m *testing.M) {
 	addTestDecoders()
-	RunChildIfAsked()
+	RunChildIfAsked(nil)
 	goleak.VerifyTestMain(m)
 }
 

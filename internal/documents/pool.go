@@ -32,6 +32,9 @@ var (
 	ErrTooCostly = errors.New("decoding it takes too much memory or time")
 )
 
+// errChildCrashed is [ErrTooCostly] for a child that did not run out of time, and so probably ran out of memory.
+var errChildCrashed = fmt.Errorf("%w", ErrTooCostly)
+
 // ErrNoRoom means that a file is not decoded because it would need more than the limit on memory allows.
 var ErrNoRoom = errors.New("decoding it needs more memory than this server allows")
 
@@ -48,7 +51,8 @@ func NewPool(budget *memlimit.Budget) *Pool {
 
 // A job is one file for a child to decode.
 type job struct {
-	decoder string // a key of decoders
+	decoder string   // the name of a decoder or a loader
+	args    []string // for a loader
 	input   *os.File
 	// These limit the child. The memory is what the decoder may allocate.
 	memory    int64
@@ -86,7 +90,7 @@ func (j job) run(ctx context.Context) ([]byte, error) {
 	defer cancel()
 	output := &limitedBuffer{limit: j.maxOutput}
 	cmd := exec.CommandContext(childCtx, program)
-	cmd.Args = []string{childName, j.decoder, strconv.FormatInt(j.memory, 10), j.timeout.String()}
+	cmd.Args = append([]string{childName, j.decoder, strconv.FormatInt(j.memory, 10), j.timeout.String()}, j.args...)
 	cmd.Env = []string{"GOMAXPROCS=2"}
 	cmd.SysProcAttr = childAttributes()
 	cmd.Stdin = j.input
@@ -103,8 +107,12 @@ func (j job) run(ctx context.Context) ([]byte, error) {
 		return nil, context.Cause(ctx)
 	case status == exitDamaged:
 		return nil, ErrDamaged
-	case status == exitCrashed, childCtx.Err() != nil, output.overflowed:
+	case status == exitNotLoaded:
+		return nil, fmt.Errorf("its decoder cannot be loaded: %s", &output.written)
+	case childCtx.Err() != nil, output.overflowed:
 		return nil, ErrTooCostly
+	case status == exitCrashed:
+		return nil, errChildCrashed
 	}
 	// The file may be innocent: a service manager signals every process of a daemon that it stops.
 	return nil, fmt.Errorf("its decoder failed: %w", err)
