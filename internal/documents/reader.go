@@ -34,8 +34,9 @@ const (
 	// A child gets smallMemory first, which is enough for nearly every file, and largeMemory if that runs out.
 	smallMemory = 160 << 20
 	largeMemory = 768 << 20
-	// compileMemory is what it takes to compile the PDF engine.
-	compileMemory = 384 << 20
+	// Compiling the PDF engine takes five seconds of CPU, at low priority, on a machine that may be busy.
+	compileTimeout = 10 * time.Minute
+	compileMemory  = 384 << 20
 	// headerRoom allows for the line of JSON before a document's text.
 	headerRoom = 1 << 20
 	// pdfSignatureWindow is how far into a file PDF's signature may be.
@@ -185,7 +186,7 @@ func (r *Reader) compile(ctx context.Context, input *os.File) error {
 		return nil
 	}
 	_, err := r.pool.runChild(ctx, job{
-		decoder: PDFCompiler, args: []string{r.cacheDir}, input: input, memory: compileMemory, timeout: readTimeout, maxOutput: headerRoom,
+		decoder: PDFCompiler, args: []string{r.cacheDir}, input: input, memory: compileMemory, timeout: compileTimeout, maxOutput: headerRoom,
 	})
 	if err != nil { // the error is not wrapped, since it is no verdict on the file
 		return fmt.Errorf("the PDF engine cannot be prepared: %s", err.Error())
