@@ -28,8 +28,26 @@ func WithPriority(ctx context.Context, p Priority) context.Context {
 
 // PriorityOf returns the priority of the calls made under ctx.
 func PriorityOf(ctx context.Context) Priority {
-	p, _ := ctx.Value(priorityKey{}).(Priority)
-	return p
+	select {
+	case <-Raised(ctx):
+		return ControlPriority
+	default:
+		p, _ := ctx.Value(priorityKey{}).(Priority)
+		return p
+	}
+}
+
+type raisedKey struct{}
+
+// WithRaise returns a context whose calls have [ControlPriority] once raised is closed, even if they are waiting by then.
+func WithRaise(ctx context.Context, raised <-chan struct{}) context.Context {
+	return context.WithValue(ctx, raisedKey{}, raised)
+}
+
+// Raised returns the channel that was given to [WithRaise], or nil.
+func Raised(ctx context.Context) <-chan struct{} {
+	raised, _ := ctx.Value(raisedKey{}).(<-chan struct{})
+	return raised
 }
 
 type noDeferralKey struct{}

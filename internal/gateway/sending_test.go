@@ -92,6 +92,13 @@ func TestControlReplyOvertakesLongAnswers(t *testing.T) {
 		w.say("/stop")
 		w.pass(300 * time.Millisecond)
 		w.expectAmongSent("Nothing is running")
+
+		// The first of these answers is waiting for the bot's rate limit, and the second for a place in the pool.
+		for _, person := range []chat.UserID{"100", "139"} {
+			w.post(chat.Message{Sender: chat.Person{ID: person}, Text: "/stop"})
+			w.pass(500 * time.Millisecond)
+			w.expectAmongSent("Stopped sending")
+		}
 	})
 }
 

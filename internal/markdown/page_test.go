@@ -73,16 +73,3 @@ func TestSplitMeasuresInProportion(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkSplitBySize(b *testing.B) {
-	for label, size := range map[string]int{"200KB": 200 << 10, "2MB": 2000 << 10} {
-		for name, source := range pagedTexts(size) {
-			b.Run(name+"/"+label, func(b *testing.B) {
-				b.ReportAllocs()
-				for b.Loop() {
-					Split(source, Limits{MaxSize: 28_000, MaxTables: 3})
-				}
-			})
-		}
-	}
-}

@@ -65,6 +65,7 @@ func (p *Pacer) wait(ctx context.Context, key string, inChat bool) error {
 		return err
 	}
 	defer p.leave(queue, call)
+	raised := chat.Raised(ctx)
 	for ctx.Err() == nil {
 		var ready <-chan time.Time
 		if delay, first := p.takeIfFirst(queue, call); first {
@@ -77,6 +78,9 @@ func (p *Pacer) wait(ctx context.Context, key string, inChat bool) error {
 		case <-ctx.Done():
 		case <-call.first:
 		case <-ready:
+		case <-raised:
+			raised = nil
+			p.raise(queue, call)
 		}
 	}
 	return ctx.Err()
@@ -88,10 +92,7 @@ func (p *Pacer) enter(ctx context.Context, key string, call *waitingCall, inChat
 	defer p.mu.Unlock()
 	now := time.Now()
 	queue := p.queueOf(key, now)
-	position := len(queue.calls)
-	for position > 0 && queue.calls[position-1].priority < call.priority {
-		position--
-	}
+	position := queue.positionFor(call.priority)
 	delay := queue.delay(position, now)
 	if deadline, ok := ctx.Deadline(); ok && now.Add(delay).After(deadline) {
 		return nil, errDeadlineTooSoon
@@ -140,11 +141,22 @@ func (p *Pacer) takeIfFirst(queue *callQueue, call *waitingCall) (delay time.Dur
 	return delay, true
 }
 
+// raise moves a waiting call to the place of a control reply.
+func (p *Pacer) raise(queue *callQueue, call *waitingCall) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if call.priority < chat.ControlPriority {
+		queue.remove(call)
+		call.priority = chat.ControlPriority
+		queue.calls = slices.Insert(queue.calls, queue.positionFor(call.priority), call)
+	}
+}
+
 // leave takes a call out of its queue, and wakes the call that is then first.
 func (p *Pacer) leave(queue *callQueue, call *waitingCall) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	queue.calls = slices.DeleteFunc(queue.calls, func(other *waitingCall) bool { return other == call })
+	queue.remove(call)
 	if len(queue.calls) > 0 {
 		select {
 		case queue.calls[0].first <- struct{}{}:

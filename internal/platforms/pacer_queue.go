@@ -1,6 +1,7 @@
 package platforms
 
 import (
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -19,6 +20,19 @@ type callQueue struct {
 type waitingCall struct {
 	priority chat.Priority
 	first    chan struct{} // signalled when the call has become the first of its queue
+}
+
+// positionFor returns how many waiting calls go before a new one of this priority.
+func (q *callQueue) positionFor(priority chat.Priority) int {
+	position := len(q.calls)
+	for position > 0 && q.calls[position-1].priority < priority {
+		position--
+	}
+	return position
+}
+
+func (q *callQueue) remove(call *waitingCall) {
+	q.calls = slices.DeleteFunc(q.calls, func(other *waitingCall) bool { return other == call })
 }
 
 // delay returns how long a call must wait if this many others go before it.

@@ -15,6 +15,8 @@ type Notice struct {
 	Outbox chat.BotID `json:"outbox,omitempty"`
 	// Lane is the lane of that reply, if known. It is not sent to other processes.
 	Lane string `json:"-"`
+	// UrgentReply, if set, is a claimed reply of that bot that has become urgent.
+	UrgentReply int64 `json:"urgent_reply,omitempty"`
 	// WebChat, if set, is a web chat that has something new to show.
 	WebChat chat.ChatID `json:"board,omitempty"`
 }

@@ -51,11 +51,8 @@ func (tx *Tx) Enqueue(o OutboxReply) error {
 	if err := tx.keepBlobsOf(o); err != nil {
 		return err
 	}
-	if o.Urgent { // a lane leaves in order, so the replies ahead are now urgent too
-		err := tx.exec(`UPDATE outbox SET urgent = TRUE,
-			due_at = CASE WHEN owner IS NULL AND attempts = 0 AND due_at > $3 THEN $3 ELSE due_at END
-			WHERE bot = $1 AND lane = $2 AND failed_at IS NULL AND NOT urgent`, o.Bot, o.Lane, millis(tx.now))
-		if err != nil {
+	if o.Urgent {
+		if err := tx.makeLaneUrgent(o); err != nil {
 			return err
 		}
 	}

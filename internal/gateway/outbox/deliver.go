@@ -50,8 +50,8 @@ func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan 
 	if reply.Damaged {
 		return o.setAsideDamaged(ctx, reply)
 	}
-	o.delivering.Add(1)
-	defer o.delivering.Add(-1)
+	ctx, remove := o.active.add(ctx, reply.Lease)
+	defer remove()
 	for {
 		if err := o.dropStoppedParts(ctx, &reply); err != nil || len(reply.Parts) == 0 {
 			return err
@@ -97,7 +97,7 @@ func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan 
 // shouldMakeRoom reports whether a reply should give up its place before its next message, because the pool is full.
 // Long replies then take turns with all others, and a control reply never waits for one to end.
 func (o *Outbox) shouldMakeRoom(reply store.OutboxReply) bool {
-	return o.delivering.Load() >= maxLanes && !reply.Stopped && slices.ContainsFunc(reply.Parts, showsSomething)
+	return o.active.count() >= maxLanes && !reply.Stopped && slices.ContainsFunc(reply.Parts, showsSomething)
 }
 
 // busyFor returns for how long a failure says that the part's chat is busy, or zero if that is not its cause.

@@ -48,8 +48,7 @@ type Outbox struct {
 	loop             *dispatch.Loop[store.OutboxReply]
 	unsubscribe      func()
 	stopIntercepting func()
-	// delivering counts the replies that are in the pool.
-	delivering atomic.Int64
+	active           activeReplies
 	// lastPanic is when the adapter last panicked while sending, or nil.
 	lastPanic atomic.Pointer[time.Time]
 }
@@ -66,6 +65,9 @@ func Start(ctx context.Context, options Options) *Outbox {
 		Log:    options.Log,
 	})
 	o.unsubscribe = options.Store.Subscribe(func(n store.Notice) {
+		if n.UrgentReply != 0 {
+			o.active.raise(n.UrgentReply)
+		}
 		if n.Outbox == options.Bot {
 			o.loop.Wake()
 		}

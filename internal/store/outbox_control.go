@@ -6,6 +6,21 @@ import (
 	"gatewayd/internal/chat"
 )
 
+// makeLaneUrgent makes the replies in o's lane urgent, because a lane leaves in order. One
+// that only waits for its chat's rate limit is due at once, and the holder of a claimed one is told.
+func (tx *Tx) makeLaneUrgent(o OutboxReply) error {
+	claimed, err := queryAll(tx.Queries, scanValue[int64], `UPDATE outbox SET urgent = TRUE,
+			due_at = CASE WHEN owner IS NULL AND attempts = 0 AND due_at > $3 THEN $3 ELSE due_at END
+		WHERE bot = $1 AND lane = $2 AND failed_at IS NULL AND NOT urgent
+		RETURNING CASE WHEN owner IS NULL THEN 0 ELSE id END`, o.Bot, o.Lane, millis(tx.now))
+	for _, id := range claimed {
+		if id != 0 {
+			tx.notify(Notice{Outbox: o.Bot, UrgentReply: id})
+		}
+	}
+	return err
+}
+
 // DroppableReplies returns those of a conversation's replies in a lane of which [Tx.StopReply] would drop a part.
 // A first part that is on its way, or may be, does not count.
 func (tx *Tx) DroppableReplies(bot chat.BotID, lane string, conversation int64) ([]OutboxReply, error) {
@@ -31,7 +46,7 @@ func (tx *Tx) DroppableReplies(bot chat.BotID, lane string, conversation int64) 
 // StopReply marks a reply as stopped, which whoever holds or next claims it sees. If it is waiting out a pause, it is due at once.
 func (tx *Tx) StopReply(o OutboxReply) error {
 	tx.notify(Notice{Outbox: o.Bot})
-	return tx.exec(`UPDATE outbox SET stopped = TRUE, urgent = TRUE,
+	return tx.exec(`UPDATE outbox SET stopped = TRUE,
 		due_at = CASE WHEN owner IS NULL AND due_at > $2 THEN $2 ELSE due_at END WHERE id = $1`, o.ID, millis(tx.now))
 }
 
