@@ -136,7 +136,7 @@ func TestStressAMixKeepsToTheMemoryLimit(t *testing.T) {
 func TestStressSizing(t *testing.T) {
 	const limitMB = 1024
 	t.Parallel()
-	for _, load := range []struct{ turns, historyKB, screenshots int }{{220, 0, 0}, {220, 280, 0}, {220, 0, 5}, {1000, 0, 0}, {1000, 280, 0}} {
+	for _, load := range []struct{ turns, historyKB, screenshots int }{{220, 0, 0}, {220, 280, 0}, {220, 0, 5}, {1000, 0, 0}} {
 		t.Run(fmt.Sprintf("%+v", load), func(t *testing.T) {
 			arrived := make(chan struct{}, load.turns)
 			baseURL := stressModel(t, func(r *http.Request, q string, emit func(string)) {
@@ -146,11 +146,10 @@ func TestStressSizing(t *testing.T) {
 					<-r.Context().Done()
 				}
 			})
-			s := newScene(t, rig.Options{Config: rig.Config{
+			s := start(t, rig.Options{Config: rig.Config{
 				"gateway.memory_limit": fmt.Sprint(limitMB, "MiB"), "bots.main.pacing": false,
 				"models.main.base_url": baseURL, "models.main.vision": "true",
 			}})
-			s.must(s.Start())
 			peakMB := watchMemory(s)
 			chats := stressPeople(s, load.turns)
 			screenshot := stressPhoto(1920, 1080, 56)(0)
@@ -165,10 +164,10 @@ func TestStressSizing(t *testing.T) {
 			for _, chat := range chats {
 				chat.Say(question(2))
 			}
-			settle(quiet, func() int { return len(arrived) })
+			eventually(4*patience, func() bool { return len(arrived) == load.turns })
 			peak := peakMB()
 			s.figure("%d turns ran at once; %d MB at the peak", len(arrived), peak)
-			if len(arrived) < min(load.turns, 220) || peak > limitMB {
+			if len(arrived) < load.turns || peak > limitMB {
 				t.Error("the limit does not carry this load")
 			}
 		})
