@@ -10,6 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
+
+	"gatewayd/internal/documents"
 	"gatewayd/internal/llm/picture"
 	"gatewayd/internal/transcript"
 )
@@ -95,10 +98,20 @@ func (c *Client) newPictureLoader(ctx context.Context, workspace string) picture
 	loads := map[string]func() (picture.Picture, error){}
 	return func(path string) (picture.Picture, error) {
 		if loads[path] == nil {
-			loads[path] = sync.OnceValues(func() (picture.Picture, error) { return picture.Load(ctx, c.decoders, workspace, path) })
+			loads[path] = sync.OnceValues(func() (picture.Picture, error) { return c.loadPicture(ctx, workspace, path) })
 		}
 		return loads[path]()
 	}
+}
+
+// loadPicture logs the failures that the operator can mend. The model is told of every failure.
+func (c *Client) loadPicture(ctx context.Context, workspace, path string) (picture.Picture, error) {
+	p, err := picture.Load(ctx, c.decoders, workspace, path)
+	fileAtFault := errors.Is(err, picture.ErrMissing) || errors.Is(err, documents.ErrDamaged) || errors.Is(err, documents.ErrPictureTooLarge)
+	if err != nil && !fileAtFault && ctx.Err() == nil {
+		c.log.Warn("a picture is not shown to the model", zap.Error(err))
+	}
+	return p, err
 }
 
 // loadImages reads the images in scope, newest first, and returns the result for each message.
