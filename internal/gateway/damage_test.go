@@ -34,6 +34,9 @@ func (w *world) expectDamage(kind store.RowKind) {
 	if w.metric("gatewayd_damaged_rows", string(kind)) != 1 || w.metric("gatewayd_damaged_rows") != 1 {
 		w.t.Errorf("want one damaged %s, got:\n%s", kind, w.dump()["damaged_rows"])
 	}
+	if warnings := w.gateway.Warnings(w.t.Context()); len(warnings) != 1 || !strings.Contains(warnings[0], string(kind)) {
+		w.t.Errorf("health warns of %q", warnings)
+	}
 	if problems := w.gateway.Problems(w.t.Context()); len(problems) > 0 {
 		w.t.Errorf("the gateway is not ready: %q", problems)
 	}

@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"gatewayd/internal/gateway/damage"
 )
 
 // Warnings names what is wrong but leaves the process ready.
-func (g *Gateway) Warnings(ctx context.Context) []string { return g.modelWarnings(ctx) }
+func (g *Gateway) Warnings(ctx context.Context) []string {
+	return append(g.modelWarnings(ctx), damage.Warnings(g.options.Store.Read(ctx))...)
+}
 
 // modelWarnings names the models that are failing, and the bots whose turns wait for one. The process is ready all the
 // same: it stores messages and answers them later, and otherwise every replica would be taken out of service at once.
