@@ -36,6 +36,14 @@ groups:
           summary: "{{ $labels.instance }} cannot use its database."
           runbook: docs/alerts.md#gatewaydstorefailing
 
+      - alert: GatewaydRowsDamaged
+        expr: max by (job, kind) (gatewayd_damaged_rows) > min by (job, kind) (min_over_time(gatewayd_damaged_rows[1h]))
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "A damaged {{ $labels.kind }} row was set aside."
+          runbook: docs/alerts.md#gatewaydrowsdamaged
+
       - alert: GatewaydInboxAgeing
         expr: max by (job, bot) (gatewayd_inbox_oldest_age_seconds) > 600
         for: 5m

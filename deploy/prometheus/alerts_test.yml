@@ -286,6 +286,22 @@ tests:
               summary: a cannot reach the MCP server wiki.
               runbook: docs/alerts.md#gatewaydmcpserverdown
 
+  - name: GatewaydRowsDamaged
+    interval: 1m
+    input_series:
+      - {series: 'gatewayd_damaged_rows{job="gatewayd",instance="a",kind="reply"}', values: 0x4 1x80}
+      - {series: 'gatewayd_damaged_rows{job="gatewayd",instance="a",kind="entry"}', values: 2x85}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: GatewaydRowsDamaged, exp_alerts: []}
+      - eval_time: 10m
+        alertname: GatewaydRowsDamaged
+        exp_alerts:
+          - exp_labels: {job: gatewayd, kind: reply, severity: warning}
+            exp_annotations:
+              summary: A damaged reply row was set aside.
+              runbook: docs/alerts.md#gatewaydrowsdamaged
+      - {eval_time: 80m, alertname: GatewaydRowsDamaged, exp_alerts: []}
+
   - name: GatewaydReloadFailed
     interval: 1m
     input_series:

@@ -193,6 +193,29 @@ func TestDamagedReplyHoldsUpNoOther(t *testing.T) {
 	}
 }
 
+func TestDamagedUploadHoldsUpNoOtherReply(t *testing.T) {
+	for _, change := range []string{`blob_pieces SET data = 'zebra'`, `blob_pieces SET number = 9`, `blobs SET size = 'x'`} {
+		t.Run(change, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.start()
+				w.say("a")
+				w.platform.fault = func(chat.Part) *chat.SendError { return &chat.SendError{Reason: chat.Unavailable} }
+				reply := w.gateway.Bot("main").Outbox.Pack(w.conversationIn("alice").ID, chat.Reply{To: chat.Address{Chat: "alice"}, Text: "a file"})
+				reply.Parts[0].File = &chat.Upload{Name: "f", Blob: "blob", Content: strings.NewReader("a zebra")}
+				w.must(w.store.Write(t.Context(), func(tx *store.Tx) error { return tx.Enqueue(reply) }))
+				w.stop()
+				w.execSQL(`UPDATE ` + change)
+				w.platform.fault = nil
+				w.start()
+				w.pass(time.Minute)
+				w.expectSent("re a", "A file of mine was damaged…")
+				w.expectDamage(store.UploadRow)
+				w.expectKeptUntilErased("blob_pieces")
+			})
+		})
+	}
+}
+
 func TestDamagedScheduleIsPaused(t *testing.T) {
 	for _, timetable := range []string{`{"zone":"zebra`, `{"zone":"zebra"}`, `{"cron":"zebra"}`} {
 		t.Run(timetable, func(t *testing.T) {

@@ -17,8 +17,9 @@ func (q Queries) Blob(id string) (chat.Content, error) {
 		found int64
 	}
 	h, err := queryOne(q, func(h *header) []any { return []any{&h.whole, &h.size, &h.found} },
-		`SELECT data, coalesce(size, 0), (SELECT CAST(coalesce(sum(length(data)), 0) AS BIGINT) FROM blob_pieces WHERE blob_id = $1)
-		FROM blobs WHERE id = $1`, id)
+		`SELECT data, CAST(coalesce(size, 0) AS BIGINT), (SELECT CAST(coalesce(sum(length(data)), 0) AS BIGINT) FROM blob_pieces
+			WHERE blob_id = $1 AND number BETWEEN 0 AND (blobs.size - 1) / $2)
+		FROM blobs WHERE id = $1`, id, pieceBytes)
 	switch {
 	case err != nil:
 		return nil, err

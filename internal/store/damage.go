@@ -84,6 +84,21 @@ func (tx *Tx) SetAsideReply(o OutboxReply) error {
 // damagedReplyError is the error of a reply that was set aside. [Tx.Resend] leaves such a reply alone.
 const damagedReplyError = "the stored reply is damaged"
 
+// deleteBlobsOfDamaged deletes the blobs of a damaged reply. They are those of its conversation that no other reply names.
+func (tx *Tx) deleteBlobsOfDamaged(o OutboxReply) error {
+	ids, err := queryAll(tx.Queries, scanValue[string], `SELECT id FROM blobs b WHERE conversation = $1 AND expires_at IS NULL
+		AND NOT EXISTS (SELECT 1 FROM outbox WHERE conversation = $1 AND id <> $2 AND replace(parts, b.id, '') <> parts)`, o.Conversation, o.ID)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := tx.deleteBlob(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // SetAsideOperation deletes a damaged operation, so that its conversation can have another. It returns the damage to record.
 func (tx *Tx) SetAsideOperation(o Operation) (Damage, error) {
 	d := Damage{Kind: OperationRow, Bot: o.Bot, Conversation: o.Conversation, person: o.Person}

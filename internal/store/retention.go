@@ -163,6 +163,9 @@ func (tx *Tx) dropUndelivered(id int64) error {
 
 // deleteBlobsOf deletes the content of a reply's uploads.
 func (tx *Tx) deleteBlobsOf(o OutboxReply) error {
+	if o.Damaged {
+		return tx.deleteBlobsOfDamaged(o)
+	}
 	for _, part := range o.Parts {
 		if part.File == nil {
 			continue

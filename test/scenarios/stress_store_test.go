@@ -28,6 +28,7 @@ func TestStressDamagedEntryBricksNoConversation(t *testing.T) {
 	s.dm.Say(question(2))
 	time.Sleep(time.Second)
 	stop := s.dm.Say("/stop")
+	<-stop.Events[0].Settled() // a question of the same millisecond could overtake the /stop, and be stopped by it
 	s.dm.Say("/new")
 	s.dm.Say(question(3))
 	answered := s.dm.Wait(2*patience, shows(answer(3)))

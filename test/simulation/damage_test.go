@@ -14,6 +14,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
 )
 
 // damagedChat is the only chat whose rows are damaged. In the other, every promise must hold as usual.
@@ -108,16 +109,23 @@ func (w *world) checkDamagedChat(firstAfterwards int) {
 	if open > 0 || len(unsent) > 0 {
 		w.t.Errorf("%s: %d are still open, and the outbox holds %+v", messageLost, open, unsent)
 	}
+	setAside, err := q.CountDamage(time.Time{})
+	must(w.t, err)
+	var unanswered []chat.MessageID
 	for n := firstAfterwards; n < len(w.plan.messages); n++ {
 		answers := func(part chat.Part) bool {
 			return part.Text != "" && (part.To.ReplyTo == messageID(n) || strings.Contains(part.Text, requestTag(n)))
 		}
-		if !slices.ContainsFunc(w.shown, answers) {
-			w.t.Errorf("%s: %s, after the damage, got no reply", messageLost, messageID(n))
+		item, err := q.Item(bot, messageID(n))
+		must(w.t, err)
+		stopped := item.Reason == string(transcript.Stopped) // it overtook the /stop, and joined the turn that this ended
+		if !stopped && !slices.ContainsFunc(w.shown, answers) {
+			unanswered = append(unanswered, messageID(n))
 		}
 	}
-	setAside, err := q.CountDamage(time.Time{})
-	must(w.t, err)
+	if len(unanswered) > setAside[store.ReplyRow] {
+		w.t.Errorf("%s: %v got no reply", messageLost, unanswered)
+	}
 	for kind := range setAside {
 		w.counts["damaged "+string(kind)]++
 	}
@@ -143,6 +151,7 @@ func (w *world) checkOtherChat() {
 		r.items[n] = item
 	}
 	if r != nil {
+		r.checkOutage()
 		r.checkEachRequestHadOneTurn()
 		r.checkOrder()
 		r.checkWhatWasShown()

@@ -2,10 +2,12 @@ package simulation
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -38,20 +40,53 @@ var plantedBugs = []plantedBug{{
 	wrong: `var err error; _, _ = tx.db.ExecContext(tx.ctx, query, args...)`,
 }}
 
+// The search for a planted bug runs at most maxSeeds seeds. It gives up once maxOtherFailures of them have failed with another complaint.
+const (
+	maxSeeds         = 2000
+	maxOtherFailures = 24
+)
+
+var failedSeed = regexp.MustCompile(`SEED=(\d+)`)
+
 func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range plantedBugs {
-		t.Run(bug.name, func(t *testing.T) {
-			run := exec.CommandContext(t.Context(), "go", "test", "-overlay", bug.writeOverlay(t), "-vet=off",
-				"-run", "^TestSeeds$", ".", "-seeds=2000", "-failures=24")
-			run.Env = append(os.Environ(), "CGO_ENABLED=0")
-			output, _ := run.CombinedOutput() // it is meant to fail
-			seed := regexp.MustCompile(`SEED=\d+`).Find(output)
-			if seed == nil || !strings.Contains(string(output), bug.complaint) {
-				t.Fatalf("want the complaint %q and its seed, got:\n%s", bug.complaint, output)
-			}
-			t.Logf("figure: caught with %s", seed)
-		})
+		t.Run(bug.name, func(t *testing.T) { t.Logf("figure: caught with seed %d", bug.firstCatchingSeed(t)) })
 	}
+}
+
+// firstCatchingSeed runs seeds only until one of them makes the bug's complaint.
+func (bug plantedBug) firstCatchingSeed(t *testing.T) int {
+	simulation := bug.build(t)
+	var output []byte
+	next := 1
+	for range maxOtherFailures {
+		run := exec.CommandContext(t.Context(), simulation,
+			"-test.run=^TestSeeds$", fmt.Sprint("-seed=", next), fmt.Sprint("-seeds=", max(maxSeeds-next, 0)))
+		output, _ = run.CombinedOutput() // it is meant to fail
+		found := failedSeed.FindSubmatch(output)
+		if found == nil {
+			break
+		}
+		seed, err := strconv.Atoi(string(found[1]))
+		must(t, err)
+		if strings.Contains(string(output), bug.complaint) {
+			return seed
+		}
+		next = seed + 1
+	}
+	t.Fatalf("want the complaint %q and its seed, got:\n%s", bug.complaint, output)
+	return 0
+}
+
+// build compiles the simulation with the bug in it, and returns the program's path.
+func (bug plantedBug) build(t *testing.T) string {
+	program := filepath.Join(t.TempDir(), "simulation.test")
+	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", program, "-overlay", bug.writeOverlay(t), "-vet=off", ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+	return program
 }
 
 // writeOverlay plants the bug in a copy of its file. It returns the path of an overlay that makes the compiler use the copy.

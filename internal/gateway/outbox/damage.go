@@ -16,6 +16,20 @@ var replyDamaged = i18n.Phrase{
 	Chinese: "我的一条回复在发送前已在存储中损坏。请再问一次。",
 }
 
+var uploadDamaged = i18n.Phrase{
+	English: "A file of mine was damaged in my storage before I could send it. Please ask for it again.",
+	Chinese: "我要发送的一个文件在存储中已损坏。请再要一次。",
+}
+
+// reportDamagedUpload records that the file of a reply's first part is not whole in the store, and tells the chat.
+func (o *Outbox) reportDamagedUpload(tx *store.Tx, reply store.OutboxReply) error {
+	d := store.Damage{Kind: store.UploadRow, Key: reply.Parts[0].File.Blob, Bot: reply.Bot, Conversation: reply.Conversation}
+	if _, err := damage.Record(tx, o.options.Log, d); err != nil {
+		return err
+	}
+	return o.postNotice(tx, reply, uploadDamaged)
+}
+
 // setAsideDamaged keeps a reply that cannot be read as undeliverable, so that its lane can move on, and tells its chat.
 func (o *Outbox) setAsideDamaged(ctx context.Context, reply store.OutboxReply) error {
 	o.options.Metrics.count(reply.Bot, undeliverable)

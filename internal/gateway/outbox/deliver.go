@@ -243,6 +243,9 @@ func (o *Outbox) giveUp(ctx context.Context, reply store.OutboxReply, failure *c
 		if failure.Reason != chat.Rejected { // the fault is not in the reply, so a notice would fail too
 			return nil
 		}
+		if errors.Is(failure, errFileMissing) {
+			return o.reportDamagedUpload(tx, reply)
+		}
 		return o.postNotice(tx, reply, replyUndelivered)
 	})
 }

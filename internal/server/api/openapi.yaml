@@ -459,7 +459,7 @@ components:
           type: string
           description: |
             ignored: not_mentioned, from_bot, too_many_hops.
-            refused: not_allowed, no_right, stale_command, not_a_command, queue_full, too_fast, too_long, unreadable, empty.
+            refused: not_allowed, no_right, stale_command, not_a_command, queue_full, too_fast, too_long, unreadable, empty, damaged.
             cancelled: recalled, stopped.
             done: the turn's outcome.
     Undelivered:

@@ -35,6 +35,9 @@ export const reasons = () => ({
     ['队列已满', '该会话中等待的消息过多。']),
   too_long: t(['Too long', 'The text is over 1 MiB.'], ['消息过长', '文本超过 1 MiB。']),
   unreadable: t(['Unreadable', 'The bot cannot read this type of message.'], ['无法读取', '机器人无法读取这种消息。']),
+  damaged: t(
+    ['Damaged', 'The stored message could not be read. The sender was asked to send it again.'],
+    ['已损坏', '存储的消息无法读取，已请发送者重发。']),
   empty: t(['Empty', 'The message held nothing to answer.'], ['空消息', '消息中没有可回答的内容。']),
   recalled: t(['Recalled', 'The sender took it back while it waited.'], ['已撤回', '发送者在等待期间撤回了消息。']),
   stopped: t(['Stopped', 'A person stopped the turn.'], ['已停止', '有人停止了这一轮。']),
@@ -44,8 +47,12 @@ export const reasons = () => ({
   out_of_time: t(['Out of time', 'The turn reached its time limit.'], ['超时', '这一轮达到了时间上限。']),
   out_of_tokens: t(['Out of tokens', 'A token budget is spent.'], ['额度用尽', 'token 预算已用完。']),
   out_of_room: t(['Out of room', 'The conversation does not fit the model’s window.'], ['上下文已满', '会话超出了模型的上下文窗口。']),
-  crashed: t(['Crashed', 'The turn met a fault in gatewayd. The log has the cause.'], ['内部错误', 'gatewayd 出现故障，原因见日志。']),
-  set_aside: t(['Set aside', 'gatewayd died three times during this turn.'], ['已搁置', 'gatewayd 在这一轮中崩溃了三次。']),
+  crashed: t(
+    ['Crashed', 'The turn met a fault in gatewayd three times. The log has the cause.'],
+    ['内部错误', 'gatewayd 在这一轮中三次出现故障，原因见日志。']),
+  set_aside: t(
+    ['Set aside', 'The model refused its content, or its stored record is damaged.'],
+    ['已搁置', '模型拒绝了其中的内容，或其存储记录已损坏。']),
 });
 
 /**
