@@ -10,6 +10,9 @@ data_dir: ./data
 log:
   level: info
 
+#gateway:
+#  memory_limit: 1GiB # by default GOMEMLIMIT, else the cgroup's limit, else half the machine
+
 http:
   listen: 127.0.0.1:8080 # the console, the API, /healthz, /readyz and /metrics
   #token: ${GATEWAY_TOKEN} # without it, one is made and kept in data_dir/token

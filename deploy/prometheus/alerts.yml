@@ -82,6 +82,14 @@ groups:
           summary: "The pool {{ $labels.pool }} of {{ $labels.instance }} is full."
           runbook: docs/alerts.md#gatewaydpoolsaturated
 
+      - alert: GatewaydWaitingForMemory
+        expr: sum by (job, instance) (gatewayd_memory_waiting) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Work on {{ $labels.instance }} has been waiting for memory for 5 minutes."
+          runbook: docs/alerts.md#gatewaydwaitingformemory
+
       - alert: GatewaydPanics
         expr: sum by (job, pool) (increase(gatewayd_pool_panics_total[30m])) > 0
         labels: {severity: warning}

@@ -173,6 +173,21 @@ tests:
               summary: The pool turns of a is full.
               runbook: docs/alerts.md#gatewaydpoolsaturated
 
+  - name: GatewaydWaitingForMemory
+    interval: 1m
+    input_series:
+      - {series: 'gatewayd_memory_waiting{job="gatewayd",instance="a",use="turns"}', values: 0 40x10}
+      - {series: 'gatewayd_memory_waiting{job="gatewayd",instance="b",use="turns"}', values: 0 40 40 0x8}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: GatewaydWaitingForMemory, exp_alerts: []}
+      - eval_time: 7m
+        alertname: GatewaydWaitingForMemory
+        exp_alerts:
+          - exp_labels: {job: gatewayd, instance: a, severity: warning}
+            exp_annotations:
+              summary: Work on a has been waiting for memory for 5 minutes.
+              runbook: docs/alerts.md#gatewaydwaitingformemory
+
   - name: GatewaydPanics
     interval: 1m
     input_series:
