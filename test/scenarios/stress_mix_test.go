@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -138,11 +139,12 @@ func TestStressSizing(t *testing.T) {
 	t.Parallel()
 	for _, load := range []struct{ turns, historyKB, screenshots int }{{220, 0, 0}, {220, 280, 0}, {220, 0, 5}, {1000, 0, 0}} {
 		t.Run(fmt.Sprintf("%+v", load), func(t *testing.T) {
-			arrived := make(chan struct{}, load.turns)
+			var running atomic.Int64
 			baseURL := stressModel(t, func(r *http.Request, q string, emit func(string)) {
 				emit(answerTo(q))
 				if q == question(2) {
-					arrived <- struct{}{}
+					running.Add(1)
+					defer running.Add(-1)
 					<-r.Context().Done()
 				}
 			})
@@ -164,10 +166,11 @@ func TestStressSizing(t *testing.T) {
 			for _, chat := range chats {
 				chat.Say(question(2))
 			}
-			eventually(4*patience, func() bool { return len(arrived) == load.turns })
+			eventually(4*patience, func() bool { return int(running.Load()) == load.turns })
+			atOnce := int(running.Load())
 			peak := peakMB()
-			s.figure("%d turns ran at once; %d MB at the peak", len(arrived), peak)
-			if len(arrived) < load.turns || peak > limitMB {
+			s.figure("%+v: %d turns ran at once; %d MB at the peak", load, atOnce, peak)
+			if atOnce < load.turns || peak > limitMB {
 				t.Error("the limit does not carry this load")
 			}
 		})
