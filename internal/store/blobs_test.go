@@ -23,7 +23,7 @@ func expectContent(t *testing.T, content chat.Content, want []byte) {
 func TestBlobIsWrittenInPiecesAndKeptOnlyForAReply(t *testing.T) {
 	s := open(t)
 	data := make([]byte, 5*pieceBytes+7)
-	rand.NewChaCha8([32]byte{}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
 	writes := 0
 	write := func(ctx context.Context, fn func(*Tx) error) error {
 		writes++

@@ -52,7 +52,7 @@ func TestFileFollowsATakeover(t *testing.T) {
 		Config: rig.Config{"agents.default.tools": []string{"send_file"}},
 	})
 	content := make([]byte, 1<<20+1)
-	rand.NewChaCha8([32]byte{}).Read(content)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content) // it never fails
 	s.must(s.WriteFile("report.bin", string(content)))
 	refused := s.Feishu.Inject(feishu.Fault{Kind: feishu.ServerError, Route: "/im/v1/files"})
 	s.dm.Say(question(1))

@@ -104,7 +104,7 @@ func TestStressSentFilesFitInMemory(t *testing.T) {
 		return helpful(r)
 	}})
 	content := make([]byte, sizeMB<<20)
-	rand.NewChaCha8([32]byte{}).Read(content)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content) // it never fails
 	s.must(s.WriteFile("handbook.pdf", string(content)))
 	chats, began := stressPeople(s, people), time.Now()
 	for _, chat := range chats {
