@@ -49,7 +49,8 @@ bench: build
 	go run ./test/cmd/bench -gatewayd bin/gatewayd $(BENCHFLAGS) > bin/bench.json
 
 growth:
-	go test ./test/growth -bench 'Conversations|Entries|Flood' -benchtime 5s -timeout 0
+	go test ./test/growth -bench 'Conversations$$|Entries|Flood' -benchtime 5s -timeout 0
+	go test ./test/growth -bench 'Calls|Rounds|InView|Message|Pieces|Note|Budget' -benchtime 10x -timeout 0
 
 soak: build
 	go run ./test/cmd/soak -gatewayd bin/gatewayd -for $(or $(FOR),20m)

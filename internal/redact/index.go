@@ -76,6 +76,9 @@ func (x *index) maskRange(out *strings.Builder, text string, start, end, done in
 // len(text).
 func (x *index) partialSecretStart(text string) int {
 	for i := max(0, len(text)-x.longest); i < len(text); i++ {
+		if len(text)-i >= 2 && !x.hasStart[firstTwoBytes(text[i:])] {
+			continue
+		}
 		next, _ := slices.BinarySearch(x.sorted, text[i:]+"\x00")
 		if next < len(x.sorted) && strings.HasPrefix(x.sorted[next], text[i:]) {
 			return i

@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/memlimit"
+	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
@@ -74,6 +75,9 @@ type statelessState struct {
 	id string
 	// written is the model's text in the rounds that are over.
 	written string
+	// redactor and streamed follow the text that the model is writing.
+	redactor *redact.Growing
+	streamed growingText
 }
 
 func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
@@ -84,7 +88,7 @@ func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
 		Chat: input.Chat, Direct: true, Sender: chat.Person{ID: chat.Operator}, Text: input.History[len(input.History)-1].Text,
 	}}}
 	t.account = newTokenAccount(t)
-	return &statelessState{turn: t, input: input, id: workspace.NewStatelessID()}
+	return &statelessState{turn: t, input: input, id: workspace.NewStatelessID(), redactor: input.Bot.Secrets.Growing()}
 }
 
 func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
@@ -190,7 +194,7 @@ func (s *statelessState) WriteUnlessStopped(ctx context.Context, fn func(*store.
 
 // SetText implements [agent.Progress].
 func (s *statelessState) SetText(text string) {
-	s.input.OnText(i18n.Paragraphs(s.written, s.bot.Secrets.Partial(text)))
+	s.input.OnText(s.streamed.join(s.written, s.redactor.Partial(text)))
 }
 
 // SetTool implements [agent.Progress]. The client is not told of tools.
