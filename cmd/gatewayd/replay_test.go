@@ -56,3 +56,21 @@ func TestReplayFailsOnBadInputAfterRunningTheRest(t *testing.T) {
 		t.Errorf("the faults are not named:\n%s", stderr)
 	}
 }
+
+func TestReplayExplainsAStopUnderGivenTraits(t *testing.T) {
+	traits := filepath.Join(t.TempDir(), "traits.json")
+	if err := os.WriteFile(traits, []byte(`{"t": []}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for flag, wants := range map[string][]string{
+		"--json":       {`"stopped_at":6`, `{"number":4,"tool":"t","arguments":"{}","result":"same","score":0.31,"verdict":"block","detector":"same_write"}`},
+		"--json=false": {"stopped at call 6 by blocked", "warn same_write", "t {} -> same", "The turn is stopped."},
+	} {
+		got, _, err := executeReplay(recordedRun(`1`, 9), flag, "--explain", "--traits", traits, "-")
+		for _, want := range wants {
+			if err != nil || !strings.Contains(got, want) {
+				t.Errorf("%s: got %v and\n%s\nwant %s in it", flag, err, got, want)
+			}
+		}
+	}
+}

@@ -17,12 +17,33 @@ import (
 func (l *turnLoop) currentGuard(ctx context.Context) *guardrails.Guard {
 	if l.guard == nil {
 		l.guard = guardrails.New(l.config.Guardrails, l.Watched && !l.Scope.Unattended)
+		l.addGuardContext()
 		rounds := l.openTurn().Rounds()
 		for _, round := range rounds[:len(rounds)-1] {
 			l.guard.Record(l.guardedCalls(ctx, round), guardedResults(round))
 		}
 	}
 	return l.guard
+}
+
+// addGuardContext gives the guard the requests of the open turn and the latest text of the turns before it.
+func (l *turnLoop) addGuardContext() {
+	openTurn := l.openTurn()[0].Turn
+	for _, e := range slices.Backward(l.Entries()) {
+		var text string
+		switch {
+		case e.User != nil:
+			text = e.User.Text + "\n" + e.User.Context
+		case e.Turn == openTurn: // the guard records its results, and the model's own words give nothing
+		case e.Result != nil:
+			text = e.Result.Text
+		case e.Assistant != nil:
+			text = e.Assistant.Text
+		}
+		if !l.guard.AddContext(text) {
+			return
+		}
+	}
 }
 
 // blockedSteps returns the guardrail's verdicts that block steps of the round, by call id.
@@ -93,11 +114,13 @@ func (l *turnLoop) guardedCalls(ctx context.Context, round transcript.Round) []g
 	calls := make([]guardrails.Call, len(round.Steps))
 	for i, step := range round.Steps {
 		calls[i] = guardrails.Call{Tool: step.Name, Arguments: step.Arguments, At: round.At}
+		calls[i].Traits.Repeatable = true // a tool that does not exist writes nothing
 		for _, spec := range specs {
 			if spec.Name != step.Name {
 				continue
 			}
-			calls[i].Traits = guardrails.Traits(spec.Traits)
+			t := spec.Traits
+			calls[i].Traits = guardrails.Traits{ReadOnly: t.ReadOnly, Idempotent: t.Idempotent, Poller: t.Poller, Sends: t.Sends}
 			if spec.Target != nil {
 				calls[i].Target = spec.Target(json.RawMessage(step.Arguments))
 			}

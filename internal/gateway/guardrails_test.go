@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,49 @@ func TestLoopIsWarnedAndHaltedAcrossARestart(t *testing.T) {
 	})
 }
 
+func TestOneWriteNeverRunsAFourthTime(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		book := w.addTool("book", tools.Traits{}, 0)
+		book.says = func(n int) string { return fmt.Sprint("Created meeting ", n) }
+		w.model.script = slowly(time.Minute, looping("book"))
+		w.start()
+		w.say("go")
+		w.pass(2*time.Minute + time.Second)
+		w.crash()
+		w.pass(time.Hour)
+		w.expectSent("Closing.")
+		if book.started() != 3 || w.metric("gatewayd_guardrail_verdicts_total", "block", "same_write") != 3 {
+			t.Errorf("%d runs; the last prompt:\n%s", book.started(), w.model.prompt())
+		}
+	})
+}
+
+func TestLookingUpWhatThePersonListedIsNoDeadEnd(t *testing.T) {
+	names := strings.Fields("ann bob cat dan eve fay gus hal ida jon kim lee max ned oda")
+	for list, wantRuns := range map[string]int{strings.Join(names, ", "): len(names), "someone": 10} {
+		t.Run(list, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				find := w.addTool("find", tools.Traits{ReadOnly: true}, 0)
+				find.says = func(int) string { return "No user found." }
+				w.model.script = func(_ context.Context, req llm.Request) (transcript.Assistant, error) {
+					if req.NoCalls || find.started() == len(names) {
+						return transcript.Assistant{Text: "Done."}, nil
+					}
+					answer := calling("find")
+					answer.Calls[0].Arguments = fmt.Sprintf(`{"name":%q}`, names[find.started()])
+					return answer, nil
+				}
+				w.start()
+				w.say("Find " + list)
+				w.expectSent("Done.")
+				if find.started() != wantRuns {
+					t.Errorf("%s: %d runs, want %d", list, find.started(), wantRuns)
+				}
+			})
+		})
+	}
+}
+
 func TestWithoutHardStopOnlyBudgetsEndALoop(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.agent.Guardrails.HardStop = "never"
@@ -64,7 +108,7 @@ func TestWithoutHardStopOnlyBudgetsEndALoop(t *testing.T) {
 func TestReadOnlyCallsOfABatchRunTogether(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.addTool("read", tools.Traits{ReadOnly: true}, time.Minute).says = func(int) string { return "r" }
-		write := w.addTool("write", tools.Traits{}, time.Minute)
+		write := w.addTool("write", tools.Traits{Idempotent: true}, time.Minute)
 		w.model.script = callsThenEchoes("read", "read", "write", "write", "read")
 		w.start()
 		w.say("go")

@@ -22,16 +22,20 @@ type Config struct {
 	CycleStop      int `mapstructure:"cycle_stop" default:"4" min:"2"`
 	NothingNewWarn int `mapstructure:"nothing_new_warn" default:"4" min:"1"`
 	NothingNewStop int `mapstructure:"nothing_new_stop" default:"6" min:"2"`
-	// LittleNewWarn and LittleNewStop are points of a score that repeated results raise and new results halve.
+	// LittleNew, NoEffect, DeadEnd and ToolFailure share one score. Each Stop says how many such rounds in a row fill it.
 	LittleNewWarn int `mapstructure:"little_new_warn" default:"5" min:"1"`
 	LittleNewStop int `mapstructure:"little_new_stop" default:"8" min:"2"`
 	NoEffectWarn  int `mapstructure:"no_effect_warn" default:"8" min:"1"`
 	NoEffectStop  int `mapstructure:"no_effect_stop" default:"24" min:"2"`
+	DeadEndWarn   int `mapstructure:"dead_end_warn" default:"5" min:"1"`
+	DeadEndStop   int `mapstructure:"dead_end_stop" default:"10" min:"2"`
 	ThrottledWarn int `mapstructure:"throttled_warn" default:"3" min:"1"`
 	ThrottledStop int `mapstructure:"throttled_stop" default:"20" min:"2"`
 	DeniedStop    int `mapstructure:"denied_stop" default:"3" min:"1"`
 	BlockedStop   int `mapstructure:"blocked_stop" default:"3" min:"1"`
 
+	// Repeatable names the tools, as the model sees them, that may be given one write any number of times.
+	Repeatable []string `mapstructure:"repeatable"`
 	// SendLimit is how many calls of one tool may send to one target in a turn.
 	SendLimit int `mapstructure:"send_limit" default:"10" min:"1"`
 	// PollBudget and PollLimit bound how long, and how often, a poller may get
@@ -53,6 +57,7 @@ func Defaults() Config {
 		NothingNewWarn: 4, NothingNewStop: 6,
 		LittleNewWarn: 5, LittleNewStop: 8,
 		NoEffectWarn: 8, NoEffectStop: 24,
+		DeadEndWarn: 5, DeadEndStop: 10,
 		ThrottledWarn: 3, ThrottledStop: 20,
 		DeniedStop:  3,
 		BlockedStop: 3,
@@ -90,6 +95,8 @@ func (c Config) thresholds(detector Detector) (warn, stop int) {
 		return c.LittleNewWarn, c.LittleNewStop
 	case NoEffect:
 		return c.NoEffectWarn, c.NoEffectStop
+	case DeadEnd:
+		return c.DeadEndWarn, c.DeadEndStop
 	case Throttled:
 		return c.ThrottledWarn, c.ThrottledStop
 	case Denied:

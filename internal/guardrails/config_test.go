@@ -21,6 +21,9 @@ func TestDefaultsMatchTagsAndManual(t *testing.T) {
 		if isThreshold && !strings.Contains(string(manual), fmt.Sprintf("`%s: %s`", key, tag)) {
 			t.Errorf("the table of detectors lacks `%s: %s`", key, tag)
 		}
+		if value.Kind() == reflect.Slice {
+			tag = "[" + tag + "]"
+		}
 		if d, err := time.ParseDuration(tag); err == nil {
 			tag = d.String()
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"strings"
 )
 
@@ -64,6 +65,11 @@ func (m *boundedMap[V]) put(key digest, value V) {
 		m.current = map[digest]V{}
 	}
 	m.current[key] = value
+}
+
+// clone returns a copy that can be changed by itself. The older half is shared, since it never changes.
+func (m *boundedMap[V]) clone() boundedMap[V] {
+	return boundedMap[V]{current: maps.Clone(m.current), previous: m.previous}
 }
 
 func increment(counts *boundedMap[int], key digest) int {

@@ -8,7 +8,6 @@ import (
 // failures counts failed rounds since the last real change.
 type failures struct {
 	byCall  boundedMap[int]
-	byTool  boundedMap[int]
 	crashes boundedMap[int] // by call and result
 }
 
@@ -17,21 +16,9 @@ func (g *Guard) judgeFailures(steps []step, changed bool) {
 	if changed {
 		g.failures = failures{}
 	}
-	settled := map[string]bool{} // tools that worked in this round, or were counted in it
-	for _, s := range steps {
-		if !s.Failed {
-			settled[s.Tool] = true
-			g.failures.byTool.put(digestOf(s.Tool), 0)
-		}
-	}
 	for _, s := range steps {
 		if n := g.failures.countCall(s); n > 0 {
 			g.judge(s, SameFailure, n, fmt.Sprintf("This same %s call has failed %d times, with no real change between.", s.Tool, n))
-		}
-		if !settled[s.Tool] {
-			settled[s.Tool] = true
-			n := increment(&g.failures.byTool, digestOf(s.Tool))
-			g.judge(s, ToolFailure, n, fmt.Sprintf("%s has failed %d times in a row.", s.Tool, n))
 		}
 	}
 }

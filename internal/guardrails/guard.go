@@ -15,6 +15,7 @@ type Traits struct {
 	Idempotent bool // a second identical call has no further effect
 	Poller     bool // is meant to be called until its answer changes
 	Sends      bool // sends a message to Call.Target
+	Repeatable bool // may be given one call many times on purpose, although it changes things
 }
 
 // Call is one tool call. Its identity is its tool and its key-sorted arguments.
@@ -51,7 +52,8 @@ type Guard struct {
 	history  history
 	failures failures
 	repeats  repeats
-	novelty  novelty
+	writes   writes
+	score    score
 
 	throttled, denied, blocked int // rounds
 }
@@ -87,6 +89,9 @@ func (g *Guard) Check(round []Call) []Verdict {
 			verdicts[i].raise(Block, SameResult, fmt.Sprintf("It is copy %d of one %s call in this response.", copies[id], call.Tool))
 		}
 	}
+	if g.mayStop {
+		g.blockWrites(round, verdicts)
+	}
 	return verdicts
 }
 
@@ -100,6 +105,7 @@ func (g *Guard) Record(round []Call, results []Result) []Verdict {
 		steps[i] = newStep(call, results[i], &verdicts[i])
 		verdicts[i] = Verdict{Hash: steps[i].id.String(), SameAs: g.firstCopy(results[i])}
 		g.countSend(steps[i])
+		g.countWrite(&steps[i])
 	}
 	for _, distinct := range splitCopies(steps) {
 		g.judgeRound(distinct)
@@ -111,13 +117,19 @@ func (g *Guard) Record(round []Call, results []Result) []Verdict {
 // judgeRound runs the loop detectors, the most specific first.
 func (g *Guard) judgeRound(steps []step) {
 	round := g.history.observe(steps, g.cfg)
-	if round.progress == fresh {
+	if round.best.progress == fresh {
 		g.throttled = 0
 	}
 	g.judgeFailures(steps, round.changed)
-	last := steps[len(steps)-1]
-	g.judgeRepeats(last, round)
-	g.judgeNovelty(last, round)
+	for _, s := range steps {
+		warnOfWrite(s)
+	}
+	g.judgeRepeats(steps[len(steps)-1], round)
+	g.judgeScore(steps, round.best)
+	for _, s := range steps {
+		s.verdict.Progress = s.progress.String()
+		s.verdict.Score = g.score.total()
+	}
 }
 
 // judge compares a detector's count with its thresholds. The text in what tells the model what was counted.

@@ -2,6 +2,7 @@ package guardrails
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 const (
 	longError = "AssertionError: expected the invoice total to be 120, but the service returned 100"
+	longText  = "The invoice total is the sum of its lines, less the discount agreed for the year"
 	crash     = "Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\nKeyError: 'x'"
 )
 
@@ -19,12 +21,14 @@ type use struct {
 	Result
 }
 
+// ok is a successful call of a tool that may change things, and may be repeated.
 func ok(tool string, argument any, text string) use {
-	return use{Call{Tool: tool, Arguments: fmt.Sprintf(`{"a":"%v"}`, argument)}, Result{Text: text}}
+	return use{Call{Tool: tool, Arguments: fmt.Sprintf(`{"a":"%v"}`, argument), Traits: Traits{Repeatable: true}}, Result{Text: text}}
 }
 
 func (u use) with(traits Traits) use { u.Traits = traits; return u }
 func (u use) readOnly() use          { return u.with(Traits{ReadOnly: true}) }
+func (u use) writes() use            { return u.with(Traits{}) }
 func (u use) failed() use            { u.Failed = true; return u }
 func (u use) throttled() use         { u.Failed, u.Throttled = true, true; return u }
 func (u use) denied() use            { u.Failed, u.Denied = true, true; return u }
@@ -95,6 +99,12 @@ type loop struct {
 }
 
 func loops() map[string]loop {
+	all := repetitions()
+	maps.Copy(all, deadEnds())
+	return all
+}
+
+func repetitions() map[string]loop {
 	return map[string]loop{
 		"one failing call, with varying errors": {func(n int) []use {
 			return []use{ok("read", "x", fmt.Sprint("error ", n)).failed()}
@@ -110,7 +120,7 @@ func loops() map[string]loop {
 		}, ending{3, 8, ToolFailure}},
 		"one failing tool, in batches": {func(n int) []use {
 			return []use{ok("read", n, "not found").failed(), ok("read", -n-1, "not found").failed()}
-		}, ending{3, 8, ToolFailure}},
+		}, ending{3, 6, ToolFailure}},
 		"one result but for its time": {func(n int) []use {
 			return []use{ok("write", "x", fmt.Sprintf("saved in %dms", n))}
 		}, ending{3, 5, SameResult}},
@@ -124,10 +134,10 @@ func loops() map[string]loop {
 		"a cycle of three":  {func(n int) []use { return []use{ok("read", n%3, "a")} }, ending{7, 8, LittleNew}},
 		"a cycle of twenty": {func(n int) []use { return []use{ok("read", n%20, "a")} }, ending{24, 26, NothingNew}},
 		"a search in other words": {func(n int) []use {
-			return []use{ok("search", n, longError).readOnly()}
+			return []use{ok("search", n, longText).readOnly()}
 		}, ending{6, 9, LittleNew}},
 		"attempts without end or effect": {func(n int) []use {
-			return []use{ok("shell", n, longError)}
+			return []use{ok("shell", n, longText)}
 		}, ending{9, 25, NoEffect}},
 		"a rate limit that never lifts": {func(int) []use {
 			return []use{ok("api", "x", "slow down").throttled()}
@@ -173,7 +183,7 @@ func TestRealWorkIsSpared(t *testing.T) {
 			return []use{ok("shell", "sleep", ""), ok("status", "job", "running").polledAt(time.Duration(n) * 30 * time.Second)}
 		})},
 		"searches that find nothing": {100, func(n int) []use { return []use{ok("grep", n, "exit status 1").readOnly()} }},
-		"one error for 19 edits":     {19, func(n int) []use { return []use{ok("shell", n, longError+crash)} }},
+		"one error for 9 attempts":   {9, func(n int) []use { return []use{ok("shell", n, longError+crash)} }},
 		"one failure after each of 19 edits": {38, inTurn(func(n int) []use {
 			return []use{ok("edit", n, strings.Repeat("File updated. ", 9)), ok("test", "all", crash).failed()}
 		})},

@@ -21,8 +21,8 @@ func (g *Guard) countSend(s step) {
 // They show nothing about progress, so the loop detectors skip them.
 func (g *Guard) countRefusals(steps []step) {
 	if s, ok := lastOf(steps, func(s step) bool { return s.Blocked }); ok {
-		g.blocked++
-		g.judge(s, Blocked, g.blocked, fmt.Sprintf("Calls were blocked in %d of your responses.", g.blocked))
+		g.blocked += blockedRounds(steps)
+		g.judge(s, Blocked, g.blocked, fmt.Sprintf("Your calls were blocked %d times.", g.blocked))
 	}
 	if s, ok := lastOf(steps, func(s step) bool { return s.Denied && !s.Blocked }); ok {
 		g.denied++
@@ -32,6 +32,19 @@ func (g *Guard) countRefusals(steps []step) {
 		g.throttled++
 		g.judge(s, Throttled, g.throttled, fmt.Sprintf("Calls were rate-limited %d times with nothing new between.", g.throttled))
 	}
+}
+
+// blockedRounds counts the rounds of one response that hold a blocked call. Each copy of a call is a round.
+func blockedRounds(steps []step) int {
+	copies := map[digest]int{}
+	most := 0
+	for _, s := range steps {
+		if s.Blocked {
+			copies[s.id]++
+			most = max(most, copies[s.id])
+		}
+	}
+	return most
 }
 
 func lastOf(steps []step, match func(step) bool) (step, bool) {

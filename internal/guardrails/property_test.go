@@ -51,6 +51,7 @@ func TestAllNewSuccessesAreLeftAlone(t *testing.T) {
 			for i := range batch {
 				count++
 				batch[i].Traits.Sends = false
+				batch[i].Traits.Repeatable = true
 				batch[i].Result = Result{Text: fmt.Sprint(batch[i].Text, " item ", count)}
 			}
 			for _, v := range play(g, batch...) {

@@ -34,12 +34,14 @@ type Detector string
 // The detectors.
 const (
 	SameFailure Detector = "same_failure" // one call keeps failing, with no real change between
-	ToolFailure Detector = "tool_failure" // one tool keeps failing, whatever the arguments
+	ToolFailure Detector = "tool_failure" // the score, raised last by a failure with a known error
 	SameResult  Detector = "same_result"  // one call gives one result, in a row
 	Cycle       Detector = "cycle"        // a sequence of calls goes round with unchanged results
 	NothingNew  Detector = "nothing_new"  // an unbroken run of repeats, in any order
-	LittleNew   Detector = "little_new"   // repeats far outnumber new results
-	NoEffect    Detector = "no_effect"    // new attempts keep getting old answers
+	LittleNew   Detector = "little_new"   // the score, raised last by a known result
+	NoEffect    Detector = "no_effect"    // the score, raised last by a new attempt that got a known result
+	DeadEnd     Detector = "dead_end"     // the score, raised last by a guess that led nowhere
+	SameWrite   Detector = "same_write"   // one write is made again, with no other change between
 	Throttled   Detector = "throttled"    // rate limits do not lift
 	Sends       Detector = "sends"        // one tool has sent too much to one target
 	Denied      Detector = "denied"       // approvals are refused
@@ -49,8 +51,8 @@ const (
 // Detectors lists every detector.
 func Detectors() []Detector {
 	return []Detector{
-		SameFailure, ToolFailure, SameResult, Cycle, NothingNew, LittleNew, NoEffect,
-		Throttled, Sends, Denied, Blocked,
+		SameFailure, ToolFailure, SameResult, Cycle, NothingNew, LittleNew, NoEffect, DeadEnd,
+		SameWrite, Throttled, Sends, Denied, Blocked,
 	}
 }
 
@@ -63,6 +65,10 @@ type Verdict struct {
 	// SameAs is the number, counting the turn's calls from 1, of the first call that
 	// gave this very result, if the result is large. Otherwise it is 0. Record sets it.
 	SameAs int
+	// Progress says in a word or two what a call that ran added to the turn, and Score is the
+	// turn's score after its round, where 1 stops the turn. Record sets them, to explain a verdict.
+	Progress string
+	Score    float64
 }
 
 // raise replaces the judgement with a more severe one. Of two equally severe ones, the first is kept.
@@ -87,6 +93,10 @@ func advice(detector Detector) string {
 	switch detector {
 	case SameFailure, ToolFailure:
 		return "Read the error and deal with its cause, take another way, or tell the user what is in the way."
+	case DeadEnd:
+		return "Do not guess again: look up the right name or id, take another way, or tell the user what you could not find."
+	case SameWrite:
+		return fmt.Sprintf("It runs at most %d times. Check what it has done, and go on or tell the user.", writeLimit)
 	case Throttled:
 		return "Wait before you try again, do other work meanwhile, or tell the user."
 	case Sends:

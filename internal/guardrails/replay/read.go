@@ -66,6 +66,7 @@ func parse(line []byte, place string) (Run, error) {
 	var wire struct {
 		ID       json.RawMessage `json:"id"`
 		Messages []message       `json:"messages"`
+		Tools    json.RawMessage `json:"tools"`
 	}
 	if err := json.Unmarshal(line, &wire); err != nil {
 		return Run{}, explain(err)
@@ -81,7 +82,7 @@ func parse(line []byte, place string) (Run, error) {
 	if wire.ID == nil || string(wire.ID) == "null" {
 		wire.ID, _ = json.Marshal(place) // a string always marshals
 	}
-	return Run{ID: wire.ID, messages: wire.Messages}, nil
+	return Run{ID: wire.ID, messages: asChatCompletions(wire.Messages), declared: declaredTraits(wire.Tools)}, nil
 }
 
 // explain describes a decoding error in terms of the file rather than of Go's types.

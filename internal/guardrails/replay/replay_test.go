@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"gatewayd/internal/guardrails"
 )
@@ -69,6 +70,13 @@ func TestJudge(t *testing.T) {
 		}), Outcome{Calls: 9}},
 		"numbers run on across turns": {append([]string{call, answer(`"c"`, `"a"`), user},
 			times(5, func(int) []string { return []string{call, answer(`"c"`, `"a"`)} })...), stopped(6, 6)},
+		"Anthropic's form": {times(8, func(n int) []string {
+			return []string{
+				fmt.Sprintf(`{"role":"assistant","content":[{"type":"text","text":"Next."},{"type":"tool_use","id":"u","name":"t","input":{"n":%d}}]}`, n),
+				`{"role":"user","content":[{"type":"tool_result","tool_use_id":"u","is_error":true,"content":[{"type":"text","text":"no"}]},` +
+					`{"type":"text","text":"A reminder."}]}`,
+			}
+		}), Outcome{Calls: 8, Warnings: 5, StoppedAt: 8, Detector: guardrails.ToolFailure}},
 		"failure is inferred": {times(8, func(n int) []string {
 			return []string{asks([2]string{`1`, fmt.Sprint(n)}), answer(`1`, `"Error: no such user"`)}
 		}), Outcome{Calls: 8, Warnings: 5, StoppedAt: 8, Detector: guardrails.ToolFailure}},
@@ -78,7 +86,7 @@ func TestJudge(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := run.Judge(guardrails.Defaults()); got != c.want {
+			if got := run.Judge(guardrails.Defaults(), nil); !cmp.Equal(got, c.want, cmpopts.IgnoreFields(Outcome{}, "Steps")) {
 				t.Errorf("got %+v, want %+v", got, c.want)
 			}
 		})
