@@ -99,7 +99,7 @@ func (s *stream) handleEvent(raw wire.Event) (last bool, _ error) {
 		s.hasReasoning = true
 		s.emit(llm.Delta{Reasoning: delta})
 	case "response.function_call_arguments.delta":
-		s.emit(llm.Delta{OtherBytes: len(delta)})
+		s.emit(llm.Delta{Arguments: delta, OtherBytes: len(delta)})
 	case "response.output_item.done":
 		s.items = append(s.items, e.Item)
 		s.emit(llm.Delta{OtherBytes: itemOverhead + len(raw.Data)})
