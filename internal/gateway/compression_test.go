@@ -196,6 +196,7 @@ func TestTurnCompressedMidwayKeepsItsRequest(t *testing.T) {
 			}
 			return transcript.Assistant{Text: "done"}, nil
 		}
+		w.agent.Guardrails.Repeatable = []string{"work"}
 		w.start()
 		w.say("THE TASK")
 		w.expectSent("done")
@@ -216,6 +217,7 @@ func TestOldToolOutputShrinksWithoutAModel(t *testing.T) {
 			}
 			return transcript.Assistant{Text: "done"}, nil
 		}
+		w.agent.Guardrails.Repeatable = []string{"work"}
 		w.start()
 		w.say("go")
 		w.expectSent("done")
@@ -232,6 +234,7 @@ func TestTurnThatNeedsTooManySummariesStops(t *testing.T) {
 		w.agent.MaxIterations = 1000
 		w.agent.Compression.MaxPerTurn = 2
 		w.model.script = looping("work")
+		w.agent.Guardrails.Repeatable = []string{"work"}
 		w.start()
 		w.say("go")
 		w.expectSent("summarising does not help…")

@@ -126,6 +126,7 @@ func TestTurnBudgetHoldsAcrossARestart(t *testing.T) {
 		w.agent.Budget.TurnTokens = 3500
 		w.model.script = slowly(time.Minute, looping("work"))
 		work := w.addTool("work", tools.Traits{}, 0)
+		w.agent.Guardrails.Repeatable = []string{"work"}
 		w.start()
 		w.say(strings.Repeat("word", 1000))
 		w.pass(2*time.Minute + time.Second)
