@@ -148,6 +148,6 @@ func (s *statelessState) growShare(ctx context.Context) error {
 	if err := s.share.Grow(ctx, size); err != nil {
 		return err
 	}
-	s.share.Resize(size) // the share that the request was read with may be larger
+	s.share.Resize(size) // the share that the caller took may be larger
 	return nil
 }

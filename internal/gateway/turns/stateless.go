@@ -30,8 +30,10 @@ type StatelessTurn struct {
 	History []HistoryMessage
 	// OnText receives all the text so far, which usually grows but may start over. It must not block.
 	OnText func(text string)
-	// Share is the memory that the caller took to read the request, if any. The turn resizes and releases it.
+	// Share is the memory that the caller took for the turn, if any. The turn resizes and releases it.
 	Share *memlimit.Share
+	// Decoding is the memory that the caller took to decode History, if any. The turn releases it once the images are in files.
+	Decoding *memlimit.Share
 }
 
 // StatelessResult is how a stateless turn ended.
@@ -99,6 +101,7 @@ func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
 	if err := s.loadHistory(); err != nil {
 		return StatelessResult{}, err
 	}
+	s.input.Decoding.Release()
 	ending, err := s.runAgent(ctx)
 	if ctx.Err() != nil {
 		ending = endingWith(transcript.Stopped)

@@ -80,11 +80,12 @@ func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 		rest.Refuse(http.StatusTooManyRequests, "%d completions are running already", turns.MaxStatelessTurns).ServeHTTP(w, r)
 		return
 	}
-	share, err := s.takeShare(w, r)
+	share, decoding, err := s.takeShares(w, r)
 	if err != nil {
 		return // the client has gone
 	}
 	defer share.Release()
+	defer decoding.Release()
 	var req request
 	turn, refusal := s.readRequest(w, r, &req)
 	if refusal != nil {
@@ -92,6 +93,7 @@ func (s *Service) complete(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	turn.Share = share
+	turn.Decoding = decoding
 	// OpenAI's clients repeat a failed call unasked, and that would run the agent's tools again.
 	w.Header().Set("X-Should-Retry", "false")
 	answer := completion{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: req.Model}

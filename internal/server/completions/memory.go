@@ -12,25 +12,33 @@ const (
 	// memoryPerByte is the memory that one byte of a request takes while it is decoded: the decoder's buffer, which
 	// grows by doubling, the strings, and the pictures' bytes. The turn then keeps only a share for its text.
 	memoryPerByte = 6
+	// likelyText is the most text that a request is expected to have. The rest of a larger body is usually pictures.
+	likelyText = 2 << 20
 	// readTimeout is how long a client has to send the next part of its body.
 	readTimeout = time.Minute
 )
 
-// takeShare waits until there is memory to read the request, whose body meanwhile stays with the client.
-// It fails only if the client has gone.
-func (s *Service) takeShare(w http.ResponseWriter, r *http.Request) (*memlimit.Share, error) {
+// takeShares waits until there is memory for the turn and for decoding the request, whose body meanwhile
+// stays with the client. It fails only if the client has gone.
+func (s *Service) takeShares(w http.ResponseWriter, r *http.Request) (turn, decoding *memlimit.Share, err error) {
 	declared := max(r.ContentLength, 1)
 	if declared > maxBody {
 		declared = 1 // it is refused unread
 	}
 	// The server's own deadline began with the request, and must not count the wait.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // it fails only for a test's recorder
-	share, err := s.Gateway.Memory().Turns.Take(r.Context(), memoryPerByte*declared)
+	budget := s.Gateway.Memory()
+	turn, err = budget.Turns.Take(r.Context(), 2*min(declared, likelyText))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	r.Body = io.NopCloser(share.Reader(r.Context(), timedBody{w, r.Body}, memoryPerByte))
-	return share, nil
+	decoding = budget.Work.NewShare()
+	if err := decoding.Cover(r.Context(), memoryPerByte*declared); err != nil {
+		turn.Release()
+		return nil, nil, err
+	}
+	r.Body = io.NopCloser(decoding.Reader(r.Context(), timedBody{w, r.Body}, memoryPerByte))
+	return turn, decoding, nil
 }
 
 // A timedBody gives each read a deadline of its own.
