@@ -12,6 +12,9 @@ log:
 
 #gateway:
 #  memory_limit: 1GiB # by default GOMEMLIMIT, else the cgroup's limit, else half the machine
+#  disk:
+#    reserve_mb: 512          # free space that only the database may use
+#    workspace_quota_mb: 2048 # for each conversation
 
 http:
   listen: 127.0.0.1:8080 # the console, the API, /healthz, /readyz and /metrics
@@ -77,8 +80,3 @@ bots:
 
 #retention:
 #  transcripts: 180d # without it, for ever
-
-#gateway:
-#  disk:
-#    reserve_mb: 512          # free space that only the database may use
-#    workspace_quota_mb: 2048 # for each conversation

@@ -63,7 +63,8 @@ func TestAPIShowsWhatHappened(t *testing.T) {
 			"items.0.items.*.kind", "user,assistant,tool,assistant", "items.0.items.1.model", "test-model",
 			"items.0.items.2.status", "ok", "items.0.items.2.text", "in the file…", "items.0.items.2.arguments", "notes.txt…")
 
-		api.Get("/overview").Expect(t, "problems", "[]", "bots.*.name", "main,web", "bots.*.platform", "feishu,web", "open_turns", "0")
+		api.Get("/overview").Expect(t, "ready", "true", "problems.*", "model main: failing…",
+			"bots.*.name", "main,web", "bots.*.platform", "feishu,web", "open_turns", "0")
 		api.Get("/audit").Expect(t, "items.*.action", "tool.finished,tool.started")
 		api.Get("/usage?by=person").Expect(t, "items.*.key", feishu.OpenID("alice")+","+feishu.OpenID("bob"), "items.*.requests", "2,1")
 		total := api.Get("/usage?by=model").Expect(t, "items.*.key", "main")

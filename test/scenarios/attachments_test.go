@@ -64,7 +64,7 @@ func TestAttachmentsWaitForTheirText(t *testing.T) {
 	for _, m := range s.Model.Requests()[0].Messages {
 		images += m.Images
 	}
-	saved, err := filepath.Glob(filepath.Join(s.Workspace(), "attachments", "*", "*"))
+	saved, err := filepath.Glob(filepath.Join(s.Workspace(), "attachments", "*", "[^.]*")) // a converted picture is hidden
 	s.must(err)
 	if images != 1 || len(saved) != 3 {
 		t.Errorf("the model saw %d images, and the workspace holds %q", images, saved)

@@ -196,6 +196,7 @@ func TestConnectionSurvivesKillsAndABackup(t *testing.T) {
 	d.killAndRestart()
 	d.provider.SetOutage(true) // so the next process dies holding a code
 	d.signIn(link, "alice", http.StatusOK)
+	d.awaitLog("an attempt to connect went wrong") // a request still on its way would spend the code after the outage
 	d.Kill()
 	d.provider.SetOutage(false)
 	d.must(d.Start())
