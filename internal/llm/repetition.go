@@ -3,10 +3,7 @@ package llm
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strings"
-
-	"gatewayd/internal/transcript"
 )
 
 const (
@@ -18,19 +15,22 @@ const (
 	// These limits say how many bytes of copies in a row make a runaway.
 	proseLimit     = 8 << 10
 	dataLimit      = 32 << 10  // tables, code, logs and arguments have identical rows for good reasons
-	requestedLimit = 256 << 10 // the person asked for many copies of something
+	requestedLimit = 256 << 10 // however many copies the person asked for
 	cappedLimit    = 2 << 10   // prose that was still repeating when it reached the cap on output
 
 	positionBits = 12
 )
 
-// asksForCopies matches requests such as "write it 200 times" and "抄一百遍".
-var asksForCopies = regexp.MustCompile(`(?i)(?:\d\d|hundred|thousand) (?:\w+ )?(?:times|copies|lines|rows)\b|(?:\d\d|[十百千万]) ?[遍次行份]`)
+var (
+	sentenceEnd = regexp.MustCompile(`[.!?]\s|[。！？]`)
+	logTime     = regexp.MustCompile(`\d:\d\d:\d\d`)
+)
 
 // A repetition finds a passage that a stream repeats word for word, copy after copy.
 // It takes constant memory, and constant time for each byte.
 type repetition struct {
-	minLimit int // raises the limit on copies, in bytes
+	minLimit  int // raises the limit on copies, in bytes
+	requested int // the most copies that the person may have asked for
 
 	recent    [longestPassage]byte     // a ring of the latest bytes
 	positions [1 << positionBits]int32 // where each hash last occurred
@@ -85,7 +85,9 @@ func (r *repetition) add(b byte) {
 
 // exceeds reports whether the stream ends in too many copies. The given limit is the one for prose.
 func (r *repetition) exceeds(limit int) bool {
-	if r.copied < max(limit, r.minLimit, fewestCopies*r.period) {
+	const shortestCopy = 100 // what was asked for may be longer than the period, as "hahaha" is
+	requestedBytes := min(r.requested*max(r.period, shortestCopy), requestedLimit)
+	if r.copied < max(limit, r.minLimit, requestedBytes, fewestCopies*r.period) {
 		return false
 	}
 	return r.copied >= dataLimit || !r.repeatsData()
@@ -97,7 +99,12 @@ func (r *repetition) repeatsData() bool {
 	for i := range passage {
 		passage[i] = r.recent[(r.size-r.period+i)%longestPassage]
 	}
-	return r.inFence || bytes.ContainsAny(passage, "0123456789|\t{}[]<>=")
+	passage = bytes.Repeat(passage, 2) // the ring may have cut it anywhere
+	if r.inFence || bytes.ContainsAny(passage, "|\t{}[]<>=") || logTime.Match(passage) {
+		return true
+	}
+	// A sentence that mentions a number is still prose.
+	return bytes.ContainsAny(passage, "0123456789") && !sentenceEnd.Match(passage)
 }
 
 // keepOneCopy removes the later copies of the passage from the end of text, if it ends in any.
@@ -120,17 +127,9 @@ type runawayCheck struct {
 
 func newRunawayCheck(req Request) *runawayCheck {
 	c := &runawayCheck{}
+	c.text.requested = requestedCopies(req.Messages)
+	c.arguments.requested = c.text.requested
 	c.arguments.minLimit = dataLimit
-	for _, m := range slices.Backward(req.Messages) {
-		if m.Role != transcript.RoleUser {
-			continue
-		}
-		if asksForCopies.MatchString(m.Text) {
-			c.text.minLimit = requestedLimit
-			c.arguments.minLimit = requestedLimit
-		}
-		break
-	}
 	return c
 }
 

@@ -96,6 +96,10 @@ func TestRepetitionThatIsMeantPasses(t *testing.T) {
 		"a refrain":          {"", numbered("Verse %d\n"+strings.Repeat("Row, row, row your boat\n", 8), 200)},
 		"a numbered list":    {"", numbered("%d. I will not talk in class.\n", 5000)},
 		"copies, requested":  {"Write this 1,000 times.", strings.Repeat(ledgerParagraph, 1000)},
+		"a log of sentences": {"", strings.Repeat("12:00:07 The connection was refused.\n", 500)},
+		"copies of a laugh":  {"把“哈哈哈哈”写1000遍", strings.Repeat("哈哈哈哈", 1000)},
+		"a mixed number":     {"抄一百二十五遍", strings.Repeat(ledgerParagraph, 125)},
+		"after a long paste": {strings.Repeat(ledgerParagraph, 100) + "Write that 300 times.", strings.Repeat(ledgerParagraph, 310)},
 		"copies, in Chinese": {"把这句话抄一千遍", strings.Repeat("我再也不迟到了。\n", 1000)},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -104,6 +108,38 @@ func TestRepetitionThatIsMeantPasses(t *testing.T) {
 				t.Errorf("stopped after %d of %d bytes", len(passed.Text), len(tt.text))
 			}
 		})
+	}
+}
+
+func TestANumberDoesNotExcuseARunaway(t *testing.T) {
+	for name, tt := range map[string]struct{ request, passage string }{
+		"in the request":        {"Explain the last 20 lines of the log.", ledgerParagraph},
+		"in a Chinese request":  {"第12行是什么意思？我问了十次了", ledgerParagraph},
+		"in the passage":        {"", "I should look at the 2025 ledger once more before I reply.\n\n"},
+		"in a Chinese sentence": {"", "我需要再核对一遍第3季度的账目，然后回复。"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			check := newRunawayCheck(Request{Messages: []transcript.Message{{Role: transcript.RoleUser, Text: tt.request}}})
+			passed := check.scan(asText(strings.Repeat(tt.passage, 1000)))
+			if !check.found || len(passed.Text) > 3*proseLimit {
+				t.Errorf("%d bytes passed", len(passed.Text))
+			}
+		})
+	}
+}
+
+func TestRequestedCopiesOutlastRoundsAndNotesButNotTheAnswer(t *testing.T) {
+	messages := []transcript.Message{
+		{Role: transcript.RoleUser, Text: "Write it 900 times."},
+		{Role: transcript.RoleAssistant, Text: "Done."},
+		{Role: transcript.RoleUser, Text: "Now 200 times."},
+		{Role: transcript.RoleAssistant, Calls: []transcript.Call{{Name: "read_file"}}},
+		{Role: transcript.RoleTool, Text: "800 lines"},
+		{Role: transcript.RoleUser, Text: "Alice has asked 700 times.", Note: true},
+		{Role: transcript.RoleUser, Text: "Go on."},
+	}
+	if got := requestedCopies(messages); got != 400 {
+		t.Errorf("got %d, want twice 200", got)
 	}
 }
 
