@@ -10,8 +10,8 @@ import (
 // hundredTokens makes a message of 100 tokens.
 var hundredTokens = strings.Repeat("字", 96)
 
-// entriesFrom builds entries from letters: u for a user, a for an answer, c for a call, r for its result and e for an end.
-// It numbers them as the store would.
+// entriesFrom builds entries from letters: u for a user, a for an answer, c for a call, r for its result, n for a note and
+// e for an end. It numbers them as the store would.
 func entriesFrom(letters string) (entries []transcript.Entry) {
 	var turn transcript.ID
 	for i, letter := range letters {
@@ -20,6 +20,7 @@ func entriesFrom(letters string) (entries []transcript.Entry) {
 			'a': {Assistant: &transcript.Assistant{Text: hundredTokens}},
 			'c': {Assistant: &transcript.Assistant{Calls: []transcript.Call{{ID: "call"}}}},
 			'r': {Result: &transcript.Result{CallID: "call", Text: hundredTokens}},
+			'n': {Note: &transcript.Note{}},
 			'e': {End: &transcript.End{Outcome: transcript.Answered}},
 		}[letter]
 		e.ID = transcript.ID(i + 1)

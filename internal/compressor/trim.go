@@ -108,7 +108,8 @@ func tokensPerMessage(messages []transcript.Message, room int) int {
 	return max(minShare, room/len(sizes))
 }
 
-// dropOldest returns a view without the oldest messages. A notice after the last real summary says that they are missing.
+// dropOldest returns a view without the oldest messages, but with the current notes.
+// A notice after the last real summary says that messages are missing.
 func (c *Compressor) dropOldest() []transcript.Message {
 	const notice = "(Some earlier messages did not fit, and are left out for now.)"
 	entries := c.Journal.Entries()
@@ -116,7 +117,9 @@ func (c *Compressor) dropOldest() []transcript.Message {
 	previous, _ := c.splitView(full, 0)
 	last := entries[len(entries)-1]
 	for keep := c.messageLimit() * 3 / 4; ; keep /= 2 {
-		gap := &transcript.Summary{Through: max(cutPoint(entries, full, keep), c.summarisedThrough()), Text: previous + "\n\n" + notice}
+		gap := &transcript.Summary{
+			Through: max(cutPoint(entries, full, keep), c.summarisedThrough()), Text: previous + "\n\n" + notice, KeepsNotes: true,
+		}
 		view := transcript.ModelView(append(slices.Clip(entries), transcript.Entry{ID: last.ID + 1, Turn: last.Turn, Summary: gap}))
 		if keep == 0 || transcript.EstimateMessages(view) <= c.messageLimit() {
 			return view

@@ -60,7 +60,7 @@ func NoteChanges(entries []Entry, current []Note) (changes []Entry) {
 func (r revisions) latestNotes(entries []Entry) map[string]Note {
 	latest := map[string]Note{}
 	for _, e := range entries {
-		if e.Note != nil && !r.summarised(e.ID) && !r.omitted(e.ID) {
+		if e.Note != nil && (r.keepsNotes() || !r.summarised(e.ID)) && !r.omitted(e.ID) {
 			latest[e.Note.Heading] = *e.Note
 		}
 	}

@@ -6,6 +6,8 @@ import "slices"
 type Summary struct {
 	Through ID     `json:"through"`
 	Text    string `json:"text"`
+	// KeepsNotes leaves the current notes in view. It is for a summary that is never stored, and so is not followed by new notes.
+	KeepsNotes bool `json:"-"`
 }
 
 // Shrink shows only the start and the end of each tool result up to Through.
@@ -75,6 +77,9 @@ func revisionsOf(entries []Entry) revisions {
 func (r revisions) summarised(id ID) bool {
 	return r.summary.Summary != nil && id <= r.summary.Summary.Through
 }
+
+// keepsNotes reports whether notes stay in view although the summary covers them.
+func (r revisions) keepsNotes() bool { return r.summary.Summary != nil && r.summary.Summary.KeepsNotes }
 
 func (r revisions) omitted(id ID) bool {
 	for _, o := range r.omits {

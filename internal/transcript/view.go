@@ -63,6 +63,8 @@ func (v *viewBuilder) hides(e Entry) bool {
 		return true
 	case e.User != nil && inOpenTurn:
 		return false
+	case e.Note != nil && v.keepsNotes() && (inOpenTurn || !e.Note.Dated):
+		return false
 	}
 	return v.summarised(e.ID)
 }
