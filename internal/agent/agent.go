@@ -29,6 +29,7 @@ type Toolbox interface {
 	List(ctx context.Context, scope tools.Scope) []tools.Spec
 	Find(ctx context.Context, scope tools.Scope, name string) (tools.Tool, bool)
 	RepairCalls(ctx context.Context, scope tools.Scope, calls []transcript.Call)
+	FitToSchema(spec tools.Spec, arguments json.RawMessage) json.RawMessage
 	CheckArguments(spec tools.Spec, arguments json.RawMessage) error
 	Notes(ctx context.Context, scope tools.Scope) ([]transcript.Note, error)
 	Index(tool string) []tools.IndexItem

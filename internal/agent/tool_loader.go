@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/repair"
+	"gatewayd/internal/transcript"
 )
 
 const (
@@ -46,6 +48,18 @@ func (b withLoader) Find(ctx context.Context, scope tools.Scope, name string) (t
 	return b.Toolbox.Find(ctx, scope, name)
 }
 
+// RepairCalls also repairs the calls of the loader, which the toolbox beneath does not know.
+func (b withLoader) RepairCalls(ctx context.Context, scope tools.Scope, calls []transcript.Call) {
+	written := slices.Clone(calls)
+	b.Toolbox.RepairCalls(ctx, scope, calls)
+	for i := range calls {
+		if _, isLoader := repair.ToolName(written[i].Name, []string{loaderName}); isLoader {
+			calls[i].Name = loaderName
+			calls[i].Arguments = string(b.FitToSchema(loaderSpec, json.RawMessage(calls[i].Arguments)))
+		}
+	}
+}
+
 type loadArguments struct {
 	Names []string `json:"names"`
 	Query string   `json:"query"`
@@ -62,13 +76,11 @@ func (b withLoader) load(ctx context.Context, call tools.Call, args loadArgument
 	var found []tools.Spec
 	var unknown []string
 	for _, name := range args.Names {
-		// A model may leave out the server's part of a name.
-		i := slices.IndexFunc(offered, func(spec tools.Spec) bool { return spec.Name == name || strings.HasSuffix(spec.Name, "__"+name) })
-		if i < 0 {
+		named := toolsNamed(offered, name)
+		if named == nil {
 			unknown = append(unknown, name)
-			continue
 		}
-		found = append(found, offered[i])
+		found = append(found, named...)
 	}
 	found = append(found, searchTools(offered, args.Query)...)
 	if found == nil {
@@ -86,6 +98,19 @@ func (b withLoader) load(ctx context.Context, call tools.Call, args loadArgument
 		result.Text += "\nSome names are not in the index, so look for those tools with a query."
 	}
 	return result
+}
+
+// toolsNamed returns the tools that a model may mean by name. A name without its server's part may fit the tools of several servers.
+func toolsNamed(specs []tools.Spec, name string) (named []tools.Spec) {
+	for _, spec := range specs {
+		if spec.Name == name {
+			return []tools.Spec{spec}
+		}
+		if _, fits := repair.ToolName(name, []string{spec.Name}); fits {
+			named = append(named, spec)
+		}
+	}
+	return named
 }
 
 // searchTools returns the tools that best match a query. A word counts for more in a name than in a description.

@@ -38,7 +38,7 @@ func (b *Toolbox) RepairCalls(ctx context.Context, scope Scope, calls []transcri
 		}
 		call.Name = name
 		tool := available[slices.Index(names, name)]
-		arguments := b.fitToSchema(tool.Spec(), json.RawMessage(call.Arguments))
+		arguments := b.FitToSchema(tool.Spec(), json.RawMessage(call.Arguments))
 		followsChange := slices.ContainsFunc(writers, func(writer string) bool { return writer != name })
 		if repairer, ok := tool.(Repairer); ok && !followsChange && b.CheckArguments(tool.Spec(), arguments) == nil {
 			arguments = repairer.Repair(scope, orEmptyObject(arguments))
@@ -50,7 +50,8 @@ func (b *Toolbox) RepairCalls(ctx context.Context, scope Scope, calls []transcri
 	}
 }
 
-func (b *Toolbox) fitToSchema(spec Spec, arguments json.RawMessage) json.RawMessage {
+// FitToSchema returns arguments in the types and under the names that the schema of spec gives them.
+func (b *Toolbox) FitToSchema(spec Spec, arguments json.RawMessage) json.RawMessage {
 	schema, ok := compileSchema(spec.Schema)
 	if !ok || !json.Valid(arguments) {
 		return arguments
