@@ -36,8 +36,11 @@ type Sink interface {
 	// React reports a person's reaction to any message. Acknowledge after it returns nil.
 	React(ctx context.Context, r Reaction) error
 	// Resumed reports that events are arriving again after a time in which some may have been
-	// missed: at the start, after an outage, and after a connection was replaced. It does not block.
+	// missed: at the start, and after an outage. It does not block.
 	Resumed()
+	// Recheck asks for a look at the history of this many of the latest conversations,
+	// in case a working connection has lost an event. It does not block.
+	Recheck(conversations int)
 	// Malformed records an event that could not be understood. Acknowledge it:
 	// a redelivery would be no better.
 	Malformed(cause error)

@@ -1,6 +1,8 @@
 package gateway_test
 
 import (
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,8 +29,34 @@ func TestBackfillFindsAnEventThatAWorkingConnectionLost(t *testing.T) {
 		w.pass(time.Minute)
 		said = append(said, w.sayInGroup("alice", "last"))
 		w.pass(time.Minute)
-		w.platform.sink.Resumed()
+		w.platform.sink.Recheck(1)
 		w.pass(time.Minute)
 		w.expectSent("re [alice] first", "re [alice] last", "re [alice] lost")
+	})
+}
+
+func TestRecheckReadsOnlyTheLatestConversationsAndOnlyOnce(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		var read []chat.ChatID
+		w.platform.history = func(at chat.Address) ([]chat.Message, error) {
+			read = append(read, at.Chat)
+			return nil, errors.New("the platform is failing")
+		}
+		w.start()
+		for _, id := range []chat.ChatID{"a", "b", "c", "d"} {
+			m := chat.Message{ID: chat.MessageID(id), Chat: id, Sender: chat.Person{ID: "alice"}, Mentioned: true, Text: "hi", Created: time.Now()}
+			if err := w.platform.sink.Accept(t.Context(), m); err != nil {
+				t.Fatal(err)
+			}
+			w.pass(time.Minute)
+		}
+		for _, conversations := range []int{0, 2} {
+			w.platform.sink.Recheck(conversations)
+			w.pass(time.Hour)
+		}
+		if !slices.Equal(read, []chat.ChatID{"d", "c"}) {
+			t.Errorf("read %q", read)
+		}
+		w.platform.unread()
 	})
 }

@@ -210,6 +210,7 @@ func (k *sink) Press(_ context.Context, p chat.Press) (string, error) {
 
 func (*sink) Recall(context.Context, chat.MessageID) error { return nil }
 func (*sink) React(context.Context, chat.Reaction) error   { return nil }
+func (*sink) Recheck(int)                                  {}
 func (*sink) Resumed()                                     {}
 func (*sink) Malformed(error)                              {}
 

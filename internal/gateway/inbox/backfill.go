@@ -57,13 +57,18 @@ func (s *Sink) saveGapEnd(tx *store.Tx) error {
 	return tx.RecordGap(s.options.Bot, *end)
 }
 
-// backfillAfterOutages runs a backfill after each call of Resumed, until ctx ends.
+// backfillAfterOutages runs a backfill after each call of Resumed, and a recheck after each of Recheck, until ctx ends.
 func (s *Sink) backfillAfterOutages(ctx context.Context) {
 	defer close(s.backfillDone)
 	for {
 		var resumed time.Time
 		select {
 		case resumed = <-s.resumed:
+		case conversations := <-s.rechecks:
+			if err := s.recheck(ctx, conversations); err != nil && ctx.Err() == nil {
+				s.bot().Log.Warn("cannot look for messages that the connection lost", zap.Error(err))
+			}
+			continue
 		case <-ctx.Done():
 			return
 		}

@@ -31,9 +31,11 @@ type Sink struct {
 
 	// resumed holds the earliest end of an outage that is not yet backfilled.
 	resumed chan time.Time
+	// rechecks holds the number of conversations for a recheck that has not begun.
+	rechecks chan int
 	// unsavedGapEnd is the end of the latest outage, until the store has it.
 	unsavedGapEnd atomic.Pointer[time.Time]
-	// backfilledUntil is the end of the outage that was last backfilled. Only the backfill's goroutine uses it.
+	// backfilledUntil is the time up to which history was last read. Only the backfill's goroutine uses it.
 	backfilledUntil time.Time
 	stopBackfill    context.CancelFunc
 	backfillDone    chan struct{}
@@ -46,6 +48,7 @@ func Start(ctx context.Context, options Options) *Sink {
 	s := &Sink{
 		options:      options,
 		resumed:      make(chan time.Time, 1),
+		rechecks:     make(chan int, 1),
 		stopBackfill: cancel,
 		backfillDone: make(chan struct{}),
 	}

@@ -18,6 +18,8 @@ type Config struct {
 	Mode   string `mapstructure:"mode" default:"websocket" oneof:"websocket webhook"`
 	// MaxConnectionAge is the age at which a socket is replaced, in case it looks alive but delivers nothing.
 	MaxConnectionAge time.Duration `mapstructure:"max_connection_age" default:"30m" min:"1s"`
+	// RecheckConversations is how many of the latest conversations are read for lost events when a socket is replaced. Each costs a call.
+	RecheckConversations int `mapstructure:"recheck_conversations" default:"2" min:"0" max:"200"`
 	// EncryptKey and VerificationToken authenticate webhook events.
 	EncryptKey        string `mapstructure:"encrypt_key" secret:"true"`
 	VerificationToken string `mapstructure:"verification_token" secret:"true"`

@@ -52,7 +52,8 @@ type fakeSink struct {
 	recalls   chan chat.MessageID
 	reactions chan chat.Reaction
 	resumed   atomic.Int32
-	broken    atomic.Bool // makes every method but Accept fail
+	rechecked atomic.Int32 // conversations
+	broken    atomic.Bool  // makes every method but Accept fail
 }
 
 func newFakeSink() *fakeSink {
@@ -84,6 +85,8 @@ func (s *fakeSink) Recall(_ context.Context, id chat.MessageID) error {
 func (s *fakeSink) React(_ context.Context, r chat.Reaction) error { return record(s, s.reactions, r) }
 
 func (s *fakeSink) Resumed() { s.resumed.Add(1) }
+
+func (s *fakeSink) Recheck(conversations int) { s.rechecked.Add(int32(conversations)) }
 
 func (s *fakeSink) Accept(ctx context.Context, m chat.Message) error {
 	if s.accept != nil {

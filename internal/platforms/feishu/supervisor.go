@@ -39,8 +39,7 @@ func newSupervisor(config Config, c *client, h *health, metrics *platforms.BotMe
 	return &supervisor{config: config, client: c, types: newEventTypes(), health: h, metrics: metrics}
 }
 
-// keepConnected passes events to r until ctx ends. It calls onResume whenever a session has taken over, because events may
-// have been missed in a gap before it, or lost by the session that it replaces.
+// keepConnected passes events to r until ctx ends. It calls onResume when the first session opens, and when one opens after a gap.
 func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume func()) {
 	for failures := 1; ; failures++ {
 		current := s.dial(ctx, r)
@@ -51,7 +50,7 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 			s.health.credentials.Clear(s.health.log)
 			s.health.markConnected()
 			onResume()
-			current = s.keepFresh(ctx, r, current, onResume)
+			current = s.keepFresh(ctx, r, current)
 			s.health.markDisconnected()
 			if time.Since(opened) > stableAfter {
 				failures = 1
@@ -74,7 +73,7 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 
 // keepFresh keeps a session open until one is lost, and returns that one. A socket can answer pings and yet deliver nothing,
 // so keepFresh replaces a session when it is old. It closes the old session only once the new one is open.
-func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *session, onReplaced func()) *session {
+func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *session) *session {
 	failures := 0
 	due := s.expiry()
 	for {
@@ -98,7 +97,7 @@ func (s *supervisor) keepFresh(ctx context.Context, r *receiver, current *sessio
 			due = time.After(redialPause(failures, err))
 		case <-next.opened:
 			current.handOver(next)
-			onReplaced()
+			r.sink.Recheck(s.config.RecheckConversations)
 			current = next
 			failures = 0
 			due = s.expiry()

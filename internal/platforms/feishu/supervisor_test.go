@@ -175,7 +175,10 @@ func TestResumedFollowsTheStartAndAGap(t *testing.T) {
 }
 
 func TestOldConnectionIsReplacedWithoutAGap(t *testing.T) {
-	s := start(t, func(o *Options) { o.Config.MaxConnectionAge = 50 * time.Millisecond })
+	s := start(t, func(o *Options) {
+		o.Config.MaxConnectionAge = 50 * time.Millisecond
+		o.Config.RecheckConversations = 5
+	})
 	refused := s.platform.Inject(emulator.Fault{Kind: emulator.ServerError, Route: "ws/endpoint", Times: 1})
 	s.waitUntil("it has been replaced three times", func() bool {
 		if problems := s.Problems(); len(problems) > 0 || s.app.Connections() == 0 || s.metric("gatewayd_bot_connected") != 1 {
@@ -183,8 +186,8 @@ func TestOldConnectionIsReplacedWithoutAGap(t *testing.T) {
 		}
 		return s.platform.Calls()["POST /callback/ws/endpoint"] >= 5
 	})
-	if s.sink.resumed.Load() < 3 || s.metric("gatewayd_bot_reconnects_total") > 0 || refused.Hits() != 1 {
-		t.Errorf("resumed %d times", s.sink.resumed.Load())
+	if s.sink.resumed.Load() != 1 || s.sink.rechecked.Load() < 2*5 || s.metric("gatewayd_bot_reconnects_total") > 0 || refused.Hits() != 1 {
+		t.Errorf("resumed %d times, and rechecked %d conversations", s.sink.resumed.Load(), s.sink.rechecked.Load())
 	}
 	if warnings := s.logs.FilterMessageSnippet("cannot be replaced").Len(); warnings != 1 {
 		t.Errorf("%d warnings of the attempt that failed", warnings)

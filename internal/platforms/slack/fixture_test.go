@@ -102,6 +102,7 @@ func (s *fixture) Press(_ context.Context, p chat.Press) (string, error) {
 
 func (s *fixture) Recall(_ context.Context, id chat.MessageID) error { s.recalls <- id; return nil }
 func (s *fixture) React(_ context.Context, r chat.Reaction) error    { s.reactions <- r; return nil }
+func (s *fixture) Recheck(int)                                       {}
 func (s *fixture) Resumed()                                          { s.resumed <- struct{}{} }
 func (s *fixture) Malformed(cause error)                             { s.malformed <- cause }
 

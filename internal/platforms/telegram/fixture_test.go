@@ -70,6 +70,7 @@ func (s *sink) Press(_ context.Context, p chat.Press) (string, error) {
 
 func (s *sink) React(_ context.Context, r chat.Reaction) error { s.reactions <- r; return nil }
 func (s *sink) Recall(context.Context, chat.MessageID) error   { return nil }
+func (s *sink) Recheck(int)                                    {}
 func (s *sink) Resumed()                                       { s.resumed.Add(1) }
 func (s *sink) Malformed(cause error)                          { s.malformed <- cause }
 
