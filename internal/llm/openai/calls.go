@@ -21,7 +21,7 @@ type callAssembler struct {
 
 type partialCall struct {
 	id, name  string
-	arguments strings.Builder
+	arguments partialJSON
 	extra     json.RawMessage
 	// maybeRepeat marks a call that may be only a repetition of the previous call's name.
 	maybeRepeat bool
@@ -56,7 +56,7 @@ func (a *callAssembler) add(d callDelta) (kept int) {
 		c.extra = d.ExtraContent
 		kept += len(c.extra)
 	}
-	c.arguments.WriteString(string(d.Function.Arguments))
+	c.arguments.add(string(d.Function.Arguments))
 	return kept + len(d.Function.Arguments)
 }
 
@@ -81,17 +81,17 @@ func (c *partialCall) isEndedBy(d callDelta, knownIndex bool) bool {
 	named := d.Function.Name != ""
 	switch {
 	case d.ID != "" && c.id != "" && d.ID != c.id:
-		return named || !knownIndex || isObject(c.arguments.String())
+		return named || !knownIndex || c.arguments.isObject()
 	case !named || c.name == "":
 		return false
 	}
-	return !knownIndex || d.Function.Name != c.name || isObject(c.arguments.String())
+	return !knownIndex || d.Function.Name != c.name || c.arguments.isObject()
 }
 
 func (a *callAssembler) result() []transcript.Call {
 	var whole []transcript.Call
 	for _, c := range a.list {
-		arguments := c.arguments.String()
+		arguments := c.arguments.text.String()
 		if strings.TrimSpace(arguments) == "" {
 			if c.maybeRepeat || c.name == "" {
 				continue
