@@ -12,6 +12,8 @@ const writeLimit = 3
 var (
 	waitingTool    = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:sleep|wait)(?:$|[^a-z])`)
 	waitingCommand = regexp.MustCompile(`\bsleep [\d.]+[smh]? *(?:[;&"]|\\n)`)
+	// creatingTool matches the names of tools whose every call makes one more of something, and which therefore never poll.
+	creatingTool = regexp.MustCompile(`(?:^|[^a-z])(?i:create|insert|invite|pay|publish|(?:send|post)[_-]?(?:e?mail|message))(?:$|[^a-z])`)
 )
 
 // isWait reports whether a call lets time pass, after which the same command may well give another result.
@@ -29,7 +31,30 @@ func (g *Guard) repeatsItsEffect(call Call) bool {
 // results, because a tool that returns a new id each time never repeats a result.
 type writes struct {
 	made   boundedMap[bool] // calls of the whole turn
-	recent recentWrites
+	recent writeCounts
+}
+
+// writeCounts counts calls in two ways, because a wait excuses a repeated command but not a repeated creation.
+type writeCounts struct {
+	sinceWait, acrossWaits recentWrites
+}
+
+// add records a call, which isNew to the turn or not, and returns how often it has run with no other change between.
+func (c *writeCounts) add(call Call, id digest, isNew, succeeded bool) int {
+	creates := creatingTool.MatchString(call.Tool)
+	if isWait(call) && !creates {
+		c.sinceWait = recentWrites{}
+		return c.sinceWait.add(id, succeeded)
+	}
+	if isNew && succeeded {
+		*c = writeCounts{}
+	}
+	sinceWait := c.sinceWait.add(id, succeeded)
+	acrossWaits := c.acrossWaits.add(id, succeeded)
+	if creates {
+		return acrossWaits
+	}
+	return sinceWait
 }
 
 // recentWrites holds the calls since the last new call that may have changed something.
@@ -68,12 +93,8 @@ func (g *Guard) countWrite(s *step) {
 		return
 	}
 	w := &g.writes
-	succeeded := s.reply == content
-	if isWait(s.Call) || (succeeded && !w.made.get(s.id)) {
-		w.recent = recentWrites{}
-	}
+	runs := w.recent.add(s.Call, s.id, !w.made.get(s.id), s.reply == content)
 	w.made.put(s.id, true)
-	runs := w.recent.add(s.id, succeeded)
 	if g.repeatsItsEffect(s.Call) {
 		s.writeRuns = runs
 	}
@@ -89,18 +110,16 @@ func warnOfWrite(s step) {
 // the earlier calls of the response to succeed, since they have not run yet.
 func (g *Guard) blockWrites(round []Call, verdicts []Verdict) {
 	recent := g.writes.recent
-	recent.runs = recent.runs.clone()
+	recent.sinceWait.runs = recent.sinceWait.runs.clone()
+	recent.acrossWaits.runs = recent.acrossWaits.runs.clone()
 	made := map[digest]bool{}
 	for i, call := range round {
 		if call.Traits.ReadOnly || verdicts[i].Action == Block {
 			continue
 		}
 		id := callID(call)
-		if isWait(call) || (!g.writes.made.get(id) && !made[id]) {
-			recent = recentWrites{}
-		}
+		runs := recent.add(call, id, !g.writes.made.get(id) && !made[id], true)
 		made[id] = true
-		runs := recent.add(id, true)
 		if runs > writeLimit && g.repeatsItsEffect(call) {
 			verdicts[i].raise(Block, SameWrite, describeWrite(call.Tool, writeLimit))
 		}

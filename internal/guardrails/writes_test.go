@@ -13,6 +13,7 @@ func TestOneWriteRunsThreeTimes(t *testing.T) {
 		"alone":               each(createMeeting),
 		"with reads between":  inTurn(func(n int) []use { return []use{createMeeting(n), ok("read", n, name(n)).readOnly()} }),
 		"with failed changes": inTurn(func(n int) []use { return []use{createMeeting(n), ok("edit", n, name(n)).failed()} }),
+		"with waits between":  inTurn(func(n int) []use { return []use{createMeeting(n), ok("wait", n, "ok").writes()} }),
 		"timing out":          each(func(n int) use { return createMeeting(n).failed() }),
 		"in one response":     func(n int) []use { return slices.Repeat([]use{createMeeting(n)}, 100) },
 	} {
