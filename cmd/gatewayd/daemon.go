@@ -21,6 +21,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/mcp"
+	"gatewayd/internal/workspace"
 )
 
 // A daemon holds every part of a running gatewayd.
@@ -32,14 +33,15 @@ type daemon struct {
 	memory   *memlimit.Budget
 	decoders *documents.Pool
 
-	dataDir  string // absolute
-	store    *store.Store
-	mcp      *mcp.Hub
-	accounts *accounts.Service
-	gateway  *gateway.Gateway
-	sweeper  *retention.Sweeper
-	http     httpServers
-	web      *web.Adapter
+	dataDir   string // absolute
+	documents *documents.Reader
+	store     *store.Store
+	mcp       *mcp.Hub
+	accounts  *accounts.Service
+	gateway   *gateway.Gateway
+	sweeper   *retention.Sweeper
+	http      httpServers
+	web       *web.Adapter
 
 	// A reload replaces these, so only start, reload and stop may use them.
 	config   *config.Config
@@ -73,6 +75,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	d.documents = documents.NewReader(d.decoders, workspace.CachePath(d.dataDir))
 	d.store, err = store.Open(ctx, d.dataDir, cfg.Store)
 	if err != nil {
 		return err

@@ -55,6 +55,11 @@ func PrivateRoot(dataDir string) string {
 	return filepath.Join(dataDir, "workspaces")
 }
 
+// CachePath returns the folder of a data directory that holds what the daemon can make again, such as the compiled PDF engine.
+func CachePath(dataDir string) string {
+	return filepath.Join(dataDir, "cache")
+}
+
 // PrivatePath returns the workspace under root that a conversation has to itself.
 // The folder is named by a hash, because a platform's ids are not safe in a path.
 func PrivatePath(root string, key chat.ConversationKey) string {
