@@ -100,6 +100,10 @@ type Scope struct {
 	Admin        bool   // User administers the bot
 	Guest        bool   // User is not a member of the chat, as when the operator posts to it
 	Unattended   bool   // no person started the turn or is watching it
+	// Zone is User's time zone: the one that they chose, or else the gateway's. The gateway always sets it.
+	Zone *time.Location
+	// Departments are the ids of User's departments and of those above them. It is empty if they are not known.
+	Departments []string
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.
 	Workspace string
 	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -179,6 +180,8 @@ func (t *turn) scope() tools.Scope {
 		Direct:       request.Direct,
 		User:         string(request.Sender.ID),
 		UserName:     userName,
+		Zone:         time.Local,
+		Departments:  t.bot.Departments.LastKnown(request.Sender.ID),
 		Admin:        t.bot.IsAdmin(request.Sender.ID),
 		Guest:        t.bot.IsGuest(request.Sender.ID),
 		Message:      string(request.ReplyAddress().ReplyTo),
