@@ -15,7 +15,7 @@ import (
 type ToolboxOptions struct {
 	Tools   []Tool // the built-in tools
 	Sources []Source
-	// Approval overrides Spec.Approval: it maps a tool's name, in lower case, to "always" or "never".
+	// Approval overrides Spec.Approval: it maps a tool's name, in lower case, to "always", "asker" or "never".
 	Approval map[string]string
 	// Redact removes secrets from a result before it is capped or saved. It may be nil.
 	Redact func(string) string
@@ -83,9 +83,16 @@ func (b *Toolbox) available(ctx context.Context, scope Scope) []Tool {
 // specOf returns a tool's Spec with the configured approval rule applied.
 func (b *Toolbox) specOf(tool Tool) Spec {
 	spec := tool.Spec()
-	if rule, ok := b.options.Approval[strings.ToLower(spec.Name)]; ok {
-		spec.Approval = rule != "never"
+	switch b.options.Approval[strings.ToLower(spec.Name)] {
+	case "always":
+		spec.Approval = true
+		spec.AskerApproves = false
 		spec.Exempt = nil
+	case "asker":
+		spec.Approval = true
+		spec.AskerApproves = true
+	case "never":
+		spec.Approval = false
 	}
 	return spec
 }

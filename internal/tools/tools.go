@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gatewayd/internal/assistant"
+	"gatewayd/internal/chat"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
@@ -42,6 +43,11 @@ type Spec struct {
 	Server Server
 	// Approval means that a person must approve each call.
 	Approval bool
+	// AskerApproves means that the approval is given by the person who asked, and not by one of the bot's approvers.
+	AskerApproves bool
+	// Describe, if set, says in plain words what a call would do, for the card that asks for approval. It changes nothing.
+	// If it returns a Result instead, nobody is asked: a failure ends the call, and after a [Wait] Describe is called again.
+	Describe func(ctx context.Context, call Call) (Description, *Result)
 	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
 	Exempt func(arguments json.RawMessage) bool
 	// Target returns the destination of a call, for a tool with the Sends trait. Nil means the current chat.
@@ -104,6 +110,8 @@ type Scope struct {
 	Zone *time.Location
 	// Departments are the ids of User's departments and of those above them. It is empty if they are not known.
 	Departments []string
+	// Language is the one in which the gateway speaks to User.
+	Language chat.Language
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.
 	Workspace string
 	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.
@@ -132,6 +140,11 @@ type Result struct {
 	Send []string
 	// Provenance names the people whom Text quotes and the files that were saved for this result, so that erasure finds them.
 	Provenance transcript.Provenance
+	// Personal means that Text was read with the asker's own rights. In a group, nobody else's turn is shown
+	// it, and the turn's answer goes to the asker's direct chat unless ChatMaySee is set.
+	Personal bool
+	// ChatMaySee means that everyone in the chat could read the same for themselves, as with the chat's own history.
+	ChatMaySee bool
 	// Loaded names the tools that the call took from the agent's index.
 	Loaded []string
 	// Wait, if set, means that the call has no result yet.
