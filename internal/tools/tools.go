@@ -108,14 +108,25 @@ type Scope struct {
 	Unattended   bool   // no person started the turn or is watching it
 	// Zone is User's time zone: the one that they chose, or else the gateway's. The gateway always sets it.
 	Zone *time.Location
-	// Departments are the ids of User's departments and of those above them. It is empty if they are not known.
-	Departments []string
+	// ZoneChosen means that User chose Zone.
+	ZoneChosen bool
+	// LookUpDepartments serves [Scope.Departments]. If it is nil, User is in none.
+	LookUpDepartments func(context.Context) ([]string, error)
 	// Language is the one in which the gateway speaks to User.
 	Language chat.Language
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.
 	Workspace string
 	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.
 	Disk *workspace.Disk
+}
+
+// Departments returns the ids of User's departments and of those above them. It may wait for the platform,
+// so call it only where a right depends on the answer. After an error they are unknown, which is not the same as none.
+func (s Scope) Departments(ctx context.Context) ([]string, error) {
+	if s.LookUpDepartments == nil {
+		return nil, nil
+	}
+	return s.LookUpDepartments(ctx)
 }
 
 // Caller returns who asks, and where, in the form that the store takes.

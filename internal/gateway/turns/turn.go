@@ -181,13 +181,14 @@ func (t *turn) scope() tools.Scope {
 		User:         string(request.Sender.ID),
 		UserName:     userName,
 		Zone:         time.Local,
-		Departments:  t.bot.Departments.LastKnown(request.Sender.ID),
 		Admin:        t.bot.IsAdmin(request.Sender.ID),
 		Guest:        t.bot.IsGuest(request.Sender.ID),
 		Message:      string(request.ReplyAddress().ReplyTo),
 		Unattended:   t.isScheduledRun(),
 		Workspace:    t.bot.Workspace(key),
 		Disk:         t.bot.Disk,
+
+		LookUpDepartments: func(ctx context.Context) ([]string, error) { return t.bot.Departments.Of(ctx, request.Sender.ID) },
 	}
 }
 
