@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -44,9 +45,11 @@ type daemon struct {
 	web       *web.Adapter
 
 	// A reload replaces these, so only start, reload and stop may use them.
-	config   *config.Config
-	models   *llm.Catalog
-	adapters map[string]chat.Adapter
+	config *config.Config
+	models *llm.Catalog
+
+	// adapters holds each bot's adapter. A reload replaces the map, and tools read it.
+	adapters atomic.Pointer[map[string]chat.Adapter]
 }
 
 // newDaemon returns a daemon with its logger and metrics. Nothing runs until [daemon.start].
@@ -58,6 +61,7 @@ func newDaemon(cfg *config.Config, logTo io.Writer) *daemon {
 		metrics: newMetrics(),
 		memory:  newBudget(cfg.Gateway),
 	}
+	d.adapters.Store(&map[string]chat.Adapter{})
 	d.decoders = documents.NewPool(d.memory)
 	d.log = newLogger(cfg.Log.Format, d.level, logTo, d.secrets)
 	return d

@@ -36,13 +36,13 @@ func (d *daemon) newBots(cfg *config.Config) map[chat.BotID]gateway.Bot {
 	all := map[chat.BotID]gateway.Bot{}
 	adapters := map[string]chat.Adapter{}
 	for name, bot := range cfg.Bots {
-		adapters[name] = d.adapters[name]
+		adapters[name] = (*d.adapters.Load())[name]
 		if adapters[name] == nil || !bot.SameConnection(d.config.Bots[name]) {
 			adapters[name] = d.newAdapter(chat.BotID(name), bot)
 		}
 		all[chat.BotID(name)] = gateway.Bot{Platform: bot.Platform, Config: bot.Config, Adapter: adapters[name]}
 	}
-	d.adapters = adapters
+	d.adapters.Store(&adapters)
 	all[chat.Web] = d.newWebBot(cfg)
 	return all
 }

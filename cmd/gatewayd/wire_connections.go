@@ -33,12 +33,7 @@ func (d *daemon) newAccounts(ctx context.Context) *accounts.Service {
 // connectionTargets returns those of the named servers that people must first connect or install.
 func (d *daemon) connectionTargets(cfg *config.Config, servers []string) map[string]connect.Target {
 	platformFlow := func(botName string, scopes []string) (connect.Flow, error) {
-		bot := cfg.Bots[botName]
-		newFlow := platformWirings[bot.Platform].newAccountFlow
-		if newFlow == nil {
-			return nil, connections.Failure{Reason: "it needs a Feishu account, and this bot is not on Feishu", Permanent: true}
-		}
-		return newFlow(bot, scopes), nil
+		return accountFlow(cfg, botName, scopes)
 	}
 	targets := map[string]connect.Target{}
 	for _, name := range servers {
@@ -49,6 +44,16 @@ func (d *daemon) connectionTargets(cfg *config.Config, servers []string) map[str
 		}
 	}
 	return targets
+}
+
+// accountFlow returns the sign-in to a person's own account on a bot's platform.
+func accountFlow(cfg *config.Config, botName string, scopes []string) (connect.Flow, error) {
+	bot := cfg.Bots[botName]
+	newFlow := platformWirings[bot.Platform].newAccountFlow
+	if newFlow == nil {
+		return nil, connections.Failure{Reason: "it needs a Feishu account, and this bot is not on Feishu", Permanent: true}
+	}
+	return newFlow(bot, scopes), nil
 }
 
 func redirectURL(cfg *config.Config) string { return cfg.HTTP.PublicURL + server.OAuthCallback }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gatewayd/internal/agent"
 	"gatewayd/internal/config"
 	"gatewayd/internal/connections"
 	"gatewayd/internal/llm"
@@ -20,6 +21,7 @@ func TestEveryChoiceInTheSettingsHasAConstructor(t *testing.T) {
 	}
 	d := startDaemon(t, "")
 	builtIn := d.builtInTools(d.config)
+	maps.Copy(builtIn, d.feishuTools(d.config, agent.Config{}))
 	for _, c := range []struct{ choices, wired []string }{
 		{choices(config.Bot{}, "Platform"), slices.Collect(maps.Keys(platformWirings))},
 		{choices(llm.Config{}, "API"), slices.Collect(maps.Keys(providerConstructors))},

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"maps"
+
 	"gatewayd/internal/agent"
 	"gatewayd/internal/config"
 	"gatewayd/internal/connections"
@@ -12,7 +14,7 @@ import (
 	"gatewayd/internal/tools/websearch"
 )
 
-// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but the one that manages connections.
+// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but those that use people's connections.
 func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 	byName := map[string]tools.Tool{}
 	skills := loadSkills(cfg)
@@ -37,12 +39,11 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 	if len(targets) > 0 { // this source costs a query each time that the tools are listed
 		box.Sources = append(box.Sources, d.mcp.PersonalSource(manager.Names(), manager))
 	}
+	byName := d.feishuTools(cfg, settings)
+	byName[connections.ToolName] = manager.Tool()
+	maps.Copy(byName, builtIn)
 	for _, name := range settings.Tools {
-		if name == connections.ToolName {
-			box.Tools = append(box.Tools, manager.Tool())
-		} else {
-			box.Tools = append(box.Tools, builtIn[name])
-		}
+		box.Tools = append(box.Tools, byName[name])
 	}
 	return tools.NewToolbox(box)
 }

@@ -120,6 +120,9 @@ func (l *turnLoop) guardedCalls(ctx context.Context, round transcript.Round) []g
 				continue
 			}
 			t := spec.Traits
+			if spec.OnlyReads != nil && spec.OnlyReads(json.RawMessage(step.Arguments)) {
+				t.ReadOnly = true
+			}
 			calls[i].Traits = guardrails.Traits{ReadOnly: t.ReadOnly, Idempotent: t.Idempotent, Poller: t.Poller, Sends: t.Sends}
 			if spec.Target != nil {
 				calls[i].Target = spec.Target(json.RawMessage(step.Arguments))

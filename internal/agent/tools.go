@@ -115,7 +115,7 @@ func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step 
 	switch {
 	case step.Started:
 		// A step that has started before runs again only to check on its wait, or if repeating it does no harm.
-		repeatable := found && (step.WaitID != "" || tool.Spec().Traits.Idempotent)
+		repeatable := found && (step.WaitID != "" || tool.Spec().Traits.Idempotent || tool.Spec().Traits.Recovers)
 		if !repeatable {
 			t.refuse(transcript.OutcomeUnknown)
 		}
@@ -175,7 +175,7 @@ func (l *turnLoop) recordIntents(ctx context.Context, batch []*toolRun) error {
 // execute runs a step's tool, and sets the step's result or its wait.
 func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 	began := time.Now()
-	result := t.tool.Run(ctx, tools.Call{Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope, Resumed: t.step.WaitID})
+	result := l.callTool(ctx, t)
 	t.took = time.Since(began)
 	if result.Wait != nil {
 		t.wait = result.Wait
@@ -189,6 +189,24 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 		Provenance: &result.Provenance, Loaded: result.Loaded,
 	}
 	l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
+}
+
+// callTool runs a step's tool. If the tool reports that its wait is over, callTool records that and runs it again.
+func (l *turnLoop) callTool(ctx context.Context, t *toolRun) tools.Result {
+	call := tools.Call{
+		Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope,
+		Resumed: t.step.WaitID, Interrupted: t.step.Started && t.step.WaitID == "",
+	}
+	result := t.tool.Run(ctx, call)
+	if !result.WaitOver {
+		return result
+	}
+	if err := l.Append(ctx, transcript.Entry{Wait: &transcript.Wait{CallID: t.step.ID}}); err != nil {
+		return tools.Failure("Not run: %v.", err)
+	}
+	t.step.WaitID = ""
+	call.Resumed = ""
+	return t.tool.Run(ctx, call)
 }
 
 // recordResults commits the batch's results and new waits, and returns an ending if a step must wait.

@@ -44,7 +44,7 @@ type Request struct {
 	Conversation int64
 	Epoch        int64 // of the asking turn's lease
 	Person       Person
-	Targets      []TargetStatus // only their names and kinds are used
+	Targets      []TargetStatus // only their names, kinds and scopes are used
 	Timeout      time.Duration
 }
 
@@ -54,6 +54,8 @@ type Attempt struct {
 	// Name and Kind are those of the target when the operation was opened.
 	Name string
 	Kind Kind
+	// Scopes are to be asked for besides the target's own.
+	Scopes []string
 	// Nonce is what a link must bring back to the callback, as its OAuth state.
 	Nonce string
 	// FlowState is the state that the connector last returned in a [Progress].
@@ -105,6 +107,8 @@ type Grant struct {
 	AccessToken  string    `json:"access_token,omitempty"`
 	RefreshToken string    `json:"refresh_token,omitempty"`
 	Expires      time.Time `json:"expires,omitzero"`
+	// Scopes are what the tokens allow, if the flow knows.
+	Scopes []string `json:"scopes,omitempty"`
 	// Client is whatever else the [Refresher] needs, in its own format.
 	Client []byte `json:"client,omitempty"`
 }

@@ -41,11 +41,11 @@ type Operation struct {
 	Settled         Settlement `json:"settled,omitempty"`
 }
 
-// NewOperation returns an open operation in which all targets are Pending. Only their names and kinds are used.
+// NewOperation returns an open operation in which all targets are Pending. Only their names, kinds and scopes are used.
 func NewOperation(id string, targets []TargetStatus, deadline time.Time) Operation {
 	o := Operation{ID: id, Deadline: deadline}
 	for _, t := range targets {
-		o.Targets = append(o.Targets, TargetStatus{Name: t.Name, Kind: t.Kind, State: Pending})
+		o.Targets = append(o.Targets, TargetStatus{Name: t.Name, Kind: t.Kind, Scopes: t.Scopes, State: Pending})
 	}
 	return o
 }

@@ -56,6 +56,8 @@ type TargetStatus struct {
 	Name  string `json:"name"`
 	Kind  Kind   `json:"kind"`
 	State State  `json:"state"`
+	// Scopes are asked for besides the target's own.
+	Scopes []string `json:"scopes,omitempty"`
 	// Failure says why the state is Failed.
 	Failure Failure `json:"failure,omitzero"`
 	// Version counts the changes of state, so that the result of an earlier attempt can be recognised as stale.

@@ -50,6 +50,8 @@ type Spec struct {
 	Describe func(ctx context.Context, call Call) (Description, *Result)
 	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
 	Exempt func(arguments json.RawMessage) bool
+	// OnlyReads, if set, reports whether a call changes nothing even though the tool is not ReadOnly.
+	OnlyReads func(arguments json.RawMessage) bool
 	// Target returns the destination of a call, for a tool with the Sends trait. Nil means the current chat.
 	Target func(arguments json.RawMessage) string
 }
@@ -74,6 +76,8 @@ type Traits struct {
 	ReadOnly bool
 	// Idempotent tools may run again when a crash left their outcome unknown.
 	Idempotent bool
+	// Recovers is set for tools that run again after a crash, with [Call.Interrupted] set, and work out for themselves what is left to do.
+	Recovers bool
 	// Poller tools are meant to be called again with the same arguments until something changes.
 	Poller bool
 	// Sends is set for tools that send a message to people.
@@ -88,6 +92,8 @@ type Call struct {
 	Scope     Scope
 	// Resumed is the ID of the [Wait] that this call last returned, and empty at first.
 	Resumed string
+	// Interrupted means that an earlier run of this call was cut off, and may have had its effect.
+	Interrupted bool
 	// Memory is empty when the call begins. A tool that reads a large input grows it as it reads. The toolbox sets and releases it.
 	Memory *memlimit.Share
 }
@@ -160,6 +166,9 @@ type Result struct {
 	Loaded []string
 	// Wait, if set, means that the call has no result yet.
 	Wait *Wait
+	// WaitOver means that a resumed call is about to change something. The agent records that the wait has
+	// ended and runs the call again without Resumed, so that a later crash is not taken for more waiting.
+	WaitOver bool
 }
 
 // Wait makes a turn give up its worker until it is woken or the deadline passes. The agent

@@ -131,6 +131,7 @@ type Intent struct {
 }
 
 // Wait records that a call has no result yet. The call runs again, with this ID, when the turn resumes.
+// An empty ID records that the call has stopped waiting.
 type Wait struct {
 	CallID string `json:"call_id"`
 	ID     string `json:"id"`

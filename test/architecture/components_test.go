@@ -24,6 +24,7 @@ var components = map[string][]string{
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
 	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
 	"tools":                    {"connections", "assistant", "transcript", "redact", "workspace"},
+	"tools/feishu":             {"tools", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api"},
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},
 	"store":                    {"chat", "transcript", "connections", "assistant"},

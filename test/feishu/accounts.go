@@ -10,6 +10,7 @@ import (
 
 var (
 	errBadClient     = oauthRefusal(20002, "invalid_client")
+	errBadScope      = oauthRefusal(20027, "invalid_scope")
 	errPending       = oauthRefusal(20094, "authorization_pending")
 	errDeclined      = oauthRefusal(20095, "access_denied")
 	errDeviceExpired = oauthRefusal(20096, "expired_token")
@@ -82,6 +83,11 @@ func (s *Server) beginDeviceFlow(c *call) (any, *apiError) {
 	if app == nil || app.Secret != secret || c.PostFormValue("client_id") != id {
 		return nil, errBadClient
 	}
+	for scope := range strings.FieldsSeq(c.PostFormValue("scope")) {
+		if !app.mayAskFor(scope) {
+			return nil, errBadScope
+		}
+	}
 	life := cmp.Or(s.accounts.linkLife, 4*time.Minute)
 	device := &consent{
 		app: app, code: newID("dc-"), link: s.URL + "/oauth/v1/device/verify?flow_id=" + newID(""),
@@ -102,7 +108,7 @@ func (s *Server) issueUserToken(c *call) (any, *apiError) {
 	}
 	access, refresh := newID("u-"), newID("ur-")
 	s.accounts.access[access] = given
-	answer := topLevel{"access_token": access, "token_type": "Bearer", "expires_in": 7200}
+	answer := topLevel{"access_token": access, "token_type": "Bearer", "expires_in": 7200, "scope": strings.Join(given.scopes, " ")}
 	if slices.Contains(given.scopes, "offline_access") {
 		s.accounts.refresh[refresh] = given
 		answer["refresh_token"] = refresh
@@ -133,7 +139,7 @@ func (a *accounts) redeem(app *App, form func(string) string) (*consent, *apiErr
 	}
 	given := a.devices[i]
 	a.devices = slices.Delete(a.devices, i, i+1)
-	return given, nil
+	return app.accumulate(given), nil
 }
 
 func (s *Server) ownUserInfo(c *call) (any, *apiError) {

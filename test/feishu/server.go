@@ -119,6 +119,7 @@ func (s *Server) routes() http.Handler {
 	} {
 		mux.Handle(route, s.serve(h))
 	}
+	routes := map[string]handler{}
 	for route, h := range map[string]handler{
 		"GET /bot/v3/info":                      botInfo,
 		"GET /contact/v3/users/{id}":            s.userInfo,
@@ -154,7 +155,15 @@ func (s *Server) routes() http.Handler {
 		"DELETE /cardkit/v1/cards/{id}/elements/{key}":      s.onCard(deleteElement),
 		"PUT /cardkit/v1/cards/{id}/elements/{key}/content": s.onCard(streamElement),
 	} {
-		mux.Handle(strings.Replace(route, " ", " /open-apis", 1), s.serve(s.authenticated(h)))
+		routes[route] = s.authenticated(h)
+	}
+	for _, family := range s.userRoutes() {
+		for pattern, route := range family {
+			routes[pattern] = s.asUser(route, routes[pattern])
+		}
+	}
+	for route, h := range routes {
+		mux.Handle(strings.Replace(route, " ", " /open-apis", 1), s.serve(h))
 	}
 	return mux
 }
@@ -164,6 +173,9 @@ type call struct {
 	*http.Request
 	body []byte
 	app  *App
+	// user and scopes are those of a person's token. They are empty for an app's.
+	user   string
+	scopes []string
 }
 
 func (c *call) decode(into any) *apiError {

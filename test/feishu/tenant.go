@@ -60,5 +60,8 @@ func appInfo(c *call) (any, *apiError) {
 	for _, name := range c.app.scopes {
 		scopes = append(scopes, object{"scope": name, "level": 1, "token_types": []string{"tenant"}})
 	}
+	for _, name := range c.app.userScopes {
+		scopes = append(scopes, object{"scope": name, "level": 1, "token_types": []string{"user"}})
+	}
 	return object{"app": object{"app_id": c.app.ID, "app_name": c.app.BotName, "scopes": scopes}}, nil
 }

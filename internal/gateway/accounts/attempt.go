@@ -64,7 +64,7 @@ func (s *Service) prepare(
 	ctx context.Context, o store.Operation, t connections.TargetStatus, connector connections.Connector,
 ) (attemptResult, error) {
 	nonce := newNonce(o.ID)
-	progress, err := connector.Prepare(ctx, connections.Attempt{Person: personOf(o), Name: t.Name, Kind: t.Kind, Nonce: nonce})
+	progress, err := connector.Prepare(ctx, connections.Attempt{Person: personOf(o), Name: t.Name, Kind: t.Kind, Scopes: t.Scopes, Nonce: nonce})
 	if err != nil {
 		return attemptResult{}, err
 	}
@@ -76,7 +76,7 @@ func (s *Service) prepare(
 func (s *Service) observe(
 	ctx context.Context, o store.Operation, t connections.TargetStatus, connector connections.Connector,
 ) (attemptResult, error) {
-	attempt := connections.Attempt{Person: personOf(o), Name: t.Name, Kind: t.Kind, Callback: t.Link.Callback}
+	attempt := connections.Attempt{Person: personOf(o), Name: t.Name, Kind: t.Kind, Scopes: t.Scopes, Callback: t.Link.Callback}
 	if t.Link.SealedFlowState != "" {
 		flowState, err := s.sealer.unseal(t.Link.SealedFlowState, rowID(attempt.Person, o.ID))
 		if err != nil {

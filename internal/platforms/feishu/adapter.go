@@ -148,5 +148,8 @@ func (a *Adapter) receiveEvents(ctx context.Context, r *receiver) {
 	a.health.markDisconnected()
 }
 
+// Client returns the client with which the adapter calls Feishu.
+func (a *Adapter) Client() *api.Client { return a.client.Client }
+
 // Problems lists what keeps the bot from receiving or sending now.
 func (a *Adapter) Problems() []string { return a.health.problems() }

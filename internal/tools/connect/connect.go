@@ -53,25 +53,31 @@ func (m *Manager) Connections(ctx context.Context, p connections.Person) ([]conn
 
 var errAudienceChanged = errors.New("the server's address has changed since the person connected; they must reconnect")
 
-// Token returns a person's access token for a target, provided that it was issued for the target's
-// present audience. If the target has just refused a token, pass it as refusedToken to get another.
+// Token returns the access token of [Manager.Grant].
 func (m *Manager) Token(ctx context.Context, p connections.Person, name, refusedToken string) (string, error) {
+	grant, err := m.Grant(ctx, p, name, refusedToken)
+	return grant.AccessToken, err
+}
+
+// Grant returns a person's grant for a target, provided that it was issued for the target's
+// present audience. If the target has just refused a token, pass it as refusedToken to get another.
+func (m *Manager) Grant(ctx context.Context, p connections.Person, name, refusedToken string) (connections.Grant, error) {
 	target, ok := m.options.Targets[name]
 	if !ok {
-		return "", errTargetRemoved
+		return connections.Grant{}, errTargetRemoved
 	}
 	flow, err := target.Flow(p)
 	if err != nil {
-		return "", err
+		return connections.Grant{}, err
 	}
 	grant, err := m.options.Accounts.Grant(ctx, p, name, refusedToken, flow.Refresh)
 	if err != nil {
-		return "", err
+		return connections.Grant{}, err
 	}
 	if grant.Audience != target.Audience() {
-		return "", errAudienceChanged
+		return connections.Grant{}, errAudienceChanged
 	}
-	return grant.AccessToken, nil
+	return grant, nil
 }
 
 // currentConnections returns a person's connections by name, without those

@@ -112,17 +112,7 @@ func (m *Manager) findOrOpen(ctx context.Context, call tools.Call, person connec
 	if err != nil {
 		return "", err
 	}
-	if call.Scope.Unattended || call.Scope.Chat == "" {
-		return "", errors.New("nobody is in a chat for this turn, so no card can be shown. The person must ask in a chat with the bot")
-	}
-	return m.options.Accounts.Open(ctx, connections.Request{
-		CallKey:      call.Key,
-		Conversation: call.Scope.Conversation,
-		Epoch:        call.Scope.Epoch,
-		Person:       person,
-		Targets:      targets,
-		Timeout:      m.options.Timeout,
-	})
+	return m.open(ctx, call, targets)
 }
 
 var errNothingMissing = errors.New("nothing is missing")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"gatewayd/internal/connections"
@@ -31,13 +32,11 @@ type Flow struct {
 
 // NewFlow returns a flow that asks for the given scopes, and for offline_access so that the grant can be refreshed.
 func NewFlow(app api.App, scopes []string) Flow {
-	scopes = append([]string{"offline_access"}, scopes...)
-	slices.Sort(scopes)
 	// A flow is made for only a call or two and is never closed, so it must leave no idle socket behind.
 	transport := outbound.NewTransport(0)
 	transport.DisableKeepAlives = true
 	client := &http.Client{Transport: transport, CheckRedirect: outbound.NoRedirects}
-	return Flow{oauth: api.OAuth{App: app, HTTP: client}, scopes: slices.Compact(scopes)}
+	return Flow{oauth: api.OAuth{App: app, HTTP: client}, scopes: append([]string{"offline_access"}, scopes...)}
 }
 
 // pollState is what one poll needs from the one before. It is stored in [connections.Progress.Memo].
@@ -55,8 +54,8 @@ func (s pollState) pending() (connections.Progress, error) {
 }
 
 // Prepare asks Feishu for the link that the person must open.
-func (f Flow) Prepare(ctx context.Context, _ connections.Attempt) (connections.Progress, error) {
-	device, err := f.oauth.StartDeviceFlow(ctx, f.scopes)
+func (f Flow) Prepare(ctx context.Context, a connections.Attempt) (connections.Progress, error) {
+	device, err := f.oauth.StartDeviceFlow(ctx, f.scopesFor(a))
 	if err != nil {
 		return connections.Progress{}, err
 	}
@@ -65,6 +64,13 @@ func (f Flow) Prepare(ctx context.Context, _ connections.Attempt) (connections.P
 	progress.URL = device.Link
 	progress.ValidFor = seconds(cmp.Or(max(device.LifetimeSeconds, 0), defaultLinkSeconds))
 	return progress, err
+}
+
+// scopesFor returns the flow's own scopes and those of the attempt.
+func (f Flow) scopesFor(a connections.Attempt) []string {
+	scopes := slices.Concat(f.scopes, a.Scopes)
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
 }
 
 // Observe polls once. Feishu authorises whoever opens the link,
@@ -82,7 +88,7 @@ func (f Flow) Observe(ctx context.Context, a connections.Attempt) (connections.P
 		if err != nil {
 			return connections.Progress{}, err
 		}
-		state.Unchecked = new(grantOf(token))
+		state.Unchecked = new(grantOf(token, f.scopesFor(a)))
 	}
 	owner, err := f.oauth.Owner(ctx, state.Unchecked.AccessToken)
 	if refusal, refused := errors.AsType[api.OAuthError](err); refused {
@@ -124,13 +130,17 @@ func (f Flow) Refresh(ctx context.Context, old connections.Grant) (connections.G
 	if err != nil {
 		return connections.Grant{}, err
 	}
-	grant := grantOf(token)
+	grant := grantOf(token, old.Scopes)
 	grant.Audience = old.Audience
 	return grant, nil
 }
 
-func grantOf(token api.UserToken) connections.Grant {
-	grant := connections.Grant{AccessToken: token.Access, RefreshToken: token.Refresh}
+// grantOf returns the grant of a token. It has the expected scopes if Feishu names none.
+func grantOf(token api.UserToken, expected []string) connections.Grant {
+	grant := connections.Grant{AccessToken: token.Access, RefreshToken: token.Refresh, Scopes: expected}
+	if token.Scope != "" {
+		grant.Scopes = strings.Fields(token.Scope)
+	}
 	if token.LifetimeSeconds > 0 {
 		grant.Expires = time.Now().Add(seconds(token.LifetimeSeconds))
 	}

@@ -30,6 +30,8 @@ const (
 	OpChatInfo     Operation = "chat_info"
 	OpNames        Operation = "names"
 	OpDepartments  Operation = "departments"
+	OpUserCall     Operation = "user_call"
+	OpUserDownload Operation = "user_download"
 )
 
 // The scopes that widen what a bot sees. An operator grants them only for the settings that need them.
@@ -50,6 +52,7 @@ func Operations() []string {
 		OpEndpoint, OpToken, OpBotInfo, OpAppInfo, OpSend, OpReply, OpEdit, OpPatch, OpUpload, OpRecall,
 		OpReact, OpReactions, OpUnreact, OpCardCreate, OpCardStream, OpCardReplace,
 		OpFetch, OpDownload, OpHistory, OpGroupHistory, OpChatInfo, OpNames, OpDepartments,
+		OpUserCall, OpUserDownload,
 	} {
 		names = append(names, string(op))
 	}
@@ -89,7 +92,7 @@ func (op Operation) PostsMessage() bool { return op == OpSend || op == OpReply }
 func (op Operation) sendsSecret() bool { return op == OpToken || op == OpEndpoint }
 
 func (op Operation) timeout() time.Duration {
-	if op == OpUpload || op == OpDownload {
+	if op == OpUpload || op == OpDownload || op == OpUserDownload {
 		return transferTimeout
 	}
 	return callTimeout
