@@ -124,6 +124,23 @@ type Scope struct {
 	Workspace string
 	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.
 	Disk *workspace.Disk
+	// SavedFiles lists the files that the gateway has saved for this conversation. It is nil unless the workspace is shared.
+	SavedFiles func(context.Context) ([]string, error)
+}
+
+// OpenWorkspace opens the workspace without the attachments and outputs of other conversations.
+// Use it for every path that a model names. The caller closes the result.
+func (s Scope) OpenWorkspace(ctx context.Context) (workspace.Dir, error) {
+	dir, err := s.Disk.Open(s.Workspace)
+	return s.Restrict(ctx, dir), err
+}
+
+// Restrict leaves the attachments and outputs of other conversations out of the open workspace.
+func (s Scope) Restrict(ctx context.Context, dir workspace.Dir) workspace.Dir {
+	if s.SavedFiles == nil {
+		return dir
+	}
+	return dir.Restrict(func() ([]string, error) { return s.SavedFiles(ctx) })
 }
 
 // Departments returns the ids of User's departments and of those above them. It may wait for the platform,

@@ -24,12 +24,14 @@ const (
 	longMessagesFolder = "long"        // messages that are too long for the model's window
 	outputsFolder      = ".outputs"    // tool results that are too long to show
 	mcpFolder          = ".mcp"        // files that MCP servers return
+	extractedFolder    = ".extracted"  // one subfolder for each document that has been decoded
 )
 
 const (
-	statelessPrefix = "visit-"
-	draftPrefix     = ".draft-"
-	maxNameBytes    = 120
+	statelessPrefix  = "visit-"
+	draftPrefix      = ".draft-"
+	maxNameBytes     = 120
+	contentHashBytes = 8
 )
 
 // TempPrefix begins the name of a command's temporary folder, when that has to be inside the workspace.
@@ -48,6 +50,7 @@ var generatedNames = map[string]*regexp.Regexp{
 	longMessagesFolder: contentNamePattern,
 	outputsFolder:      contentNamePattern,
 	mcpFolder:          mcpNamePattern,
+	extractedFolder:    regexp.MustCompile(`^[0-9a-f]{16}$`),
 }
 
 // PrivateRoot returns the folder of a data directory that holds all private workspaces.
@@ -125,7 +128,7 @@ func MCPFileName(content []byte, extension string) string {
 // contentName names a file by its content. Equal tool results then mention equal
 // names and so stay equal, which lets the guardrail recognise a loop of them.
 func contentName(folder string, content []byte, extension string) string {
-	return path.Join(folder, shortHash(content, 8)+"."+extension)
+	return path.Join(folder, shortHash(content, contentHashBytes)+"."+extension)
 }
 
 // shortHash returns the first size bytes of the SHA-256 of data, in hexadecimal.

@@ -40,7 +40,7 @@ func Remove(dirPath string) error {
 }
 
 // RemoveFiles deletes the named files from the workspace at dirPath, and returns how many it deleted.
-// A picture's copy goes with it. It skips a name that no longer exists or that now leads out of the workspace.
+// A picture's copy and a document's text go with it. It skips a name that no longer exists or that now leads out of the workspace.
 func RemoveFiles(dirPath string, names []string) (int, error) {
 	dir, err := OpenExisting(dirPath)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -56,6 +56,9 @@ func RemoveFiles(dirPath string, names []string) (int, error) {
 			if err := dir.RemoveAll(PictureCopyName(name)); err != nil {
 				return removed, err
 			}
+		}
+		if err := dir.removeExtracted(name); err != nil {
+			return removed, err
 		}
 		if _, err := dir.Lstat(name); err != nil {
 			continue
@@ -88,7 +91,7 @@ func Expire(dirPath string, cutoff time.Time) (int, error) {
 			if !generated.MatchString(entry.Name()) || dir.changedSince(name, cutoff) {
 				continue
 			}
-			if err := dir.RemoveAll(name); err != nil {
+			if err := dir.removeSaved(name); err != nil {
 				firstErr = cmp.Or(firstErr, err)
 				continue
 			}

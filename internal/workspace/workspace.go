@@ -24,6 +24,8 @@ var (
 type Dir struct {
 	*os.Root
 	disk *Disk // nil unless [Disk.Open] opened it
+	// owned is nil unless [Dir.Restrict] made this view. Its keys are results of savedEntry.
+	owned func() (map[string]bool, error)
 }
 
 // Open opens the workspace at an absolute path, and creates it if it is missing. The caller closes it.
@@ -69,8 +71,11 @@ func (d Dir) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	defer folder.Close()
 	entries, err := folder.ReadDir(-1)
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
+	return d.visibleEntries(name, entries)
 }
 
 // openChecked checks a file's type before opening it, because merely opening a device can have

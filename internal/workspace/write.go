@@ -3,6 +3,8 @@ package workspace
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -39,6 +41,26 @@ func (d *Disk) SaveOutput(dirPath string, content []byte) (string, error) {
 	return name, dir.Replace(name, content)
 }
 
+// SaveDownload is like [Disk.SaveOutput], for content that is too large to hold in memory. The extension has no dot.
+func (d Dir) SaveDownload(content io.Reader, extension string) (string, error) {
+	d = d.unrestricted()
+	d.removeOldest(outputsFolder, maxOutputs-1)
+	hash := sha256.New()
+	draft := path.Join(outputsFolder, draftPrefix+rand.Text())
+	err := d.ReplaceFunc(draft, func(w io.Writer) error {
+		_, err := io.Copy(w, io.TeeReader(content, hash))
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	name := path.Join(outputsFolder, hex.EncodeToString(hash.Sum(nil)[:contentHashBytes])+"."+extension)
+	if err := d.Rename(draft, name); err != nil {
+		return "", errors.Join(err, d.Remove(draft))
+	}
+	return name, nil
+}
+
 // removeOldest removes all but the newest keep files of a folder. It ignores failures, which only cost disk space.
 func (d Dir) removeOldest(folder string, keep int) {
 	entries, _ := d.ReadDir(folder)
@@ -53,7 +75,7 @@ func (d Dir) removeOldest(folder string, keep int) {
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return modified[b.Name()].Compare(modified[a.Name()]) })
 	for _, entry := range entries[keep:] {
-		_ = d.Remove(path.Join(folder, entry.Name()))
+		_ = d.removeSaved(path.Join(folder, entry.Name()))
 	}
 }
 
@@ -66,6 +88,9 @@ func (d Dir) Replace(name string, content []byte) error {
 // ReplaceFunc is like [Dir.Replace], for content that write produces. If write fails, the file stays as it was.
 // If a limit of the disk refused some of the content, the error is a [*FullError], whatever write returned.
 func (d Dir) ReplaceFunc(name string, write func(io.Writer) error) error {
+	if err := d.checkWritable(name); err != nil {
+		return err
+	}
 	if d.disk == nil {
 		return d.replace(name, write)
 	}

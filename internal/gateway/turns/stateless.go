@@ -80,6 +80,8 @@ type statelessState struct {
 	// redactor and streamed follow the text that the model is writing.
 	redactor *redact.Growing
 	streamed growingText
+
+	savedFiles statelessFiles
 }
 
 func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
@@ -122,6 +124,9 @@ func (s *statelessState) runAgent(ctx context.Context) (agent.Ending, error) {
 	scope.Guest = false
 	scope.Unattended = true
 	scope.Workspace = s.workspacePath()
+	if s.agent.Config().Workspace != "" {
+		scope.SavedFiles = s.savedFiles.list
+	}
 	for {
 		ending, err := s.agent.Run(ctx, agent.Turn{
 			Journal:   s,

@@ -61,6 +61,7 @@ func (s *statelessState) addEntry(e transcript.Entry) {
 	e.Turn = c.Turn
 	e.At = s.store.Now()
 	s.entries = append(s.entries, e)
+	s.savedFiles.add(e)
 	if e.End != nil {
 		c.Turn = 0
 	}

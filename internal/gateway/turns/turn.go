@@ -187,6 +187,7 @@ func (t *turn) scope() tools.Scope {
 		Unattended:   t.isScheduledRun(),
 		Workspace:    t.bot.Workspace(key),
 		Disk:         t.bot.Disk,
+		SavedFiles:   t.savedFilesLister(),
 
 		LookUpDepartments: func(ctx context.Context) ([]string, error) { return t.bot.Departments.Of(ctx, request.Sender.ID) },
 	}

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
-	"gatewayd/internal/workspace"
 )
 
 const (
@@ -49,7 +47,7 @@ func (t *turn) stageUploads(ctx context.Context, entries []transcript.Entry) (up
 }
 
 func (t *turn) stageUpload(ctx context.Context, name string) (blob string, err error) {
-	dir, err := workspace.Open(t.scope().Workspace)
+	dir, err := t.scope().OpenWorkspace(context.WithoutCancel(ctx))
 	if err != nil {
 		return "", notSentError{err}
 	}
@@ -68,7 +66,7 @@ func (t *turn) stageUpload(ctx context.Context, name string) (blob string, err e
 	// Like the tool's result, the file is stored even if ctx ends. A /stop or the loss of the lease fails its next write.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stagingTimeout)
 	defer cancel()
-	blob, err = t.store.StageBlob(ctx, t.writePiece, t.conversation.ID, io.NewSectionReader(file, 0, info.Size()))
+	blob, err = t.store.StageBlob(ctx, t.writePiece, t.conversation.ID, contentToSend(name, file, info.Size()))
 	if errors.Is(err, store.ErrUnreadable) || errors.Is(err, errStopped) {
 		return "", notSentError{err}
 	}

@@ -25,7 +25,7 @@ func newTool[A pathArgs](spec tools.Spec, verb string, run runFunc[A]) tools.Too
 		fail := func(err error) tools.Result {
 			return tools.Failure("Cannot %s %q: %v.", verb, args.path(), rootCause(err))
 		}
-		dir, err := call.Scope.Disk.Open(call.Scope.Workspace)
+		dir, err := call.Scope.OpenWorkspace(ctx)
 		if err != nil {
 			return fail(err)
 		}

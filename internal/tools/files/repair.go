@@ -1,11 +1,13 @@
 package files
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -14,6 +16,9 @@ import (
 	"gatewayd/internal/tools/repair"
 	"gatewayd/internal/workspace"
 )
+
+// repairTimeout bounds asking the store which files are the conversation's.
+const repairTimeout = 5 * time.Second
 
 // A fileTool is a tool that works on one path, and whose arguments are the struct A.
 type fileTool[A pathArgs] struct{ tools.Tool }
@@ -29,6 +34,9 @@ func (fileTool[A]) Repair(scope tools.Scope, arguments json.RawMessage) json.Raw
 		return arguments
 	}
 	defer dir.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), repairTimeout)
+	defer cancel()
+	dir = scope.Restrict(ctx, dir)
 	written, err := dir.LocalName(args.path())
 	if err != nil {
 		return arguments

@@ -1,0 +1,39 @@
+package turns
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
+)
+
+// savedFilesLister returns the value of [tools.Scope.SavedFiles], which is nil if the workspace is the conversation's own.
+func (t *turn) savedFilesLister() func(context.Context) ([]string, error) {
+	key := t.conversation.Key
+	if t.bot.Workspace(key) == workspace.PrivatePath(t.bot.Workspaces, key) {
+		return nil
+	}
+	id := t.conversation.ID
+	return func(ctx context.Context) ([]string, error) { return t.store.Read(ctx).SavedFiles(id) }
+}
+
+// statelessFiles holds the names of the files that were saved for a stateless turn, whose entries are not in the store.
+// It is safe for concurrent use, since tools run while the results of others are added.
+type statelessFiles struct {
+	mu    sync.Mutex
+	names []string
+}
+
+func (f *statelessFiles) add(entry transcript.Entry) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.names = append(f.names, entry.SavedFiles()...)
+}
+
+func (f *statelessFiles) list(context.Context) ([]string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.names), nil
+}
