@@ -96,10 +96,16 @@ func imagesOf(turn transcript.Turn) (images []transcript.Image) {
 	return images
 }
 
-// captionsOf returns the stored captions by image path.
+// captionsOf returns the stored captions by image path. A tool's result that shows an image
+// again voids its earlier caption, because the file may have changed.
 func captionsOf(entries []transcript.Entry) map[string]string {
 	captions := map[string]string{}
 	for _, e := range entries {
+		if e.Result != nil {
+			for _, image := range e.Result.Images {
+				delete(captions, image.Path)
+			}
+		}
 		if e.Caption != nil {
 			captions[e.Caption.Path] = e.Caption.Text
 		}

@@ -26,8 +26,9 @@ const (
 // ErrPictureTooLarge is the verdict on a picture that is beyond the limits on input.
 var ErrPictureTooLarge = errors.New("it is larger than 32 MiB or 64 megapixels")
 
-// ConvertPicture turns a PNG, JPEG, GIF, WebP or BMP file into a JPEG that any vision model accepts.
-// It returns no bytes if the file is a PNG or JPEG that can be sent unchanged. It returns soon after ctx ends.
+// ConvertPicture turns a PNG, JPEG, GIF, WebP or BMP file into a JPEG that any vision model accepts, or a long one
+// into several, which [SplitPictures] finds. It returns no bytes if the file is a PNG or JPEG that can be sent unchanged.
+// It returns soon after ctx ends.
 func (p *Pool) ConvertPicture(ctx context.Context, file *os.File) ([]byte, error) {
 	info, err := file.Stat()
 	if err != nil {
@@ -36,6 +37,9 @@ func (p *Pool) ConvertPicture(ctx context.Context, file *os.File) ([]byte, error
 	if info.Size() > maxPictureFile {
 		return nil, ErrPictureTooLarge
 	}
+	if _, err := PictureFormat(file); err != nil {
+		return nil, err
+	}
 	header, err := readPictureHeader(io.NewSectionReader(file, 0, info.Size()))
 	if err != nil {
 		return nil, err
@@ -43,7 +47,7 @@ func (p *Pool) ConvertPicture(ctx context.Context, file *os.File) ([]byte, error
 	// WebP is always left to a child: its frame can be far larger than its header says.
 	if header.memoryToConvert() > memlimit.MaxQuickJob || info.Size() > MaxPictureBytes || header.format == "webp" {
 		return p.runChild(ctx, job{
-			decoder: "picture", input: file, memory: header.memoryToConvert(), timeout: pictureTimeout, maxOutput: MaxPictureBytes,
+			decoder: "picture", input: file, memory: header.memoryToConvert(), timeout: pictureTimeout, maxOutput: maxSlicedBytes,
 		})
 	}
 

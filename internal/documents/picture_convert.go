@@ -27,15 +27,22 @@ func convertPicture(file *io.SectionReader) ([]byte, error) {
 	if header.canBeSentUnchanged() {
 		return nil, nil
 	}
-
+	if header.isLong() {
+		return encodeSlices(source)
+	}
 	side := min(max(source.Bounds().Dx(), source.Bounds().Dy()), maxSide)
-	picture := makeUpright(shrink(source, side), header.orientation)
+	return encodeWithin(makeUpright(shrink(source, side), header.orientation), MaxPictureBytes)
+}
+
+// encodeWithin returns a picture as a JPEG, scaled down as far as it takes to have at most limit bytes.
+func encodeWithin(picture *image.RGBA, limit int) ([]byte, error) {
+	side := max(picture.Bounds().Dx(), picture.Bounds().Dy())
 	var encoded bytes.Buffer
 	for {
 		if err := jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 85}); err != nil {
 			return nil, ErrDamaged
 		}
-		if encoded.Len() <= MaxPictureBytes {
+		if encoded.Len() <= limit {
 			return encoded.Bytes(), nil
 		}
 		encoded.Reset()

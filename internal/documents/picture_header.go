@@ -58,6 +58,10 @@ func (h pictureHeader) memoryToConvert() int64 {
 	if h.canBeSentUnchanged() {
 		return h.decodedBytes(pixels) + headBytes
 	}
+	if h.isLong() {
+		// A slice is there twice while it is made to fit, and the result twice while its buffer grows.
+		return h.decodedBytes(pixels) + 2*4*int64(min(h.Width, maxSliceWidth))*maxSide + 32*int64(h.Width) + buffers + 2*maxSlicedBytes
+	}
 	shrunk := fit(image.Pt(h.Width, h.Height), maxSide)
 	// The shrunk picture is there twice while it is turned upright. The decoder and shrink also hold a few rows.
 	return h.decodedBytes(pixels) + 2*4*int64(shrunk.X*shrunk.Y) + 32*int64(h.Width) + buffers

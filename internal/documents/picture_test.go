@@ -87,7 +87,7 @@ func TestConversion(t *testing.T) {
 		"a PNG by another name": {encoded(t, png.Encode, canvas(30, 20)), image.Pt(30, 20), true},
 		"a GIF":                 {encoded(t, asGIF, canvas(30, 20)), image.Pt(30, 20), false},
 		"too wide":              {encoded(t, png.Encode, canvas(6000, 30)), image.Pt(2000, 10), false},
-		"a thread":              {encoded(t, png.Encode, canvas(1, 9000)), image.Pt(1, 2000), false},
+		"a thread":              {encoded(t, png.Encode, canvas(9000, 1)), image.Pt(2000, 1), false},
 		"too heavy":             {encoded(t, png.Encode, noise), image.Pt(700, 700), false},
 	} {
 		if m, untouched := convertAndDecode(t, tt.file); m.Bounds().Size() != tt.size || untouched != tt.untouched {
@@ -124,6 +124,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		"empty":           {nil, ErrDamaged},
 		"text":            {[]byte("<svg/>"), ErrDamaged},
+		"HEIC":            {[]byte("\x00\x00\x00\x18ftypheic\x00\x00\x00\x00"), ErrPictureFormat},
 		"cut short":       {whole[:len(whole)-30], ErrDamaged},
 		"too many pixels": {[]byte("GIF89a\xff\xff\xff\xff\x00\x00\x00"), ErrPictureTooLarge},
 		"too many bytes":  {make([]byte, maxPictureFile+1), ErrPictureTooLarge},

@@ -87,31 +87,32 @@ const (
 // messageImages holds the images of one message, ready to be sent.
 type messageImages struct {
 	shown []picture.Picture
-	notes string // a sentence for each image that is not shown
+	notes string // a sentence for each image that is sliced or not shown
 }
 
-// A pictureLoader returns the picture for an image's path.
-type pictureLoader func(path string) (picture.Picture, error)
+// A pictureLoader returns the picture for an image's path, or the slices of a long one.
+type pictureLoader func(path string) ([]picture.Picture, error)
 
 // newPictureLoader returns the loader of one call to Complete. It loads each image once, however often the prompt is rebuilt.
 func (c *Client) newPictureLoader(ctx context.Context, workspace string) pictureLoader {
-	loads := map[string]func() (picture.Picture, error){}
-	return func(path string) (picture.Picture, error) {
+	loads := map[string]func() ([]picture.Picture, error){}
+	return func(path string) ([]picture.Picture, error) {
 		if loads[path] == nil {
-			loads[path] = sync.OnceValues(func() (picture.Picture, error) { return c.loadPicture(ctx, workspace, path) })
+			loads[path] = sync.OnceValues(func() ([]picture.Picture, error) { return c.loadPicture(ctx, workspace, path) })
 		}
 		return loads[path]()
 	}
 }
 
 // loadPicture logs the failures that the operator can mend. The model is told of every failure.
-func (c *Client) loadPicture(ctx context.Context, workspace, path string) (picture.Picture, error) {
-	p, err := picture.Load(ctx, c.decoders, workspace, path)
-	fileAtFault := errors.Is(err, picture.ErrMissing) || errors.Is(err, documents.ErrDamaged) || errors.Is(err, documents.ErrPictureTooLarge)
+func (c *Client) loadPicture(ctx context.Context, workspace, path string) ([]picture.Picture, error) {
+	pictures, err := picture.Load(ctx, c.decoders, workspace, path)
+	fileAtFault := errors.Is(err, picture.ErrMissing) || errors.Is(err, documents.ErrDamaged) ||
+		errors.Is(err, documents.ErrPictureTooLarge) || errors.Is(err, documents.ErrPictureFormat)
 	if err != nil && !fileAtFault && ctx.Err() == nil {
 		c.log.Warn("a picture is not shown to the model", zap.Error(err))
 	}
-	return p, err
+	return pictures, err
 }
 
 // loadImages reads the images in scope, newest first, and returns the result for each message.
@@ -127,22 +128,34 @@ func loadImages(load pictureLoader, messages []transcript.Message, scope imageSc
 			unshown = errors.New("it is no longer in view")
 		}
 		for _, image := range slices.Backward(m.Images) {
-			p, err := picture.Picture{}, unshown
+			var pictures []picture.Picture
+			err := unshown
 			if err == nil {
-				p, err = load(image.Path)
+				pictures, err = load(image.Path)
 			}
-			if err == nil {
+			for _, p := range pictures {
 				count++
 				size += int(p.Size)
-				if count <= maxPictures && size <= maxPictureBytes {
-					out[i].shown = slices.Insert(out[i].shown, 0, p)
-					continue
-				}
+			}
+			if err == nil && (count > maxPictures || size > maxPictureBytes) {
 				unshown = errors.New("too many newer images follow it")
 				err = unshown
 			}
-			out[i].notes = joinText(fmt.Sprintf("[The image %q is not shown: %v.]", image.Path, err), out[i].notes)
+			out[i].prepend(image, pictures, err)
 		}
 	}
 	return out
+}
+
+// prepend adds an image ahead of the message's others: its pictures, or else err as the reason why it is not shown.
+func (m *messageImages) prepend(image transcript.Image, pictures []picture.Picture, err error) {
+	if err != nil {
+		m.notes = joinText(fmt.Sprintf("[The image %q is not shown: %v.]", image.Path, err), m.notes)
+		return
+	}
+	m.shown = slices.Concat(pictures, m.shown)
+	if len(pictures) > 1 {
+		const note = "[The image %q is long, so it is shown as %d slices, from top to bottom, that overlap a little.]"
+		m.notes = joinText(fmt.Sprintf(note, image.Path, len(pictures)), m.notes)
+	}
 }

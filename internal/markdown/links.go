@@ -21,10 +21,8 @@ func DisarmLinks(source string) string {
 		if !strings.ContainsAny(source, "[<") {
 			break
 		}
-		r := linkRewriter{source: source, raw: []byte(source), blocks: newParser(), targets: linkTargets{}}
-		links := linkLocator{parser.NewLinkParser(), map[ast.Node]text.Segment{}}
-		r.tails = links.tails
-		walk(newParser(inlineGrammar(links)).Parse(text.NewReader(r.raw)), r.visit)
+		r, document := newLinkRewriter(source)
+		walk(document, r.visit)
 		if len(r.edits) == 0 {
 			break
 		}
@@ -56,7 +54,7 @@ func (l linkLocator) CloseBlock(block ast.Node, reader text.Reader, pc parser.Co
 	closeBlock(l.InlineParser, block, reader, pc)
 }
 
-// linkRewriter collects the edits of one pass of [DisarmLinks].
+// linkRewriter collects the edits of one pass over a text's links.
 type linkRewriter struct {
 	source  string
 	raw     []byte // source, as the parser holds it
@@ -65,6 +63,13 @@ type linkRewriter struct {
 	targets linkTargets
 	edits   []edit
 	linkEnd int // the end offset of the last link that stays a link
+}
+
+// newLinkRewriter parses source, and returns its syntax tree with a rewriter that has no edits yet.
+func newLinkRewriter(source string) (*linkRewriter, ast.Node) {
+	links := linkLocator{parser.NewLinkParser(), map[ast.Node]text.Segment{}}
+	r := &linkRewriter{source: source, raw: []byte(source), blocks: newParser(), tails: links.tails, targets: linkTargets{}}
+	return r, newParser(inlineGrammar(links)).Parse(text.NewReader(r.raw))
 }
 
 // edit replaces the source between two offsets.

@@ -14,7 +14,7 @@ import (
 var components = map[string][]string{
 	"config":                   {"chat", "connections", "redact", "tools"}, // and see mayImportComponent
 	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
-	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace"},
+	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections", "platforms/feishu/api"},
 	"platforms/feishu/api":     {"chat", "executor"},
@@ -23,7 +23,7 @@ var components = map[string][]string{
 	"platforms/web":            {"chat", "markdown", "executor"},
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
 	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
-	"tools":                    {"connections", "assistant", "transcript", "redact", "workspace"},
+	"tools":                    {"connections", "assistant", "transcript", "redact", "workspace", "documents"},
 	"tools/feishu":             {"tools", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api"},
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},

@@ -33,13 +33,12 @@ func (t *turn) finish(ending agent.Ending) error {
 		text = t.replyText(entries...)
 	}
 	entries = append(entries, transcript.Entry{End: &end})
-	pack := t.packReply
-	if end.Outcome == transcript.Stopped {
-		pack = t.packStoppedReply
+	replies, err := t.packEnding(end, text)
+	if err != nil {
+		return err
 	}
-	reply := pack(i18n.Paragraphs(text, end.Notice))
 
-	err := t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, reply) })
+	err = t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, replies) })
 	if errors.Is(err, errStopped) { // a /stop came first, and the person has been told that the turn stopped
 		return t.finish(endingWith(transcript.Stopped))
 	}
@@ -50,6 +49,18 @@ func (t *turn) finish(ending agent.Ending) error {
 	t.runner.options.Metrics.countEnd(t.bot.Name, end.Outcome, took)
 	t.log().Info("turn ended", zap.String("outcome", string(end.Outcome)), zap.Int("messages", len(t.taken)), zap.Duration("took", took))
 	return nil
+}
+
+// packEnding returns the turn's last reply, and after it one for each picture that its text shows.
+func (t *turn) packEnding(end transcript.End, text string) ([]store.OutboxReply, error) {
+	if end.Outcome == transcript.Stopped {
+		return []store.OutboxReply{t.packStoppedReply(i18n.Paragraphs(text, end.Notice))}, nil
+	}
+	answer, err := t.stagePictures(text)
+	if err != nil {
+		return nil, err
+	}
+	return t.packAnswer(answer, end.Notice), nil
 }
 
 // lastAnswerEntries returns the entry with the turn's final answer. If it has none, it returns what a person has read of its last model call.
@@ -64,7 +75,7 @@ func (t *turn) lastAnswerEntries(ending agent.Ending) []transcript.Entry {
 }
 
 // storeEnding is the transaction of finish.
-func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, reply store.OutboxReply) error {
+func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, replies []store.OutboxReply) error {
 	if outcome != transcript.Stopped {
 		if err := t.failIfStopped(tx); err != nil {
 			return err
@@ -87,7 +98,7 @@ func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []t
 			return err
 		}
 	}
-	if err := tx.Enqueue(reply); err != nil {
+	if err := enqueueAll(tx, replies); err != nil {
 		return err
 	}
 	if err := tx.Enqueue(jobNotice); err != nil {
@@ -111,11 +122,15 @@ func (t *turn) suspend(deadline time.Time) error { return t.suspendWith(deadline
 
 // suspendWith is suspend with a notice for the person, and with a write that commits together with it.
 func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.Tx) error) error {
+	answer, err := t.stagePictures(t.replyText())
+	if err != nil {
+		return err
+	}
 	return t.commit(func(tx *store.Tx) error {
 		if err := write(tx); err != nil {
 			return err
 		}
-		if _, err := t.deliverText(tx, notice); err != nil {
+		if _, err := t.deliverText(tx, answer, notice); err != nil {
 			return err
 		}
 		if err := t.saveShownText(tx); err != nil {

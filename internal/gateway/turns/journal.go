@@ -106,7 +106,7 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 		if err != nil {
 			return err
 		}
-		return t.enqueueUploads(tx, uploads)
+		return enqueueAll(tx, t.packUploads(uploads))
 	})
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/store"
 )
@@ -13,6 +14,12 @@ func (t *turn) packReply(text string) store.OutboxReply {
 	return reply
 }
 
+// packAnswer returns the reply with the model's text and a notice, and after it a reply for each picture.
+func (t *turn) packAnswer(answer illustratedText, notice string) []store.OutboxReply {
+	reply := t.packReply(i18n.Paragraphs(answer.text, notice))
+	return append([]store.OutboxReply{reply}, t.packUploads(answer.pictures)...)
+}
+
 // packStoppedReply is packReply for a turn that a person has stopped. The reply goes first, as the word that the turn has stopped does.
 func (t *turn) packStoppedReply(text string) store.OutboxReply {
 	reply := t.bot.Outbox.PackStopped(t.conversation.ID, t.replyOf(text))
@@ -22,6 +29,15 @@ func (t *turn) packStoppedReply(text string) store.OutboxReply {
 
 func (t *turn) replyOf(text string) chat.Reply {
 	return chat.Reply{To: t.Request().ReplyAddress(), Language: t.Language(), Text: text, Preview: t.previewState}
+}
+
+func enqueueAll(tx *store.Tx, replies []store.OutboxReply) error {
+	for _, reply := range replies {
+		if err := tx.Enqueue(reply); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // markDroppable lets a /stop drop what is unsent of a reply, unless it is that of a scheduled run.

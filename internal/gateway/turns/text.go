@@ -107,15 +107,14 @@ func (t *turn) KeepShownText(ctx context.Context, cut transcript.Cut) error {
 
 // deliverText queues the turn's text so far and a notice, which take the place of its preview. The preview must not be running.
 // It returns the entries that it has stored.
-func (t *turn) deliverText(tx *store.Tx, notice string) ([]transcript.Entry, error) {
-	text := t.replyText()
-	if err := tx.Enqueue(t.packReply(i18n.Paragraphs(text, notice))); err != nil {
+func (t *turn) deliverText(tx *store.Tx, answer illustratedText, notice string) ([]transcript.Entry, error) {
+	if err := enqueueAll(tx, t.packAnswer(answer, notice)); err != nil {
 		return nil, err
 	}
 	if err := tx.SavePreview(t.conversation.ID, ""); err != nil {
 		return nil, err
 	}
-	if text == "" {
+	if t.replyText() == "" {
 		return nil, nil
 	}
 	return t.storeEntries(tx, []transcript.Entry{{Delivery: &transcript.Delivery{}}})
@@ -141,9 +140,13 @@ func (a explainingApprover) Approve(ctx context.Context, key string, call transc
 func (a explainingApprover) explain(ctx context.Context) error {
 	t := a.turn
 	a.preview.stop()
+	answer, err := t.stagePictures(t.replyText())
+	if err != nil {
+		return err
+	}
 	var stored []transcript.Entry
-	err := t.WriteUnlessStopped(ctx, func(tx *store.Tx) (err error) {
-		stored, err = t.deliverText(tx, "")
+	err = t.WriteUnlessStopped(ctx, func(tx *store.Tx) (err error) {
+		stored, err = t.deliverText(tx, answer, "")
 		return err
 	})
 	if err != nil {

@@ -86,13 +86,11 @@ func (t *turn) writePiece(_ context.Context, fn func(*store.Tx) error) error {
 	})
 }
 
-func (t *turn) enqueueUploads(tx *store.Tx, uploads []chat.Upload) error {
+func (t *turn) packUploads(uploads []chat.Upload) (replies []store.OutboxReply) {
 	for _, upload := range uploads {
 		reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Request().ReplyAddress(), Language: t.Language(), File: &upload})
 		t.markDroppable(reply, false)
-		if err := tx.Enqueue(reply); err != nil {
-			return err
-		}
+		replies = append(replies, reply)
 	}
-	return nil
+	return replies
 }

@@ -20,7 +20,7 @@ var (
 	ErrNotStored = errors.New("there is no room to store it in a size that can be shown")
 )
 
-// A picture's copy holds one of three things: the converted JPEG, nothing if the original
+// A picture's copy holds one of three things: the result of its conversion, nothing if the original
 // can be sent unchanged, or the key of one of these verdicts.
 var verdicts = map[string]error{
 	"damaged":    documents.ErrDamaged,
@@ -30,11 +30,12 @@ var verdicts = map[string]error{
 // signatures gives the media type of a file that a model can be sent, by its first bytes.
 var signatures = map[string]string{"\x89PNG": "image/png", "\xff\xd8": "image/jpeg"}
 
-// Picture refers to a PNG or JPEG file of at most 2000 pixels a side and 1.5 MiB.
+// Picture refers to a PNG or JPEG, within a file, of at most 2000 pixels a side and 1.5 MiB.
 type Picture struct {
 	MediaType string
 	Workspace string
 	Name      string
+	Offset    int64
 	Size      int64
 }
 
@@ -50,32 +51,33 @@ func (p Picture) WriteTo(w io.Writer) (int64, error) {
 		return 0, ErrMissing
 	}
 	defer file.Close()
-	n, err := io.CopyN(w, file, p.Size)
+	n, err := io.CopyN(w, io.NewSectionReader(file, p.Offset, p.Size), p.Size)
 	if errors.Is(err, io.EOF) {
 		return n, ErrMissing
 	}
 	return n, err
 }
 
-// Load returns the picture for the named image of a workspace. The format is taken from the content, not from the name.
-func Load(ctx context.Context, decoders *documents.Pool, workspacePath, name string) (Picture, error) {
+// Load returns the picture for the named image of a workspace, or the slices of a long one from top to bottom.
+// The format is taken from the content, not from the name.
+func Load(ctx context.Context, decoders *documents.Pool, workspacePath, name string) ([]Picture, error) {
 	dir, err := workspace.OpenExisting(workspacePath)
 	if err != nil {
-		return Picture{}, ErrMissing
+		return nil, ErrMissing
 	}
 	defer dir.Close()
 	file, info, err := dir.OpenRegular(name)
 	if err != nil {
-		return Picture{}, ErrMissing
+		return nil, ErrMissing
 	}
 	defer file.Close()
 
 	o := original{dir: dir, name: name, file: file, info: info}
-	p, err := o.fromCopy()
+	pictures, err := o.fromCopy()
 	if errors.Is(err, ErrMissing) {
 		return o.convert(ctx, decoders)
 	}
-	return p, err
+	return pictures, err
 }
 
 // An original is an open image file.
@@ -87,24 +89,23 @@ type original struct {
 }
 
 // fromCopy returns the result of an earlier conversion, or ErrMissing if there is none that can be used.
-func (o original) fromCopy() (Picture, error) {
+func (o original) fromCopy() ([]Picture, error) {
 	file, info, err := o.dir.OpenPictureCopy(o.name, o.info.ModTime())
 	if err != nil {
-		return Picture{}, ErrMissing
+		return nil, ErrMissing
 	}
 	defer file.Close()
 	if info.Size() == 0 {
 		return o.unchanged()
 	}
-	head := readHead(file)
-	if verdict := verdicts[string(head)]; verdict != nil {
-		return Picture{}, verdict
+	if verdict := verdicts[string(readHead(file))]; verdict != nil {
+		return nil, verdict
 	}
-	return o.describe(workspace.PictureCopyName(o.name), head, info.Size())
+	return o.describe(workspace.PictureCopyName(o.name), file, info.Size())
 }
 
 // convert converts the image and stores the result. A verdict is stored too, so that a bad file costs its time only once.
-func (o original) convert(ctx context.Context, decoders *documents.Pool) (Picture, error) {
+func (o original) convert(ctx context.Context, decoders *documents.Pool) ([]Picture, error) {
 	converted, err := decoders.ConvertPicture(ctx, o.file)
 	if err != nil {
 		for key, verdict := range verdicts {
@@ -112,30 +113,46 @@ func (o original) convert(ctx context.Context, decoders *documents.Pool) (Pictur
 				_ = o.dir.SavePictureCopy(o.name, o.info.ModTime(), []byte(key)) // without it, the next request finds the same
 			}
 		}
-		return Picture{}, err
+		return nil, err
 	}
 	err = o.dir.SavePictureCopy(o.name, o.info.ModTime(), converted)
 	if len(converted) == 0 {
 		return o.unchanged()
 	}
 	if err != nil {
-		return Picture{}, ErrNotStored
+		return nil, ErrNotStored
 	}
-	return o.describe(workspace.PictureCopyName(o.name), converted, int64(len(converted)))
+	return o.describe(workspace.PictureCopyName(o.name), bytes.NewReader(converted), int64(len(converted)))
 }
 
-func (o original) unchanged() (Picture, error) {
-	return o.describe(o.name, readHead(o.file), o.info.Size())
+func (o original) unchanged() ([]Picture, error) {
+	return o.describe(o.name, o.file, o.info.Size())
 }
 
-// describe returns the picture for a file of the workspace. It checks the type and the size, because tools can change any file there.
-func (o original) describe(name string, head []byte, size int64) (Picture, error) {
+// describe returns the pictures in a file of the workspace. It checks their types and sizes, because tools can change any file there.
+func (o original) describe(name string, content io.ReaderAt, size int64) ([]Picture, error) {
+	var pictures []Picture
+	for _, span := range documents.SplitPictures(content, size) {
+		mediaType := mediaTypeOf(readHead(io.NewSectionReader(content, span.Offset, span.Size)))
+		if mediaType == "" || span.Size > documents.MaxPictureBytes {
+			return nil, ErrMissing
+		}
+		pictures = append(pictures, Picture{MediaType: mediaType, Workspace: o.dir.Name(), Name: name, Offset: span.Offset, Size: span.Size})
+	}
+	if pictures == nil {
+		return nil, ErrMissing
+	}
+	return pictures, nil
+}
+
+// mediaTypeOf returns the media type of a file that a model can be sent, and "" for any other.
+func mediaTypeOf(head []byte) string {
 	for signature, mediaType := range signatures {
-		if bytes.HasPrefix(head, []byte(signature)) && size <= documents.MaxPictureBytes {
-			return Picture{MediaType: mediaType, Workspace: o.dir.Name(), Name: name, Size: size}, nil
+		if bytes.HasPrefix(head, []byte(signature)) {
+			return mediaType
 		}
 	}
-	return Picture{}, ErrMissing
+	return ""
 }
 
 // readHead returns a file's first bytes, which are enough for a signature or a verdict.

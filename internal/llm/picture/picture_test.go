@@ -35,7 +35,11 @@ func smallImages(t *testing.T) (asPNG, asGIF []byte) {
 }
 
 func load(ctx context.Context, folder, name string) (Picture, error) {
-	return Load(ctx, documents.NewPool(memlimit.Unlimited()), folder, name)
+	pictures, err := Load(ctx, documents.NewPool(memlimit.Unlimited()), folder, name)
+	if err != nil {
+		return Picture{}, err
+	}
+	return pictures[0], nil
 }
 
 // cancelled returns a context under which no conversion can succeed.
@@ -78,10 +82,31 @@ func TestASpoiltCopyIsMadeAgain(t *testing.T) {
 	must(t, dir.Replace("photo", asGIF))
 	info, err := dir.Stat("photo")
 	must(t, err)
-	for _, spoilt := range []string{"", "something else"} {
+	for _, spoilt := range []string{"", "something else", "SLICES", "SLICES\x00\x00\x00\x09\xff\xd8"} {
 		must(t, dir.SavePictureCopy("photo", info.ModTime(), []byte(spoilt)))
 		if p, err := load(t.Context(), dir.Name(), "photo"); p.MediaType != "image/jpeg" || err != nil {
 			t.Errorf("after %q, got %+v, %v", spoilt, p, err)
+		}
+	}
+}
+
+func TestALongImageIsSlicedOnce(t *testing.T) {
+	var file bytes.Buffer
+	must(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 50, 5000))))
+	folder := t.TempDir()
+	must(t, noLimits.Save(folder, "screenshot", file.Bytes()))
+	for _, ctx := range []context.Context{t.Context(), cancelled(t)} {
+		pictures, err := Load(ctx, documents.NewPool(memlimit.Unlimited()), folder, "screenshot")
+		if err != nil || len(pictures) != 3 {
+			t.Fatalf("got %+v, %v", pictures, err)
+		}
+		for _, p := range pictures {
+			var sent bytes.Buffer
+			_, err := p.WriteTo(&sent)
+			must(t, err)
+			if slice, _, err := image.Decode(&sent); err != nil || slice.Bounds().Dx() != 50 {
+				t.Errorf("the slice at %d is not whole: %v", p.Offset, err)
+			}
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (a readArgs) path() string { return a.Path }
 func Read() tools.Tool {
 	return newTool(tools.Spec{
 		Name: "read_file",
-		Description: "Read a text file in the workspace, up to 30 KB at a time. " +
+		Description: "Read a text file in the workspace, up to 30 KB at a time, or look at a picture. " +
 			"If there is more, the result ends with the offset to continue from.",
 		Traits: tools.Traits{ReadOnly: true, Idempotent: true},
 	}, "read", read)
@@ -40,11 +40,14 @@ func read(ctx context.Context, dir workspace.Dir, name string, args readArgs) (t
 	if args.Offset < 0 || args.Limit < 0 {
 		return tools.Result{}, errors.New("offset and limit must not be negative")
 	}
-	file, _, err := dir.OpenRegular(name)
+	file, info, err := dir.OpenRegular(name)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	defer file.Close()
+	if isPicture(file) {
+		return readPicture(name, file, info)
+	}
 	lines, err := scanLines(file)
 	if err != nil {
 		return tools.Result{}, err
