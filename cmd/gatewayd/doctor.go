@@ -67,6 +67,10 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 	}
 	offers := newServerOffers(cfg)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
+		if transcribes(cfg, name) {
+			diagnostics = append(diagnostics, d.transcriptionDiagnostic(cfg, name))
+			continue
+		}
 		diagnostics = append(diagnostics, d.modelDiagnostic(cfg, name, offers))
 	}
 	diagnostics = append(diagnostics, toolDiagnostics(cfg, offers)...)

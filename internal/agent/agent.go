@@ -80,6 +80,15 @@ func (a *Agent) Model(chosen string) Model {
 	return a.models(chosen)
 }
 
+// Transcriber returns the model that transcribes voice notes, or nil if the agent has none.
+func (a *Agent) Transcriber() llm.Transcriber {
+	if a.config.TranscriptionModel == "" {
+		return nil
+	}
+	transcriber, _ := a.models(a.config.TranscriptionModel).(llm.Transcriber)
+	return transcriber
+}
+
 // ContextUsage returns how many tokens these entries take, and the size of the chosen model's context window.
 func (a *Agent) ContextUsage(entries []transcript.Entry, chosen string) (used, window int) {
 	return compressor.Size(entries), a.Model(chosen).ContextWindow()

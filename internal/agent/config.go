@@ -14,6 +14,8 @@ type Config struct {
 	Models []string `mapstructure:"models" ref:"models"`
 	// VisionModel describes images to a model that is not known to see.
 	VisionModel string `mapstructure:"vision_model" ref:"models,optional"`
+	// TranscriptionModel writes down what is said in voice notes.
+	TranscriptionModel string `mapstructure:"transcription_model" ref:"models,optional"`
 	// Advisors are the models that /moa asks, for at most AdvisorTimeout.
 	Advisors       []string      `mapstructure:"advisors" ref:"models"`
 	AdvisorTimeout time.Duration `mapstructure:"advisor_timeout" default:"2m" min:"1s" max:"1h"`

@@ -84,6 +84,8 @@ type Attachment struct {
 	Name    string    `json:"name,omitempty"` // as the sender named it: not a safe path
 	Message MessageID `json:"message"`        // the message that holds it
 	Key     string    `json:"key"`
+	// Voice marks audio that the sender recorded in the chat, in place of typing.
+	Voice bool `json:"voice,omitempty"`
 }
 
 // Press is a press of a card's button. Anyone who sees a card can press its buttons, any number of times.

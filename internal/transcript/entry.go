@@ -106,6 +106,9 @@ type Attachment struct {
 	Key     string `json:"key"`
 	// Sender is the id of the person who sent it. It is empty in entries that the release with schema 8 stored.
 	Sender string `json:"sender,omitempty"`
+	// Voice marks a voice note. The request holds its words, unless Untranscribed is set.
+	Voice         bool          `json:"voice,omitempty"`
+	Untranscribed Untranscribed `json:"untranscribed,omitempty"`
 }
 
 // Provenance records whose words and which files an entry holds, so that erasing a person can find them.

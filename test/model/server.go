@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,6 +39,8 @@ type Server struct {
 	options Options
 	http    *http.Server
 
+	transcriptions atomic.Int64
+
 	mu       sync.Mutex
 	count    int
 	requests []Request
@@ -60,6 +63,7 @@ func Listen(addr string, options Options) (*Server, error) {
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
 	mux.HandleFunc("POST /v1/messages", s.complete)
 	mux.HandleFunc("POST /v1/responses", s.complete)
+	mux.HandleFunc("POST /v1/audio/transcriptions", s.transcribe)
 	mux.HandleFunc("GET /v1/models", s.listModels)
 	s.http = &http.Server{Handler: mux}
 	go func() { _ = s.http.Serve(listener) }() // ends with Close

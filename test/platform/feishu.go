@@ -53,7 +53,7 @@ type feishuChat struct {
 func (c feishuChat) NewTopic() string { return c.Say("a new topic").ID }
 
 func (c feishuChat) Post(d Draft) Posted {
-	draft := feishu.Draft{Text: d.Text, ReplyTo: d.Topic, InThread: d.Topic != ""}
+	draft := feishu.Draft{Text: d.Text, Voice: d.Voice, ReplyTo: d.Topic, InThread: d.Topic != ""}
 	if d.Mention {
 		draft.Mention = c.app
 	}

@@ -40,10 +40,11 @@ type Group interface {
 	NewTopic() string
 }
 
-// Draft is a message that a chat's owner is about to post. It has a text or a file.
+// Draft is a message that a chat's owner is about to post. It has a text, a file or a voice note.
 type Draft struct {
 	Text    string
 	File    *File
+	Voice   []byte
 	Mention bool // the message mentions the bot
 	Topic   string
 }

@@ -58,7 +58,7 @@ func parseID(id string) int {
 func (c telegramChat) NewTopic() string { return strconv.Itoa(c.chat.NewTopic("a new topic")) }
 
 func (c telegramChat) Post(d Draft) Posted {
-	draft := telegram.Draft{Text: d.Text, ThreadID: parseID(d.Topic)}
+	draft := telegram.Draft{Text: d.Text, Voice: d.Voice, ThreadID: parseID(d.Topic)}
 	if d.Mention {
 		draft.Mention = c.bot
 	}

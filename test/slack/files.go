@@ -48,12 +48,20 @@ func (m *message) attach(c *Chat, f *storedFile) {
 	f.completed = true
 }
 
+// clipName is the name of every audio clip that a person records.
+const clipName = "audio_message.mp4"
+
 func (f *storedFile) toJSON() object {
-	return object{
+	file := object{
 		"id": f.id, "name": f.Name, "title": f.Name, "size": f.length, "mode": "hosted", "is_external": false,
 		"mimetype":    cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), "application/octet-stream"),
 		"url_private": f.url, "url_private_download": f.url,
 	}
+	if f.Name == clipName {
+		file["subtype"] = "slack_audio"
+		file["mimetype"] = "video/mp4"
+	}
+	return file
 }
 
 func (s *Server) fileInfo(c *call) (object, error) {

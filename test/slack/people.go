@@ -21,6 +21,7 @@ type Draft struct {
 	Thread  string     // the ID of a message in this chat, in whose thread to reply
 	Image   []byte     // a PNG, sent with the text
 	File    *File      // sent with the text
+	Voice   []byte     // an audio clip, sent with the text
 	Table   [][]string // pasted after the text
 }
 
@@ -49,6 +50,9 @@ func (c *Chat) Post(d Draft) *Posted {
 	m.setContent(content{text: text, seen: unescape(text), notified: mentionsIn(text, false)})
 	if d.Image != nil {
 		d.File = &File{Name: "image.png", Data: d.Image}
+	}
+	if d.Voice != nil {
+		d.File = &File{Name: clipName, Data: d.Voice}
 	}
 	if d.File != nil {
 		m.attach(c, c.server.store(*d.File))

@@ -22,6 +22,7 @@ type Draft struct {
 	ThreadID int      // a topic of this forum; default: that of ReplyTo
 	Image    []byte
 	File     *File
+	Voice    []byte
 }
 
 // Posted is a person's message.
@@ -54,6 +55,8 @@ func (c *Chat) Post(d Draft) *Posted {
 	switch {
 	case d.Image != nil:
 		c.server.attach(m, "photo", &File{Name: "photo.jpg", Data: d.Image})
+	case d.Voice != nil:
+		c.server.attach(m, "voice", &File{Name: "file_1.oga", Data: d.Voice})
 	case d.File != nil:
 		c.server.attach(m, "document", d.File)
 	}
@@ -110,6 +113,8 @@ func (m *message) toJSON(withParent bool) object {
 			{"file_id": "thumbnail", "file_unique_id": "thumbnail", "width": 90, "height": 60},
 			{"file_id": m.fileID, "file_unique_id": m.fileID, "width": 1280, "height": 853, "file_size": len(m.File.Data)},
 		}
+	case "voice":
+		o["voice"] = object{"file_id": m.fileID, "file_unique_id": m.fileID, "duration": 2, "mime_type": "audio/ogg"}
 	case "document":
 		o["document"] = object{"file_id": m.fileID, "file_unique_id": m.fileID, "file_name": m.File.Name, "file_size": len(m.File.Data)}
 	default:

@@ -30,7 +30,7 @@ func (t *turn) endNotice(ending agent.Ending) string {
 	case answer == nil || end.Outcome == transcript.Failed:
 		paragraphs = append(paragraphs, endPhrase(end).In(language))
 	}
-	paragraphs = append(paragraphs, t.remarksNotice(ending.Remarks), t.advisorsNotice())
+	paragraphs = append(paragraphs, t.remarksNotice(ending.Remarks), t.voiceNotice(), t.advisorsNotice())
 	return i18n.Paragraphs(paragraphs...)
 }
 

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"context"
 	"errors"
 	"net/url"
 	"path"
@@ -58,7 +57,7 @@ type pictureStager struct {
 
 // take reports whether the chat will get the picture that an image's target names.
 func (s *pictureStager) take(target string) bool {
-	name, found := findPicture(s.turn.scope().Workspace, target)
+	name, found := s.turn.findPicture(target)
 	if found && slices.Contains(s.sent, name) {
 		return true
 	}
@@ -66,7 +65,7 @@ func (s *pictureStager) take(target string) bool {
 		s.missed = true
 		return false
 	}
-	blob, err := s.turn.stageUpload(context.Background(), name)
+	blob, err := s.turn.stageUpload(s.turn.runner.commits, name)
 	if _, notSent := errors.AsType[notSentError](err); notSent {
 		s.missed = true
 		return false
@@ -79,8 +78,8 @@ func (s *pictureStager) take(target string) bool {
 
 // findPicture returns the name of the workspace's picture that an image's target stands for.
 // Models write a target either as a path or as a URL.
-func findPicture(workspacePath, target string) (name string, found bool) {
-	dir, err := workspace.OpenExisting(workspacePath)
+func (t *turn) findPicture(target string) (name string, found bool) {
+	dir, err := t.scope().OpenWorkspace(t.runner.commits)
 	if err != nil {
 		return "", false
 	}

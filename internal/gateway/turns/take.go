@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -52,10 +53,11 @@ func predatesTurn(item store.InboxItem, taken []store.InboxItem) bool {
 	return len(taken) > 0 && item.Message.Created.Before(taken[0].Message.Created)
 }
 
-// onlyAttachments reports whether there are items, and each has attachments but no text.
+// onlyAttachments reports whether there are items, and each has attachments but no text. A voice note counts as text.
 func onlyAttachments(items []store.InboxItem) bool {
 	return len(items) > 0 && !slices.ContainsFunc(items, func(item store.InboxItem) bool {
-		return item.Message.Text != "" || len(item.Message.Attachments) == 0
+		m := item.Message
+		return m.Text != "" || len(m.Attachments) == 0 || slices.ContainsFunc(m.Attachments, func(a chat.Attachment) bool { return a.Voice })
 	})
 }
 

@@ -18,6 +18,11 @@ import (
 	"gatewayd/internal/workspace"
 )
 
+func TestMain(m *testing.M) {
+	documents.RunChildIfAsked(nil)
+	m.Run()
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

@@ -103,7 +103,8 @@ func (r *contentReader) file(kind chat.MediaKind, content []byte) error {
 
 func (r *contentReader) attach(kind chat.MediaKind, key, name string) {
 	if key != "" && !slices.ContainsFunc(r.attachments, func(a chat.Attachment) bool { return a.Key == key }) {
-		r.attachments = append(r.attachments, chat.Attachment{Kind: kind, Name: name, Message: r.message, Key: key})
+		voice := kind == chat.Audio // any other recording is sent as a file
+		r.attachments = append(r.attachments, chat.Attachment{Kind: kind, Name: name, Message: r.message, Key: key, Voice: voice})
 	}
 }
 

@@ -30,7 +30,7 @@ type message struct {
 }
 
 type file struct {
-	ID, Name, Mimetype, Mode string
+	ID, Name, Mimetype, Mode, Subtype string
 
 	External bool   `json:"is_external"`
 	URL      string `json:"url_private"`
@@ -110,7 +110,7 @@ func (m *message) translate(channel string, me botIDs) chat.Message {
 		if f.External { // stored by another service, so the bot cannot download it
 			out.Text = strings.TrimSpace(out.Text + "\n" + f.Name + " (" + f.URL + ")")
 		} else if f.Mode != "tombstone" {
-			out.Attachments = append(out.Attachments, chat.Attachment{Kind: kindOf(f.Mimetype), Name: f.Name, Message: out.ID, Key: f.ID})
+			out.Attachments = append(out.Attachments, f.attachmentOf(out.ID))
 		}
 	}
 	if shared, in := m.shared(); shared != nil {
@@ -156,6 +156,13 @@ func (m *message) shared() (_ *message, channel string) {
 		}
 	}
 	return nil, ""
+}
+
+func (f file) attachmentOf(message chat.MessageID) chat.Attachment {
+	if f.Subtype == "slack_audio" { // an audio clip, whose media type may be that of a video
+		return chat.Attachment{Kind: chat.Audio, Name: f.Name, Message: message, Key: f.ID, Voice: true}
+	}
+	return chat.Attachment{Kind: kindOf(f.Mimetype), Name: f.Name, Message: message, Key: f.ID}
 }
 
 func kindOf(mimetype string) chat.MediaKind {

@@ -113,7 +113,7 @@ func attachmentIn(in *models.Message) chat.Attachment {
 	case in.Audio != nil:
 		return chat.Attachment{Kind: chat.Audio, Key: in.Audio.FileID, Name: in.Audio.FileName}
 	case in.Voice != nil:
-		return chat.Attachment{Kind: chat.Audio, Key: in.Voice.FileID, Name: "voice.ogg"}
+		return chat.Attachment{Kind: chat.Audio, Key: in.Voice.FileID, Name: "voice.ogg", Voice: true}
 	case in.Video != nil:
 		return chat.Attachment{Kind: chat.Video, Key: in.Video.FileID, Name: in.Video.FileName}
 	case in.VideoNote != nil:

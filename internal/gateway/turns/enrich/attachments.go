@@ -41,6 +41,7 @@ func (b *requestBuilder) addAttachments(ctx context.Context, sender chat.UserID,
 			Message: string(a.Message),
 			Key:     a.Key,
 			Sender:  string(sender),
+			Voice:   a.Voice,
 		}
 		if !slices.Contains(b.attempted, file.Path) {
 			b.attempted = append(b.attempted, file.Path)

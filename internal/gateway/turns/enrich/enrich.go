@@ -73,6 +73,7 @@ func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []t
 		b.addQuote(ctx, "In reply to", m, m.Quotes)
 	}
 	b.addAttachments(ctx, m.Sender.ID, m.Attachments)
+	b.addVoiceNotes(ctx, m)
 	if b.full != nil {
 		e.tellFull(ctx, m, b.full)
 	}
