@@ -82,6 +82,9 @@ func (p *Pool) runChild(ctx context.Context, j job) ([]byte, error) {
 }
 
 func (j job) run(ctx context.Context) ([]byte, error) {
+	if os.Args[0] == childName { // otherwise each child would start another, without end
+		return nil, errors.New("this program does not call RunChildIfAsked")
+	}
 	program, err := executable()
 	if err != nil {
 		return nil, err
