@@ -8,11 +8,17 @@ import (
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/connect"
 	feishutools "gatewayd/internal/tools/feishu"
+	"gatewayd/internal/tools/feishu/calendar"
+	"gatewayd/internal/tools/feishu/messages"
+	"gatewayd/internal/tools/feishu/people"
+	"gatewayd/internal/tools/feishu/tasks"
 )
 
 // feishuToolDefinitions lists the tools that work in Feishu as the asker.
 func (d *daemon) feishuToolDefinitions() []feishutools.Definition {
-	return []feishutools.Definition{}
+	return []feishutools.Definition{
+		calendar.Definition(), tasks.Definition(), people.Definition(), messages.Definition(feishu.DecodeMessage),
+	}
 }
 
 // feishuTools makes an agent's Feishu tools, by name.

@@ -195,7 +195,7 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 func (l *turnLoop) callTool(ctx context.Context, t *toolRun) tools.Result {
 	call := tools.Call{
 		Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope,
-		Resumed: t.step.WaitID, Interrupted: t.step.Started && t.step.WaitID == "",
+		Resumed: t.step.WaitID, Interrupted: t.step.Started && t.step.WaitID == "", Started: t.step.StartedAt,
 	}
 	result := t.tool.Run(ctx, call)
 	if !result.WaitOver {

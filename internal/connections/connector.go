@@ -107,6 +107,8 @@ type Grant struct {
 	AccessToken  string    `json:"access_token,omitempty"`
 	RefreshToken string    `json:"refresh_token,omitempty"`
 	Expires      time.Time `json:"expires,omitzero"`
+	// Issued is when the tokens were obtained, if the flow records it.
+	Issued time.Time `json:"issued,omitzero"`
 	// Scopes are what the tokens allow, if the flow knows.
 	Scopes []string `json:"scopes,omitempty"`
 	// Client is whatever else the [Refresher] needs, in its own format.

@@ -12,6 +12,8 @@ type Description struct {
 	Title string `json:"title"`
 	// Fields must show everything that the call would write or send. A value may have many lines.
 	Fields []Field `json:"fields,omitempty"`
+	// Personal means that a field was read with the asker's own rights. In a group, the card then goes to their direct chat.
+	Personal bool `json:"personal,omitempty"`
 }
 
 // Field is one labelled value of a [Description].

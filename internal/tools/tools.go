@@ -94,6 +94,8 @@ type Call struct {
 	Resumed string
 	// Interrupted means that an earlier run of this call was cut off, and may have had its effect.
 	Interrupted bool
+	// Started is when the call first ran. It is set only if that was an earlier run.
+	Started time.Time
 	// Memory is empty when the call begins. A tool that reads a large input grows it as it reads. The toolbox sets and releases it.
 	Memory *memlimit.Share
 }

@@ -55,11 +55,12 @@ type Round struct {
 // Step is one call of a round.
 type Step struct {
 	Call
-	Started  bool    // its intent is recorded
-	WaitID   string  // the id of its latest Wait
-	Result   *Result // nil until it has one
-	ResultID ID
-	Verdict  Verdict
+	Started   bool      // its intent is recorded
+	StartedAt time.Time // when its intent was recorded
+	WaitID    string    // the id of its latest Wait
+	Result    *Result   // nil until it has one
+	ResultID  ID
+	Verdict   Verdict
 }
 
 // Rounds lists the turn's rounds, oldest first.
@@ -112,6 +113,7 @@ func updateStep(steps map[string]*Step, e Entry) {
 	switch {
 	case e.Intent != nil && steps[e.Intent.CallID] != nil:
 		steps[e.Intent.CallID].Started = true
+		steps[e.Intent.CallID].StartedAt = e.At
 	case e.Wait != nil && steps[e.Wait.CallID] != nil:
 		steps[e.Wait.CallID].WaitID = e.Wait.ID
 	case e.Result != nil && steps[e.Result.CallID] != nil:

@@ -45,6 +45,9 @@ type Server struct {
 	sentByUUID  map[string]*message
 	departments map[string][]string // departments, by user name
 	parents     map[string]string   // by department
+	colleagues  map[string]string   // display names, by user name
+	meetings    []*Meeting
+	tasks       []*Task
 	accounts    accounts
 	faults      emulation.Faults[Fault]
 	rateLimits  bool
@@ -71,6 +74,7 @@ func Listen(addr string) (*Server, error) {
 		sentByUUID:  map[string]*message{},
 		departments: map[string][]string{},
 		parents:     map[string]string{},
+		colleagues:  map[string]string{},
 		accounts:    accounts{access: map[string]*consent{}, refresh: map[string]*consent{}},
 		recent:      map[string][]time.Time{},
 		calls:       map[string]int{},

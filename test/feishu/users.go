@@ -16,7 +16,9 @@ type userRoute struct {
 // userRoutes returns the calls that take a person's token, by their patterns without /open-apis.
 // A pattern that an app can call too is served according to the kind of token.
 func (s *Server) userRoutes() []map[string]userRoute {
-	return []map[string]userRoute{}
+	return []map[string]userRoute{
+		s.peopleRoutes(), s.historyRoutes(), s.calendarRoutes(), s.taskRoutes(),
+	}
 }
 
 // SetUserScopes sets the scopes that the app may ask people for. Until it is called, the app may ask for any.

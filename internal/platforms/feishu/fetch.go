@@ -47,20 +47,14 @@ type apiMessage struct {
 // asEvent converts m into the event that would have delivered it. Where the API
 // names this bot by its app id, the event has its open_id.
 func (a *Adapter) asEvent(m apiMessage, direct bool) *messageEvent {
-	openID := func(id string) userIDs {
+	e := m.asEvent(func(id string) string {
 		if id == a.config.AppID {
-			id = cmp.Or(a.identity.get(), id)
+			return cmp.Or(a.identity.get(), id)
 		}
-		return userIDs{OpenID: id}
-	}
-	e := &messageEvent{Message: eventMessageBody{commonFields: m.commonFields, Type: m.Type, Content: m.Body.Content}}
-	e.Sender.ID = openID(cmp.Or(m.Sender.BotID, m.Sender.ID))
-	e.Sender.Type = m.Sender.Type
+		return id
+	})
 	if direct {
 		e.Message.ChatType = directChat
-	}
-	for _, who := range m.Mentions {
-		e.Message.Mentions = append(e.Message.Mentions, mention{Key: who.Key, ID: openID(who.ID), Name: who.Name})
 	}
 	return e
 }

@@ -84,6 +84,11 @@ func (a *Asker) IdempotencyKey(write string) string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
 }
 
+// KeyExpired reports whether Feishu may have forgotten the key of an interrupted call, if it keeps keys for this long and for each token apart.
+func (a *Asker) KeyExpired(life time.Duration) bool {
+	return a.Interrupted && (time.Since(a.Started) > life || a.grant.Issued.After(a.Started))
+}
+
 // Pick returns the wording in the asker's language.
 func (a *Asker) Pick(english, chinese string) string { return a.Scope.Language.Pick(english, chinese) }
 
@@ -116,14 +121,14 @@ func (a *Asker) loadGrant(ctx context.Context, scopes []string) error {
 // Read makes a call that changes nothing, and decodes the "data" of the response into data.
 func (a *Asker) Read(ctx context.Context, r Request, data any) error {
 	r.Repeatable = true
-	_, err := a.send(ctx, r, func(token string) error { return a.client.CallAsUser(ctx, token, r.forClient(), data) })
+	_, err := a.send(ctx, r, false, func(token string) error { return a.client.CallAsUser(ctx, token, r.forClient(), data) })
 	a.read = a.read || err == nil
 	return err
 }
 
 // Download streams a file to w. It returns [chat.ErrTooLarge] for one of more than limit bytes.
 func (a *Asker) Download(ctx context.Context, r Request, w io.Writer, limit int64) error {
-	_, err := a.send(ctx, r, func(token string) error { return a.client.DownloadAsUser(ctx, token, r.forClient(), w, limit) })
+	_, err := a.send(ctx, r, false, func(token string) error { return a.client.DownloadAsUser(ctx, token, r.forClient(), w, limit) })
 	a.read = a.read || err == nil
 	return err
 }
@@ -131,7 +136,7 @@ func (a *Asker) Download(ctx context.Context, r Request, w io.Writer, limit int6
 // Write makes a call that changes something, and decodes the "data" of the response into data, unless that is nil.
 // If the call may have taken effect although it failed, the error matches [ErrOutcomeUnknown].
 func (a *Asker) Write(ctx context.Context, r Request, data any) error {
-	ambiguous, err := a.send(ctx, r, func(token string) error { return a.client.CallAsUser(ctx, token, r.forClient(), data) })
+	ambiguous, err := a.send(ctx, r, true, func(token string) error { return a.client.CallAsUser(ctx, token, r.forClient(), data) })
 	a.wrote = a.wrote || err == nil || ambiguous
 	if err != nil && ambiguous {
 		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
@@ -140,7 +145,7 @@ func (a *Asker) Write(ctx context.Context, r Request, data any) error {
 }
 
 // send makes attempts at a request until one works or no other can help. It reports whether any of them may have been applied unseen.
-func (a *Asker) send(ctx context.Context, r Request, attempt func(token string) error) (ambiguous bool, err error) {
+func (a *Asker) send(ctx context.Context, r Request, writes bool, attempt func(token string) error) (ambiguous bool, err error) {
 	if err := a.Require(ctx, r.Scopes...); err != nil {
 		return false, err
 	}
@@ -152,6 +157,9 @@ func (a *Asker) send(ctx context.Context, r Request, attempt func(token string) 
 		if api.IsUserTokenRefused(err) && n < maxAttempts {
 			if err := a.loadGrant(ctx, r.Scopes); err != nil {
 				return ambiguous, err
+			}
+			if writes && (ambiguous || a.Interrupted) { // some keys hold for one token only
+				return true, err
 			}
 			continue
 		}

@@ -54,7 +54,9 @@ func (s *Service) withConsent(ctx context.Context, call tools.Call, scopes []str
 		}
 
 		asker := &Asker{Call: call, client: client, manager: s.manager}
-		err = asker.Require(ctx, scopes...)
+		if len(scopes) > 0 {
+			err = asker.Require(ctx, scopes...)
+		}
 		if err == nil {
 			err = work(asker)
 		}

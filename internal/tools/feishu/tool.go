@@ -20,6 +20,8 @@ type Action[A any] struct {
 	Scopes []string
 	// OccasionalScopes are needed by some calls, and are asked for when a [Request] or [Asker.Require] names them.
 	OccasionalScopes []string
+	// ScopesFor, if set, returns the occasional scopes that the arguments call for, so that one card asks for them with the others.
+	ScopesFor func(args A) []string
 	// Run does the work. If it lacks a scope before it has written anything, it starts over once the person has consented.
 	// Its result is always marked as personal.
 	Run func(ctx context.Context, asker *Asker, args A) (tools.Result, error)
@@ -47,10 +49,20 @@ func Define[A any](name, description, schema string, actions map[string]Action[A
 	for name, action := range actions {
 		d.Scopes = union(d.Scopes, action.Scopes, action.OccasionalScopes)
 		d.actions[name] = Action[json.RawMessage]{
-			Scopes: action.Scopes, Run: decoding(action.Run), Describe: decoding(action.Describe), Recovers: action.Recovers,
+			Run: decoding(action.Run), Describe: decoding(action.Describe), Recovers: action.Recovers,
+			ScopesFor: action.scopesOfCall,
 		}
 	}
 	return d
+}
+
+// scopesOfCall returns the scopes that a call is known to need before it starts.
+func (a Action[A]) scopesOfCall(raw json.RawMessage) []string {
+	var args A
+	if a.ScopesFor == nil || json.Unmarshal(raw, &args) != nil {
+		return a.Scopes
+	}
+	return union(a.Scopes, a.ScopesFor(args))
 }
 
 // decoding makes a function that takes its arguments as A take them as JSON. It returns nil for nil.
@@ -65,11 +77,6 @@ func decoding[A, R any](f func(context.Context, *Asker, A) (R, error)) func(cont
 		}
 		return f(ctx, asker, args)
 	}
-}
-
-// Text returns the result of an action that has worked.
-func Text(format string, args ...any) tools.Result {
-	return tools.Result{Text: fmt.Sprintf(format, args...)}
 }
 
 // Tool binds a definition to the service. By default the asker confirms each call that writes.
@@ -115,7 +122,7 @@ func (t tool) describe(ctx context.Context, call tools.Call) (tools.Description,
 		return tools.Description{Title: title, Fields: []tools.Field{{Label: t.Name, Value: string(call.Arguments)}}}, nil
 	}
 	var description tools.Description
-	instead := t.service.withConsent(ctx, call, action.Scopes, false, func(asker *Asker) (err error) {
+	instead := t.service.withConsent(ctx, call, action.ScopesFor(call.Arguments), false, func(asker *Asker) (err error) {
 		description, err = action.Describe(ctx, asker, call.Arguments)
 		return err
 	})
@@ -132,7 +139,7 @@ func (t tool) Run(ctx context.Context, call tools.Call) tools.Result {
 		return tools.Failure("The gateway restarted during this call. %s", adviceOnUnknownOutcome)
 	}
 	var result tools.Result
-	instead := t.service.withConsent(ctx, call, action.Scopes, writes, func(asker *Asker) (err error) {
+	instead := t.service.withConsent(ctx, call, action.ScopesFor(call.Arguments), writes, func(asker *Asker) (err error) {
 		result, err = action.Run(ctx, asker, call.Arguments)
 		return err
 	})

@@ -137,7 +137,7 @@ func (f Flow) Refresh(ctx context.Context, old connections.Grant) (connections.G
 
 // grantOf returns the grant of a token. It has the expected scopes if Feishu names none.
 func grantOf(token api.UserToken, expected []string) connections.Grant {
-	grant := connections.Grant{AccessToken: token.Access, RefreshToken: token.Refresh, Scopes: expected}
+	grant := connections.Grant{AccessToken: token.Access, RefreshToken: token.Refresh, Scopes: expected, Issued: time.Now()}
 	if token.Scope != "" {
 		grant.Scopes = strings.Fields(token.Scope)
 	}

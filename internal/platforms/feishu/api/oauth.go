@@ -48,10 +48,9 @@ type DeviceAuthorization struct {
 
 // UserToken is a person's access token, with the single-use token that renews it.
 type UserToken struct {
-	Access                 string `json:"access_token"`
-	Refresh                string `json:"refresh_token"`
-	LifetimeSeconds        int    `json:"expires_in"`
-	RefreshLifetimeSeconds int    `json:"refresh_token_expires_in"`
+	Access          string `json:"access_token"`
+	Refresh         string `json:"refresh_token"`
+	LifetimeSeconds int    `json:"expires_in"`
 	// Scope lists, with spaces between, all that the person has granted so far. Feishu may grant less than was asked.
 	Scope string `json:"scope"`
 }
