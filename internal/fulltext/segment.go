@@ -1,0 +1,188 @@
+package fulltext
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// These constants, the terms and their hash are the stored format. A change to any of them needs a
+// migration that deletes all segments, which are then built again.
+const (
+	bucketBits = 10
+	// itemsBucket lists a segment's items: for each, the rise of its id and its length in terms, as uvarints.
+	// Every other bucket lists terms. A term is its hash, in eight bytes, then the number of its postings and
+	// their size in bytes, then the postings: the rise of the item's position, and how often it has the term.
+	itemsBucket = 1 << bucketBits
+)
+
+// segmentSize is the number of postings at which a segment is full. It bounds the memory
+// of a [Builder] to about 20 MB, and the work that one deleted item causes.
+const segmentSize = 600_000
+
+// Item is a text to index.
+type Item struct {
+	ID   int64
+	Text string
+}
+
+// Segment describes one part of an index.
+type Segment struct {
+	ID int64
+	// First and Last are the ids of its first and last item.
+	First, Last int64
+	// Size is the number of its postings.
+	Size int
+	// Stale means that it has to be built again.
+	Stale bool
+}
+
+// Bucket is one stored row of a segment.
+type Bucket struct {
+	Segment int64
+	Number  int
+	Data    []byte
+}
+
+// A posting says how often an item, given by its position in the segment, has a term.
+type posting struct {
+	hash     uint64
+	position uint32
+	count    uint32
+}
+
+// Builder builds segments, one after the other. The zero value is ready for use.
+type Builder struct {
+	tokenizer tokenizer
+	segment   Segment
+	items     []byte
+	itemCount uint32
+	postings  []posting
+	hashes    []uint64 // of one item's terms
+}
+
+// Add adds an item, whose id must be above those before it.
+func (b *Builder) Add(item Item) {
+	length := 0
+	b.hashes = b.hashes[:0]
+	for term := range b.tokenizer.terms(item.Text) {
+		b.hashes = append(b.hashes, xxhash.Sum64String(term.text))
+		if !term.partial {
+			length++
+		}
+	}
+	slices.Sort(b.hashes)
+	for i, hash := range b.hashes {
+		if i == 0 || hash != b.hashes[i-1] {
+			b.postings = append(b.postings, posting{hash: hash, position: b.itemCount})
+		}
+		b.postings[len(b.postings)-1].count++
+	}
+	b.items = binary.AppendUvarint(b.items, uint64(item.ID-b.segment.Last))
+	b.items = binary.AppendUvarint(b.items, uint64(length))
+	if b.Empty() {
+		b.segment.First = item.ID
+	}
+	b.segment.Last = item.ID
+	b.itemCount++
+}
+
+// Empty reports whether the segment has no item yet.
+func (b *Builder) Empty() bool { return b.itemCount == 0 }
+
+// Full reports whether the segment should be finished before another item is added.
+func (b *Builder) Full() bool { return len(b.postings) >= segmentSize }
+
+// Finish returns the segment, which has no ID yet, and its buckets. The builder then begins a new one.
+func (b *Builder) Finish() (Segment, []Bucket) {
+	slices.SortFunc(b.postings, func(x, y posting) int {
+		if x.hash != y.hash {
+			return cmp.Compare(x.hash, y.hash)
+		}
+		return cmp.Compare(x.position, y.position)
+	})
+	var buckets []Bucket
+	for rest := b.postings; len(rest) > 0; {
+		count := 1
+		for count < len(rest) && rest[count].hash == rest[0].hash {
+			count++
+		}
+		number := bucketOf(rest[0].hash)
+		if len(buckets) == 0 || buckets[len(buckets)-1].Number != number {
+			buckets = append(buckets, Bucket{Number: number})
+		}
+		last := &buckets[len(buckets)-1]
+		last.Data = appendTerm(last.Data, rest[:count])
+		rest = rest[count:]
+	}
+	buckets = append(buckets, Bucket{Number: itemsBucket, Data: b.items})
+	segment := b.segment
+	segment.Size = len(b.postings)
+	*b = Builder{tokenizer: b.tokenizer, postings: b.postings[:0]}
+	return segment, buckets
+}
+
+func bucketOf(hash uint64) int { return int(hash >> (64 - bucketBits)) }
+
+// appendTerm appends the postings of one term to a bucket's data.
+func appendTerm(data []byte, postings []posting) []byte {
+	packed := make([]byte, 0, 64)
+	previous := uint32(0)
+	for _, p := range postings {
+		packed = binary.AppendUvarint(packed, uint64(p.position-previous))
+		packed = binary.AppendUvarint(packed, uint64(p.count))
+		previous = p.position
+	}
+	data = binary.BigEndian.AppendUint64(data, postings[0].hash)
+	data = binary.AppendUvarint(data, uint64(len(postings)))
+	data = binary.AppendUvarint(data, uint64(len(packed)))
+	return append(data, packed...)
+}
+
+// A decoder reads a bucket's data. Once the data has proved damaged, it gives zeros.
+type decoder struct {
+	data    []byte
+	damaged bool
+}
+
+func (d *decoder) more() bool { return len(d.data) > 0 }
+
+func (d *decoder) fail() { *d = decoder{damaged: true} }
+
+func (d *decoder) uvarint() uint64 {
+	value, size := binary.Uvarint(d.data)
+	if size <= 0 {
+		d.fail()
+		return 0
+	}
+	d.data = d.data[size:]
+	return value
+}
+
+func (d *decoder) bytes(size uint64) []byte {
+	if size > uint64(len(d.data)) {
+		d.fail()
+		return nil
+	}
+	taken := d.data[:size]
+	d.data = d.data[size:]
+	return taken
+}
+
+// findTerm returns the number of a term's postings, and the postings, or zero if the bucket lacks the term.
+func (d *decoder) findTerm(hash uint64) (count int, postings []byte) {
+	for d.more() {
+		stored := d.bytes(8)
+		count := d.uvarint()
+		postings := d.bytes(d.uvarint())
+		if count > uint64(len(postings)) {
+			d.fail()
+		}
+		if !d.damaged && binary.BigEndian.Uint64(stored) == hash {
+			return int(count), postings
+		}
+	}
+	return 0, nil
+}
