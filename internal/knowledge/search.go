@@ -1,0 +1,227 @@
+package knowledge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/fulltext"
+	"gatewayd/internal/store"
+)
+
+const (
+	// MaxResults is the most passages that a search returns.
+	MaxResults = 100
+	// maxQuery is how many bytes of a query are used.
+	maxQuery = 2000
+	// candidates is the least length of each ranking, which leaves room for documents that the asker may not open.
+	candidates = 50
+	// fusionOffset is the usual constant of reciprocal rank fusion.
+	fusionOffset = 60
+	// reranked is the least number of passages that a reranker chooses from.
+	reranked = 20
+	// serviceTimeout is how long a search waits for an embedding, and again for a reranker.
+	serviceTimeout = 5 * time.Second
+)
+
+// Results is the outcome of a search.
+type Results struct {
+	Passages []Passage
+	// Withheld says, by name, why bases were not searched for this asker.
+	Withheld map[string]error
+	// Incomplete names the searched bases that have never been synced to the end.
+	Incomplete []string
+	// Failures are those of services without which the search went on.
+	Failures []error
+}
+
+// Search returns up to limit passages for a query, best first, from the bases that the asker may search.
+func (l Library) Search(ctx context.Context, asker Asker, query string, limit int) (Results, error) {
+	defer l.metrics.observeSearch(time.Now())
+	s := search{
+		Library: l, store: l.Queries(ctx), asker: asker,
+		query: query[:cutPoint(query, maxQuery)], results: Results{Withheld: map[string]error{}},
+	}
+	s.Bases = nil
+	for _, base := range l.Bases {
+		if err := base.admit(ctx, asker); err != nil {
+			s.results.Withheld[base.Name] = err
+			continue
+		}
+		record, err := s.store.KnowledgeBase(base.Name)
+		if err != nil {
+			return Results{}, err
+		}
+		if record.Synced.IsZero() {
+			s.results.Incomplete = append(s.results.Incomplete, base.Name)
+		}
+		s.Bases = append(s.Bases, base)
+	}
+	err := s.run(ctx, min(limit, MaxResults))
+	return s.results, err
+}
+
+// A search holds the state of one search. Its library has only the bases that admit the asker.
+type search struct {
+	Library
+	store   store.Queries
+	asker   Asker
+	query   string
+	results Results
+}
+
+func (s *search) run(ctx context.Context, limit int) error {
+	byTerms, err := s.rankByTerms(ctx, max(candidates, limit))
+	if err != nil {
+		return err
+	}
+	byMeaning, err := s.rankByMeaning(ctx, max(candidates, limit))
+	if err != nil {
+		return err
+	}
+	matches := byTerms
+	if len(byMeaning) > 0 {
+		matches = fuse(append(byMeaning, byTerms))
+	}
+	wanted := limit
+	if slices.ContainsFunc(s.Bases, func(b *Base) bool { return b.Reranker != nil }) {
+		wanted = max(reranked, limit)
+	}
+	passages, err := s.load(ctx, matches, wanted)
+	if err != nil {
+		return err
+	}
+	s.rerank(ctx, passages)
+	s.results.Passages = passages[:min(len(passages), limit)]
+	return nil
+}
+
+func (s *search) rankByTerms(ctx context.Context, limit int) ([]fulltext.Match, error) {
+	query := fulltext.ParseQuery(s.query)
+	var buckets []fulltext.Bucket
+	for _, base := range s.Bases {
+		own, err := s.store.KnowledgeBuckets(base.Name, query)
+		if err != nil {
+			return nil, err
+		}
+		buckets = append(buckets, own...)
+	}
+	matches, damaged := query.Rank(buckets, limit)
+	for _, segment := range damaged {
+		s.recordFailure(indexStage, fmt.Errorf("segment %d is damaged", segment))
+		if s.repair != nil {
+			s.repair(ctx, segment)
+		}
+	}
+	return matches, nil
+}
+
+// rankByMeaning returns a ranking for each embedding model that works and has vectors.
+func (s *search) rankByMeaning(ctx context.Context, limit int) ([][]fulltext.Match, error) {
+	var rankings [][]fulltext.Match
+	var asked []string
+	for _, base := range s.Bases {
+		if base.Embedder == nil || slices.Contains(asked, base.Embedder.Name()) {
+			continue
+		}
+		asked = append(asked, base.Embedder.Name())
+		ranking, err := s.rankWith(ctx, base.Embedder, limit)
+		if err != nil {
+			return nil, err
+		}
+		if len(ranking) > 0 {
+			rankings = append(rankings, ranking)
+		}
+	}
+	return rankings, nil
+}
+
+// rankWith ranks the chunks of all bases that use this embedder.
+func (s *search) rankWith(ctx context.Context, embedder Embedder, limit int) ([]fulltext.Match, error) {
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+	defer cancel()
+	vectors, err := embedder.Embed(ctx, []string{s.query})
+	if err != nil {
+		s.recordFailure(embeddingStage, err)
+		return nil, nil
+	}
+	best := fulltext.Best{Limit: limit}
+	for _, base := range s.Bases {
+		if base.Embedder == nil || base.Embedder.Name() != embedder.Name() {
+			continue
+		}
+		matches, err := nearest(s.store, base.Name, vectorModel(embedder, len(vectors[0])), vectors[0], limit)
+		if err != nil {
+			return nil, err
+		}
+		for _, match := range matches {
+			best.Offer(match)
+		}
+	}
+	return best.Matches(), nil
+}
+
+// fuse merges rankings by the places in them, since their scores cannot be compared.
+func fuse(rankings [][]fulltext.Match) []fulltext.Match {
+	scores := map[int64]float64{}
+	for _, ranking := range rankings {
+		for place, match := range ranking {
+			scores[match.ID] += 1 / float64(fusionOffset+place+1)
+		}
+	}
+	best := fulltext.Best{Limit: len(scores)}
+	for id, score := range scores {
+		best.Offer(fulltext.Match{ID: id, Score: score})
+	}
+	return best.Matches()
+}
+
+// load returns the passages of the first matches, up to limit, that are live and that the asker may open.
+func (s *search) load(ctx context.Context, matches []fulltext.Match, limit int) ([]Passage, error) {
+	var passages []Passage
+	allowed := map[int64]bool{} // by document
+	for _, match := range matches {
+		if len(passages) >= limit {
+			break
+		}
+		chunk, err := s.store.KnowledgeChunk(match.ID)
+		if errors.Is(err, store.ErrNotFound) { // a sync is adding or deleting its document
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if _, asked := allowed[chunk.Document.ID]; !asked {
+			allowed[chunk.Document.ID] = s.mayOpen(ctx, chunk.Document)
+		}
+		if allowed[chunk.Document.ID] {
+			passages = append(passages, passageOf(chunk, match.Score))
+		}
+	}
+	return passages, nil
+}
+
+func (s *search) mayOpen(ctx context.Context, document store.KnowledgeDocument) bool {
+	base := s.Base(document.Base)
+	if base == nil {
+		return false
+	}
+	allowed, err := base.mayOpen(ctx, s.asker, document)
+	if err != nil {
+		s.recordFailure(permissionStage, err)
+	}
+	return allowed
+}
+
+// recordFailure records the failure of a stage that the search goes on without.
+func (s *search) recordFailure(stage stage, err error) {
+	s.results.Failures = append(s.results.Failures, fmt.Errorf("%s: %w", stage, err))
+	s.metrics.countFailure(stage)
+	if s.log != nil {
+		s.log.Warn("a knowledge search went on after a failure", zap.String("stage", string(stage)), zap.Error(err))
+	}
+}
