@@ -42,11 +42,17 @@ agents:
     # Each conversation has a private folder for these. The other tools are shell, web_fetch, web_search,
     # memory, search_history, schedule, skill and manage_connections: read docs/security.md first.
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file]
+    #knowledge: [handbook]
     #mcp: [warehouse]
     #max_tools: 128 # with more, the model gets an index and loads what it needs
     #wait_for_model: 10m # how long a question waits for a model that is down
     #budget:
     #  user_daily_tokens: 5000000
+
+#knowledge:
+#  handbook:
+#    paths: [/srv/handbook]
+#    description: Leave, expenses and other staff rules
 
 #mcp_servers:
 #  warehouse:

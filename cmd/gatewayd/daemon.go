@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/accounts"
 	"gatewayd/internal/gateway/retention"
+	"gatewayd/internal/knowledge"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/outbound"
@@ -38,6 +39,7 @@ type daemon struct {
 	documents *documents.Reader
 	store     *store.Store
 	mcp       *mcp.Hub
+	knowledge *knowledge.Service
 	accounts  *accounts.Service
 	gateway   *gateway.Gateway
 	sweeper   *retention.Sweeper
@@ -87,6 +89,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	d.web = web.New(web.Options{Store: d.store.WebChat(), Redact: d.secrets.String, Now: d.store.Now})
 	d.accounts = d.newAccounts(ctx)
 	d.models = d.newModels(cfg)
+	d.knowledge = d.newKnowledgeService()
 	d.mcp = mcp.Start(context.WithoutCancel(ctx), mcp.Options{
 		Servers: cfg.MCPServers, Log: d.log, Metrics: d.metrics.registry, Version: buildVersion(),
 	})
@@ -112,6 +115,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 		return errors.Join(err, d.http.closeListeners())
 	}
 	d.sweeper = d.startSweeper(ctx)
+	d.knowledge.Apply(ctx, d.newBases(cfg))
 	d.serveHTTP()
 	return nil
 }
@@ -128,6 +132,7 @@ func (d *daemon) newSetup(cfg *config.Config, models *llm.Catalog) (gateway.Setu
 func (d *daemon) stop(ctx context.Context) error {
 	d.sweeper.Stop()
 	d.gateway.Shutdown(ctx)
+	d.knowledge.Stop()
 	d.http.shutdown(ctx)
 	return d.closeResources()
 }

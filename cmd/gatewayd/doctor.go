@@ -71,9 +71,13 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 			diagnostics = append(diagnostics, d.transcriptionDiagnostic(cfg, name))
 			continue
 		}
+		if isEmbeddingModel(cfg, name) {
+			continue
+		}
 		diagnostics = append(diagnostics, d.modelDiagnostic(cfg, name, offers))
 	}
 	diagnostics = append(diagnostics, toolDiagnostics(cfg, offers)...)
+	diagnostics = append(diagnostics, d.knowledgeDiagnostics(cfg)...)
 	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch))
 	return append(diagnostics, diagnostic{"store", func(ctx context.Context) []chat.Finding {
 		return []chat.Finding{diagnoseStore(ctx, cfg)}

@@ -12,10 +12,12 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
 	"gatewayd/internal/connections"
+	"gatewayd/internal/knowledge"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/connect"
 	"gatewayd/internal/tools/mcp"
+	"gatewayd/internal/tools/searchknowledge"
 )
 
 // serverOffers holds, by name, the MCP servers whose tools can be listed without a person's sign-in.
@@ -72,6 +74,9 @@ func (d *daemon) toolSpecs(ctx context.Context, cfg *config.Config, settings age
 	builtIn[connections.ToolName] = connect.New(connect.Options{Targets: d.connectionTargets(cfg, settings.MCP)}).Tool()
 	for _, name := range settings.Tools {
 		specs = append(specs, builtIn[name].Spec())
+	}
+	if len(settings.Knowledge) > 0 {
+		specs = append(specs, searchknowledge.New(knowledge.Library{Bases: d.newBases(cfg)}.Only(settings.Knowledge...)).Spec())
 	}
 	for _, name := range settings.MCP {
 		if server := offers[name]; server != nil {

@@ -47,6 +47,7 @@ func newRootCommand() *cobra.Command {
 		newHealthcheckCommand(),
 		newSetupCommand(),
 		newExtractCommand(),
+		newKnowledgeCommand(),
 		newReplayCommand(),
 		newBackupCommand(),
 		newExportCommand(),

@@ -60,6 +60,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 	d.level.SetLevel(levelOf(cfg.Log))
 	d.sweeper.Apply(retentionPolicy(cfg))
 	d.mcp.Reload(cfg.MCPServers)
+	d.knowledge.Apply(ctx, d.newBases(cfg))
 	err = d.gateway.Apply(ctx, setup)
 	for name := range d.config.Bots {
 		if _, stays := cfg.Bots[name]; !stays {

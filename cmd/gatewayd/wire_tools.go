@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/connect"
 	"gatewayd/internal/tools/files"
+	"gatewayd/internal/tools/searchknowledge"
 	"gatewayd/internal/tools/shell"
 	"gatewayd/internal/tools/webfetch"
 	"gatewayd/internal/tools/websearch"
@@ -44,6 +45,9 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 	maps.Copy(byName, builtIn)
 	for _, name := range settings.Tools {
 		box.Tools = append(box.Tools, byName[name])
+	}
+	if len(settings.Knowledge) > 0 {
+		box.Tools = append(box.Tools, searchknowledge.New(d.knowledge.LibraryOf(d.newBases(cfg)).Only(settings.Knowledge...)))
 	}
 	return tools.NewToolbox(box)
 }

@@ -25,6 +25,8 @@ type Config struct {
 	Workspace string   `mapstructure:"workspace"`
 	Tools     []string `mapstructure:"tools" format:"tool"`
 	MCP       []string `mapstructure:"mcp" ref:"mcp_servers"`
+	// Knowledge names the bases that the agent searches. Any gives it search_knowledge.
+	Knowledge []string `mapstructure:"knowledge" ref:"knowledge"`
 	// MaxTools bounds the tools that one request describes. An agent with more gets an index, and loads what it needs.
 	MaxTools int `mapstructure:"max_tools" default:"128" min:"32" max:"10000"`
 	// Approval overrides, by tool name, whether a tool's calls need approval.

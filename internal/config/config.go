@@ -38,6 +38,7 @@ import (
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/retention"
+	"gatewayd/internal/knowledge"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms/feishu"
@@ -66,6 +67,8 @@ type Config struct {
 	Models   map[string]llm.Config   `mapstructure:"models" required:"true"`
 	Agents   map[string]agent.Config `mapstructure:"agents"`
 	Bots     map[string]Bot          `mapstructure:"bots"`
+
+	Knowledge map[string]knowledge.Config `mapstructure:"knowledge"`
 
 	MCPServers map[string]mcp.Config `mapstructure:"mcp_servers"`
 	Shell      shell.Config          `mapstructure:"shell"`

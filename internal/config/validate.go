@@ -11,6 +11,7 @@ import (
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/mcp"
 	"gatewayd/internal/tools/schedule"
+	"gatewayd/internal/tools/searchknowledge"
 	"gatewayd/internal/tools/websearch"
 )
 
@@ -59,6 +60,7 @@ func (c *Config) Validate(fault func(key, cause, fix string)) {
 	c.validateRedirect(fault)
 	c.validateApprovals(fault)
 	c.validateWebSearch(fault)
+	c.validateKnowledge(fault)
 }
 
 func (c *Config) validateBots(fault func(key, cause, fix string)) {
@@ -124,5 +126,5 @@ func (c *Config) mayHaveTool(name string) bool {
 			return true
 		}
 	}
-	return slices.Contains(tools.BuiltIn(), name)
+	return slices.Contains(tools.BuiltIn(), name) || name == searchknowledge.Name
 }

@@ -24,12 +24,11 @@ const (
 	maxProblems = 20
 )
 
-// Sync brings what is stored of a base up to date with its sources, once, and without embeddings. It returns the
-// problems that left documents as they were. Nothing else may sync the base meanwhile.
-func Sync(ctx context.Context, indexer store.Indexer, base *Base) (problems []string, err error) {
+// Sync brings what is stored of a base up to date with its sources, once, and without embeddings. It fails only
+// if the store does: what a source could not give is in the base's [Status]. Nothing else may sync the base meanwhile.
+func Sync(ctx context.Context, indexer store.Indexer, base *Base) error {
 	s := syncer{indexer: indexer, base: base, busy: semaphore.NewWeighted(1), redact: strings.Clone}
-	err = s.run(ctx)
-	return s.problems, err
+	return s.run(ctx)
 }
 
 // A syncer runs one sync of a base. It keeps no position: a document whose live version is the source's is

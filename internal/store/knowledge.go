@@ -49,7 +49,9 @@ type KnowledgeChunk struct {
 }
 
 // SearchText returns the text by which the chunk is found: its own, under its document's title and its headings.
-func (c KnowledgeChunk) SearchText() string { return c.Document.Title + "\n" + c.Section + "\n" + c.Text }
+func (c KnowledgeChunk) SearchText() string {
+	return c.Document.Title + "\n" + c.Section + "\n" + c.Text
+}
 
 // KnowledgeCounts says how much a base holds.
 type KnowledgeCounts struct{ Documents, Skipped, Chunks int }

@@ -71,6 +71,7 @@ func markDamage(row any, scanErr error) error {
 		row.Damaged = unreadable || (open && row.Message.ID == "")
 	case *Approval:
 		row.Damaged = unreadable || len(row.Cards) == 0
+	case *KnowledgeBase: // the next sync writes it anew
 	case *AccessRecord, *ModelWait: // what decides is in columns of text, which can always be read
 	default:
 		if unreadable {

@@ -12,8 +12,8 @@ import (
 // with the longest matching name, and may also import its own parents and subpackages.
 // A new package outside every component needs a line here.
 var components = map[string][]string{
-	"config":                   {"chat", "connections", "redact", "tools"}, // and see mayImportComponent
-	"server":                   {"gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
+	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge"}, // and see mayImportComponent
+	"server":                   {"knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections", "platforms/feishu/api"},
@@ -27,7 +27,10 @@ var components = map[string][]string{
 	"tools/feishu":             {"tools", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api"},
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},
-	"store":                    {"chat", "transcript", "connections", "assistant"},
+	"knowledge":                {"store", "fulltext", "documents", "llm", "tools"},
+	"tools/searchknowledge":    {"knowledge", "chat"},
+	"fulltext":                 nil,
+	"store":                    {"fulltext", "chat", "transcript", "connections", "assistant"},
 	"store/backup":             {"workspace"},
 	"connections":              nil,
 	"assistant":                nil,

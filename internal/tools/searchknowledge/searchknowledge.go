@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/knowledge"
 	"gatewayd/internal/tools"
 )
@@ -54,8 +55,10 @@ func New(library knowledge.Library) tools.Tool {
 	})
 }
 
+// askerOf takes no request from the API as private, since a program may show the answer to anyone.
 func askerOf(scope tools.Scope) knowledge.Asker {
-	return knowledge.Asker{Bot: scope.Bot, User: scope.User, Departments: scope.Departments, Private: scope.Direct && !scope.Guest}
+	private := scope.Direct && !scope.Guest && chat.UserID(scope.User) != chat.Operator
+	return knowledge.Asker{Bot: scope.Bot, User: scope.User, Departments: scope.Departments, Private: private}
 }
 
 func search(ctx context.Context, library knowledge.Library, asker knowledge.Asker, query string) tools.Result {
