@@ -8,6 +8,7 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/connect"
+	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/tools/searchknowledge"
 	"gatewayd/internal/tools/shell"
@@ -15,7 +16,7 @@ import (
 	"gatewayd/internal/tools/websearch"
 )
 
-// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but those that use people's connections.
+// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but delegate and those that use people's connections.
 func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 	byName := map[string]tools.Tool{}
 	skills := loadSkills(cfg)
@@ -42,6 +43,7 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 	}
 	byName := d.feishuTools(cfg, settings)
 	byName[connections.ToolName] = manager.Tool()
+	byName[delegate.Name] = delegate.New(settings.Delegates)
 	maps.Copy(byName, builtIn)
 	for _, name := range settings.Tools {
 		box.Tools = append(box.Tools, byName[name])

@@ -27,6 +27,8 @@ type Config struct {
 	MCP       []string `mapstructure:"mcp" ref:"mcp_servers"`
 	// Knowledge names the bases that the agent searches. Any gives it search_knowledge.
 	Knowledge []string `mapstructure:"knowledge" ref:"knowledge"`
+	// Delegates are the other agents that this one may hand tasks to.
+	Delegates []string `mapstructure:"delegates" ref:"agents"`
 	// MaxTools bounds the tools that one request describes. An agent with more gets an index, and loads what it needs.
 	MaxTools int `mapstructure:"max_tools" default:"128" min:"32" max:"10000"`
 	// Approval overrides, by tool name, whether a tool's calls need approval.
@@ -64,6 +66,7 @@ const (
 	TurnTokens      OverBudget = "turn_tokens"
 	UserDailyTokens OverBudget = "user_daily_tokens"
 	DailyTokens     OverBudget = "daily_tokens"
+	TreeTokens      OverBudget = "tree_tokens"
 )
 
 func (b OverBudget) Error() string { return "the budget " + string(b) + " is spent" }

@@ -32,7 +32,11 @@ var errOutOfTime = errors.New("the turn is out of time")
 // or the store failed. The turn is then still open, and a later Run continues it.
 func (a *Agent) Run(ctx context.Context, turn Turn) (Ending, error) {
 	l := a.newTurnLoop(turn)
-	workCtx, cancel := context.WithTimeoutCause(ctx, a.config.TurnTimeout-l.openTurn().WorkTime(), errOutOfTime)
+	timeLeft := a.config.TurnTimeout - l.openTurn().WorkTime()
+	if turn.TimeLeft != nil {
+		timeLeft = min(timeLeft, *turn.TimeLeft)
+	}
+	workCtx, cancel := context.WithTimeoutCause(ctx, timeLeft, errOutOfTime)
 	defer cancel()
 	for {
 		act := next(l.openTurn(), a.config)

@@ -25,6 +25,8 @@ type Turn struct {
 	Prompt string
 	// Model names the model that was chosen for the conversation. Empty means the agent's default.
 	Model string
+	// TimeLeft, if set, ends the turn as out of time sooner than the agent's own timeout would.
+	TimeLeft *time.Duration
 	// Watched means that a person follows each step as it happens.
 	Watched bool
 	// WaitsForModel means that the caller can make the turn wait after an [Ending] with an Outage.

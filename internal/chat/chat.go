@@ -27,8 +27,10 @@ type ConversationKey struct {
 	Bot    BotID
 	Chat   ChatID
 	Thread ThreadID
-	// User is set only in a group where each person has a conversation of their own.
+	// User is set in a group where each person has a conversation of their own. A task has a made-up one, which is nobody's id.
 	User UserID
+	// Agent is set only for a task that was handed to another agent than the chat's.
+	Agent string
 }
 
 // Address says where a reply goes.

@@ -44,6 +44,10 @@ func newBacklogCollector(g *Gateway) *backlogCollector {
 		read: store.Queries.ModelWaitBacklogs,
 		size: byBot("gatewayd_turns_waiting_for_model", "Turns that wait for a model that is down."),
 		age:  byBot("gatewayd_turns_waiting_for_model_oldest_age_seconds", "How long the first of the turns that wait for a model has waited."),
+	}, {
+		read: store.Queries.TaskBacklogs,
+		size: byBot("gatewayd_tasks_open", "Tasks that have not ended, whether they run or wait."),
+		age:  byBot("gatewayd_tasks_oldest_age_seconds", "How long ago the oldest of the open tasks was started."),
 	}}}
 }
 

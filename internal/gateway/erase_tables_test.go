@@ -50,6 +50,7 @@ func (w *world) leaveTraces() {
 	w.say("zebra")
 	w.must(w.platform.sink.React(ctx, chat.Reaction{Message: chat.MessageID(w.platform.shown[0].Key), Person: "alice", Emoji: "zebra"}))
 	w.say("/new")
+	w.say("/background zebra")
 	w.run("a", gateway.PostRequest{To: chat.Address{Chat: "alice"}, Prompt: "zebra, asks the operator"})
 	w.run("b", gateway.PostRequest{To: chat.Address{User: "alice", Direct: true}, Text: "zebra, says the operator"})
 

@@ -47,6 +47,8 @@ type Config struct {
 	MemoryLimit string `mapstructure:"memory_limit" default:"auto"`
 	// Disk limits what workspaces may take.
 	Disk workspace.DiskConfig `mapstructure:"disk"`
+	// Tasks limits the work that is handed to tasks.
+	Tasks bots.TaskLimits `mapstructure:"tasks"`
 }
 
 // Options are what a [Gateway] keeps for its whole life.

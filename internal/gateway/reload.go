@@ -20,6 +20,7 @@ import (
 	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
+	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/outbound"
 )
@@ -139,6 +140,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		Agents:        setup.Agents,
 		Workspaces:    o.Workspaces,
 		Disk:          g.disk,
+		TaskLimits:    o.Config.Tasks,
 		Secrets:       o.Secrets,
 		Log:           o.Log.With(zap.String("bot", string(name))),
 	}
@@ -166,7 +168,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 
 // newWaits lists every kind of wait.
 func newWaits(bot *bots.Bot) waits.Set {
-	return waits.NewSet(bot.Outbox, approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot}, outages.WaitKind{})
+	return waits.NewSet(bot.Outbox, approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot}, outages.WaitKind{}, tasks.WaitKind{Bot: bot})
 }
 
 // drainBot lets a removed bot answer its open messages, and then disconnects it.

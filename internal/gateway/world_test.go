@@ -61,7 +61,8 @@ func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
 func newWorld(t *testing.T) *world {
 	w := &world{
 		t: t, dir: t.TempDir(),
-		settings: gateway.Config{Workers: 8, DrainTimeout: 5 * time.Second},
+		settings: gateway.Config{Workers: 8, DrainTimeout: 5 * time.Second,
+			Tasks: bots.TaskLimits{MaxPerPerson: 16, MaxTotal: 4096, Timeout: time.Hour}},
 		bot: bots.Config{Agent: "default", AllowUsers: []string{"*"}, RequireMention: true, GroupScope: "chat", Language: "auto",
 			BatchWindow: 1500 * time.Millisecond, MaxAttachmentMB: 1, MaxBotHops: 3},
 		agent: agent.Config{

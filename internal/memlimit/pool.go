@@ -53,6 +53,15 @@ func (p *Pool) TryTake(size int64) (*Share, bool) {
 	return share, true
 }
 
+// TryTakeSpare is [Pool.TryTake] for work that can wait. Its share fits, now and as it grows, only while half of the pool stays free.
+func (p *Pool) TryTakeSpare(size int64) (*Share, bool) {
+	share := &Share{pool: p, spare: true}
+	if !share.TryResize(size) {
+		return nil, false
+	}
+	return share, true
+}
+
 // SetBacklog reports how much work waits elsewhere for TryTake to succeed. While there is any, new shares wait in Take.
 func (p *Pool) SetBacklog(count int) {
 	p.mu.Lock()
@@ -76,6 +85,9 @@ func (p *Pool) fitsLocked(s *Share, size int64) bool {
 	}
 	if p.newMayOverdraw && p.overdrawn != nil && p.overdrawn != s {
 		others -= p.overdrawn.size
+	}
+	if s.spare {
+		return others+size <= p.capacity/2
 	}
 	if s.size == 0 {
 		return others+size <= p.admitBelow

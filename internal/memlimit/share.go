@@ -9,7 +9,8 @@ import (
 // Share is the bytes that one piece of work holds of a [Pool]. It is safe for concurrent use.
 // A nil Share is outside every budget: it always has room.
 type Share struct {
-	pool *Pool
+	pool  *Pool
+	spare bool // see [Pool.TryTakeSpare]
 
 	// The pool's lock guards these.
 	size     int64

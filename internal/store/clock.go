@@ -39,7 +39,7 @@ func (q Queries) HasFutureTimes() (bool, error) {
 // any other time: work that is woken early only finds that it must wait longer. It skips the rows that others have locked.
 func (s *Store) CorrectFutureTimes(ctx context.Context) error {
 	corrections := []func(*Tx) error{
-		(*Tx).shortenLeases, (*Tx).restartApprovals, (*Tx).restartOperations, (*Tx).restartModelWaits,
+		(*Tx).shortenLeases, (*Tx).restartApprovals, (*Tx).restartOperations, (*Tx).restartModelWaits, (*Tx).restartDelegations,
 		(*Tx).correctReplies, (*Tx).correctJobs, (*Tx).correctConversations,
 	}
 	for _, correct := range corrections {

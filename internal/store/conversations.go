@@ -12,7 +12,9 @@ import (
 // Its Lease is valid only if it came from a claim.
 type Conversation struct {
 	Lease
-	Key      chat.ConversationKey
+	Key chat.ConversationKey
+	// Parent is set for a task, and is the conversation that started it.
+	Parent   int64
 	Language chat.Language // the language that a person last wrote in
 	// BusyMode and Model were chosen by command. When one is empty, the agent's setting applies.
 	BusyMode  BusyMode
@@ -33,11 +35,11 @@ type Conversation struct {
 	Damaged bool
 }
 
-const conversationColumns = `id, epoch, bot, chat, thread, person, language, busy_mode, model, branch, last_entry, prompt_bytes,
+const conversationColumns = `id, epoch, bot, chat, thread, person, agent, parent, language, busy_mode, model, branch, last_entry, prompt_bytes,
 	turn, stopping, spent, preview, crashes, ` + contradictsItsRows
 
 func scanConversation(c *Conversation) []any {
-	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User,
+	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User, &c.Key.Agent, &c.Parent,
 		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.PromptBytes,
 		&c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes,
 		&c.Damaged}
@@ -77,7 +79,7 @@ func (tx *Tx) SavePreview(conversation int64, state chat.PreviewState) error {
 
 // StopTurn marks the open turn as stopped. Whoever holds the conversation now, or claims it next, ends the turn.
 func (tx *Tx) StopTurn(conversation int64) error {
-	if err := tx.exec(`UPDATE conversations SET stopping = TRUE WHERE id = $1 AND turn <> 0`, conversation); err != nil {
+	if err := tx.exec(`UPDATE conversations SET stopping = (turn <> 0), low_priority = FALSE WHERE id = $1`, conversation); err != nil {
 		return err
 	}
 	return tx.Wake(conversation)
@@ -100,14 +102,26 @@ func (tx *Tx) Wake(conversation int64) error {
 // Fenced is [Store.Write] for the holder of a conversation's lease. It returns ErrLeaseLost,
 // and writes nothing, if the conversation has been released or claimed again.
 func (s *Store) Fenced(ctx context.Context, l Lease, fn func(*Tx) error) error {
+	return s.Write(ctx, func(tx *Tx) error { return tx.fenced(l, fn) })
+}
+
+// FencedTask is [Store.Fenced] for a task. It locks the task's parent first, so that fn may change the parent too.
+func (s *Store) FencedTask(ctx context.Context, task Conversation, fn func(*Tx) error) error {
 	return s.Write(ctx, func(tx *Tx) error {
-		err := requireLease(tx.execChanged(`UPDATE conversations SET active_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
-			l.ID, l.Epoch, millis(tx.now)))
-		if err != nil {
+		if err := tx.LockParent(task.Parent); err != nil {
 			return err
 		}
-		return fn(tx)
+		return tx.fenced(task.Lease, fn)
 	})
+}
+
+func (tx *Tx) fenced(l Lease, fn func(*Tx) error) error {
+	err := requireLease(tx.execChanged(`UPDATE conversations SET active_at = $3 WHERE id = $1 AND epoch = $2 AND owner IS NOT NULL`,
+		l.ID, l.Epoch, millis(tx.now)))
+	if err != nil {
+		return err
+	}
+	return fn(tx)
 }
 
 // WriteForTool is the write of a tool. It is fenced by the lease of the turn that called the tool, because a process
@@ -164,14 +178,21 @@ func (q Queries) Idle(conversation int64) (bool, error) {
 }
 
 // ConversationQueue hands out the conversations that have work.
-type ConversationQueue struct{ store *Store }
+type ConversationQueue struct {
+	store       *Store
+	lowPriority bool
+}
 
-// Conversations returns the queue of all bots' conversations.
-func (s *Store) Conversations() ConversationQueue { return ConversationQueue{s} }
+// Conversations returns the queue of all bots' conversations, apart from those in [Store.Tasks].
+func (s *Store) Conversations() ConversationQueue { return ConversationQueue{store: s} }
+
+// Tasks returns the queue of the tasks that have not been stopped.
+func (s *Store) Tasks() ConversationQueue { return ConversationQueue{store: s, lowPriority: true} }
 
 // UntilDue returns the time until the next conversation can be claimed, and false if none is due at any time.
 func (c ConversationQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
-	return c.store.Read(ctx).untilDue(`SELECT due_at FROM conversations WHERE due_at IS NOT NULL ORDER BY due_at LIMIT 1`)
+	return c.store.Read(ctx).untilDue(`SELECT due_at FROM conversations
+		WHERE low_priority = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 1`, c.lowPriority)
 }
 
 // Claim leases up to limit due conversations, those that have waited longest first.
@@ -182,9 +203,9 @@ func (c ConversationQueue) Claim(ctx context.Context, limit int) ([]Conversation
 			UPDATE conversations SET owner = $1, epoch = epoch + 1, due_at = $2, poked = FALSE,
 				crashes = crashes + CASE WHEN owner <> $1 THEN 1 ELSE 0 END
 			WHERE id IN (WITH due AS MATERIALIZED (
-				SELECT id FROM conversations WHERE due_at <= $3 ORDER BY due_at LIMIT $4 {skip}) SELECT id FROM due)
+				SELECT id FROM conversations WHERE low_priority = $5 AND due_at <= $3 ORDER BY due_at LIMIT $4 {skip}) SELECT id FROM due)
 			RETURNING `+conversationColumns,
-			c.store.owner, tx.leaseEnd(), millis(tx.now), limit)
+			c.store.owner, tx.leaseEnd(), millis(tx.now), limit, c.lowPriority)
 		if err != nil {
 			return nil, err
 		}

@@ -132,6 +132,9 @@ func (tx *Tx) deleteEmptiedConversation(id int64) error {
 	if err != nil {
 		return err
 	}
+	if err := tx.deleteTask(id); err != nil {
+		return err
+	}
 	for _, query := range []string{
 		`DELETE FROM connection_operations WHERE conversation = $1`,
 		`DELETE FROM model_waits WHERE conversation = $1`,

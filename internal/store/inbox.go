@@ -34,6 +34,8 @@ type InboxItem struct {
 	Reason       string     `json:"-"` // why it has its final state
 	Received     time.Time  `json:"-"`
 	Job          int64      `json:"-"` // the scheduled job that this is a run of, if any
+	// Delegation is set on the goal of a task, and on the report of background tasks.
+	Delegation int64 `json:"-"`
 	// Damaged means that the stored item cannot be read. Message then has no content.
 	Damaged bool `json:"-"`
 
@@ -45,6 +47,8 @@ type InboxItem struct {
 	Advised bool `json:"advised,omitempty"`
 	// Language is the language that the sender was known to write in at the time, if any.
 	Language chat.Language `json:"language,omitempty"`
+	// Request, if set, is the transcript's entry for a message that the gateway made up. Nothing is fetched for it.
+	Request *transcript.User `json:"request,omitempty"`
 }
 
 // BusyMode says how a message affects a turn that its sender already has running.
@@ -60,10 +64,10 @@ const (
 // Some statements write bot || '' for bot. That stops the query planner from choosing an
 // index that begins with the bot, which would make it read every message of that bot.
 
-const itemColumns = `id, bot, conversation, state, reason, received_at, job, body`
+const itemColumns = `id, bot, conversation, state, reason, received_at, job, delegation, body`
 
 func scanItem(i *InboxItem) []any {
-	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, jsonColumn{i}}
+	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, &i.Delegation, jsonColumn{i}}
 }
 
 // Accept adds an item to the inbox, or returns ErrDuplicate. A Waiting item wakes its conversation,
@@ -75,10 +79,10 @@ func (tx *Tx) Accept(i InboxItem) error {
 		settled = time.Time{}
 	}
 	added, err := tx.execChanged(`
-		INSERT INTO inbox (bot, message_id, chat, sender, conversation, state, reason, created_at, received_at, settled_at, job, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (bot, message_id) DO NOTHING`,
+		INSERT INTO inbox (bot, message_id, chat, sender, conversation, state, reason, created_at, received_at, settled_at, job, delegation, body)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (bot, message_id) DO NOTHING`,
 		i.Bot, m.ID, m.Chat, m.Sender.ID, i.Conversation, i.State, i.Reason,
-		m.Created.UnixMilli(), millis(tx.now), millis(settled), i.Job, jsonColumn{i})
+		m.Created.UnixMilli(), millis(tx.now), millis(settled), i.Job, i.Delegation, jsonColumn{i})
 	switch {
 	case err != nil:
 		return err
@@ -141,10 +145,10 @@ func (q Queries) LatestItem(c Conversation) (InboxItem, error) {
 		ORDER BY created_at DESC LIMIT 1`, c.Key.Bot, c.Key.Chat, c.ID)
 }
 
-// ItemsIn returns up to limit of a chat's messages that were created within a period, newest first.
+// ItemsIn returns up to limit of a chat's messages that were created within a period, newest first. It leaves out those about tasks.
 func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, limit int) ([]InboxItem, error) {
 	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE bot = $1 AND chat = $2 AND created_at >= $3 AND created_at <= $4
-		ORDER BY created_at DESC, id DESC LIMIT $5`, bot, in, from.UnixMilli(), to.UnixMilli(), limit)
+		AND delegation = 0 ORDER BY created_at DESC, id DESC LIMIT $5`, bot, in, from.UnixMilli(), to.UnixMilli(), limit)
 }
 
 // LatestPerConversation returns the last message that each of a bot's
@@ -152,7 +156,7 @@ func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, lim
 func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, limit int) ([]InboxItem, error) {
 	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE received_at >= $2 AND received_at < $3
-			AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND sender <> $5
+			AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND delegation = 0 AND sender <> $5
 		GROUP BY conversation) ORDER BY id DESC LIMIT $4`, bot, millis(from), millis(until), limit, chat.Operator)
 }
 
@@ -173,7 +177,7 @@ func (tx *Tx) CancelOverheard(i InboxItem, reason string) error {
 // WaitingBacklogs returns the backlog of Waiting messages of each bot that has one.
 func (q Queries) WaitingBacklogs() ([]Backlog, error) {
 	return queryAll(q, scanBacklog, `SELECT bot || '', count(*), min(received_at) FROM inbox
-		WHERE settled_at IS NULL AND state = $1 GROUP BY bot || ''`, Waiting)
+		WHERE settled_at IS NULL AND state = $1 AND delegation = 0 GROUP BY bot || ''`, Waiting)
 }
 
 // A Backlog is how many rows one bot has in a queue, and the time of the oldest.

@@ -1,5 +1,7 @@
 package store
 
+import "context"
+
 // A conversation's prompt_bytes is what its next turn will load, so that a claim can reserve the memory without
 // reading the transcript. Append adds to it. A summary or a jump makes it wrong, until the next turn corrects it.
 
@@ -13,21 +15,22 @@ type DueConversation struct {
 	Bytes int64 // what its turn would load
 }
 
-// DueConversations returns the first limit of them, in the order in which they would be claimed.
-func (q Queries) DueConversations(limit int) ([]DueConversation, error) {
+// Due returns the first limit of the queue's due conversations, in the order in which they would be claimed.
+func (c ConversationQueue) Due(ctx context.Context, limit int) ([]DueConversation, error) {
+	q := c.store.Read(ctx)
 	scan := func(c *DueConversation) []any { return []any{&c.ID, &c.Bytes} }
-	return queryAll(q, scan, `SELECT id, `+bytesToLoad+` FROM conversations WHERE due_at <= $1 ORDER BY due_at LIMIT $2`,
-		millis(q.now), limit)
+	return queryAll(q, scan, `SELECT id, `+bytesToLoad+` FROM conversations WHERE low_priority = $3 AND due_at <= $1 ORDER BY due_at LIMIT $2`,
+		millis(q.now), limit, c.lowPriority)
 }
 
-// BytesIfFree returns what a conversation's turn would load, or ErrNotFound if the conversation is leased.
+// BytesIfFree returns what a conversation's turn would load, or ErrNotFound if the conversation is leased or is in [Store.Tasks].
 func (q Queries) BytesIfFree(conversation int64) (int64, error) {
-	return queryOne(q, scanValue[int64], `SELECT `+bytesToLoad+` FROM conversations WHERE id = $1 AND owner IS NULL`, conversation)
+	return queryOne(q, scanValue[int64], `SELECT `+bytesToLoad+` FROM conversations WHERE id = $1 AND owner IS NULL AND NOT low_priority`, conversation)
 }
 
-// CountDue counts the conversations that could be claimed now.
+// CountDue counts the conversations that [Store.Conversations] could hand out now.
 func (q Queries) CountDue() (int, error) {
-	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at <= $1`, millis(q.now))
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE low_priority = FALSE AND due_at <= $1`, millis(q.now))
 }
 
 // SetPromptBytes corrects a conversation's PromptBytes.

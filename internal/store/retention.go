@@ -150,6 +150,7 @@ func (tx *Tx) emptyItem(id int64) error {
 		return err
 	}
 	item.Message = item.Message.Envelope()
+	item.Request = nil
 	return tx.exec(`UPDATE inbox SET body = $2, emptied_at = $3 WHERE id = $1 AND emptied_at IS NULL`, id, jsonColumn{item}, millis(tx.now))
 }
 

@@ -37,11 +37,13 @@ func (s *Store) ExpireTurns(ctx context.Context, c Conversation, before time.Tim
 	return s.inBatches(ctx, func(tx *Tx) (int, error) { return tx.dropTurns(c.ID, firstKept) })
 }
 
-// abandoned is true of conversation $1 if it has been inactive since $2 and has no open turn, due work or job.
+// abandoned is true of conversation $1 if it has been inactive since $2 and has no open turn, due work, job or part in an open delegation.
 const abandoned = `id = $1 AND active_at < $2 AND turn = 0 AND due_at IS NULL
-	AND NOT EXISTS (SELECT 1 FROM schedules WHERE conversation = $1)`
+	AND NOT EXISTS (SELECT 1 FROM schedules WHERE conversation = $1)
+	AND NOT EXISTS (SELECT 1 FROM delegations WHERE parent = $1 AND closed_at IS NULL)
+	AND NOT EXISTS (SELECT 1 FROM tasks t JOIN delegations d ON d.id = t.delegation WHERE t.conversation = $1 AND d.closed_at IS NULL)`
 
-// Abandoned reports whether a conversation has been inactive since a time, and has no open turn, due work or job.
+// Abandoned reports whether a conversation has been inactive since a time, and nothing depends on it.
 func (q Queries) Abandoned(conversation int64, since time.Time) (bool, error) {
 	return queryOne(q, scanValue[bool], `SELECT count(*) > 0 FROM conversations WHERE `+abandoned, conversation, millis(since))
 }

@@ -72,7 +72,9 @@ func markDamage(row any, scanErr error) error {
 	case *Approval:
 		row.Damaged = unreadable || len(row.Cards) == 0
 	case *KnowledgeBase: // the next sync writes it anew
-	case *AccessRecord, *ModelWait: // what decides is in columns of text, which can always be read
+	case *Task:
+		row.Damaged = unreadable
+	case *AccessRecord, *ModelWait, *Delegation: // what decides is in columns of text, which can always be read
 	default:
 		if unreadable {
 			return fmt.Errorf("unreadable row: %w", scanErr)
@@ -114,13 +116,14 @@ func salvageOperation(o *Operation, unreadable bool) {
 // salvageItem leaves of a damaged item's message who wrote it, where and when.
 func (q Queries) salvageItem(i *InboxItem) (err error) {
 	i.Command = ""
+	i.Request = nil
 	scan := func(m *chat.Message) []any { return []any{&m.ID, &m.Chat, &m.Sender.ID, &m.Thread, &m.Direct} }
 	i.Message, err = optional(queryOne(q, scan, `SELECT message_id, chat, sender,
 			coalesce((SELECT thread FROM conversations WHERE id = i.conversation), ''),
 			EXISTS (SELECT 1 FROM inbox WHERE bot = i.bot AND chat = i.chat AND body LIKE '%"direct":true%')
 		FROM inbox i WHERE id = $1`, i.ID))
 	i.Message.Created = i.Received
-	if i.Job != 0 || i.Message.Sender.ID == chat.Operator { // the platform knows no message with this id
+	if i.Job != 0 || i.Delegation != 0 || i.Message.Sender.ID == chat.Operator { // the platform knows no message with this id
 		i.Message.Anchor = chat.NoAnchor
 	}
 	return err

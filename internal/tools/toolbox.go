@@ -77,6 +77,9 @@ func (b *Toolbox) available(ctx context.Context, scope Scope) []Tool {
 	for _, source := range b.options.Sources {
 		all = append(all, source.Tools(ctx, scope)...)
 	}
+	if scope.Task {
+		all = slices.DeleteFunc(all, func(tool Tool) bool { return tool.Spec().NotForTasks })
+	}
 	return all
 }
 

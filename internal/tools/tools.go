@@ -48,6 +48,8 @@ type Spec struct {
 	// Describe, if set, says in plain words what a call would do, for the card that asks for approval. It changes nothing.
 	// If it returns a Result instead, nobody is asked: a failure ends the call, and after a [Wait] Describe is called again.
 	Describe func(ctx context.Context, call Call) (Description, *Result)
+	// NotForTasks keeps the tool from every turn that is a task.
+	NotForTasks bool
 	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
 	Exempt func(arguments json.RawMessage) bool
 	// OnlyReads, if set, reports whether a call changes nothing even though the tool is not ReadOnly.
@@ -114,6 +116,10 @@ type Scope struct {
 	Admin        bool   // User administers the bot
 	Guest        bool   // User is not a member of the chat, as when the operator posts to it
 	Unattended   bool   // no person started the turn or is watching it
+	// Task means that the turn is a task: it works for User, and its answer goes to the conversation that started it.
+	Task bool
+	// Delegator is nil in a turn that cannot start tasks.
+	Delegator Delegator
 	// Zone is User's time zone: the one that they chose, or else the gateway's. The gateway always sets it.
 	Zone *time.Location
 	// ZoneChosen means that User chose Zone.

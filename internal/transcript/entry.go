@@ -116,7 +116,7 @@ type Attachment struct {
 type Provenance struct {
 	// Quoted lists the ids of the people whose messages the entry's text repeats.
 	Quoted []string `json:"quoted,omitempty"`
-	// Files lists the workspace files that the gateway saved for a result. A request's files are its Attachments.
+	// Files lists the workspace files that the gateway saved for a result, a task's goal or a report. A person's files are a request's Attachments.
 	Files []string `json:"files,omitempty"`
 }
 

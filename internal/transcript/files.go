@@ -14,6 +14,9 @@ func (e Entry) SavedFiles() (names []string) {
 		for _, file := range e.User.Attachments {
 			names = append(names, file.Path)
 		}
+		if e.User.Provenance != nil {
+			names = append(names, e.User.Provenance.Files...)
+		}
 	case e.Result != nil && e.Result.Provenance != nil:
 		images = e.Result.Images
 		names = append(names, e.Result.Provenance.Files...)

@@ -24,6 +24,7 @@ const (
 	longMessagesFolder = "long"        // messages that are too long for the model's window
 	outputsFolder      = ".outputs"    // tool results that are too long to show
 	mcpFolder          = ".mcp"        // files that MCP servers return
+	tasksFolder        = "tasks"       // one subfolder for the files that go to or come from each task
 	extractedFolder    = ".extracted"  // one subfolder for each document that has been decoded
 )
 
@@ -39,6 +40,7 @@ const TempPrefix = ".tmp-"
 
 var (
 	attachmentPattern  = regexp.MustCompile(`^([0-9a-f]{12}|` + statelessPrefix + `[A-Z2-7]{26})$`)
+	taskPattern        = regexp.MustCompile(`^[0-9a-f]{12}$`)
 	contentNamePattern = regexp.MustCompile(`^[0-9a-f]{16}\.\w+$`)
 	mcpNamePattern     = regexp.MustCompile(`^([0-9a-f]{16}\.\w+|\.[0-9a-f]{16}\.\w+\` + pictureCopySuffix + `)$`)
 )
@@ -46,6 +48,7 @@ var (
 // generatedNames matches, in each of the gateway's folders, the names that the functions below generate.
 // A shared workspace may hold other files in folders of the same names, and those are not the gateway's to remove.
 var generatedNames = map[string]*regexp.Regexp{
+	tasksFolder:        taskPattern,
 	attachmentsFolder:  attachmentPattern,
 	longMessagesFolder: contentNamePattern,
 	outputsFolder:      contentNamePattern,
@@ -92,6 +95,11 @@ func StatelessPath(root string, bot chat.BotID, id string) string {
 // StatelessImagesFolder returns the folder, within a workspace, for the images of the stateless turn with the given id.
 func StatelessImagesFolder(id string) string {
 	return path.Join(attachmentsFolder, id)
+}
+
+// TaskFolder returns the folder, within another workspace than the task's own, for the files of the task with this key.
+func TaskFolder(task chat.ConversationKey) string {
+	return path.Join(tasksFolder, shortHash([]byte(task.User), 6))
 }
 
 // AttachmentName returns the name under which an attachment is saved, which is always the same for

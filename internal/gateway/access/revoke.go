@@ -15,8 +15,16 @@ var workEnded = i18n.Phrase{
 	Chinese: "管理员已撤销你的使用权限，你在这里尚未完成的请求不再处理。",
 }
 
+var tasksEnded = i18n.Phrase{
+	English: "An admin has revoked your access, so I have stopped your background tasks here.",
+	Chinese: "管理员已撤销你的使用权限，你在这里的后台任务已停止。",
+}
+
 // endWorkOf ends a person's open work in every chat where they no longer have access.
 func endWorkOf(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
+	if err := endBackgroundTasksOf(tx, bot, person); err != nil {
+		return err
+	}
 	open, err := tx.OpenItemsOf(bot.Name, person)
 	if err != nil {
 		return err
@@ -33,6 +41,35 @@ func endWorkOf(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 			continue
 		}
 		if err := endWorkIn(tx, bot, item.Conversation, item.Message); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endBackgroundTasksOf stops a person's background tasks in every chat where they no longer have access, and tells them once in each.
+// Those tasks get no report.
+func endBackgroundTasksOf(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
+	open, err := tx.OpenDelegationsOf(bot.Name, person)
+	if err != nil {
+		return err
+	}
+	for _, d := range open {
+		allowed, err := Recheck(tx, bot, person, d.To.Chat)
+		if err != nil {
+			return err
+		}
+		if allowed || !d.Background {
+			continue
+		}
+		closed, err := tx.CloseBackgroundOf(bot.Name, person, d.To.Chat)
+		if err != nil {
+			return err
+		}
+		if len(closed) == 0 { // they were closed with an earlier one of the same chat
+			continue
+		}
+		if err := bot.Outbox.Post(tx, d.Parent, chat.Reply{To: d.To, Language: d.Language, Text: tasksEnded.In(d.Language)}); err != nil {
 			return err
 		}
 	}

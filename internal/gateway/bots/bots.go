@@ -39,6 +39,7 @@ type Bot struct {
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces  string
 	Disk        *workspace.Disk
+	TaskLimits  TaskLimits
 	Departments *Departments
 	Secrets     *redact.Redactor
 	Log         *zap.Logger
@@ -144,7 +145,7 @@ func (b *Bot) Language(written chat.Language) chat.Language {
 
 // Workspace returns the absolute path of a conversation's folder.
 func (b *Bot) Workspace(key chat.ConversationKey) string {
-	if shared := b.Agent(key.Chat).Config().Workspace; shared != "" {
+	if shared := b.AgentOf(key).Config().Workspace; shared != "" {
 		return shared
 	}
 	return workspace.PrivatePath(b.Workspaces, key)
@@ -152,6 +153,9 @@ func (b *Bot) Workspace(key chat.ConversationKey) string {
 
 // UserEntry returns an inbox item as a transcript holds it, without its quote or attachments.
 func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
+	if item.Request != nil {
+		return *item.Request
+	}
 	m := item.Message
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
 	if !m.Direct {
@@ -160,7 +164,7 @@ func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 	return u
 }
 
-// Payer returns whose budgets a person's turn in the conversation counts against.
+// Payer returns whose budgets a person's turn in the conversation counts against. A task counts against those of the agent that started it.
 func (b *Bot) Payer(c store.Conversation, person chat.UserID) store.Payer {
 	return store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
 }

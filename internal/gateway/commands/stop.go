@@ -88,10 +88,14 @@ func runStop(in *Invocation) error {
 	if err != nil {
 		return err
 	}
-	if len(waiting) > 0 {
-		return in.replyLines(aboutTurn, aboutReplies, in.text(cancelledWaiting, len(waiting)))
+	aboutTasks, err := in.aboutBackgroundTasks()
+	if err != nil {
+		return err
 	}
-	return in.replyLines(cmp.Or(i18n.Lines(aboutTurn, aboutReplies), in.text(nothingRunning)))
+	if len(waiting) > 0 {
+		return in.replyLines(aboutTurn, aboutReplies, in.text(cancelledWaiting, len(waiting)), aboutTasks)
+	}
+	return in.replyLines(cmp.Or(i18n.Lines(aboutTurn, aboutReplies, aboutTasks), in.text(nothingRunning)))
 }
 
 // stopTurnIfAllowed returns a sentence on what it stopped or why it may not. The sentence is empty if there is no turn to stop.
@@ -131,7 +135,7 @@ func (in *Invocation) hasWorkToStop() (bool, error) {
 }
 
 // itemsToCancel returns the waiting inbox items that this /stop cancels: those of its sender that would start a turn.
-// The runs of their jobs are not among them.
+// The runs of their jobs and the reports of their tasks are not among them.
 func (in *Invocation) itemsToCancel() ([]store.InboxItem, error) {
 	waiting, err := in.Tx.Items(in.Conversation.ID, store.Waiting)
 	if err != nil {
@@ -141,7 +145,7 @@ func (in *Invocation) itemsToCancel() ([]store.InboxItem, error) {
 	for _, item := range waiting {
 		cmd := Lookup(item.Command)
 		startsTurn := cmd == nil || cmd.BeginsTurn
-		own := item.Message.Sender.ID == in.sender() && item.Job == 0
+		own := item.Message.Sender.ID == in.sender() && item.Job == 0 && item.Delegation == 0
 		if own && startsTurn && in.writtenAfter(item) {
 			items = append(items, item)
 		}

@@ -137,6 +137,16 @@ func table() []Command {
 			DuringTurn: true, Run: runSchedules,
 		},
 		{
+			Name: "background", Aliases: []string{"bg", "后台"}, Usage: "text",
+			Help:       i18n.Phrase{English: "Do this in the background, and report when it is done", Chinese: "在后台处理这件事，完成后汇报"},
+			DuringTurn: true, Run: runBackground,
+		},
+		{
+			Name: "tasks", Aliases: []string{"任务"}, Usage: "[stop number|all]",
+			Help:       i18n.Phrase{English: "List your open tasks, or stop them", Chinese: "列出或停止你进行中的任务"},
+			DuringTurn: true, Run: runTasks,
+		},
+		{
 			Name: "skills", Aliases: []string{"技能"},
 			Help:       i18n.Phrase{English: "List the skills that I can use", Chinese: "列出我能使用的技能"},
 			DuringTurn: true, Run: runSkills,

@@ -3,7 +3,6 @@ package erasure
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"gatewayd/internal/store"
 	"gatewayd/internal/workspace"
@@ -55,8 +54,7 @@ func (e *eraser) eraseFromShared(ctx context.Context, c store.Conversation) erro
 	if err != nil {
 		return err
 	}
-	wroteHere := slices.ContainsFunc(e.lastMessages, func(item store.InboxItem) bool { return item.Conversation == c.ID })
-	if len(p.cuts) == 0 && !wroteHere {
+	if len(p.cuts) == 0 && !e.wroteIn(c) {
 		return nil
 	}
 	if err := e.removeFiles(c, p.files); err != nil {

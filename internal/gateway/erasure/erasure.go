@@ -43,6 +43,8 @@ func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person chat.User
 		e.findConversations,
 		e.eraseJobs, // again, now that their direct chats are known
 		e.stopTurns,
+		e.findConversations, // again, because a turn may have started tasks before it stopped
+		e.stopTurns,
 		e.eraseConversations,
 		e.eraseFacts,
 		e.eraseJobs, // again, because a turn may have added one before it stopped
@@ -81,6 +83,7 @@ func (e *eraser) findConversations(ctx context.Context) error {
 		return err
 	}
 	e.lastMessages = items
+	e.chats, e.directChats, e.conversations = nil, nil, nil
 	for _, item := range items {
 		if slices.Contains(e.chats, item.Message.Chat) {
 			continue
@@ -106,9 +109,15 @@ func (e *eraser) addChatOf(q store.Queries, m chat.Message) error {
 		e.directChats = append(e.directChats, m.Chat)
 	}
 	for _, c := range conversations {
-		e.owned[c.ID] = ownChat || c.Key.User == e.person
+		ownTask := c.Parent != 0 && e.wroteIn(c)
+		e.owned[c.ID] = ownChat || ownTask || c.Key.User == e.person
 	}
 	return nil
+}
+
+// wroteIn reports whether a conversation has a message of the person's. A task's goal counts as its asker's.
+func (e *eraser) wroteIn(c store.Conversation) bool {
+	return slices.ContainsFunc(e.lastMessages, func(item store.InboxItem) bool { return item.Conversation == c.ID })
 }
 
 func (e *eraser) eraseJobs(ctx context.Context) error {
@@ -127,6 +136,9 @@ func (e *eraser) eraseFacts(ctx context.Context) error {
 func (e *eraser) eraseRows(ctx context.Context) error {
 	for _, chatID := range e.chats {
 		if err := e.store.EraseQuotes(ctx, e.bot.Name, e.person, chatID); err != nil {
+			return err
+		}
+		if err := e.store.EraseFromResults(ctx, e.bot.Name, e.person, chatID, erasedResult); err != nil {
 			return err
 		}
 	}

@@ -148,6 +148,9 @@ func (p *plan) blankResult(entry transcript.Entry, provenance transcript.Provena
 // The request keeps its own text and other people's attachments, and still names those people for their own erasure.
 func (p *plan) blankContext(entry transcript.Entry, person string) {
 	user := entry.User
+	if user.Provenance != nil { // the files of the tasks that it reports
+		p.files = append(p.files, user.Provenance.Files...)
+	}
 	var remaining []transcript.Attachment
 	provenance := &transcript.Provenance{}
 	for _, file := range user.Attachments {

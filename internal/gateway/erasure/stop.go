@@ -36,6 +36,13 @@ func (e *eraser) stopTurns(ctx context.Context) error {
 
 // cancelWork cancels the person's work in every conversation, and reports whether a turn of theirs is still open.
 func (e *eraser) cancelWork(ctx context.Context) (anyOpen bool, err error) {
+	err = e.store.Write(ctx, func(tx *store.Tx) error {
+		_, err := tx.CloseBackgroundOf(e.bot.Name, e.person, "")
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
 	for _, item := range e.lastMessages {
 		err := e.store.Write(ctx, func(tx *store.Tx) error {
 			open, err := tx.CancelWorkOf(item.Conversation, e.person)

@@ -17,6 +17,16 @@ type claim struct {
 	taken []store.InboxItem
 	// share is the memory that was reserved for the turn.
 	share *memlimit.Share
+	// freeTaskWorker is set if the claim counts against the workers that tasks may have.
+	freeTaskWorker func()
+}
+
+// free gives back what was reserved for the claim. Calling it again does nothing.
+func (c claim) free() {
+	c.share.Release()
+	if c.freeTaskWorker != nil {
+		c.freeTaskWorker()
+	}
 }
 
 // A claimQueue adapts the store's queue of conversations to the dispatch loop.

@@ -81,7 +81,7 @@ func (t *turn) refuseDamaged(item store.InboxItem) error {
 		if err := damage.Report(tx, t.bot.Log, t.bot.Outbox, t.damageOf(store.MessageRow, item.ID), notice); err != nil {
 			return err
 		}
-		return t.release(tx)
+		return t.releaseWithoutTurn(tx)
 	})
 }
 

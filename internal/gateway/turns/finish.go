@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/store"
@@ -26,19 +27,19 @@ func (t *turn) finish(ending agent.Ending) error {
 	entries := t.lastAnswerEntries(ending)
 	var text string
 	switch answer := ending.Answer.Assistant; {
-	case t.isScheduledRun() && end.Outcome == transcript.Answered && answer != nil && transcript.IsNoReply(answer.Text):
+	case t.isUnattended() && end.Outcome == transcript.Answered && answer != nil && transcript.IsNoReply(answer.Text):
 		end.Notice = ""
 	case t.conversation.Crashes > store.MaxCrashes: // setting the turn aside has crashed too, and its text may be the cause
 	default:
 		text = t.replyText(entries...)
 	}
 	entries = append(entries, transcript.Entry{End: &end})
-	replies, err := t.packEnding(end, text)
+	deliver, err := t.prepareDelivery(ending, text, end.Notice)
 	if err != nil {
 		return err
 	}
 
-	err = t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, replies) })
+	err = t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, deliver) })
 	if errors.Is(err, errStopped) { // a /stop came first, and the person has been told that the turn stopped
 		return t.finish(endingWith(transcript.Stopped))
 	}
@@ -49,6 +50,19 @@ func (t *turn) finish(ending agent.Ending) error {
 	t.runner.options.Metrics.countEnd(t.bot.Name, end.Outcome, took)
 	t.log().Info("turn ended", zap.String("outcome", string(end.Outcome)), zap.Int("messages", len(t.taken)), zap.Duration("took", took))
 	return nil
+}
+
+// prepareDelivery does the slow part of passing on a turn's last text, and returns the write that is left.
+// That queues the replies or, for a task, hands the result to its parent.
+func (t *turn) prepareDelivery(ending agent.Ending, text, notice string) (func(*store.Tx) error, error) {
+	end := ending.End
+	if t.isTask() {
+		result := t.taskResult(ending, text, notice)
+		return func(tx *store.Tx) error { return t.endTask(tx, end.Outcome, result) }, nil
+	}
+	end.Notice = i18n.Paragraphs(notice, t.unreportedResults(end.Outcome, text))
+	replies, err := t.packEnding(end, text)
+	return func(tx *store.Tx) error { return enqueueAll(tx, replies) }, err
 }
 
 // packEnding returns the turn's last reply, and after it one for each picture that its text shows.
@@ -75,7 +89,7 @@ func (t *turn) lastAnswerEntries(ending agent.Ending) []transcript.Entry {
 }
 
 // storeEnding is the transaction of finish.
-func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, replies []store.OutboxReply) error {
+func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, deliver func(*store.Tx) error) error {
 	if outcome != transcript.Stopped {
 		if err := t.failIfStopped(tx); err != nil {
 			return err
@@ -98,7 +112,7 @@ func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []t
 			return err
 		}
 	}
-	if err := enqueueAll(tx, replies); err != nil {
+	if err := deliver(tx); err != nil {
 		return err
 	}
 	if err := tx.Enqueue(jobNotice); err != nil {
@@ -136,7 +150,10 @@ func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.
 		if err := t.saveShownText(tx); err != nil {
 			return err
 		}
-		return tx.Release(t.conversation.ID, deadline)
+		if err := t.bot.Waits.Show(tx, t.conversation, commands.StopButton(t.conversation, t.Language())); err != nil {
+			return err
+		}
+		return tx.Release(t.conversation.ID, t.withinTaskTime(deadline))
 	})
 }
 

@@ -42,39 +42,55 @@ func (q memoryQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) 
 
 func (q memoryQueue) Claim(ctx context.Context, limit int) ([]claim, error) {
 	shares, err := q.takeShares(ctx, limit)
-	var claims []claim
-	if err == nil && len(shares) > 0 {
-		claims, err = q.claimQueue.Claim(ctx, len(shares))
+	if err != nil || len(shares) == 0 {
+		releaseAll(shares)
+		return nil, err
 	}
+	return q.claimWithShares(ctx, q.pool, shares)
+}
+
+// claimWithShares claims as many conversations as there are shares, and gives each the one that was taken for it.
+func (q claimQueue) claimWithShares(ctx context.Context, pool *memlimit.Pool, shares map[int64]*memlimit.Share) ([]claim, error) {
+	defer releaseAll(shares) // those that are left
+	claims, err := q.Claim(ctx, len(shares))
 	for i, c := range claims {
 		share, measured := shares[c.ID]
 		if !measured { // the queue changed between the two statements
-			share = q.pool.NewShare()
+			share = pool.NewShare()
 			share.Resize(shareFor(c.PromptBytes))
 		}
 		claims[i].share = share
 		delete(shares, c.ID)
 	}
-	for _, unused := range shares {
-		unused.Release()
-	}
 	return claims, err
 }
 
-// takeShares takes a share for each of the first due conversations, up to limit, until one does not fit. It returns them by id.
-func (q memoryQueue) takeShares(ctx context.Context, limit int) (map[int64]*memlimit.Share, error) {
-	first, err := q.store.Read(ctx).DueConversations(limit)
-	if err != nil {
-		return nil, err
+func releaseAll(shares map[int64]*memlimit.Share) {
+	for _, share := range shares {
+		share.Release()
 	}
+}
+
+// takeWhileRoom takes a share for each conversation in order, until one does not fit. It returns them by id.
+func takeWhileRoom(due []store.DueConversation, take func(size int64) (*memlimit.Share, bool)) map[int64]*memlimit.Share {
 	shares := map[int64]*memlimit.Share{}
-	for _, c := range first {
-		share, ok := q.pool.TryTake(shareFor(c.Bytes))
+	for _, c := range due {
+		share, ok := take(shareFor(c.Bytes))
 		if !ok {
 			break
 		}
 		shares[c.ID] = share
 	}
+	return shares
+}
+
+// takeShares takes a share for each of the first due conversations, up to limit, until one does not fit. It returns them by id.
+func (q memoryQueue) takeShares(ctx context.Context, limit int) (map[int64]*memlimit.Share, error) {
+	first, err := q.Due(ctx, limit)
+	if err != nil {
+		return nil, err
+	}
+	shares := takeWhileRoom(first, q.pool.TryTake)
 	if len(shares) == len(first) {
 		q.pool.SetBacklog(0)
 		return shares, nil

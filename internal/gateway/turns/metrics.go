@@ -13,6 +13,7 @@ import (
 // Metrics describe the runner's turns.
 type Metrics struct {
 	ended    *prometheus.CounterVec
+	tasks    *prometheus.CounterVec
 	active   *prometheus.GaugeVec
 	duration *prometheus.HistogramVec
 }
@@ -23,6 +24,9 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	return &Metrics{
 		ended: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "gatewayd_turns_total", Help: "Turns that have ended, by outcome.",
+		}, []string{"bot", "outcome"}),
+		tasks: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "gatewayd_tasks_total", Help: "Tasks that have ended, by outcome.",
 		}, []string{"bot", "outcome"}),
 		active: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "gatewayd_turns_active", Help: "Turns at work in this process.",
@@ -40,6 +44,7 @@ func (m *Metrics) AddBot(bot chat.BotID) {
 	m.duration.WithLabelValues(string(bot))
 	for _, outcome := range transcript.Outcomes() {
 		m.ended.WithLabelValues(string(bot), string(outcome))
+		m.tasks.WithLabelValues(string(bot), string(outcome))
 	}
 }
 
@@ -48,6 +53,10 @@ func (m *Metrics) trackActive(bot chat.BotID) (done func()) {
 	active := m.active.WithLabelValues(string(bot))
 	active.Inc()
 	return active.Dec
+}
+
+func (m *Metrics) countTask(bot chat.BotID, outcome transcript.Outcome) {
+	m.tasks.WithLabelValues(string(bot), string(outcome)).Inc()
 }
 
 func (m *Metrics) countEnd(bot chat.BotID, outcome transcript.Outcome, took time.Duration) {

@@ -5,6 +5,7 @@ import (
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/transcript"
 )
 
@@ -24,6 +25,8 @@ func (t *turn) endNotice(ending agent.Ending) string {
 	switch {
 	case end.Outcome == transcript.OutOfTokens:
 		paragraphs = append(paragraphs, t.budgetNotice(agent.OverBudget(end.Cause)))
+	case end.Outcome == transcript.OutOfTime && t.isTask():
+		paragraphs = append(paragraphs, taskTimedOut.In(language))
 	case end.Outcome == transcript.SetAside:
 		paragraphs = append(paragraphs, endPhrase(end).In(language)+" "+requestSetAside.In(language))
 	case end.Outcome == transcript.Answered:
@@ -36,6 +39,9 @@ func (t *turn) endNotice(ending agent.Ending) string {
 
 // budgetNotice says which budget is spent and, for a daily one, when it resets.
 func (t *turn) budgetNotice(budget agent.OverBudget) string {
+	if budget == agent.TreeTokens {
+		return tasks.TreeBudgetSpent.In(t.Language(), t.bot.TaskLimits.TreeTokens)
+	}
 	limit := t.account.limit(budget)
 	if budget == agent.TurnTokens {
 		return turnBudgetSpent.In(t.Language(), limit)

@@ -80,7 +80,7 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 		return false, err
 	}
 	if len(t.taken) == 0 {
-		return false, t.commit(t.release)
+		return false, t.commit(t.releaseWithoutTurn)
 	}
 	return true, nil
 }

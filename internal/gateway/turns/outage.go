@@ -23,7 +23,7 @@ func (t *turn) waitForModel(ctx context.Context, ending agent.Ending) error {
 		return t.finish(ending)
 	}
 	var notice string
-	if wait.First && !t.isScheduledRun() {
+	if wait.First && !t.isUnattended() {
 		notice = wait.Notice(t.Language())
 	}
 	return t.suspendWith(wait.Deadline, notice, func(tx *store.Tx) error { return tx.SaveModelWait(wait.ModelWait) })

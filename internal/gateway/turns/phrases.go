@@ -48,6 +48,9 @@ func endPhrase(end transcript.End) i18n.Phrase {
 	if end.Cause == causeDamaged {
 		return turnDamaged
 	}
+	if end.Cause == causeNotDelegate {
+		return notDelegate
+	}
 	switch end.Outcome {
 	case transcript.OutOfSteps:
 		return i18n.Phrase{

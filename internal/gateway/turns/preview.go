@@ -28,7 +28,7 @@ const (
 // watched reports whether a person sees each step of the turn as it happens.
 func (t *turn) watched() bool {
 	audience, ok := t.bot.Adapter.(chat.WatchReporter)
-	return ok && !t.isScheduledRun() && audience.Watched(t.conversation.Key.Chat)
+	return ok && !t.isUnattended() && audience.Watched(t.conversation.Key.Chat)
 }
 
 func (t *turn) previewOptions() chat.PreviewOptions {
@@ -76,7 +76,7 @@ type previewRunner struct {
 // start begins a preview, if the turn gets one.
 func (r *previewRunner) start(ctx context.Context) {
 	previewer, ok := r.turn.bot.Adapter.(chat.Previewer)
-	if !ok || r.turn.isScheduledRun() {
+	if !ok || r.turn.isUnattended() {
 		return
 	}
 	ctx, r.cancel = context.WithCancel(ctx)

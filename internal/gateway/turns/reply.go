@@ -40,9 +40,9 @@ func enqueueAll(tx *store.Tx, replies []store.OutboxReply) error {
 	return nil
 }
 
-// markDroppable lets a /stop drop what is unsent of a reply, unless it is that of a scheduled run.
+// markDroppable lets a /stop drop what is unsent of a reply, unless no person was waiting for it.
 func (t *turn) markDroppable(reply store.OutboxReply, keepFirst bool) {
-	if !t.isScheduledRun() {
+	if !t.isUnattended() {
 		outbox.MarkDroppable(reply.Parts, keepFirst)
 	}
 }

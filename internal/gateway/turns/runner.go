@@ -61,8 +61,14 @@ func Start(ctx context.Context, options Options) *Runner {
 	r.statelessPool = executor.New(context.WithoutCancel(ctx), executor.Options{
 		Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics,
 	})
+	started := make(chan struct{}) // the loop may claim a task, and that task may end, before r.loop is set
+	defer close(started)
+	wake := func() {
+		<-started
+		r.loop.Wake()
+	}
 	r.loop = dispatch.Start(ctx, dispatch.Options[claim]{
-		Queue:  memoryQueue{claimQueue{options.Store.Conversations()}, options.Store, options.Memory},
+		Queue:  newPriorityQueue(options, wake),
 		Pool:   executor.Options{Name: "turns", Workers: options.Workers, Metrics: options.PoolMetrics},
 		Work:   r.work,
 		Failed: r.handleFailure,
@@ -105,7 +111,7 @@ func (r *Runner) LastPass() time.Time { return r.loop.LastPass() }
 
 // work runs the turn of a claimed conversation. The channel signals that the conversation may have changed.
 func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) error {
-	defer c.share.Release()
+	defer c.free()
 	bot := r.options.Bots(c.Key.Bot)
 	if bot == nil {
 		return r.release(c, unknownBotDelay)
@@ -135,7 +141,7 @@ func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) err
 // handleFailure logs a turn that failed, and counts a panic as a crash. After a failure of the
 // store the conversation is not released: its lease runs out, which delays the next attempt.
 func (r *Runner) handleFailure(c claim, err error) {
-	c.share.Release() // the pool may have refused to run the work
+	c.free() // the pool may have refused to run the work
 	log := r.options.Log.With(zap.String("bot", string(c.Key.Bot)), zap.Int64("conversation", c.ID))
 	if panicked, ok := errors.AsType[*executor.PanicError](err); ok {
 		log.Error("a turn panicked", zap.Error(err), zap.ByteString("stack", panicked.Stack))

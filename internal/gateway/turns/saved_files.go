@@ -15,8 +15,16 @@ func (t *turn) savedFilesLister() func(context.Context) ([]string, error) {
 	if t.bot.Workspace(key) == workspace.PrivatePath(t.bot.Workspaces, key) {
 		return nil
 	}
-	id := t.conversation.ID
-	return func(ctx context.Context) ([]string, error) { return t.store.Read(ctx).SavedFiles(id) }
+	c := t.conversation
+	return func(ctx context.Context) ([]string, error) {
+		own, err := t.store.Read(ctx).SavedFiles(c.ID)
+		if err != nil || c.Parent == 0 {
+			return own, err
+		}
+		// A task gets no copies in a workspace that it shares with its parent.
+		parents, err := t.store.Read(ctx).SavedFiles(c.Parent)
+		return append(own, parents...), err
+	}
 }
 
 // statelessFiles holds the names of the files that were saved for a stateless turn, whose entries are not in the store.

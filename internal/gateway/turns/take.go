@@ -39,9 +39,9 @@ func itemsToTake(taken, waiting []store.InboxItem) []store.InboxItem {
 }
 
 // canShareTurn reports whether an item may join the turn that first began. Only the
-// turn's own sender can add to it, and /compress and a job's run each have a turn to themselves.
+// turn's own sender can add to it, and /compress, a job's run and a report of tasks each have a turn to themselves.
 func canShareTurn(first, item store.InboxItem) bool {
-	if first.Command == "compress" || first.Job != 0 || item.Job != 0 {
+	if first.Command == "compress" || first.Job != 0 || item.Job != 0 || first.Delegation != 0 || item.Delegation != 0 {
 		return false
 	}
 	return item.Message.Sender.ID == first.Message.Sender.ID

@@ -108,6 +108,9 @@ func (t *turn) KeepShownText(ctx context.Context, cut transcript.Cut) error {
 // deliverText queues the turn's text so far and a notice, which take the place of its preview. The preview must not be running.
 // It returns the entries that it has stored.
 func (t *turn) deliverText(tx *store.Tx, answer illustratedText, notice string) ([]transcript.Entry, error) {
+	if t.isTask() { // its text goes to its parent, when it ends
+		return nil, nil
+	}
 	if err := enqueueAll(tx, t.packAnswer(answer, notice)); err != nil {
 		return nil, err
 	}

@@ -32,10 +32,13 @@ type settlement struct {
 }
 
 func newTokenAccount(t *turn) *tokenAccount {
+	// A task draws on the daily budgets of the agent that started it.
+	budget := t.bot.Agent(t.conversation.Key.Chat).Config().Budget
+	budget.TurnTokens = t.agent.Config().Budget.TurnTokens
 	return &tokenAccount{
 		turn:   t,
 		payer:  t.bot.Payer(t.conversation, t.Request().Sender.ID),
-		budget: t.agent.Config().Budget,
+		budget: budget,
 		spent:  t.conversation.Spent,
 	}
 }
@@ -56,6 +59,9 @@ func (a *tokenAccount) Admit(ctx context.Context, estimate transcript.Usage) (se
 	a.mu.Unlock()
 	if limit := a.budget.TurnTokens; limit > 0 && spent >= limit {
 		return nil, agent.TurnTokens
+	}
+	if err := a.admitToTree(ctx); err != nil {
+		return nil, err
 	}
 	return a.admitDaily(ctx, estimate.Total(), 0)
 }

@@ -14,6 +14,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
@@ -40,6 +41,9 @@ type turn struct {
 	entries  []transcript.Entry // the recent transcript, which ends with this turn
 	account  *tokenAccount
 	progress progress
+	// task is nil unless the turn is a task. reported is the zero value unless the turn is the report of background tasks.
+	task     *tasks.Running
+	reported store.Delegation
 	// modelWait is the zero value unless the turn has waited for its model under an earlier claim.
 	modelWait store.ModelWait
 	// previewState belongs to the preview's goroutine while that runs.
@@ -61,10 +65,13 @@ func newTurn(r *Runner, bot *bots.Bot, c store.Conversation) *turn {
 		runner:       r,
 		store:        r.options.Store,
 		bot:          bot,
-		agent:        bot.Agent(c.Key.Chat),
+		agent:        bot.AgentOf(c.Key),
 		conversation: c,
 		previewState: c.Preview,
 		transact: func(ctx context.Context, fn func(*store.Tx) error) error {
+			if c.Parent != 0 {
+				return r.options.Store.FencedTask(ctx, c, fn)
+			}
 			return r.options.Store.Fenced(ctx, c.Lease, fn)
 		},
 	}
@@ -79,6 +86,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 	if err := t.reportDamage(); err != nil {
 		return err
 	}
+	if err := t.loadDelegation(ctx); err != nil {
+		return err
+	}
 	t.account = newTokenAccount(t)
 	if err := t.restoreProgress(ctx); err != nil {
 		return err
@@ -90,6 +100,8 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 		return t.finish(damagedEnding())
 	case t.conversation.Crashes >= store.MaxCrashes:
 		return t.finish(endingWith(transcript.Crashed))
+	case !t.bot.MayDelegateTo(t.conversation.Key.Chat, t.conversation.Key.Agent):
+		return t.finish(agent.Ending{End: transcript.End{Outcome: transcript.Failed, Cause: causeNotDelegate}})
 	}
 
 	done := t.runner.options.Metrics.trackActive(t.bot.Name)
@@ -137,7 +149,8 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 		Approver: explainingApprover{Approver: t.runner.options.NewApprover(t.bot, t), turn: t, preview: preview},
 		Progress: &t.progress,
 		Scope:    t.scope(),
-		Prompt:   t.bot.Prompt(t.conversation.Key.Chat),
+		Prompt:   t.prompt(),
+		TimeLeft: t.timeLeft(),
 		Model:    t.conversation.Model,
 		Watched:  t.watched(),
 		Log:      t.log(),
@@ -154,6 +167,9 @@ func (t *turn) Request() chat.Message { return t.taken[len(t.taken)-1].Message }
 
 // Language returns the language of the gateway's own phrases in this turn.
 func (t *turn) Language() chat.Language {
+	if first := t.taken[0]; first.Delegation != 0 { // a model may have written its text
+		return t.bot.Language(first.Language)
+	}
 	return t.bot.Language(cmp.Or(i18n.Detect(t.Request().Text), t.conversation.Language))
 }
 
@@ -184,7 +200,9 @@ func (t *turn) scope() tools.Scope {
 		Admin:        t.bot.IsAdmin(request.Sender.ID),
 		Guest:        t.bot.IsGuest(request.Sender.ID),
 		Message:      string(request.ReplyAddress().ReplyTo),
-		Unattended:   t.isScheduledRun(),
+		Unattended:   t.isUnattended(),
+		Task:         t.isTask(),
+		Delegator:    t.delegator(),
 		Workspace:    t.bot.Workspace(key),
 		Disk:         t.bot.Disk,
 		SavedFiles:   t.savedFilesLister(),

@@ -31,6 +31,20 @@ func (s Set) CloseAll(tx *store.Tx, c store.Conversation) error {
 	return nil
 }
 
+// Show shows the progress of a locked conversation's waits. Call it in the transaction that suspends the turn.
+func (s Set) Show(tx *store.Tx, c store.Conversation, stop chat.Button) error {
+	for _, kind := range s.kinds {
+		shower, ok := kind.(Shower)
+		if !ok {
+			continue
+		}
+		if err := shower.Show(tx, c, stop); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Remind tells the sender of a message if it will queue behind a wait. Call it before the message is
 // stored. A person who already has a message queued behind the same wait is not told again.
 func (s Set) Remind(tx *store.Tx, c store.Conversation, m chat.Message, language chat.Language) error {

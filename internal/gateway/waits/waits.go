@@ -34,6 +34,12 @@ type PressHandler interface {
 	HandlePress(tx *store.Tx, p chat.Press) (toast string, err error)
 }
 
+// Shower is a [Kind] whose waits show their progress in the place of the turn's preview.
+type Shower interface {
+	// Show brings that view up to date, each time that the conversation's turn gives up its worker. The button stops the turn.
+	Show(tx *store.Tx, c store.Conversation, stop chat.Button) error
+}
+
 // Wait describes an open wait to the people whose messages queue behind it.
 type Wait struct {
 	Since time.Time

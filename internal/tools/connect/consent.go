@@ -34,7 +34,7 @@ func (m *Manager) Advance(ctx context.Context, call tools.Call) (o *connections.
 }
 
 func (m *Manager) open(ctx context.Context, call tools.Call, targets []connections.TargetStatus) (id string, err error) {
-	if call.Scope.Unattended || call.Scope.Chat == "" {
+	if !call.Scope.CanAsk() {
 		return "", errNoChat
 	}
 	return m.options.Accounts.Open(ctx, connections.Request{

@@ -81,6 +81,9 @@ func (m *memoryTool) Note(ctx context.Context, scope tools.Scope) (transcript.No
 }
 
 func (m *memoryTool) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
+	if call.Scope.Task && !writesOwnFact(call.Scope, args) {
+		return tools.Failure("Not done: a task cannot forget facts or change shared memory. Put the fact in your result instead.")
+	}
 	if args.Action == "forget" {
 		return m.forget(ctx, call, args.ID)
 	}
@@ -91,6 +94,11 @@ func (m *memoryTool) run(ctx context.Context, call tools.Call, args arguments) t
 	// A fact is kept on one line, so that it cannot look like several in the note.
 	text := strings.Join(strings.Fields(args.Text), " ")
 	return m.remember(ctx, call, assistant.Fact{Scope: cmp.Or(args.Scope, defaultScope), Text: text})
+}
+
+// writesOwnFact reports whether a call only adds to the memory that nobody but the person is shown.
+func writesOwnFact(scope tools.Scope, args arguments) bool {
+	return args.Action == "remember" && scope.Caller().InOwnDirectChat() && cmp.Or(args.Scope, assistant.ScopePerson) == assistant.ScopePerson
 }
 
 func (m *memoryTool) remember(ctx context.Context, call tools.Call, f assistant.Fact) tools.Result {

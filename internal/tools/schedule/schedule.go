@@ -63,7 +63,7 @@ func New(config Config, store Store) tools.Tool {
 		config.TimeZone = systemZone()
 	}
 	s := &scheduleTool{config: config, store: store}
-	spec := tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}
+	spec := tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}, NotForTasks: true}
 	s.Tool = tools.New(spec, s.run)
 	return s
 }

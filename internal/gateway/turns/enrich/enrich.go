@@ -47,6 +47,9 @@ type requestBuilder struct {
 
 // HasWork reports whether [Enricher.Prepare] could add anything to a message. Plain text in a direct chat needs nothing.
 func HasWork(item store.InboxItem) bool {
+	if item.Request != nil {
+		return false
+	}
 	m := item.Message
 	return !m.Direct || m.Text == "" || len(m.Attachments) > 0 || m.Quotes != "" || m.Root != "" || m.Platform != nil
 }
@@ -54,6 +57,9 @@ func HasWork(item store.InboxItem) bool {
 // Prepare returns a message as the transcript will hold it. It does not repeat the
 // group's name or the topic's first message if the earlier entries already show them.
 func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []transcript.Entry) transcript.User {
+	if item.Request != nil {
+		return *item.Request
+	}
 	ctx, cancel := context.WithTimeout(ctx, totalTimeout)
 	defer cancel()
 	item.Message = e.expand(ctx, item.Message)

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/transcript"
+)
+
+// CloseBackgroundOf closes a person's background delegations, and returns them. If in is not empty, it closes only those of that chat.
+// Foreground delegations close with their parent's turn.
+func (tx *Tx) CloseBackgroundOf(bot chat.BotID, person chat.UserID, in chat.ChatID) (closed []Delegation, err error) {
+	open, err := tx.OpenDelegationsOf(bot, person)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range open {
+		if !d.Background || (in != "" && d.To.Chat != in) {
+			continue
+		}
+		if err := tx.LockParent(d.Parent); err != nil {
+			return nil, err
+		}
+		if err := tx.CloseDelegation(d.ID); err != nil {
+			return nil, err
+		}
+		closed = append(closed, d)
+	}
+	return closed, nil
+}
+
+// EraseFromResults replaces the text of those results of other people's tasks in a chat that quote a person,
+// where it is not in a transcript: in tasks whose delegation is open, and in the inbox items of reports.
+func (s *Store) EraseFromResults(ctx context.Context, bot chat.BotID, person chat.UserID, in chat.ChatID, replacement string) error {
+	quotes := func(p *transcript.Provenance) bool { return p != nil && slices.Contains(p.Quoted, string(person)) }
+	// The tests on the stored JSON only save decoding most rows. The decoded row decides.
+	return s.Write(ctx, func(tx *Tx) error {
+		tasks, err := queryAll(tx.Queries, scanTask, `SELECT `+taskColumns+` FROM tasks WHERE replace(result, $3, '') <> result
+			AND delegation IN (SELECT id FROM delegations WHERE bot = $1 AND chat = $2 AND closed_at IS NULL)`, bot, in, person)
+		if err != nil {
+			return err
+		}
+		for _, t := range tasks {
+			if !quotes(&t.Result.Provenance) && !t.Damaged {
+				continue
+			}
+			if err := tx.exec(`UPDATE tasks SET result = $2 WHERE conversation = $1`, t.ID, jsonColumn{TaskResult{Text: replacement}}); err != nil {
+				return err
+			}
+		}
+		reports, err := queryAll(tx.Queries, scanItem, `SELECT `+itemColumns+` FROM inbox
+			WHERE bot = $1 AND chat = $2 AND delegation <> 0 AND replace(body, $3, '') <> body`, bot, in, person)
+		if err != nil {
+			return err
+		}
+		for _, item := range reports {
+			if item.Request == nil || !quotes(item.Request.Provenance) {
+				continue
+			}
+			item.Message.Text = replacement
+			item.Request.Context = replacement
+			item.Request.Provenance = &transcript.Provenance{}
+			if err := tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, jsonColumn{item}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
