@@ -49,6 +49,7 @@ type Server struct {
 	meetings    []*Meeting
 	tasks       []*Task
 	accounts    accounts
+	docs        []*Doc
 	faults      emulation.Faults[Fault]
 	rateLimits  bool
 	recent      map[string][]time.Time
@@ -160,6 +161,9 @@ func (s *Server) routes() http.Handler {
 		"PUT /cardkit/v1/cards/{id}/elements/{key}/content": s.onCard(streamElement),
 	} {
 		routes[route] = s.authenticated(h)
+	}
+	for pattern, route := range s.driveRoutes() {
+		routes[pattern] = s.asUser(route, s.authenticated(withAppScopes(route)))
 	}
 	for _, family := range s.userRoutes() {
 		for pattern, route := range family {

@@ -32,6 +32,8 @@ const (
 	OpDepartments  Operation = "departments"
 	OpUserCall     Operation = "user_call"
 	OpUserDownload Operation = "user_download"
+	OpDrive        Operation = "drive"
+	OpDriveFile    Operation = "drive_file"
 )
 
 // The scopes that widen what a bot sees. An operator grants them only for the settings that need them.
@@ -52,7 +54,7 @@ func Operations() []string {
 		OpEndpoint, OpToken, OpBotInfo, OpAppInfo, OpSend, OpReply, OpEdit, OpPatch, OpUpload, OpRecall,
 		OpReact, OpReactions, OpUnreact, OpCardCreate, OpCardStream, OpCardReplace,
 		OpFetch, OpDownload, OpHistory, OpGroupHistory, OpChatInfo, OpNames, OpDepartments,
-		OpUserCall, OpUserDownload,
+		OpUserCall, OpUserDownload, OpDrive, OpDriveFile,
 	} {
 		names = append(names, string(op))
 	}
@@ -92,7 +94,7 @@ func (op Operation) PostsMessage() bool { return op == OpSend || op == OpReply }
 func (op Operation) sendsSecret() bool { return op == OpToken || op == OpEndpoint }
 
 func (op Operation) timeout() time.Duration {
-	if op == OpUpload || op == OpDownload || op == OpUserDownload {
+	if op == OpUpload || op == OpDownload || op == OpUserDownload || op == OpDriveFile {
 		return transferTimeout
 	}
 	return callTimeout

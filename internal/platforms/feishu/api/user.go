@@ -38,6 +38,11 @@ func (c *Client) CallAsUser(ctx context.Context, token string, r UserRequest, da
 	if err != nil {
 		return err
 	}
+	return decodeData(resp, data)
+}
+
+// decodeData decodes the "data" field of a response into data, unless that is nil, and closes the body.
+func decodeData(resp *http.Response, data any) error {
 	defer resp.Body.Close()
 	if data == nil {
 		return nil
@@ -59,6 +64,16 @@ func (c *Client) DownloadAsUser(ctx context.Context, token string, r UserRequest
 }
 
 func (c *Client) sendAsUser(ctx context.Context, op Operation, token string, r UserRequest, read bodyReader) (*http.Response, error) {
+	req, err := c.pacedRequest(ctx, op, r)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+token)
+	return c.send(op, req, read)
+}
+
+// pacedRequest builds a request without a token, and waits until the rate limits allow it.
+func (c *Client) pacedRequest(ctx context.Context, op Operation, r UserRequest) (*http.Request, error) {
 	var body []byte
 	if r.Body != nil {
 		encoded, err := json.Marshal(r.Body)
@@ -75,12 +90,11 @@ func (c *Client) sendAsUser(ctx context.Context, op Operation, token string, r U
 	if err != nil {
 		return nil, &unsentError{err}
 	}
-	req.Header.Set("Authorization", "Bearer "+token)
 	req.Header.Set("Content-Type", "application/json; charset=utf-8")
 	if err := c.Pace(ctx, op, ""); err != nil {
 		return nil, &unsentError{err}
 	}
-	return c.send(op, req, read)
+	return req, nil
 }
 
 // UserScopes returns the scopes that the app may ask a person for. Feishu tells them only to an app that may read its own settings.
