@@ -13,8 +13,11 @@ type Reply struct {
 	Key      string
 	To       Address
 	Language Language // the language of any words that the adapter adds
-	// Text is Markdown from an untrusted source. It must never notify anyone.
+	// Text is Markdown from an untrusted source. It must notify nobody but Mentions.
 	Text string
+	// Mentions are the people whom Text notifies, each where [MarkMention] has marked it. A reply
+	// that has any goes out as a new message, even if it has a Preview, because an edit notifies nobody.
+	Mentions []UserID
 	// File, if set, follows the text.
 	File *Upload
 	// Card, if set, comes last, and is a part of its own.
@@ -49,6 +52,8 @@ type Part struct {
 	// Text is the Markdown that the part shows.
 	Text string  `json:"text,omitempty"`
 	File *Upload `json:"file,omitempty"`
+	// Mentions is the reply's Mentions. The outbox sets it, so Split need not.
+	Mentions []UserID `json:"mentions,omitempty"`
 	// Replaces is the reply's Replaces, on the part that holds the card.
 	Replaces string `json:"replaces,omitempty"`
 	// Droppable marks a part of an answer that is not sent if the person says /stop first.

@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/store"
 )
 
@@ -21,6 +22,8 @@ type PostRequest struct {
 	To  chat.Address
 	// Text is sent as it is.
 	Text string
+	// Mentions are the members of the group whom Text notifies.
+	Mentions []chat.UserID
 	// Prompt is given to the agent, whose answer is sent.
 	Prompt string
 }
@@ -31,6 +34,8 @@ type Receipt struct {
 	Item store.InboxItem
 	// Duplicate marks a repeat of an earlier request.
 	Duplicate bool
+	// NotMentioned lists those of the request's Mentions who were not found in the group.
+	NotMentioned []chat.UserID
 }
 
 // Post stores a request, once for each idempotency key. A key that came
@@ -52,9 +57,13 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 		req.To.Direct = true
 	}
 	var reply store.OutboxReply
+	var mentioned []chat.UserID
 	if req.Text != "" {
+		r := chat.Reply{To: req.To, Language: b.Language(i18n.Detect(req.Text))}
+		r.Text, r.Mentions = mentions.Mark(req.Text, mentions.Members(ctx, b.Bot, req.To, req.Mentions))
+		mentioned = r.Mentions
 		// The text is filed under the chat's latest conversation, so that it is erased with that conversation.
-		reply = b.Outbox.Pack(latest.Conversation, chat.Reply{To: req.To, Language: b.Language(i18n.Detect(req.Text)), Text: req.Text})
+		reply = b.Outbox.Pack(latest.Conversation, r)
 	}
 
 	var requestID string
@@ -74,7 +83,8 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 		return Receipt{}, err
 	}
 	if req.Prompt == "" {
-		return Receipt{Duplicate: !first}, nil
+		missing := slices.DeleteFunc(slices.Clone(req.Mentions), func(id chat.UserID) bool { return slices.Contains(mentioned, id) })
+		return Receipt{Duplicate: !first, NotMentioned: missing}, nil
 	}
 
 	// A repeat submits the prompt again, in case the first attempt stopped before this
@@ -105,8 +115,12 @@ func (req PostRequest) fingerprint() []byte {
 	if req.To.Direct {
 		to = append(to, `"direct":true`)
 	}
-	return fmt.Appendf(nil, `{"Bot":%s,"To":{%s},"Text":%s,"Prompt":%s}`,
+	fingerprint := fmt.Appendf(nil, `{"Bot":%s,"To":{%s},"Text":%s,"Prompt":%s}`,
 		jsonString(string(req.Bot)), strings.Join(to, ","), jsonString(req.Text), jsonString(req.Prompt))
+	for _, person := range req.Mentions {
+		fingerprint = append(fingerprint, jsonString(string(person))...)
+	}
+	return fingerprint
 }
 
 func jsonString(s string) string {

@@ -52,6 +52,13 @@ type feishuChat struct {
 
 func (c feishuChat) NewTopic() string { return c.Say("a new topic").ID }
 
+// Join has each person say something unheard, which makes them a member.
+func (c feishuChat) Join(users ...string) {
+	for _, user := range users {
+		c.Chat.Post(feishu.Draft{From: user, Text: "hello", Missed: true})
+	}
+}
+
 func (c feishuChat) Post(d Draft) Posted {
 	draft := feishu.Draft{Text: d.Text, Voice: d.Voice, ReplyTo: d.Topic, InThread: d.Topic != ""}
 	if d.Mention {
@@ -67,6 +74,7 @@ func (c feishuChat) Post(d Draft) Posted {
 func (c feishuChat) Messages() (all []Message) {
 	for _, m := range c.Chat.Messages() {
 		seen := Message{ID: m.ID, FromBot: m.FromBot, Text: m.Text, Topic: m.ThreadID, Notifies: m.MentionsAll, Unfinished: m.Streaming}
+		seen.Mentioned = m.Mentioned
 		if m.File != nil {
 			seen.File = &File{m.File.Name, m.File.Data}
 		}

@@ -38,6 +38,8 @@ type Group interface {
 	Chat
 	// NewTopic opens a topic, for [Draft.Topic].
 	NewTopic() string
+	// Join adds people to the group.
+	Join(users ...string)
 }
 
 // Draft is a message that a chat's owner is about to post. It has a text, a file or a voice note.
@@ -72,6 +74,8 @@ type Message struct {
 	Link    string   // the URL of the last link button
 	// Notifies is set if this or an earlier version mentioned someone.
 	Notifies bool
+	// Mentioned lists the ids of the people whom it notified.
+	Mentioned []string
 	// Unfinished is set while the platform shows the message as still being written.
 	Unfinished bool
 }

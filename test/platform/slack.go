@@ -65,7 +65,7 @@ func (c slackChat) Post(d Draft) Posted {
 
 func (c slackChat) Messages() (all []Message) {
 	for _, m := range c.Chat.Messages() {
-		seen := Message{ID: m.ID, FromBot: m.FromBot, Text: m.Text, Topic: m.ThreadID, Notifies: len(m.Notified) > 0}
+		seen := Message{ID: m.ID, FromBot: m.FromBot, Text: m.Text, Topic: m.ThreadID, Notifies: len(m.Notified) > 0, Mentioned: m.Notified}
 		if m.File != nil {
 			seen.File = &File{m.File.Name, m.File.Data}
 		}

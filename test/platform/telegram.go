@@ -2,6 +2,7 @@ package platform
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -57,6 +58,8 @@ func parseID(id string) int {
 
 func (c telegramChat) NewTopic() string { return strconv.Itoa(c.chat.NewTopic("a new topic")) }
 
+func (c telegramChat) Join(users ...string) { c.chat.Join(users...) }
+
 func (c telegramChat) Post(d Draft) Posted {
 	draft := telegram.Draft{Text: d.Text, Voice: d.Voice, ThreadID: parseID(d.Topic)}
 	if d.Mention {
@@ -75,6 +78,9 @@ func (c telegramChat) Click(user, message, label string) (string, error) {
 func (c telegramChat) Messages() (all []Message) {
 	for _, m := range c.chat.Messages() {
 		seen := Message{ID: strconv.Itoa(m.ID), FromBot: m.FromBot, Text: m.Text, Notifies: len(m.Notified) > 0}
+		for _, mention := range m.Notified {
+			seen.Mentioned = append(seen.Mentioned, strings.TrimPrefix(mention, "tg://user?id="))
+		}
 		if m.ThreadID != 0 {
 			seen.Topic = strconv.Itoa(m.ThreadID)
 		}

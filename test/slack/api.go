@@ -56,6 +56,7 @@ var methods = map[string]method{
 	"reactions.remove":             {(*Server).removeReaction, "reactions:write", 20},
 	"conversations.open":           {(*Server).openDirect, "im:write", tier3},
 	"conversations.info":           {(*Server).chatInfo, "channels:read", tier3},
+	"conversations.members":        {(*Server).members, "channels:read", tier4},
 	"conversations.history":        {(*Server).history, "", tier3},
 	"conversations.replies":        {(*Server).replies, "", tier3},
 	"files.getUploadURLExternal":   {(*Server).uploadURL, "files:write", tier4},

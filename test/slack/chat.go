@@ -14,6 +14,7 @@ type Chat struct {
 
 	server    *Server
 	owner     string
+	joined    []string // the members besides the owner
 	direct    bool
 	apps      []*App
 	messages  []*message

@@ -22,6 +22,7 @@ type Chat struct {
 	kind     string
 	forum    bool
 	owner    string
+	joined   []string // the members besides the owner
 	bots     []*Bot
 	banned   bool
 	movedTo  *Chat

@@ -184,6 +184,7 @@ func (s *Server) apply(c *call) (any, *apiError) {
 		"getfile":             s.getFile,
 		"download":            s.download,
 		"answercallbackquery": b.answerCallbackQuery,
+		"getchatmember":       b.inChat(getChatMember),
 		"sendmessage":         b.inChat(sendMessage),
 		"sendphoto":           b.inChat(sendPhoto),
 		"senddocument":        b.inChat(sendDocument),

@@ -36,8 +36,10 @@ type Config struct {
 	// MaxBotHops is how many bots' messages in a row are answered before a person must speak.
 	MaxBotHops int `mapstructure:"max_bot_hops" default:"10" min:"1" max:"100"`
 	// AnswerReactions makes a reaction to one of the bot's messages start a turn. It is recorded either way.
-	AnswerReactions bool         `mapstructure:"answer_reactions"`
-	Chats           []ChatConfig `mapstructure:"chats"`
+	AnswerReactions bool `mapstructure:"answer_reactions"`
+	// Mentions lets an answer in a group mention its members.
+	Mentions bool         `mapstructure:"mentions"`
+	Chats    []ChatConfig `mapstructure:"chats"`
 }
 
 // RateLimit bounds one person's messages to a bot: Burst at once, and then one in each interval of Every.

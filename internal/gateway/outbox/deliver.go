@@ -187,7 +187,8 @@ func (o *Outbox) replacePart(ctx context.Context, reply *store.OutboxReply, fail
 	if reply.Parts[0].Droppable {
 		MarkDroppable(failure.Replacements, false)
 	}
-	*reply = withParts(*reply, slices.Concat(failure.Replacements, reply.Parts[1:]))
+	replacements := withMentions(failure.Replacements, reply.Parts[0].Mentions)
+	*reply = withParts(*reply, slices.Concat(replacements, reply.Parts[1:]))
 	return o.advance(ctx, reply, nil, func(*store.Tx) error { return nil })
 }
 

@@ -59,8 +59,18 @@ func (o *Outbox) pack(conversation int64, r chat.Reply, maxParts int) store.Outb
 		Key:          r.Key,
 		Conversation: conversation,
 		Language:     r.Language,
-		Parts:        o.split(r, maxParts),
+		Parts:        withMentions(o.split(r, maxParts), r.Mentions),
 	}
+}
+
+// withMentions gives the people whom a reply mentions to each of its parts that has text.
+func withMentions(parts []chat.Part, people []chat.UserID) []chat.Part {
+	for i := range parts {
+		if parts[i].Text != "" {
+			parts[i].Mentions = people
+		}
+	}
+	return parts
 }
 
 // split returns a reply's parts, of which at most maxParts show its text. What does not fit in those

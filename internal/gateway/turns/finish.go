@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/gateway/schedules"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -68,9 +69,9 @@ func (t *turn) prepareDelivery(ending agent.Ending, text, notice string) (func(*
 // packEnding returns the turn's last reply, and after it one for each picture that its text shows.
 func (t *turn) packEnding(end transcript.End, text string) ([]store.OutboxReply, error) {
 	if end.Outcome == transcript.Stopped {
-		return []store.OutboxReply{t.packStoppedReply(i18n.Paragraphs(text, end.Notice))}, nil
+		return []store.OutboxReply{t.packStoppedReply(i18n.Paragraphs(mentions.AsNames(text), end.Notice))}, nil
 	}
-	answer, err := t.stagePictures(text)
+	answer, err := t.prepareAnswer(text)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func (t *turn) suspend(deadline time.Time) error { return t.suspendWith(deadline
 
 // suspendWith is suspend with a notice for the person, and with a write that commits together with it.
 func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.Tx) error) error {
-	answer, err := t.stagePictures(t.replyText())
+	answer, err := t.prepareAnswer(t.replyText())
 	if err != nil {
 		return err
 	}

@@ -23,17 +23,11 @@ var picturesNotSent = i18n.Phrase{
 	Chinese: "（部分图片没能发送，只显示了文件名。）",
 }
 
-// An illustratedText is the model's text, with the pictures that follow it in the place of its Markdown images.
-type illustratedText struct {
-	text     string
-	pictures []chat.Upload
-}
-
-// stagePictures copies into the store the workspace's pictures that text shows as Markdown images. It leaves out
-// those that the turn has already sent, and all of them if the operator wants files approved before they are sent.
-func (t *turn) stagePictures(text string) (illustratedText, error) {
+// stagePictures copies into the store the workspace's pictures that text shows as Markdown images, and returns them
+// with the text that remains. It leaves out those that the turn has already sent, and all of them if files need approval.
+func (t *turn) stagePictures(text string) (string, []chat.Upload, error) {
 	if approval := t.agent.Config().Approval["send_file"]; approval != "" && approval != "never" {
-		return illustratedText{text: text}, nil
+		return text, nil, nil
 	}
 	s := pictureStager{turn: t, sent: sentFiles(transcript.OpenTurn(t.entries))}
 	text = markdown.TakeImages(text, s.take)
@@ -43,7 +37,7 @@ func (t *turn) stagePictures(text string) (illustratedText, error) {
 	if s.missed {
 		text = i18n.Paragraphs(markdown.CloseFence(text), picturesNotSent.In(t.Language()))
 	}
-	return illustratedText{text: text, pictures: s.pictures}, s.err
+	return text, s.pictures, s.err
 }
 
 // A pictureStager stages the pictures of one text.

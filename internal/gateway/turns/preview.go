@@ -9,6 +9,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/commands"
+	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -136,7 +137,7 @@ func (p *preview) run(ctx context.Context) {
 			defer stopGrace()
 		}
 		frame := p.progress.frame(p.now().Sub(p.turnStart), p.options.Streaming)
-		frame.Text = secrets.Partial(frame.Text)
+		frame.Text = mentions.AsNames(secrets.Partial(frame.Text))
 		if err := view.Show(chat.WithPriority(showCtx, chat.PreviewPriority), frame); err != nil {
 			p.log.Debug("a preview was not shown", zap.Error(err))
 		}

@@ -7,20 +7,34 @@ import (
 	"gatewayd/internal/store"
 )
 
-// packReply returns the turn's reply, ready for the outbox. The reply replaces the turn's preview, if it has one.
-func (t *turn) packReply(text string) store.OutboxReply {
-	reply := t.bot.Outbox.Pack(t.conversation.ID, t.replyOf(text))
-	t.markDroppable(reply, t.previewState != "" && t.bot.Config.Streaming)
-	return reply
+// A preparedAnswer is the model's text as the chat will get it.
+type preparedAnswer struct {
+	text     string
+	mentions []chat.UserID
+	pictures []chat.Upload // they follow the text, in the place of its Markdown images
+}
+
+// prepareAnswer may call the platform and write to the store, so it must not run inside a transaction.
+func (t *turn) prepareAnswer(text string) (answer preparedAnswer, err error) {
+	text, answer.pictures, err = t.stagePictures(text)
+	if err != nil {
+		return preparedAnswer{}, err
+	}
+	answer.text, answer.mentions = t.markMentions(text)
+	return answer, nil
 }
 
 // packAnswer returns the reply with the model's text and a notice, and after it a reply for each picture.
-func (t *turn) packAnswer(answer illustratedText, notice string) []store.OutboxReply {
-	reply := t.packReply(i18n.Paragraphs(answer.text, notice))
+// The first replaces the turn's preview, if it has one.
+func (t *turn) packAnswer(answer preparedAnswer, notice string) []store.OutboxReply {
+	r := t.replyOf(i18n.Paragraphs(answer.text, notice))
+	r.Mentions = answer.mentions
+	reply := t.bot.Outbox.Pack(t.conversation.ID, r)
+	t.markDroppable(reply, t.previewState != "" && t.bot.Config.Streaming)
 	return append([]store.OutboxReply{reply}, t.packUploads(answer.pictures)...)
 }
 
-// packStoppedReply is packReply for a turn that a person has stopped. The reply goes first, as the word that the turn has stopped does.
+// packStoppedReply is packAnswer for a turn that a person has stopped. The reply goes first, as the word that the turn has stopped does.
 func (t *turn) packStoppedReply(text string) store.OutboxReply {
 	reply := t.bot.Outbox.PackStopped(t.conversation.ID, t.replyOf(text))
 	reply.Urgent = true

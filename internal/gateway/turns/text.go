@@ -107,7 +107,7 @@ func (t *turn) KeepShownText(ctx context.Context, cut transcript.Cut) error {
 
 // deliverText queues the turn's text so far and a notice, which take the place of its preview. The preview must not be running.
 // It returns the entries that it has stored.
-func (t *turn) deliverText(tx *store.Tx, answer illustratedText, notice string) ([]transcript.Entry, error) {
+func (t *turn) deliverText(tx *store.Tx, answer preparedAnswer, notice string) ([]transcript.Entry, error) {
 	if t.isTask() { // its text goes to its parent, when it ends
 		return nil, nil
 	}
@@ -143,7 +143,7 @@ func (a explainingApprover) Approve(ctx context.Context, key string, call transc
 func (a explainingApprover) explain(ctx context.Context) error {
 	t := a.turn
 	a.preview.stop()
-	answer, err := t.stagePictures(t.replyText())
+	answer, err := t.prepareAnswer(t.replyText())
 	if err != nil {
 		return err
 	}

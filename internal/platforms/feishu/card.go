@@ -81,7 +81,11 @@ func markdownElement(id, text string) element {
 }
 
 // textCard returns a card that shows only text. It ends the streaming of any card that it replaces.
-func textCard(text string) string { return encode(newCard(markdownElement(textElement, text))) }
+func textCard(text string, mentions ...chat.UserID) string {
+	body := markdownElement(textElement, text)
+	body.Content = withMentions(body.Content, mentions, mentionInCard)
+	return encode(newCard(body))
+}
 
 func streamingCard(text, status string, stop chat.Button) string {
 	footer := markdownElement(statusElement, status)

@@ -20,7 +20,7 @@ func (a *Adapter) edit(ctx context.Context, p chat.Part, format partFormat) (cha
 		return "", failure
 	}
 	var err error
-	messageType, content := format.message(p.Text)
+	messageType, content := format.message(p)
 	if op == api.OpPatch {
 		err = a.client.patchMessage(ctx, p.Edits, content)
 	} else {

@@ -57,6 +57,7 @@ func scopes() []scope {
 		{"im:message.reactions:read", "hearing reactions", false, nil},
 		{"im:message:recall", "taking an unfinished card away", false, []string{"im:message", "im:message:send_as_bot"}},
 		{"im:chat:read", "group names and topic groups", false, []string{"im:chat", "im:chat:readonly"}},
+		{"im:chat.members:read", "telling who is in a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"contact:user.basic_profile:readonly", "people's names", false, nil},
 		{scopeSelfManage, "checking these scopes", false, nil},
 	}

@@ -45,7 +45,7 @@ func (a *Adapter) send(ctx context.Context, p chat.Part) (chat.MessageID, *chat.
 	case p.Edits != "":
 		return a.edit(ctx, p, format)
 	default:
-		messageType, content := format.message(p.Text)
+		messageType, content := format.message(p)
 		fallback := func(remedy api.Remedy) []chat.Part { return fallbackParts(p, format, remedy) }
 		return a.postMessage(ctx, p, messageType, content, fallback)
 	}

@@ -59,16 +59,16 @@ func decodeFormat(p chat.Part) (partFormat, error) {
 	return format, nil
 }
 
-// message returns the msg_type and content that show text in this format. It escapes
+// message returns the msg_type and content that show a part in this format. It escapes
 // mentions once more, because the text of every message passes through here.
-func (f partFormat) message(text string) (messageType, content string) {
+func (f partFormat) message(p chat.Part) (messageType, content string) {
 	if f.Card != nil {
 		return larkim.MsgTypeInteractive, buttonCard(*f.Card)
 	}
 	if f.InCard {
-		return larkim.MsgTypeInteractive, textCard(text)
+		return larkim.MsgTypeInteractive, textCard(p.Text, p.Mentions...)
 	}
-	text = escapeMentions(text)
+	text := withMentions(p.Text, p.Mentions, mentionInText)
 	if f.Plain {
 		return larkim.MsgTypeText, encode(textContent{Text: text})
 	}
@@ -118,7 +118,7 @@ func (a *Adapter) Split(r chat.Reply) []chat.Part {
 		parts[n].Platform = partFormat{InCard: hasTableOrCode(p.Text)}.stored()
 	}
 	leftover := decodePreviewState(r.Preview)
-	if card := leftover.Card; card != nil && !card.Removing && len(parts) > 0 {
+	if card := leftover.Card; card != nil && !card.Removing && len(parts) > 0 && len(r.Mentions) == 0 {
 		parts[0].Platform = partFormat{Finish: card}.stored()
 		leftover.Card = nil
 	}

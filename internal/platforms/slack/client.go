@@ -35,6 +35,7 @@ const (
 	opUnreact    operation = "reactions.remove"
 	opOpenDirect operation = "conversations.open"
 	opChatInfo   operation = "conversations.info"
+	opMembers    operation = "conversations.members"
 	opHistory    operation = "conversations.history"
 	opReplies    operation = "conversations.replies"
 	opUploadURL  operation = "files.getUploadURLExternal"
@@ -51,7 +52,7 @@ func callsPerMinute() map[operation]int {
 		opPost: 300, opUnreact: tier2,
 		opBotInfo: tier3, opUpdate: tier3, opDelete: tier3, opReact: tier3,
 		opOpenDirect: tier3, opChatInfo: tier3, opHistory: tier3, opReplies: tier3,
-		opUserInfo: tier4, opEphemeral: tier4, opUploadURL: tier4, opShare: tier4, opFileInfo: tier4,
+		opMembers: tier4, opUserInfo: tier4, opEphemeral: tier4, opUploadURL: tier4, opShare: tier4, opFileInfo: tier4,
 		opOpenSocket: 0, opAuthTest: 0, opUpload: 0, opDownload: 0,
 	}
 }

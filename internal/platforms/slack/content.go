@@ -34,7 +34,7 @@ var (
 )
 
 // content is a message's body. Nothing in it can notify anyone. Rich text mentions only
-// through mention elements, which this package never writes. Labels go through breakTags.
+// through mention elements, which only insertMentions writes. Labels go through breakTags.
 // Text is escaped, and Slack's parsing of bare names is turned off.
 type content struct {
 	text   string // plain text; if there are blocks, Slack shows it only in notifications

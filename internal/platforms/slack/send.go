@@ -57,7 +57,7 @@ func (a *Adapter) attempt(ctx context.Context, p chat.Part, f partFormat) (chat.
 	}
 	if p.Edits != "" { // an edit is safe to repeat
 		channel, ts := splitMessageID(p.Edits)
-		return p.Edits, a.client.update(ctx, channel, ts, f.content(p.Text))
+		return p.Edits, a.client.update(ctx, channel, ts, f.content(p))
 	}
 	to, err := a.directory.locationOf(ctx, p.To)
 	if err != nil {
@@ -84,15 +84,17 @@ func (a *Adapter) sendOnce(ctx context.Context, to location, p chat.Part, f part
 	if p.File != nil {
 		return a.client.sendFile(ctx, to, p.Key, p.File)
 	}
-	return a.client.post(ctx, to, p.Key, f.content(p.Text))
+	return a.client.post(ctx, to, p.Key, f.content(p))
 }
 
-func (f partFormat) content(text string) content {
+func (f partFormat) content(p chat.Part) content {
 	switch {
 	case f.Card != nil:
 		return cardContent(*f.Card, f.Plain)
 	case f.Plain:
-		return content{text: text}
+		return content{text: p.Text}
 	}
-	return textContent(text)
+	c := textContent(p.Text)
+	insertMentions(c.blocks, p.Mentions)
+	return c
 }

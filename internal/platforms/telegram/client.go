@@ -31,6 +31,7 @@ const (
 	getMe               method = "getMe"
 	getWebhookInfo      method = "getWebhookInfo"
 	getUpdates          method = "getUpdates"
+	getChatMember       method = "getChatMember"
 	getFile             method = "getFile"
 	download            method = "download" // not a method: the GET that follows getFile
 	sendMessage         method = "sendMessage"
@@ -44,7 +45,7 @@ const (
 
 func operations() (names []string) {
 	for _, m := range []method{
-		getMe, getWebhookInfo, getUpdates, getFile, download, sendMessage, sendPhoto,
+		getMe, getWebhookInfo, getUpdates, getChatMember, getFile, download, sendMessage, sendPhoto,
 		sendDocument, sendChatAction, editMessageText, deleteMessage, answerCallbackQuery,
 	} {
 		names = append(names, string(m))

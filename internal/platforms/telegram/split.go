@@ -46,16 +46,16 @@ func decodePart(p chat.Part) (decodedPart, error) {
 
 func (p decodedPart) styledText() styledText {
 	if p.Plain {
-		return styledText{{text: p.Text}}
+		return styledText{{text: p.Text}}.withMentions(p.Mentions)
 	}
-	return render(p.Text)
+	return render(p.Text).withMentions(p.Mentions)
 }
 
 // Split cuts a reply into messages. The first takes the place of the preview, if there is one.
 func (a *Adapter) Split(r chat.Reply) []chat.Part {
 	parts := splitMarkdown(r.Text, partUnits)
 	if state := platforms.LoadPreviewState[previewState](r.Preview); state.Message != "" {
-		if len(parts) == 0 || state.Unsettled {
+		if len(parts) == 0 || state.Unsettled || len(r.Mentions) > 0 {
 			parts = slices.Insert(parts, 0, decodedPart{})
 		}
 		parts[0].Preview = state.Message
@@ -95,7 +95,7 @@ func splitMarkdown(source string, limit int) (parts []decodedPart) {
 		shown, entities := render(text).textAndEntities()
 		switch {
 		case strings.TrimSpace(text) == "":
-		case utf16Len(shown) <= partUnits && len(entities) < maxEntities:
+		case utf16Len(shown) <= partUnits && len(entities) < maxEntities-chat.MaxMentions:
 			parts = append(parts, decodedPart{Part: chat.Part{Text: text}})
 		case limit > minPartUnits:
 			parts = append(parts, splitMarkdown(text, min(limit, utf16Len(text))*2/3)...)

@@ -60,7 +60,7 @@ func (s styledText) String() string {
 	return out.String()
 }
 
-// textAndEntities returns what to send to Telegram. The text mentions nobody.
+// textAndEntities returns what to send to Telegram. Only a run with a link to a person mentions anyone.
 // Code is left unchanged, because Telegram looks for no mention in it.
 func (s styledText) textAndEntities() (string, []models.MessageEntity) {
 	s = slices.Clone(s)

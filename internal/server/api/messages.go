@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"gatewayd/internal/chat"
@@ -16,6 +17,7 @@ type receipt struct {
 	Reason       string           `json:"reason,omitempty"`
 	Conversation int64            `json:"conversation,omitempty"`
 	Duplicate    bool             `json:"duplicate,omitempty"`
+	NotMentioned []chat.UserID    `json:"not_mentioned,omitempty"`
 }
 
 func (r receipt) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
@@ -23,7 +25,10 @@ func (r receipt) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 }
 
 func receiptOf(r gateway.Receipt) receipt {
-	return receipt{State: cmp.Or(r.Item.State, "queued"), Reason: r.Item.Reason, Conversation: r.Item.Conversation, Duplicate: r.Duplicate}
+	return receipt{
+		State: cmp.Or(r.Item.State, "queued"), Reason: r.Item.Reason, Conversation: r.Item.Conversation,
+		Duplicate: r.Duplicate, NotMentioned: r.NotMentioned,
+	}
 }
 
 func (r *request) checkText(field, text string) {
@@ -35,13 +40,14 @@ func (r *request) checkText(field, text string) {
 
 func (a *API) postMessage(r *request) (any, error) {
 	var body struct {
-		Bot     string `json:"bot"`
-		Chat    string `json:"chat"`
-		User    string `json:"user"`
-		Thread  string `json:"thread"`
-		ReplyTo string `json:"reply_to"`
-		Text    string `json:"text"`
-		Prompt  string `json:"prompt"`
+		Bot      string   `json:"bot"`
+		Chat     string   `json:"chat"`
+		User     string   `json:"user"`
+		Thread   string   `json:"thread"`
+		ReplyTo  string   `json:"reply_to"`
+		Text     string   `json:"text"`
+		Prompt   string   `json:"prompt"`
+		Mentions []string `json:"mentions"`
 	}
 	key := r.required("the header Idempotency-Key", r.Header.Get("Idempotency-Key"))
 	r.readBody(&body)
@@ -52,6 +58,13 @@ func (a *API) postMessage(r *request) (any, error) {
 	r.expect((body.Chat == "") != (body.User == ""), "give either chat or user")
 	r.expect((body.Text == "") != (body.Prompt == ""), "give either text or prompt")
 	r.expect(body.Chat != "" || (body.Prompt == "" && body.Thread == ""), "a prompt or a thread needs a chat")
+	r.expect(len(body.Mentions) == 0 || (body.Chat != "" && body.Text != ""), "mentions need a chat and a text")
+	r.expect(len(body.Mentions) <= chat.MaxMentions, "mentions may name at most %d people", chat.MaxMentions)
+	for _, id := range body.Mentions {
+		if person := chat.UserID(r.required("an id in mentions", id)); r.err == nil && !slices.Contains(post.Mentions, person) {
+			post.Mentions = append(post.Mentions, person)
+		}
+	}
 	if body.Prompt != "" {
 		r.checkText("prompt", body.Prompt)
 	} else {

@@ -507,6 +507,7 @@ components:
         thread: {type: string, description: A topic of the chat.}
         reply_to: {type: string, description: A message to answer. Feishu needs one to post in a topic.}
         text: {type: string, description: Markdown for the bot to say as it is.}
+        mentions: {type: array, maxItems: 5, items: {type: string}, description: "Ids of members of the group whom `text` notifies."}
         prompt: {type: string, description: A request to the chat's agent. Only the answer is shown there.}
     Receipt:
       type: object
@@ -516,6 +517,7 @@ components:
         reason: {type: string}
         conversation: {type: integer}
         duplicate: {type: boolean}
+        not_mentioned: {type: array, items: {type: string}, description: "Those of `mentions` who were not found in the group. The text is sent all the same."}
     ChatMessage:
       type: object
       required: [id, role, at]

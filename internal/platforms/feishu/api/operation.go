@@ -28,6 +28,7 @@ const (
 	OpHistory      Operation = "history"
 	OpGroupHistory Operation = "group_history"
 	OpChatInfo     Operation = "chat_info"
+	OpMembers      Operation = "members"
 	OpNames        Operation = "names"
 	OpDepartments  Operation = "departments"
 	OpUserCall     Operation = "user_call"
@@ -53,7 +54,7 @@ func Operations() []string {
 	for _, op := range []Operation{
 		OpEndpoint, OpToken, OpBotInfo, OpAppInfo, OpSend, OpReply, OpEdit, OpPatch, OpUpload, OpRecall,
 		OpReact, OpReactions, OpUnreact, OpCardCreate, OpCardStream, OpCardReplace,
-		OpFetch, OpDownload, OpHistory, OpGroupHistory, OpChatInfo, OpNames, OpDepartments,
+		OpFetch, OpDownload, OpHistory, OpGroupHistory, OpChatInfo, OpMembers, OpNames, OpDepartments,
 		OpUserCall, OpUserDownload, OpDrive, OpDriveFile,
 	} {
 		names = append(names, string(op))
@@ -78,6 +79,8 @@ func (op Operation) optionalScope() string {
 		return ScopeGroupMessages
 	case OpChatInfo:
 		return "im:chat:read"
+	case OpMembers:
+		return "im:chat.members:read"
 	case OpNames:
 		return "contact:user.basic_profile:readonly"
 	case OpDepartments:

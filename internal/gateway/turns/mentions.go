@@ -1,0 +1,49 @@
+package turns
+
+import (
+	"slices"
+	"strings"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/mentions"
+	"gatewayd/internal/markdown"
+	"gatewayd/internal/transcript"
+)
+
+// markMentions returns the model's text with its links to people turned into names, and the people whom those names notify.
+func (t *turn) markMentions(text string) (string, []chat.UserID) {
+	if !t.bot.Config.Mentions {
+		return mentions.AsNames(text), nil
+	}
+	linked := slices.DeleteFunc(mentions.Linked(text), t.hasReadLinkTo)
+	return mentions.Mark(text, mentions.Members(t.runner.commits, t.bot, t.Request().ReplyAddress(), linked))
+}
+
+// hasReadLinkTo reports whether a link to a person is in what the model has been given to read, so that the model
+// may only be repeating it. A link in a job's or the operator's prompt does not count, because it is there to be used.
+func (t *turn) hasReadLinkTo(person chat.UserID) bool {
+	link := markdown.MentionScheme + string(person)
+	var read []string
+	for _, e := range t.entries {
+		read = append(read, foreignText(e))
+	}
+	for _, item := range t.taken {
+		if item.Job == 0 && item.Message.Sender.ID != chat.Operator {
+			read = append(read, item.Message.Text)
+		}
+	}
+	return slices.ContainsFunc(read, func(text string) bool { return strings.Contains(text, link) })
+}
+
+// foreignText returns the text of an entry that neither the model nor the person who asked has written.
+func foreignText(e transcript.Entry) string {
+	switch {
+	case e.User != nil:
+		return e.User.Context
+	case e.Result != nil:
+		return e.Result.Text
+	case e.Caption != nil:
+		return e.Caption.Text
+	}
+	return ""
+}

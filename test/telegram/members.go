@@ -1,0 +1,23 @@
+package telegram
+
+import "strconv"
+
+// Join adds people to a group, without a service message.
+func (c *Chat) Join(users ...string) {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	c.joined = append(c.joined, users...)
+}
+
+func getChatMember(_ *Bot, chat *Chat, c *call) (any, *apiError) {
+	id, _ := strconv.ParseInt(c.params["user_id"], 10, 64)
+	if id == UserID(chat.owner) {
+		return object{"status": "creator", "user": person(chat.owner), "is_anonymous": false}, nil
+	}
+	for _, name := range chat.joined {
+		if id == UserID(name) {
+			return object{"status": "member", "user": person(name)}, nil
+		}
+	}
+	return object{"status": "left", "user": object{"id": id, "is_bot": false, "first_name": "Someone"}}, nil
+}
