@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"sync/atomic"
@@ -125,7 +126,11 @@ func (d *daemon) newSetup(cfg *config.Config, models *llm.Catalog) (gateway.Setu
 	if err != nil {
 		return gateway.Setup{}, err
 	}
-	return gateway.Setup{Bots: d.newBots(cfg), Agents: agents}, nil
+	calendar, err := cfg.Schedules.LoadCalendar()
+	if err != nil {
+		return gateway.Setup{}, fmt.Errorf("schedules.calendar: %w", err)
+	}
+	return gateway.Setup{Bots: d.newBots(cfg), Agents: agents, Calendar: calendar}, nil
 }
 
 // stop shuts the daemon down. The HTTP servers stop after the drain, so that probes and metrics work during it.

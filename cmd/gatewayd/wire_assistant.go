@@ -19,9 +19,10 @@ func (d *daemon) assistantTools(cfg *config.Config, skills skill.Library) []tool
 	for _, fault := range skills.Warnings {
 		d.log.Warn("skipped a skill", zap.String("cause", fault))
 	}
+	calendar, _ := cfg.Schedules.LoadCalendar() // newSetup refuses a faulty one
 	return []tools.Tool{
 		memory.New(cfg.Memory, d.store.Memories()), history.New(d.store),
-		schedule.New(cfg.ScheduleSettings(), d.store.Schedules()), skill.New(skills),
+		schedule.New(cfg.ScheduleSettings(), calendar, d.store.Schedules()), skill.New(skills),
 	}
 }
 

@@ -16,6 +16,9 @@ type Timetable struct {
 	Start time.Time     `json:"start,omitzero"`
 	Every time.Duration `json:"every,omitempty"`
 	Cron  string        `json:"cron,omitempty"`
+	// WorkingDays leaves out the times that fall on a day off. Next still returns those, because the
+	// [Calendar] may change before they come.
+	WorkingDays bool `json:"working_days,omitempty"`
 	// Zone names the time zone in which Cron is read and times are shown.
 	Zone string `json:"zone"`
 }

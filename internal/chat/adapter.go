@@ -35,6 +35,10 @@ type Sink interface {
 	Recall(ctx context.Context, id MessageID) error
 	// React reports a person's reaction to any message. Acknowledge after it returns nil.
 	React(ctx context.Context, r Reaction) error
+	// Opened reports that a direct chat was opened, or that the bot was added to a group. Acknowledge after it returns nil.
+	Opened(ctx context.Context, o Opening) error
+	// Choose reports a choice from the bot's menu. Acknowledge after it returns nil.
+	Choose(ctx context.Context, c MenuChoice) error
 	// Resumed reports that events are arriving again after a time in which some may have been
 	// missed: at the start, and after an outage. It does not block.
 	Resumed()

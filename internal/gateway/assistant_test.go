@@ -25,7 +25,7 @@ import (
 func (w *world) assistantTools() []tools.Tool {
 	return slices.DeleteFunc([]tools.Tool{
 		memory.New(memory.Config{MaxFacts: 3, MaxFactLength: 40}, w.store.Memories()), history.New(w.store),
-		schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 2, MinInterval: 10 * time.Second}, w.store.Schedules()),
+		schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 2, MinInterval: 10 * time.Second}, w.calendar, w.store.Schedules()),
 	}, func(tool tools.Tool) bool { return !slices.Contains(w.agent.Tools, tool.Spec().Name) })
 }
 

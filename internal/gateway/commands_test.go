@@ -77,7 +77,7 @@ func TestReadOnlyCommandsOvertakeAFullPool(t *testing.T) {
 		w.start()
 		w.say("go")
 		w.pass(time.Minute)
-		for _, command := range []string{"/status", "/whoami", "/help", "/history", "/usage", "/model", "/moa why"} {
+		for _, command := range []string{"/status", "/whoami", "/help all", "/history", "/usage", "/model", "/moa why"} {
 			w.post(w.say(command)) // the second delivery is a duplicate
 		}
 		w.expectSent("Running: “go”, for 1m0s, at step 1.…", "`alice`…", "`/undo [n]` Forget…",

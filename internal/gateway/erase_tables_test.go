@@ -47,6 +47,7 @@ func (w *world) dump() map[string]string {
 // leaveTraces puts alice's id, or the word zebra, into every table that can hold a person's data.
 func (w *world) leaveTraces() {
 	ctx := w.t.Context()
+	w.must(w.platform.sink.Opened(ctx, chat.Opening{Chat: "alice", Direct: true, Person: "alice"}))
 	w.say("zebra")
 	w.must(w.platform.sink.React(ctx, chat.Reaction{Message: chat.MessageID(w.platform.shown[0].Key), Person: "alice", Emoji: "zebra"}))
 	w.say("/new")

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway/accounts"
@@ -74,6 +75,8 @@ type Options struct {
 type Setup struct {
 	Bots   map[chat.BotID]Bot
 	Agents map[string]*agent.Agent
+	// Calendar says which days are working days.
+	Calendar assistant.Calendar
 }
 
 // Bot is an adapter and the settings that go with it.

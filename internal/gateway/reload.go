@@ -138,6 +138,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		Adapter:       configured.Adapter,
 		OperatorOwned: configured.OperatorOwned,
 		Agents:        setup.Agents,
+		Calendar:      setup.Calendar,
 		Workspaces:    o.Workspaces,
 		Disk:          g.disk,
 		TaskLimits:    o.Config.Tasks,

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/gateway"
@@ -31,6 +32,7 @@ const secret = "sk-the-daemons-own-key"
 // A world is the real gateway, agent and store on fake time, between a fake platform and a fake model.
 // Change its settings, then call start.
 type world struct {
+	calendar assistant.Calendar
 	t        *testing.T
 	dir      string
 	settings gateway.Config
@@ -100,7 +102,8 @@ func (w *world) start() {
 		Config: w.settings, Memory: w.memory, Store: w.store, Workspaces: w.dir, Registerer: w.registry, Secrets: redact.New(secret),
 		Log: zaptest.NewLogger(w.t, zaptest.Level(zap.ErrorLevel)),
 	}, gateway.Setup{
-		Bots: map[chat.BotID]gateway.Bot{"main": {Config: w.bot, Adapter: cmp.Or(w.adapter, chat.Adapter(w.platform))}},
+		Calendar: w.calendar,
+		Bots:     map[chat.BotID]gateway.Bot{"main": {Config: w.bot, Adapter: cmp.Or(w.adapter, chat.Adapter(w.platform))}},
 		Agents: map[string]*agent.Agent{"default": agent.New(agent.Options{
 			Name: "default", Config: w.agent, Models: func(name string) agent.Model { return w.models[name] },
 			Tools: tools.NewToolbox(tools.ToolboxOptions{Tools: append(w.assistantTools(), w.tools...)}), Metrics: agent.NewMetrics(w.registry),

@@ -211,8 +211,11 @@ func (k *sink) Press(_ context.Context, p chat.Press) (string, error) {
 func (*sink) Recall(context.Context, chat.MessageID) error { return nil }
 func (*sink) React(context.Context, chat.Reaction) error   { return nil }
 func (*sink) Recheck(int)                                  {}
-func (*sink) Resumed()                                     {}
-func (*sink) Malformed(error)                              {}
+
+func (*sink) Opened(context.Context, chat.Opening) error    { return nil }
+func (*sink) Choose(context.Context, chat.MenuChoice) error { return nil }
+func (*sink) Resumed()                                      {}
+func (*sink) Malformed(error)                               {}
 
 func (k *sink) messagesWithText(text string) []chat.Message {
 	k.mu.Lock()

@@ -57,6 +57,8 @@ func (*browser) Settings() map[string]string        { return nil }
 func (*browser) UserID(string) string               { return string(chat.Operator) }
 func (b *browser) Direct(name string) platform.Chat { return tab{b, chat.ChatID(name)} }
 func (*browser) Group() platform.Group              { return nil }
+func (*browser) Open(string)                        {}
+func (*browser) AddToGroup(string) platform.Group   { return nil }
 func (*browser) Drop()                              {}
 func (*browser) Refusals() []string                 { return nil }
 

@@ -34,6 +34,20 @@ func (p feishuPlatform) Direct(user string) Chat { return feishuChat{p.app.Direc
 func (p feishuPlatform) Group() Group            { return feishuChat{p.NewGroup("alice", p.app), p.app} }
 func (p feishuPlatform) Drop()                   { p.app.DropSockets() }
 
+func (p feishuPlatform) Open(user string) {
+	<-p.app.Publish("im.chat.access_event.bot_p2p_chat_entered_v1", operatorIn(p.app.Direct(user), user)).Settled()
+}
+
+func (p feishuPlatform) AddToGroup(user string) Group {
+	group := p.NewGroup(user, p.app)
+	p.app.Publish("im.chat.member.bot.added_v1", operatorIn(group, user)).Repeat()
+	return feishuChat{group, p.app}
+}
+
+func operatorIn(chat *feishu.Chat, user string) map[string]any {
+	return map[string]any{"chat_id": chat.ID, "operator_id": map[string]any{"open_id": feishu.OpenID(user)}}
+}
+
 func (p feishuPlatform) Break(f Fault) Injection {
 	const send = "POST /open-apis/im/v1/messages"
 	return p.Inject(map[Fault]feishu.Fault{

@@ -13,6 +13,11 @@ type Platform interface {
 	// Group creates a group that alice owns and that can have topics. It returns nil on a platform without groups.
 	Group() Group
 
+	// Open has a person open their direct chat with the bot.
+	Open(user string)
+	// AddToGroup has a person add the bot to a new group. The event is delivered twice.
+	AddToGroup(user string) Group
+
 	// Break injects a fault.
 	Break(Fault) Injection
 	// Drop closes the socket or the long poll on which the bot receives events.

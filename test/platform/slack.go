@@ -33,6 +33,25 @@ func (p slackPlatform) Direct(user string) Chat { return slackChat{p.app.Direct(
 func (p slackPlatform) Group() Group            { return slackChat{p.NewGroup("alice", p.app), p.app} }
 func (p slackPlatform) Drop()                   { p.app.DropSockets() }
 
+// App returns the emulated app, for what only Slack has.
+func (p slackPlatform) App() *slack.App { return p.app }
+
+func (p slackPlatform) Open(user string) {
+	event := map[string]any{"type": "app_home_opened", "user": slack.UserID(user), "channel": p.app.Direct(user).ID, "tab": "messages"}
+	<-p.app.Publish(event).Settled()
+}
+
+func (p slackPlatform) AddToGroup(user string) Group {
+	group := p.NewGroup(user, p.app)
+	for range 2 {
+		p.app.Publish(map[string]any{
+			"type": "member_joined_channel", "user": p.app.BotUserID, "channel": group.ID, "inviter": slack.UserID(user),
+			"event_ts": "1700000000.000100",
+		})
+	}
+	return slackChat{group, p.app}
+}
+
 func (p slackPlatform) Break(f Fault) Injection {
 	const send = "chat.postMessage"
 	return p.Inject(map[Fault]slack.Fault{

@@ -31,6 +31,15 @@ func (p telegramPlatform) Direct(user string) Chat { return telegramChat{p.bot.D
 func (p telegramPlatform) Group() Group            { return telegramChat{p.NewForum("alice", p.bot), p.bot} }
 func (p telegramPlatform) Drop()                   { p.bot.DropPoll() }
 
+func (p telegramPlatform) Open(user string) { p.bot.Direct(user).Say("/start") }
+
+func (p telegramPlatform) AddToGroup(user string) Group {
+	group := p.NewGroup(user, p.bot)
+	group.AnnounceBot(p.bot)
+	group.AnnounceBot(p.bot)
+	return telegramChat{group, p.bot}
+}
+
 func (p telegramPlatform) Break(f Fault) Injection {
 	const send = "sendMessage"
 	if f == Frozen { // a poll that began after the fault would hang, and Drop could not end it

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/gateway"
@@ -61,7 +62,7 @@ func (w *world) startProcess() {
 			Compression: compressor.Config{Threshold: 0.5, Timeout: time.Minute, MaxPerTurn: 8},
 		},
 		Tools: tools.NewToolbox(tools.ToolboxOptions{Redact: secrets.String, Tools: append(p.tools(),
-			schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 100, MinInterval: time.Second}, db.Schedules()))}),
+			schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 100, MinInterval: time.Second}, assistant.Calendar{}, db.Schedules()))}),
 	})
 	var err error
 	p.gateway, err = gateway.Start(context.Background(), gateway.Options{

@@ -40,6 +40,16 @@ func (a *App) Publish(event map[string]any) *Event {
 	return a.publish(event)
 }
 
+// Shortcut has a person choose one of the app's global shortcuts.
+func (a *App) Shortcut(user, callbackID string) *Event {
+	a.server.mu.Lock()
+	defer a.server.mu.Unlock()
+	return a.deliver(newID("I"), "interactive", nil, object{
+		"type": "shortcut", "callback_id": callbackID, "action_ts": a.server.nextTS(), "trigger_id": newID(""),
+		"team": object{"id": teamID}, "user": object{"id": a.server.addPerson(user), "username": user, "team_id": teamID},
+	})
+}
+
 func (a *App) publish(event object) *Event {
 	id := newID("Ev")
 	return a.deliver(id, "events_api", a.clock.Retries, object{

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/waits"
@@ -36,6 +37,7 @@ type Bot struct {
 	// OperatorOwned marks a bot whose chats are all direct chats with the operator.
 	OperatorOwned bool
 	Agents        map[string]*agent.Agent
+	Calendar      assistant.Calendar
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces  string
 	Disk        *workspace.Disk

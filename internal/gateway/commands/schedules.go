@@ -20,6 +20,8 @@ var (
 	}
 	runsOnce      = i18n.Phrase{English: "once", Chinese: "一次"}
 	runsEvery     = i18n.Phrase{English: "every %s", Chinese: "每 %s"}
+	onWorkingDays = i18n.Phrase{English: " on working days", Chinese: "（仅工作日）"}
+	runsNever     = i18n.Phrase{English: "no run in the coming year", Chinese: "未来一年内不会执行"}
 	runsNext      = i18n.Phrase{English: "next %s", Chinese: "下次 %s"}
 	runsNow       = i18n.Phrase{English: "due now", Chinese: "正在执行"}
 	inAnotherChat = i18n.Phrase{English: ", in another chat", Chinese: "，在另一个会话中"}
@@ -72,7 +74,11 @@ func (in *Invocation) listJobs() error {
 }
 
 func (in *Invocation) jobLine(job assistant.Job) string {
-	line := fmt.Sprintf("`#%d` %s: %s, %s", job.ID, i18n.Quote(job.Prompt), in.jobFrequency(job), in.jobState(job))
+	frequency := in.jobFrequency(job)
+	if job.Timetable.WorkingDays {
+		frequency += in.text(onWorkingDays)
+	}
+	line := fmt.Sprintf("`#%d` %s: %s, %s", job.ID, i18n.Quote(job.Prompt), frequency, in.jobState(job))
 	caller := in.caller()
 	switch {
 	case job.Owner.Person != caller.Person:
@@ -94,11 +100,14 @@ func (in *Invocation) jobFrequency(job assistant.Job) string {
 }
 
 func (in *Invocation) jobState(job assistant.Job) string {
+	next := in.Bot.Calendar.FirstRun(job.Timetable, job.Next)
 	switch {
 	case job.Paused != "":
 		return in.text(pauseReasons[job.Paused])
 	case job.Next.IsZero():
 		return in.text(runsNow)
+	case next.IsZero():
+		return in.text(runsNever)
 	}
-	return in.text(runsNext, markdown.Escape(job.Timetable.FormatTime(job.Next)))
+	return in.text(runsNext, markdown.Escape(job.Timetable.FormatTime(next)))
 }

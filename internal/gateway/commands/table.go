@@ -1,17 +1,13 @@
 package commands
 
-import (
-	"strings"
-
-	"gatewayd/internal/gateway/i18n"
-)
+import "gatewayd/internal/gateway/i18n"
 
 // table lists every command, in the order of /help.
 func table() []Command {
 	return []Command{
 		{
-			Name: "help", Aliases: []string{"帮助"},
-			Help:       i18n.Phrase{English: "List the commands", Chinese: "列出所有命令"},
+			Name: "help", Aliases: []string{"帮助"}, Usage: "[all]",
+			Help:       i18n.Phrase{English: "What I can do, or every command", Chinese: "查看我能做什么，或列出所有命令"},
 			DuringTurn: true, Run: runHelp,
 		},
 		{
@@ -180,18 +176,4 @@ func table() []Command {
 			Right: Administer, DuringTurn: true, Run: runResend,
 		},
 	}
-}
-
-func runHelp(in *Invocation) error {
-	var lines []string
-	for _, cmd := range table() {
-		if cmd.Right.HeldBy(in.Bot, in.sender()) {
-			lines = append(lines, in.helpLine(cmd))
-		}
-	}
-	return in.replyLines(lines...)
-}
-
-func (in *Invocation) helpLine(cmd Command) string {
-	return "- `" + strings.TrimSpace("/"+cmd.Name+" "+cmd.Usage) + "` " + in.text(cmd.Help)
 }

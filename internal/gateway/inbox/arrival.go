@@ -44,8 +44,8 @@ var (
 		Chinese: "我没有执行 /%s：它在你发出 %s 之后才送达。如果仍然需要，请再发一次。",
 	}
 	mistypedNotice = i18n.Phrase{
-		English: "That is not a command, so I did nothing. Did you mean `/%s`? /help lists them all.",
-		Chinese: "没有这个命令，所以我什么也没做。你是想用 `/%s` 吗？/help 可以列出所有命令。",
+		English: "That is not a command, so I did nothing. Did you mean `/%s`? `/help all` lists them all.",
+		Chinese: "没有这个命令，所以我什么也没做。你是想用 `/%s` 吗？`/help all` 可以列出所有命令。",
 	}
 	noRightNotice = i18n.Phrase{
 		English: "You do not have the right to use /%s here. /whoami shows your rights.",

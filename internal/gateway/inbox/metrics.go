@@ -32,6 +32,7 @@ const (
 	recalled     outcome = "recalled"
 	feedback     outcome = "feedback"
 	pressed      outcome = "pressed"
+	opened       outcome = "opened"
 )
 
 // Metrics are shared by all sinks.
@@ -48,7 +49,7 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 func (m *Metrics) addBot(bot chat.BotID) {
 	for _, o := range []outcome{
 		accepted, duplicate, malformed, notStored, fromBot, tooManyHops, notMentioned, notAllowed,
-		queueFull, tooFast, tooLong, unreadable, empty, command, staleCommand, notACommand, noRight, recalled, feedback, pressed,
+		queueFull, tooFast, tooLong, unreadable, empty, command, staleCommand, notACommand, noRight, recalled, feedback, pressed, opened,
 	} {
 		m.events.WithLabelValues(string(bot), string(o))
 	}

@@ -38,6 +38,7 @@ type outcome string
 const (
 	fired     outcome = "fired"
 	skipped   outcome = "skipped" // the job's last run has not ended
+	dayOff    outcome = "day_off" // the job keeps to working days
 	postponed outcome = "postponed"
 	paused    outcome = "paused"
 )
@@ -65,7 +66,7 @@ func Start(ctx context.Context, options Options) *Scheduler {
 		Name: "gatewayd_schedules_due_total",
 		Help: "Scheduled jobs that fell due, by what became of them.",
 	}, []string{"outcome"})
-	for _, o := range []outcome{fired, skipped, postponed, paused} {
+	for _, o := range []outcome{fired, skipped, dayOff, postponed, paused} {
 		s.outcomes.WithLabelValues(string(o))
 	}
 	s.loop = dispatch.Start(ctx, dispatch.Options[store.DueJob]{
@@ -156,9 +157,25 @@ func pauseDue(tx *store.Tx, bot *bots.Bot, due store.DueJob, reason assistant.Pa
 	return pauseJob(tx, bot, job, reason)
 }
 
+// skipDayOff gives a job its next time, even if that is on a day off too, since the calendar may yet change.
+func skipDayOff(tx *store.Tx, due store.DueJob) error {
+	job, err := tx.LockClaimedJob(due.Lease)
+	if err != nil {
+		return err
+	}
+	job.Next = job.Timetable.Next(tx.Now())
+	return tx.SaveJob(job)
+}
+
 // fire gives a job its next time and, unless its last run is still open, puts a new run in the inbox.
 // It stores the inbox item itself, so a job's prompt is never read as a command.
 func fire(tx *store.Tx, bot *bots.Bot, due store.DueJob) (outcome, error) {
+	// After downtime the time that fell due may be on a day off while a later one, which was missed too, is not.
+	at := bot.Calendar.FirstRun(due.Job.Timetable, due.Job.Next)
+	if !at.Equal(due.Job.Next) && (at.IsZero() || at.After(tx.Now())) {
+		return dayOff, skipDayOff(tx, due)
+	}
+	due.Job.Next = at
 	run := runMessage(due.Job, tx.Now())
 	conversation, err := tx.OpenConversation(bot.ConversationOf(run), "")
 	if err != nil {

@@ -16,6 +16,9 @@ type preparedAnswer struct {
 
 // prepareAnswer may call the platform and write to the store, so it must not run inside a transaction.
 func (t *turn) prepareAnswer(text string) (answer preparedAnswer, err error) {
+	if t.isTask() { // no chat gets its text
+		return preparedAnswer{text: text}, nil
+	}
 	text, answer.pictures, err = t.stagePictures(text)
 	if err != nil {
 		return preparedAnswer{}, err

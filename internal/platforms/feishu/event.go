@@ -15,6 +15,7 @@ import (
 // envelope is what all events have in common.
 type envelope struct {
 	Header struct {
+		ID   string `json:"event_id"`
 		Type string `json:"event_type"`
 	} `json:"header"`
 	Event json.RawMessage `json:"event"`

@@ -144,7 +144,8 @@ func TestFilesBecomeAttachments(t *testing.T) {
 		{"post", `{"content":[{"tag":"file","file_key":"k","file_name":"a.txt"}],"files":[{"file_key":"k"}]}`, chat.File, "k", "a.txt"},
 	} {
 		m := translated(t, "user", fmt.Sprintf(`"message_type":%q,"content":%q`, c.messageType, c.content))
-		if diff := cmp.Diff([]chat.Attachment{{Kind: c.kind, Name: c.name, Message: "om_2", Key: c.key}}, m.Attachments); diff != "" {
+		want := chat.Attachment{Kind: c.kind, Name: c.name, Message: "om_2", Key: c.key, Voice: c.messageType == "audio"}
+		if diff := cmp.Diff([]chat.Attachment{want}, m.Attachments); diff != "" {
 			t.Errorf("%s: %s", c.content, diff)
 		}
 	}

@@ -8,12 +8,15 @@ const (
 	eventRecall          = "im.message.recalled_v1"
 	eventReactionAdded   = "im.message.reaction.created_v1"
 	eventReactionRemoved = "im.message.reaction.deleted_v1"
+	eventChatEntered     = "im.chat.access_event.bot_p2p_chat_entered_v1"
+	eventBotAdded        = "im.chat.member.bot.added_v1"
+	eventMenu            = "application.bot.menu_v6"
 	callbackPress        = "card.action.trigger"
 )
 
 // Events lists the events that an app should subscribe to.
 func Events() []string {
-	return []string{eventMessage, eventRecall, eventReactionAdded, eventReactionRemoved}
+	return []string{eventMessage, eventChatEntered, eventBotAdded, eventMenu, eventRecall, eventReactionAdded, eventReactionRemoved}
 }
 
 // Callbacks lists the callbacks that an app should subscribe to. The developer console lists them apart from events.
@@ -57,6 +60,7 @@ func scopes() []scope {
 		{"im:message.reactions:read", "hearing reactions", false, nil},
 		{"im:message:recall", "taking an unfinished card away", false, []string{"im:message", "im:message:send_as_bot"}},
 		{"im:chat:read", "group names and topic groups", false, []string{"im:chat", "im:chat:readonly"}},
+		{"im:chat.members:bot_access", "hearing that it was added to a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"im:chat.members:read", "telling who is in a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"contact:user.basic_profile:readonly", "people's names", false, nil},
 		{scopeSelfManage, "checking these scopes", false, nil},

@@ -73,6 +73,10 @@ func (r *receiver) route(ctx context.Context, payload []byte) (ackBody, error) {
 		return r.receivePress(ctx, e.Event), nil
 	case eventMessage:
 		err = r.receiveMessage(ctx, e)
+	case eventChatEntered, eventBotAdded:
+		err = r.receiveOpening(ctx, e)
+	case eventMenu:
+		err = r.receiveMenuChoice(ctx, e)
 	case eventRecall:
 		err = r.receiveRecall(ctx, e.Event)
 	case eventReactionAdded, eventReactionRemoved:

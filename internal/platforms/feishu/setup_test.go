@@ -88,6 +88,9 @@ func (s *fakeSink) Resumed() { s.resumed.Add(1) }
 
 func (s *fakeSink) Recheck(conversations int) { s.rechecked.Add(int32(conversations)) }
 
+func (*fakeSink) Opened(context.Context, chat.Opening) error    { return nil }
+func (*fakeSink) Choose(context.Context, chat.MenuChoice) error { return nil }
+
 func (s *fakeSink) Accept(ctx context.Context, m chat.Message) error {
 	if s.accept != nil {
 		if err := s.accept(ctx); err != nil {

@@ -49,6 +49,8 @@ func (r *receiver) eventHandler(payload []byte, me botIDs) (handler, error) {
 		return r.messageHandler(payload, me)
 	case "reaction_added", "reaction_removed":
 		return r.reactionHandler(payload, me)
+	case "app_home_opened", "member_joined_channel":
+		return r.openingHandler(payload, me)
 	case "":
 		return handler{}, errors.New("the event has no type")
 	}
@@ -131,6 +133,10 @@ type interaction struct {
 		Channel string `json:"channel_id"`
 		TS      string `json:"message_ts"`
 	}
+	// A shortcut has these in place of the actions.
+	CallbackID string `json:"callback_id"`
+	At         string `json:"action_ts"`
+
 	Message struct {
 		TS       string
 		ThreadTS string `json:"thread_ts"`
@@ -142,6 +148,9 @@ func (r *receiver) pressHandler(payload []byte) (handler, error) {
 	var i interaction
 	if err := json.Unmarshal(payload, &i); err != nil {
 		return handler{}, err
+	}
+	if i.Type == "shortcut" {
+		return r.shortcutHandler(i)
 	}
 	if i.Type != "block_actions" || len(i.Actions) == 0 || i.Actions[0].Value == "" { // a link button has no value
 		return handler{}, nil

@@ -103,8 +103,11 @@ func (s *fixture) Press(_ context.Context, p chat.Press) (string, error) {
 func (s *fixture) Recall(_ context.Context, id chat.MessageID) error { s.recalls <- id; return nil }
 func (s *fixture) React(_ context.Context, r chat.Reaction) error    { s.reactions <- r; return nil }
 func (s *fixture) Recheck(int)                                       {}
-func (s *fixture) Resumed()                                          { s.resumed <- struct{}{} }
-func (s *fixture) Malformed(cause error)                             { s.malformed <- cause }
+
+func (*fixture) Opened(context.Context, chat.Opening) error    { return nil }
+func (*fixture) Choose(context.Context, chat.MenuChoice) error { return nil }
+func (s *fixture) Resumed()                                    { s.resumed <- struct{}{} }
+func (s *fixture) Malformed(cause error)                       { s.malformed <- cause }
 
 func (s *fixture) must(err error) {
 	s.t.Helper()

@@ -71,8 +71,11 @@ func (s *sink) Press(_ context.Context, p chat.Press) (string, error) {
 func (s *sink) React(_ context.Context, r chat.Reaction) error { s.reactions <- r; return nil }
 func (s *sink) Recall(context.Context, chat.MessageID) error   { return nil }
 func (s *sink) Recheck(int)                                    {}
-func (s *sink) Resumed()                                       { s.resumed.Add(1) }
-func (s *sink) Malformed(cause error)                          { s.malformed <- cause }
+
+func (*sink) Opened(context.Context, chat.Opening) error    { return nil }
+func (*sink) Choose(context.Context, chat.MenuChoice) error { return nil }
+func (s *sink) Resumed()                                    { s.resumed.Add(1) }
+func (s *sink) Malformed(cause error)                       { s.malformed <- cause }
 
 // fixture holds an adapter, the emulator that it talks to, and Ann's direct chat there.
 type fixture struct {

@@ -68,6 +68,11 @@ func (r *receiver) message(ctx context.Context, in *models.Message) error {
 		r.sink.Malformed(errors.New("a message lacks its id, its chat or its sender"))
 		return nil
 	}
+	if opening, found := openingIn(in, r.me); found {
+		if err := r.sink.Opened(ctx, opening); err != nil {
+			return err
+		}
+	}
 	m, relevant := translate(in, r.me)
 	if !relevant {
 		return nil

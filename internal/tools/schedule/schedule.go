@@ -2,6 +2,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,29 +41,32 @@ const (
 "in":{"type":"string","description":"Once, after this long, such as 20m or 2d12h."},
 "every":{"type":"string","description":"Repeatedly, this far apart, such as 2h. With at or in, that is the first run. For a time of day use cron."},
 "cron":{"type":"string","description":"Repeatedly, by five fields in time_zone: minute, hour, day, month, weekday (0-6 or sun-sat), such as: 30 9 * * mon-fri"},
+"working_days":{"type":"boolean","description":"With every or cron: only on the company's working days, which skip holidays and may include a weekend day. Leave cron's weekday as *."},
 "time_zone":{"type":"string","description":"An IANA name such as Europe/Berlin. Default: that of the time which comes with requests."},
 "id":{"type":"integer","description":"For pause, resume and remove."}}}`
 )
 
 type arguments struct {
-	Action string `json:"action"`
-	Prompt string `json:"prompt"`
-	ID     int64  `json:"id"`
+	Action      string `json:"action"`
+	Prompt      string `json:"prompt"`
+	ID          int64  `json:"id"`
+	WorkingDays bool   `json:"working_days"`
 	timing
 }
 
 type scheduleTool struct {
 	tools.Tool
-	config Config
-	store  Store
+	config   Config
+	calendar assistant.Calendar
+	store    Store
 }
 
 // New returns the tool schedule, which is also a [tools.NoteProvider]: it tells the model the time.
-func New(config Config, store Store) tools.Tool {
+func New(config Config, calendar assistant.Calendar, store Store) tools.Tool {
 	if config.TimeZone == "" {
 		config.TimeZone = systemZone()
 	}
-	s := &scheduleTool{config: config, store: store}
+	s := &scheduleTool{config: config, calendar: calendar, store: store}
 	spec := tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}, NotForTasks: true}
 	s.Tool = tools.New(spec, s.run)
 	return s
@@ -106,7 +110,7 @@ func (s *scheduleTool) create(ctx context.Context, call tools.Call, args argumen
 	if err != nil {
 		return "", err
 	}
-	return "Created " + describe(job), nil
+	return "Created " + s.describe(job), nil
 }
 
 // add validates the arguments and stores a new job.
@@ -119,6 +123,12 @@ func (s *scheduleTool) add(ctx context.Context, call tools.Call, args arguments)
 	timetable, err := args.timetable(now, s.config)
 	if err != nil {
 		return assistant.Job{}, err
+	}
+	if args.WorkingDays {
+		timetable, err = onWorkingDays(timetable, s.calendar, now)
+		if err != nil {
+			return assistant.Job{}, err
+		}
 	}
 	job := assistant.Job{
 		Owner:     call.Scope.Caller(),
@@ -141,7 +151,7 @@ func (s *scheduleTool) list(ctx context.Context, scope tools.Scope) (string, err
 	}
 	lines := make([]string, len(jobs))
 	for i, job := range jobs {
-		lines[i] = fmt.Sprintf("- %s Prompt: %.300q", describe(job), job.Prompt)
+		lines[i] = fmt.Sprintf("- %s Prompt: %.300q", s.describe(job), job.Prompt)
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -159,10 +169,10 @@ func (s *scheduleTool) change(ctx context.Context, scope tools.Scope, id int64, 
 	case change == assistant.RemoveJob:
 		return fmt.Sprintf("Removed schedule %d.", id), nil
 	}
-	return "Now " + describe(job), nil
+	return "Now " + s.describe(job), nil
 }
 
-func describe(job assistant.Job) string {
+func (s *scheduleTool) describe(job assistant.Job) string {
 	t := job.Timetable
 	how := "once"
 	if t.Cron != "" {
@@ -170,11 +180,17 @@ func describe(job assistant.Job) string {
 	} else if !t.Once() {
 		how = "every " + assistant.FormatDuration(t.Every)
 	}
+	next := s.calendar.FirstRun(t, job.Next)
+	if t.WorkingDays {
+		how += describeWorkingDays(s.calendar, cmp.Or(next, s.store.Now()).In(t.Location()).Year())
+	}
 	switch {
 	case job.Paused != "":
 		return fmt.Sprintf("schedule %d, %s, paused (%s).", job.ID, how, job.Paused)
 	case job.Next.IsZero():
 		return fmt.Sprintf("schedule %d, %s, due now.", job.ID, how)
+	case next.IsZero():
+		return fmt.Sprintf("schedule %d, %s, with no run in the coming year.", job.ID, how)
 	}
-	return fmt.Sprintf("schedule %d, %s, next run %s.", job.ID, how, t.FormatTime(job.Next))
+	return fmt.Sprintf("schedule %d, %s, next run %s.", job.ID, how, t.FormatTime(next))
 }
