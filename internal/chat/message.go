@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -23,7 +24,9 @@ type Message struct {
 	// Text is Markdown, with mentions as names. A mention that only addresses the bot is removed.
 	Text string `json:"text,omitempty"`
 	// Mentioned is true only for an exact mention of this bot.
-	Mentioned   bool         `json:"mentioned,omitempty"`
+	Mentioned bool `json:"mentioned,omitempty"`
+	// Mentions lists the others whom Text mentions, each once, as far as the platform gives their ids.
+	Mentions    []Person     `json:"mentions,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Quotes is the message that this one replies to.
 	Quotes MessageID `json:"quotes,omitempty"`
@@ -60,7 +63,15 @@ func (m Message) Envelope() Message {
 	return Message{ID: m.ID, Chat: m.Chat, Thread: m.Thread, Direct: m.Direct, Sender: m.Sender, Created: m.Created, Anchor: m.Anchor}
 }
 
-// Person is a message's sender.
+// AddMention adds a person to Mentions, unless they have no id or are there already.
+func (m *Message) AddMention(person Person) {
+	listed := slices.ContainsFunc(m.Mentions, func(other Person) bool { return other.ID == person.ID })
+	if person.ID != "" && !listed {
+		m.Mentions = append(m.Mentions, person)
+	}
+}
+
+// Person is a message's sender, or someone whom it mentions.
 type Person struct {
 	ID    UserID `json:"id"`
 	Name  string `json:"name,omitempty"` // empty if the event does not carry it

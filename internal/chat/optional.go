@@ -16,6 +16,18 @@ type Namer interface {
 	NameOf(ctx context.Context, person UserID) (string, error)
 }
 
+// ChatNamer looks up the names of groups, on a platform whose events lack them.
+type ChatNamer interface {
+	// ChatName returns a group's name, or "" if the platform does not give it. The adapter caches it.
+	ChatName(ctx context.Context, id ChatID) (string, error)
+}
+
+// SelfNamer knows the name under which people see the bot.
+type SelfNamer interface {
+	// OwnName returns "" until the platform has given the name. It makes no call.
+	OwnName() string
+}
+
 // Expander fills in the parts of a message that take calls to the platform: names, and content that the event only refers to.
 type Expander interface {
 	// Expand returns the message with all that it could find out, even if it also returns an error.
@@ -47,6 +59,12 @@ type HistoryReader interface {
 type OrgChart interface {
 	// Departments returns the ids of a person's departments and of all above them.
 	Departments(ctx context.Context, person UserID) ([]string, error)
+}
+
+// DepartmentNamer looks up what people's departments are called.
+type DepartmentNamer interface {
+	// DepartmentNames returns the names of a person's own departments. An id stands in for a name that is withheld.
+	DepartmentNames(ctx context.Context, person UserID) ([]string, error)
 }
 
 // Diagnoser checks a bot's set-up with real calls to the platform. It works without Connect and takes no event away from a running daemon.

@@ -15,7 +15,7 @@ func (c *Compressor) clip(ctx context.Context, messages []transcript.Message, ma
 	var clips []transcript.Entry
 	for _, m := range messages {
 		size := transcript.EstimateTokens(m.Text)
-		if size <= maxTokens {
+		if size <= maxTokens || m.IsRequestNote() { // a clip of the note's entry would cut the request instead
 			continue
 		}
 		clip := &transcript.Clip{Of: m.Source, Bytes: len(m.Text) * keep / size}

@@ -95,8 +95,10 @@ type model struct {
 	sight   llm.ImageMode
 	invalid func(error)
 
-	mu        sync.Mutex
+	mu sync.Mutex
+	// requests, like those that the script gets, are without the notes of requests. whole is the last one with them.
 	requests  []llm.Request
+	whole     llm.Request
 	overflows int
 }
 
@@ -116,6 +118,8 @@ func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assis
 	size := strict.CountTokens(req.System + render(req.Messages))
 	overflow := size > cmp.Or(m.limit, m.window)
 	m.mu.Lock()
+	m.whole = req
+	req.Messages = slices.DeleteFunc(slices.Clone(req.Messages), transcript.Message.IsRequestNote)
 	m.requests = append(m.requests, req)
 	if overflow {
 		m.overflows++

@@ -20,6 +20,7 @@ import (
 	"gatewayd/internal/gateway/inbox"
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
+	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/outbound"
@@ -60,6 +61,7 @@ func (b runningBot) stopReceiving(ctx context.Context) {
 
 // disconnect flushes the bot's outbox for as long as ctx allows, and then closes its adapter.
 func (b runningBot) disconnect(ctx context.Context) {
+	b.People.Stop()
 	b.Outbox.Stop(ctx)
 	if err := b.Adapter.Disconnect(ctx); err != nil {
 		b.Log.Warn("calls to the platform were cut short", zap.Error(err))
@@ -127,7 +129,7 @@ func (s botSet) changesIn(setup Setup) (removed, replaced botSet) {
 }
 
 // startBot makes a bot of the setup, without connecting it. If previous has
-// the same adapter, the bot takes over its sink, outbox and cache of departments.
+// the same adapter, the bot takes over its sink, outbox and directory.
 func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, previous runningBot) runningBot {
 	o := g.options
 	configured := setup.Bots[name]
@@ -147,12 +149,12 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 	}
 	if previous.Bot != nil && previous.Adapter == bot.Adapter {
 		bot.Outbox = previous.Outbox
-		bot.Departments = previous.Departments
+		bot.People = previous.People
 		bot.Waits = newWaits(bot)
 		return runningBot{Bot: bot, sink: previous.sink}
 	}
 	g.metrics.turns.AddBot(name)
-	bot.Departments = bots.NewDepartments(bot.Adapter, bot.Log)
+	bot.People = people.NewDirectory(name, bot.Adapter, o.Store, bot.Log)
 	sink := inbox.Start(ctx, inbox.Options{Bot: name, Bots: g.Bot, Store: o.Store, Metrics: g.metrics.inbox})
 	bot.Outbox = outbox.Start(ctx, outbox.Options{
 		Bot:         name,

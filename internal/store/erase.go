@@ -153,6 +153,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 		statement(`DELETE FROM damaged_rows WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connections WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM reservations WHERE bot = $1 AND person = $2`, bot, person),
+		statement(`DELETE FROM people WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM admissions WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`UPDATE audit SET detail = ''
 			WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND detail <> ''`+batchLimit+`)`, bot, person),

@@ -53,7 +53,7 @@ func (e Entry) EditTexts(edit func(string) string) {
 	var texts []*string
 	switch {
 	case e.User != nil:
-		texts = []*string{&e.User.Text, &e.User.Context}
+		texts = []*string{&e.User.Text, &e.User.Context, &e.User.Note.From, &e.User.Note.Chat, &e.User.Note.Mentions}
 	case e.Assistant != nil:
 		texts = []*string{&e.Assistant.Text, &e.Assistant.Reasoning.Text}
 		for i := range e.Assistant.Calls {
@@ -81,6 +81,8 @@ type User struct {
 	Speaker string `json:"speaker,omitempty"`
 	// Created is when the message was written. Platforms do not always deliver messages in that order.
 	Created time.Time `json:"created"`
+	// Note is empty in entries from before requests had notes.
+	Note RequestNote `json:"about,omitzero"`
 	// Context describes to the model what came with the message, such as a quoted message or an attachment.
 	Context     string       `json:"context,omitempty"`
 	Images      []Image      `json:"images,omitempty"`

@@ -19,7 +19,7 @@ type Message struct {
 	Images []Image // from a user or a tool
 	// Source is the entry that the message shows. It is not sent to providers.
 	Source ID
-	// Note marks a user message that shows a [Note] instead of a person's words.
+	// Note marks a user message that shows a [Note], or a request's note, instead of a person's words.
 	Note bool
 
 	// For an assistant:

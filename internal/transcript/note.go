@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Note is what the gateway tells the model beside a request, such as remembered facts or the time.
+// Note is what the gateway tells the model beside a request, such as remembered facts.
 // Notes are in the transcript because a change there only extends a provider's cached prompt,
 // while a change to the system prompt would invalidate it.
 //

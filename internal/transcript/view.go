@@ -75,7 +75,10 @@ func (v *viewBuilder) addTurn(turn Turn) {
 	var unanswered, advice []Entry
 	flush := func() {
 		slices.SortStableFunc(unanswered, func(a, b Entry) int { return a.User.Created.Compare(b.User.Created) })
-		for _, e := range unanswered {
+		for i, e := range unanswered {
+			if i == 0 || e.User.Note != unanswered[i-1].User.Note {
+				v.addRequestNote(e)
+			}
 			v.addUser(e)
 		}
 		v.addAdvice(advice)
@@ -122,7 +125,7 @@ func abandonedText(outcome Outcome) string {
 
 func (v *viewBuilder) addUser(e Entry) {
 	u := e.User
-	text := v.clipped(e.ID, u.Content())
+	text := v.clipped(e.ID, escapeRequestNote(u.Content()))
 	if u.Steer && e.Turn == v.openTurn {
 		text = steerHeading + "\n" + text
 	}
@@ -225,7 +228,9 @@ func excerpt(text string, size int, why string) string {
 	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", text[:head], tail-head, why, text[tail:])
 }
 
-// EscapeSteer alters any copy of the steer's heading in text from a tool or a model, so that it cannot pass for a person's steer.
+// EscapeSteer alters any copy of the steer's heading in text from a tool or a model, so that
+// it cannot pass for a person's steer. It does the same for the heading of a request's note.
 func EscapeSteer(text string) string {
+	text = escapeRequestNote(text)
 	return strings.ReplaceAll(text, steerHeading[:len("[The person sent this")], "(quoted, not from the person) [The writer sent this")
 }

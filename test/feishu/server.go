@@ -128,6 +128,7 @@ func (s *Server) routes() http.Handler {
 	for route, h := range map[string]handler{
 		"GET /bot/v3/info":                      botInfo,
 		"GET /contact/v3/users/{id}":            s.userInfo,
+		"GET /contact/v3/departments/{id}":      s.departmentInfo,
 		"GET /contact/v3/departments/parent":    s.parentDepartments,
 		"GET /application/v6/applications/{id}": appInfo,
 		"POST /contact/v3/users/basic_batch":    userNames,

@@ -28,6 +28,20 @@ func (s *Server) userInfo(c *call) (any, *apiError) {
 	return object{"user": user}, nil
 }
 
+// departmentInfo describes a department, whose name is its id without "od-".
+func (s *Server) departmentInfo(c *call) (any, *apiError) {
+	id := c.PathValue("id")
+	parent, known := s.parents[id]
+	if !known {
+		return nil, errBadField.withDetail("department_id")
+	}
+	department := object{"open_department_id": id, "parent_department_id": parent}
+	if c.app.scopes == nil || slices.Contains(c.app.scopes, "contact:department.base:readonly") {
+		department["name"] = strings.TrimPrefix(id, "od-")
+	}
+	return object{"department": department}, nil
+}
+
 // parentDepartments lists a department's parents from the nearest up, without the root.
 func (s *Server) parentDepartments(c *call) (any, *apiError) {
 	id, known := s.parents[c.URL.Query().Get("department_id")]

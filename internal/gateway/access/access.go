@@ -15,13 +15,13 @@ import (
 // Check reports whether a person may talk to a bot in a chat. It may ask the platform for
 // their departments, so it must not run inside a transaction. After an error the answer is unknown.
 func Check(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	return check(q, bot, person, in, func() ([]string, error) { return bot.Departments.Of(ctx, person) })
+	return check(q, bot, person, in, func() ([]string, error) { return bot.People.Departments.ForEvent(ctx, person) })
 }
 
 // Recheck is Check for use inside a transaction, for a person who passed a check
 // earlier. It takes their departments as they were last known, fresh or not.
 func Recheck(tx *store.Tx, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	return check(tx.Queries, bot, person, in, func() ([]string, error) { return bot.Departments.LastKnown(person), nil })
+	return check(tx.Queries, bot, person, in, func() ([]string, error) { return bot.People.Departments.LastKnown(person), nil })
 }
 
 // check holds the rule. It calls departments only if nothing else decides.

@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/outbox"
+	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
@@ -39,12 +40,12 @@ type Bot struct {
 	Agents        map[string]*agent.Agent
 	Calendar      assistant.Calendar
 	// Workspaces is the absolute path under which conversations have their private folders.
-	Workspaces  string
-	Disk        *workspace.Disk
-	TaskLimits  TaskLimits
-	Departments *Departments
-	Secrets     *redact.Redactor
-	Log         *zap.Logger
+	Workspaces string
+	Disk       *workspace.Disk
+	TaskLimits TaskLimits
+	People     *people.Directory
+	Secrets    *redact.Redactor
+	Log        *zap.Logger
 }
 
 // Directory returns the bot with a name as it is now configured, or nil.
@@ -153,7 +154,7 @@ func (b *Bot) Workspace(key chat.ConversationKey) string {
 	return workspace.PrivatePath(b.Workspaces, key)
 }
 
-// UserEntry returns an inbox item as a transcript holds it, without its quote or attachments.
+// UserEntry returns an inbox item as a transcript holds it, without its note, quote or attachments.
 func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 	if item.Request != nil {
 		return *item.Request
@@ -161,7 +162,7 @@ func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 	m := item.Message
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
 	if !m.Direct {
-		u.Speaker = cmp.Or(strings.Join(strings.Fields(m.Sender.Name), " "), u.Sender)
+		u.Speaker = cmp.Or(people.CleanName(m.Sender.Name), u.Sender)
 	}
 	return u
 }
@@ -171,8 +172,8 @@ func (b *Bot) Payer(c store.Conversation, person chat.UserID) store.Payer {
 	return store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
 }
 
-// WithName returns the person with their name filled in, if the platform gives it quickly.
-// It may call the platform, so it must not run inside a transaction.
+// WithName returns the person with their name filled in, if the platform gives it quickly. It stores
+// nothing, so it serves for strangers too. It may call the platform, so it must not run inside a transaction.
 func (b *Bot) WithName(ctx context.Context, person chat.Person) chat.Person {
 	namer, ok := b.Adapter.(chat.Namer)
 	if !ok || person.Name != "" || person.IsBot {

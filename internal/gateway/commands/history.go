@@ -85,6 +85,11 @@ func runRetry(in *Invocation) error {
 	if len(last) == 0 {
 		return in.reply(noRequests)
 	}
+	profile, err := in.Tx.Profile(in.Bot.Name, in.sender())
+	if err != nil {
+		return err
+	}
+	present := in.Bot.RequestNote(in.Item.Message, profile, in.Tx.Now())
 	sender := string(in.sender())
 	requests := last[0].Requests()
 	for i := range requests {
@@ -95,6 +100,9 @@ func runRetry(in *Invocation) error {
 		}
 		r.Sender = sender
 		r.Steer = false
+		r.Note.Time = present.Time
+		r.Note.From = present.From
+		r.Note.Chat = cmp.Or(r.Note.Chat, present.Chat)
 	}
 	if err := Jump(in.Tx, in.Conversation.ID, entryBefore(last), "retry"); err != nil {
 		return err

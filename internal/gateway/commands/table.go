@@ -143,6 +143,11 @@ func table() []Command {
 			DuringTurn: true, Run: runTasks,
 		},
 		{
+			Name: "timezone", Aliases: []string{"时区"}, Usage: "[zone|default]",
+			Help:       i18n.Phrase{English: "Show or set your time zone", Chinese: "查看或设置你的时区"},
+			DuringTurn: true, Run: runTimezone,
+		},
+		{
 			Name: "skills", Aliases: []string{"技能"},
 			Help:       i18n.Phrase{English: "List the skills that I can use", Chinese: "列出我能使用的技能"},
 			DuringTurn: true, Run: runSkills,

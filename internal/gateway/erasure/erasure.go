@@ -152,6 +152,7 @@ func (e *eraser) eraseRows(ctx context.Context) error {
 			return err
 		}
 	}
+	e.bot.People.Forget(e.person)
 	count, err := e.store.ErasePerson(ctx, e.bot.Name, e.person)
 	e.report.Messages += count
 	return err

@@ -99,6 +99,7 @@ func (s *Sweeper) rules(p Policy) []rule {
 		{"posts", p.Transcripts, db.ExpirePosts},
 		{"arguments", p.Transcripts, db.ExpireArguments},
 		{"records", p.Records, db.ExpireRecords},
+		{"profiles", p.Records, db.ExpireProfiles},
 		{"messages", p.Messages, db.ExpireMessages},
 		{"words", p.textPeriod(), db.ExpireTextCopies},
 		{"attachments", p.Attachments, func(ctx context.Context, before time.Time) (int, error) {

@@ -137,7 +137,7 @@ func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assist
 	if err == nil && hasAccess {
 		return "", true
 	}
-	if err != nil || bot.Departments.LookupFailing(owner) {
+	if err != nil || bot.People.Departments.LookupFailing(owner) {
 		bot.Log.Warn("cannot tell whether a job's owner still has access; the job waits", zap.Int64("schedule", job.ID), zap.Error(err))
 		return "", false
 	}

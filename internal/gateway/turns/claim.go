@@ -58,7 +58,15 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 		return claim{}, err
 	}
 	items := itemsToTake(nil, waiting)
-	if slices.ContainsFunc(items, enrich.HasWork) {
+	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) {
+		return c, nil
+	}
+	sender := items[0].Message.Sender
+	asker, err := tx.Profile(bot.Name, sender.ID)
+	if err != nil {
+		return claim{}, err
+	}
+	if bot.People.WouldWait(sender, asker) {
 		return c, nil
 	}
 
@@ -75,6 +83,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	entries := make([]transcript.Entry, len(items))
 	for i, item := range items {
 		entries[i].User = new(bot.UserEntry(item))
+		entries[i].User.Note = bot.RequestNote(item.Message, asker, tx.Now())
 	}
 	entries, err = newTurn(r, bot, conversation).storeEntries(tx, entries)
 	if err != nil {

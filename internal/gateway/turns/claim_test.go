@@ -7,6 +7,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/test/postgres"
@@ -33,7 +34,7 @@ func TestRecallDuringAClaimDoesNotFailTheTransaction(t *testing.T) {
 			must(t, err)
 			defer s.Close()
 			id := acceptMessages(t, s, "first", "second")
-			bot := &bots.Bot{Name: "main", Secrets: redact.New()}
+			bot := &bots.Bot{Name: "main", Secrets: redact.New(), People: &people.Directory{}}
 			runner := &Runner{options: Options{Store: s, Bots: func(chat.BotID) *bots.Bot { return bot }}}
 
 			// The recall commits after the claim has listed the message, while the claim waits to take it.

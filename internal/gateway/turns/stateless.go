@@ -135,7 +135,7 @@ func (s *statelessState) runAgent(ctx context.Context) (agent.Ending, error) {
 			Progress:  s,
 			Scope:     scope,
 			KeyPrefix: s.id + "/",
-			Prompt:    s.input.Prompt,
+			Prompt:    i18n.Paragraphs(s.input.Prompt, bots.StatelessFacts()),
 			Log:       s.log(),
 		})
 		if err != nil || ending.WaitUntil.IsZero() {

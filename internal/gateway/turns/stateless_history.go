@@ -3,8 +3,10 @@ package turns
 import (
 	"fmt"
 	"path"
+	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
@@ -47,6 +49,7 @@ func (s *statelessState) loadHistory() error {
 		e.EditTexts(s.bot.Secrets.String)
 		s.addEntry(e)
 	}
+	transcript.OpenTurn(s.entries)[0].User.Note.Time = bots.DescribeTime(s.store.Now(), time.Local)
 	return nil
 }
 

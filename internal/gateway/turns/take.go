@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -133,11 +135,12 @@ func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 // entriesFor returns the transcript entries for items, with their quotes and attachments fetched from the platform.
 func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transcript.Entry {
 	entries := make([]transcript.Entry, len(items))
+	enricher := t.enricher()
 	for i, item := range items {
 		request := t.bot.UserEntry(item)
 		if t.runnable() {
 			t.fetchUnlessCancelled(ctx, items, func(ctx context.Context) {
-				request = t.enricher().Prepare(ctx, item, slices.Concat(t.entries, entries[:i]))
+				request = enricher.Prepare(ctx, item, slices.Concat(t.entries, entries[:i]))
 			})
 		}
 		request.Steer = t.conversation.Turn != 0 && item.Mode == store.Steer
@@ -147,5 +150,7 @@ func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transc
 }
 
 func (t *turn) enricher() enrich.Enricher {
-	return enrich.Enricher{Bot: t.bot, Store: t.store, Conversation: t.conversation, Log: t.log()}
+	return enrich.Enricher{
+		Bot: t.bot, Store: t.store, Conversation: t.conversation, Log: t.log(), NamesDeadline: time.Now().Add(people.MaxWait),
+	}
 }

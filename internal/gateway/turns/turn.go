@@ -6,7 +6,6 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -14,6 +13,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
@@ -39,6 +39,7 @@ type turn struct {
 	sizeChecked bool
 
 	entries  []transcript.Entry // the recent transcript, which ends with this turn
+	asker    store.Profile      // of the person whose turn it is
 	account  *tokenAccount
 	progress progress
 	// task is nil unless the turn is a task. reported is the zero value unless the turn is the report of background tasks.
@@ -104,6 +105,10 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 		return t.finish(agent.Ending{End: transcript.End{Outcome: transcript.Failed, Cause: causeNotDelegate}})
 	}
 
+	t.asker, err = t.bot.People.Asker(ctx, t.Request().Sender)
+	if err != nil {
+		return err
+	}
 	done := t.runner.options.Metrics.trackActive(t.bot.Name)
 	defer done()
 	ending, err := t.runAgent(ctx, changed)
@@ -183,10 +188,6 @@ func (t *turn) isScheduledRun() bool { return t.taken[0].Job != 0 }
 func (t *turn) scope() tools.Scope {
 	key := t.conversation.Key
 	request := t.Request()
-	userName := request.Sender.Name
-	if first := transcript.OpenTurn(t.entries)[0].User; first.Author == "" {
-		userName = cmp.Or(first.Speaker, userName)
-	}
 	return tools.Scope{
 		Bot:          string(key.Bot),
 		Conversation: t.conversation.ID,
@@ -195,8 +196,9 @@ func (t *turn) scope() tools.Scope {
 		Thread:       string(key.Thread),
 		Direct:       request.Direct,
 		User:         string(request.Sender.ID),
-		UserName:     userName,
-		Zone:         time.Local,
+		UserName:     cmp.Or(people.CleanName(request.Sender.Name), t.asker.Name),
+		Zone:         people.Zone(t.asker),
+		ZoneChosen:   t.asker.Zone != "",
 		Admin:        t.bot.IsAdmin(request.Sender.ID),
 		Guest:        t.bot.IsGuest(request.Sender.ID),
 		Message:      string(request.ReplyAddress().ReplyTo),
@@ -207,7 +209,9 @@ func (t *turn) scope() tools.Scope {
 		Disk:         t.bot.Disk,
 		SavedFiles:   t.savedFilesLister(),
 
-		LookUpDepartments: func(ctx context.Context) ([]string, error) { return t.bot.Departments.Of(ctx, request.Sender.ID) },
+		LookUpDepartments: func(ctx context.Context) ([]string, error) {
+			return t.bot.People.Departments.Of(ctx, request.Sender.ID)
+		},
 	}
 }
 

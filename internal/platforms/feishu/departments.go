@@ -14,24 +14,22 @@ import (
 // maxDepartmentPages limits the list of a department's parents. Its pages of fifty hold more levels than Feishu allows.
 const maxDepartmentPages = 4
 
+const (
+	rootDepartment = "0"
+	// parentsRateLimit names the rate limit of the API that lists a department's parents, which is apart from that of people.
+	parentsRateLimit = api.OpDepartments + "/parents"
+)
+
 var errDepartmentsWithheld = errors.New("the answer leaves out the person's departments: " + grantAdvice(scopeDepartments))
 
 // Departments returns the open_department_ids of a person's departments and of all above them.
 func (a *Adapter) Departments(ctx context.Context, person chat.UserID) ([]string, error) {
-	var data struct {
-		User struct {
-			Departments []string `json:"department_ids"`
-		} `json:"user"`
+	own, err := a.client.departmentsOf(ctx, api.OpDepartments, person)
+	if err != nil {
+		return nil, err
 	}
-	query := larkcore.QueryParams{"user_id_type": {"open_id"}, "department_id_type": {"open_department_id"}}
-	if err := a.client.Get(ctx, api.OpDepartments, "/open-apis/contact/v3/users/:id", string(person), query, &data); err != nil {
-		return nil, unlessOutOfRange(err)
-	}
-	if data.User.Departments == nil { // without the scope, the call succeeds but leaves out the field
-		return nil, errDepartmentsWithheld
-	}
-	all := slices.Clone(data.User.Departments)
-	for _, department := range data.User.Departments {
+	all := slices.Clone(own)
+	for _, department := range own {
 		above, err := a.client.departmentsAbove(ctx, department)
 		if err != nil {
 			return nil, err
@@ -42,9 +40,35 @@ func (a *Adapter) Departments(ctx context.Context, person chat.UserID) ([]string
 	return slices.Compact(all), nil
 }
 
+// departmentsOf returns the ids of a person's own departments. op is [api.OpDepartments] or [api.OpProfile].
+func (c *client) departmentsOf(ctx context.Context, op api.Operation, person chat.UserID) ([]string, error) {
+	if err := c.MissingScope(op); err != nil { // the call would not be sent, so it need not wait
+		return nil, err
+	}
+	if err := c.Pace(ctx, api.OpDepartments, ""); err != nil { // both operations call one API, which has one rate limit
+		return nil, err
+	}
+	var data struct {
+		User struct {
+			Departments []string `json:"department_ids"`
+		} `json:"user"`
+	}
+	query := larkcore.QueryParams{"user_id_type": {"open_id"}, "department_id_type": {"open_department_id"}}
+	if err := c.Get(ctx, op, "/open-apis/contact/v3/users/:id", string(person), query, &data); err != nil {
+		return nil, unlessOutOfRange(err)
+	}
+	if data.User.Departments == nil { // without the scope, the call succeeds but leaves out the field
+		return nil, errDepartmentsWithheld
+	}
+	return data.User.Departments, nil
+}
+
 func (c *client) departmentsAbove(ctx context.Context, department string) (ids []string, err error) {
-	if department == "0" { // the root
+	if department == rootDepartment {
 		return nil, nil
+	}
+	if err := c.Pace(ctx, parentsRateLimit, ""); err != nil {
+		return nil, err
 	}
 	type parent struct {
 		ID string `json:"open_department_id"`

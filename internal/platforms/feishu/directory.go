@@ -17,12 +17,13 @@ const (
 	topicTimeout = 700 * time.Millisecond
 )
 
-// directory looks up and caches the names of people and chats. It caches a lasting refusal too, as an empty name.
+// directory looks up and caches the names of people, chats and departments. It caches a lasting refusal too, as an empty name.
 type directory struct {
-	client *client
-	names  *nameCache
-	chats  *platforms.Cache[chat.ChatID, chatInfo]
-	topics *platforms.Cache[chat.MessageID, chat.ThreadID] // by the topic's first message
+	client      *client
+	names       *nameCache
+	chats       *platforms.Cache[chat.ChatID, chatInfo]
+	topics      *platforms.Cache[chat.MessageID, chat.ThreadID] // by the topic's first message
+	departments *platforms.Cache[string, string]                // their names, by id
 	// chatLookups has a channel for each chat that is being looked up, which is closed afterwards.
 	chatLookups sync.Map
 }
@@ -41,6 +42,8 @@ func newDirectory(c *client) *directory {
 		names:  newNameCache(c),
 		chats:  platforms.NewCache[chat.ChatID, chatInfo](directoryTTL),
 		topics: platforms.NewCache[chat.MessageID, chat.ThreadID](24 * time.Hour),
+
+		departments: platforms.NewCache[string, string](directoryTTL),
 	}
 }
 
@@ -64,6 +67,12 @@ func (d *directory) chat(ctx context.Context, id chat.ChatID) (chatInfo, error) 
 	}
 	d.chats.Put(id, info)
 	return info, nil
+}
+
+// ChatName implements [chat.ChatNamer].
+func (a *Adapter) ChatName(ctx context.Context, id chat.ChatID) (string, error) {
+	info, err := a.directory.chat(ctx, id)
+	return info.Name, err
 }
 
 // lockChat waits until nobody else is looking a chat up, so that a crowd in one chat costs one call.

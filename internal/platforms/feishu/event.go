@@ -128,6 +128,11 @@ func (e *messageEvent) translate(self string) (chat.Message, error) {
 	}
 	m.Text = text
 	m.Mentioned = people.includeSelf() || r.mentionsSelf
+	for _, who := range people.list {
+		if !people.isSelf(who) && who.Key != everyoneKey {
+			m.AddMention(chat.Person{ID: chat.UserID(who.ID.OpenID), Name: who.Name})
+		}
+	}
 	m.Attachments = r.attachments
 	if r.reference != nil {
 		m.Platform = json.RawMessage(encode(r.reference))

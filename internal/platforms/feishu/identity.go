@@ -20,7 +20,9 @@ type identity struct {
 	client *client
 	health *health
 
-	openID string // set before known is closed
+	// openID and name are set before known is closed.
+	openID string
+	name   string
 	known  chan struct{}
 	retry  chan struct{}
 }
@@ -37,6 +39,14 @@ func (id *identity) get() string {
 	default:
 		return ""
 	}
+}
+
+// OwnName implements [chat.SelfNamer].
+func (a *Adapter) OwnName() string {
+	if a.identity.get() == "" {
+		return ""
+	}
+	return a.identity.name
 }
 
 // await is like get, but first waits up to timeout for the id to become known.
@@ -68,6 +78,7 @@ func (id *identity) lookUp(ctx context.Context) {
 		}
 		if err == nil {
 			id.openID = bot.OpenID
+			id.name = bot.Name
 			close(id.known)
 			id.health.markIDKnown()
 			return

@@ -83,6 +83,11 @@ func (a *Adapter) NameOf(ctx context.Context, person chat.UserID) (string, error
 	return a.directory.userName(ctx, string(person))
 }
 
+// ChatName implements [chat.ChatNamer].
+func (a *Adapter) ChatName(ctx context.Context, id chat.ChatID) (string, error) {
+	return a.directory.chatName(ctx, string(id))
+}
+
 // unnamedMentions lists the people whom a text mentions by id. It is stored in [chat.Message.Platform].
 type unnamedMentions struct {
 	Users []string `json:"users"`
@@ -106,13 +111,21 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	return m, errors.Join(senderErr, chatErr, mentionsErr, quotedErr)
 }
 
-// nameMentions replaces each "@id" in m's text with "@name", where the name can be found.
+// nameMentions replaces each "@id" in m's text with "@name", where m.Mentions has the name or it can be found.
 func (d *directory) nameMentions(ctx context.Context, m *chat.Message) error {
 	refs, failures := platforms.DecodeOptional[unnamedMentions](m.Platform)
+	known := map[string]string{}
+	for _, person := range m.Mentions {
+		known[string(person.ID)] = person.Name
+	}
 	var pairs []string
-	for _, id := range refs.Users[:min(len(refs.Users), maxMentionLookups)] {
-		name, err := d.userName(ctx, id)
-		failures = errors.Join(failures, err)
+	for i, id := range refs.Users {
+		name := known[id]
+		if name == "" && i < maxMentionLookups {
+			var err error
+			name, err = d.userName(ctx, id)
+			failures = errors.Join(failures, err)
+		}
 		pairs = append(pairs, "@"+id, "@"+cmp.Or(name, id))
 	}
 	m.Text = strings.NewReplacer(pairs...).Replace(m.Text)

@@ -37,6 +37,14 @@ func (i *identity) get(ctx context.Context) (botIDs, error) {
 	return i.check(ctx)
 }
 
+// OwnName implements [chat.SelfNamer].
+func (a *Adapter) OwnName() string {
+	if known := a.identity.known.Load(); known != nil {
+		return known.name
+	}
+	return ""
+}
+
 // check calls Slack with the bot token, and records in health whether the token was accepted.
 func (i *identity) check(ctx context.Context) (botIDs, error) {
 	answer, err := i.client.authTest(ctx)

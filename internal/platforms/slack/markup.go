@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/platforms"
 )
@@ -27,8 +28,9 @@ var (
 type markupReader struct {
 	botUser   string // the bot's user id
 	botName   string
-	mentioned bool     // the text mentions the bot
-	unnamed   []string // the ids of other people mentioned, who were written as "@id"
+	mentioned bool          // the text mentions the bot
+	unnamed   []string      // the ids of other people mentioned, who were written as "@id"
+	mentions  []chat.Person // all other people mentioned
 }
 
 func (r *markupReader) markdown(markup string) string {
@@ -85,6 +87,7 @@ func (r *markupReader) tagText(target, label string, inCode bool) string {
 	id := target[1:]
 	switch target[0] {
 	case '@':
+		r.mentions = append(r.mentions, chat.Person{ID: chat.UserID(id), Name: label})
 		if label == "" && !slices.Contains(r.unnamed, id) {
 			r.unnamed = append(r.unnamed, id)
 		}

@@ -103,6 +103,9 @@ func (m *message) translate(channel string, me botIDs) chat.Message {
 	reader := markupReader{botUser: me.user, botName: me.name}
 	out.Text = reader.markdown(m.markup())
 	out.Mentioned = reader.mentioned
+	for _, person := range reader.mentions {
+		out.AddMention(person)
+	}
 	if len(reader.unnamed) > 0 {
 		out.Platform = platforms.MustJSON(unnamedMentions{Users: reader.unnamed})
 	}

@@ -9,6 +9,7 @@ package telegram
 
 import (
 	"context"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -44,6 +45,7 @@ type Adapter struct {
 	health  *health
 	client  *client
 	hold    func(context.Context) (context.Context, func(), error)
+	ownName atomic.Pointer[string]
 	// Both are zero without pacing. A preview waits for both.
 	pace, previewPace pacers
 }
@@ -74,7 +76,7 @@ func New(o Options) *Adapter {
 func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener {
 	listening, finish := context.WithCancel(ctx)
 	p := &poller{
-		client: a.client, health: a.health, metrics: a.metrics, hold: a.hold,
+		client: a.client, health: a.health, metrics: a.metrics, hold: a.hold, ownName: &a.ownName,
 		receiver: newReceiver(sink, a.client, a.log), listening: listening,
 	}
 	done := make(chan struct{})
@@ -91,6 +93,14 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 			}
 		},
 	}
+}
+
+// OwnName implements [chat.SelfNamer].
+func (a *Adapter) OwnName() string {
+	if name := a.ownName.Load(); name != nil {
+		return *name
+	}
+	return ""
 }
 
 // Problems lists what currently keeps the bot from receiving or sending.

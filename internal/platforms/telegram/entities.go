@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/platforms"
 )
@@ -17,6 +18,8 @@ type parsedText struct {
 	markdown    string
 	mentioned   bool // it names the bot, in a mention or a command
 	forOtherBot bool // it is a command that names another bot
+	// mentions are the others whom it names. Telegram gives no id for someone who is mentioned by their username.
+	mentions []chat.Person
 }
 
 // entityReader writes text and its entities as Markdown. What the person typed is
@@ -91,6 +94,9 @@ func (r *entityReader) renderEntity(e models.MessageEntity, raw, inner string) s
 		if e.User != nil && e.User.ID == r.me.ID {
 			r.mentioned = true
 			return platforms.OwnMention
+		}
+		if e.User != nil {
+			r.mentions = append(r.mentions, personOf(e.User))
 		}
 		return "@" + strings.TrimPrefix(inner, "@")
 	case models.MessageEntityTypeBotCommand:

@@ -59,6 +59,9 @@ func translateWithoutQuote(in *models.Message, me models.User) (m chat.Message, 
 	text := readText(source, entities, me)
 	m.Text = cmp.Or(text.markdown, describe(in))
 	m.Mentioned = text.mentioned
+	for _, person := range text.mentions {
+		m.AddMention(person)
+	}
 	if strings.EqualFold(m.Text, "/start") && in.ForwardOrigin == nil { // what the Start button sends
 		m.Text = "/help"
 	}

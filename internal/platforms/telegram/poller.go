@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-telegram/bot/models"
@@ -32,6 +33,7 @@ type poller struct {
 	health   *health
 	metrics  *platforms.BotMetrics
 	receiver *receiver
+	ownName  *atomic.Pointer[string]
 	hold     func(context.Context) (context.Context, func(), error)
 	// listening ends when no more updates are wanted. The update being stored has until run's context ends.
 	listening context.Context
@@ -107,7 +109,8 @@ func (p *poller) checkTokenOnStandby(ctx context.Context) {
 	pause := standbyAfter
 	failures := 0
 	for outbound.Sleep(ctx, pause) {
-		err := p.client.callDirect(ctx, jsonRequest(getMe, nil, nil))
+		var me models.User
+		err := p.identify(ctx, &me)
 		switch {
 		case err == nil:
 			p.health.receiving("standing by while another replica polls Telegram")
@@ -121,12 +124,21 @@ func (p *poller) checkTokenOnStandby(ctx context.Context) {
 	}
 }
 
+// identify asks Telegram who the bot is, and records its name.
+func (p *poller) identify(ctx context.Context, me *models.User) error {
+	if err := p.client.callDirect(ctx, jsonRequest(getMe, nil, me)); err != nil {
+		return err
+	}
+	p.ownName.Store(new(personOf(me).Name))
+	return nil
+}
+
 // poll hands updates to the receiver until the receiver or a call fails, or held or listening ends.
 func (p *poller) poll(ctx, held context.Context) error {
 	calls, cancel := context.WithCancel(held)
 	defer cancel()
 	defer context.AfterFunc(p.listening, cancel)()
-	if err := p.client.callDirect(calls, jsonRequest(getMe, nil, &p.receiver.me)); err != nil {
+	if err := p.identify(calls, &p.receiver.me); err != nil {
 		return err
 	}
 	allowed := []string{models.AllowedUpdateMessage, models.AllowedUpdateCallbackQuery, models.AllowedUpdateMessageReaction}

@@ -1,16 +1,15 @@
 package schedule
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"strings"
 	"time"
+
+	"gatewayd/internal/assistant"
 )
 
 // Config is the schedules section of the configuration.
 type Config struct {
-	// TimeZone applies to jobs that name no zone. If it is empty, the system's zone is used.
+	// TimeZone applies to jobs that name no zone, of people who have chosen none. If it is empty, the system's zone is used.
 	TimeZone     string `mapstructure:"time_zone"`
 	MaxPerPerson int    `mapstructure:"max_per_person" default:"20" min:"1" max:"1000"`
 	// MinInterval is the shortest time allowed between two runs of a new job.
@@ -29,26 +28,7 @@ func (c Config) Validate(fault func(key, cause, fix string)) {
 
 // ValidateZone reports a fault of the key time_zone unless name is empty or a time zone.
 func ValidateZone(name string, fault func(key, cause, fix string)) {
-	if name != "" && !isZone(name) {
+	if name != "" && !assistant.IsZone(name) {
 		fault("time_zone", fmt.Sprintf("%q is not a time zone", name), "name one such as Asia/Shanghai or UTC")
 	}
-}
-
-// isZone reports whether name is a time zone. It refuses "Local", which would mean something else on another machine.
-func isZone(name string) bool {
-	_, err := time.LoadLocation(name)
-	return err == nil && name != "" && name != "Local"
-}
-
-// systemZone names the system's time zone, or UTC if it has no name.
-func systemZone() string {
-	link, _ := os.Readlink("/etc/localtime")
-	name := strings.TrimPrefix(cmp.Or(os.Getenv("TZ"), link), ":")
-	if _, below, found := strings.Cut(name, "zoneinfo/"); found {
-		name = below
-	}
-	if !isZone(name) {
-		return "UTC"
-	}
-	return name
 }

@@ -42,7 +42,7 @@ const (
 "every":{"type":"string","description":"Repeatedly, this far apart, such as 2h. With at or in, that is the first run. For a time of day use cron."},
 "cron":{"type":"string","description":"Repeatedly, by five fields in time_zone: minute, hour, day, month, weekday (0-6 or sun-sat), such as: 30 9 * * mon-fri"},
 "working_days":{"type":"boolean","description":"With every or cron: only on the company's working days, which skip holidays and may include a weekend day. Leave cron's weekday as *."},
-"time_zone":{"type":"string","description":"An IANA name such as Europe/Berlin. Default: that of the time which comes with requests."},
+"time_zone":{"type":"string","description":"An IANA name such as Europe/Berlin. Default: the person's, unless a note gives the time for schedules."},
 "id":{"type":"integer","description":"For pause, resume and remove."}}}`
 )
 
@@ -61,10 +61,10 @@ type scheduleTool struct {
 	store    Store
 }
 
-// New returns the tool schedule, which is also a [tools.NoteProvider]: it tells the model the time.
+// New returns the tool schedule, which is also a [tools.NoteProvider].
 func New(config Config, calendar assistant.Calendar, store Store) tools.Tool {
 	if config.TimeZone == "" {
-		config.TimeZone = systemZone()
+		config.TimeZone = assistant.SystemZone()
 	}
 	s := &scheduleTool{config: config, calendar: calendar, store: store}
 	spec := tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}, NotForTasks: true}
@@ -72,9 +72,26 @@ func New(config Config, calendar assistant.Calendar, store Store) tools.Tool {
 	return s
 }
 
-func (s *scheduleTool) Note(context.Context, tools.Scope) (transcript.Note, error) {
-	now := assistant.Timetable{Zone: s.config.TimeZone}.FormatTime(s.store.Now())
-	return transcript.Note{Heading: "The time", Lines: []string{now}, Dated: true}, nil
+// configFor returns the settings for a person's jobs, in which the zone that they chose replaces the configured one.
+func (s *scheduleTool) configFor(scope tools.Scope) Config {
+	config := s.config
+	if scope.ZoneChosen {
+		config.TimeZone = scope.Zone.String()
+	}
+	return config
+}
+
+// Note gives the time in the zone of new jobs, if the clocks there differ from those that a request's own note follows.
+func (s *scheduleTool) Note(_ context.Context, scope tools.Scope) (transcript.Note, error) {
+	note := transcript.Note{Heading: "The time for schedules", Dated: true}
+	now := s.store.Now()
+	timetable := assistant.Timetable{Zone: s.configFor(scope).TimeZone}
+	_, jobOffset := now.In(timetable.Location()).Zone()
+	_, ownOffset := now.In(cmp.Or(scope.Zone, time.Local)).Zone()
+	if jobOffset != ownOffset {
+		note.Lines = []string{timetable.FormatTime(now)}
+	}
+	return note, nil
 }
 
 func (s *scheduleTool) run(ctx context.Context, call tools.Call, args arguments) tools.Result {
@@ -120,7 +137,7 @@ func (s *scheduleTool) add(ctx context.Context, call tools.Call, args arguments)
 		return assistant.Job{}, fmt.Errorf("prompt must have 1 to %d characters, and has %d", maxPrompt, length)
 	}
 	now := s.store.Now()
-	timetable, err := args.timetable(now, s.config)
+	timetable, err := args.timetable(now, s.configFor(call.Scope))
 	if err != nil {
 		return assistant.Job{}, err
 	}

@@ -26,7 +26,7 @@ type timing struct {
 // timetable validates the arguments and turns them into a timetable that has a run after now.
 func (w timing) timetable(now time.Time, config Config) (assistant.Timetable, error) {
 	t := assistant.Timetable{Cron: standardCron(w.Cron), Zone: cmp.Or(w.TimeZone, config.TimeZone)}
-	if !isZone(t.Zone) {
+	if !assistant.IsZone(t.Zone) {
 		return t, fmt.Errorf("%.60q is not a time zone; name one such as Asia/Shanghai", t.Zone)
 	}
 	hasCron := t.Cron != ""

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gatewayd/internal/assistant"
 )
 
 func TestWhenTheFirstRunIs(t *testing.T) {
@@ -48,8 +50,8 @@ func TestTheSystemsZoneIsNamed(t *testing.T) {
 		"CST-8":                            "UTC",
 	} {
 		t.Setenv("TZ", tz)
-		if systemZone() != want {
-			t.Errorf("TZ=%s: got %s, want %s", tz, systemZone(), want)
+		if assistant.SystemZone() != want {
+			t.Errorf("TZ=%s: got %s, want %s", tz, assistant.SystemZone(), want)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -15,13 +14,14 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
 
 const (
-	// lookupTimeout bounds asking the platform for a name or a message.
+	// lookupTimeout bounds asking the platform for a message.
 	lookupTimeout = 10 * time.Second
 	// totalTimeout bounds all the work for one message, however many attachments it has.
 	totalTimeout = 5 * time.Minute
@@ -33,6 +33,8 @@ type Enricher struct {
 	Store        *store.Store
 	Conversation store.Conversation
 	Log          *zap.Logger
+	// NamesDeadline is when a request goes ahead without the names that are still being looked up.
+	NamesDeadline time.Time
 }
 
 // A requestBuilder collects the parts of one request.
@@ -45,7 +47,7 @@ type requestBuilder struct {
 	full       *workspace.FullError // set if a limit of the disk kept an attachment out
 }
 
-// HasWork reports whether [Enricher.Prepare] could add anything to a message. Plain text in a direct chat needs nothing.
+// HasWork reports whether [Enricher.Prepare] could add anything to a message but its note. Plain text in a direct chat needs nothing.
 func HasWork(item store.InboxItem) bool {
 	if item.Request != nil {
 		return false
@@ -54,27 +56,27 @@ func HasWork(item store.InboxItem) bool {
 	return !m.Direct || m.Text == "" || len(m.Attachments) > 0 || m.Quotes != "" || m.Root != "" || m.Platform != nil
 }
 
-// Prepare returns a message as the transcript will hold it. It does not repeat the
-// group's name or the topic's first message if the earlier entries already show them.
+// Prepare returns a message as the transcript will hold it. It does not
+// repeat the topic's first message if the earlier entries already show it.
 func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []transcript.Entry) transcript.User {
 	if item.Request != nil {
 		return *item.Request
 	}
 	ctx, cancel := context.WithTimeout(ctx, totalTimeout)
 	defer cancel()
-	item.Message = e.expand(ctx, item.Message)
+	heard := e.findOverheard(ctx, item)
+	names := e.lookUpNames(ctx, item.Message, heard.messages)
+	item.Message = e.expand(ctx, names.fill(item.Message))
 	m := item.Message
+	asker := names.profiles[m.Sender.ID]
 	b := &requestBuilder{Enricher: e, request: e.Bot.UserEntry(item)}
+	b.request.Note = e.Bot.RequestNote(m, asker, e.Store.Now())
 
-	if !m.Direct && m.ChatName != "" {
-		b.addGroupName(m.ChatName, earlier)
-	}
 	if m.Root != "" && !hasRequests(earlier) {
 		b.addQuote(ctx, "The first message of this topic", m, m.Root)
 	}
-	if !m.Direct {
-		b.addOverheard(ctx, item)
-	}
+	b.addOverheard(heard, names, people.Zone(asker))
+	b.addAttachments(ctx, m.Sender.ID, heard.attachments)
 	if m.Quotes != "" {
 		b.addQuote(ctx, "In reply to", m, m.Quotes)
 	}
@@ -102,23 +104,12 @@ func (b *requestBuilder) addParagraph(format string, args ...any) {
 	b.paragraphs = append(b.paragraphs, fmt.Sprintf(format, args...))
 }
 
-// addGroupName names the group, unless an earlier request has already given that name.
-func (b *requestBuilder) addGroupName(name string, earlier []transcript.Entry) {
-	line := fmt.Sprintf("[In the group %q]", name)
-	alreadyNamed := slices.ContainsFunc(earlier, func(entry transcript.Entry) bool {
-		return entry.User != nil && strings.HasPrefix(entry.User.Context, line)
-	})
-	if !alreadyNamed {
-		b.paragraphs = append(b.paragraphs, line)
-	}
-}
-
 // hasRequests reports whether entries hold a request, or a summary of earlier ones.
 func hasRequests(entries []transcript.Entry) bool {
 	return slices.ContainsFunc(entries, func(entry transcript.Entry) bool { return entry.User != nil || entry.Summary != nil })
 }
 
-// expand has the adapter fill in what the message's event left out, such as names, as far as it can.
+// expand has the adapter fill in what the message's event left out, as far as it can.
 func (e Enricher) expand(ctx context.Context, m chat.Message) chat.Message {
 	expander, ok := e.Bot.Adapter.(chat.Expander)
 	if !ok {

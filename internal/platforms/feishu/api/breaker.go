@@ -64,7 +64,11 @@ func (b *breaker) recordFailure(op Operation, err error) {
 		b.throttledUntil = time.Now().Add(max(class.RetryAfter, time.Second))
 	case op.optionalScope() != "" && lacksScope(op, err):
 		if _, warned := b.scopeFailures[op]; !warned {
-			b.log.Warn("the app lacks a scope and does without: grant it and publish a version",
+			level := zap.WarnLevel
+			if op == OpProfile || op == OpDepartmentName { // no setting asks for these, so most apps lack their scope
+				level = zap.InfoLevel
+			}
+			b.log.Log(level, "the app lacks a scope and does without: grant it and publish a version",
 				zap.String("scope", op.optionalScope()), zap.String("operation", string(op)), zap.Error(err))
 		}
 		b.scopeFailures[op] = scopeFailure{err: err, retryAt: time.Now().Add(scopeRetryInterval)}

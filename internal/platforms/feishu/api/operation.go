@@ -35,6 +35,10 @@ const (
 	OpUserDownload Operation = "user_download"
 	OpDrive        Operation = "drive"
 	OpDriveFile    Operation = "drive_file"
+
+	// These two describe a person to the model.
+	OpProfile        Operation = "profile"
+	OpDepartmentName Operation = "department_name"
 )
 
 // The scopes that widen what a bot sees. An operator grants them only for the settings that need them.
@@ -54,7 +58,7 @@ func Operations() []string {
 	for _, op := range []Operation{
 		OpEndpoint, OpToken, OpBotInfo, OpAppInfo, OpSend, OpReply, OpEdit, OpPatch, OpUpload, OpRecall,
 		OpReact, OpReactions, OpUnreact, OpCardCreate, OpCardStream, OpCardReplace,
-		OpFetch, OpDownload, OpHistory, OpGroupHistory, OpChatInfo, OpMembers, OpNames, OpDepartments,
+		OpFetch, OpDownload, OpHistory, OpGroupHistory, OpChatInfo, OpMembers, OpNames, OpDepartments, OpProfile, OpDepartmentName,
 		OpUserCall, OpUserDownload, OpDrive, OpDriveFile,
 	} {
 		names = append(names, string(op))
@@ -83,7 +87,7 @@ func (op Operation) optionalScope() string {
 		return "im:chat.members:read"
 	case OpNames:
 		return "contact:user.basic_profile:readonly"
-	case OpDepartments:
+	case OpDepartments, OpProfile, OpDepartmentName:
 		return ScopeContacts
 	default:
 		return ""

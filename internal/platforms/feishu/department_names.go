@@ -1,0 +1,58 @@
+package feishu
+
+import (
+	"cmp"
+	"context"
+
+	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
+)
+
+// DepartmentNames implements [chat.DepartmentNamer]. The names only describe
+// a person, so their calls give way to those on which a right depends.
+func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]string, error) {
+	ctx = chat.WithPriority(ctx, chat.PreviewPriority)
+	ids, err := a.client.departmentsOf(ctx, api.OpProfile, person)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, id := range ids {
+		if id == rootDepartment {
+			continue
+		}
+		name, err := a.directory.departmentName(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, cmp.Or(name, id))
+	}
+	return names, nil
+}
+
+// departmentName returns a department's name, which is empty if Feishu refuses it. It returns an error only if trying again may help.
+func (d *directory) departmentName(ctx context.Context, id string) (string, error) {
+	if name, found := d.departments.Get(id); found {
+		return name, nil
+	}
+	if err := d.client.Pace(ctx, api.OpDepartmentName, ""); err != nil {
+		return "", err
+	}
+	if name, found := d.departments.Get(id); found { // a colleague's look-up has ended meanwhile
+		return name, nil
+	}
+	var data struct {
+		Department struct {
+			Name string `json:"name"`
+		} `json:"department"`
+	}
+	query := larkcore.QueryParams{"department_id_type": {"open_department_id"}}
+	err := d.client.Get(ctx, api.OpDepartmentName, "/open-apis/contact/v3/departments/:id", id, query, &data)
+	if api.IfTemporary(api.OpDepartmentName, err) != nil {
+		return "", err
+	}
+	d.departments.Put(id, data.Department.Name)
+	return data.Department.Name, nil
+}
