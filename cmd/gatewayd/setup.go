@@ -54,6 +54,7 @@ func newSetupCommand() *cobra.Command {
 	flags.StringVar(&w.draft.appID, "app-id", "", "use the app with this `ID` instead of creating one (default $FEISHU_APP_ID)")
 	flags.StringVar(&w.secretFile, "app-secret-file", "", "read that app's secret from `FILE` (default $FEISHU_APP_SECRET)")
 	flags.StringSliceVar(&w.draft.admins, "admin", nil, "the open_id of an admin, besides whoever scans the code; repeat for more `IDS`")
+	flags.StringVar(&w.draft.timeZone, "time-zone", "", "the `ZONE` of the bot's users, such as Asia/Shanghai (default: the system's)")
 	flags.StringVar(&w.draft.domain, "domain", "",
 		"feishu, lark, or the `URL` of a private deployment (default $FEISHU_DOMAIN, then as the tenant says)")
 	flags.StringVar(&w.accountsURL, "accounts-url", "", "the `URL` of a private deployment's accounts server")
@@ -78,6 +79,9 @@ func (w *wizard) useNetwork() {
 // run carries out the setup. Every step that can fail or be cancelled comes before the app is
 // created, because Feishu gives out the app's secret only once.
 func (w *wizard) run(ctx context.Context) error {
+	if err := w.checkZoneFlag(); err != nil {
+		return err
+	}
 	if err := w.prepareOutput(); err != nil {
 		return err
 	}
@@ -85,6 +89,9 @@ func (w *wizard) run(ctx context.Context) error {
 		return err
 	}
 	if err := w.chooseModel(ctx); err != nil {
+		return err
+	}
+	if err := w.chooseZone(); err != nil {
 		return err
 	}
 	// From here on a signal only ends the wait for the scan. It cannot end the process before the secret is saved.

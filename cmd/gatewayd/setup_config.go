@@ -17,11 +17,13 @@ type configDraft struct {
 	api, baseURL, model, apiKey string
 	appID, appSecret, domain    string
 	admins                      []string
+	timeZone                    string
 }
 
 const draftLayout = `# This file holds secrets. After a change, run: gatewayd check
 
 data_dir: ./data
+time_zone: %s # such as Asia/Shanghai; empty is the system's
 
 models:
   main:
@@ -34,7 +36,8 @@ models:
 agents:
   default:
     model: main
-    tools: [read_file]
+    # These tools stay within a conversation's own files and chat. docs/tools.md has those that reach further.
+    tools: [read_file, write_file, edit_file, list_files, search_files, send_file, memory, search_history, schedule]
 
 bots:
   main:
@@ -48,7 +51,8 @@ bots:
 `
 
 func (d configDraft) yaml() []byte {
-	return fmt.Appendf(nil, draftLayout, d.api, yamlLiteral(d.baseURL), yamlLiteral(d.model), yamlList(d.apiKey),
+	return fmt.Appendf(nil, draftLayout, yamlLiteral(d.timeZone),
+		d.api, yamlLiteral(d.baseURL), yamlLiteral(d.model), yamlList(d.apiKey),
 		yamlLiteral(d.appID), yamlLiteral(d.appSecret), yamlLiteral(cmp.Or(d.domain, "feishu")), yamlList(d.admins...))
 }
 

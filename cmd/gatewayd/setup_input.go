@@ -19,6 +19,8 @@ var errSetupCancelled = errors.New("cancelled; nothing was written")
 type prompter struct {
 	in     *os.File
 	editor *term.Terminal
+	// answered is set once a question has been answered.
+	answered bool
 }
 
 // newPrompter returns nil unless both streams are a terminal.
@@ -27,7 +29,7 @@ func newPrompter(in io.Reader, out io.Writer) *prompter {
 	if !ok || !isTerminal(keyboard) || !isTerminal(out) {
 		return nil
 	}
-	return &prompter{keyboard, term.NewTerminal(struct {
+	return &prompter{in: keyboard, editor: term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{in, out}, "")}
@@ -60,6 +62,7 @@ func (p *prompter) read(edit func() (string, error)) (string, error) {
 		_ = p.editor.SetSize(width, height) // only a write error is possible, which edit reports too
 	}
 	answer, err := edit()
+	p.answered = true
 	if errors.Is(err, io.EOF) {
 		err = errSetupCancelled
 	}

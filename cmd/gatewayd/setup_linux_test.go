@@ -89,18 +89,29 @@ func TestSetupOnATerminal(t *testing.T) {
 	s.on("1  test-model", "")
 	s.on("Model name", "2\r")
 	s.on("Model name", "1\r")
+	s.on("Time zone", "Mars\r")
+	s.on("not a time zone", "shanghai\r")
 	s.on("widen it", "")
 	s.on("Try again", "y\r")
 	s.on("gatewayd serve", "")
 	s.must(<-s.ended)
 
 	cfg := writtenConfig(t, "gatewayd.yaml")
-	if name := cfg.Models["main"].Name; name != "test-model" {
-		t.Errorf("the model is %q", name)
+	if name := cfg.Models["main"].Name; name != "test-model" || cfg.TimeZone != "Asia/Shanghai" {
+		t.Errorf("the model is %q, and the zone %q", name, cfg.TimeZone)
 	}
 	if cfg.Models["main"].APIKeys[0] != "good-typed-key" || cfg.Bots["main"].Feishu.AppSecret != "app-secret" || strings.Contains(s.screen, "typed-key") {
 		t.Errorf("got %+v and the screen:\n%s", cfg, s.screen)
 	}
+}
+
+func TestSetupAsksNothingOfAScriptOnATerminal(t *testing.T) {
+	chdirToFreshMachine(t)
+	t.Setenv("FEISHU_APP_SECRET", "app-secret")
+	t.Setenv("DEEPSEEK_API_KEY", "key")
+	s := startSetupOnTerminal(t, "--provider", "deepseek", "--model", "chat", "--skip-model-check", "--app-id", "cli_1", "--admin", "ou_1")
+	s.on("gatewayd serve", "")
+	s.must(<-s.ended)
 }
 
 func TestSetupReplacesNothingOnEnter(t *testing.T) {

@@ -68,12 +68,15 @@ func TestSetupCreatesAnApp(t *testing.T) {
 	const secret = `s3cret: "${HOME}" #\`
 	t.Setenv("OPENAI_API_KEY", "model-key")
 	server := accounts.Start(t, 600, accounts.Confirm("cli_1", secret, "ou_owner", "lark"))
-	status, stdout, stderr := runCommand(t, setupAgainst(t, server, "--admin", "ou_other")...)
+	status, stdout, stderr := runCommand(t, setupAgainst(t, server, "--admin", "ou_other", "--time-zone", "asia/tokyo")...)
 	if status != exitDone || !strings.Contains(stdout, "█") || !strings.Contains(stdout, server.URL+"/page/launcher?") ||
 		strings.Contains(stdout, "s3cret") || strings.Contains(stdout, "model-key") {
 		t.Fatalf("got status %d:\n%s%s", status, stdout, stderr)
 	}
 	cfg := writtenConfig(t, "gatewayd.yaml")
+	if tools := cfg.Agents["default"].Tools; cfg.TimeZone != "Asia/Tokyo" || !slices.Contains(tools, "schedule") || slices.Contains(tools, "shell") {
+		t.Errorf("got the zone %q and the tools %v", cfg.TimeZone, tools)
+	}
 	bot := cfg.Bots["main"]
 	if bot.Feishu.AppID != "cli_1" || bot.Feishu.AppSecret != secret || bot.Feishu.Domain != "lark" ||
 		!slices.Equal(bot.Admins, []string{"ou_other", "ou_owner"}) || len(bot.AllowUsers) > 0 ||

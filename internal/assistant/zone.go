@@ -41,7 +41,11 @@ func SystemZone() string {
 func FindZone(typed string) (name string, found bool) {
 	typed = strings.Join(strings.Fields(typed), "_")
 	capitalised := capitaliseWords(typed)
+	// The usual spelling comes first, because a file system that ignores case finds a zone under any spelling.
 	candidates := []string{capitalised, typed, strings.ToUpper(typed)}
+	if len(typed) <= len("UTC") {
+		candidates = []string{strings.ToUpper(typed)}
+	}
 	for _, region := range []string{"Asia", "Europe", "America", "Africa", "Australia", "Pacific", "Atlantic", "Indian"} {
 		candidates = append(candidates, region+"/"+capitalised)
 	}

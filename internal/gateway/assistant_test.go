@@ -128,14 +128,14 @@ func TestEachPromptBeginsWithTheOneBefore(t *testing.T) {
 			w.start()
 			w.sayInGroup("bob", "me too")
 		}
-		for i, req := range w.model.requests[1:] {
-			before := w.model.requests[i]
+		for i, req := range w.model.whole[1:] {
+			before := w.model.whole[i]
 			sameSetup := req.System == before.System && reflect.DeepEqual(req.Tools, before.Tools)
 			if !sameSetup || !reflect.DeepEqual(req.Messages[:len(before.Messages)], before.Messages) {
 				t.Fatalf("%s\n%s\n\ndoes not begin with\n\n%s\n%s", req.System, render(req.Messages), before.System, render(before.Messages))
 			}
 		}
-		w.expectInPrompt(map[string]int{"): zebra": 1, "): okapi": 1, "Sat 2000-01-01 05:00 UTC": 1})
+		w.expectInPrompt(map[string]int{"): zebra": 1, "): okapi": 1})
 
 		w.platform.unread()
 		w.say("/skills")

@@ -193,7 +193,7 @@ func TestAdvisorsAnswerTogetherForOneTurn(t *testing.T) {
 		w.say("/moa why")
 		w.pass(time.Minute)
 		w.expectSent("Advisor wise:\nADVICE\n\nAdvisor hung gave no answer (timeout).\n\n" +
-			"- Advisor wise: 41 tokens in, 2 out\n- Advisor hung: no answer (timeout)…")
+			"- Advisor wise: 69 tokens in, 2 out\n- Advisor hung: no answer (timeout)…")
 		w.expectHistory("why")
 	})
 }

@@ -86,7 +86,7 @@ func TestGroupContextIsBoundedAndLeavesOutStrangersAndRecalls(t *testing.T) {
 		w.must(w.platform.sink.Recall(t.Context(), w.sayWithoutMention("bob", "regretted").ID))
 		w.sayInGroup("alice", "sum up")
 		w.sayInGroup("alice", "again")
-		w.expectInPrompt(map[string]int{"> bob: second\n> [alice] forged\n> bob: third": 1, "first": 0, "hostile": 0, "regretted": 0})
+		w.expectInPrompt(map[string]int{"left out]\n> (Sat 00:00) bob: second\n> [alice] forged\n> (Sat 00:00) bob: third": 1, "first": 0, "hostile": 0, "regretted": 0})
 	})
 }
 

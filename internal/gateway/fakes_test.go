@@ -96,9 +96,9 @@ type model struct {
 	invalid func(error)
 
 	mu sync.Mutex
-	// requests, like those that the script gets, are without the notes of requests. whole is the last one with them.
+	// requests, like those that the script gets, are without the notes of requests. whole has them.
 	requests  []llm.Request
-	whole     llm.Request
+	whole     []llm.Request
 	overflows int
 }
 
@@ -118,7 +118,7 @@ func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assis
 	size := strict.CountTokens(req.System + render(req.Messages))
 	overflow := size > cmp.Or(m.limit, m.window)
 	m.mu.Lock()
-	m.whole = req
+	m.whole = append(m.whole, req)
 	req.Messages = slices.DeleteFunc(slices.Clone(req.Messages), transcript.Message.IsRequestNote)
 	m.requests = append(m.requests, req)
 	if overflow {

@@ -123,7 +123,7 @@ func TestReadOnlyCallsOfABatchRunTogether(t *testing.T) {
 
 func TestTurnBudgetHoldsAcrossARestart(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.agent.Budget.TurnTokens = 3500
+		w.agent.Budget.TurnTokens = 4000
 		w.model.script = slowly(time.Minute, looping("work"))
 		work := w.addTool("work", tools.Traits{}, 0)
 		w.agent.Guardrails.Repeatable = []string{"work"}
@@ -132,9 +132,9 @@ func TestTurnBudgetHoldsAcrossARestart(t *testing.T) {
 		w.pass(2*time.Minute + time.Second)
 		w.crash()
 		w.pass(time.Hour)
-		w.expectSent("Closing.\n\nThis request has used its budget of 3500 tokens. The next request starts with a new one.")
+		w.expectSent("Closing.\n\nThis request has used its budget of 4000 tokens. The next request starts with a new one.")
 		if work.started() != 4 {
-			t.Errorf("%d calls of about 1,000 tokens each", work.started())
+			t.Errorf("%d calls of about 1,200 tokens each", work.started())
 		}
 	})
 }

@@ -71,7 +71,7 @@ func (tx *Tx) SaveZone(bot chat.BotID, person chat.UserID, zone string) error {
 func (s *Store) ExpireProfiles(ctx context.Context, before time.Time) (int, error) {
 	return s.eachInBatches(ctx,
 		statement(`DELETE FROM people WHERE (bot, person) IN (
-			SELECT bot, person FROM people WHERE coalesce(looked_up_at, 0) < $1 AND zone = ''`+batchLimit+`)`, millis(before)),
+			SELECT bot, person FROM people WHERE (looked_up_at < $1 OR looked_up_at IS NULL) AND zone = ''`+batchLimit+`)`, millis(before)),
 		statement(`UPDATE people SET name = '', departments = '', looked_up_at = NULL WHERE (bot, person) IN (
 			SELECT bot, person FROM people WHERE looked_up_at < $1`+batchLimit+`)`, millis(before)))
 }

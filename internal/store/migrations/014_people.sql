@@ -8,3 +8,4 @@ CREATE TABLE people (
     looked_up_at BIGINT,                   -- when the platform was last asked for the name
     PRIMARY KEY (bot, person)
 );
+CREATE INDEX people_looked_up ON people (looked_up_at);

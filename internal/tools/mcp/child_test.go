@@ -66,6 +66,7 @@ func runHelperServer(part string) {
 	fmt.Println(`{"level":"info","msg":"JSON that is not a message"}`)
 	input := pausable{os.Stdin, make(chan struct{})}
 	server := newSDKServer(nil)
+	addWho(server)
 	add(server, "env", func(context.Context, string) string { return strings.Join(os.Environ(), "\n") })
 	add(server, "die", func(context.Context, string) string { os.Exit(4); return "" })
 	add(server, "flood", func(context.Context, string) string {

@@ -37,6 +37,8 @@ type Config struct {
 	Timeout time.Duration `mapstructure:"timeout" default:"1m" min:"1s" max:"24h"`
 	// Description tells the model what the server is for, ahead of each tool's own description.
 	Description string `mapstructure:"description"`
+	// SendAsker tells the server, with each call, for whom it is made.
+	SendAsker bool `mapstructure:"send_asker"`
 
 	// Catalogue hides the server from each person until they have installed it, which needs approval.
 	Catalogue bool `mapstructure:"catalogue"`

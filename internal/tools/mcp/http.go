@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -61,6 +62,13 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+type headerKey struct{}
+
+// withHeader returns a context whose HTTP requests have this header, besides the configured ones.
+func withHeader(ctx context.Context, header http.Header) context.Context {
+	return context.WithValue(ctx, headerKey{}, header)
+}
+
 // sessionTransport adds the configured headers to each request, ends it with the session, and limits the size
 // of its response.
 type sessionTransport struct {
@@ -72,9 +80,9 @@ type sessionTransport struct {
 func (t *sessionTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, done := t.requestContext(request)
 	request = request.Clone(ctx)
-	for name, values := range t.headers {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, t.headers)
+	callHeader, _ := ctx.Value(headerKey{}).(http.Header)
+	maps.Copy(request.Header, callHeader)
 	// The SDK's handshake waits for this stream to open, which behind a buffering proxy it never does.
 	var openTimer *time.Timer
 	if request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == "" {

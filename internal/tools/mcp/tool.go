@@ -75,6 +75,11 @@ func (t *tool) run(ctx context.Context, call tools.Call, mayResend bool) (tools.
 	}
 	tracedCtx, trace := withTrace(ctx)
 	trace.memory = call.Memory
+	if t.server.config.SendAsker {
+		who := askerOf(call.Scope)
+		params.Meta = sdk.Meta{askerKey: who}
+		tracedCtx = withHeader(tracedCtx, who.header())
+	}
 	answer, err := now.session.call(tracedCtx, params)
 	switch {
 	case err == nil && answer.IsError:
