@@ -147,5 +147,7 @@ func TestGroupContext(t *testing.T) {
 	}
 	group.Post(feishu.Draft{Text: question(1), Mention: s.App})
 	s.await(group, 1, patience)
-	s.prompted(1, map[string]int{"> bob: lunch at noon\n> alice: or at one": 1, "oldest": 0, "unlisted": 0})
+	s.prompted(1, map[string]int{
+		") bob: lunch at noon\n> (": 1, ") alice: or at one": 1, "earlier ones are left out": 1, "oldest": 0, "unlisted": 0,
+	})
 }

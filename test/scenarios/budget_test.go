@@ -10,7 +10,7 @@ import (
 )
 
 func TestDailyBudgetsHoldAcrossAKill(t *testing.T) {
-	s := start(t, rig.Options{Config: rig.Config{"agents.default.budget.user_daily_tokens": 1000, "agents.default.budget.daily_tokens": 4000}})
+	s := start(t, rig.Options{Config: rig.Config{"agents.default.budget.user_daily_tokens": 1000, "agents.default.budget.daily_tokens": 5000}})
 	s.exchange(longQuestion(1)+" Thank you.", answer(1))
 	s.killAndRestart()
 	s.exchange("And now "+question(2)+" please", "daily budget of 1000 tokens", "resets at")
@@ -23,7 +23,7 @@ func TestDailyBudgetsHoldAcrossAKill(t *testing.T) {
 	}
 	late := s.App.Direct("dave")
 	late.Say("And now " + question(5) + " please")
-	if !late.Wait(patience, shows("4000 tokens for everyone")) {
+	if !late.Wait(patience, shows("5000 tokens for everyone")) {
 		s.fail(late, "the agent's budget did not hold")
 	}
 	if calls := len(s.Model.Requests()); calls != 3 {

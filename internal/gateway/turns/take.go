@@ -144,6 +144,9 @@ func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transc
 			})
 		}
 		request.Steer = t.conversation.Turn != 0 && item.Mode == store.Steer
+		if request.Steer && request.Note.Mentions == "" { // the note that began the turn has said the rest
+			request.Note = transcript.RequestNote{}
+		}
 		entries[i].User = &request
 	}
 	return entries
