@@ -60,7 +60,10 @@ func HasWork(item store.InboxItem) bool {
 // repeat the topic's first message if the earlier entries already show it.
 func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []transcript.Entry) transcript.User {
 	if item.Request != nil {
-		return *item.Request
+		request := *item.Request
+		asker := e.Bot.People.Await(ctx, e.NamesDeadline, item.Message.Sender)[item.Message.Sender.ID]
+		request.Note = e.Bot.RequestNote(item.Message, asker, e.Store.Now())
+		return request
 	}
 	ctx, cancel := context.WithTimeout(ctx, totalTimeout)
 	defer cancel()
