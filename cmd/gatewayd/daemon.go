@@ -110,7 +110,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	d.gateway, err = gateway.Start(ctx, gateway.Options{
 		Config: cfg.Gateway, Memory: d.memory, Store: d.store, Workspaces: d.workspaces(), Secrets: d.secrets,
 		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.accounts,
-		FailingModels: d.metrics.models.FailingModels,
+		FailingModels: d.metrics.models.FailingModels, Documents: d.documents,
 	}, setup)
 	if err != nil {
 		return errors.Join(err, d.http.closeListeners())

@@ -15,9 +15,6 @@ import (
 	"gatewayd/internal/tools"
 )
 
-// textSample is how much of a text file decides its encoding.
-const textSample = 64 << 10
-
 func newExtractCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "extract FILE",
@@ -29,7 +26,7 @@ func newExtractCommand() *cobra.Command {
 				return err
 			}
 			defer closeReader()
-			return extract(cmd.Context(), reader, args[0], cmd.OutOrStdout())
+			return extract(cmd.Context(), reader, args[0], cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 }
@@ -45,7 +42,7 @@ func newStandaloneReader() (reader *documents.Reader, closeReader func(), err er
 	return documents.NewReader(pool, temporary), func() { os.RemoveAll(temporary) }, err
 }
 
-func extract(ctx context.Context, reader *documents.Reader, path string, out io.Writer) error {
+func extract(ctx context.Context, reader *documents.Reader, path string, out, notices io.Writer) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -54,7 +51,7 @@ func extract(ctx context.Context, reader *documents.Reader, path string, out io.
 	document, err := reader.Read(ctx, file)
 	switch {
 	case errors.Is(err, documents.ErrNotDocument):
-		err = copyText(out, file)
+		err = copyText(out, notices, file)
 	case err != nil:
 	case !document.HasText && len(document.Scans) > 0:
 		err = errors.New("it is a scan, with no text; an agent shows its pages to a model that can see")
@@ -67,14 +64,17 @@ func extract(ctx context.Context, reader *documents.Reader, path string, out io.
 	return nil
 }
 
-func copyText(out io.Writer, file *os.File) error {
-	start, err := io.ReadAll(io.NewSectionReader(file, 0, textSample))
+func copyText(out, notices io.Writer, file *os.File) error {
+	start, err := io.ReadAll(io.NewSectionReader(file, 0, tools.SniffBytes))
 	if err != nil {
 		return err
 	}
 	encoding, err := tools.DetectEncoding(start)
 	if err != nil {
 		return err
+	}
+	if assumed := tools.AssumedEncoding(encoding); assumed != "" {
+		fmt.Fprintf(notices, "%s is not Unicode, and was assumed to be %s\n", file.Name(), assumed)
 	}
 	_, err = io.Copy(out, encoding.NewDecoder().Reader(file))
 	return err

@@ -36,7 +36,10 @@ const (
 	largeMemory = 768 << 20
 	// Compiling the PDF engine takes five seconds of CPU, at low priority, on a machine that may be busy.
 	compileTimeout = 10 * time.Minute
-	compileMemory  = 384 << 20
+	// compileMemory is what compiling takes, most of it in live data that collecting more often does not free.
+	compileMemory = 352 << 20
+	// MinMemoryForPDF is the lowest limit on the daemon's memory under which the PDF engine can be compiled.
+	MinMemoryForPDF = 448 << 20
 	// headerRoom allows for the line of JSON before a document's text.
 	headerRoom = 1 << 20
 	// pdfSignatureWindow is how far into a file PDF's signature may be.
@@ -62,6 +65,9 @@ type Document struct {
 	// HasText is false if the Markdown holds only the marks of pages.
 	HasText bool `json:"has_text,omitempty"`
 }
+
+// PageMark returns the line that starts a page of a PDF in a document's Markdown.
+func PageMark(page int) string { return "[Page " + strconv.Itoa(page) + "]\n" }
 
 // Outcome is what a decoder of documents gives the daemon.
 type Outcome struct {
@@ -185,9 +191,26 @@ func (r *Reader) compile(ctx context.Context, input *os.File) error {
 	if r.compiled {
 		return nil
 	}
+	budget := r.pool.budget
+	if budget.Limit() < MinMemoryForPDF {
+		return fmt.Errorf("reading PDF files needs a memory limit of %d MB, and this server's is %d MB; the operator can raise it",
+			MinMemoryForPDF>>20, budget.Limit()>>20)
+	}
+	// Under a low limit, compiling takes more than any job may. The rest is borrowed from the turns' pool,
+	// without waiting, since the caller may be a turn itself.
+	own := min(compileMemory, budget.LargestJob())
+	borrowed := budget.Turns.NewShare()
+	defer borrowed.Release()
+	if !borrowed.TryResize(compileMemory - own) {
+		return errors.New("the server is too busy to prepare its PDF engine; try again in a minute")
+	}
 	_, err := r.pool.runChild(ctx, job{
-		decoder: PDFCompiler, args: []string{r.cacheDir}, input: input, memory: compileMemory, timeout: compileTimeout, maxOutput: headerRoom,
+		decoder: PDFCompiler, args: []string{r.cacheDir}, input: input,
+		memory: own - childOverhead, timeout: compileTimeout, maxOutput: headerRoom,
 	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	if err != nil { // the error is not wrapped, since it is no verdict on the file
 		return fmt.Errorf("the PDF engine cannot be prepared: %s", err.Error())
 	}

@@ -32,6 +32,7 @@ import (
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/internal/tools"
 	"gatewayd/internal/workspace"
 )
 
@@ -60,6 +61,8 @@ type Options struct {
 	Memory *memlimit.Budget
 	// Workspaces is the absolute path under which conversations have their private folders.
 	Workspaces string
+	// Documents is optional. It decodes PDF and Office files.
+	Documents tools.DocumentReader
 	// Connections is optional. Start tells it where to find the bots.
 	Connections *accounts.Service
 	// Secrets are kept out of transcripts and replies.

@@ -144,6 +144,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		Workspaces:    o.Workspaces,
 		Disk:          g.disk,
 		TaskLimits:    o.Config.Tasks,
+		Documents:     o.Documents,
 		Secrets:       o.Secrets,
 		Log:           o.Log.With(zap.String("bot", string(name))),
 	}

@@ -3,10 +3,12 @@ package tools
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -14,7 +16,8 @@ import (
 // SniffBytes is how much of a text [DetectEncoding] looks at.
 const SniffBytes = 64 << 10
 
-var errBinary = errors.New("it is a binary file, not text")
+// ErrBinary is the error of [DetectEncoding].
+var ErrBinary = errors.New("it is a binary file, not text")
 
 // DetectEncoding guesses the encoding of a text that declares none, from its first
 // [SniffBytes]. It fails if the bytes are not text.
@@ -28,13 +31,33 @@ func DetectEncoding(start []byte) (encoding.Encoding, error) {
 	case bytes.HasPrefix(start, []byte("\xFE\xFF")):
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM), nil
 	case bytes.IndexByte(start, 0) >= 0, bytes.HasPrefix(start, []byte("%PDF-")):
-		return nil, errBinary
+		return nil, ErrBinary
 	case mostlyUTF8(start):
 		return encoding.Nop, nil
 	case isGB18030(start):
 		return simplifiedchinese.GB18030, nil
 	}
 	return charmap.Windows1252, nil
+}
+
+// AssumedEncoding returns the name of a result of [DetectEncoding] that is only a guess, and "" for one that is Unicode.
+func AssumedEncoding(detected encoding.Encoding) string {
+	switch detected {
+	case simplifiedchinese.GB18030:
+		return "GB18030 (GBK)"
+	case charmap.Windows1252:
+		return "Windows-1252"
+	}
+	return ""
+}
+
+// NamedEncoding returns a decoder for the encoding that web pages know by name. A byte order mark overrides it.
+func NamedEncoding(name string) (*encoding.Decoder, error) {
+	named, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("the encoding %.40q is unknown; use a name such as utf-8, gb18030, big5, shift_jis, euc-kr or windows-1251", name)
+	}
+	return &encoding.Decoder{Transformer: unicode.BOMOverride(named.NewDecoder())}, nil
 }
 
 // mostlyUTF8 reports whether a sample is UTF-8, allowing for a few damaged bytes and a truncated last character.

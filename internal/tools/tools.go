@@ -132,6 +132,8 @@ type Scope struct {
 	Workspace string
 	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.
 	Disk *workspace.Disk
+	// Documents decodes PDF and Office files. If it is nil, they count as binary.
+	Documents DocumentReader
 	// SavedFiles lists the files that the gateway has saved for this conversation. It is nil unless the workspace is shared.
 	SavedFiles func(context.Context) ([]string, error)
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -36,14 +37,14 @@ func (e Extracted) Open(base string) (*os.File, error) {
 }
 
 // Save writes a file, and removes those of the document's other versions.
-func (e Extracted) Save(base string, content []byte) error {
+func (e Extracted) Save(base string, write func(io.Writer) error) error {
 	entries, _ := e.dir.ReadDir(e.folder) // the folder is missing at first
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), e.version) && !strings.HasPrefix(entry.Name(), draftPrefix) {
 			_ = e.dir.Remove(path.Join(e.folder, entry.Name())) // a leftover only costs disk space until it expires
 		}
 	}
-	return e.dir.Replace(e.Name(base), content)
+	return e.dir.ReplaceFunc(e.Name(base), write)
 }
 
 // removeExtracted removes what has been decoded from a file, or from any file below a folder.

@@ -18,21 +18,22 @@ type parts map[string]string
 
 // rels returns a part of relationships. Each is written "kind target", and its kind is also its id.
 func rels(links ...string) string {
-	text := "<Relationships>"
+	const relationshipTypes = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+	text := `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">`
 	for _, link := range links {
 		kind, target, _ := strings.Cut(link, " ")
 		mode := ""
 		if strings.Contains(target, ":") {
 			mode = ` TargetMode="External"`
 		}
-		text += fmt.Sprintf(`<Relationship Id=%q Type="http://schemas.example/%s" Target=%q%s/>`, kind, kind, target, mode)
+		text += fmt.Sprintf(`<Relationship Id=%q Type="%s" Target=%q%s/>`, kind, relationshipTypes+kind, target, mode)
 	}
 	return text + "</Relationships>"
 }
 
 func pack(t testing.TB, main string, members parts) []byte {
 	t.Helper()
-	members["[Content_Types].xml"] = "<Types/>"
+	members["[Content_Types].xml"] = `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"/>`
 	members["_rels/.rels"] = rels("officeDocument " + main)
 	return zipOf(t, members)
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -23,9 +24,9 @@ var workbookOptions = excelize.Options{
 	UnzipXMLSizeLimit: maxXML,
 }
 
-// readWorkbook writes each sheet as a table of its cells as they are shown. A formula gives its stored value.
+// readWorkbook writes each sheet as a table of its cells as they are shown. A formula gives its stored value, or else itself.
 func readWorkbook(a *archive, main string, out *output) error {
-	comments, err := commentsBySheet(a, main)
+	parts, err := sheetParts(a, main)
 	if err != nil {
 		return err
 	}
@@ -39,11 +40,15 @@ func readWorkbook(a *archive, main string, out *output) error {
 	}
 	defer workbook.Close()
 	for _, sheet := range workbook.GetSheetList() {
-		blocks, err := readSheet(workbook, sheet)
+		blocks, err := readSheet(a, parts[sheet], workbook, sheet)
 		if err != nil {
 			return fmt.Errorf("the sheet %.100q: %w", sheet, err)
 		}
-		if err := out.add(append(blocks, comments[sheet])...); err != nil {
+		comments, err := sheetComments(a, parts[sheet])
+		if err != nil {
+			return err
+		}
+		if err := out.add(append(blocks, comments)...); err != nil {
 			return err
 		}
 	}
@@ -65,7 +70,7 @@ func (a *archive) withoutMedia() (*bytes.Buffer, error) {
 	return &packed, writer.Close()
 }
 
-func readSheet(workbook *excelize.File, sheet string) ([]string, error) {
+func readSheet(a *archive, part string, workbook *excelize.File, sheet string) ([]string, error) {
 	title := "Sheet: " + sheet
 	if visible, err := workbook.GetSheetVisible(sheet); err == nil && !visible {
 		title += " (hidden)"
@@ -76,7 +81,8 @@ func readSheet(workbook *excelize.File, sheet string) ([]string, error) {
 	}
 	defer iterator.Close()
 	var rows [][]string
-	var note string
+	var note, formulaNote string
+	formulas := sync.OnceValues(func() (map[position]string, error) { return formulasWithoutValue(a, part) })
 	for number, cells := 1, 0; iterator.Next(); number++ {
 		if cells > maxCells {
 			note = fmt.Sprintf("[The rows from %d on are left out: only %d cells of a sheet are read.]", number, maxCells)
@@ -86,6 +92,20 @@ func readSheet(workbook *excelize.File, sheet string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		for i, cell := range row {
+			if cell != "" {
+				continue
+			}
+			uncalculated, err := formulas()
+			if err != nil {
+				return nil, err
+			}
+			if formula := uncalculated[position{number, i + 1}]; formula != "" {
+				name, _ := excelize.CoordinatesToCellName(i+1, number) // the library has just read this cell
+				row[i] = "[" + name + formula + "]"
+				formulaNote = "[The file stores no value for the formulas in brackets. Opening and saving it in Excel calculates them.]"
+			}
+		}
 		if len(row) > 0 {
 			rows = append(rows, row)
 			cells += len(row)
@@ -94,11 +114,11 @@ func readSheet(workbook *excelize.File, sheet string) ([]string, error) {
 	if len(rows) == 0 {
 		note = "[It is empty.]"
 	}
-	return []string{heading(2, title), table(rows), note}, iterator.Error()
+	return []string{heading(2, title), table(rows), formulaNote, note}, iterator.Error()
 }
 
-// commentsBySheet returns a list of each sheet's comments, by the sheet's name.
-func commentsBySheet(a *archive, main string) (map[string]string, error) {
+// sheetParts returns the name of each sheet's part, by the sheet's name.
+func sheetParts(a *archive, main string) (map[string]string, error) {
 	root, err := a.parse(main)
 	if err != nil {
 		return nil, err
@@ -107,21 +127,26 @@ func commentsBySheet(a *archive, main string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	comments := map[string]string{}
+	parts := map[string]string{}
 	for _, sheet := range root.find("sheet") {
-		sheetLinks, err := a.relationshipsOf(links[sheet.link("id")].target)
-		if err != nil {
-			return nil, err
-		}
-		part, err := a.parseOptional(sheetLinks.first("comments"))
-		if err != nil {
-			return nil, err
-		}
-		var items []string
-		for _, comment := range part.find("comment") {
-			items = append(items, listItem(0, bullet, oneLine("Comment on "+comment.attr("ref")+": "+comment.textOf("t"))))
-		}
-		comments[sheet.attr("name")] = strings.Join(items, "\n")
+		parts[sheet.attr("name")] = links[sheet.link("id")].target
 	}
-	return comments, nil
+	return parts, nil
+}
+
+// sheetComments returns the comments of a sheet's part as a list.
+func sheetComments(a *archive, part string) (string, error) {
+	links, err := a.relationshipsOf(part)
+	if err != nil {
+		return "", err
+	}
+	comments, err := a.parseOptional(links.first("comments"))
+	if err != nil {
+		return "", err
+	}
+	var items []string
+	for _, comment := range comments.find("comment") {
+		items = append(items, listItem(0, bullet, oneLine("Comment on "+comment.attr("ref")+": "+comment.textOf("t"))))
+	}
+	return strings.Join(items, "\n"), nil
 }

@@ -45,3 +45,23 @@ func TestWorkbook(t *testing.T) {
 [It is empty.]
 `)
 }
+
+func TestFormulaWithoutValue(t *testing.T) {
+	file := pack(t, "xl/workbook.xml", parts{
+		"xl/workbook.xml": `<workbook xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+			xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships">
+			<sheets><sheet name="Sums" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": rels("worksheet worksheets/sheet1.xml"),
+		"xl/worksheets/sheet1.xml": `<worksheet><sheetData>
+			<row r="2"><c><v>2</v></c><c><f>A2*2</f><v>4</v></c><c t="str"><f>IF(A2>9,A2,"")</f><v></v></c></row>
+			<row r="4"><c r="B4"><f>SUM(A2:B2)</f><v/></c><c><f>B4+1</f></c></row></sheetData></worksheet>`,
+	})
+	expectText(t, file, `## Sheet: Sums
+
+| 2 | 4 | |
+| --- | --- | --- |
+| | [B4=SUM(A2:B2)] | [C4=B4+1] |
+
+[The file stores no value for the formulas in brackets. Opening and saving it in Excel calculates them.]
+`)
+}

@@ -43,7 +43,7 @@ func (p pdf) text() ([]byte, error) {
 				number, p.pages, maxPages, documents.MaxText>>20)
 			break
 		}
-		fmt.Fprintf(&out, "[Page %d]\n", number)
+		out.WriteString(documents.PageMark(number))
 		if isScan {
 			document.Scans = append(document.Scans, number)
 			out.WriteString("[This page is a scan or a picture, and has no text to read.]\n")

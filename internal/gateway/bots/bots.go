@@ -19,6 +19,7 @@ import (
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
@@ -43,6 +44,7 @@ type Bot struct {
 	Workspaces string
 	Disk       *workspace.Disk
 	TaskLimits TaskLimits
+	Documents  tools.DocumentReader
 	People     *people.Directory
 	Secrets    *redact.Redactor
 	Log        *zap.Logger

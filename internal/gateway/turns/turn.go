@@ -207,6 +207,7 @@ func (t *turn) scope() tools.Scope {
 		Delegator:    t.delegator(),
 		Workspace:    t.bot.Workspace(key),
 		Disk:         t.bot.Disk,
+		Documents:    t.bot.Documents,
 		SavedFiles:   t.savedFilesLister(),
 
 		LookUpDepartments: func(ctx context.Context) ([]string, error) {

@@ -24,7 +24,7 @@ type archive struct {
 	ctx      context.Context
 	tar      *tar.Writer
 	close    func() error
-	excluded []fs.FileInfo // folders to skip wherever they turn up: the temporary folder, and the data directory
+	excluded []fs.FileInfo // folders to skip wherever they turn up: the temporary folder, the cache and the data directory
 	report   Report
 }
 

@@ -79,6 +79,9 @@ func (a *archive) fill(tempDir string, o Options) error {
 	if err := a.addSnapshot(tempDir, o.DataDir); err != nil {
 		return err
 	}
+	if cache, err := os.Stat(workspace.CachePath(o.DataDir)); err == nil {
+		a.excluded = append(a.excluded, cache)
+	}
 	if err := a.addTree(o.DataDir, ""); err != nil {
 		return err
 	}

@@ -32,12 +32,13 @@ func TestWrite(t *testing.T) {
 }
 
 func TestEdit(t *testing.T) {
-	for name, c := range map[string]struct{ before, from, to, after, cause string }{
+	const assumedGBK = " The file is not Unicode, and was assumed to be GB18030 (GBK)."
+	for name, c := range map[string]struct{ before, from, to, after, notice, cause string }{
 		"once":      {before: "a b c", from: "b", to: "", after: "a  c"},
 		"CRLF":      {before: "a\r\nb\r\n", from: "a\nb", to: "a\nx\nb", after: "a\r\nx\r\nb\r\n"},
 		"BOM":       {before: "\xEF\xBB\xBFa", from: "a", to: "b", after: "\xEF\xBB\xBFb"},
 		"UTF-16":    {before: "\xFF\xFEa\x00b\x00", from: "a", to: "你", after: "\xFF\xFE\x60\x4Fb\x00"},
-		"GBK":       {before: "\xC4\xE3a", from: "a", to: "好", after: "\xC4\xE3\xBA\xC3"},
+		"GBK":       {before: "\xC4\xE3a", from: "a", to: "好", after: "\xC4\xE3\xBA\xC3", notice: assumedGBK},
 		"absent":    {before: "a", from: "b", cause: "not in it"},
 		"ambiguous": {before: "a a", from: "a", cause: "occurs 2 times"},
 		"empty":     {before: "a", cause: "old_text is empty"},
@@ -52,7 +53,7 @@ func TestEdit(t *testing.T) {
 				f.expectFailure(files.Edit(), call, c.cause)
 				c.after = c.before
 			} else {
-				f.expectText(files.Edit(), call, "Replaced 1 occurrence(s) in f.")
+				f.expectText(files.Edit(), call, "Replaced 1 occurrence(s) in f."+c.notice)
 			}
 			f.expectContent(f.path("f"), c.after)
 		})

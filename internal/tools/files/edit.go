@@ -31,7 +31,7 @@ func Edit() tools.Tool {
 	return newTool(tools.Spec{
 		Name:        "edit_file",
 		Description: "Replace a piece of text in a file in the workspace. The file keeps its encoding and line endings.",
-	}, "edit", func(_ context.Context, dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
+	}, "edit", func(_ context.Context, _ tools.Scope, dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		return edit(dir, name, args)
@@ -54,7 +54,11 @@ func edit(dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
 	if err := dir.Replace(name, data); err != nil {
 		return tools.Result{}, err
 	}
-	return tools.Result{Text: fmt.Sprintf("Replaced %d occurrence(s) in %s.", count, name)}, nil
+	report := fmt.Sprintf("Replaced %d occurrence(s) in %s.", count, name)
+	if assumed := tools.AssumedEncoding(charset); assumed != "" {
+		report += fmt.Sprintf(" The file is not Unicode, and was assumed to be %s.", assumed)
+	}
+	return tools.Result{Text: report}, nil
 }
 
 // loadText returns a file's text and encoding. It fails unless encoding the text again gives the same bytes.

@@ -16,7 +16,7 @@ type pathArgs interface {
 }
 
 // A runFunc does the work of a tool on the file or folder with the given name.
-type runFunc[A pathArgs] func(ctx context.Context, dir workspace.Dir, name string, args A) (tools.Result, error)
+type runFunc[A pathArgs] func(ctx context.Context, scope tools.Scope, dir workspace.Dir, name string, args A) (tools.Result, error)
 
 // newTool builds a tool that opens the workspace, and calls run with the path's name within it.
 // An error becomes a failure that reads "Cannot VERB PATH: cause".
@@ -34,7 +34,7 @@ func newTool[A pathArgs](spec tools.Spec, verb string, run runFunc[A]) tools.Too
 		if err != nil {
 			return fail(err)
 		}
-		result, err := run(ctx, dir, name, args)
+		result, err := run(ctx, call.Scope, dir, name, args)
 		if errors.Is(err, fs.ErrNotExist) {
 			result = fail(err)
 			result.Text += nearestNamesHint(dir, name)

@@ -30,9 +30,10 @@ func TestList(t *testing.T) {
 func TestSearch(t *testing.T) {
 	f := newTreeFixture(t)
 	search := files.Search()
+	const assumed = "\n[sub/b.csv is not Unicode, and was assumed to be GB18030 (GBK).]"
 	f.expectText(search, args{"pattern": "^two$", "ignore_case": true},
-		"a.txt:2:Two\nsub/b.csv:1:two\n[Skipped 1 that are binary, too large or unreadable.]")
-	f.expectText(search, args{"pattern": "你好", "glob": "*.csv"}, "sub/b.csv:2:你好")
+		"a.txt:2:Two\nsub/b.csv:1:two\n[Skipped 1 that are binary, too large or unreadable.]"+assumed)
+	f.expectText(search, args{"pattern": "你好", "glob": "*.csv"}, "sub/b.csv:2:你好"+assumed)
 	f.expectText(search, args{"pattern": "two", "path": "a.txt"}, "[No matches.]")
 	f.expectFailure(search, args{"pattern": "two", "path": "sub/c.bin"}, "binary")
 	f.expectFailure(search, args{"pattern": "("}, "missing closing )")

@@ -28,7 +28,7 @@ func List() tools.Tool {
 	}, "list", list)
 }
 
-func list(ctx context.Context, dir workspace.Dir, top string, args listArgs) (tools.Result, error) {
+func list(ctx context.Context, _ tools.Scope, dir workspace.Dir, top string, args listArgs) (tools.Result, error) {
 	var lines []string
 	w := walk{dir: dir, recursive: args.Recursive, glob: args.Glob}
 	err := w.run(ctx, top, func(name string, _ fs.DirEntry) error {

@@ -30,12 +30,27 @@ func TestReadDecodes(t *testing.T) {
 		"\xEF\xBB\xBF你好":                "你好",
 		"\xFF\xFE\x60\x4F\x7D\x59a\x00": "你好a",
 		"\xFE\xFF\x4F\x60\x59\x7D\x00a": "你好a",
-		"\xC4\xE3\xBA\xC3,1":            "你好,1",
-		"caf\xE9 noir":                  "café noir",
-		"你好你好\xFF":                      "你好你好?",
 	} {
 		newFixture(t, map[string]string{"f": content}).expectText(files.Read(), args{"path": "f"}, want)
 	}
+}
+
+func TestReadSaysWhatItAssumed(t *testing.T) {
+	const big5 = "\xAB\x7E\xA6\x57"
+	for content, want := range map[string]string{
+		"\xC4\xE3\xBA\xC3,1": "你好,1\n[This text is not Unicode, and was assumed to be GB18030 (GBK).",
+		"caf\xE9 noir":       "café noir\n[This text is not Unicode, and was assumed to be Windows-1252.",
+		"你好你好\xFF":           "你好你好?\n[Bytes that are not UTF-8",
+	} {
+		if got := newFixture(t, map[string]string{"f": content}).run(files.Read(), args{"path": "f"}).Text; !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	f := newFixture(t, map[string]string{"big5": big5, "japanese": "\x95\x69\x96\xBC", "wide": "h\x00i\x00"})
+	f.expectText(files.Read(), args{"path": "big5", "encoding": "Big5"}, "品名")
+	f.expectText(files.Read(), args{"path": "japanese", "encoding": "shift-jis"}, "品名")
+	f.expectText(files.Read(), args{"path": "wide", "encoding": "utf-16le"}, "hi")
+	f.expectFailure(files.Read(), args{"path": "big5", "encoding": "martian"}, `"martian" is unknown`)
 }
 
 func TestPagesAddUpToTheFile(t *testing.T) {

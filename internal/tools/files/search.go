@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"regexp"
 	"strings"
+	"time"
 
+	"gatewayd/internal/documents"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/filetext"
 	"gatewayd/internal/workspace"
 )
 
@@ -17,7 +21,12 @@ const (
 	maxSearchBytes = 100 << 20 // bytes of one file
 	maxPattern     = 4 << 10
 	maxExcerpt     = 400
+	maxNotices     = 10
+	// maxDecodingTime is how long one search of a folder may decode documents.
+	maxDecodingTime = time.Minute
 )
+
+var errOutOfTime = errors.New("there was no time left to decode it; search again, or give it as path")
 
 type searchArgs struct {
 	Pattern    string `json:"pattern" jsonschema:"A regular expression (RE2), matched against each line."`
@@ -32,7 +41,7 @@ func (a searchArgs) path() string { return a.Path }
 func Search() tools.Tool {
 	return newTool(tools.Spec{
 		Name: "search_files",
-		Description: "Search the text files of the workspace. Gives path:line:text for each matching line. " +
+		Description: "Search the text, PDF and Office files of the workspace. Gives path:line:text for each matching line. " +
 			"A folder whose name starts with a dot is searched only if path names it.",
 		Traits: tools.Traits{ReadOnly: true, Idempotent: true},
 	}, "search", search)
@@ -41,21 +50,60 @@ func Search() tools.Tool {
 type searcher struct {
 	walk
 	pattern *regexp.Regexp
+	reader  tools.DocumentReader
 	matches []string
+	// notices name the files in which a match may have been missed, and say why.
+	notices []string
 }
 
-func search(ctx context.Context, dir workspace.Dir, top string, args searchArgs) (tools.Result, error) {
+func search(ctx context.Context, scope tools.Scope, dir workspace.Dir, top string, args searchArgs) (tools.Result, error) {
 	pattern, err := compilePattern(args)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	s := searcher{walk: walk{dir: dir, recursive: true, glob: args.Glob}, pattern: pattern}
+	s := searcher{walk: walk{dir: dir, recursive: true, glob: args.Glob}, pattern: pattern, reader: scope.Documents}
 	if info, statErr := dir.Stat(top); statErr == nil && !info.IsDir() {
 		err = s.searchFile(ctx, top)
 	} else {
-		err = s.run(ctx, top, func(name string, entry fs.DirEntry) error { return s.searchEntry(ctx, name, entry) })
+		err = s.searchFolder(ctx, top)
 	}
-	return s.report(s.matches, "[No matches.]", err)
+	result, err := s.report(s.matches, "[No matches.]", err)
+	for _, notice := range s.notices {
+		result.Text += "\n" + notice
+	}
+	return result, err
+}
+
+// searchFolder stops decoding after maxDecodingTime. What it has decoded is saved, so the next search gets further.
+func (s *searcher) searchFolder(ctx context.Context, top string) error {
+	if s.reader != nil {
+		s.reader = readerWithDeadline{s.reader, time.Now().Add(maxDecodingTime)}
+	}
+	return s.run(ctx, top, func(name string, entry fs.DirEntry) error { return s.searchEntry(ctx, name, entry) })
+}
+
+// A readerWithDeadline decodes no document after its deadline.
+type readerWithDeadline struct {
+	tools.DocumentReader
+	deadline time.Time
+}
+
+func (r readerWithDeadline) Read(ctx context.Context, file *os.File) (documents.Document, error) {
+	ctx, cancel := context.WithDeadlineCause(ctx, r.deadline, errOutOfTime)
+	defer cancel()
+	document, err := r.DocumentReader.Read(ctx, file)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return document, err
+}
+
+func (s *searcher) addNotice(format string, args ...any) {
+	if len(s.notices) < maxNotices {
+		s.notices = append(s.notices, fmt.Sprintf(format, args...))
+	} else if len(s.notices) == maxNotices {
+		s.notices = append(s.notices, "[Further notices like these are left out.]")
+	}
 }
 
 func compilePattern(args searchArgs) (*regexp.Regexp, error) {
@@ -77,38 +125,48 @@ func (s *searcher) searchEntry(ctx context.Context, name string, entry fs.DirEnt
 	if errors.Is(err, errLimitReached) {
 		return err
 	}
-	if err != nil {
+	if documents.IsVerdict(err) || errors.Is(err, errOutOfTime) {
+		s.addNotice("[%s was not searched: %v.]", name, err)
+	} else if err != nil {
 		s.skipped++
 	}
 	return ctx.Err()
 }
 
 func (s *searcher) searchFile(ctx context.Context, name string) error {
-	file, info, err := s.dir.OpenRegular(name)
+	text, err := filetext.Open(ctx, s.dir, name, filetext.Options{Documents: s.reader})
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	if info.Size() > maxSearchBytes {
+	defer text.Close()
+	if !text.IsDocument() && text.Size > maxSearchBytes {
 		return fmt.Errorf("it is larger than %d MB", maxSearchBytes>>20)
 	}
-	lines, err := scanLines(file)
-	if err != nil {
-		return err
+	if text.Assumed != "" {
+		s.addNotice("[%s is not Unicode, and was assumed to be %s.]", name, text.Assumed)
 	}
-	for number := 1; lines.Scan(); number++ {
-		if err := ctx.Err(); err != nil {
+	if text.Scans() > 0 {
+		s.addNotice("[%s has %d scanned page(s), which cannot be searched. read_file shows them.]", name, text.Scans())
+	}
+	for line, err := range text.Lines(ctx) {
+		if err != nil {
 			return err
 		}
-		line := strings.TrimRight(lines.Text(), "\r\n")
-		if at := s.pattern.FindStringIndex(line); at != nil {
-			if len(s.matches) == maxMatches {
-				return errLimitReached
-			}
-			s.matches = append(s.matches, fmt.Sprintf("%s:%d:%s", name, number, excerpt(line, at[0])))
+		content := strings.TrimRight(line.Text, "\r\n")
+		at := s.pattern.FindStringIndex(content)
+		if at == nil {
+			continue
 		}
+		if len(s.matches) == maxMatches {
+			return errLimitReached
+		}
+		var page string
+		if line.Page > 0 && !line.StartsPage {
+			page = fmt.Sprintf("[Page %d] ", line.Page)
+		}
+		s.matches = append(s.matches, fmt.Sprintf("%s:%d:%s%s", name, line.Number, page, excerpt(content, at[0])))
 	}
-	return lines.Err()
+	return nil
 }
 
 // excerpt shortens a long line to the part around an offset.

@@ -28,7 +28,7 @@ func Send() tools.Tool {
 	}, "send", send)
 }
 
-func send(_ context.Context, dir workspace.Dir, name string, _ sendArgs) (tools.Result, error) {
+func send(_ context.Context, _ tools.Scope, dir workspace.Dir, name string, _ sendArgs) (tools.Result, error) {
 	file, info, err := dir.OpenRegular(name)
 	if err != nil {
 		return tools.Result{}, err

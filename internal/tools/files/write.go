@@ -29,7 +29,7 @@ func Write() tools.Tool {
 	}, "write", write)
 }
 
-func write(_ context.Context, dir workspace.Dir, name string, args writeArgs) (tools.Result, error) {
+func write(_ context.Context, _ tools.Scope, dir workspace.Dir, name string, args writeArgs) (tools.Result, error) {
 	if len(args.Content) > maxWriteBytes {
 		return tools.Result{}, errTooLarge
 	}

@@ -13,6 +13,8 @@ type Config struct {
 	Timeout    time.Duration `mapstructure:"timeout" default:"30s" min:"1s" max:"10m"`
 	// MaxBytes is how much of a body is read, counted after decompression.
 	MaxBytes int `mapstructure:"max_bytes" default:"5242880" min:"1024" max:"67108864"`
+	// MaxDocumentMB is the size of the largest PDF or Office file that is read. A part of one would be of no use.
+	MaxDocumentMB int `mapstructure:"max_document_mb" default:"50" min:"1" max:"200"`
 }
 
 // Validate reports the faults that field tags cannot express.

@@ -23,29 +23,35 @@ func toText(ctx context.Context, share *memlimit.Share, body []byte, contentType
 	if kind == "" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
 	}
-	encoded, err := encodingOf(body, contentType)
+	encoded, assumed, err := encodingOf(body, contentType)
 	if err == nil {
 		body, _, err = transform.Bytes(unicode.BOMOverride(encoded.NewDecoder()), body)
 	}
 	if err != nil || bytes.IndexByte(body[:min(len(body), 1024)], 0) >= 0 || bytes.HasPrefix(body, []byte("%PDF-")) {
 		return "", fmt.Errorf("it is %.100s, not text", kind)
 	}
+	var notice string
+	if assumed != "" {
+		notice = fmt.Sprintf("[The page is not Unicode, and was assumed to be %s.]\n\n", assumed)
+	}
 	if kind == "text/html" || kind == "application/xhtml+xml" {
 		if err := share.Cover(ctx, memoryToConvert(body)); err != nil {
 			return "", err
 		}
-		return toMarkdown(ctx, body, page)
+		markdown, err := toMarkdown(ctx, body, page)
+		return notice + markdown, err
 	}
-	return string(body), nil
+	return notice + string(body), nil
 }
 
 // encodingOf takes the encoding from the header, or else from a meta tag. Without either, the library guesses
 // UTF-8 or windows-1252 from the first kilobyte alone, so those two results are checked against more of the
-// body.
-func encodingOf(body []byte, contentType string) (encoding.Encoding, error) {
+// body. The name of an encoding that is only a guess is returned too.
+func encodingOf(body []byte, contentType string) (_ encoding.Encoding, assumed string, _ error) {
 	declared, name, certain := charset.DetermineEncoding(body, contentType)
 	if certain || (name != "utf-8" && name != "windows-1252") {
-		return declared, nil
+		return declared, "", nil
 	}
-	return tools.DetectEncoding(body)
+	detected, err := tools.DetectEncoding(body)
+	return detected, tools.AssumedEncoding(detected), err
 }

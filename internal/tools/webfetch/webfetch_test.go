@@ -73,7 +73,7 @@ func TestTypesAndCharsets(t *testing.T) {
 		{"text/html; charset=GBK", "<p>\xC4\xE3\xBA\xC3", "你好"},
 		{"text/html", `<meta charset="big5"><p>` + "\xA7\x41\xA6\x6E", "你好"},
 		{"text/html", padding + "你好", "你好"},
-		{"text/html", padding + "\xC4\xE3\xBA\xC3", "你好"},
+		{"text/html", padding + "\xC4\xE3\xBA\xC3", "[The page is not Unicode, and was assumed to be GB18030 (GBK).]\n\n你好"},
 		{"", "<html><b>你好</b>", "**你好**"},
 		{"text/plain", "\xFF\xFE\x60\x4Fa\x00", "你a"},
 		{"application/json", "\xEF\xBB\xBF" + `{"a": "<b>"}`, `{"a": "<b>"}`},

@@ -7,14 +7,11 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/markdown"
-	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
@@ -50,7 +47,7 @@ func (b *requestBuilder) addAttachments(ctx context.Context, sender chat.UserID,
 	}
 }
 
-// addAttachment downloads an attachment and describes it to the model. It also shows an image, or the content of a small text file.
+// addAttachment downloads an attachment and describes it to the model. It also shows an image, a small text file or the start of a document.
 func (b *requestBuilder) addAttachment(ctx context.Context, a chat.Attachment, file transcript.Attachment) {
 	label := "Attached " + string(a.Kind)
 	if a.Name != "" {
@@ -77,23 +74,10 @@ func (b *requestBuilder) addAttachment(ctx context.Context, a chat.Attachment, f
 	switch {
 	case a.Kind == chat.Image || slices.Contains(imageTypes, http.DetectContentType(head)):
 		b.request.Images = append(b.request.Images, transcript.Image{Path: file.Path})
-	case a.Kind == chat.File && 0 < size && size <= maxInlineBytes:
-		inline = inlineText(head)
+	case a.Kind == chat.File && size > 0:
+		inline = b.contentOf(ctx, file.Path, head, size)
 	}
 	b.addParagraph("[%s, %d bytes, saved in the workspace as %s]%s", label, size, file.Path, inline)
-}
-
-// inlineText returns a file's content as a code block on a new line, or "" if the content is not text.
-func inlineText(content []byte) string {
-	encoding, err := tools.DetectEncoding(content)
-	if err != nil {
-		return ""
-	}
-	text, err := encoding.NewDecoder().Bytes(content)
-	if err != nil {
-		return ""
-	}
-	return "\n" + markdown.CodeBlock("", strings.ToValidUTF8(string(text), "\uFFFD"))
 }
 
 // Restore downloads those of a turn's attachments that this machine lacks, as it does after taking the turn over.

@@ -43,6 +43,7 @@ type requestBuilder struct {
 	request    transcript.User
 	paragraphs []string // of the request's context
 	provenance transcript.Provenance
+	shownBytes int                  // of the attachments' content
 	attempted  []string             // the paths of all attachments, including those whose download failed
 	full       *workspace.FullError // set if a limit of the disk kept an attachment out
 }
