@@ -47,7 +47,7 @@ func TestFileCallsAreRepairedOrExplained(t *testing.T) {
 		"another name":      {"read_file", `{"path":"报告/第4季度.txt"}`, `nearest names are "报告/第3季度（终）.txt"`, report},
 		"cut off":           {"write_file", `{"path":"报告/第3季度（终）.txt","content":"x"`, "were cut off", report},
 		"two calls in one":  {"read_file", `{"path":"a"}{"path":"b"}`, "one call for each", report},
-		"unknown argument":  {"read_file", `{"path":"a","page":2}`, "limit, offset, path (required)", report},
+		"unknown argument":  {"read_file", `{"path":"a","sheet":2}`, "encoding, limit, offset, page, path (required)", report},
 		"unknown tool":      {"reed_file", `{}`, "nearest names are: read_file,", report},
 	} {
 		t.Run(name, func(t *testing.T) {

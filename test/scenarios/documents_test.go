@@ -99,7 +99,7 @@ func TestDocumentsAreRead(t *testing.T) {
 	t.Cleanup(site.Close)
 	s := start(t, rig.Options{Script: callsAsTold, Config: rig.Config{
 		"bots.main.batch_window": "1m",
-		"agents.default.tools": []string{"read_file", "search_files", "web_fetch"}, "models.main.vision": true,
+		"agents.default.tools":   []string{"read_file", "search_files", "web_fetch"}, "models.main.vision": true,
 		"models.main.context_window": 500_000, "gateway.memory_limit": "512MiB",
 		"web_fetch.allow_hosts": []string{site.Listener.Addr().String()}, "web_fetch.max_document_mb": 1,
 	}})
@@ -143,10 +143,10 @@ func TestDocumentsAreRead(t *testing.T) {
 
 	s.must(s.Configure(rig.Config{"models.main.vision": false}))
 	s.restart()
-	s.dm.Say("/new")
-	s.acked(s.dm.Post(upload("", "scan.pdf", string(pdffile.New(pdffile.Page{Scan: true})))).Events)
-	s.dm.Say(question(2))
-	s.await(s.dm, 2, enginePatience)
+	bob := s.App.Direct("bob")
+	s.acked(bob.Post(upload("", "scan.pdf", string(pdffile.New(pdffile.Page{Scan: true})))).Events)
+	bob.Say(question(2))
+	s.await(bob, 2, enginePatience)
 	s.prompted(2, map[string]int{"but you cannot see it": 1})
 }
 

@@ -1,6 +1,12 @@
 package office
 
-import "github.com/xuri/excelize/v2"
+import (
+	"bufio"
+	"bytes"
+	"errors"
+
+	"github.com/xuri/excelize/v2"
+)
 
 // A position is a cell's row and column, both counted from 1.
 type position struct{ row, column int }
@@ -8,6 +14,9 @@ type position struct{ row, column int }
 // formulasWithoutValue returns the formulas of a sheet's part that were never calculated, as in a file that a script wrote.
 func formulasWithoutValue(a *archive, part string) (map[position]string, error) {
 	formulas := map[position]string{}
+	if !hasFormulas(a, part) {
+		return formulas, nil
+	}
 	var at position
 	_, err := a.stream(part, "sheetData", func(row *node) error {
 		at = position{row: row.number("r", at.row+1)}
@@ -26,6 +35,25 @@ func formulasWithoutValue(a *archive, part string) (map[position]string, error) 
 		return nil
 	})
 	return formulas, err
+}
+
+// hasFormulas looks for a formula's closing tag, which spares parsing a large sheet of plain data twice.
+func hasFormulas(a *archive, part string) bool {
+	content, err := a.open(part)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	tags := bufio.NewReader(content)
+	for {
+		tag, err := tags.ReadSlice('>')
+		if bytes.HasSuffix(tag, []byte("/f>")) || bytes.HasSuffix(tag, []byte(":f>")) {
+			return true
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return false
+		}
+	}
 }
 
 // hasStoredValue counts an empty value only if its type is text, as that of =IF(A1>0, A1, "") can be.
