@@ -64,6 +64,18 @@ func (q Queries) Tasks(delegation int64) ([]Task, error) {
 	return queryAll(q, scanTask, `SELECT `+taskColumns+` FROM tasks WHERE delegation = $1 ORDER BY conversation`, delegation)
 }
 
+// TasksIn returns up to limit of the tasks that a conversation has started, with ids below before, newest first.
+func (q Queries) TasksIn(parent, before int64, limit int) ([]Task, error) {
+	return queryAll(q, scanTask, `SELECT `+taskColumns+` FROM tasks WHERE delegation IN (SELECT id FROM delegations WHERE parent = $1)
+		AND conversation < $2 ORDER BY conversation DESC LIMIT $3`, parent, before, limit)
+}
+
+// TasksOfTurn lists the tasks that one turn has started, oldest first.
+func (q Queries) TasksOfTurn(parent int64, turn transcript.ID) ([]Task, error) {
+	return queryAll(q, scanTask, `SELECT `+taskColumns+` FROM tasks
+		WHERE delegation IN (SELECT id FROM delegations WHERE parent = $1 AND turn = $2) ORDER BY delegation, conversation`, parent, turn)
+}
+
 // EndTask stores t's Outcome and Result.
 func (tx *Tx) EndTask(t Task) error {
 	return tx.exec(`UPDATE tasks SET outcome = $2, ended_at = $3, result = $4 WHERE conversation = $1`,

@@ -189,6 +189,22 @@ async function tour(page, look) {
 /** @param {Page} page */
 const isDark = (page) => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)) < 128);
 
+test('a turn shows its tasks, and each leads to its own conversation', async (t) => {
+  const page = await logIn(t);
+  await follow(page, 'Chat');
+  await say(page, 'Compare two vendors');
+  await sees(page, 'Acme is cheaper.');
+  await say(page, '/background Research Initech');
+  await sees(page, 'You said: Research Initech');
+  await follow(page, 'Timeline');
+  await sees(page.getByRole('article').getByRole('row', { name: '<b>Globex</b>' }), /Done.*[1-9]/s);
+  await sees(page.getByRole('region', { name: '/background' }), 'Research Initech');
+  await photograph(page, 'tasks');
+  await page.getByRole('link', { name: 'Research Acme' }).click();
+  await sees(page, 'A task of conversation');
+  await sees(page, 'You said: Research Acme');
+});
+
 test('every page fits a desktop, and language and theme are remembered', async (t) => {
   const page = await logIn(t);
   await tour(page, 'desktop');

@@ -32,7 +32,7 @@ func TestConsole(t *testing.T) {
 	node, chromium := needs.NodePackage(t, "playwright-core"), needs.Program(t, "chromium")
 	r, err := rig.New(gatewayd, rig.Options{Script: script, Config: rig.Config{
 		"http.token":                         token,
-		"agents.default.tools":               []string{"read_file", "write_file", "send_file"},
+		"agents.default.tools":               []string{"read_file", "write_file", "send_file", "delegate"},
 		"agents.default.approval.write_file": "always",
 		"bots.main.allow_users":              []string{feishu.OpenID("bob"), feishu.OpenID("dave"), feishu.OpenID("erin"), feishu.OpenID("frank")},
 		"agents.default.approval_timeout":    "1h",

@@ -47,6 +47,10 @@ func script(r *model.Request) model.Reply {
 		return model.Call("send_file", map[string]any{"path": "deploy.log"})
 	case has("missing") && len(r.Tools) > 0:
 		return model.Call("read_file", map[string]any{"path": "missing.txt"})
+	case has("two vendors") && called == 0:
+		return model.Call("delegate", map[string]any{"tasks": []map[string]string{{"goal": "Research Acme"}, {"goal": "Research <b>Globex</b>"}}})
+	case has("two vendors"):
+		return model.Reply{Text: "Acme is cheaper."}
 	case has("long story"):
 		return model.Reply{Text: "Once upon a time" + strings.Repeat(" there was a sentence.", 5000), Pace: 100 * time.Millisecond}
 	case has("remember"):

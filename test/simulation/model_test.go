@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/transcript"
@@ -101,10 +102,15 @@ func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time
 	if len(req.Tools) == 0 && !req.NoCalls {
 		return transcript.Assistant{Text: "Goal: stock.\nFinished: -\nOpen: -"}, 200 * time.Millisecond
 	}
+	if strings.Contains(req.System, tasks.Prompt) {
+		return w.answerTask(req)
+	}
 	unanswered := []string{""}
 	rounds := 0
 	for _, m := range req.Messages {
 		switch named := tagsIn(m.Text); {
+		case m.Role == transcript.RoleUser && strings.Contains(m.Text, reportMark):
+			unanswered = append(unanswered, "report")
 		case m.Role == transcript.RoleUser && named != nil:
 			unanswered = append(unanswered, named...)
 			rounds = 0
@@ -127,8 +133,11 @@ func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time
 	for _, tool := range planned.rounds[rounds] {
 		n := w.nextNumber()
 		call := transcript.Call{ID: fmt.Sprint("c", n), Name: tool, Arguments: fmt.Sprintf(`{"for":%q,"call":"c%d"}`, latest, n)}
-		if tool == "schedule" {
+		switch tool {
+		case "schedule":
 			call.Arguments = fmt.Sprintf(`{"action":"create","prompt":"R%d","in":"1s"}`, n)
+		case foreground, background:
+			call = delegateCall(n, latest, planned, tool == background)
 		}
 		answer.Calls = append(answer.Calls, call)
 	}

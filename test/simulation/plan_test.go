@@ -17,6 +17,8 @@ type plan struct {
 	faults   []fault
 	busyMode string
 	outage   outage
+	// taskTimeout is zero in a plan that starts no tasks.
+	taskTimeout time.Duration
 	// shared means that the database outlives the processes, as PostgreSQL does, and that two run at once.
 	shared bool
 }
@@ -32,6 +34,7 @@ type plannedMessage struct {
 	long           bool           // a few of these fill the model's window
 	thinking       time.Duration  // how long each of the model's answers takes
 	rounds         [][]string     // the tools that the model calls first
+	taskTools      []string       // the tool that each task calls, if the rounds start tasks
 	twoParts       bool           // the answer is sent in two parts
 	approvalAction approvalAction // for any approval that the message leads to
 }

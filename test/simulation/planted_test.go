@@ -38,6 +38,11 @@ var plantedBugs = []plantedBug{{
 	name: "statements after a failed one", file: "store/query.go", complaint: messageLost,
 	right: `_, err := tx.execCount(query, args...)`,
 	wrong: `var err error; _, _ = tx.db.ExecContext(tx.ctx, query, args...)`,
+}, {
+	name: "a result handed over after its task's last commit", file: "gateway/turns/task.go", complaint: resultLost,
+	right: `ended, err := tasks.End(tx, t.bot, t.conversation.ID, outcome, result)`,
+	wrong: `var ended bool; var err error; tx.Finally(func(committed bool) { if committed {
+		_ = t.store.Write(t.runner.commits, func(tx *store.Tx) error { _, err := tasks.End(tx, t.bot, t.conversation.ID, outcome, result); return err }) } })`,
 }}
 
 // The search for a planted bug runs at most maxSeeds seeds. It gives up once maxOtherFailures of them have failed with another complaint.

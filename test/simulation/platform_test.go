@@ -100,7 +100,7 @@ func (w *world) show(part chat.Part) {
 	w.shown = append(w.shown, part)
 	if e := dataOf(part); e.Finishes != "" {
 		w.previews[e.Finishes] = true
-	} else if e.Card != nil && len(e.Card.Buttons) > 0 {
+	} else if e.Card != nil && len(e.Card.Buttons) > 1 { // the card of tasks has only a Stop button
 		w.spawn(func() { w.answerCard(part, *e.Card) })
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/schedule"
 )
 
@@ -53,6 +54,11 @@ func (w *world) startProcess() {
 
 	registry := prometheus.NewRegistry()
 	secrets := redact.New(secret)
+	toolList := append(p.tools(), schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 100, MinInterval: time.Second},
+		assistant.Calendar{}, db.Schedules()))
+	if w.plan.taskTimeout > 0 {
+		toolList = append(toolList, delegate.New(nil))
+	}
 	assistant := agent.New(agent.Options{
 		Name: "default", Models: func(string) agent.Model { return model{p} }, Metrics: agent.NewMetrics(registry),
 		Config: agent.Config{
@@ -61,12 +67,11 @@ func (w *world) startProcess() {
 			Tools: []string{schedule.Name}, Guardrails: guardrails.Defaults(),
 			Compression: compressor.Config{Threshold: 0.5, Timeout: time.Minute, MaxPerTurn: 8},
 		},
-		Tools: tools.NewToolbox(tools.ToolboxOptions{Redact: secrets.String, Tools: append(p.tools(),
-			schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 100, MinInterval: time.Second}, assistant.Calendar{}, db.Schedules()))}),
+		Tools: tools.NewToolbox(tools.ToolboxOptions{Redact: secrets.String, Tools: toolList}),
 	})
 	var err error
 	p.gateway, err = gateway.Start(context.Background(), gateway.Options{
-		Config: gateway.Config{Workers: 4, DrainTimeout: 300 * time.Millisecond},
+		Config: gateway.Config{Workers: 4, DrainTimeout: 300 * time.Millisecond, Tasks: w.plan.taskLimits()},
 		Store:  db, Workspaces: w.dir, Secrets: secrets, Registerer: registry, Log: zap.New(p.logCore()),
 	}, gateway.Setup{
 		Agents: map[string]*agent.Agent{"default": assistant},

@@ -22,9 +22,10 @@ const (
 // A chatRecord is the outcome in one chat: what the store holds, and what people were shown.
 type chatRecord struct {
 	*world
-	items   map[int]store.InboxItem // by index in the plan
-	entries []transcript.Entry
-	texts   []chat.Part
+	conversation int64
+	items        map[int]store.InboxItem // by index in the plan
+	entries      []transcript.Entry
+	texts        []chat.Part
 }
 
 func (w *world) checkPromises() {
@@ -46,13 +47,14 @@ func (w *world) checkPromises() {
 		r.checkOrder()
 		r.checkWhatWasShown()
 		r.checkTools()
+		r.checkTasks()
 	}
 	w.checkNothingIsLeft()
 	w.checkNoWaitOrTokenIsLeft()
 }
 
 func (w *world) recordOf(in chat.ChatID, conversation int64) *chatRecord {
-	r := &chatRecord{world: w, items: map[int]store.InboxItem{}}
+	r := &chatRecord{world: w, conversation: conversation, items: map[int]store.InboxItem{}}
 	q := w.db.Read(w.t.Context())
 	c, err := q.Conversation(conversation)
 	for err == nil && len(r.entries) < int(c.LastEntry) {
@@ -202,11 +204,14 @@ func (r *chatRecord) checkTurnEndings() (expected []string) {
 		firstPart, _, _ := strings.Cut(answer, partBreak)
 		for _, request := range turn.Requests() {
 			name := tagsIn(request.Text)
+			if strings.Contains(request.Text, reportMark) {
+				continue
+			}
 			if end.Outcome == transcript.Answered && !slices.Contains(tagsIn(firstPart), name[0]) {
 				r.t.Errorf("%s: %q does not answer %s", messageLost, answer, name[0])
 			}
 		}
-		parts := splitText(i18n.Paragraphs(answer, end.Notice))
+		parts := splitText(i18n.Paragraphs(answer, end.Notice, r.unreported(turn, end)))
 		expected = append(expected, r.withoutDropped(parts, turn[endIndex].At)...)
 		if end.Outcome == transcript.Stopped {
 			stopped++
@@ -260,8 +265,13 @@ func (w *world) checkNothingIsLeft() {
 		w.t.Error("a preview is left typing")
 	}
 	for _, part := range w.shown {
-		replaces := func(other chat.Part) bool { return other.Edits == chat.MessageID(part.Key) }
-		if card := dataOf(part).Card; card != nil && len(card.Buttons) > 0 && !slices.ContainsFunc(w.shown, replaces) {
+		card := dataOf(part).Card
+		for _, later := range w.shown {
+			if later.Edits == chat.MessageID(part.Key) {
+				card = dataOf(later).Card
+			}
+		}
+		if part.Edits == "" && card != nil && len(card.Buttons) > 0 {
 			w.t.Errorf("the card %s is left with its buttons", part.Key)
 		}
 	}

@@ -63,7 +63,7 @@ func TestSeeds(t *testing.T) {
 			return false
 		}
 		seed := *firstSeed + n - 1
-		passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { total.add(simulate(t, randomPlan(seed))) })
+		passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { total.add(simulate(t, withTasks(randomPlan(seed)))) })
 		if !passed {
 			failed.Add(1)
 			t.Logf("to run it again: make simulate SEED=%d SEEDS=1", seed)
@@ -73,7 +73,8 @@ func TestSeeds(t *testing.T) {
 	fmt.Printf("figure: from seed %d: %v\n", *firstSeed, &total)
 	if total.counts["runs"] >= 200 {
 		total.mustHave(t, "crash", "fail", "lose", "freeze", "restart", "rollback", "outage notice",
-			"redelivery", "interrupt", "summary", "approved", "denied", "outcome unknown", "reminder", "preview", "turn stopped")
+			"redelivery", "interrupt", "summary", "approved", "denied", "outcome unknown", "reminder", "preview", "turn stopped",
+			"foreground result", "background result", "task stopped", "task out_of_time")
 	}
 }
 
@@ -92,27 +93,35 @@ func TestEachFaultAtEveryPoint(t *testing.T) {
 	clean.add(simulate(t, fixedPlan()))
 	clean.mustHave(t, "interrupt", "summary", "approved", "reminder", "preview", "turn stopped")
 
-	var faults []fault
-	for i := range clean.counts["points"] {
+	points := clean.counts["points"]
+	fmt.Printf("figure: %d points: %v\n", points, simulateEach(t, fixedPlan, eachFaultAt(points)))
+}
+
+func eachFaultAt(points int) (faults []fault) {
+	for i := range points {
 		for _, kind := range pointFaults {
 			faults = append(faults, fault{kind: kind, at: i + 1})
 		}
 	}
-	fmt.Printf("figure: %d points: %v\n", clean.counts["points"], simulateEach(t, faults))
+	return faults
+}
+
+func rollbackAtEach(statements int) (faults []fault) {
+	for i := range statements {
+		faults = append(faults, fault{kind: faultKind{effect: rollback}, at: i + 1})
+	}
+	return faults
 }
 
 func TestRollbackAtEveryStatement(t *testing.T) {
-	var faults []fault
-	for i := range simulate(t, fixedPlan())["statements"] {
-		faults = append(faults, fault{kind: faultKind{effect: rollback}, at: i + 1})
-	}
-	total := simulateEach(t, faults)
+	faults := rollbackAtEach(simulate(t, fixedPlan())["statements"])
+	total := simulateEach(t, fixedPlan, faults)
 	total.mustHave(t, "rollback")
 	fmt.Printf("figure: %d statements: %v\n", len(faults), total)
 }
 
-// simulateEach runs the fixed plan once with each of the faults, and stops at the first run that fails.
-func simulateEach(t *testing.T, faults []fault) *totals {
+// simulateEach runs a plan once with each of the faults, and stops at the first run that fails.
+func simulateEach(t *testing.T, newPlan func() plan, faults []fault) *totals {
 	var next atomic.Int64
 	var total totals
 	onEveryCore(func() bool {
@@ -121,7 +130,7 @@ func simulateEach(t *testing.T, faults []fault) *totals {
 			return false
 		}
 		f := faults[n]
-		s := fixedPlan()
+		s := newPlan()
 		s.faults = []fault{f}
 		s.shared = f.kind.effect == freeze // so that another process takes over
 		t.Run(fmt.Sprint(f), func(t *testing.T) {

@@ -102,7 +102,8 @@ func (w *world) isIdle() bool {
 	}
 	// The queues are checked in the order in which one creates work for the next.
 	for _, untilDue := range []func(context.Context) (time.Duration, bool, error){
-		db.Schedules().UntilDue, db.Conversations().UntilDue, db.Replies(bot).UntilDue, db.Schedules().UntilDue,
+		db.Schedules().UntilDue, db.Conversations().UntilDue, db.Tasks().UntilDue, db.Conversations().UntilDue,
+		db.Replies(bot).UntilDue, db.Schedules().UntilDue,
 	} {
 		if _, found, err := untilDue(w.t.Context()); found || err != nil {
 			return false

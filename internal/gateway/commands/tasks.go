@@ -49,7 +49,7 @@ func runBackground(in *Invocation) error {
 	language := in.Bot.Language(cmp.Or(i18n.Detect(in.argument()), in.Language))
 	task, err := tasks.StartInBackground(in.Tx, in.Bot, in.Conversation, in.Item.Message, language)
 	if refusal, ok := errors.AsType[*tasks.Refusal](err); ok {
-		return in.replyLines(refusal.In(language))
+		return in.replyLines(refusal.Reason)
 	}
 	if err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
-	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
@@ -128,7 +127,7 @@ func (r Delegator) fillDrafts(ctx context.Context, scope tools.Scope, d store.De
 
 // refuseCall returns a refusal that only a model reads.
 func refuseCall(format string, args ...any) *Refusal {
-	return refuse(i18n.Phrase{English: format}, args...)
+	return &Refusal{fmt.Sprintf(format, args...)}
 }
 
 // removeFiles removes what was copied for tasks that have been refused. A failure only costs disk space.

@@ -31,17 +31,9 @@ const (
 )
 
 // A Refusal is the error that says why no task was started. It can be shown to the asker or to the model.
-type Refusal struct {
-	phrase i18n.Phrase
-	args   []any
-}
+type Refusal struct{ Reason string }
 
-func refuse(phrase i18n.Phrase, args ...any) *Refusal { return &Refusal{phrase: phrase, args: args} }
-
-// In returns the reason in a language.
-func (r *Refusal) In(language chat.Language) string { return r.phrase.In(language, r.args...) }
-
-func (r *Refusal) Error() string { return r.In(chat.English) }
+func (r *Refusal) Error() string { return r.Reason }
 
 // A draft is a task that is not stored yet.
 type draft struct {
@@ -100,7 +92,7 @@ func start(tx *store.Tx, bot *bots.Bot, d store.Delegation, drafts []draft) (sto
 func checkLimits(tx *store.Tx, bot *bots.Bot, d store.Delegation, drafts []draft) error {
 	limits := bot.TaskLimits
 	if limits.MaxPerPerson == 0 {
-		return refuse(turnedOff)
+		return &Refusal{turnedOff.In(d.Language)}
 	}
 	for _, draft := range drafts {
 		count, err := tx.CountGoal(d, goalHash(draft))
@@ -108,7 +100,7 @@ func checkLimits(tx *store.Tx, bot *bots.Bot, d store.Delegation, drafts []draft
 			return err
 		}
 		if count >= maxSameGoal {
-			return refuse(sameGoalAgain, i18n.Quote(draft.goal.Message.Text), count)
+			return &Refusal{sameGoalAgain.In(d.Language, i18n.Quote(draft.goal.Message.Text), count)}
 		}
 	}
 	spent, err := tx.TreeTokens(d)
@@ -116,16 +108,16 @@ func checkLimits(tx *store.Tx, bot *bots.Bot, d store.Delegation, drafts []draft
 		return err
 	}
 	if limits.TreeTokens > 0 && spent >= limits.TreeTokens {
-		return refuse(TreeBudgetSpent, limits.TreeTokens)
+		return &Refusal{TreeBudgetSpent.In(d.Language, limits.TreeTokens)}
 	}
 	open, err := tx.CountOpenTasks(bot.Name, d.Asker.ID)
 	switch {
 	case err != nil:
 		return err
 	case open.OfPerson+len(drafts) > limits.MaxPerPerson:
-		return refuse(tooManyForPerson, limits.MaxPerPerson, open.OfPerson)
+		return &Refusal{tooManyForPerson.In(d.Language, limits.MaxPerPerson, open.OfPerson)}
 	case open.InAll+len(drafts) > limits.MaxTotal:
-		return refuse(tooManyInAll, limits.MaxTotal)
+		return &Refusal{tooManyInAll.In(d.Language, limits.MaxTotal)}
 	}
 	return nil
 }

@@ -53,6 +53,9 @@ func (q memoryQueue) Claim(ctx context.Context, limit int) ([]claim, error) {
 func (q claimQueue) claimWithShares(ctx context.Context, pool *memlimit.Pool, shares map[int64]*memlimit.Share) ([]claim, error) {
 	defer releaseAll(shares) // those that are left
 	claims, err := q.Claim(ctx, len(shares))
+	if err != nil { // any leases that were taken all the same run out
+		return nil, err
+	}
 	for i, c := range claims {
 		share, measured := shares[c.ID]
 		if !measured { // the queue changed between the two statements
@@ -62,7 +65,7 @@ func (q claimQueue) claimWithShares(ctx context.Context, pool *memlimit.Pool, sh
 		claims[i].share = share
 		delete(shares, c.ID)
 	}
-	return claims, err
+	return claims, nil
 }
 
 func releaseAll(shares map[int64]*memlimit.Share) {

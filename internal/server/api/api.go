@@ -58,6 +58,7 @@ func (a *API) Routes(r chi.Router) {
 	r.Get("/conversations", a.handle(a.conversations))
 	r.Get("/conversations/{id}", a.handle(a.conversation))
 	r.Get("/conversations/{id}/transcript", a.handle(a.transcript))
+	r.Get("/conversations/{id}/tasks", a.handle(a.tasks))
 	r.Post("/conversations/{id}/stop", a.handle(a.stop))
 	r.Post("/conversations/{id}/fork", a.handle(a.fork))
 	r.Post("/conversations/{id}/truncate", a.handle(a.truncate))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ type conversation struct {
 	Person    chat.UserID   `json:"person,omitempty"`
 	Direct    bool          `json:"direct,omitempty"`
 	Agent     string        `json:"agent,omitempty"`
+	Parent    int64         `json:"parent,omitempty"`
 	Sender    chat.Person   `json:"sender,omitzero"`
 	Title     string        `json:"title"`
 	Match     string        `json:"match,omitempty"`
@@ -45,11 +47,22 @@ func (a *API) describeConversation(db store.Queries, c store.ListedConversation)
 		ID: c.ID, Bot: c.Key.Bot, Chat: c.Key.Chat, ChatName: m.ChatName, Thread: c.Key.Thread, Person: c.Key.User, Direct: m.Direct,
 		Sender: m.Sender, Title: excerptOf(latest), Active: c.Active, Running: c.Turn != 0, Branch: c.Branch, LastEntry: c.LastEntry,
 	}
-	if bot := a.Gateway.Bot(c.Key.Bot); bot != nil {
-		shown.Agent = bot.Agent(c.Key.Chat).Name()
+	shown.Agent = a.agentOf(c.Conversation)
+	shown.Parent = c.Parent
+	if c.Parent != 0 {
+		shown.Person = "" // a task's is made up
 	}
 	shown.Waiting, err = db.CountWaiting(c.ID)
 	return shown, err
+}
+
+// agentOf returns the name of a conversation's agent, or "" if its bot is no longer configured.
+func (a *API) agentOf(c store.Conversation) string {
+	bot := a.Gateway.Bot(c.Key.Bot)
+	if bot == nil {
+		return ""
+	}
+	return cmp.Or(c.Key.Agent, bot.Agent(c.Key.Chat).Name())
 }
 
 func (a *API) conversation(r *request) (any, error) {

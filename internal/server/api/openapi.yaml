@@ -110,6 +110,14 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Turn"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
+  /conversations/{id}/tasks:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      summary: The tasks that the conversation has started, by a turn or with `/background`, newest first.
+      parameters: [{$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Task"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Error"}
   /conversations/{id}/stop:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
@@ -377,6 +385,7 @@ components:
         person: {type: string, description: Set where each person in a group has a conversation of their own.}
         direct: {type: boolean}
         agent: {type: string, description: Left out if the bot is no longer configured.}
+        parent: {type: integer, description: Set for a task. The conversation that started it.}
         sender: {$ref: "#/components/schemas/Person", description: Of the latest message.}
         title: {type: string, description: The start of the latest message. It may be empty.}
         match: {type: string, description: "In a search, the words around a hit."}
@@ -411,6 +420,22 @@ components:
         cause: {type: string}
         notice: {type: string, description: What the gateway told the person in its own words.}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}, description: Those that it started.}
+    Task:
+      type: object
+      required: [id, title, background, started_at, usage, requests, cost]
+      properties:
+        id: {type: integer, description: Its own conversation.}
+        turn: {type: integer, description: The turn that started it. Left out for `/background`.}
+        title: {type: string, description: The start of its goal.}
+        agent: {type: string, description: Left out if the bot is no longer configured.}
+        background: {type: boolean}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        outcome: {type: string, description: As a turn's. Left out until it has ended.}
+        usage: {$ref: "#/components/schemas/Usage"}
+        requests: {type: integer, description: Model calls.}
+        cost: {type: number, description: In the currency of the models' prices.}
     Item:
       type: object
       required: [id, kind, at]

@@ -21,6 +21,7 @@ type turn struct {
 	Cause     string           `json:"cause,omitempty"`
 	Notice    string           `json:"notice,omitempty"`
 	Items     []turnItem       `json:"items"`
+	Tasks     []task           `json:"tasks,omitempty"`
 }
 
 func (a *API) transcript(r *request) (any, error) {
@@ -35,10 +36,14 @@ func (a *API) transcript(r *request) (any, error) {
 		return nil, err
 	}
 	entries, next, err := latestTurns(r.db.Transcript(id), min(c.LastEntry, transcript.ID(before)), limit)
+	if err != nil {
+		return nil, err
+	}
 	page := listOf(transcript.SplitTurns(entries), turnOf)
 	if next != 0 {
 		page.Next = fmt.Sprint(next)
 	}
+	err = a.addTasks(r.db, id, page.Items)
 	return page, err
 }
 

@@ -14,6 +14,7 @@ export interface Reads {
   'conversations': Page<Conversation>;
   'conversations/{id}': Conversation;
   'conversations/{id}/transcript': Page<Turn>;
+  'conversations/{id}/tasks': Page<Task>;
   'unanswered': Page<Unanswered>;
   'undelivered': Page<Undelivered>;
   'approvals': Page<Approval>;
@@ -54,12 +55,17 @@ export interface Audit {
 
 export interface Person { id: string; name?: string; is_bot?: boolean }
 export interface Conversation {
-  id: number; bot: string; chat: string; chat_name?: string; thread?: string; direct?: boolean; agent?: string; sender?: Person;
+  id: number; bot: string; chat: string; chat_name?: string; thread?: string; direct?: boolean; agent?: string; parent?: number; sender?: Person;
   title: string; match?: string; active_at: string; running: boolean; waiting: number; branch: number; last_entry: number;
 }
 export interface Usage { input?: number; cached?: number; output?: number; estimated?: boolean }
 export interface Turn {
   id: number; last_entry: number; at: string; took_ms: number; usage: Usage; outcome?: string; cause?: string; notice?: string; items: Item[];
+  tasks?: Task[];
+}
+export interface Task {
+  id: number; turn?: number; title: string; agent?: string; background: boolean; started_at: string; ended_at?: string; outcome?: string;
+  usage: Usage; requests: number; cost: number;
 }
 export interface Item extends Prose {
   id: number; at: string; took_ms?: number;

@@ -15,6 +15,12 @@ export const tokens = (n) => t(`${count(n)} tokens`, `${count(n)} token`);
 /** @param {number} n */
 export const bytes = (n) => (n < 1e6 ? `${count(Math.ceil(n / 1e3))} kB` : `${count(Math.round(n / 1e5) / 10)} MB`);
 
+/**
+ * A cost is in whatever currency the models' prices are.
+ * @param {number} cost
+ */
+export const money = (cost) => (cost ? cost.toLocaleString(locale(), { minimumFractionDigits: 2, maximumFractionDigits: cost < 1 ? 4 : 2 }) : '–');
+
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const units = [['day', 86400], ['hour', 3600], ['minute', 60], ['second', 1]];
 

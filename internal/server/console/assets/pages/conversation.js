@@ -9,6 +9,7 @@ import { empty, facts } from '../parts/layout.js';
 import { activity, chatName, identifier } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 import { region } from '../parts/region.js';
+import { showTasks } from '../parts/tasks.js';
 import { toast } from '../parts/toast.js';
 import { showTurn } from '../parts/turn.js';
 
@@ -36,6 +37,18 @@ export function conversationPage({ id, signal }) {
     show(conversation) {
       void timeline.refresh();
       return showSummary(conversation, stop);
+    },
+  });
+
+  // Tasks change without their parent. A turn shows its own, and this shows those that no turn started.
+  const tasks = region({
+    signal,
+    poll: 2000,
+    load: () => get('conversations/{id}/tasks', { id }),
+    show({ items }) {
+      if (items.length > 0) void timeline.refresh();
+      const byHand = items.filter((task) => !task.turn);
+      return byHand.length > 0 && h('section', { class: 'panel', 'aria-label': t('Started with /background', '用 /background 发起') }, showTasks(byHand));
     },
   });
 
@@ -84,6 +97,7 @@ export function conversationPage({ id, signal }) {
     h('div', 'row', h('a', { href: '#/conversations', class: 'row back' }, icon('back'), t('Conversations', '会话'))),
     h('h1', { class: 'unseen', tabindex: -1 }, t(`Conversation ${id}`, `会话 ${id}`)),
     summary.element,
+    tasks.element,
     timeline.element,
   ];
 }
@@ -93,12 +107,13 @@ export function conversationPage({ id, signal }) {
  * @param {() => Promise<void>} stop
  */
 function showSummary(conversation, stop) {
-  const { bot, chat, agent, thread, running } = conversation;
+  const { bot, chat, agent, thread, running, parent } = conversation;
   const stopper = button(t('Stop', '停止'), stop, 'danger');
   stopper.id = 'stop';
   return h('header', 'heading',
     h('div', '',
       h('div', 'row', h('h2', 'title', chatName(conversation)), activity(conversation)),
-      facts(bot, agent, identifier(chat), identifier(thread))),
+      facts(bot, agent, identifier(chat), identifier(thread),
+        parent ? h('a', { href: `#/conversations/${parent}` }, t(`A task of conversation ${parent}`, `会话 ${parent} 的任务`)) : '')),
     h('div', 'row', bot === 'web' && h('a', { href: `#/chat/${chat}` }, t('Open the chat', '打开聊天')), running && stopper));
 }

@@ -1,7 +1,7 @@
 import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { compact, count } from '../lib/format.js';
-import { locale, t } from '../lib/language.js';
+import { compact, count, money } from '../lib/format.js';
+import { t } from '../lib/language.js';
 import { barChart, sum } from '../parts/chart.js';
 import { select } from '../parts/controls.js';
 import { botSelect, filters } from '../parts/filters.js';
@@ -42,12 +42,6 @@ export function usagePage(visit) {
 
 /** @returns {Record<string, string>} */
 const groups = () => ({ day: t('Day', '日期'), person: t('Person', '用户'), model: t('Model', '模型'), agent: t('Agent', '智能体') });
-
-/**
- * A cost is in whatever currency the models' prices are.
- * @param {number} cost
- */
-const money = (cost) => (cost ? cost.toLocaleString(locale(), { minimumFractionDigits: 2, maximumFractionDigits: cost < 1 ? 4 : 2 }) : '–');
 
 /** @param {UsageRow[]} rows */
 function totals(rows) {

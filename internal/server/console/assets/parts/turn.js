@@ -7,6 +7,7 @@ import { prose } from '../lib/markdown.js';
 import { reason } from '../lib/reasons.js';
 import { badge, facts, notice, verbatim } from './layout.js';
 import { identifier } from './names.js';
+import { showTasks } from './tasks.js';
 
 /** @import { Item, Turn, Usage } from '../../schema.js' */
 /** @import { Child } from '../lib/dom.js' */
@@ -25,6 +26,7 @@ export function showTurn(turn, actions) {
       h('div', 'row', outcome && outcomeBadge(outcome), facts(moment(at), took(turn.took_ms), spent(turn.usage))),
       h('div', 'row', actions)),
     steps,
+    turn.tasks && showTasks(turn.tasks),
     ending(turn));
 }
 
@@ -126,7 +128,7 @@ function status(item) {
   const badges = {
     pending: [t('Not run yet', '尚未运行'), ''],
     started: [t('Running', '运行中'), 'accent'],
-    waiting: [t('Waits for a person', '等待确认'), 'attention'],
+    waiting: item.tool === 'delegate' ? [t('Waits for tasks', '等待任务'), 'accent'] : [t('Waits for a person', '等待确认'), 'attention'],
     ok: [t('Done', '完成'), 'good'],
     failed: [t('Failed', '失败'), 'bad'],
     denied: [t('Denied', '已拒绝'), 'bad'],
