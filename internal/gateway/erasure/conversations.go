@@ -44,8 +44,21 @@ func (e *eraser) eraseOwned(ctx context.Context, c store.Conversation) error {
 			return err
 		}
 	}
+	if err := e.removeReturnedFiles(c); err != nil {
+		return err
+	}
 	e.report.Conversations++
 	return e.store.EraseConversation(ctx, c.ID)
+}
+
+// removeReturnedFiles deletes what a task has put in its parent's workspace. No entry names those files until the result has arrived.
+func (e *eraser) removeReturnedFiles(task store.Conversation) error {
+	for _, c := range e.conversations {
+		if c.ID == task.Parent {
+			return e.removeFiles(c, []string{workspace.TaskFolder(task.Key)})
+		}
+	}
+	return nil
 }
 
 // eraseFromShared removes the person from a conversation that other people keep.

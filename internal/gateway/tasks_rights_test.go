@@ -1,0 +1,158 @@
+package gateway_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/tools"
+)
+
+// expectAllSent checks that what the bot has sent since the last check holds each text as often as given.
+func (w *world) expectAllSent(want map[string]int) {
+	w.t.Helper()
+	sent := strings.Join(w.platform.unread(), "\n")
+	for text, count := range want {
+		if got := strings.Count(sent, text); got != count {
+			w.t.Errorf("%q was sent %d times, want %d, in\n%s", text, got, count, sent)
+		}
+	}
+}
+
+func TestATaskRunsForItsAskerUnattended(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.tools = append(w.tools, tools.New(tools.Spec{Name: "who"}, func(_ context.Context, call tools.Call, _ struct{}) tools.Result {
+			s := call.Scope
+			return tools.Result{Text: fmt.Sprintf("%s in %s admin=%t unattended=%t", s.User, s.Chat, s.Admin, s.Unattended)}
+		}))
+		w.startWithTasks()
+		w.sayInGroup("root", inForeground("who {}"))
+		w.sayInGroup("bob", inForeground("who {}"))
+		w.expectAllSent(map[string]int{"root in group admin=true unattended=true": 1, "bob in group admin=false unattended=true": 1})
+	})
+}
+
+func TestATaskCannotDelegateScheduleOrWriteSharedMemory(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks("memory", "schedule")
+		w.sayAs("root", inForeground(inBackground("more"), create(`"in":"1m"`, "later"),
+			remember("everyone", "yak"), remember("chat", "yak"), `memory {"action":"forget","id":1}`, remember("person", "okapi")))
+		w.expectAllSent(map[string]int{"There is no tool named": 2, "cannot forget facts or change shared memory": 3, "in the scope person": 1})
+	})
+}
+
+func TestATaskDrawsOnItsAskersDailyBudget(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.agent.Budget.UserDailyTokens = 1
+		w.startWithTasks()
+		w.say("/background 1s work")
+		w.pass(time.Minute)
+		w.sayAs("bob", "hello")
+		w.expectSent("Started…", "daily budget of 1 tokens…", "did hello")
+	})
+}
+
+func TestAReportOfAScheduledRunsTasksIsUnattendedToo(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks("schedule")
+		w.schedule(`"in":"1m"`, "anything")
+		w.model.follow(delegatesForEver(true, func(int) string { return "look" }))
+		w.pass(time.Hour)
+		delegations, err := w.store.Read(t.Context()).DelegationsIn(w.conversationIn("alice").ID)
+		w.must(err)
+		if len(delegations) != 2 || !delegations[0].Unattended || !delegations[1].Unattended {
+			t.Errorf("got %+v", delegations)
+		}
+	})
+}
+
+func TestRevokingAPersonEndsTheirTasks(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.bot.AllowUsers = []string{"bob"}
+		w.settings.Workers = 4 // so that some tasks have not begun
+		w.startWithTasks()
+		w.must(w.gateway.DecideAccess(t.Context(), "main", "alice", true))
+		w.say(inBackground("done", "1m first"))
+		w.say("/background 1m second")
+		w.sayAs("bob", "/background 1m his")
+		w.say(inForeground("1m third"))
+		w.platform.unread()
+		w.must(w.gateway.DecideAccess(t.Context(), "main", "alice", false))
+		w.pass(time.Hour)
+		w.expectAllSent(map[string]int{"stopped your background tasks": 1, "will not finish": 1, "report:": 1, "did 1m his": 1})
+		w.expectMetric(3, "gatewayd_tasks_total", "stopped")
+	})
+}
+
+func TestErasingAPersonEndsAndRemovesTheirTasks(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithFileTasks()
+		w.sayInGroup("alice", inBackground(writeFile("a.txt", "zebra")))
+		w.sayInGroup("alice", inBackground(writeFile("b.txt", "zebra"), "9m zebra"))
+		w.sayInGroup("bob", "/background 1m okapi")
+		w.post(chat.Message{Text: "/background 9m zebra"})
+		w.sayInGroup("alice", inForeground("9m zebra"))
+		w.erase("alice")
+		w.pass(time.Hour)
+		w.expectSent("did 1m okapi…")
+		if w.onDisk("zebra") {
+			t.Errorf("a task of alice's is left in\n%v", w.dump())
+		}
+	})
+}
+
+func TestErasingAPersonReachesTheResultsThatQuoteThem(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks("search_history")
+		w.sayInGroup("alice", "stripes of a zebra")
+		w.sayInGroup("bob", inBackground(`search_history {"query":"stripes"}`, "1m slow"))
+		w.platform.unread()
+		w.erase("alice")
+		w.pass(time.Minute)
+		w.expectAllSent(map[string]int{"zebra": 0, "has been erased": 1, "did 1m slow": 1})
+	})
+}
+
+func TestRetentionKeepsAnOpenDelegationAndThenRemovesIt(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks()
+		expireAll := func() {
+			for c, err := range w.store.Read(t.Context()).EveryConversation() {
+				w.must(err)
+				w.must(w.store.ExpireConversation(t.Context(), c.ID, time.Now().Add(time.Second)))
+			}
+		}
+		w.say(inBackground("quick", "1m slow"))
+		expireAll()
+		w.pass(time.Minute)
+		w.expectSent("Started…", "did quick\n\n**Task #3, done:**…")
+		expireAll()
+		if tables := w.dump(); tables["tasks"]+tables["delegations"]+tables["conversations"] != "" {
+			t.Errorf("left are %v", tables)
+		}
+	})
+}
+
+func TestADamagedTaskStillReports(t *testing.T) {
+	for name, damage := range map[string]string{
+		"result":     `UPDATE tasks SET result = 'x' WHERE conversation = 2`,
+		"transcript": `UPDATE entries SET body = 'x' WHERE conversation = 3`,
+		"goal":       `UPDATE inbox SET body = 'x' WHERE conversation = 4`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.settings.Workers = 2 // so that the last task has not begun
+				w.startWithTasks()
+				w.say(inBackground("quick", "1m running", "1m queued"))
+				w.kill()
+				w.execSQL(damage)
+				w.start()
+				w.pass(time.Hour)
+				w.expectAllSent(map[string]int{"report:": 1, "**Task #": 3, "\ndid ": 2, "damaged": 1})
+			})
+		})
+	}
+}
