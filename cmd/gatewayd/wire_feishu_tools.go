@@ -9,14 +9,17 @@ import (
 	"gatewayd/internal/tools/connect"
 	feishutools "gatewayd/internal/tools/feishu"
 	"gatewayd/internal/tools/feishu/calendar"
+	"gatewayd/internal/tools/feishu/docs"
 	"gatewayd/internal/tools/feishu/messages"
 	"gatewayd/internal/tools/feishu/people"
+	"gatewayd/internal/tools/feishu/tables"
 	"gatewayd/internal/tools/feishu/tasks"
 )
 
 // feishuToolDefinitions lists the tools that work in Feishu as the asker.
 func (d *daemon) feishuToolDefinitions() []feishutools.Definition {
 	return []feishutools.Definition{
+		docs.Definition(d.documents), tables.Definition(),
 		calendar.Definition(), tasks.Definition(), people.Definition(), messages.Definition(feishu.DecodeMessage),
 	}
 }

@@ -6,6 +6,6 @@ func BuiltIn() []string {
 		"read_file", "write_file", "edit_file", "list_files", "search_files", "send_file",
 		"shell", "web_fetch", "web_search", "manage_connections",
 		"memory", "search_history", "schedule", "skill", "delegate",
-		"feishu_calendar", "feishu_tasks", "feishu_people", "feishu_messages",
+		"feishu_docs", "feishu_tables", "feishu_calendar", "feishu_tasks", "feishu_people", "feishu_messages",
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms/feishu/api"
+	"gatewayd/internal/platforms/feishu/drive"
 	"gatewayd/internal/tools"
 )
 
@@ -33,9 +34,7 @@ func (e *appScopeError) Error() string {
 
 // IsDenied reports whether Feishu refused a call because the asker has no access to the thing that it names.
 func IsDenied(err error) bool {
-	return api.HasCode(err,
-		1770032, 2889902, 131006, 1069303, 1061004, 2091005, // a document, its content, a wiki node, comments, a file, minutes
-		1310213, 90213, 91403, 1254302, // a sheet or a Bitable
+	return drive.IsDenied(err) || api.HasCode(err,
 		191002, 193002, 1470403, // a calendar, an event, a task
 		230002, 232011, // a chat
 	)
@@ -65,6 +64,8 @@ func explain(err error, scopes []string) error {
 	case IsDenied(err):
 		return fmt.Errorf("the person has no access to this in Feishu, and connecting again cannot help. "+
 			"They must ask its owner for access (%w)", err)
+	case drive.IsGone(err):
+		return fmt.Errorf("this does not exist in Feishu, or was deleted; check the link or the id (%w)", err)
 	}
 	return err
 }

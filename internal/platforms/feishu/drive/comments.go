@@ -175,3 +175,16 @@ func (c Client) PostComment(ctx context.Context, ref Ref, id, text string) (stri
 	err := c.Caller.Call(ctx, r, &data)
 	return cmp.Or(data.Reply, data.Comment), err
 }
+
+// HasComments reports whether the comments on a thing of this type can be read and written.
+func (t Type) HasComments() bool { return t == Docx || t == LegacyDoc || t == Sheet || t == File }
+
+// ListReplies lists replies in Markdown, each with its author and its time in the zone.
+func ListReplies(replies []Reply, names map[string]string, zone *time.Location) string {
+	var lines []string
+	for _, r := range replies {
+		text := strings.ReplaceAll(r.Text(names, ""), "\n", "\n  ")
+		lines = append(lines, "- "+cmp.Or(names[r.Author], "Someone")+", "+r.Created().In(zone).Format("2006-01-02 15:04 MST")+": "+text)
+	}
+	return strings.Join(lines, "\n")
+}

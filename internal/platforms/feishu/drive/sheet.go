@@ -123,7 +123,7 @@ func ColumnName(n int) (name string) {
 // A string stays text even if it looks like a formula. Feishu has no key for this.
 func (c Client) AppendRows(ctx context.Context, token string, tab Tab, rows [][]Value) (string, error) {
 	// Feishu appends at the first blank in a range's first column, which may be in the middle of the data.
-	used, err := c.lastUsedRow(ctx, token, tab)
+	used, err := c.LastUsedRow(ctx, token, tab)
 	if err != nil {
 		return "", err
 	}
@@ -154,8 +154,8 @@ func (c Client) AppendRows(ctx context.Context, token string, tab Tab, rows [][]
 	return strings.TrimPrefix(data.Updates.Range, tab.ID+"!"), err
 }
 
-// lastUsedRow searches a tab from its end, and returns 0 if it is empty.
-func (c Client) lastUsedRow(ctx context.Context, token string, tab Tab) (int, error) {
+// LastUsedRow returns the number of the last row of a tab that holds anything, or 0. It searches from the end.
+func (c Client) LastUsedRow(ctx context.Context, token string, tab Tab) (int, error) {
 	step := max(1, cellsPerCall/max(1, tab.Grid.Columns))
 	for last := tab.Grid.Rows; last > 0; last -= step {
 		first := max(1, last-step+1)
