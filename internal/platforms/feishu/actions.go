@@ -28,14 +28,15 @@ func (r *receiver) receivePress(ctx context.Context, body json.RawMessage) ackBo
 		} `json:"context"`
 	}
 	err := json.Unmarshal(body, &e)
-	if err != nil || e.Operator.OpenID == "" || e.Action.Value.ID == "" || len(e.Action.Value.ID) > chat.MaxAction {
+	action, in := pressedIn(e.Action.Value.ID, e.Context.Chat)
+	if err != nil || e.Operator.OpenID == "" || action == "" || len(action) > chat.MaxAction {
 		r.sink.Malformed(errors.New("a click names no person, or no button of ours"))
 		return ackBody{}
 	}
 	toast, err := r.sink.Press(ctx, chat.Press{
-		Action:  e.Action.Value.ID,
+		Action:  action,
 		Person:  chat.Person{ID: chat.UserID(e.Operator.OpenID)},
-		Chat:    e.Context.Chat,
+		Chat:    in,
 		Message: e.Context.Message,
 	})
 	switch {

@@ -49,6 +49,9 @@ func newDirectory(c *client) *directory {
 
 // chat returns a chat's details, which are empty if Feishu refuses them. It returns an error only if trying again may help.
 func (d *directory) chat(ctx context.Context, id chat.ChatID) (chatInfo, error) {
+	if _, isDocument := documentOf(id); isDocument {
+		return chatInfo{}, nil
+	}
 	unlock, err := d.lockChat(ctx, id)
 	if err != nil {
 		return chatInfo{}, err

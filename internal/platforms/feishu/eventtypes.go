@@ -25,7 +25,7 @@ func newEventTypes() *eventTypes {
 		"im.message.message_read_v1", "im.chat.disbanded_v1", "im.chat.updated_v1",
 		"im.chat.member.bot.deleted_v1",
 		"im.chat.member.user.added_v1", "im.chat.member.user.deleted_v1", "im.chat.member.user.withdrawn_v1",
-		"url.preview.get", "drive.notice.comment_add_v1",
+		"url.preview.get",
 		"contact.user.created_v3", "contact.user.updated_v3", "contact.user.deleted_v3", "contact.scope.updated_v3",
 		"contact.department.created_v3", "contact.department.updated_v3", "contact.department.deleted_v3",
 		"app_ticket", "p2p_chat_create", "message", "message_read", "add_bot", "remove_bot", // schema 1.0

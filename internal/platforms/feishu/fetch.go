@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
@@ -112,6 +113,9 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 
 // Expand reads content that is held by reference and, in a group, adds the sender's and the chat's names.
 func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, error) {
+	if document, ok := documentOf(m.Chat); ok {
+		return a.expandComment(ctx, m, document)
+	}
 	var contentErr, senderErr, chatErr error
 	if len(m.Platform) > 0 {
 		var text string
@@ -169,7 +173,7 @@ func (a *Adapter) readReference(ctx context.Context, m chat.Message) (string, []
 // History returns the messages that people have sent from since on. In an ordinary group it returns
 // only the first message of each topic, unless the address names one topic.
 func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time, limit int) ([]chat.Message, error) {
-	if limit <= 0 {
+	if _, isDocument := documentOf(in.Chat); isDocument || limit <= 0 {
 		return nil, nil
 	}
 	op := api.OpHistory
@@ -216,5 +220,9 @@ func historyQuery(in chat.Address, since time.Time) larkcore.QueryParams {
 
 // Download streams an attachment to w. It writes at most limit bytes.
 func (a *Adapter) Download(ctx context.Context, file chat.Attachment, w io.Writer, limit int64) error {
+	// The message is checked too, so that a key in a person's own message cannot name a document.
+	if document, ok := documentOf(chat.ChatID(file.Key)); ok && strings.HasPrefix(string(file.Message), commentIDPrefix) {
+		return a.downloadDocument(ctx, document, w, limit)
+	}
 	return a.client.Download(ctx, file, w, limit)
 }

@@ -18,6 +18,9 @@ const maxMemberPages = 200
 
 // FindMembers implements [chat.MemberFinder]. Feishu answers only with the whole list, which is read until everyone is found.
 func (a *Adapter) FindMembers(ctx context.Context, in chat.ChatID, ids ...chat.UserID) (members []chat.Person, err error) {
+	if _, isDocument := documentOf(in); isDocument {
+		return nil, nil
+	}
 	type member struct {
 		ID   chat.UserID `json:"member_id"`
 		Name string      `json:"name"`

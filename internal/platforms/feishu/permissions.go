@@ -1,6 +1,9 @@
 package feishu
 
-import "gatewayd/internal/platforms/feishu/api"
+import (
+	"gatewayd/internal/platforms/feishu/api"
+	"gatewayd/internal/platforms/feishu/drive"
+)
 
 // The events and callbacks that the adapter acts on.
 const (
@@ -11,12 +14,13 @@ const (
 	eventChatEntered     = "im.chat.access_event.bot_p2p_chat_entered_v1"
 	eventBotAdded        = "im.chat.member.bot.added_v1"
 	eventMenu            = "application.bot.menu_v6"
+	eventComment         = "drive.notice.comment_add_v1"
 	callbackPress        = "card.action.trigger"
 )
 
 // Events lists the events that an app should subscribe to.
 func Events() []string {
-	return []string{eventMessage, eventChatEntered, eventBotAdded, eventMenu, eventRecall, eventReactionAdded, eventReactionRemoved}
+	return []string{eventMessage, eventChatEntered, eventBotAdded, eventMenu, eventRecall, eventReactionAdded, eventReactionRemoved, eventComment}
 }
 
 // Callbacks lists the callbacks that an app should subscribe to. The developer console lists them apart from events.
@@ -63,6 +67,10 @@ func scopes() []scope {
 		{"im:chat.members:bot_access", "hearing that it was added to a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"im:chat.members:read", "telling who is in a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"contact:user.basic_profile:readonly", "people's names", false, nil},
+		{drive.ScopeCommentRead, "hearing mentions in documents' comments", false, []string{"drive:drive", "drive:drive:readonly"}},
+		{drive.ScopeCommentCreate, "answering comments", false, []string{"drive:drive"}},
+		{drive.ScopeDocumentRead, "reading the document that a comment is on", false, []string{"docx:document"}},
+		{drive.ScopeMetadata, "the title of the document that a comment is on", false, []string{"drive:drive"}},
 		{scopeSelfManage, "checking these scopes", false, nil},
 	}
 }

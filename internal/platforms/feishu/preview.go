@@ -44,6 +44,9 @@ type preview struct {
 
 // Preview returns a turn's preview, which continues from any saved state.
 func (a *Adapter) Preview(o chat.PreviewOptions) chat.Preview {
+	if _, ok := documentOf(o.To.Chat); ok {
+		return noPreview{}
+	}
 	p := &preview{adapter: a, options: o, saved: decodePreviewState(o.State), pager: newPager()}
 	p.reactionTried = p.saved.Reaction != nil
 	if card := p.saved.Card; card != nil {

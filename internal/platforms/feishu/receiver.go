@@ -77,6 +77,8 @@ func (r *receiver) route(ctx context.Context, payload []byte) (ackBody, error) {
 		err = r.receiveOpening(ctx, e)
 	case eventMenu:
 		err = r.receiveMenuChoice(ctx, e)
+	case eventComment:
+		err = r.receiveComment(ctx, e.Event)
 	case eventRecall:
 		err = r.receiveRecall(ctx, e.Event)
 	case eventReactionAdded, eventReactionRemoved:

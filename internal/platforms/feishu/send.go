@@ -31,6 +31,9 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 }
 
 func (a *Adapter) send(ctx context.Context, p chat.Part) (chat.MessageID, *chat.SendError) {
+	if document, ok := documentOf(p.To.Chat); ok {
+		return a.sendComment(ctx, p, document)
+	}
 	format, err := decodeFormat(p)
 	if err != nil {
 		return "", &chat.SendError{Reason: chat.Rejected, Err: err}

@@ -113,6 +113,9 @@ func partKey(key string, n int) string {
 // Split cuts a reply into Markdown messages, a file and a card. The first message takes the
 // place of the turn's live card, if there is one. A blank reply has no parts.
 func (a *Adapter) Split(r chat.Reply) []chat.Part {
+	if _, ok := documentOf(r.To.Chat); ok {
+		return a.splitForDocument(r)
+	}
 	parts := partFormat{}.parts(r.Key, r.To, safeMarkdown(r.Text), maxPartBytes)
 	for n, p := range parts {
 		parts[n].Platform = partFormat{InCard: hasTableOrCode(p.Text)}.stored()
