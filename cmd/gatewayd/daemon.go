@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/documents"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/accounts"
+	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/knowledge"
 	"gatewayd/internal/llm"
@@ -42,6 +43,7 @@ type daemon struct {
 	mcp       *mcp.Hub
 	knowledge *knowledge.Service
 	accounts  *accounts.Service
+	directory bots.LateDirectory
 	gateway   *gateway.Gateway
 	sweeper   *retention.Sweeper
 	http      httpServers
@@ -110,7 +112,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	d.gateway, err = gateway.Start(ctx, gateway.Options{
 		Config: cfg.Gateway, Memory: d.memory, Store: d.store, Workspaces: d.workspaces(), Secrets: d.secrets,
 		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.accounts,
-		FailingModels: d.metrics.models.FailingModels, Documents: d.documents,
+		FailingModels: d.metrics.models.FailingModels, Documents: d.documents, Directory: &d.directory,
 	}, setup)
 	if err != nil {
 		return errors.Join(err, d.http.closeListeners())

@@ -6,10 +6,14 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/config"
 	"gatewayd/internal/connections"
+	"gatewayd/internal/gateway/messages"
+	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/ask"
 	"gatewayd/internal/tools/connect"
 	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/files"
+	"gatewayd/internal/tools/message"
 	"gatewayd/internal/tools/searchknowledge"
 	"gatewayd/internal/tools/shell"
 	"gatewayd/internal/tools/webfetch"
@@ -23,6 +27,8 @@ func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 	for _, tool := range append(d.assistantTools(cfg, skills),
 		files.Read(), files.Write(), files.Edit(), files.List(), files.Search(), files.Send(),
 		shell.New(withSkills(cfg.Shell, skills), shell.Options{Hidden: cfg.PrivatePaths()}),
+		ask.New(questions.Service{Store: d.store, Bots: d.directory.Bot}),
+		message.New(messages.Service{Store: d.store, Bots: d.directory.Bot}),
 		webfetch.New(cfg.WebFetch), websearch.NewSearcher(cfg.WebSearch).Tool(),
 	) {
 		byName[tool.Spec().Name] = tool

@@ -31,9 +31,9 @@ type Config struct {
 	Delegates []string `mapstructure:"delegates" ref:"agents"`
 	// MaxTools bounds the tools that one request describes. An agent with more gets an index, and loads what it needs.
 	MaxTools int `mapstructure:"max_tools" default:"128" min:"32" max:"10000"`
-	// Approval overrides, by tool name, whether a tool's calls need approval.
-	Approval map[string]string `mapstructure:"approval" oneof:"always never"`
-	// ApprovalTimeout is how long a call waits for an approver. No answer means no.
+	// Approval overrides, by tool name, whether a tool's calls need approval, and whose.
+	Approval map[string]string `mapstructure:"approval" oneof:"always asker never"`
+	// ApprovalTimeout is how long a call waits for approval, and a question for its answer. No answer means no.
 	ApprovalTimeout time.Duration `mapstructure:"approval_timeout" default:"10m" min:"1s" max:"168h"`
 	// ConnectionTimeout is how long a turn waits for a person to connect an account.
 	ConnectionTimeout time.Duration `mapstructure:"connection_timeout" default:"5m" min:"1s" max:"1h"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -31,9 +30,10 @@ type toolRun struct {
 	tool       tools.Tool // nil if the call has been refused
 	approvedBy string
 
-	result *transcript.Result
-	wait   *tools.Wait
-	took   time.Duration
+	result  *transcript.Result
+	privacy transcript.Privacy // of the result
+	wait    *tools.Wait
+	took    time.Duration
 }
 
 // refuse gives the step a failed result without running its tool.
@@ -136,28 +136,6 @@ func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step 
 	return t
 }
 
-// checkApproval gets approval for a step that needs it, and returns the deadline if the answer is still pending.
-// Once a step is denied, the round's later steps that need approval are denied without asking:
-// they may depend on the denied step, and the approver should not be asked over and over.
-func (l *turnLoop) checkApproval(ctx context.Context, round transcript.Round, t *toolRun) (pendingUntil time.Time, err error) {
-	if t.tool == nil || t.step.Started || !t.tool.Spec().NeedsApproval(json.RawMessage(t.step.Arguments)) {
-		return time.Time{}, nil
-	}
-	if slices.ContainsFunc(round.Steps, func(s transcript.Step) bool { return s.Result != nil && s.Result.Denied }) {
-		t.deny("an earlier call of this batch was not approved.")
-		return time.Time{}, nil
-	}
-	approval, err := l.Approver.Approve(ctx, t.key, t.step.Call)
-	if err != nil {
-		return time.Time{}, err
-	}
-	t.approvedBy = approval.ApprovedBy
-	if approval.ApprovedBy == "" && approval.PendingUntil.IsZero() {
-		t.deny(approval.Refusal)
-	}
-	return approval.PendingUntil, nil
-}
-
 // recordIntents commits that the batch's tools are about to start, so that after a crash it is known which may have run.
 func (l *turnLoop) recordIntents(ctx context.Context, batch []*toolRun) error {
 	var intents []transcript.Entry
@@ -174,29 +152,50 @@ func (l *turnLoop) recordIntents(ctx context.Context, batch []*toolRun) error {
 
 // execute runs a step's tool, and sets the step's result or its wait.
 func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
+	if !t.step.Started {
+		t.step.WaitID = "" // any wait so far belonged to the call's description
+	}
 	began := time.Now()
 	result := l.callTool(ctx, t)
 	t.took = time.Since(began)
+	if result.Wait == nil && result.Failed && ctx.Err() != nil {
+		return // the cancellation caused the failure, so what the call did is unknown
+	}
+	l.setOutcome(t, result)
+	if t.result != nil {
+		l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
+	}
+}
+
+func (l *turnLoop) callOf(t *toolRun) tools.Call {
+	return tools.Call{
+		Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope,
+		Resumed: t.step.WaitID, Interrupted: t.step.Started && t.step.WaitID == "", Started: t.step.StartedAt,
+	}
+}
+
+// setOutcome gives a step the wait or the result that its tool returned.
+func (l *turnLoop) setOutcome(t *toolRun, result tools.Result) {
 	if result.Wait != nil {
 		t.wait = result.Wait
 		return
-	}
-	if result.Failed && ctx.Err() != nil {
-		return // the cancellation caused the failure, so what the call did is unknown
 	}
 	t.result = &transcript.Result{
 		CallID: t.step.ID, Text: result.Text, Images: result.Images, Sent: result.Send, Failed: result.Failed, Throttled: result.Throttled,
 		Provenance: &result.Provenance, Loaded: result.Loaded,
 	}
-	l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
+	switch {
+	case !result.Personal || l.Scope.Direct:
+	case result.ChatMaySee || l.Scope.AnswersInChat:
+		t.privacy = transcript.Personal
+	default:
+		t.privacy = transcript.Private
+	}
 }
 
 // callTool runs a step's tool. If the tool reports that its wait is over, callTool records that and runs it again.
 func (l *turnLoop) callTool(ctx context.Context, t *toolRun) tools.Result {
-	call := tools.Call{
-		Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope,
-		Resumed: t.step.WaitID, Interrupted: t.step.Started && t.step.WaitID == "", Started: t.step.StartedAt,
-	}
+	call := l.callOf(t)
 	result := t.tool.Run(ctx, call)
 	if !result.WaitOver {
 		return result
@@ -218,7 +217,7 @@ func (l *turnLoop) recordResults(ctx context.Context, batch []*toolRun, blocks m
 	for _, t := range batch {
 		switch {
 		case t.result != nil:
-			entries = append(entries, transcript.Entry{Result: t.result, Took: t.took})
+			entries = append(entries, transcript.Entry{Result: t.result, Privacy: t.privacy, Took: t.took})
 			l.metrics.countCall(l.name, toolLabel(offered, t.step.Name), t.result)
 			l.logVerdict(blocks[t.step.ID])
 		case t.wait != nil:

@@ -57,7 +57,22 @@ type Account interface {
 // Approver asks a person whether a tool call may run.
 type Approver interface {
 	// Approve requests approval the first time that it sees a key. Later calls report the state of that request.
-	Approve(ctx context.Context, key string, call transcript.Call) (Approval, error)
+	Approve(ctx context.Context, request ApprovalRequest) (Approval, error)
+	// HasAsked reports whether Approve has seen a key, and so needs no description.
+	HasAsked(ctx context.Context, key string) (bool, error)
+}
+
+// ApprovalRequest is a tool call that needs approval.
+type ApprovalRequest struct {
+	// Key identifies the call across restarts.
+	Key  string
+	Call transcript.Call
+	// ByAsker means that the person who asked decides, and not an approver.
+	ByAsker bool
+	// Description is nil if the tool gives none.
+	Description *tools.Description
+	// Discloses means that the call could leave something private where a group can read it.
+	Discloses bool
 }
 
 // Approval is the state of a request for approval. Exactly one of its fields is set.

@@ -191,10 +191,10 @@ func TestMessageBehindAnApprovalIsToldWhyOnce(t *testing.T) {
 		w.sayInGroup("alice", "anyone?")
 		w.expectSent(approvalCard, "send `/stop`…")
 		w.model.script = echo
-		w.sayInGroup("carol", "what is this?")
+		w.sayInGroup("carol", "/compress")
 		w.expectSent("`/approve " + approvalID(w.cardIn("group")) + "`…")
 		w.press("carol", w.cardIn("group"), "Approve")
-		w.expectSent("Approved by…", "deploy#1+[alice] hello?+[alice] anyone?…", "re [carol] what is this?")
+		w.expectSent("Approved by…", "deploy#1+[alice] hello?+[alice] anyone?…", "too little…")
 	})
 }
 

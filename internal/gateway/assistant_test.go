@@ -11,11 +11,15 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/messages"
+	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/gateway/turns"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/ask"
 	"gatewayd/internal/tools/history"
 	"gatewayd/internal/tools/memory"
+	"gatewayd/internal/tools/message"
 	"gatewayd/internal/tools/schedule"
 	"gatewayd/internal/tools/skill"
 	"gatewayd/internal/transcript"
@@ -25,6 +29,7 @@ import (
 func (w *world) assistantTools() []tools.Tool {
 	return slices.DeleteFunc([]tools.Tool{
 		memory.New(memory.Config{MaxFacts: 3, MaxFactLength: 40}, w.store.Memories()), history.New(w.store),
+		ask.New(questions.Service{Store: w.store, Bots: w.directory.Bot}), message.New(messages.Service{Store: w.store, Bots: w.directory.Bot}),
 		schedule.New(schedule.Config{TimeZone: "UTC", MaxPerPerson: 2, MinInterval: 10 * time.Second}, w.calendar, w.store.Schedules()),
 	}, func(tool tools.Tool) bool { return !slices.Contains(w.agent.Tools, tool.Spec().Name) })
 }

@@ -88,7 +88,7 @@ func TestAnotherPersonQueuesAndCannotStop(t *testing.T) {
 		w.sayInGroup("bob", "stop")
 		w.sayInGroup("bob", "/steer b")
 		w.pass(2 * time.Minute)
-		w.expectSent("someone else's…", "re [alice] a", "re [bob] b")
+		w.expectSent("someone else's…", "an earlier request…", "re [alice] a", "re [bob] b")
 		w.sayInGroup("alice", "c")
 		w.sayInGroup("root", "/stop")
 		w.expectSent("Stopped: “c”.")

@@ -68,6 +68,9 @@ func (w *world) leaveTraces() {
 	file := chat.Part{To: chat.Address{Chat: "alice"}, File: &chat.Upload{Name: "zebra", Blob: "zebra"}}
 	now := w.store.Now()
 	write := func(fn func(tx *store.Tx) error) { w.must(w.store.Write(ctx, fn)) }
+	write(func(tx *store.Tx) error {
+		return tx.SaveQuestion(store.Question{Conversation: c.ID, ID: "id", Bot: "main", Asker: "alice", Text: "zebra", Created: now, Expires: now})
+	})
 	write(func(tx *store.Tx) error { return tx.SaveShownText(c.ID, 1, "zebra") })
 	write(func(tx *store.Tx) error {
 		return tx.PutBlob(c.ID, "zebra", strings.NewReader("zebra"))

@@ -28,6 +28,7 @@ type platform struct {
 	files         map[string]string // by key
 	downloadTakes time.Duration
 	names         map[chat.UserID]string
+	members       map[chat.ChatID][]chat.UserID // everyone is in a chat that is not listed
 	departments   func(chat.UserID) ([]string, error)
 	history       func(chat.Address) ([]chat.Message, error)
 
@@ -73,13 +74,18 @@ func (p *platform) Send(_ context.Context, part chat.Part) (chat.MessageID, erro
 }
 
 func (p *platform) unread() (texts []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, part := range p.shown[p.read:] {
+	for _, part := range p.unreadParts() {
 		texts = append(texts, part.Text)
 	}
-	p.read = len(p.shown)
 	return texts
+}
+
+func (p *platform) unreadParts() []chat.Part {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	parts := p.shown[p.read:]
+	p.read = len(p.shown)
+	return parts
 }
 
 // A script gives a fake model's answers.

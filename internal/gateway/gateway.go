@@ -65,6 +65,8 @@ type Options struct {
 	Documents tools.DocumentReader
 	// Connections is optional. Start tells it where to find the bots.
 	Connections *accounts.Service
+	// Directory is optional too. Start sets it.
+	Directory *bots.LateDirectory
 	// Secrets are kept out of transcripts and replies.
 	Secrets *redact.Redactor
 	// FailingModels is optional. It lists the models whose latest call has failed.
@@ -131,6 +133,9 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	g.running.Store(&botSet{})
 	if o.Connections != nil {
 		o.Connections.SetBots(g.Bot)
+	}
+	if o.Directory != nil {
+		o.Directory.Set(g.Bot)
 	}
 	g.heartbeat = startHeartbeat(ctx, o.Store.Write)
 	g.stopWatchingClock = watchClock(ctx, o.Store, o.Log)

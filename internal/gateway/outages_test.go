@@ -134,7 +134,7 @@ func TestEachPersonIsToldOfAnOutageOnce(t *testing.T) {
 		w.pass(9 * time.Second)
 		w.model.follow(down(0)) // a second outage in the same turn has a deadline of its own
 		w.pass(10*time.Minute + 30*time.Second)
-		w.expectSent()
+		w.expectSent("an earlier request…") // the tool kept bob waiting too
 		w.model.follow(echo)
 		w.pass(5 * time.Second)
 		w.expectSent("one+[alice] two+look#1…", "three+[bob] four…")

@@ -57,6 +57,16 @@ func (p *platform) NameOf(_ context.Context, person chat.UserID) (string, error)
 	return p.names[person], nil
 }
 
+func (p *platform) FindMembers(_ context.Context, in chat.ChatID, ids ...chat.UserID) (found []chat.Person, _ error) {
+	members, listed := p.members[in]
+	for _, id := range ids {
+		if !listed || slices.Contains(members, id) {
+			found = append(found, chat.Person{ID: id, Name: p.names[id]})
+		}
+	}
+	return found, nil
+}
+
 func (p *platform) Departments(_ context.Context, person chat.UserID) ([]string, error) {
 	return p.departments(person)
 }

@@ -21,6 +21,7 @@ import (
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/people"
+	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/outbound"
@@ -172,7 +173,8 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 
 // newWaits lists every kind of wait.
 func newWaits(bot *bots.Bot) waits.Set {
-	return waits.NewSet(bot.Outbox, approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot}, outages.WaitKind{}, tasks.WaitKind{Bot: bot})
+	return waits.NewSet(bot.Outbox,
+		approvals.WaitKind{Bot: bot}, accounts.WaitKind{Bot: bot}, questions.WaitKind{Bot: bot}, outages.WaitKind{}, tasks.WaitKind{Bot: bot})
 }
 
 // drainBot lets a removed bot answer its open messages, and then disconnects it.

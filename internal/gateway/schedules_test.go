@@ -135,7 +135,7 @@ func TestARunIsATurnByItselfAndNeverOverlaps(t *testing.T) {
 		w.pass(11 * time.Second)
 		w.say("hello")
 		w.pass(49 * time.Second)
-		w.expectSent("tea", "hello")
+		w.expectSent("an earlier request…", "tea", "hello")
 		if skipped := w.metric("gatewayd_schedules_due_total", "skipped"); skipped != 4 {
 			t.Errorf("%v runs were skipped", skipped)
 		}
@@ -286,7 +286,7 @@ func TestARunHidesNoMessageThatWasMissedBeforeIt(t *testing.T) {
 		w.pass(time.Second)
 		w.platform.sink.Resumed()
 		w.pass(5 * time.Second)
-		w.expectSent("tea", "hello")
+		w.expectSent("an earlier request…", "tea", "hello")
 	})
 }
 

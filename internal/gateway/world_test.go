@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -45,10 +46,11 @@ type world struct {
 	model    *model            // the agent's default model
 	models   map[string]*model // by name
 
-	store    *store.Store
-	gateway  *gateway.Gateway
-	registry *prometheus.Registry
-	messages int
+	store     *store.Store
+	gateway   *gateway.Gateway
+	registry  *prometheus.Registry
+	directory bots.LateDirectory
+	messages  int
 }
 
 func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
@@ -99,7 +101,7 @@ func (w *world) start() {
 	w.must(err)
 	w.registry = prometheus.NewRegistry()
 	w.gateway, err = gateway.Start(w.t.Context(), gateway.Options{
-		Config: w.settings, Memory: w.memory, Store: w.store, Workspaces: w.dir, Registerer: w.registry, Secrets: redact.New(secret),
+		Directory: &w.directory, Config: w.settings, Memory: w.memory, Store: w.store, Workspaces: w.dir, Registerer: w.registry, Secrets: redact.New(secret),
 		Log: zaptest.NewLogger(w.t, zaptest.Level(zap.ErrorLevel)),
 	}, gateway.Setup{
 		Calendar: w.calendar,
@@ -172,13 +174,29 @@ func (w *world) pass(d time.Duration) {
 // A text that ends in … need only be contained in its message.
 func (w *world) expectSent(want ...string) {
 	w.t.Helper()
-	got := w.platform.unread()
-	if !slices.EqualFunc(got, want, func(got, want string) bool {
-		part, partial := strings.CutSuffix(want, "…")
-		return got == want || (partial && strings.Contains(got, part))
-	}) {
+	if got := w.platform.unread(); !textsMatch(got, want) {
 		w.t.Fatalf("the bot sent %q\nwant %q", got, want)
 	}
+}
+
+// expectSentTo is expectSent for each chat or person, since messages to different places leave in any order.
+func (w *world) expectSentTo(want map[string][]string) {
+	w.t.Helper()
+	got := map[string][]string{}
+	for _, part := range w.platform.unreadParts() {
+		place := cmp.Or(string(part.To.Chat), string(part.To.User))
+		got[place] = append(got[place], part.Text)
+	}
+	if !maps.EqualFunc(got, want, textsMatch) {
+		w.t.Fatalf("the bot sent %q\nwant %q", got, want)
+	}
+}
+
+func textsMatch(got, want []string) bool {
+	return slices.EqualFunc(got, want, func(got, want string) bool {
+		part, partial := strings.CutSuffix(want, "…")
+		return got == want || (partial && strings.Contains(got, part))
+	})
 }
 
 // metric sums the series of a counter or gauge that have all these label values.

@@ -36,7 +36,15 @@ type Approval struct {
 	Tool          string        `json:"tool"`
 	Arguments     string        `json:"arguments"`
 	Language      chat.Language `json:"language"`
-	// Cards says where the approval is shown: first the turn's own chat, then any approvers' direct chats.
+	// ByAsker means that the requester decides, and no approver.
+	ByAsker bool `json:"by_asker,omitempty"`
+	// Title, which is plain text, and Details, which is Markdown, say in the tool's own words what the call would do.
+	// If Title is empty, the card shows the arguments.
+	Title   string `json:"title,omitempty"`
+	Details string `json:"details,omitempty"`
+	// Discloses means that the call could leave something private where a group can read it.
+	Discloses bool `json:"discloses,omitempty"`
+	// Cards says where the approval is shown: first to the requester, then in any approvers' direct chats.
 	Cards []chat.Address `json:"cards"`
 }
 

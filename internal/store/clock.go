@@ -29,6 +29,7 @@ func (q Queries) HasFutureTimes() (bool, error) {
 		OR EXISTS (SELECT 1 FROM outbox WHERE due_at > $1 AND (created_at > $1 OR due_at > $4 OR (owner IS NOT NULL AND due_at > $2)))
 		OR EXISTS (SELECT 1 FROM schedules WHERE due_at > $2 AND (owner IS NOT NULL OR (due_at > next_at AND due_at > $3)))
 		OR EXISTS (SELECT 1 FROM approvals WHERE state = 'pending' AND created_at > $1)
+		OR EXISTS (SELECT 1 FROM questions WHERE created_at > $1)
 		OR EXISTS (SELECT 1 FROM model_waits WHERE since > $1)
 		OR EXISTS (SELECT 1 FROM reservations WHERE expires_at > $3)
 		OR EXISTS (SELECT 1 FROM locks WHERE due_at > $2)`,
@@ -40,7 +41,7 @@ func (q Queries) HasFutureTimes() (bool, error) {
 func (s *Store) CorrectFutureTimes(ctx context.Context) error {
 	corrections := []func(*Tx) error{
 		(*Tx).shortenLeases, (*Tx).restartApprovals, (*Tx).restartOperations, (*Tx).restartModelWaits, (*Tx).restartDelegations,
-		(*Tx).correctReplies, (*Tx).correctJobs, (*Tx).correctConversations,
+		(*Tx).restartQuestions, (*Tx).correctReplies, (*Tx).correctJobs, (*Tx).correctConversations,
 	}
 	for _, correct := range corrections {
 		if err := s.Write(ctx, correct); err != nil {

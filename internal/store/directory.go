@@ -46,6 +46,17 @@ func (q Queries) Profile(bot chat.BotID, person chat.UserID) (Profile, error) {
 	return row.profile(), err
 }
 
+// FindProfiles lists the people whose id is text, or whose name contains it. Exact matches come first.
+func (q Queries) FindProfiles(bot chat.BotID, text string, limit int) (profiles []Profile, err error) {
+	rows, err := queryAll(q, scanProfileRow, `SELECT `+profileColumns+` FROM people
+		WHERE bot = $1 AND (person = $2 OR replace(lower(name), lower($2), '') <> lower(name))
+		ORDER BY person = $2 DESC, length(name), person LIMIT $3`, bot, sanitizeText(text), limit)
+	for _, row := range rows {
+		profiles = append(profiles, row.profile())
+	}
+	return profiles, err
+}
+
 // SaveName records the outcome of looking up a person's name. An empty name leaves the stored one as it is.
 func (tx *Tx) SaveName(bot chat.BotID, person chat.UserID, name string) error {
 	return tx.exec(`INSERT INTO people (bot, person, name, looked_up_at) VALUES ($1, $2, $3, $4)

@@ -150,6 +150,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM opened_chats WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connection_operations WHERE bot = $1 AND person = $2`, bot, person),
+		statement(`DELETE FROM questions WHERE bot = $1 AND asker = $2`, bot, person),
 		statement(`DELETE FROM damaged_rows WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connections WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM reservations WHERE bot = $1 AND person = $2`, bot, person),

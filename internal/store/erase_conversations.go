@@ -138,6 +138,7 @@ func (tx *Tx) deleteEmptiedConversation(id int64) error {
 	for _, query := range []string{
 		`DELETE FROM connection_operations WHERE conversation = $1`,
 		`DELETE FROM model_waits WHERE conversation = $1`,
+		`DELETE FROM questions WHERE conversation = $1`,
 		`DELETE FROM branches WHERE conversation = $1`,
 		`DELETE FROM damaged_rows WHERE conversation = $1`,
 		`DELETE FROM blob_pieces WHERE blob_id IN (SELECT id FROM blobs WHERE conversation = $1)`,

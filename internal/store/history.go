@@ -107,6 +107,7 @@ func previousToSearch(e transcript.Entry) transcript.ID {
 func (s *historySearcher) match(e transcript.Entry) (assistant.Message, bool) {
 	var message assistant.Message
 	switch {
+	case e.Privacy == transcript.Private, e.Privacy == transcript.Personal && e.User != nil: // the chat never saw it
 	case e.User != nil && !e.User.Compress:
 		message = assistant.Message{At: e.At, Person: e.User.Writer(), Speaker: e.User.Speaker, Text: e.User.Text}
 	case e.Assistant != nil:

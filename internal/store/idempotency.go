@@ -14,11 +14,18 @@ const requestLifetime = 7 * 24 * time.Hour
 // ErrKeyReused means that an idempotency key was already used with a different request.
 var ErrKeyReused = errors.New("the idempotency key was used for another request")
 
+func storedKey(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
+
+// HasRequest reports whether a request has been recorded under an idempotency key.
+func (q Queries) HasRequest(key string) (bool, error) {
+	return queryOne(q, scanValue[bool], `SELECT count(*) > 0 FROM requests WHERE request_key = $1`, storedKey(key))
+}
+
 // RecordRequest records a request under an idempotency key, and reports whether the key is new.
 // The id is random, and every repeat of the request gets the same one.
 func (tx *Tx) RecordRequest(key string, request []byte) (id string, first bool, err error) {
 	type row struct{ digest, id string }
-	key = fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
+	key = storedKey(key)
 	given := row{fmt.Sprintf("%x", sha256.Sum256(request)), rand.Text()}
 	stored, err := queryOne(tx.Queries, func(r *row) []any { return []any{&r.digest, &r.id} },
 		`INSERT INTO requests (request_key, digest, id, at) VALUES ($1, $2, $3, $4)

@@ -45,6 +45,10 @@ type InboxItem struct {
 	Command string `json:"command,omitempty"`
 	// Advised means that the advisor models are to answer before the agent's own model does.
 	Advised bool `json:"advised,omitempty"`
+	// ToldQueued means that the sender has been told that the message waits behind a long turn.
+	ToldQueued bool `json:"told_queued,omitempty"`
+	// Privacy is the level with which the turn begins. It is set on a message that the gateway made from a personal result.
+	Privacy transcript.Privacy `json:"privacy,omitempty"`
 	// Language is the language that the sender was known to write in at the time, if any.
 	Language chat.Language `json:"language,omitempty"`
 	// Request, if set, is the transcript's entry for a message that the gateway made up. Nothing is fetched for it.
@@ -106,7 +110,7 @@ func (q Queries) OpenItemsOf(bot chat.BotID, person chat.UserID) ([]InboxItem, e
 		WHERE settled_at IS NULL AND bot || '' = $1 AND sender = $2 ORDER BY conversation, created_at, id`, bot, person)
 }
 
-// UpdateItem stores the Message, Mode, Command and Advised of a Waiting item.
+// UpdateItem stores the fields that make up the body of a Waiting item.
 func (tx *Tx) UpdateItem(i InboxItem) error {
 	return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND state = $3`, i.ID, jsonColumn{i}, Waiting)
 }

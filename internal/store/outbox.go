@@ -196,3 +196,9 @@ func (r ReplyQueue) Claim(ctx context.Context, limit int) ([]OutboxReply, error)
 func (r ReplyQueue) Renew(ctx context.Context, leases []Lease) ([]Lease, error) {
 	return r.store.renew(ctx, "outbox", leases)
 }
+
+// IsQueued reports whether a reply that was enqueued is still on its way: it has been neither sent nor given up.
+func (q Queries) IsQueued(o OutboxReply) (bool, error) {
+	return queryOne(q, scanValue[bool], `SELECT count(*) > 0 FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL AND reply_key = $3`,
+		o.Bot, o.Lane, o.Key)
+}

@@ -74,6 +74,8 @@ func markDamage(row any, scanErr error) error {
 	case *KnowledgeBase: // the next sync writes it anew
 	case *Task:
 		row.Damaged = unreadable
+	case *Question:
+		row.Damaged = unreadable || row.Text == ""
 	case *AccessRecord, *ModelWait, *Delegation: // what decides is in columns of text, which can always be read
 	default:
 		if unreadable {

@@ -107,17 +107,50 @@ type wrappedTool struct {
 	spec Spec
 }
 
-func (t wrappedTool) Spec() Spec { return t.spec }
+func (t wrappedTool) Spec() Spec {
+	spec := t.spec
+	if spec.Describe != nil {
+		spec.Describe = t.describe
+	}
+	return spec
+}
+
+// describe gives the tool's Describe the same protection as its Run.
+func (t wrappedTool) describe(ctx context.Context, call Call) (Description, *Result) {
+	var description Description
+	described := false
+	result := t.guarded(ctx, call, func(ctx context.Context, call Call) Result {
+		var instead *Result
+		description, instead = t.spec.Describe(ctx, call)
+		if instead != nil {
+			return *instead
+		}
+		described = true
+		return Result{}
+	})
+	if !described {
+		return Description{}, &result
+	}
+	description.Title = toValidText(t.box.options.Redact(description.Title))
+	for i, field := range description.Fields {
+		description.Fields[i].Value = toValidText(t.box.options.Redact(field.Value))
+	}
+	return description, nil
+}
 
 func (t wrappedTool) Run(ctx context.Context, call Call) Result {
+	return t.guarded(ctx, call, t.tool.Run)
+}
+
+func (t wrappedTool) guarded(ctx context.Context, call Call, run func(context.Context, Call) Result) Result {
 	call.Memory = t.box.options.Memory.NewShare()
 	defer call.Memory.Release()
-	result := t.run(ctx, call)
+	result := t.run(ctx, call, run)
 	result.Text = toValidText(t.box.options.Redact(result.Text))
 	return capOutput(result, call.Scope)
 }
 
-func (t wrappedTool) run(ctx context.Context, call Call) (result Result) {
+func (t wrappedTool) run(ctx context.Context, call Call, run func(context.Context, Call) Result) (result Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.box.options.Log.Error("tool panicked", zap.String("tool", t.spec.Name), zap.Any("cause", cause), zap.Stack("stack"))
@@ -128,5 +161,5 @@ func (t wrappedTool) run(ctx context.Context, call Call) (result Result) {
 		return Failure("Not run: %v.", err)
 	}
 	call.Arguments = orEmptyObject(call.Arguments)
-	return t.tool.Run(ctx, call)
+	return run(ctx, call)
 }

@@ -84,6 +84,8 @@ type Traits struct {
 	Poller bool
 	// Sends is set for tools that send a message to people.
 	Sends bool
+	// Stores is set for tools that leave something where the chat's later turns can read it, such as a file in the workspace.
+	Stores bool
 }
 
 // Call is one use of a tool.
@@ -128,6 +130,8 @@ type Scope struct {
 	LookUpDepartments func(context.Context) ([]string, error)
 	// Language is the one in which the gateway speaks to User.
 	Language chat.Language
+	// AnswersInChat means that User wants the answer in the group, even if it uses what was read with their own rights.
+	AnswersInChat bool
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.
 	Workspace string
 	// Disk holds the limits on writing to the workspace. Open the workspace through it in order to write there.
@@ -184,8 +188,9 @@ type Result struct {
 	Send []string
 	// Provenance names the people whom Text quotes and the files that were saved for this result, so that erasure finds them.
 	Provenance transcript.Provenance
-	// Personal means that Text was read with the asker's own rights. In a group, nobody else's turn is shown
-	// it, and the turn's answer goes to the asker's direct chat unless ChatMaySee is set.
+	// Personal means that Text was read with the asker's own rights. In a group, no later turn is shown it,
+	// the files in Provenance are deleted when the turn ends,
+	// and the turn's answer goes to the asker's direct chat unless ChatMaySee is set.
 	Personal bool
 	// ChatMaySee means that everyone in the chat could read the same for themselves, as with the chat's own history.
 	ChatMaySee bool

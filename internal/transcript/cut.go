@@ -26,15 +26,17 @@ func (c Cut) marked(text string) string {
 // Delivery records that what the model wrote earlier in the turn has been queued for the chat, so that the reply does not repeat it.
 type Delivery struct{}
 
-// Undelivered lists the model's answers in this turn since its last [Delivery].
-func (t Turn) Undelivered() (answers []*Assistant) {
+// Undelivered lists the model's answers in this turn since its last [Delivery]: those for the chat, and those for the asker alone.
+func (t Turn) Undelivered() (answers, private []*Assistant) {
 	for _, e := range t {
 		switch {
 		case e.Delivery != nil:
-			answers = nil
+			answers, private = nil, nil
+		case e.Assistant != nil && e.Privacy == Private:
+			private = append(private, e.Assistant)
 		case e.Assistant != nil:
 			answers = append(answers, e.Assistant)
 		}
 	}
-	return answers
+	return answers, private
 }

@@ -16,7 +16,7 @@ func (e Entry) WellFormed() bool {
 	if e.ID == e.Turn {
 		return e.User != nil
 	}
-	return e != Entry{ID: e.ID, Turn: e.Turn, At: e.At, Took: e.Took}
+	return e != Entry{ID: e.ID, Turn: e.Turn, At: e.At, Took: e.Took, Privacy: e.Privacy}
 }
 
 // StandIn returns the entry that readers get in the place of one whose content cannot be read.

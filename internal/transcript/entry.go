@@ -24,6 +24,8 @@ type Entry struct {
 	Damaged bool `json:"-"`
 	// Took is how long the model call or tool run behind the entry lasted.
 	Took time.Duration `json:"took,omitempty"`
+	// Privacy is Public in a direct chat, and in a group until the turn reads something with a person's own rights.
+	Privacy Privacy `json:"privacy,omitempty"`
 
 	// These record what happened in a turn.
 	User      *User      `json:"user,omitempty"`

@@ -47,6 +47,7 @@ func backward(read Reader, head ID, oldest *ID) iter.Seq2[Entry, error] {
 
 // Recent returns the entries that a turn needs, in order: those that the last summary does not
 // cover, and the whole of the open turn. Its cost does not grow with the length of the conversation.
+// It withholds what ended turns hold that is not [Public].
 func Recent(read Reader, head ID) ([]Entry, error) {
 	var entries []Entry
 	var search summarySearch
@@ -57,22 +58,25 @@ func Recent(read Reader, head ID) ([]Entry, error) {
 			return nil, err
 		}
 		entries = append(entries, e)
-		if foundSummary {
+		newest := entries[0]
+		inOpenTurn := newest.End == nil && e.Turn == newest.Turn
+		if foundSummary || (e.Privacy != Public && !inOpenTurn) {
 			continue
 		}
 		foundSummary = search.next(e)
 		if foundSummary {
 			oldest = e.Summary.Through + 1
-			if newest := entries[0]; newest.Turn != 0 && newest.End == nil {
+			if newest.Turn != 0 && newest.End == nil {
 				oldest = min(oldest, newest.Turn)
 			}
 		}
 	}
 	slices.Reverse(entries)
-	return entries, nil
+	return withholdEnded(entries), nil
 }
 
 // LastRequests returns the last n turns on the path that hold a request to the model, newest first.
+// It withholds what is not [Public].
 func LastRequests(read Reader, head ID, n int) ([]Turn, error) {
 	var found []Turn
 	var turn Turn
@@ -89,7 +93,7 @@ func LastRequests(read Reader, head ID, n int) ([]Turn, error) {
 		}
 		slices.Reverse(turn)
 		if len(turn.Requests()) > 0 {
-			found = append(found, turn)
+			found = append(found, turn.withheld())
 		}
 		if len(found) == n {
 			break

@@ -114,6 +114,7 @@ func updateStep(steps map[string]*Step, e Entry) {
 	case e.Intent != nil && steps[e.Intent.CallID] != nil:
 		steps[e.Intent.CallID].Started = true
 		steps[e.Intent.CallID].StartedAt = e.At
+		steps[e.Intent.CallID].WaitID = "" // a wait before the intent belonged to the call's description
 	case e.Wait != nil && steps[e.Wait.CallID] != nil:
 		steps[e.Wait.CallID].WaitID = e.Wait.ID
 	case e.Result != nil && steps[e.Result.CallID] != nil:

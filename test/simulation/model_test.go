@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/tools/ask"
 	"gatewayd/internal/transcript"
 	strict "gatewayd/test/model"
 )
@@ -108,7 +110,7 @@ func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time
 	unanswered := []string{""}
 	rounds := 0
 	for _, m := range req.Messages {
-		switch named := tagsIn(m.Text); {
+		switch named := tagsIn(withoutQuotes(m.Text)); {
 		case m.Role == transcript.RoleUser && strings.Contains(m.Text, reportMark):
 			unanswered = append(unanswered, "report")
 		case m.Role == transcript.RoleUser && named != nil:
@@ -139,9 +141,17 @@ func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time
 		case foreground, background:
 			call = delegateCall(n, latest, planned, tool == background)
 		}
+		if tool == ask.Name {
+			call.Arguments = questionArguments(n, latest)
+		}
 		answer.Calls = append(answer.Calls, call)
 	}
 	return answer, planned.thinking
+}
+
+// withoutQuotes leaves out what a request quotes of the turns in a group's other conversations.
+func withoutQuotes(text string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.HasPrefix(line, "> ") }), "\n")
 }
 
 func (w *world) nextNumber() int {

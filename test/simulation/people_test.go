@@ -35,8 +35,12 @@ func (w *world) send(n int) {
 
 var cardArguments = regexp.MustCompile(`"for": "Q(\d+)",\s+"call": "(\w+)"`)
 
-// answerCard presses the buttons of an approval card as the plan says.
+// answerCard presses the buttons of an approval or a question as the plan says.
 func (w *world) answerCard(part chat.Part, card chat.Card) {
+	if found := questionPattern.FindStringSubmatch(card.Text); found != nil {
+		w.answerQuestion(part, card, found[1], found[2])
+		return
+	}
 	var n int
 	found := cardArguments.FindStringSubmatch(card.Text)
 	if _, err := fmt.Sscan(found[1], &n); err != nil {
@@ -49,12 +53,7 @@ func (w *world) answerCard(part chat.Part, card chat.Card) {
 				w.approved[found[2]] = true
 			}
 		})
-		w.deliver("a press", func(sink chat.Sink) error {
-			_, err := sink.Press(context.Background(), chat.Press{
-				Action: card.Buttons[button].Action, Person: chat.Person{ID: person}, Chat: part.To.Chat, Message: chat.MessageID(part.Key),
-			})
-			return err
-		})
+		w.deliverPress(part, card.Buttons[button], person)
 	}
 	switch w.plan.messages[n].approvalAction {
 	case approveTwice:
@@ -67,6 +66,15 @@ func (w *world) answerCard(part chat.Part, card chat.Card) {
 	default:
 		press("alice", 0)
 	}
+}
+
+func (w *world) deliverPress(card chat.Part, button chat.Button, person chat.UserID) {
+	w.deliver("a press", func(sink chat.Sink) error {
+		_, err := sink.Press(context.Background(), chat.Press{
+			Action: button.Action, Person: chat.Person{ID: person}, Chat: card.To.Chat, Message: chat.MessageID(card.Key),
+		})
+		return err
+	})
 }
 
 // deliver gives an event to a random connected process, again and again until one acknowledges it in time.

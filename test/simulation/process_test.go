@@ -16,10 +16,12 @@ import (
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/guardrails"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/ask"
 	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/schedule"
 )
@@ -59,6 +61,8 @@ func (w *world) startProcess() {
 	if w.plan.taskTimeout > 0 {
 		toolList = append(toolList, delegate.New(nil))
 	}
+	var directory bots.LateDirectory
+	toolList = append(toolList, ask.New(questions.Service{Store: db, Bots: directory.Bot}))
 	assistant := agent.New(agent.Options{
 		Name: "default", Models: func(string) agent.Model { return model{p} }, Metrics: agent.NewMetrics(registry),
 		Config: agent.Config{
@@ -71,8 +75,8 @@ func (w *world) startProcess() {
 	})
 	var err error
 	p.gateway, err = gateway.Start(context.Background(), gateway.Options{
-		Config: gateway.Config{Workers: 4, DrainTimeout: 300 * time.Millisecond, Tasks: w.plan.taskLimits()},
-		Store:  db, Workspaces: w.dir, Secrets: secrets, Registerer: registry, Log: zap.New(p.logCore()),
+		Config:    gateway.Config{Workers: 4, DrainTimeout: 300 * time.Millisecond, Tasks: w.plan.taskLimits()},
+		Directory: &directory, Store: db, Workspaces: w.dir, Secrets: secrets, Registerer: registry, Log: zap.New(p.logCore()),
 	}, gateway.Setup{
 		Agents: map[string]*agent.Agent{"default": assistant},
 		Bots: map[chat.BotID]gateway.Bot{bot: {Adapter: adapter{p}, Config: bots.Config{

@@ -19,27 +19,44 @@ const (
 	happenedTwice = "something happened twice"
 )
 
-// A chatRecord is the outcome in one chat: what the store holds, and what people were shown.
+// A chatRecord is the outcome in one conversation: what the store holds, and what people were shown.
 type chatRecord struct {
 	*world
 	conversation int64
 	items        map[int]store.InboxItem // by index in the plan
 	entries      []transcript.Entry
 	texts        []chat.Part
+	// inChat holds the records of all conversations of the same chat, including this one.
+	inChat []*chatRecord
 }
 
 func (w *world) checkPromises() {
-	records := map[chat.ChatID]*chatRecord{}
+	records := map[int64]*chatRecord{}
+	byChat := map[chat.ChatID][]*chatRecord{}
 	for n, planned := range w.plan.messages {
 		item, err := w.db.Read(w.t.Context()).Item(bot, messageID(n))
 		if err != nil || (item.State != store.Done && item.State != store.Cancelled) {
 			w.t.Errorf("%s: %s is %q (%v)", messageLost, messageID(n), item.State, err)
 			continue
 		}
-		if records[planned.chat] == nil {
-			records[planned.chat] = w.recordOf(planned.chat, item.Conversation)
+		if records[item.Conversation] == nil {
+			conversations, err := w.db.Read(w.t.Context()).ConversationsIn(bot, planned.chat)
+			must(w.t, err)
+			for _, c := range slices.DeleteFunc(conversations, func(c store.Conversation) bool { return c.Parent != 0 }) {
+				records[c.ID] = w.recordOf(planned.chat, c.ID)
+				byChat[planned.chat] = append(byChat[planned.chat], records[c.ID])
+			}
+			w.counts["side conversation"] += len(byChat[planned.chat]) - 1
 		}
-		records[planned.chat].items[n] = item
+		records[item.Conversation].items[n] = item
+	}
+	for _, inChat := range byChat {
+		for _, r := range inChat {
+			r.inChat = inChat
+			if len(inChat) > 1 {
+				r.texts = slices.DeleteFunc(r.texts, func(part chat.Part) bool { return w.conversationOf(part) != r.conversation })
+			}
+		}
 	}
 	for _, r := range records {
 		r.checkOutage()
@@ -48,9 +65,21 @@ func (w *world) checkPromises() {
 		r.checkWhatWasShown()
 		r.checkTools()
 		r.checkTasks()
+		r.checkQuestions()
 	}
 	w.checkNothingIsLeft()
 	w.checkNoWaitOrTokenIsLeft()
+}
+
+// conversationOf returns the conversation that sent a part, or else the one of the message that the part answers.
+func (w *world) conversationOf(part chat.Part) int64 {
+	q := w.db.Read(w.t.Context())
+	if sent, err := q.SentMessage(bot, chat.MessageID(part.Key)); err == nil {
+		return sent.Conversation
+	}
+	item, err := q.Item(bot, part.To.ReplyTo)
+	must(w.t, err)
+	return item.Conversation
 }
 
 func (w *world) recordOf(in chat.ChatID, conversation int64) *chatRecord {
@@ -99,6 +128,7 @@ func (r *chatRecord) checkEachRequestHadOneTurn() {
 	toldOfCancelling := r.countShown("that I cancelled") > 0
 	for n, item := range r.items {
 		switch turns := len(r.requestEntries(requestTag(n))); {
+		case r.isTypedAnswer(item, requestTag(n)):
 		case item.State == store.Cancelled && (turns > 0 || !toldOfCancelling):
 			r.t.Errorf("%s: %s was cancelled, yet it had %d turns or nobody was told", messageLost, requestTag(n), turns)
 		case turns > 1:
@@ -110,7 +140,11 @@ func (r *chatRecord) checkEachRequestHadOneTurn() {
 	for _, e := range r.entries {
 		if e.Result != nil && strings.HasPrefix(e.Result.Text, "Created") {
 			r.counts["reminder"]++
-			if fired := len(r.requestEntries("R" + e.Result.CallID[1:])); fired > 1 || (fired == 0 && !toldOfCancelling) {
+			fired := 0
+			for _, other := range r.inChat {
+				fired += len(other.requestEntries("R" + e.Result.CallID[1:]))
+			}
+			if fired > 1 || (fired == 0 && !toldOfCancelling) {
 				r.t.Errorf("the reminder of the call %s fired %d times", e.Result.CallID, fired)
 			}
 		}
@@ -150,6 +184,7 @@ func (r *chatRecord) checkWhatWasShown() {
 		case len(expected) > 0 && part.Text == expected[0]:
 			expected = expected[1:]
 		case strings.HasPrefix(part.Text, "I will get to this"), strings.HasPrefix(part.Text, "Your schedule"):
+		case strings.HasPrefix(part.Text, "I am still working on an earlier request"):
 		case unansweredCommands[part.To.ReplyTo]:
 			delete(unansweredCommands, part.To.ReplyTo)
 		default:

@@ -63,7 +63,7 @@ func TestSeeds(t *testing.T) {
 			return false
 		}
 		seed := *firstSeed + n - 1
-		passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { total.add(simulate(t, withTasks(randomPlan(seed)))) })
+		passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { total.add(simulate(t, withQuestions(withTasks(randomPlan(seed))))) })
 		if !passed {
 			failed.Add(1)
 			t.Logf("to run it again: make simulate SEED=%d SEEDS=1", seed)
@@ -74,7 +74,7 @@ func TestSeeds(t *testing.T) {
 	if total.counts["runs"] >= 200 {
 		total.mustHave(t, "crash", "fail", "lose", "freeze", "restart", "rollback", "outage notice",
 			"redelivery", "interrupt", "summary", "approved", "denied", "outcome unknown", "reminder", "preview", "turn stopped",
-			"foreground result", "background result", "task stopped", "task out_of_time")
+			"foreground result", "background result", "task stopped", "task out_of_time", "question answered", "side conversation")
 	}
 }
 

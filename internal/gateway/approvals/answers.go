@@ -29,26 +29,42 @@ func HandleAnswer(tx *store.Tx, bot *bots.Bot, answer Answer, language chat.Lang
 		language = found[0].Language
 	}
 	person := answer.Message.Sender
+	own := decidedBy(bot, found, person)
 	switch {
+	case len(own) > 1:
+		return ambiguous.In(language), nil
+	case len(own) == 1:
+	case len(found) > 0 && found[0].ByAsker:
+		return notAsker.In(language), nil
 	case person.IsBot || !bot.IsApprover(person.ID):
 		return notApprover.In(language), nil
-	case len(found) == 0:
+	default:
 		return noSuchApproval.In(language), nil
-	case len(found) > 1:
-		return ambiguous.In(language), nil
 	}
-	err = Decide(tx, bot, found[0], answer.Approve, person)
+	a := own[0]
+	err = Decide(tx, bot, a, answer.Approve, person)
 	switch {
 	case errors.Is(err, ErrSettled):
 		return alreadySettled.In(language), nil
 	case err != nil:
 		return "", err
-	case found[0].Damaged:
+	case a.Damaged:
 		return approvalDamaged.In(language), nil
 	case answer.Approve:
-		return approved.In(language), nil
+		return wordingOf(a).approved.In(language), nil
 	}
-	return denied.In(language), nil
+	return wordingOf(a).denied.In(language), nil
+}
+
+// decidedBy returns those of the approvals that a person may decide.
+func decidedBy(bot *bots.Bot, all []store.Approval, person chat.Person) []store.Approval {
+	return slices.DeleteFunc(slices.Clone(all), func(a store.Approval) bool { return person.IsBot || !mayDecide(bot, a, person.ID) })
+}
+
+// AwaitsConfirmation reports whether a call waits for this person, as its asker, to confirm it.
+func AwaitsConfirmation(tx *store.Tx, bot *bots.Bot, person chat.UserID) (bool, error) {
+	pending, err := tx.PendingApprovals(bot.Name)
+	return slices.ContainsFunc(pending, func(a store.Approval) bool { return a.ByAsker && a.Requester == person }), err
 }
 
 // candidates returns the approvals that an answer can refer to.
@@ -100,7 +116,7 @@ func findByID(tx *store.Tx, bot *bots.Bot, id string) ([]store.Approval, error) 
 }
 
 // isAnsweredWhereShown reports whether an answer comes from the chat of the request, or from the direct chat
-// of an approver who was sent a card. A press does not say whether its chat is direct, so it must be on that card.
+// of a person who was sent a card. A press does not say whether its chat is direct, so it must be on that card.
 func isAnsweredWhereShown(a store.Approval, m chat.Message, pressedCardKey string) bool {
 	if m.Chat == a.Cards[0].Chat {
 		return true

@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -31,13 +32,16 @@ func cardKey(a store.Approval, n int) string { return fmt.Sprintf("approval/%s/%
 // long for a card is posted in full before the card, so that nobody is asked to approve what they cannot see.
 func postCards(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Person) error {
 	call := markdown.CodeBlock("json", FormatArguments(a.Arguments))
+	if a.Title != "" {
+		call = a.Details
+	}
 	var textBeforeCard string
 	if len(call) > maxInlineCall {
 		textBeforeCard = call
 	}
 	requestersLanguage := a.Language
 	for n, to := range a.Cards {
-		if to.User != "" { // an approver's own copy
+		if n > 0 { // an approver's own copy
 			var err error
 			a.Language, err = bot.LanguageFor(tx.Queries, to.User, requestersLanguage)
 			if err != nil {
@@ -67,31 +71,63 @@ func postCards(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Perso
 
 func renderCard(a store.Approval, call string, decider chat.Person) *chat.Card {
 	language := a.Language
-	requester := i18n.Who(chat.Person{ID: a.Requester, Name: a.RequesterName})
+	words := wordingOf(a)
 	newCard := func(title i18n.Phrase, status string) *chat.Card {
-		return &chat.Card{Title: title.In(language), Text: i18n.Paragraphs(asksToRun.In(language, requester, a.Tool), call, status)}
+		return &chat.Card{Title: title.In(language), Text: i18n.Paragraphs(introduction(a), call, status)}
 	}
 	switch a.Decision {
 	case store.Pending:
-		card := newCard(pendingTitle, howToAnswer.In(language, i18n.FormatTime(a.Expires), a.ID, a.ID))
+		card := newCard(words.title, words.howToAnswer.In(language, i18n.FormatTime(a.Expires), a.ID, a.ID))
+		card.Title = cmp.Or(a.Title, card.Title)
+		if a.Discloses {
+			card.Text = i18n.Paragraphs(card.Text, mayDisclose.In(language))
+		}
 		card.Tone = chat.Attention
 		card.Buttons = []chat.Button{
-			{Label: approveLabel.In(language), Tone: chat.Good, Action: approveAction + ":" + a.ID},
-			{Label: denyLabel.In(language), Tone: chat.Bad, Action: denyAction + ":" + a.ID},
+			{Label: words.approveLabel.In(language), Tone: chat.Good, Action: approveAction + ":" + a.ID},
+			{Label: words.denyLabel.In(language), Tone: chat.Bad, Action: denyAction + ":" + a.ID},
 		}
 		return card
 	case store.Approved:
-		card := newCard(approved, approvedBy.In(language, i18n.Who(decider)))
+		card := newCard(words.approved, words.approvedBy.In(language, nameOf(a, decider)))
 		card.Tone = chat.Good
 		return card
 	case store.Denied:
-		card := newCard(denied, deniedBy.In(language, i18n.Who(decider)))
+		card := newCard(words.denied, words.deniedBy.In(language, nameOf(a, decider)))
 		card.Tone = chat.Bad
 		return card
 	case store.Expired:
 		return newCard(notRun, expired.In(language))
 	}
 	return newCard(notRun, withdrawn.In(language))
+}
+
+// introduction returns what a card says above the call. Once the card's title shows the decision, it holds the tool's question.
+func introduction(a store.Approval) string {
+	requester := nameOf(a, chat.Person{ID: a.Requester})
+	var question string
+	if a.Decision != store.Pending {
+		question = markdown.Escape(a.Title)
+	}
+	switch {
+	case a.Title == "":
+		return asksToRun.In(a.Language, requester, a.Tool)
+	case a.ByAsker && a.Cards[0].Direct:
+		return question
+	}
+	return i18n.Paragraphs(question, askedBy.In(a.Language, requester))
+}
+
+// nameOf identifies a person on a card. An approver must see the requester's id, since anyone can take any name. An asker need not.
+func nameOf(a store.Approval, person chat.Person) string {
+	if person.ID != a.Requester {
+		return i18n.Who(person)
+	}
+	person.Name = cmp.Or(person.Name, a.RequesterName)
+	if a.ByAsker && person.Name != "" {
+		return i18n.Quote(person.Name)
+	}
+	return i18n.Who(person)
 }
 
 // FormatArguments indents a call's JSON arguments for reading, without changing their meaning.

@@ -1,23 +1,61 @@
 package approvals
 
-import "gatewayd/internal/gateway/i18n"
+import (
+	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/store"
+)
 
-// The text of a card.
-var (
-	pendingTitle = i18n.Phrase{English: "Approve this call?", Chinese: "是否批准这次调用？"}
-	asksToRun    = i18n.Phrase{English: "For %s, the assistant asks to run `%s`:", Chinese: "助手想为 %s 运行 `%s`："}
-	callAbove    = i18n.Phrase{English: "The whole call is in the message above.", Chinese: "完整的调用内容见上一条消息。"}
-	howToAnswer  = i18n.Phrase{
+// A wording holds the words of a card that depend on who decides.
+type wording struct {
+	title, howToAnswer      i18n.Phrase
+	approveLabel, denyLabel i18n.Phrase
+	approved, denied        i18n.Phrase
+	approvedBy, deniedBy    i18n.Phrase
+}
+
+var approverWording = wording{
+	title: i18n.Phrase{English: "Approve this call?", Chinese: "是否批准这次调用？"},
+	howToAnswer: i18n.Phrase{
 		English: "An approver can answer until %s, here or with `/approve %s` or `/deny %s`. Silence denies.",
-		Chinese: "审批人可在 %s 之前点击按钮，或发送 `/approve %s`、`/deny %s`。超时视为拒绝。"}
+		Chinese: "审批人可在 %s 之前点击按钮，或发送 `/approve %s`、`/deny %s`。超时视为拒绝。"},
+	approveLabel: i18n.Phrase{English: "Approve", Chinese: "批准"},
+	denyLabel:    i18n.Phrase{English: "Deny", Chinese: "拒绝"},
+	approved:     i18n.Phrase{English: "Approved", Chinese: "已批准"},
+	denied:       i18n.Phrase{English: "Denied", Chinese: "已拒绝"},
+	approvedBy:   i18n.Phrase{English: "Approved by %s.", Chinese: "由 %s 批准。"},
+	deniedBy:     i18n.Phrase{English: "Denied by %s.", Chinese: "由 %s 拒绝。"},
+}
+
+var askerWording = wording{
+	title: i18n.Phrase{English: "Go ahead with this?", Chinese: "是否继续？"},
+	howToAnswer: i18n.Phrase{
+		English: "Nothing happens unless the person who asked confirms by %s, here or with `/approve %s`. `/deny %s` cancels.",
+		Chinese: "需要提问者本人在 %s 之前点击按钮或发送 `/approve %s` 确认，否则不会执行。发送 `/deny %s` 可以取消。"},
+	approveLabel: i18n.Phrase{English: "Confirm", Chinese: "确认"},
+	denyLabel:    i18n.Phrase{English: "Cancel", Chinese: "取消"},
+	approved:     i18n.Phrase{English: "Confirmed", Chinese: "已确认"},
+	denied:       i18n.Phrase{English: "Cancelled", Chinese: "已取消"},
+	approvedBy:   i18n.Phrase{English: "Confirmed by %s.", Chinese: "由 %s 确认。"},
+	deniedBy:     i18n.Phrase{English: "Cancelled by %s.", Chinese: "由 %s 取消。"},
+}
+
+func wordingOf(a store.Approval) wording {
+	if a.ByAsker {
+		return askerWording
+	}
+	return approverWording
+}
+
+// The rest of a card's text.
+var (
+	asksToRun   = i18n.Phrase{English: "For %s, the assistant asks to run `%s`:", Chinese: "助手想为 %s 运行 `%s`："}
+	askedBy     = i18n.Phrase{English: "Asked for by %s.", Chinese: "由 %s 提出。"}
+	callAbove   = i18n.Phrase{English: "The whole call is in the message above.", Chinese: "完整的调用内容见上一条消息。"}
+	mayDisclose = i18n.Phrase{
+		English: "This request has read private data. Others in the group could read whatever this call stores.",
+		Chinese: "这个请求读取过私人数据。这次调用保存的内容，群里的其他人也可能读到。"}
 	sentToApprovers = i18n.Phrase{English: "I have sent this to the approvers.", Chinese: "已转发给审批人。"}
-	approveLabel    = i18n.Phrase{English: "Approve", Chinese: "批准"}
-	denyLabel       = i18n.Phrase{English: "Deny", Chinese: "拒绝"}
-	approved        = i18n.Phrase{English: "Approved", Chinese: "已批准"}
-	denied          = i18n.Phrase{English: "Denied", Chinese: "已拒绝"}
 	notRun          = i18n.Phrase{English: "Not run", Chinese: "未执行"}
-	approvedBy      = i18n.Phrase{English: "Approved by %s.", Chinese: "由 %s 批准。"}
-	deniedBy        = i18n.Phrase{English: "Denied by %s.", Chinese: "由 %s 拒绝。"}
 	expired         = i18n.Phrase{English: "Expired: nobody answered in time.", Chinese: "已过期：没有人及时审批。"}
 	withdrawn       = i18n.Phrase{English: "Withdrawn: the request ended first.", Chinese: "已撤回：请求已经结束。"}
 )
@@ -27,6 +65,7 @@ var (
 	notApprover = i18n.Phrase{
 		English: "Only an approver of this bot can answer that, and you are not one.",
 		Chinese: "只有这个机器人的审批人才能审批，你不是审批人。"}
+	notAsker       = i18n.Phrase{English: "Only the person who asked can answer that.", Chinese: "只有提问者本人才能确认。"}
 	noSuchApproval = i18n.Phrase{English: "No such call is waiting for approval here.", Chinese: "这里没有等待审批的对应调用。"}
 	ambiguous      = i18n.Phrase{
 		English: "Several calls are waiting. Add the id that the card shows.",

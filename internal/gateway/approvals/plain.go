@@ -29,13 +29,14 @@ func IsPlainAnswer(text string) bool {
 	return slices.ContainsFunc(plainAnswers, func(answer string) bool { return strings.EqualFold(word, answer) })
 }
 
-// HintFor tells an approver how to decide a call, if their message is a plain yes or no where that call's card is shown.
+// HintFor tells a person how to decide a call that is theirs to decide, if their message is a plain yes or no where that call's card is shown.
 // For any other message it returns "". The word itself decides nothing, since it could be the answer to something else.
 func HintFor(tx *store.Tx, bot *bots.Bot, m chat.Message, language chat.Language) (string, error) {
-	if !bot.IsApprover(m.Sender.ID) || len(m.Attachments) > 0 || !IsPlainAnswer(m.Text) {
+	if len(m.Attachments) > 0 || !IsPlainAnswer(m.Text) {
 		return "", nil
 	}
 	found, err := candidates(tx, bot, Answer{Message: m})
+	found = decidedBy(bot, found, m.Sender)
 	if err != nil || len(found) == 0 {
 		return "", err
 	}

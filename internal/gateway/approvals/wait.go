@@ -10,7 +10,7 @@ import (
 	"gatewayd/internal/store"
 )
 
-// WaitKind is the wait of a bot's turns for an approver. It implements [waits.Kind] and [waits.PressHandler].
+// WaitKind is the wait of a bot's turns for approval. It implements [waits.Kind] and [waits.PressHandler].
 type WaitKind struct{ Bot *bots.Bot }
 
 // Pending returns the wait for a conversation's pending approval, or nil.
@@ -25,7 +25,7 @@ func (k WaitKind) Pending(tx *store.Tx, c store.Conversation) (*waits.Wait, erro
 	}
 	reminder := func(person chat.UserID, language chat.Language) string {
 		lines := []string{queuedBehindApproval.In(language, a.Tool, i18n.FormatTime(a.Expires))}
-		if k.Bot.IsApprover(person) {
+		if mayDecide(k.Bot, a, person) {
 			lines = append(lines, youMayAnswer.In(language, a.ID, a.ID))
 		}
 		if person == a.Requester {

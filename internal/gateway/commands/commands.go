@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/store"
@@ -55,6 +56,21 @@ func (cmd *Command) SkipsRateLimit(in *Invocation) (bool, error) {
 		return in.hasWorkToStop()
 	}
 	return cmd.Right.GrantedTo(in.Bot, in.sender()), nil
+}
+
+// IsAboutOwnTurn reports whether the command concerns what its sender has running, and not the conversation that a group shares.
+func (cmd *Command) IsAboutOwnTurn() bool {
+	return cmd.Forwards || cmd.Name == "stop" || cmd.Name == "status"
+}
+
+// AllowedTo reports whether a person who has access to the bot may give the command.
+// A call that waits for their own confirmation lets them answer it as an approver would.
+func (cmd *Command) AllowedTo(tx *store.Tx, bot *bots.Bot, person chat.UserID) (bool, error) {
+	held := cmd.Right.HeldBy(bot, person)
+	if held || cmd.Right != Approve {
+		return held, nil
+	}
+	return approvals.AwaitsConfirmation(tx, bot, person)
 }
 
 // Right is what a person needs in order to give a command.

@@ -107,6 +107,14 @@ func table() []Command {
 			DuringTurn: true, Run: runModel,
 		},
 		{
+			Name: hereCommand, Usage: "question",
+			Help: i18n.Phrase{
+				English: "Answer in this group, even with what only you have access to",
+				Chinese: "即使用到你个人的访问权限，也在群里回答",
+			},
+			DuringTurn: true, Forwards: true, Run: runHere,
+		},
+		{
 			Name: "moa", Usage: "question",
 			Help: i18n.Phrase{
 				English: "Ask several models, and answer with their advice",

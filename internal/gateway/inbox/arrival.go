@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 )
@@ -114,7 +115,7 @@ func (a *arrival) save(tx *store.Tx) error {
 	if dropped, err := a.dropIfUnwanted(tx); err != nil || dropped {
 		return err
 	}
-	a.conversation, err = tx.OpenConversation(a.bot.ConversationOf(m), a.language)
+	a.conversation, err = a.openConversation(tx)
 	if err != nil {
 		return err
 	}
@@ -137,6 +138,22 @@ func (a *arrival) save(tx *store.Tx) error {
 	case m.Direct && isEmpty(m): // in a group, a bare mention may refer to what was sent just before
 		return a.refuse(tx, empty, emptyNotice)
 	}
+	return a.saveOrdinary(tx, item)
+}
+
+// saveOrdinary stores a message that is no command. It may be the answer that a turn is waiting for.
+func (a *arrival) saveOrdinary(tx *store.Tx, item store.InboxItem) error {
+	m := a.message
+	use, err := questions.HandleMessage(tx, a.bot, a.conversation.ID, m)
+	switch {
+	case err != nil:
+		return err
+	case use == questions.WholeAnswer:
+		return a.drop(tx, store.Done, accepted)
+	case use == questions.AnswerToJoin:
+		item.Mode = store.Interrupt
+		return a.enqueue(tx, item)
+	}
 	hint, err := approvals.HintFor(tx, a.bot, m, a.bot.Language(a.conversation.Language))
 	if err != nil {
 		return err
@@ -145,6 +162,25 @@ func (a *arrival) save(tx *store.Tx) error {
 		return a.refuseWithText(tx, notACommand, hint)
 	}
 	return a.enqueue(tx, item)
+}
+
+// openConversation locks the message's conversation. In a group that shares one, that is the sender's
+// side conversation while it has work, so that they can add to their turn there, answer it or stop it.
+func (a *arrival) openConversation(tx *store.Tx) (store.Conversation, error) {
+	key := a.bot.ConversationOf(a.message)
+	c, err := tx.OpenConversation(key, a.language)
+	if err != nil || a.message.Direct || key.User != "" {
+		return c, err
+	}
+	if a.command != nil && !a.command.IsAboutOwnTurn() {
+		return c, nil
+	}
+	key.User = a.message.Sender.ID
+	busy, err := tx.HasOpenItems(key)
+	if err != nil || !busy {
+		return c, err
+	}
+	return tx.OpenConversation(key, a.language)
 }
 
 func isEmpty(m chat.Message) bool {
@@ -194,8 +230,11 @@ func (a *arrival) refuseIfTooFast(tx *store.Tx, item store.InboxItem) (refused b
 func (a *arrival) saveCommand(tx *store.Tx, item store.InboxItem) error {
 	cmd := a.command
 	age := tx.Now().Sub(a.message.Created)
+	allowed, err := cmd.AllowedTo(tx, a.bot, a.message.Sender.ID)
 	switch {
-	case !cmd.Right.HeldBy(a.bot, a.message.Sender.ID):
+	case err != nil:
+		return err
+	case !allowed:
 		return a.refuse(tx, noRight, noRightNotice, cmd.Name)
 	case age > staleAfter && !cmd.Forwards:
 		return a.refuse(tx, staleCommand, staleCommandNotice, cmd.Name, age.Round(time.Minute))
@@ -228,19 +267,19 @@ func (a *arrival) enqueue(tx *store.Tx, item store.InboxItem) error {
 	if item.Command != "" {
 		a.outcome = command
 	}
-	if err := a.remind(tx); err != nil {
+	if err := a.remind(tx, item); err != nil {
 		return err
 	}
 	return tx.Accept(item)
 }
 
 // remind tells the sender if the turn ahead of their message is itself waiting.
-func (a *arrival) remind(tx *store.Tx) error {
+func (a *arrival) remind(tx *store.Tx, item store.InboxItem) error {
 	c, m := a.conversation, a.message
 	if c.Turn == 0 || c.Stopping || m.Sender.IsBot || m.Anchor != "" {
 		return nil
 	}
-	return a.bot.Waits.Remind(tx, c, m, a.bot.Language(c.Language))
+	return a.bot.Waits.Remind(tx, c, item, a.bot.Language(c.Language))
 }
 
 // drop records that the message was seen and why it goes no further. It does not store what the message said.

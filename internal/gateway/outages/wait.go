@@ -96,7 +96,7 @@ func (WaitKind) Pending(tx *store.Tx, c store.Conversation) (*waits.Wait, error)
 		}
 		return queuedBehindOutage.In(language)
 	}
-	return &waits.Wait{Since: w.Since, Reminder: reminder}, nil
+	return &waits.Wait{HoldsUpEveryone: true, Since: w.Since, Reminder: reminder}, nil
 }
 
 // Close deletes a conversation's wait.

@@ -84,6 +84,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	for i, item := range items {
 		entries[i].User = new(bot.UserEntry(item))
 		entries[i].User.Note = bot.RequestNote(item.Message, asker, tx.Now())
+		entries[i].Privacy = item.Privacy
 	}
 	entries, err = newTurn(r, bot, conversation).storeEntries(tx, entries)
 	if err != nil {

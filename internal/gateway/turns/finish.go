@@ -26,19 +26,21 @@ func (t *turn) finish(ending agent.Ending) error {
 	end := ending.End
 	end.Notice = t.endNotice(ending)
 	entries := t.lastAnswerEntries(ending)
-	var text string
+	var text, private string
 	switch answer := ending.Answer.Assistant; {
 	case t.isUnattended() && end.Outcome == transcript.Answered && answer != nil && transcript.IsNoReply(answer.Text):
 		end.Notice = ""
 	case t.conversation.Crashes > store.MaxCrashes: // setting the turn aside has crashed too, and its text may be the cause
 	default:
 		text = t.replyText(entries...)
+		private = t.privateText(entries...)
 	}
 	entries = append(entries, transcript.Entry{End: &end})
-	deliver, err := t.prepareDelivery(ending, text, end.Notice)
+	deliver, err := t.prepareDelivery(ending, text, private, end.Notice)
 	if err != nil {
 		return err
 	}
+	t.removePersonalFiles()
 
 	err = t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, deliver) })
 	if errors.Is(err, errStopped) { // a /stop came first, and the person has been told that the turn stopped
@@ -55,15 +57,24 @@ func (t *turn) finish(ending agent.Ending) error {
 
 // prepareDelivery does the slow part of passing on a turn's last text, and returns the write that is left.
 // That queues the replies or, for a task, hands the result to its parent.
-func (t *turn) prepareDelivery(ending agent.Ending, text, notice string) (func(*store.Tx) error, error) {
+func (t *turn) prepareDelivery(ending agent.Ending, text, private, notice string) (func(*store.Tx) error, error) {
 	end := ending.End
 	if t.isTask() {
-		result := t.taskResult(ending, text, notice)
+		result := t.taskResult(ending, i18n.Paragraphs(text, private), notice)
 		return func(tx *store.Tx) error { return t.endTask(tx, end.Outcome, result) }, nil
 	}
-	end.Notice = i18n.Paragraphs(notice, t.unreportedResults(end.Outcome, text))
+	unreported := t.unreportedResults(end.Outcome, text+private)
+	if t.isPrivate() {
+		private = i18n.Paragraphs(private, unreported)
+		unreported = ""
+	}
+	toAsker, pointer, err := t.packPrivateEnding(ending, private)
+	if err != nil {
+		return nil, err
+	}
+	end.Notice = i18n.Paragraphs(pointer, notice, unreported)
 	replies, err := t.packEnding(end, text)
-	return func(tx *store.Tx) error { return enqueueAll(tx, replies) }, err
+	return func(tx *store.Tx) error { return enqueueAll(tx, append(replies, toAsker...)) }, err
 }
 
 // packEnding returns the turn's last reply, and after it one for each picture that its text shows.
@@ -133,7 +144,9 @@ func (t *turn) mayHaveWaits() bool {
 
 // suspend makes the turn wait. The turn stays open, but its text so far replaces its preview, and its
 // conversation is released, to be due again at the deadline or when a commit wakes it.
-func (t *turn) suspend(deadline time.Time) error { return t.suspendWith(deadline, "", writeNothing) }
+func (t *turn) suspend(deadline time.Time) error {
+	return t.suspendWith(deadline, "", t.moveOthersAside)
+}
 
 // suspendWith is suspend with a notice for the person, and with a write that commits together with it.
 func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.Tx) error) error {
@@ -146,6 +159,9 @@ func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.
 			return err
 		}
 		if _, err := t.deliverText(tx, answer, notice); err != nil {
+			return err
+		}
+		if err := t.bot.Waits.PostCards(tx, t.conversation, t.Place()); err != nil {
 			return err
 		}
 		if err := t.saveShownText(tx); err != nil {

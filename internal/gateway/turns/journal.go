@@ -100,18 +100,21 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 	if err != nil {
 		return err
 	}
+	place := t.Place()
+	place.Private = place.Private || transcript.Turn(entries).Privacy() == transcript.Private
 	var stored []transcript.Entry
 	err = write(func(tx *store.Tx) (err error) {
 		stored, err = t.storeEntries(tx, entries)
 		if err != nil {
 			return err
 		}
-		return enqueueAll(tx, t.packUploads(uploads))
+		return enqueueAll(tx, t.packUploads(place.Address(), uploads))
 	})
 	if err != nil {
 		return err
 	}
 	t.entries = append(t.entries, stored...)
+	t.progress.private.Store(place.Private)
 	if slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Assistant != nil }) {
 		t.restartProgress("")
 	}
@@ -137,6 +140,7 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 // storeEntries adds entries to the stored transcript, without secrets, and adds their rows to the
 // audit log. It returns the entries as they were stored. All of a turn's entries go through it.
 func (t *turn) storeEntries(tx *store.Tx, entries []transcript.Entry) ([]transcript.Entry, error) {
+	transcript.OpenTurn(t.entries).MarkPrivacy(entries)
 	if err := writeAudit(tx, t.redactAndAudit(entries)); err != nil {
 		return nil, err
 	}

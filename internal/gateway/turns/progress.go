@@ -18,6 +18,8 @@ type progress struct {
 	tool    string
 	// checkingWait is set while a resumed turn only checks whether its wait is over. No preview is shown for that.
 	checkingWait atomic.Bool
+	// private is set once the model's text is for the asker alone. The preview, which a group sees, gets no more of it.
+	private atomic.Bool
 }
 
 // A callText is the text of a model call that is not in the transcript yet.
@@ -31,9 +33,12 @@ type callText struct {
 func (p *progress) SetText(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if text != "" {
+	if text == "" {
+		return
+	}
+	p.checkingWait.Store(false)
+	if !p.private.Load() {
 		p.current.text = text
-		p.checkingWait.Store(false)
 	}
 }
 

@@ -34,7 +34,7 @@ func (t *turn) packAnswer(answer preparedAnswer, notice string) []store.OutboxRe
 	r.Mentions = answer.mentions
 	reply := t.bot.Outbox.Pack(t.conversation.ID, r)
 	t.markDroppable(reply, t.previewState != "" && t.bot.Config.Streaming)
-	return append([]store.OutboxReply{reply}, t.packUploads(answer.pictures)...)
+	return append([]store.OutboxReply{reply}, t.packUploads(r.To, answer.pictures)...)
 }
 
 // packStoppedReply is packAnswer for a turn that a person has stopped. The reply goes first, as the word that the turn has stopped does.

@@ -148,6 +148,7 @@ func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transc
 			request.Note = transcript.RequestNote{}
 		}
 		entries[i].User = &request
+		entries[i].Privacy = item.Privacy
 	}
 	return entries
 }

@@ -23,8 +23,20 @@ var cutMarks = map[transcript.Cut]i18n.Phrase{
 // replyText returns all that the model has written in this turn and the chat has not been sent,
 // followed by the text of the given entries, which are not stored yet.
 func (t *turn) replyText(unstored ...transcript.Entry) string {
-	turn := slices.Concat(transcript.OpenTurn(t.entries), unstored)
-	return joinAnswers(turn.Undelivered(), t.Language())
+	answers, _ := t.undelivered(unstored)
+	return joinAnswers(answers, t.Language())
+}
+
+// privateText is replyText for what the model has written for the asker alone, which replyText leaves out.
+func (t *turn) privateText(unstored ...transcript.Entry) string {
+	_, private := t.undelivered(unstored)
+	return joinAnswers(private, t.Language())
+}
+
+func (t *turn) undelivered(unstored []transcript.Entry) (answers, private []*transcript.Assistant) {
+	open := transcript.OpenTurn(t.entries)
+	open.MarkPrivacy(unstored)
+	return slices.Concat(open, unstored).Undelivered()
 }
 
 // joinAnswers makes one text of a model's answers. Models repeat themselves from round to round,
@@ -74,6 +86,7 @@ func (t *turn) restoreProgress(ctx context.Context) (err error) {
 		shown, err = t.store.Read(ctx).ShownText(t.conversation.ID, t.latestAnswerID())
 	}
 	t.restartProgress(shown)
+	t.progress.private.Store(t.isPrivate())
 	return err
 }
 
@@ -114,10 +127,14 @@ func (t *turn) deliverText(tx *store.Tx, answer preparedAnswer, notice string) (
 	if err := enqueueAll(tx, t.packAnswer(answer, notice)); err != nil {
 		return nil, err
 	}
+	private := t.privateText()
+	if err := tx.Enqueue(t.packPrivate(private, nil)); err != nil {
+		return nil, err
+	}
 	if err := tx.SavePreview(t.conversation.ID, ""); err != nil {
 		return nil, err
 	}
-	if t.replyText() == "" {
+	if t.replyText() == "" && private == "" {
 		return nil, nil
 	}
 	return t.storeEntries(tx, []transcript.Entry{{Delivery: &transcript.Delivery{}}})
@@ -131,13 +148,15 @@ type explainingApprover struct {
 }
 
 // Approve implements [agent.Approver].
-func (a explainingApprover) Approve(ctx context.Context, key string, call transcript.Call) (agent.Approval, error) {
-	if a.turn.replyText() != "" && len(a.turn.bot.Approvers()) > 0 {
+func (a explainingApprover) Approve(ctx context.Context, request agent.ApprovalRequest) (agent.Approval, error) {
+	hasText := a.turn.replyText() != "" || a.turn.privateText() != ""
+	getsCard := request.ByAsker || len(a.turn.bot.Approvers()) > 0
+	if hasText && getsCard {
 		if err := a.explain(ctx); err != nil {
 			return agent.Approval{}, err
 		}
 	}
-	return a.Approver.Approve(ctx, key, call)
+	return a.Approver.Approve(ctx, request)
 }
 
 func (a explainingApprover) explain(ctx context.Context) error {

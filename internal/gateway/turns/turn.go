@@ -178,6 +178,9 @@ func (t *turn) Language() chat.Language {
 	return t.bot.Language(cmp.Or(i18n.Detect(t.Request().Text), t.conversation.Language))
 }
 
+// Read implements [waits.Turn].
+func (t *turn) Read(ctx context.Context) store.Queries { return t.store.Read(ctx) }
+
 // CanWait implements [waits.Turn].
 func (t *turn) CanWait() bool { return true }
 
@@ -189,26 +192,28 @@ func (t *turn) scope() tools.Scope {
 	key := t.conversation.Key
 	request := t.Request()
 	return tools.Scope{
-		Bot:          string(key.Bot),
-		Conversation: t.conversation.ID,
-		Epoch:        t.conversation.Epoch,
-		Chat:         string(key.Chat),
-		Thread:       string(key.Thread),
-		Direct:       request.Direct,
-		User:         string(request.Sender.ID),
-		UserName:     cmp.Or(people.CleanName(request.Sender.Name), t.asker.Name),
-		Zone:         people.Zone(t.asker),
-		ZoneChosen:   t.asker.Zone != "",
-		Admin:        t.bot.IsAdmin(request.Sender.ID),
-		Guest:        t.bot.IsGuest(request.Sender.ID),
-		Message:      string(request.ReplyAddress().ReplyTo),
-		Unattended:   t.isUnattended(),
-		Task:         t.isTask(),
-		Delegator:    t.delegator(),
-		Workspace:    t.bot.Workspace(key),
-		Disk:         t.bot.Disk,
-		Documents:    t.bot.Documents,
-		SavedFiles:   t.savedFilesLister(),
+		Bot:           string(key.Bot),
+		Conversation:  t.conversation.ID,
+		Epoch:         t.conversation.Epoch,
+		Chat:          string(key.Chat),
+		Thread:        string(key.Thread),
+		Direct:        request.Direct,
+		User:          string(request.Sender.ID),
+		UserName:      cmp.Or(people.CleanName(request.Sender.Name), t.asker.Name),
+		Zone:          people.Zone(t.asker),
+		ZoneChosen:    t.asker.Zone != "",
+		Admin:         t.bot.IsAdmin(request.Sender.ID),
+		Guest:         t.bot.IsGuest(request.Sender.ID),
+		Message:       string(request.ReplyAddress().ReplyTo),
+		Language:      t.Language(),
+		AnswersInChat: t.answersInChat(),
+		Unattended:    t.isUnattended(),
+		Task:          t.isTask(),
+		Delegator:     t.delegator(),
+		Workspace:     t.bot.Workspace(key),
+		Disk:          t.bot.Disk,
+		Documents:     t.bot.Documents,
+		SavedFiles:    t.savedFilesLister(),
 
 		LookUpDepartments: func(ctx context.Context) ([]string, error) {
 			return t.bot.People.Departments.Of(ctx, request.Sender.ID)

@@ -15,10 +15,15 @@ const cancelCheckInterval = 250 * time.Millisecond
 // watch reads the conversation whenever it may have changed, for as long as the agent runs. A /stop cancels
 // the turn, and a new message may interrupt its model call. A read that fails is repeated at the next signal.
 func (t *turn) watch(ctx context.Context, changed <-chan struct{}, cancel context.CancelCauseFunc) {
+	queueCheck := time.NewTicker(queueCheckInterval)
+	defer queueCheck.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-queueCheck.C:
+			t.tellQueued(ctx)
+			continue
 		case <-changed:
 		}
 		stopping, err := t.store.Read(ctx).Stopping(t.conversation.ID)

@@ -45,9 +45,24 @@ func (s Set) Show(tx *store.Tx, c store.Conversation, stop chat.Button) error {
 	return nil
 }
 
+// PostCards posts the cards that a locked conversation's waits have held back. Call it in the transaction that suspends the turn.
+func (s Set) PostCards(tx *store.Tx, c store.Conversation, place Place) error {
+	for _, kind := range s.kinds {
+		poster, ok := kind.(CardPoster)
+		if !ok {
+			continue
+		}
+		if err := poster.PostCard(tx, c, place); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Remind tells the sender of a message if it will queue behind a wait. Call it before the message is
 // stored. A person who already has a message queued behind the same wait is not told again.
-func (s Set) Remind(tx *store.Tx, c store.Conversation, m chat.Message, language chat.Language) error {
+func (s Set) Remind(tx *store.Tx, c store.Conversation, item store.InboxItem, language chat.Language) error {
+	m := item.Message
 	for _, kind := range s.kinds {
 		wait, err := kind.Pending(tx, c)
 		if err != nil {
@@ -56,12 +71,16 @@ func (s Set) Remind(tx *store.Tx, c store.Conversation, m chat.Message, language
 		if wait == nil {
 			continue
 		}
+		passes, err := canPass(tx, c, item, wait)
+		if err != nil {
+			return err
+		}
 		reminded, err := tx.HasWaiting(c.ID, m.Sender.ID, wait.Since)
 		if err != nil {
 			return err
 		}
 		text := wait.Reminder(m.Sender.ID, language)
-		if reminded || text == "" {
+		if passes || reminded || text == "" {
 			continue
 		}
 		reply := chat.Reply{To: m.ReplyAddress(), Language: language, Text: text}
@@ -70,6 +89,15 @@ func (s Set) Remind(tx *store.Tx, c store.Conversation, m chat.Message, language
 		}
 	}
 	return nil
+}
+
+// canPass reports whether an item will be answered in a side conversation instead of queueing behind a wait.
+func canPass(tx *store.Tx, c store.Conversation, item store.InboxItem, wait *Wait) (bool, error) {
+	if wait.HoldsUpEveryone || item.Command != "" || item.Message.Direct || c.Key.User != "" {
+		return false, nil
+	}
+	taken, err := tx.Items(c.ID, store.Taken)
+	return len(taken) > 0 && taken[0].Message.Sender.ID != item.Message.Sender.ID, err
 }
 
 // HandlePress passes a press to the kind whose button it is. It returns [store.ErrNotFound] if no kind accepts it.

@@ -67,7 +67,7 @@ func TestEachPersonIsRemindedOnceWhileAWaitIsOpen(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			if err := set.Remind(tx, c, m, chat.English); err != nil {
+			if err := set.Remind(tx, c, store.InboxItem{Message: m}, chat.English); err != nil {
 				return err
 			}
 			return tx.Accept(store.InboxItem{Bot: "main", Conversation: c.ID, State: store.Waiting, Message: m})

@@ -40,9 +40,18 @@ type Shower interface {
 	Show(tx *store.Tx, c store.Conversation, stop chat.Button) error
 }
 
+// CardPoster is a [Kind] that posts its card only when the turn begins to wait, so that the card stands below the turn's text.
+type CardPoster interface {
+	// PostCard posts the card of a conversation's wait. It does nothing if there is no wait, or its card has been posted.
+	PostCard(tx *store.Tx, c store.Conversation, place Place) error
+}
+
 // Wait describes an open wait to the people whose messages queue behind it.
 type Wait struct {
 	Since time.Time
+	// HoldsUpEveryone is set if other people's requests could not be answered meanwhile either.
+	// Those that come during any other wait move to side conversations.
+	HoldsUpEveryone bool
 	// Reminder returns the Markdown that tells a person why their message must wait, and what they can do about it.
 	// It returns "" for a person who knows already.
 	Reminder func(person chat.UserID, language chat.Language) string
@@ -56,6 +65,9 @@ type Turn interface {
 	// Request returns the latest of the messages that the turn answers.
 	Request() chat.Message
 	Language() chat.Language
+	// Place returns where the turn's cards go.
+	Place() Place
+	Read(ctx context.Context) store.Queries
 	// WriteUnlessStopped runs fn in a transaction that is fenced by the turn's lease. It fails if the turn has been stopped.
 	WriteUnlessStopped(ctx context.Context, fn func(*store.Tx) error) error
 }

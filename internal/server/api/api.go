@@ -117,6 +117,8 @@ func (a *API) refusal(r *http.Request, err error) *rest.Refusal {
 		return rest.Refuse(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, gateway.ErrBusy), errors.Is(err, approvals.ErrSettled), errors.Is(err, store.ErrKeyReused):
 		return rest.Refuse(http.StatusConflict, "%v", err)
+	case errors.Is(err, approvals.ErrAskerOnly):
+		return rest.Refuse(http.StatusForbidden, "%v", err)
 	case errors.Is(err, executor.ErrShuttingDown):
 		return rest.Refuse(http.StatusServiceUnavailable, "the daemon is shutting down: try again")
 	}

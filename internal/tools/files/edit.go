@@ -31,6 +31,7 @@ func Edit() tools.Tool {
 	return newTool(tools.Spec{
 		Name:        "edit_file",
 		Description: "Replace a piece of text in a file in the workspace. The file keeps its encoding and line endings.",
+		Traits:      tools.Traits{Stores: true},
 	}, "edit", func(_ context.Context, _ tools.Scope, dir workspace.Dir, name string, args editArgs) (tools.Result, error) {
 		mu.Lock()
 		defer mu.Unlock()

@@ -25,7 +25,7 @@ func Write() tools.Tool {
 	return newTool(tools.Spec{
 		Name:        "write_file",
 		Description: "Create a text file in the workspace, or replace all of one. Missing folders are created.",
-		Traits:      tools.Traits{Idempotent: true},
+		Traits:      tools.Traits{Idempotent: true, Stores: true},
 	}, "write", write)
 }
 

@@ -55,6 +55,7 @@ func (t *tool) Run(ctx context.Context, call tools.Call) tools.Result {
 	defer cancel()
 	result, outcome := t.run(ctx, call, true)
 	t.server.metrics.calls[outcome].Inc()
+	result.Personal = t.server.config.SignsIn() && outcome != notRun
 	return result
 }
 

@@ -59,7 +59,7 @@ type memoryTool struct {
 // New returns the tool memory, which is also a [tools.NoteProvider]: it shows the model the facts.
 func New(config Config, store Store) tools.Tool {
 	m := &memoryTool{config: config, store: store}
-	spec := tools.Spec{Name: "memory", Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}}
+	spec := tools.Spec{Name: "memory", Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true, Stores: true}}
 	m.Tool = tools.New(spec, m.run)
 	return m
 }

@@ -67,7 +67,9 @@ func New(config Config, calendar assistant.Calendar, store Store) tools.Tool {
 		config.TimeZone = assistant.SystemZone()
 	}
 	s := &scheduleTool{config: config, calendar: calendar, store: store}
-	spec := tools.Spec{Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true}, NotForTasks: true}
+	spec := tools.Spec{
+		Name: Name, Description: description, Schema: []byte(schema), Traits: tools.Traits{Idempotent: true, Stores: true}, NotForTasks: true,
+	}
 	s.Tool = tools.New(spec, s.run)
 	return s
 }

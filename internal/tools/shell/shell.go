@@ -60,7 +60,7 @@ func (s shell) tool() tools.Tool {
 	if _, err := s.landlock(); err == nil {
 		description += s.sandboxLimits()
 	}
-	return tools.New(tools.Spec{Name: "shell", Description: description, Approval: true}, s.run)
+	return tools.New(tools.Spec{Name: "shell", Description: description, Approval: true, Traits: tools.Traits{Stores: true}}, s.run)
 }
 
 // sandboxLimits tells the model what fails in the sandbox, so that it need not find out by trying.

@@ -1,0 +1,101 @@
+package enrich
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
+)
+
+const (
+	// maxExchanges is how many of the turns of a group's other conversations come with one request.
+	maxExchanges = 10
+	// maxExchangeText is how many characters of each of their requests and answers are shown.
+	maxExchangeText = 2000
+)
+
+// addNeighbours adds what was asked and answered in a group's other conversations since this one last had a request.
+// So a side conversation knows what the group has been talking about, and the shared one what was answered beside it.
+func (b *requestBuilder) addNeighbours(ctx context.Context, m chat.Message, earlier []transcript.Entry) {
+	if m.Direct || b.Bot.ConversationOf(m).User != "" { // group_scope: user keeps people's conversations apart
+		return
+	}
+	turns, err := b.neighbourTurns(b.Store.Read(ctx), b.caughtUpAt(earlier))
+	if err != nil {
+		b.Log.Warn("cannot read a group's other conversations", zap.Error(err))
+	}
+	var quotes []string
+	for _, turn := range turns {
+		for _, request := range turn.Requests() {
+			b.provenance.AddQuoted(request.Writer())
+			quotes = append(quotes, quoteExchange(request.Speaker, request.Text))
+		}
+		if answer := finalText(turn); answer != "" {
+			quotes = append(quotes, quoteExchange("You", answer))
+		}
+	}
+	if len(quotes) > 0 {
+		b.addParagraph("[Already asked of you in this group, and dealt with]\n%s", i18n.Lines(quotes...))
+	}
+}
+
+// caughtUpAt returns the time before which the conversation needs to be told of no other's turn.
+func (e Enricher) caughtUpAt(earlier []transcript.Entry) time.Time {
+	for _, entry := range slices.Backward(earlier) {
+		restartsGroup := entry.Jump != nil && e.Conversation.Key.User == ""
+		switch {
+		case entry.User != nil && entry.At.IsZero(): // it is being taken together with this request
+			return e.Store.Now()
+		case entry.User != nil || entry.Summary != nil || restartsGroup:
+			return entry.At
+		}
+	}
+	return time.Time{}
+}
+
+// neighbourTurns returns the latest turns that the group's other conversations have ended since a time, oldest first.
+func (e Enricher) neighbourTurns(q store.Queries, since time.Time) (turns []transcript.Turn, err error) {
+	neighbours, err := q.NeighboursOf(e.Conversation, since, maxExchanges)
+	if err != nil {
+		return nil, err
+	}
+	var start time.Time
+	for _, c := range neighbours {
+		latest, err := transcript.LastRequests(q.Transcript(c.ID), c.LastEntry, maxExchanges+1)
+		if err != nil {
+			return nil, err
+		}
+		if c.Key.User == "" && len(latest) > 0 { // side turns from before the shared conversation's start are forgotten with it
+			start = latest[len(latest)-1][0].At
+		}
+		for _, turn := range slices.Backward(latest) {
+			last := turn[len(turn)-1]
+			answered := last.End != nil && last.End.Outcome == transcript.Answered
+			if answered && last.At.After(since) {
+				turns = append(turns, turn)
+			}
+		}
+	}
+	turns = slices.DeleteFunc(turns, func(turn transcript.Turn) bool { return turn[0].At.Before(start) })
+	slices.SortStableFunc(turns, func(a, b transcript.Turn) int { return a[0].At.Compare(b[0].At) })
+	return turns[max(0, len(turns)-maxExchanges):], nil
+}
+
+func finalText(turn transcript.Turn) string {
+	for _, entry := range slices.Backward(turn) {
+		if entry.Assistant != nil && entry.Assistant.Text != "" {
+			return entry.Assistant.Text
+		}
+	}
+	return ""
+}
+
+func quoteExchange(speaker, text string) string {
+	return formatQuote("", chat.Message{Sender: chat.Person{Name: speaker}, Text: i18n.Shorten(text, maxExchangeText)})
+}

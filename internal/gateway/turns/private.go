@@ -1,0 +1,75 @@
+package turns
+
+import (
+	"slices"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/agent"
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/commands"
+	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/store"
+	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
+)
+
+var answeredPrivately = i18n.Phrase{
+	English: "My answer uses your own access, so I have sent it to your direct chat with me. " +
+		"If it does not arrive, write to me there once and ask again.",
+	Chinese: "这个回答用到了你个人的访问权限，所以我已私聊发给你。如果没有收到，请先私聊我一次，再重新提问。",
+}
+
+// isPrivate reports whether what the model writes from now on is for the asker alone.
+func (t *turn) isPrivate() bool {
+	return transcript.OpenTurn(t.entries).Privacy() == transcript.Private
+}
+
+// answersInChat reports whether the asker has said, with /here, that the group may see the answer.
+// A /here in someone else's request, which the asker has only repeated with /retry, does not count.
+func (t *turn) answersInChat() bool {
+	return slices.ContainsFunc(transcript.OpenTurn(t.entries).Requests(), func(r transcript.User) bool {
+		return r.Author == "" && commands.AsksForAnswerHere(r.Text)
+	})
+}
+
+// packPrivate returns a reply with what a private turn has written for the asker alone. It has no parts if text is empty.
+func (t *turn) packPrivate(text string, card *chat.Card) store.OutboxReply {
+	if text == "" {
+		return store.OutboxReply{}
+	}
+	return t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Place().Address(), Language: t.Language(), Text: text, Card: card})
+}
+
+// packPrivateEnding returns the turn's last replies to the asker alone, and the notice
+// that points to them from the group. Both are empty if text is, as it is in most turns.
+func (t *turn) packPrivateEnding(ending agent.Ending, text string) (replies []store.OutboxReply, notice string, err error) {
+	if text == "" {
+		return nil, "", nil
+	}
+	answer := preparedAnswer{text: text}
+	var card *chat.Card
+	if ending.Answer.Assistant != nil {
+		answer.text, answer.pictures, err = t.stagePictures(text)
+		if err != nil {
+			return nil, "", err
+		}
+		card = commands.ShareCard(t.conversation, transcript.OpenTurn(t.entries)[0].User.Text, t.Language())
+	}
+	if !t.isUnattended() {
+		notice = answeredPrivately.In(t.Language())
+	}
+	replies = append(replies, t.packPrivate(answer.text, card))
+	return append(replies, t.packUploads(t.Place().Address(), answer.pictures)...), notice, nil
+}
+
+// removePersonalFiles deletes what the gateway saved in a group's workspace from one person's reads, before the next turn can open it.
+func (t *turn) removePersonalFiles() {
+	paths := transcript.OpenTurn(t.entries).PersonalFiles()
+	if len(paths) == 0 {
+		return
+	}
+	if _, err := workspace.RemoveFiles(t.bot.Workspace(t.conversation.Key), paths); err != nil {
+		t.log().Error("cannot delete the files of a personal result", zap.Error(err))
+	}
+}
