@@ -46,7 +46,7 @@ func TestAMessageGoesToNobodyWhoIsOnlyAGuess(t *testing.T) {
 		w.say(`send_message {"person":"Zed","text":"hi"}`)
 		w.say(`send_message {"text":"hi"}`)
 		w.say(`send_message {"person":"wei2","text":"hi"}`)
-		w.expectSent("Wei (wei1); Wei (wei2)…", "may mean: Bob Li…", "nobody called…", "either person or group…", "**To**: Wei (wei2)…")
+		w.expectSent("Wei (wei1); Wei (wei2)…", "may mean: Bob Li…", "nobody called…", "either person or group…", "**To**: Wei (wei2…")
 	})
 }
 

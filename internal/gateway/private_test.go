@@ -52,9 +52,10 @@ func TestTwoPeopleInAGroupEachGetOnlyTheirOwn(t *testing.T) {
 		w.expectSent("No message in this chat…")
 		w.expectInPrompt(map[string]int{"salary-of": 0})
 
-		w.say(readSalary)
-		w.say("and in a direct chat?")
-		w.expectInPrompt(map[string]int{"salary-of-alice": 2})
+		w.pass(time.Second)
+		w.say("is that much?")
+		w.say("really?")
+		w.expectInPrompt(map[string]int{"> You: salary-of-alice": 1, "salary-of-bob": 0})
 	})
 }
 

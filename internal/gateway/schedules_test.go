@@ -286,7 +286,7 @@ func TestARunHidesNoMessageThatWasMissedBeforeIt(t *testing.T) {
 		w.pass(time.Second)
 		w.platform.sink.Resumed()
 		w.pass(5 * time.Second)
-		w.expectSent("an earlier request…", "tea", "hello")
+		w.expectSent("tea", "hello")
 	})
 }
 

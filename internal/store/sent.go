@@ -47,3 +47,15 @@ func (tx *Tx) RecordFeedback(sent int64, r chat.Reaction) error {
 	return tx.exec(`INSERT INTO feedback (sent, person, emoji, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 		sent, r.Person, sanitizeText(r.Emoji), millis(tx.now))
 }
+
+// PrivateReplyKey is the key that all of a group's private answers to a person are recorded under. Their parts have keys of their own.
+func PrivateReplyKey(person chat.UserID) string { return "private/" + string(person) }
+
+// UnseenPrivateAnswer returns the last private answer that a person was sent, if their
+// direct conversation c has received no message since then. Otherwise it returns "".
+func (q Queries) UnseenPrivateAnswer(c Conversation, person chat.UserID) (chat.MessageID, error) {
+	return optional(queryOne(q, scanValue[chat.MessageID], `SELECT message_id FROM sent s WHERE bot = $1 AND reply_key = $2 AND text <> ''
+		AND id = (SELECT max(id) FROM sent WHERE bot = $1 AND reply_key = $2)
+		AND NOT EXISTS (SELECT 1 FROM inbox WHERE bot = $1 AND chat = $3 AND created_at > s.sent_at)`,
+		c.Key.Bot, PrivateReplyKey(person), c.Key.Chat))
+}

@@ -85,7 +85,7 @@ func TestOAuthConnectionFromAGroup(t *testing.T) {
 	public, link := request.card("Continue"), private.card("Connect").link()
 	public.click("bob", "Continue", "Only the person who was asked")
 	group.Post(feishu.Draft{From: "bob", Text: question(1), Mention: d.App})
-	request.showing("once the connection request above is done")
+	d.await(group, 1, patience)
 
 	back, err := oauth.SignIn(link, "alice")
 	d.must(err)
@@ -103,14 +103,20 @@ func TestOAuthConnectionFromAGroup(t *testing.T) {
 	request.result("tickets: connected")
 	request.closed("Connected")
 	private.closed("Connected")
-	d.await(group, 1, patience)
 
-	d.order(group, "alice", "tickets__mine", "{}").result("the tickets of alice")
+	d.order(group, "alice", "tickets__mine", "{}").showing("sent it to your direct chat")
+	private.result("the tickets of alice")
 	used := d.provider.Requests()
 	d.order(group, "bob", "tickets__mine", "{}").result("There is no tool")
 	if d.provider.Requests() != used {
 		t.Error("Alice's token was used in Bob's turn")
 	}
+	requests := d.Model.Requests()
+	if strings.Contains(string(requests[len(requests)-1].Body)+botText(group.Messages()), "the tickets of alice") {
+		t.Error("Alice's tickets reached Bob's turn or the group")
+	}
+	private.card("Post it in the group").click("alice", "Post it in the group", "Posted")
+	request.showing("the tickets of alice")
 
 	state := back.Query().Get("state")
 	if public.link() != "" || strings.Contains(botText(group.Messages()), state) || strings.Contains(d.Log(), state) ||

@@ -161,6 +161,12 @@ func (a *arrival) saveOrdinary(tx *store.Tx, item store.InboxItem) error {
 	if hint != "" {
 		return a.refuseWithText(tx, notACommand, hint)
 	}
+	if m.Direct && m.Quotes == "" { // a message that follows a group's private answer is read as a reply to it
+		item.Message.Quotes, err = tx.UnseenPrivateAnswer(a.conversation, m.Sender.ID)
+		if err != nil {
+			return err
+		}
+	}
 	return a.enqueue(tx, item)
 }
 

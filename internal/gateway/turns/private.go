@@ -34,11 +34,13 @@ func (t *turn) answersInChat() bool {
 }
 
 // packPrivate returns a reply with what a private turn has written for the asker alone. It has no parts if text is empty.
-func (t *turn) packPrivate(text string, card *chat.Card) store.OutboxReply {
+func (t *turn) packPrivate(text string) store.OutboxReply {
 	if text == "" {
 		return store.OutboxReply{}
 	}
-	return t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Place().Address(), Language: t.Language(), Text: text, Card: card})
+	reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Place().Address(), Language: t.Language(), Text: text})
+	reply.Key = store.PrivateReplyKey(t.Request().Sender.ID)
+	return reply
 }
 
 // packPrivateEnding returns the turn's last replies to the asker alone, and the notice
@@ -59,8 +61,12 @@ func (t *turn) packPrivateEnding(ending agent.Ending, text string) (replies []st
 	if !t.isUnattended() {
 		notice = answeredPrivately.In(t.Language())
 	}
-	replies = append(replies, t.packPrivate(answer.text, card))
-	return append(replies, t.packUploads(t.Place().Address(), answer.pictures)...), notice, nil
+	to := t.Place().Address()
+	replies = append([]store.OutboxReply{t.packPrivate(answer.text)}, t.packUploads(to, answer.pictures)...)
+	if card != nil {
+		replies = append(replies, t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: to, Language: t.Language(), Card: card}))
+	}
+	return replies, notice, nil
 }
 
 // removePersonalFiles deletes what the gateway saved in a group's workspace from one person's reads, before the next turn can open it.
