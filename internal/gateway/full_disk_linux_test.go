@@ -37,7 +37,7 @@ func TestAnswerThatDoesNotFitOnDiskIsSentOnceThereIsRoom(t *testing.T) {
 			return transcript.Assistant{Text: answer}, nil
 		}
 		w.start()
-		restore := limitFileSize(w, 1<<20)
+		restore := limitFileSize(w, 2<<20) // the migrations alone leave about 1 MB in the log
 		defer restore()
 
 		question := w.say("question")

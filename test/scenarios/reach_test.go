@@ -42,3 +42,13 @@ func TestAMessageReachesAGroupOnceItsSenderHasConfirmedIt(t *testing.T) {
 		s.fail(ops, "the message is not there once, under its sender's name")
 	}
 }
+
+func TestAnApproverOutsideTheGroupGetsTheCard(t *testing.T) {
+	o := startApprovalScene(t, nil)
+	hers := toolRequest{s: o.scene, chat: o.App.Direct("carol")}
+	payment := o.pay(7)
+	payment.showing("sent this to the approvers")
+	hers.card("Approve").click("carol", "Approve", "Approved")
+	payment.result("paid")
+	o.paid(1)
+}
