@@ -23,6 +23,8 @@ type Reply struct {
 	Delay time.Duration // before the first byte
 	Pace  time.Duration // between the chunks of a stream
 	Cut   bool          // break the connection halfway through the body
+	// DeltaRunes is the length of a chunk of text in a Chat Completions stream. Zero means 24.
+	DeltaRunes int
 
 	Status     int           // if set, an HTTP error instead of an answer
 	RetryAfter time.Duration // its Retry-After header, in whole seconds
@@ -105,6 +107,7 @@ func (reply Reply) sendStream(w http.ResponseWriter, r *Request) {
 	}
 	const kind = "chat.completion.chunk"
 	deltas := reply.deltas(r)
+	began := time.Now()
 	for i, delta := range deltas {
 		if reply.Cut && i == (len(deltas)+1)/2 {
 			break
@@ -113,7 +116,9 @@ func (reply Reply) sendStream(w http.ResponseWriter, r *Request) {
 		if reply.Pace > 0 {
 			http.NewResponseController(w).Flush()
 		}
-		if !r.pause(reply.Pace) {
+		// Each chunk is due at a fixed time, so that on a busy machine thousands of late wake-ups do not add up.
+		due := began.Add(time.Duration(i+1) * reply.Pace)
+		if !r.pause(time.Until(due)) {
 			return
 		}
 	}
@@ -136,7 +141,7 @@ func (reply Reply) deltas(r *Request) []object {
 	if reply.Reasoning != "" {
 		deltas = append(deltas, object{"reasoning_content": reply.Reasoning})
 	}
-	for part := range slices.Chunk([]rune(reply.Text), runesPerDelta) {
+	for part := range slices.Chunk([]rune(reply.Text), cmp.Or(reply.DeltaRunes, runesPerDelta)) {
 		deltas = append(deltas, object{"content": string(part)})
 	}
 	for i, call := range reply.Calls {

@@ -22,7 +22,7 @@ func TestVeryLongAnswerEndsInAFileOnEachPlatform(t *testing.T) {
 		fmt.Fprintf(&text, "line%04d := compute(%d) // 这一行代码 has a comment of some length\n", n, n*n)
 	}
 	text.WriteString("```")
-	script := func(*model.Request) model.Reply { return model.Reply{Text: text.String()} }
+	script := func(*model.Request) model.Reply { return model.Reply{Text: text.String(), DeltaRunes: 1000} }
 	options := rig.Options{Script: script, Config: rig.Config{"models.main.context_window": 1_000_000}}
 	onEachPlatform(t, options, func(s *scene, p platform.Platform) {
 		dm := p.Direct("alice")
