@@ -174,7 +174,7 @@ func (b *Bot) Payer(c store.Conversation, person chat.UserID) store.Payer {
 	return store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
 }
 
-// WithName returns the person with their name filled in, if the platform gives it quickly. It stores
+// WithName returns the person with their name filled in, if it is stored or the platform gives it quickly. It stores
 // nothing, so it serves for strangers too. It may call the platform, so it must not run inside a transaction.
 func (b *Bot) WithName(ctx context.Context, person chat.Person) chat.Person {
 	namer, ok := b.Adapter.(chat.Namer)
@@ -183,6 +183,10 @@ func (b *Bot) WithName(ctx context.Context, person chat.Person) chat.Person {
 	}
 	ctx, cancel := context.WithTimeout(ctx, nameTimeout)
 	defer cancel()
+	person.Name = b.People.Stored(ctx, person.ID).Name
+	if person.Name != "" {
+		return person
+	}
 	name, err := namer.NameOf(ctx, person.ID)
 	if err != nil {
 		b.Log.Debug("cannot look up a name", zap.Error(err))

@@ -89,7 +89,7 @@ func (d *Directory) Await(ctx context.Context, deadline time.Time, people ...cha
 		if _, seen := profiles[person.ID]; seen {
 			continue
 		}
-		profile := d.read(ctx, person.ID)
+		profile := d.Stored(ctx, person.ID)
 		profiles[person.ID] = profile
 		lookups := d.refreshIfDue(person, profile)
 		if d.WouldWait(person, profile) {
@@ -105,12 +105,13 @@ func (d *Directory) Await(ctx context.Context, deadline time.Time, people ...cha
 			case <-waitCtx.Done():
 			}
 		}
-		profiles[person] = d.read(ctx, person)
+		profiles[person] = d.Stored(ctx, person)
 	}
 	return profiles
 }
 
-func (d *Directory) read(ctx context.Context, person chat.UserID) store.Profile {
+// Stored returns a person's profile without asking the platform. A profile that cannot be read is empty.
+func (d *Directory) Stored(ctx context.Context, person chat.UserID) store.Profile {
 	profile, err := d.store.Read(ctx).Profile(d.bot, person)
 	if err != nil && ctx.Err() == nil {
 		d.log.Warn("cannot read a person's profile", zap.Error(err))

@@ -247,6 +247,40 @@ func TestDepartmentsIncludeThoseAbove(t *testing.T) {
 	}
 }
 
+func TestDepartmentNamesFallBackOnIDs(t *testing.T) {
+	s := start(t)
+	for scope, want := range map[string]string{"contact:department.base:readonly": "web", "im:message": "od-hr"} {
+		s.platform.AddToDepartment(want, "od-eng", "od-"+strings.TrimPrefix(want, "od-"))
+		s.app.SetScopes(scopeDepartments, scope)
+		if got, err := s.DepartmentNames(t.Context(), chat.UserID(emulator.OpenID(want))); err != nil || !slices.Equal(got, []string{want}) {
+			t.Errorf("with %s: got %q, %v", scope, got, err)
+		}
+	}
+}
+
+func TestCrowdsDepartmentsKeepUnderTheRateLimits(t *testing.T) {
+	s := start(t, func(o *Options) { o.Pacing = true })
+	s.platform.SetRateLimits(true)
+	concurrently(70, func(n int) {
+		name := fmt.Sprint("member", n)
+		s.platform.AddToDepartment(name, "od-eng", "od-web")
+		if got, err := s.Departments(t.Context(), chat.UserID(emulator.OpenID(name))); err != nil || len(got) != 2 {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	})
+}
+
+func TestMentionedPeopleComeWithTheirIDs(t *testing.T) {
+	e := messageEvent{Message: eventMessageBody{Type: "text", Content: `{"text":"@_user_1 ask @_user_2 and @_user_3"}`, Mentions: []mention{
+		{Key: "@_user_1", ID: userIDs{OpenID: "ou_bot"}, Name: "Bot"},
+		{Key: "@_user_2", ID: userIDs{OpenID: "ou_bob"}, Name: "Bob"},
+		{Key: "@_user_3", ID: userIDs{OpenID: "ou_bob"}, Name: "Bob"},
+	}}}
+	if m, err := e.translate("ou_bot"); err != nil || !slices.Equal(m.Mentions, []chat.Person{{ID: "ou_bob", Name: "Bob"}}) {
+		t.Errorf("got %+v, %v", m.Mentions, err)
+	}
+}
+
 func TestDepartmentOutsideTheContactRangeHidesNoOther(t *testing.T) {
 	s := start(t)
 	s.platform.AddToDepartment("alice", "od-hr", "od-payroll")

@@ -37,6 +37,8 @@ func TestAMentionInAThreadIsOneMessage(t *testing.T) {
 	assertEqual(t, len(s.messages), 0)
 	assertEqual(t, []any{m.Mentioned, m.Text, m.Sender.Name, m.ChatName, string(m.Thread)},
 		[]any{true, "ask @bob", "ada", s.channel.Name, root.ID})
+	assertEqual(t, m.Mentions, []chat.Person{{ID: chat.UserID(fake.UserID("bob"))}})
+	assertEqual(t, s.OwnName() != "", true)
 
 	first, err := s.Fetch(t.Context(), m.Chat, m.Root)
 	s.must(err)

@@ -2,7 +2,8 @@
 // serves a local Feishu emulator through its real adapter.
 //
 // The model is the one of OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL or,
-// without them, a script that echoes. Piped lines are sent one by one, each once the last is answered.
+// without them, a script that searches a sample handbook for a question and echoes anything else.
+// "/attach FILE [text]" sends a file. Piped lines are sent one by one, each once the last is answered.
 package main
 
 import (

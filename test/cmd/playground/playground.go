@@ -30,12 +30,24 @@ type playground struct {
 // run chats until the input ends or ctx does, and then stops the daemon.
 func (p playground) run(ctx context.Context) error {
 	token := rand.Text()
-	options := rig.Options{Streaming: true, Forget: true, Config: rig.Config{
+	options := rig.Options{Script: standIn, Streaming: true, Forget: true, Config: rig.Config{
 		"http.token":            token,
 		"bots.main.allow_users": []string{feishu.OpenID(user)},
 		"bots.main.admins":      []string{feishu.OpenID(user)},
 		"gateway.drain_timeout": "1s",
+		"agents.default.tools": []string{
+			"read_file", "write_file", "edit_file", "list_files", "search_files", "send_file", "memory", "search_history", "schedule",
+		},
 	}}
+	dir, err := os.MkdirTemp("", "gatewayd-playground-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	documents, err := addHandbook(options.Config, dir)
+	if err != nil {
+		return err
+	}
 	modelLabel, err := p.chooseModel(&options)
 	if err != nil {
 		return err
@@ -52,16 +64,21 @@ func (p playground) run(ctx context.Context) error {
 	if err := r.Start(); err != nil {
 		return err
 	}
+	if err := awaitHandbook(ctx, r); err != nil {
+		return fmt.Errorf("%w; the daemon's log ends:\n%s", err, r.LogTail())
+	}
 	fmt.Fprintf(p.out, `gatewayd playground: the real daemon and Feishu adapter, against a local Feishu emulator
   console    %s/#token=%s
   model      %s
   workspace  %s (temporary)
+  knowledge  %s (a sample handbook; temporary)
   health     %s/readyz and /metrics
   log        %s
 
-`, r.HTTPURL, token, modelLabel, r.Workspace(), r.HTTPURL, options.LogFile)
+`, r.HTTPURL, token, modelLabel, r.Workspace(), documents, r.HTTPURL, options.LogFile)
 	if p.interactive {
-		fmt.Fprintln(p.out, "Type a message. Ctrl-C or Ctrl-D leaves.")
+		fmt.Fprintln(p.out, `Type a message, such as "How many days of annual leave do I get?" or "出差住宿标准是多少？"`)
+		fmt.Fprintln(p.out, attachCommand+" FILE [text] sends a file. Ctrl-C or Ctrl-D leaves.")
 	}
 	s := session{daemon: r, chat: r.App.Direct(user), screen: newScreen(p.out, p.interactive)}
 	if err := s.run(ctx, p.in); err != nil {
@@ -76,7 +93,7 @@ func (p playground) chooseModel(options *rig.Options) (label string, err error) 
 	baseURL, name, key := get("OPENAI_BASE_URL"), get("OPENAI_MODEL"), get("OPENAI_API_KEY")
 	switch {
 	case baseURL == "":
-		return "a scripted stand-in that echoes; set OPENAI_BASE_URL, OPENAI_MODEL and OPENAI_API_KEY for a real one", nil
+		return "a scripted stand-in that echoes, or searches for a question; set OPENAI_BASE_URL, OPENAI_MODEL and OPENAI_API_KEY for a real one", nil
 	case name == "":
 		return "", errors.New("OPENAI_BASE_URL is set but OPENAI_MODEL is not: set it to the model's name")
 	}

@@ -50,6 +50,23 @@ func TestPipedLinesAreAnsweredInTurn(t *testing.T) {
 	}
 }
 
+func TestQuestionsSearchTheHandbookAndFilesCanBeAttached(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "my notes.txt")
+	if err := os.WriteFile(file, []byte("The launch is on Friday."), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	lines := []string{
+		"How many days of annual leave?", "住宿标准是多少？", "/attach", "/attach missing.txt",
+		`/attach "` + file + `" when is it?`, "/attach " + strings.ReplaceAll(file, " ", `\ `),
+	}
+	out, err := play(t.Context(), t, strings.NewReader(strings.Join(lines, "\n")), false, nil)
+	want := regexp.MustCompile(`(?s)lapse on 31 March.*600 元.*Not sent: use it.*Not sent: [^\n]*missing.txt` +
+		`.*echo: .*notes.txt.*when is it\?.*echo: .*notes.txt`)
+	if err != nil || !want.MatchString(out) {
+		t.Errorf("got the error %v and:\n%s", err, out)
+	}
+}
+
 func TestTheUsersModelIsUsed(t *testing.T) {
 	env := serveModel(t, func(r *model.Request) model.Reply { return model.Reply{Text: r.Model + " got " + r.APIKey} })
 	out, err := play(t.Context(), t, strings.NewReader("hello\n"), false, env)

@@ -38,6 +38,12 @@ func (s *screen) typed(text string) {
 	}
 }
 
+// notSent says why the last line of input was not sent.
+func (s *screen) notSent(cause error) {
+	s.endLine()
+	fmt.Fprintln(s.out, "Not sent:", printable(cause.Error()))
+}
+
 // show prints what the bot has added or changed. A message that grows is continued in place
 // for a person who is watching; any other change is printed anew, once it is finished.
 func (s *screen) show(messages []feishu.Message) {

@@ -67,9 +67,16 @@ func (s *session) run(ctx context.Context, in io.Reader) error {
 
 func (s *session) send(text string) {
 	s.screen.typed(text)
-	if strings.TrimSpace(text) != "" {
-		s.unanswered, s.lastBusy = s.chat.Say(text).ID, time.Now()
+	if strings.TrimSpace(text) == "" {
+		return
 	}
+	draft, err := draftOf(text)
+	if err != nil {
+		s.screen.notSent(err)
+		return
+	}
+	s.unanswered = s.chat.Post(draft).ID
+	s.lastBusy = time.Now()
 }
 
 // refresh shows what is new in the chat, and notes whether the last message has its whole answer.
