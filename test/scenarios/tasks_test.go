@@ -43,7 +43,7 @@ func researches(g *gate) model.Script {
 		case isTask(r) && results == "":
 			g.hold(r)
 			return model.Call("read_file", map[string]any{"path": "brief.txt"})
-		case isTask(r) && len(r.Messages) < 5:
+		case isTask(r) && !strings.Contains(results, "summary.md"):
 			return model.Call("write_file", map[string]any{"path": "summary.md", "content": "SUMMARY of " + results})
 		case isTask(r):
 			return model.Reply{Text: "It is written."}
