@@ -44,6 +44,8 @@ type Approval struct {
 	Details string `json:"details,omitempty"`
 	// Discloses means that the call could leave something private where a group can read it.
 	Discloses bool `json:"discloses,omitempty"`
+	// Task is the Markdown that names the task that made the call, if a task did.
+	Task string `json:"task,omitempty"`
 	// Cards says where the approval is shown: first to the requester, then in any approvers' direct chats.
 	Cards []chat.Address `json:"cards"`
 }

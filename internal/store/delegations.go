@@ -26,8 +26,8 @@ type Delegation struct {
 	Background bool
 	// Unattended means that the tree began with a scheduled run.
 	Unattended bool
-	// Personal means that the goals may hold what was read with the asker's own rights.
-	Personal bool
+	// Privacy is that of the turn that wrote the goals.
+	Privacy transcript.Privacy
 	// CardVersion is that of the card that was posted last, or zero.
 	CardVersion int
 	Started     time.Time
@@ -36,21 +36,21 @@ type Delegation struct {
 }
 
 const delegationColumns = `id, call_key, bot, person, name, parent, turn, tree, chat, thread, direct, anchor,
-	language, background, unattended, personal, cards, started_at, closed_at`
+	language, background, unattended, privacy, cards, started_at, closed_at`
 
 func scanDelegation(d *Delegation) []any {
 	return []any{&d.ID, &d.CallKey, &d.Bot, &d.Asker.ID, &d.Asker.Name, &d.Parent, &d.Turn, &d.Tree,
 		&d.To.Chat, &d.To.Thread, &d.To.Direct, &d.To.ReplyTo,
-		&d.Language, &d.Background, &d.Unattended, &d.Personal, &d.CardVersion, (*millis)(&d.Started), (*millis)(&d.Closed)}
+		&d.Language, &d.Background, &d.Unattended, &d.Privacy, &d.CardVersion, (*millis)(&d.Started), (*millis)(&d.Closed)}
 }
 
 // AddDelegation stores a delegation that starts now, and returns it with its id.
 func (tx *Tx) AddDelegation(d Delegation) (Delegation, error) {
 	return queryOne(tx.Queries, scanDelegation, `INSERT INTO delegations (call_key, bot, person, name, parent, turn, tree,
-			chat, thread, direct, anchor, language, background, unattended, personal, started_at)
+			chat, thread, direct, anchor, language, background, unattended, privacy, started_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) RETURNING `+delegationColumns,
 		d.CallKey, d.Bot, d.Asker.ID, d.Asker.Name, d.Parent, d.Turn, d.Tree,
-		d.To.Chat, d.To.Thread, d.To.Direct, d.To.ReplyTo, d.Language, d.Background, d.Unattended, d.Personal, millis(tx.now))
+		d.To.Chat, d.To.Thread, d.To.Direct, d.To.ReplyTo, d.Language, d.Background, d.Unattended, d.Privacy, millis(tx.now))
 }
 
 // Delegation returns the delegation with this id.

@@ -45,7 +45,8 @@ func (s *Store) EraseFromResults(ctx context.Context, bot chat.BotID, person cha
 			if !quotes(&t.Result.Provenance) && !t.Damaged {
 				continue
 			}
-			if err := tx.exec(`UPDATE tasks SET result = $2 WHERE conversation = $1`, t.ID, jsonColumn{TaskResult{Text: replacement}}); err != nil {
+			blank := TaskResult{Text: replacement, Privacy: t.Result.Privacy}
+			if err := tx.exec(`UPDATE tasks SET result = $2 WHERE conversation = $1`, t.ID, jsonColumn{blank}); err != nil {
 				return err
 			}
 		}

@@ -38,6 +38,8 @@ type Question struct {
 	Unattended bool          `json:"unattended,omitempty"`
 	Language   chat.Language `json:"language,omitempty"`
 	Card       chat.Address  `json:"card"`
+	// Task is the Markdown that names the task that asks, if a task does.
+	Task string `json:"task,omitempty"`
 	// Edits counts the times that the card has been replaced.
 	Edits int `json:"edits,omitempty"`
 

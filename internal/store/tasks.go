@@ -29,8 +29,8 @@ type TaskResult struct {
 	Text string `json:"text,omitempty"`
 	// Provenance names the people whom the task has read, and its files in the parent's workspace.
 	Provenance transcript.Provenance `json:"provenance,omitzero"`
-	// Personal means that the task has read something with the asker's own rights.
-	Personal bool `json:"personal,omitempty"`
+	// Privacy is that of the task's turn.
+	Privacy transcript.Privacy `json:"privacy,omitempty"`
 }
 
 const taskColumns = `conversation, delegation, title, goal_hash, outcome, ended_at, result`

@@ -55,6 +55,8 @@ func (t Turn) PersonalFiles() (paths []string) {
 		case e.Privacy == Public:
 		case e.Result != nil && e.Result.Provenance != nil:
 			paths = append(paths, e.Result.Provenance.Files...)
+		case e.User != nil && e.User.Provenance != nil:
+			paths = append(paths, e.User.Provenance.Files...)
 		case e.Clip != nil && e.Clip.Path != "":
 			paths = append(paths, e.Clip.Path)
 		}

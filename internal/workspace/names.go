@@ -102,6 +102,11 @@ func TaskFolder(task chat.ConversationKey) string {
 	return path.Join(tasksFolder, shortHash([]byte(task.User), 6))
 }
 
+// HeldPath returns the hidden folder, in a task's private workspace, that keeps the files of a personal result until they are reported.
+func HeldPath(root string, task chat.ConversationKey) string {
+	return filepath.Join(PrivatePath(root, task), ".held")
+}
+
 // AttachmentName returns the name under which an attachment is saved, which is always the same for
 // the same attachment. It keeps as much of the file's own name as is safe on every file system.
 func AttachmentName(a chat.Attachment) string {

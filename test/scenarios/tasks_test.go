@@ -122,7 +122,11 @@ func worksInTheBackground(g *gate) model.Script {
 		case findingToken.MatchString(last.Text):
 			return model.Reply{Text: strings.Replace(findingToken.FindString(last.Text), "FINDING", "ANSWER", 1), Delay: pace}
 		}
-		return delegates(true, taskGoal{Goal: questionToken.FindString(last.Text)})
+		var reply model.Reply
+		for _, goal := range questionToken.FindAllString(r.Unanswered(), -1) { // messages that arrive out of order share a turn
+			reply.Calls = append(reply.Calls, delegates(true, taskGoal{Goal: goal}).Calls...)
+		}
+		return reply
 	}
 }
 

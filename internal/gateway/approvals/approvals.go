@@ -40,12 +40,13 @@ func create(tx *store.Tx, bot *bots.Bot, r request) (store.Approval, error) {
 		RequesterName: r.requester.Name,
 		Decision:      store.Pending,
 		Created:       tx.Now(),
-		Expires:       tx.Now().Add(bot.Agent(r.conversation.Key.Chat).Config().ApprovalTimeout),
+		Expires:       tx.Now().Add(bot.AgentOf(r.conversation.Key).Config().ApprovalTimeout),
 		Tool:          r.Call.Name,
 		Arguments:     r.Call.Arguments,
 		Language:      r.language,
 		ByAsker:       r.ByAsker,
 		Discloses:     r.Discloses,
+		Task:          r.place.Task,
 		Cards:         cardAddresses(bot, r),
 	}
 	if r.Description != nil {

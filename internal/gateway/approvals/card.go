@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/store"
 )
@@ -36,7 +37,7 @@ func postCards(tx *store.Tx, bot *bots.Bot, a store.Approval, decider chat.Perso
 		call = a.Details
 	}
 	var textBeforeCard string
-	if len(call) > maxInlineCall {
+	if len(call)+len(a.Task) > maxInlineCall {
 		textBeforeCard = call
 	}
 	requestersLanguage := a.Language
@@ -73,7 +74,7 @@ func renderCard(a store.Approval, call string, decider chat.Person) *chat.Card {
 	language := a.Language
 	words := wordingOf(a)
 	newCard := func(title i18n.Phrase, status string) *chat.Card {
-		return &chat.Card{Title: title.In(language), Text: i18n.Paragraphs(introduction(a), call, status)}
+		return &chat.Card{Title: title.In(language), Text: i18n.Paragraphs(waits.FromTask(a.Task, language), introduction(a), call, status)}
 	}
 	switch a.Decision {
 	case store.Pending:

@@ -24,6 +24,7 @@ var (
 		English: "Waiting messages of yours that I cancelled: %d.",
 		Chinese: "已取消你排队中的 %d 条消息。",
 	}
+	privateRequest = i18n.Phrase{English: "a private request", Chinese: "一个私密请求"}
 	nothingRunning = i18n.Phrase{English: "Nothing is running.", Chinese: "当前没有正在运行的任务。"}
 	notYourTurn    = i18n.Phrase{
 		English: "That request is someone else's. Only they or an admin can stop it.",
@@ -196,6 +197,9 @@ func (in *Invocation) describe(turn transcript.Turn) (string, error) {
 		return "/compress", nil
 	}
 	request := i18n.Quote(turn[0].User.Text)
+	if turn[0].Privacy == transcript.Private { // the goal of a task, or a report
+		request = in.text(privateRequest)
+	}
 	step, ok := turn.CurrentStep()
 	if !ok {
 		return request, nil

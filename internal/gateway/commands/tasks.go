@@ -132,7 +132,7 @@ func (in *Invocation) taskLine(task openTask) (string, error) {
 		return "", err
 	}
 	age := max(in.Tx.Now().Sub(task.of.Started).Round(time.Second), time.Second)
-	line := fmt.Sprintf("- %s: %s", tasks.Name(task.Task), in.text(taskProgress, assistant.FormatDuration(age), c.Spent))
+	line := fmt.Sprintf("- %s: %s", in.taskName(task), in.text(taskProgress, assistant.FormatDuration(age), c.Spent))
 	switch asker := task.of.Asker; {
 	case asker.ID != in.sender():
 		line += in.text(startedBy, markdown.Escape(cmp.Or(asker.Name, string(asker.ID))))
@@ -140,6 +140,13 @@ func (in *Invocation) taskLine(task openTask) (string, error) {
 		line += in.text(inAnotherChat)
 	}
 	return line, nil
+}
+
+func (in *Invocation) taskName(task openTask) string {
+	if in.Item.Message.Direct {
+		return tasks.Name(task.Task)
+	}
+	return tasks.NameInChat(task.of, task.Task)
 }
 
 func (in *Invocation) stopTasks(open []openTask) error {
@@ -152,7 +159,7 @@ func (in *Invocation) stopTasks(open []openTask) error {
 	case 0:
 		return in.reply(noTasks)
 	case 1:
-		return in.reply(taskStopped, tasks.Name(open[0].Task))
+		return in.reply(taskStopped, in.taskName(open[0]))
 	}
 	return in.reply(tasksStopped, len(open))
 }

@@ -8,6 +8,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/store"
 )
@@ -51,7 +52,8 @@ func saveAndReplaceCard(tx *store.Tx, bot *bots.Bot, q store.Question) error {
 
 func renderCard(q store.Question) *chat.Card {
 	newCard := func(title i18n.Phrase, tone chat.Tone, status string) *chat.Card {
-		return &chat.Card{Title: title.In(q.Language), Tone: tone, Text: i18n.Paragraphs(markdown.CloseFence(q.Text), status)}
+		text := i18n.Paragraphs(waits.FromTask(q.Task, q.Language), markdown.CloseFence(q.Text), status)
+		return &chat.Card{Title: title.In(q.Language), Tone: tone, Text: text}
 	}
 	switch q.State {
 	case store.QuestionAnswered:

@@ -55,6 +55,7 @@ func (k WaitKind) PostCard(tx *store.Tx, c store.Conversation, place waits.Place
 	}
 	q.State = store.QuestionShown
 	q.Card = place.Address()
+	q.Task = place.Task
 	if err := tx.SaveQuestion(q); err != nil {
 		return err
 	}

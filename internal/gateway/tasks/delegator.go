@@ -32,7 +32,7 @@ type Delegator struct {
 	Bot   *bots.Bot
 	Store *store.Store
 	Turn  waits.Turn
-	// Origin describes the turn: its Tree, Unattended and Personal are set.
+	// Origin describes the turn: its Tree, Unattended and Privacy are set.
 	Origin func() store.Delegation
 }
 
@@ -69,8 +69,11 @@ func (r Delegator) delegate(ctx context.Context, call tools.Call, goals []tools.
 	case countEnded(tasks) < len(tasks):
 		return tools.Result{Wait: &tools.Wait{ID: waitID, Deadline: q.Now().Add(recheckInterval)}}, nil
 	}
-	joined := joinResults(tasks, chat.English)
-	return tools.Result{Text: joined.Text, Provenance: joined.Provenance, Personal: joined.Personal, Failed: !anyAnswered(tasks)}, nil
+	joined := joinResults(d, tasks, chat.English)
+	return tools.Result{
+		Text: joined.Text, Failed: !anyAnswered(tasks), Provenance: joined.Provenance,
+		Personal: joined.Privacy != transcript.Public, ChatMaySee: joined.Privacy == transcript.Personal,
+	}, nil
 }
 
 // start gives each task its files, and then stores the delegation.
@@ -119,6 +122,7 @@ func (r Delegator) fillDrafts(ctx context.Context, scope tools.Scope, d store.De
 			return refuseCall("A file of goal %d cannot be given: %v.", i+1, err)
 		}
 		drafts[i].goal.Message.Text = goal.Goal
+		drafts[i].goal.Privacy = d.Privacy
 		provenance := transcript.Provenance{Files: given.copies}
 		drafts[i].goal.Request = newRequest(r.Bot, d, r.Store.Now(), goal.Goal, describeContext(goal.Context, given.names), provenance)
 	}

@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
+
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/workspace"
 )
@@ -84,10 +87,10 @@ func namesToGive(dir workspace.Dir, goal tools.Goal) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// returnFiles copies a task's files into a folder of its parent's workspace, and returns the names of the copies, even
+// returnFiles copies a task's files into its folder in the workspace at toPath, and returns the names of the copies, even
 // if it fails. From a private workspace it takes all that are new or changed, and from a shared one those that the answer mentions.
-func returnFiles(bot *bots.Bot, scope tools.Scope, task, parent chat.ConversationKey, answer string) ([]string, error) {
-	if scope.Workspace == bot.Workspace(parent) {
+func returnFiles(bot *bots.Bot, scope tools.Scope, task chat.ConversationKey, parentPath, toPath, answer string) ([]string, error) {
+	if scope.Workspace == parentPath {
 		return nil, nil
 	}
 	from, err := workspace.OpenExisting(scope.Workspace)
@@ -100,19 +103,49 @@ func returnFiles(bot *bots.Bot, scope tools.Scope, task, parent chat.Conversatio
 	defer from.Close()
 	from = scope.Restrict(context.Background(), from)
 
-	all := withoutUnchanged(from, listFiles(from), bot.Workspace(parent))
+	all := withoutUnchanged(from, listFiles(from), parentPath)
 	names := mentionedIn(answer, all)
 	if hasOwnWorkspace(bot, task) { // the mentioned files stay first, in case there are too many
 		others := slices.DeleteFunc(all, func(name string) bool { return slices.Contains(names, name) })
 		names = append(names, others...)
 	}
-	return copyFiles(bot.Disk, from, names, bot.Workspace(parent), workspace.TaskFolder(task))
+	return copyFiles(bot.Disk, from, names, toPath, workspace.TaskFolder(task))
 }
 
-// saveWholeResult saves a task's answer in its parent's workspace, and returns the file's name.
-func saveWholeResult(bot *bots.Bot, task, parent chat.ConversationKey, answer string) (string, error) {
-	name := path.Join(workspace.TaskFolder(task), wholeResultName)
-	return name, bot.Disk.Save(bot.Workspace(parent), name, []byte(answer))
+// CollectHeldFiles copies the files that a delegation's tasks have held back into the workspace of their report's turn.
+// A file that cannot be copied is only logged: the turn finds it missing, and can say so.
+func CollectHeldFiles(q store.Queries, bot *bots.Bot, d store.Delegation, report chat.ConversationKey) error {
+	tasks, err := q.Tasks(d.ID)
+	if err != nil {
+		return err
+	}
+	for _, task := range tasks {
+		c, err := q.Conversation(task.ID)
+		if err != nil {
+			return err
+		}
+		if err := copyAll(bot.Disk, workspace.HeldPath(bot.Workspaces, c.Key), bot.Workspace(report)); err != nil {
+			bot.Log.Warn("cannot copy the files of a task", zap.Int64("conversation", task.ID), zap.Error(err))
+		}
+	}
+	return nil
+}
+
+func copyAll(disk *workspace.Disk, fromPath, toPath string) error {
+	from, err := workspace.OpenExisting(fromPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	for names := range slices.Chunk(listFiles(from), maxFiles) {
+		if _, err := copyFiles(disk, from, names, toPath, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func hasOwnWorkspace(bot *bots.Bot, key chat.ConversationKey) bool {

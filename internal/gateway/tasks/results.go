@@ -73,15 +73,16 @@ func reportIfComplete(tx *store.Tx, bot *bots.Bot, d store.Delegation) error {
 	if err != nil {
 		return err
 	}
-	joined := joinResults(tasks, d.Language)
+	joined := joinResults(d, tasks, d.Language)
 	request := newRequest(bot, d, tx.Now(), reportRequest, joined.Text, joined.Provenance)
 	request.Speaker = "" // the words are the gateway's
-	report := store.InboxItem{Message: chat.Message{Text: joined.Text}, Request: request}
+	report := store.InboxItem{Message: chat.Message{Text: joined.Text}, Request: request, Privacy: joined.Privacy}
 	return accept(tx, d, d.Parent, chat.MessageID(fmt.Sprint("report/", d.ID)), report)
 }
 
 // joinResults makes one result of those of a delegation's tasks. Its text is Markdown that a person can read too.
-func joinResults(tasks []store.Task, language chat.Language) (joined store.TaskResult) {
+func joinResults(d store.Delegation, tasks []store.Task, language chat.Language) store.TaskResult {
+	joined := store.TaskResult{Privacy: d.Privacy}
 	var paragraphs []string
 	for _, task := range tasks {
 		paragraphs = append(paragraphs, resultHeading.In(language, task.ID, State(task.Outcome, language), markdown.Escape(task.Title)))
@@ -90,7 +91,7 @@ func joinResults(tasks []store.Task, language chat.Language) (joined store.TaskR
 			continue
 		}
 		paragraphs = append(paragraphs, task.Result.Text)
-		joined.Personal = joined.Personal || task.Result.Personal
+		joined.Privacy = max(joined.Privacy, task.Result.Privacy)
 		joined.Provenance.Files = append(joined.Provenance.Files, task.Result.Provenance.Files...)
 		for _, person := range task.Result.Provenance.Quoted {
 			joined.Provenance.AddQuoted(person)

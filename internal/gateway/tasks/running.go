@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"gatewayd/internal/gateway/bots"
@@ -10,6 +11,7 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
+	"gatewayd/internal/workspace"
 )
 
 // resultsBytes is what the texts of one delegation's results may take together. The rest of a tool's result is for their headings.
@@ -46,7 +48,11 @@ func Load(q store.Queries, c store.Conversation) (*Running, error) {
 // An answer that is too long goes there as a file too. Calling it again does no harm.
 func (r *Running) PrepareResult(bot *bots.Bot, scope tools.Scope, c store.Conversation, turn transcript.Turn, answer string) store.TaskResult {
 	language := r.Of.Language
-	files, err := returnFiles(bot, scope, c.Key, r.parent.Key, answer)
+	destination := bot.Workspace(r.parent.Key)
+	if r.Of.Background && turn.Privacy() != transcript.Public { // other people's turns would find the files before the report's
+		destination = workspace.HeldPath(bot.Workspaces, c.Key)
+	}
+	files, err := returnFiles(bot, scope, c.Key, bot.Workspace(r.parent.Key), destination, answer)
 	var aboutFiles string
 	if len(files) > 0 {
 		aboutFiles = i18n.Lines(filesReturned.In(language), markdown.CodeBlock("", i18n.Lines(files...)))
@@ -57,8 +63,8 @@ func (r *Running) PrepareResult(bot *bots.Bot, scope tools.Scope, c store.Conver
 
 	text, rest := markdown.Cut(answer, resultsBytes/r.siblings)
 	if rest != "" {
-		name, err := saveWholeResult(bot, c.Key, r.parent.Key, answer)
-		if err != nil {
+		name := path.Join(workspace.TaskFolder(c.Key), wholeResultName)
+		if err := bot.Disk.Save(destination, name, []byte(answer)); err != nil {
 			text = i18n.Paragraphs(text, resultCutOnly.In(language, err))
 		} else {
 			text = i18n.Paragraphs(text, resultCut.In(language, name))
@@ -68,6 +74,7 @@ func (r *Running) PrepareResult(bot *bots.Bot, scope tools.Scope, c store.Conver
 	return store.TaskResult{
 		Text:       i18n.Paragraphs(markdown.CloseFence(text), aboutFiles),
 		Provenance: transcript.Provenance{Quoted: quotedIn(turn), Files: files},
+		Privacy:    turn.Privacy(),
 	}
 }
 

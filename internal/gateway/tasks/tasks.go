@@ -185,6 +185,14 @@ func Deadline(bot *bots.Bot, d store.Delegation) time.Time {
 // Name returns the Markdown by which people know a task.
 func Name(task store.Task) string { return fmt.Sprintf("`#%d` %s", task.ID, i18n.Quote(task.Title)) }
 
+// NameInChat is [Name] for everyone in the chat that d was started in. It leaves out a goal that only the asker may see.
+func NameInChat(d store.Delegation, task store.Task) string {
+	if d.Privacy == transcript.Private {
+		return fmt.Sprintf("`#%d`", task.ID)
+	}
+	return Name(task)
+}
+
 func countEnded(tasks []store.Task) (count int) {
 	for _, task := range tasks {
 		if !task.Ended.IsZero() {

@@ -12,7 +12,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// WaitKind is the wait of a bot's turns for their foreground tasks. It implements [waits.Kind] and [waits.Shower].
+// WaitKind is the wait of a bot's turns for their foreground tasks. It implements [waits.Kind] and [waits.CardPoster].
 type WaitKind struct{ Bot *bots.Bot }
 
 // Pending returns the wait for a conversation's foreground tasks, or nil.
@@ -30,8 +30,8 @@ func (k WaitKind) Pending(tx *store.Tx, c store.Conversation) (*waits.Wait, erro
 	return &waits.Wait{Since: d.Started, Reminder: reminder}, nil
 }
 
-// Show brings the cards of a conversation's foreground tasks up to date.
-func (k WaitKind) Show(tx *store.Tx, c store.Conversation, stop chat.Button) error {
+// PostCard brings the cards of a conversation's foreground tasks up to date.
+func (k WaitKind) PostCard(tx *store.Tx, c store.Conversation, place waits.Place) error {
 	delegations, err := tx.ForegroundDelegations(c.ID)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (k WaitKind) Show(tx *store.Tx, c store.Conversation, stop chat.Button) err
 		if err != nil {
 			return err
 		}
-		if err := k.postCard(tx, d, tasks, stop); err != nil {
+		if err := k.show(tx, d, tasks, place.Stop); err != nil {
 			return err
 		}
 	}
@@ -71,15 +71,15 @@ func (k WaitKind) close(tx *store.Tx, d store.Delegation) error {
 		tasks[i].Outcome = cmp.Or(task.Outcome, transcript.Stopped)
 		tasks[i].Ended = tx.Now()
 	}
-	if err := k.postCard(tx, d, tasks, chat.Button{}); err != nil {
+	if err := k.show(tx, d, tasks, chat.Button{}); err != nil {
 		return err
 	}
 	return tx.CloseDelegation(d.ID)
 }
 
-// postCard posts or replaces a delegation's card, if more tasks have ended than it shows.
+// show posts or replaces a delegation's card, if more tasks have ended than it shows.
 // Tasks that end before their parent waits get no card, and neither do those of a scheduled run.
-func (k WaitKind) postCard(tx *store.Tx, d store.Delegation, tasks []store.Task, stop chat.Button) error {
+func (k WaitKind) show(tx *store.Tx, d store.Delegation, tasks []store.Task, stop chat.Button) error {
 	ended := countEnded(tasks)
 	version := 1 + ended
 	isFirst := d.CardVersion == 0
@@ -88,7 +88,7 @@ func (k WaitKind) postCard(tx *store.Tx, d store.Delegation, tasks []store.Task,
 	}
 	lines := make([]string, len(tasks))
 	for i, task := range tasks {
-		lines[i] = fmt.Sprintf("- %s: %s", Name(task), State(task.Outcome, d.Language))
+		lines[i] = fmt.Sprintf("- %s: %s", NameInChat(d, task), State(task.Outcome, d.Language))
 	}
 	card := &chat.Card{Title: cardTitle.In(d.Language, ended, len(tasks)), Text: i18n.Lines(lines...)}
 	if ended < len(tasks) {

@@ -7,7 +7,6 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
-	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/gateway/schedules"
@@ -165,9 +164,6 @@ func (t *turn) suspendWith(deadline time.Time, notice string, write func(*store.
 			return err
 		}
 		if err := t.saveShownText(tx); err != nil {
-			return err
-		}
-		if err := t.bot.Waits.Show(tx, t.conversation, commands.StopButton(t.conversation, t.Language())); err != nil {
 			return err
 		}
 		return tx.Release(t.conversation.ID, t.withinTaskTime(deadline))

@@ -59,7 +59,7 @@ func (t *turn) delegator() tools.Delegator {
 		if t.reported.ID != 0 {
 			tree = t.reported.Tree
 		}
-		return store.Delegation{Tree: tree, Unattended: t.isUnattended()}
+		return store.Delegation{Tree: tree, Unattended: t.isUnattended(), Privacy: transcript.OpenTurn(t.entries).Privacy()}
 	}
 	return tasks.Delegator{Bot: t.bot, Store: t.store, Turn: t, Origin: origin}
 }
@@ -140,6 +140,14 @@ func (t *turn) releaseWithoutTurn(tx *store.Tx) error {
 		return err
 	}
 	return t.release(tx)
+}
+
+// collectHeldFiles gives a report's turn the files that its tasks have held back. It may run again after a crash.
+func (t *turn) collectHeldFiles(ctx context.Context) error {
+	if t.reported.ID == 0 || t.taken[0].Privacy == transcript.Public || transcript.OpenTurn(t.entries).CountRounds() > 0 {
+		return nil
+	}
+	return tasks.CollectHeldFiles(t.store.Read(ctx), t.bot, t.reported, t.conversation.Key)
 }
 
 // unreportedResults returns the results of background tasks if their report's turn ends without

@@ -109,6 +109,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 	if err != nil {
 		return err
 	}
+	if err := t.collectHeldFiles(ctx); err != nil {
+		return err
+	}
 	done := t.runner.options.Metrics.trackActive(t.bot.Name)
 	defer done()
 	ending, err := t.runAgent(ctx, changed)

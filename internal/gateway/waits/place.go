@@ -11,6 +11,16 @@ var cardInDirectChat = i18n.Phrase{
 	Chinese: "我已在私聊中给你发了一张卡片，需要你回复。",
 }
 
+var fromTask = i18n.Phrase{English: "From task %s", Chinese: "来自任务 %s"}
+
+// FromTask returns the line with which a card names a [Place]'s Task, or "" if there is none.
+func FromTask(task string, language chat.Language) string {
+	if task == "" {
+		return ""
+	}
+	return fromTask.In(language, task)
+}
+
 // Place says where a turn shows a card to the person who asked.
 type Place struct {
 	// Request is where the person asked.
@@ -18,6 +28,10 @@ type Place struct {
 	Asker   chat.UserID
 	// Private means that the card may show what others in a group must not see.
 	Private bool
+	// Task is the Markdown that names the turn, if it is a task. A card must show it, since the person has not just asked for this.
+	Task string
+	// Stop is the button that stops the turn. It works only in the chat of Request.
+	Stop chat.Button
 }
 
 // Address returns where the card goes.

@@ -31,20 +31,6 @@ func (s Set) CloseAll(tx *store.Tx, c store.Conversation) error {
 	return nil
 }
 
-// Show shows the progress of a locked conversation's waits. Call it in the transaction that suspends the turn.
-func (s Set) Show(tx *store.Tx, c store.Conversation, stop chat.Button) error {
-	for _, kind := range s.kinds {
-		shower, ok := kind.(Shower)
-		if !ok {
-			continue
-		}
-		if err := shower.Show(tx, c, stop); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // PostCards posts the cards that a locked conversation's waits have held back. Call it in the transaction that suspends the turn.
 func (s Set) PostCards(tx *store.Tx, c store.Conversation, place Place) error {
 	for _, kind := range s.kinds {

@@ -34,15 +34,10 @@ type PressHandler interface {
 	HandlePress(tx *store.Tx, p chat.Press) (toast string, err error)
 }
 
-// Shower is a [Kind] whose waits show their progress in the place of the turn's preview.
-type Shower interface {
-	// Show brings that view up to date, each time that the conversation's turn gives up its worker. The button stops the turn.
-	Show(tx *store.Tx, c store.Conversation, stop chat.Button) error
-}
-
 // CardPoster is a [Kind] that posts its card only when the turn begins to wait, so that the card stands below the turn's text.
 type CardPoster interface {
-	// PostCard posts the card of a conversation's wait. It does nothing if there is no wait, or its card has been posted.
+	// PostCard posts the card of a conversation's wait. It is called each time that the turn gives up its
+	// worker, and does nothing if there is no wait, or its card is up to date.
 	PostCard(tx *store.Tx, c store.Conversation, place Place) error
 }
 

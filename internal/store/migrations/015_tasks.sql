@@ -24,7 +24,7 @@ CREATE TABLE delegations (
     language   TEXT    NOT NULL,
     background BOOLEAN NOT NULL,
     unattended BOOLEAN NOT NULL,
-    personal   BOOLEAN NOT NULL,
+    privacy    BIGINT  NOT NULL,
     cards      BIGINT  NOT NULL DEFAULT 0, -- the version of its card that was posted last
     started_at BIGINT  NOT NULL,
     closed_at  BIGINT

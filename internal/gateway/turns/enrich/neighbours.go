@@ -26,6 +26,9 @@ func (b *requestBuilder) addNeighbours(ctx context.Context, m chat.Message, earl
 	if m.Direct || b.Bot.ConversationOf(m).User != "" { // group_scope: user keeps people's conversations apart
 		return
 	}
+	if b.Conversation.Parent != 0 { // a task sees none of its parent's history
+		return
+	}
 	turns, err := b.neighbourTurns(b.Store.Read(ctx), b.caughtUpAt(earlier))
 	if err != nil {
 		b.Log.Warn("cannot read a group's other conversations", zap.Error(err))
