@@ -35,7 +35,7 @@ func worksAsTold(ctx context.Context, req llm.Request) (transcript.Assistant, er
 		return transcript.Assistant{Text: last.Text}, nil
 	}
 	if results, _, isReport := strings.Cut(last.Text, "\n\n[From the gateway, not the person] The background"); isReport {
-		return transcript.Assistant{Text: "report: " + results[strings.Index(results, "**"):]}, nil
+		return transcript.Assistant{Text: "report: " + strings.ReplaceAll(results[strings.Index(results, "**"):], "\n> ", "\n")}, nil
 	}
 	line := last.Text[strings.LastIndex(last.Text, "\n")+1:]
 	if call := toolRequest.FindStringSubmatch(line); call != nil {

@@ -122,11 +122,7 @@ func worksInTheBackground(g *gate) model.Script {
 		case findingToken.MatchString(last.Text):
 			return model.Reply{Text: strings.Replace(findingToken.FindString(last.Text), "FINDING", "ANSWER", 1), Delay: pace}
 		}
-		var reply model.Reply
-		for _, goal := range questionToken.FindAllString(r.Unanswered(), -1) { // messages that arrive out of order share a turn
-			reply.Calls = append(reply.Calls, delegates(true, taskGoal{Goal: goal}).Calls...)
-		}
-		return reply
+		return delegates(true, taskGoal{Goal: questionToken.FindString(last.Text)})
 	}
 }
 
@@ -147,7 +143,7 @@ func backgroundTasksThroughKills(t *testing.T, tasks, kills int) {
 		if n%3 == 0 {
 			text = "/background " + text
 		}
-		s.crowd.chat(n).Say(text)
+		<-s.crowd.chat(n).Say(text).Events[0].Settled() // two messages that arrived out of order would share a turn
 	}
 	s.awaitMetric(float64(tasks), "gatewayd_tasks_open")
 	for kill := range kills {

@@ -116,7 +116,7 @@ func (r *chatRecord) unreported(turn transcript.Turn, end *transcript.End) strin
 	if !r.isReport(turn) || end.Outcome == transcript.Answered || end.Outcome == transcript.Stopped {
 		return ""
 	}
-	return turn[0].User.Context
+	return strings.ReplaceAll(strings.TrimPrefix(turn[0].User.Context, "> "), "\n> ", "\n")
 }
 
 // checkTasks checks that each goal had one task, which ended once, and whose result reached its parent once.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
@@ -74,7 +75,9 @@ func reportIfComplete(tx *store.Tx, bot *bots.Bot, d store.Delegation) error {
 		return err
 	}
 	joined := joinResults(d, tasks, d.Language)
-	request := newRequest(bot, d, tx.Now(), reportRequest, joined.Text, joined.Provenance)
+	// Every line is marked as quoted, so that nothing that a task has read can pass for the words of the person or the gateway.
+	quoted := "> " + strings.ReplaceAll(joined.Text, "\n", "\n> ")
+	request := newRequest(bot, d, tx.Now(), reportRequest, quoted, joined.Provenance)
 	request.Speaker = "" // the words are the gateway's
 	report := store.InboxItem{Message: chat.Message{Text: joined.Text}, Request: request, Privacy: joined.Privacy}
 	return accept(tx, d, d.Parent, chat.MessageID(fmt.Sprint("report/", d.ID)), report)
