@@ -8,7 +8,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run test lint simulate stress bench growth soak install package cross clean
+.PHONY: build run test lint simulate stress bench growth bench-knowledge soak install package cross clean
 
 build:
 	$(BUILD) -o bin/gatewayd ./cmd/gatewayd
@@ -51,6 +51,10 @@ bench: build
 growth:
 	go test ./test/growth -bench 'Conversations$$|Entries|Flood' -benchtime 5s -timeout 0
 	go test ./test/growth -bench 'Calls|Rounds|InView|Message|Pieces|Note|Budget' -benchtime 10x -timeout 0
+
+bench-knowledge:
+	go test ./test/growth -v -bench KnowledgeSearch -benchtime 200x -timeout 0
+	go test ./test/growth -bench KnowledgeIndexing -benchtime 3x -timeout 0
 
 soak: build
 	go run ./test/cmd/soak -gatewayd bin/gatewayd -for $(or $(FOR),20m)

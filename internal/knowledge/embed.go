@@ -27,6 +27,17 @@ type Embedder interface {
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 }
 
+// Embed gives a vector to each chunk of a base that lacks one. Nothing else may sync the base meanwhile.
+func Embed(ctx context.Context, indexer store.Indexer, base *Base) error {
+	job := embeddingJob{indexer: indexer, base: base}
+	for {
+		done, err := job.run(ctx, time.Now().Add(embeddingTime))
+		if done || err != nil {
+			return err
+		}
+	}
+}
+
 // An embeddingJob gives vectors to the chunks of a base that lack one.
 type embeddingJob struct {
 	indexer store.Indexer

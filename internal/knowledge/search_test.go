@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"gatewayd/internal/llm"
 	"gatewayd/internal/store"
@@ -110,11 +109,7 @@ func (e *topicEmbedder) Embed(_ context.Context, texts []string) (vectors [][]fl
 	return vectors, nil
 }
 
-func (f *fixture) embed() error {
-	job := embeddingJob{indexer: f.db.Indexer(), base: f.base}
-	_, err := job.run(f.Context(), time.Now().Add(time.Hour))
-	return err
-}
+func (f *fixture) embed() error { return Embed(f.Context(), f.db.Indexer(), f.base) }
 
 func TestEmbeddingsFindWhatWordsDoNot(t *testing.T) {
 	onBothEngines(t, func(f *fixture) {
