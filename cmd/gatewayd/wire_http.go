@@ -73,6 +73,7 @@ func (d *daemon) serveHTTP() {
 func (d *daemon) newAPI() *api.API {
 	return &api.API{
 		Version: buildVersion(), Started: time.Now(), Gateway: d.gateway, Store: d.store, WebChat: d.web, Log: d.log,
+		Knowledge: d.knowledge.Library,
 		Meter: func() api.Meter {
 			now := d.metrics.models.Snapshot()
 			return api.Meter{TokensPerSecond: now.TokensPerSecond, ActiveStreams: now.ActiveStreams}

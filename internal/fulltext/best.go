@@ -19,7 +19,7 @@ type Best struct {
 
 // Offer keeps m if it is among the best so far.
 func (b *Best) Offer(m Match) {
-	if b.Limit <= 0 || (len(b.matches) == b.Limit && compareMatches(m, b.matches[b.Limit-1]) >= 0) {
+	if b.Limit <= 0 || (len(b.matches) == b.Limit && m.Score < b.matches[b.Limit-1].Score) {
 		return
 	}
 	at, _ := slices.BinarySearchFunc(b.matches, m, compareMatches)

@@ -72,16 +72,17 @@ func (q Query) Rank(buckets []Bucket, limit int) (matches []Match, damaged []int
 	for i, id := range ids {
 		readers[i] = q.read(segments[id], &totals)
 	}
-	weights := q.weights(totals)
-	averageLength := max(1, float64(totals.length)/float64(max(1, totals.items)))
-	best := Best{Limit: limit}
+	s := scorer{
+		weights: q.weights(totals, limit), averageLength: max(1, float64(totals.length)/float64(max(1, totals.items))),
+		best: Best{Limit: limit},
+	}
 	for i := range readers {
-		readers[i].score(weights, averageLength, &best)
+		s.score(&readers[i])
 		if readers[i].damaged {
 			damaged = append(damaged, ids[i])
 		}
 	}
-	return best.Matches(), damaged
+	return s.best.Matches(), damaged
 }
 
 // statistics are counted over all segments.
@@ -91,13 +92,18 @@ type statistics struct {
 	itemsWith []int // for each term of the query
 }
 
-// weights returns the weight of each term: the rarer it is, the more it counts.
-func (q Query) weights(totals statistics) []float64 {
+// weights returns the weight of each term: the rarer it is, the more it counts. A term that half of all
+// items have counts for next to nothing and is slow to score, so it gets zero if a rarer term finds limit items.
+func (q Query) weights(totals statistics, limit int) []float64 {
+	leastRarity := minRarity
+	if slices.ContainsFunc(totals.itemsWith, func(with int) bool { return with >= limit && 2*with < totals.items }) {
+		leastRarity = 0
+	}
 	weights := make([]float64, len(q.terms))
 	for i, term := range q.terms {
 		with := float64(min(totals.itemsWith[i], totals.items))
 		rarity := math.Log((float64(totals.items) - with + 0.5) / (with + 0.5))
-		weights[i] = term.weight * max(rarity, minRarity)
+		weights[i] = term.weight * max(rarity, leastRarity)
 	}
 	return weights
 }
@@ -105,7 +111,6 @@ func (q Query) weights(totals statistics) []float64 {
 // A segmentReader holds what a query needs of one segment.
 type segmentReader struct {
 	items    []byte
-	count    int
 	postings [][]byte // for each term of the query
 	damaged  bool
 }
@@ -115,12 +120,11 @@ func (q Query) read(buckets map[int][]byte, totals *statistics) segmentReader {
 	r := segmentReader{items: buckets[itemsBucket], postings: make([][]byte, len(q.terms))}
 	items := decoder{data: r.items}
 	for items.more() {
-		items.uvarint()
-		totals.length += items.uvarint()
-		r.count++
+		_, length := items.pair()
+		totals.length += length
+		totals.items++
 	}
-	totals.items += r.count
-	r.damaged = items.damaged || r.count == 0
+	r.damaged = items.damaged || len(r.items) == 0
 	for i, term := range q.terms {
 		bucket := decoder{data: buckets[bucketOf(term.hash)]}
 		count, postings := bucket.findTerm(term.hash)
@@ -131,36 +135,53 @@ func (q Query) read(buckets map[int][]byte, totals *statistics) segmentReader {
 	return r
 }
 
-// score offers each item of the segment that has one of the terms to best.
-func (r *segmentReader) score(weights []float64, averageLength float64, best *Best) {
-	type scoredItem struct {
-		Match
-		damping float64
-	}
-	items := make([]scoredItem, r.count)
+// A scorer scores segments, one after the other, and keeps the best items.
+type scorer struct {
+	weights       []float64
+	averageLength float64
+	best          Best
+	items         []scoredItem // of the current segment
+}
+
+type scoredItem struct {
+	Match
+	// damping is the part of BM25's divisor that depends on the item's length.
+	damping float64
+}
+
+func (s *scorer) score(r *segmentReader) {
+	s.items = s.items[:0]
+	perTerm := saturation * lengthWeight / s.averageLength
 	list := decoder{data: r.items}
-	id := int64(0)
-	for i := range items {
-		id += int64(list.uvarint())
-		items[i].ID = id
-		items[i].damping = saturation * (1 - lengthWeight + lengthWeight*float64(list.uvarint())/averageLength)
+	for id := int64(0); list.more(); {
+		rise, length := list.pair()
+		id += int64(rise)
+		s.items = append(s.items, scoredItem{Match{ID: id}, saturation*(1-lengthWeight) + perTerm*float64(length)})
 	}
-	for i, weight := range weights {
-		postings := decoder{data: r.postings[i]}
-		for position := uint64(0); postings.more(); {
-			position += postings.uvarint()
-			count := float64(postings.uvarint())
-			if postings.damaged || position >= uint64(len(items)) {
-				r.damaged = true
-				break
-			}
-			item := &items[position]
-			item.Score += weight * count * (saturation + 1) / (count + item.damping)
+	for i, weight := range s.weights {
+		if weight > 0 {
+			intact := s.addTerm(r.postings[i], weight)
+			r.damaged = r.damaged || !intact
 		}
 	}
-	for _, item := range items {
+	for _, item := range s.items {
 		if item.Score > 0 {
-			best.Offer(item.Match)
+			s.best.Offer(item.Match)
 		}
 	}
+}
+
+// addTerm adds to the score of each item in a term's postings, and reports whether those were intact.
+func (s *scorer) addTerm(data []byte, weight float64) bool {
+	postings := decoder{data: data}
+	for position := uint64(0); postings.more(); {
+		rise, count := postings.pair()
+		position += rise
+		if postings.damaged || position >= uint64(len(s.items)) {
+			return false
+		}
+		item := &s.items[position]
+		item.Score += weight * (saturation + 1) * float64(count) / (float64(count) + item.damping)
+	}
+	return true
 }

@@ -144,39 +144,48 @@ func appendTerm(data []byte, postings []posting) []byte {
 // A decoder reads a bucket's data. Once the data has proved damaged, it gives zeros.
 type decoder struct {
 	data    []byte
+	offset  int
 	damaged bool
 }
 
-func (d *decoder) more() bool { return len(d.data) > 0 }
+func (d *decoder) more() bool { return d.offset < len(d.data) }
 
 func (d *decoder) fail() { *d = decoder{damaged: true} }
 
 func (d *decoder) uvarint() uint64 {
-	value, size := binary.Uvarint(d.data)
+	value, size := binary.Uvarint(d.data[d.offset:])
 	if size <= 0 {
 		d.fail()
 		return 0
 	}
-	d.data = d.data[size:]
+	d.offset += size
 	return value
 }
 
+// pair returns the next two uvarints. Most of a search is spent here, and nearly always each is one byte.
+func (d *decoder) pair() (first, second uint64) {
+	if rest := d.data[d.offset:]; len(rest) >= 2 && rest[0]|rest[1] < 0x80 {
+		d.offset += 2
+		return uint64(rest[0]), uint64(rest[1])
+	}
+	return d.uvarint(), d.uvarint()
+}
+
 func (d *decoder) bytes(size uint64) []byte {
-	if size > uint64(len(d.data)) {
+	if size > uint64(len(d.data)-d.offset) {
 		d.fail()
 		return nil
 	}
-	taken := d.data[:size]
-	d.data = d.data[size:]
-	return taken
+	d.offset += int(size)
+	return d.data[d.offset-int(size) : d.offset]
 }
 
 // findTerm returns the number of a term's postings, and the postings, or zero if the bucket lacks the term.
 func (d *decoder) findTerm(hash uint64) (count int, postings []byte) {
 	for d.more() {
 		stored := d.bytes(8)
-		count := d.uvarint()
-		postings := d.bytes(d.uvarint())
+		count, size := d.pair()
+		postings := d.bytes(size)
 		if count > uint64(len(postings)) {
 			d.fail()
 		}

@@ -9,14 +9,14 @@ import (
 	"gatewayd/internal/store"
 )
 
-// A stage is a part of a search that may fail without failing the search. It is a metric label.
-type stage string
+// A Stage is a part of a search that may fail without failing the search. It is a metric label.
+type Stage string
 
 const (
-	embeddingStage  stage = "embedding"
-	rerankStage     stage = "rerank"
-	permissionStage stage = "permission"
-	indexStage      stage = "index"
+	embeddingStage  Stage = "embedding"
+	rerankStage     Stage = "rerank"
+	permissionStage Stage = "permission"
+	indexStage      Stage = "index"
 )
 
 // metrics may be nil in a search outside the daemon.
@@ -42,7 +42,7 @@ func newMetrics(r prometheus.Registerer) *metrics {
 		problems:  gauge("gatewayd_knowledge_sync_problems", "What the last sync could not list, read or embed.", "base"),
 		synced:    gauge("gatewayd_knowledge_last_sync_timestamp_seconds", "When a sync last reached its end.", "base"),
 	}
-	for _, s := range []stage{embeddingStage, rerankStage, permissionStage, indexStage} {
+	for _, s := range []Stage{embeddingStage, rerankStage, permissionStage, indexStage} {
 		m.failures.WithLabelValues(string(s))
 	}
 	return m
@@ -54,7 +54,7 @@ func (m *metrics) observeSearch(began time.Time) {
 	}
 }
 
-func (m *metrics) countFailure(s stage) {
+func (m *metrics) countFailure(s Stage) {
 	if m != nil {
 		m.failures.WithLabelValues(string(s)).Inc()
 	}

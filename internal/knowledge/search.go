@@ -36,8 +36,16 @@ type Results struct {
 	// Incomplete names the searched bases that have never been synced to the end.
 	Incomplete []string
 	// Failures are those of services without which the search went on.
-	Failures []error
+	Failures []Failure
 }
+
+// Failure is the error of a stage that a search went on without.
+type Failure struct {
+	Stage Stage
+	Err   error
+}
+
+func (f Failure) Error() string { return fmt.Sprintf("%s: %v", f.Stage, f.Err) }
 
 // Search returns up to limit passages for a query, best first, from the bases that the asker may search.
 func (l Library) Search(ctx context.Context, asker Asker, query string, limit int) (Results, error) {
@@ -218,8 +226,8 @@ func (s *search) mayOpen(ctx context.Context, document store.KnowledgeDocument) 
 }
 
 // recordFailure records the failure of a stage that the search goes on without.
-func (s *search) recordFailure(stage stage, err error) {
-	s.results.Failures = append(s.results.Failures, fmt.Errorf("%s: %w", stage, err))
+func (s *search) recordFailure(stage Stage, err error) {
+	s.results.Failures = append(s.results.Failures, Failure{stage, err})
 	s.metrics.countFailure(stage)
 	if s.log != nil {
 		s.log.Warn("a knowledge search went on after a failure", zap.String("stage", string(stage)), zap.Error(err))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,7 +29,7 @@ func searchesFor(query string) model.Script {
 
 // startWithHandbook starts a daemon whose agent has one base, and waits until that is indexed.
 func startWithHandbook(t *testing.T, script model.Script, changes rig.Config) (s *scene, folder string) {
-	s = prepare(t, rig.Options{Script: script})
+	s = prepare(t, withToken(rig.Options{Script: script}))
 	folder = t.TempDir()
 	s.must(os.WriteFile(filepath.Join(folder, "员工手册.md"), []byte("# 休假\n## 年假\n入职满一年，年假十五天。\n"), 0o600))
 	s.must(os.WriteFile(filepath.Join(folder, "logo.png"), []byte("picture"), 0o600))
@@ -80,6 +81,9 @@ func TestAgentAnswersFromAFolderWithinItsLimits(t *testing.T) {
 	}
 	s.knowledgeCommand("skipped:   logo.png: only PDF", "status")
 	s.knowledgeCommand(`"source":"员工手册.md"`, "search", "--base", "handbook", "--json", "年假")
+	api := s.operator()
+	api.Get("/knowledge").Expect(t, "items.0.documents", "1", "items.0.skipped_documents.0.source", "logo.png")
+	api.Get("/knowledge/search?base=handbook&q=%s", url.QueryEscape("年假")).Expect(t, "items.*.section", "休假 > 年假")
 
 	s.Feishu.AddToDepartment("carol", "od-people", "od-payroll")
 	s.reload(rig.Config{

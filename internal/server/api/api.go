@@ -16,6 +16,7 @@ import (
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/approvals"
+	"gatewayd/internal/knowledge"
 	"gatewayd/internal/server/rest"
 	"gatewayd/internal/store"
 )
@@ -37,6 +38,8 @@ type API struct {
 	WebChat WebChat
 	Meter   func() Meter
 	Log     *zap.Logger
+	// Knowledge returns the bases that are configured now.
+	Knowledge func() knowledge.Library
 
 	streams atomic.Int64
 }
@@ -54,6 +57,8 @@ func (a *API) Routes(r chi.Router) {
 	r.Get("/activity", a.handle(a.activity))
 	r.Get("/usage", a.handle(a.usage))
 	r.Get("/audit", a.handle(a.audit))
+	r.Get("/knowledge", a.handle(a.knowledgeBases))
+	r.Get("/knowledge/search", a.handle(a.searchKnowledge))
 
 	r.Get("/conversations", a.handle(a.conversations))
 	r.Get("/conversations/{id}", a.handle(a.conversation))

@@ -82,6 +82,22 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Audit"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
+  /knowledge:
+    get:
+      summary: The state of each knowledge base.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/KnowledgeBase"}}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /knowledge/search:
+    get:
+      summary: Searches as an agent does, but whoever the bases are limited to. The best passage comes first.
+      parameters:
+        - {name: q, in: query, required: true, schema: {type: string, maxLength: 200}}
+        - {name: base, in: query, description: Only this base., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 6}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/KnowledgeResults"}}}}
+        default: {$ref: "#/components/responses/Error"}
 
   /conversations:
     get:
@@ -556,6 +572,45 @@ components:
         file: {type: object, required: [name, size], properties: {name: {type: string}, size: {type: integer}}, description: "Download it from `/chats/{chat}/files/{id}`."}
         card: {$ref: "#/components/schemas/Card"}
         replaces: {type: integer, description: The id of the message whose card this one's overwrites. Show it as a new one if that is not at hand.}
+    KnowledgeBase:
+      type: object
+      required: [name, description, documents, skipped, chunks, syncing, problems, skipped_documents]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        documents: {type: integer, description: Those that were read.}
+        skipped: {type: integer}
+        chunks: {type: integer}
+        embedded: {type: integer, description: The chunks that have a vector. Absent without an embedding model.}
+        synced_at: {type: string, format: date-time, description: When a sync last reached its end.}
+        syncing: {type: boolean, description: A later sync has begun.}
+        problems: {type: array, items: {type: string}, description: "What the last sync could not list, read or embed."}
+        skipped_documents:
+          type: array
+          description: The first 1,000.
+          items: {type: object, required: [source, reason], properties: {source: {type: string}, reason: {type: string}}}
+    KnowledgeResults:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Passage"}}
+        failed_stages:
+          type: array
+          description: What the search went on without. The daemon's log has the causes.
+          items: {type: string, enum: [embedding, rerank, permission, index]}
+    Passage:
+      type: object
+      required: [id, base, source, title, text, score]
+      properties:
+        id: {type: integer}
+        base: {type: string}
+        source: {type: string, description: The document's path within its folder.}
+        title: {type: string}
+        section: {type: string}
+        page: {type: integer}
+        link: {type: string}
+        text: {type: string, description: Markdown.}
+        score: {type: number, description: It means nothing beyond this search.}
     Card:
       type: object
       required: [title]
