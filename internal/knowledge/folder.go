@@ -37,6 +37,10 @@ func (f Folder) Name() string { return filepath.Clean(f.Path) }
 
 // List lists the files. A key is a file's path, escaped as in a URL, since a file's name need not be UTF-8.
 func (f Folder) List(ctx context.Context, memo string) (Listing, error) {
+	return detached(ctx, func(ctx context.Context) (Listing, error) { return f.list(ctx, memo) })
+}
+
+func (f Folder) list(ctx context.Context, memo string) (Listing, error) {
 	root, err := os.OpenRoot(f.Path)
 	if err != nil {
 		return Listing{}, withoutPath(err)

@@ -34,6 +34,10 @@ const ErrUnreadableKind = documents.Refusal("only PDF, Word, Excel, PowerPoint, 
 
 // Read returns a file's text.
 func (f Folder) Read(ctx context.Context, entry Entry) (string, error) {
+	return detached(ctx, func(ctx context.Context) (string, error) { return f.read(ctx, entry) })
+}
+
+func (f Folder) read(ctx context.Context, entry Entry) (string, error) {
 	name, err := url.PathUnescape(entry.Key)
 	if err != nil {
 		return "", err

@@ -224,3 +224,14 @@ func TestBaseThatLeftTheConfigurationIsDeletedLater(t *testing.T) {
 		equal(t, f.status().Synced, time.Time{})
 	})
 }
+
+func TestFolderThatHangsIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hung := make(chan string)
+		defer close(hung)
+		_, err := detached(t.Context(), func(context.Context) (string, error) { return <-hung, nil })
+		if !errors.Is(err, errFolderTimeout) {
+			t.Fatal(err)
+		}
+	})
+}

@@ -85,6 +85,8 @@ func TestAgentAnswersFromAFolderWithinItsLimits(t *testing.T) {
 	api.Get("/knowledge").Expect(t, "items.0.documents", "1", "items.0.skipped_documents.0.source", "logo.png")
 	api.Get("/knowledge/search?base=handbook&q=%s", url.QueryEscape("年假")).Expect(t, "items.*.section", "休假 > 年假")
 
+	s.knowledgeCommand("1. 员工手册.md, 休假 > 年假", "search", "--path", folder, "年假")
+
 	s.Feishu.AddToDepartment("carol", "od-people", "od-payroll")
 	s.reload(rig.Config{
 		"knowledge.handbook.allow_users": []string{feishu.OpenID("alice")}, "knowledge.handbook.allow_departments": []string{"od-people"},

@@ -39,7 +39,8 @@ func New(store Store) tools.Tool {
 			"and also before a summary or a new start. Newest first. No other chat can be searched.",
 		Traits: tools.Traits{ReadOnly: true, Idempotent: true},
 	}, func(ctx context.Context, call tools.Call, args arguments) tools.Result {
-		search, err := args.search()
+		zone := cmp.Or(call.Scope.Zone, time.Local)
+		search, err := args.search(zone)
 		if err != nil {
 			return tools.Failure("Not searched: %v.", err)
 		}
@@ -47,12 +48,12 @@ func New(store Store) tools.Tool {
 		if err != nil {
 			return tools.Failure("The history could not be read: %v.", err)
 		}
-		return report(found, search.Words[0])
+		return report(found, search.Words[0], zone)
 	})
 }
 
 // search validates the arguments. It asks for one message more than is shown, to learn whether there are more.
-func (a arguments) search() (assistant.Search, error) {
+func (a arguments) search(zone *time.Location) (assistant.Search, error) {
 	search := assistant.Search{Words: strings.Fields(a.Query), Limit: maxMessages + 1}
 	if len(search.Words) == 0 || len(search.Words) > maxWords {
 		return search, fmt.Errorf("the query must have 1 to %d words", maxWords)
@@ -61,7 +62,7 @@ func (a arguments) search() (assistant.Search, error) {
 		return search, nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if before, err := time.ParseInLocation(layout, a.Before, time.Local); err == nil {
+		if before, err := time.ParseInLocation(layout, a.Before, zone); err == nil {
 			search.Before = before
 			return search, nil
 		}
@@ -70,7 +71,7 @@ func (a arguments) search() (assistant.Search, error) {
 }
 
 // report lists the messages that were found, each as an excerpt around word.
-func report(found assistant.SearchResult, word string) tools.Result {
+func report(found assistant.SearchResult, word string, zone *time.Location) tools.Result {
 	var lines []string
 	var provenance transcript.Provenance
 	for _, m := range found.Messages[:min(len(found.Messages), maxMessages)] {
@@ -79,7 +80,7 @@ func report(found assistant.SearchResult, word string) tools.Result {
 		if m.ByBot {
 			speaker = "you"
 		}
-		lines = append(lines, fmt.Sprintf("%s %s: %s", m.At.Local().Format(time.RFC3339Nano), speaker, excerpt(m.Text, word)))
+		lines = append(lines, fmt.Sprintf("%s %s: %s", m.At.In(zone).Format(time.RFC3339Nano), speaker, excerpt(m.Text, word)))
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "No message in this chat has all of these words.")

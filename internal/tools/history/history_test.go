@@ -22,9 +22,9 @@ func TestAFullResultSaysHowToGoOn(t *testing.T) {
 	for i := range maxMessages + 1 {
 		found.Messages = append(found.Messages, assistant.Message{At: time.UnixMilli(int64(1e12 - i)), Text: "zebra"})
 	}
-	lines := strings.Split(report(found, "zebra").Text, "\n")
+	lines := strings.Split(report(found, "zebra", time.UTC).Text, "\n")
 	last, _, _ := strings.Cut(lines[maxMessages-1], " ")
-	next, err := arguments{Query: "zebra", Before: last}.search()
+	next, err := arguments{Query: "zebra", Before: last}.search(time.UTC)
 	if err != nil || !next.Before.Equal(found.Messages[maxMessages-1].At) || !strings.Contains(lines[maxMessages], "There are more") {
 		t.Errorf("got %+v and %v after %q", next, err, lines)
 	}
@@ -32,7 +32,7 @@ func TestAFullResultSaysHowToGoOn(t *testing.T) {
 
 func TestFaultySearchesAreRefused(t *testing.T) {
 	for _, args := range []arguments{{Query: " "}, {Query: strings.Repeat("a ", maxWords+1)}, {Query: "a", Before: "yesterday"}} {
-		if _, err := args.search(); err == nil {
+		if _, err := args.search(time.UTC); err == nil {
 			t.Errorf("%+v was taken", args)
 		}
 	}
