@@ -51,6 +51,10 @@ func TestAnswersMentionMembers(t *testing.T) {
 			end := fmt.Sprint("END", asked)
 			group.Post(platform.Draft{Text: "SAY " + text + " " + end, Mention: true})
 			m := s.shownOnce(group, end)
+			requests := s.Model.Requests()
+			if taught := strings.Contains(requests[len(requests)-1].Text("system"), "[Name](mention:ID)"); taught != (notified != nil) {
+				s.t.Errorf("the model was taught to mention: %t", taught)
+			}
 			var want []string
 			for _, name := range notified {
 				want = append(want, p.UserID(name))
