@@ -10,7 +10,7 @@ import (
 )
 
 func TestRead(t *testing.T) {
-	f := newFixture(t, map[string]string{"a.txt": "one\r\ntwo\nthree", "sub/empty": "", "image": "\x89PNG\x00\x00"})
+	f := newFixture(t, map[string]string{"a.txt": "one\r\ntwo\nthree", "sub/empty": "", "program": "\x7fELF\x00\x00"})
 	read := files.Read()
 	f.expectText(read, args{"path": "a.txt"}, "one\r\ntwo\nthree")
 	f.expectText(read, args{"path": f.path("a.txt"), "offset": 3, "limit": 1}, "three")
@@ -19,7 +19,7 @@ func TestRead(t *testing.T) {
 	f.expectText(read, args{"path": "sub/empty"}, "[The file is empty.]")
 	f.expectFailure(read, args{"path": "a.txt", "offset": -1}, "negative")
 	f.expectFailure(read, args{"path": "sub"}, "folder")
-	f.expectFailure(read, args{"path": "image"}, "binary")
+	f.expectFailure(read, args{"path": "program"}, "binary")
 	f.expectFailure(read, args{"path": "../outside.txt"}, "outside the workspace")
 	f.expectFailure(read, args{"path": f.outside}, "outside the workspace")
 	newFixture(t, nil).expectFailure(read, args{"path": "a.txt"}, "no such file")
