@@ -126,3 +126,17 @@ func TestAQuestionThatCannotBeAskedSaysWhy(t *testing.T) {
 		w.expectSent("is empty…", "a card holds 10…", "no person in a chat…")
 	})
 }
+
+func TestATasksQuestionDoesNotTakeAnUnrelatedMessage(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks("ask_user")
+		w.say("/background " + askColour)
+		w.pass(time.Second)
+		w.platform.unread()
+		w.say("tea")
+		w.expectSent("did tea")
+		w.post(chat.Message{Text: "teal", Quotes: chat.MessageID(w.cardIn("alice").Key)})
+		w.pass(time.Second)
+		w.expectSent("Answer: teal…", "The person wrote: teal…")
+	})
+}

@@ -24,7 +24,7 @@ var components = map[string][]string{
 	"platforms/web":            {"chat", "markdown", "executor"},
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
 	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
-	"tools":                    {"connections", "assistant", "transcript", "redact", "workspace", "documents"},
+	"tools":                    {"connections", "assistant", "chat", "transcript", "redact", "workspace", "documents"},
 	"tools/feishu":             {"tools", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api", "platforms/feishu/drive"},
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},

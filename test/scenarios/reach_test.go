@@ -11,16 +11,16 @@ import (
 func TestAQuestionOutlastsAKillAndHoldsUpNobody(t *testing.T) {
 	s := start(t, rig.Options{Config: rig.Config{"agents.default.tools": []string{"ask_user"}}, Script: obedient})
 	group := s.Feishu.NewGroup("alice", s.App)
-	asked := s.order(group, "alice", "ask_user", `{"question": "Which site?", "options": ["Berlin", "上海"]}`)
-	card := asked.card("上海")
+	asked := s.order(group, "alice", "ask_user", `{"question": "Which site?", "options": ["Berlin", "Lisbon"]}`)
+	card := asked.card("Lisbon")
 	s.killAndRestart()
 
 	card.click("bob", "Berlin", "Only the person who asked")
 	group.Post(feishu.Draft{From: "bob", Text: question(1), Mention: s.App})
 	s.await(group, 1, patience)
-	card.click("alice", "上海", "Answered")
-	asked.result("The person chose: 上海")
-	asked.closed("Answer: 上海")
+	card.click("alice", "Lisbon", "Answered")
+	asked.result("The person chose: Lisbon")
+	asked.closed("Answer: Lisbon")
 }
 
 func TestAMessageReachesAGroupOnceItsSenderHasConfirmedIt(t *testing.T) {

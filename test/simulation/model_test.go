@@ -111,7 +111,7 @@ func (w *world) answer(req llm.Request) (answer transcript.Assistant, takes time
 	rounds := 0
 	for _, m := range req.Messages {
 		switch named := tagsIn(withoutQuotes(m.Text)); {
-		case m.Role == transcript.RoleUser && strings.Contains(m.Text, reportMark):
+		case m.Role == transcript.RoleUser && strings.Contains(withoutQuotes(m.Text), reportMark):
 			unanswered = append(unanswered, "report")
 		case m.Role == transcript.RoleUser && named != nil:
 			unanswered = append(unanswered, named...)

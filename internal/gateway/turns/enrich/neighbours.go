@@ -1,6 +1,7 @@
 package enrich
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,8 +17,12 @@ import (
 const (
 	// maxExchanges is how many of the turns of a group's other conversations come with one request.
 	maxExchanges = 10
-	// maxExchangeText is how many characters of each of their requests and answers are shown.
-	maxExchangeText = 2000
+	// Those turns take at most a sixteenth of the model's window, so that they cannot crowd out the request.
+	exchangesShareOfWindow = 16
+	maxExchangesTokens     = 6000
+	// These are the characters that are shown of each request and answer.
+	maxQuotedRequest = 400
+	maxQuotedAnswer  = 1500
 )
 
 // addNeighbours adds what was asked and answered in a group's other conversations since this one last had a request.
@@ -33,14 +38,18 @@ func (b *requestBuilder) addNeighbours(ctx context.Context, m chat.Message, earl
 	if err != nil {
 		b.Log.Warn("cannot read a group's other conversations", zap.Error(err))
 	}
+	window := b.Bot.Agent(m.Chat).Model(b.Conversation.Model).ContextWindow()
+	room := min(window/exchangesShareOfWindow, maxExchangesTokens)
 	var quotes []string
-	for _, turn := range turns {
+	for _, turn := range slices.Backward(turns) {
+		quote := quoteTurn(turn)
+		room -= transcript.EstimateTokens(quote)
+		if room < 0 {
+			break
+		}
+		quotes = slices.Insert(quotes, 0, quote)
 		for _, request := range turn.Requests() {
 			b.provenance.AddQuoted(request.Writer())
-			quotes = append(quotes, quoteExchange(request.Speaker, request.Text))
-		}
-		if answer := finalText(turn); answer != "" {
-			quotes = append(quotes, quoteExchange("You", answer))
 		}
 	}
 	if len(quotes) > 0 {
@@ -99,6 +108,14 @@ func finalText(turn transcript.Turn) string {
 	return ""
 }
 
-func quoteExchange(speaker, text string) string {
-	return formatQuote("", chat.Message{Sender: chat.Person{Name: speaker}, Text: i18n.Shorten(text, maxExchangeText)})
+// quoteTurn quotes the start of a turn's requests and of its answer.
+func quoteTurn(turn transcript.Turn) string {
+	quote := func(speaker, text string, limit int) string {
+		return formatQuote("", chat.Message{Sender: chat.Person{Name: speaker}, Text: i18n.Shorten(text, limit)})
+	}
+	var lines []string
+	for _, request := range turn.Requests() {
+		lines = append(lines, quote(cmp.Or(request.Speaker, request.Sender), request.Text, maxQuotedRequest))
+	}
+	return i18n.Lines(append(lines, quote("You", finalText(turn), maxQuotedAnswer))...)
 }
