@@ -22,9 +22,14 @@ else
 	@exec bin/playground -gatewayd bin/gatewayd
 endif
 
+# SQLite's translated C keeps its data outside Go's heap, where the race detector sees nothing.
+# Instrumenting it would only make the tests that use the store three times slower.
+TRANSLATED_C = modernc.org/sqlite/lib modernc.org/libc... modernc.org/memory
+RACE = -race $(foreach package,$(TRANSLATED_C),-gcflags '$(package)=-race=false -d=checkptr=0')
+
 test:
 	@go build -o bin/report ./test/cmd/report
-	CGO_ENABLED=1 bin/report -race -timeout 45m $(PACKAGES) $(TESTFLAGS)
+	CGO_ENABLED=1 bin/report $(RACE) -timeout 45m $(PACKAGES) $(TESTFLAGS)
 
 lint: test/node_modules
 	golangci-lint run $(PACKAGES)
