@@ -12,6 +12,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/config"
+	"gatewayd/internal/connections"
 	"gatewayd/internal/documents"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/accounts"
@@ -48,6 +49,8 @@ type daemon struct {
 	sweeper   *retention.Sweeper
 	http      httpServers
 	web       *web.Adapter
+
+	stopRefreshing func() // ends the refreshing of idle connections
 
 	// A reload replaces these, so only start, reload and stop may use them.
 	config *config.Config
@@ -119,6 +122,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	}
 	d.sweeper = d.startSweeper(ctx)
 	d.knowledge.Apply(ctx, d.newBases(cfg))
+	d.stopRefreshing = d.accounts.RefreshIdle(ctx, connections.Feishu, d.feishuRefresher)
 	d.serveHTTP()
 	return nil
 }
@@ -138,6 +142,7 @@ func (d *daemon) newSetup(cfg *config.Config, models *llm.Catalog) (gateway.Setu
 // stop shuts the daemon down. The HTTP servers stop after the drain, so that probes and metrics work during it.
 func (d *daemon) stop(ctx context.Context) error {
 	d.sweeper.Stop()
+	d.stopRefreshing()
 	d.gateway.Shutdown(ctx)
 	d.knowledge.Stop()
 	d.http.shutdown(ctx)

@@ -17,12 +17,16 @@ import (
 )
 
 // newAccounts returns the service that keeps people's connections. It makes their encryption key as soon as any
-// server could need it, so that the key is in the next backup. A wrong key is only logged, since the bots work without it.
+// server or tool could need it, so that the key is in the next backup. A wrong key is only logged, since the bots work without it.
 func (d *daemon) newAccounts(ctx context.Context) *accounts.Service {
 	service := accounts.NewService(accounts.Options{
 		Store: d.store, DataDir: d.dataDir, Secrets: d.secrets, Log: d.log, Registerer: d.metrics.registry,
 	})
-	if slices.ContainsFunc(slices.Collect(maps.Values(d.config.MCPServers)), mcp.Config.SignsIn) {
+	needsKey := slices.ContainsFunc(slices.Collect(maps.Values(d.config.MCPServers)), mcp.Config.SignsIn)
+	for _, settings := range d.config.Agents {
+		needsKey = needsKey || len(d.feishuToolScopes(settings.Tools)) > 0
+	}
+	if needsKey {
 		if err := service.CheckKey(ctx); err != nil {
 			d.log.Error("people's connections will not work", zap.Error(err))
 		}

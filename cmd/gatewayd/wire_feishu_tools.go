@@ -1,9 +1,13 @@
 package main
 
 import (
+	"slices"
+
 	"gatewayd/internal/agent"
 	"gatewayd/internal/config"
+	"gatewayd/internal/connections"
 	"gatewayd/internal/platforms/feishu"
+	"gatewayd/internal/platforms/feishu/account"
 	"gatewayd/internal/platforms/feishu/api"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/connect"
@@ -45,4 +49,33 @@ func (d *daemon) feishuClient(bot string) *api.Client {
 		return adapter.Client()
 	}
 	return nil
+}
+
+// feishuRefresher returns what refreshes people's grants for a bot, or nil if the bot is not on Feishu.
+func (d *daemon) feishuRefresher(bot string) connections.Refresher {
+	client := d.feishuClient(bot)
+	if client == nil {
+		return nil
+	}
+	return account.NewFlow(client.App(), nil).Refresh
+}
+
+// feishuToolScopes returns the user scopes of each Feishu tool among the named tools.
+func (d *daemon) feishuToolScopes(names []string) map[string][]string {
+	byTool := map[string][]string{}
+	for _, definition := range d.feishuToolDefinitions() {
+		if slices.Contains(names, definition.Name) {
+			byTool[definition.Name] = definition.Scopes
+		}
+	}
+	return byTool
+}
+
+// toolsOfBot returns the built-in tools of every agent that answers for a bot.
+func toolsOfBot(cfg *config.Config, bot config.Bot) []string {
+	names := slices.Clone(cfg.Agents[bot.Agent].Tools)
+	for _, c := range bot.Chats {
+		names = append(names, cfg.Agents[c.Agent].Tools...)
+	}
+	return names
 }

@@ -39,6 +39,8 @@ type Sink interface {
 	Opened(ctx context.Context, o Opening) error
 	// Choose reports a choice from the bot's menu. Acknowledge after it returns nil.
 	Choose(ctx context.Context, c MenuChoice) error
+	// Departed reports that a person has left the organisation. Acknowledge after it returns nil.
+	Departed(ctx context.Context, person UserID) error
 	// Resumed reports that events are arriving again after a time in which some may have been
 	// missed: at the start, and after an outage. It does not block.
 	Resumed()

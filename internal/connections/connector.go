@@ -109,6 +109,8 @@ type Grant struct {
 	Expires      time.Time `json:"expires,omitzero"`
 	// Issued is when the tokens were obtained, if the flow records it.
 	Issued time.Time `json:"issued,omitzero"`
+	// RefreshExpires is when the refresh token expires, if its issuer said.
+	RefreshExpires time.Time `json:"refresh_expires,omitzero"`
 	// Scopes are what the tokens allow, if the flow knows.
 	Scopes []string `json:"scopes,omitempty"`
 	// Client is whatever else the [Refresher] needs, in its own format.

@@ -90,7 +90,7 @@ func (t *TargetStatus) transition(to State, by Actor) error {
 
 // setState changes the state, and drops the link and failure that belonged to the old one.
 func (t *TargetStatus) setState(to State) {
-	*t = TargetStatus{Name: t.Name, Kind: t.Kind, State: to, Version: t.Version + 1}
+	*t = TargetStatus{Name: t.Name, Kind: t.Kind, Scopes: t.Scopes, State: to, Version: t.Version + 1}
 }
 
 // expireLink makes the target Expired if its link has run out without a callback.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"iter"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -87,6 +88,29 @@ func (tx *Tx) UpdateConnection(p connections.Person, c Connection) (bool, error)
 // DeleteConnection deletes a person's connection, and reports whether it existed.
 func (tx *Tx) DeleteConnection(p connections.Person, name string) (bool, error) {
 	return tx.execChanged(`DELETE FROM connections WHERE bot = $1 AND person = $2 AND name = $3`, p.Bot, p.ID, sanitizeText(name))
+}
+
+// DeleteConnectionsOf deletes all of a person's connections, and reports whether there were any.
+func (tx *Tx) DeleteConnectionsOf(p connections.Person) (bool, error) {
+	return tx.execChanged(`DELETE FROM connections WHERE bot = $1 AND person = $2`, p.Bot, sanitizeText(p.ID))
+}
+
+// An OwnedConnection is a connection and the person whose it is.
+type OwnedConnection struct {
+	Owner connections.Person
+	Connection
+}
+
+// EveryConnectionWithTokens yields everyone's connections of one kind that have tokens. It reads a page at a time.
+func (q Queries) EveryConnectionWithTokens(kind connections.Kind) iter.Seq2[OwnedConnection, error] {
+	scan := func(c *OwnedConnection) []any {
+		return append([]any{&c.Owner.Bot, &c.Owner.ID}, scanConnection(&c.Connection)...)
+	}
+	return paged(func(last OwnedConnection) ([]OwnedConnection, error) {
+		return queryAll(q, scan, `SELECT bot, person, `+connectionColumns+` FROM connections
+			WHERE (bot, person, name) > ($2, $3, $4) AND kind = $1 AND sealed <> '' ORDER BY bot, person, name LIMIT 64`,
+			kind, last.Owner.Bot, last.Owner.ID, last.Name)
+	})
 }
 
 // Connection returns a person's connection of this name.

@@ -17,6 +17,11 @@ func (s *Store) EraseJobs(ctx context.Context, bot chat.BotID, person chat.UserI
 	return s.eachInBatches(ctx, writes...)
 }
 
+// DeleteJobsOf deletes a person's jobs, and reports whether there were any.
+func (tx *Tx) DeleteJobsOf(bot chat.BotID, person chat.UserID) (bool, error) {
+	return tx.execChanged(`DELETE FROM schedules WHERE bot = $1 AND person = $2`, bot, sanitizeText(string(person)))
+}
+
 // EraseFacts deletes the facts that a person wrote and the facts of their direct chats, and returns how many it deleted.
 // It also deletes every note that has shown one of the person's facts. The next turn there is given a new note.
 func (s *Store) EraseFacts(ctx context.Context, bot chat.BotID, person chat.UserID, directChats ...chat.ChatID) (int, error) {

@@ -208,6 +208,8 @@ func (k *sink) Press(_ context.Context, p chat.Press) (string, error) {
 	return "Noted", nil
 }
 
+func (*sink) Departed(context.Context, chat.UserID) error { return nil }
+
 func (*sink) Recall(context.Context, chat.MessageID) error { return nil }
 func (*sink) React(context.Context, chat.Reaction) error   { return nil }
 func (*sink) Recheck(int)                                  {}

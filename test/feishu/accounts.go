@@ -112,6 +112,7 @@ func (s *Server) issueUserToken(c *call) (any, *apiError) {
 	if slices.Contains(given.scopes, "offline_access") {
 		s.accounts.refresh[refresh] = given
 		answer["refresh_token"] = refresh
+		answer["refresh_token_expires_in"] = 7 * 24 * 60 * 60
 	}
 	return answer, nil
 }

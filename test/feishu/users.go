@@ -1,6 +1,7 @@
 package feishu
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -41,9 +42,39 @@ func (a *App) UserToken(user string, scopes ...string) string {
 	return token
 }
 
+// ScopesAskedBy returns the scopes that an open link of the device flow asks for.
+func (s *Server) ScopesAskedBy(link string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, device := range s.accounts.devices {
+		if device.link == link {
+			return slices.Clone(device.scopes)
+		}
+	}
+	return nil
+}
+
+// TrimConsent leaves these scopes out of later grants, although they were asked for.
+func (a *App) TrimConsent(scopes ...string) {
+	a.server.mu.Lock()
+	defer a.server.mu.Unlock()
+	a.trimmed = scopes
+}
+
+// WithdrawConsent ends all of a person's tokens, as when they remove the app's authorisation.
+func (a *App) WithdrawConsent(user string) {
+	a.server.mu.Lock()
+	defer a.server.mu.Unlock()
+	theirs := func(_ string, given *consent) bool { return given.app == a && given.user == user }
+	maps.DeleteFunc(a.server.accounts.access, theirs)
+	maps.DeleteFunc(a.server.accounts.refresh, theirs)
+	delete(a.consented, user)
+}
+
 // accumulate adds a person's earlier consents to a new one.
 func (a *App) accumulate(given *consent) *consent {
 	all := slices.Concat(a.consented[given.user], given.scopes)
+	all = slices.DeleteFunc(all, func(scope string) bool { return slices.Contains(a.trimmed, scope) })
 	slices.Sort(all)
 	given.scopes = slices.Compact(all)
 	a.consented[given.user] = given.scopes

@@ -167,15 +167,21 @@ func (s *Service) loadGrant(ctx context.Context, p connections.Person, name stri
 	if row.Sealed == "" {
 		return row, grant, connections.ErrLapsed
 	}
-	plain, err := s.sealer.unseal(row.Sealed, rowID(p, name))
+	grant, err = s.unsealGrant(p, row)
 	if err != nil {
-		return row, grant, err
-	}
-	if err := json.Unmarshal(plain, &grant); err != nil {
 		return row, grant, err
 	}
 	s.secrets.Add(grant.AccessToken, grant.RefreshToken)
 	return row, grant, nil
+}
+
+func (s *Service) unsealGrant(p connections.Person, row store.Connection) (grant connections.Grant, err error) {
+	plain, err := s.sealer.unseal(row.Sealed, rowID(p, row.Name))
+	if err != nil {
+		return grant, err
+	}
+	err = json.Unmarshal(plain, &grant)
+	return grant, err
 }
 
 // sealGrant encrypts a grant for storage. A grant without a token, such as that of an install, is stored as "".

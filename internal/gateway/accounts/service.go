@@ -36,7 +36,7 @@ type Options struct {
 	Registerer prometheus.Registerer
 }
 
-// Service runs the operations of all bots. It is safe for concurrent use, and starts no goroutine.
+// Service runs the operations of all bots. It is safe for concurrent use, and only [Service.RefreshIdle] starts a goroutine.
 type Service struct {
 	store   *store.Store
 	secrets *redact.Redactor

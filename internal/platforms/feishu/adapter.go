@@ -31,6 +31,8 @@ type Options struct {
 	Pacing bool
 	// Visibility says which further scopes the bot needs. Only the doctor checks them.
 	Visibility Visibility
+	// ToolScopes are the user scopes of each tool that works as the asker. Only the doctor checks them.
+	ToolScopes map[string][]string
 	// DirectChat returns the address of an answer to a person's last direct message, if there has been one.
 	DirectChat  func(context.Context, chat.UserID) (_ chat.Address, found bool)
 	Log         *zap.Logger
@@ -45,6 +47,7 @@ type Adapter struct {
 
 	config         Config
 	visibility     Visibility
+	toolScopes     map[string][]string
 	log            *zap.Logger
 	metrics        *platforms.BotMetrics
 	health         *health
@@ -79,6 +82,7 @@ func New(o Options) *Adapter {
 		log:          o.Log.With(zap.String("bot", string(o.Bot))),
 		metrics:      o.Metrics.Bot(o.Bot, api.Operations()...),
 		visibility:   o.Visibility,
+		toolScopes:   o.ToolScopes,
 		partFailures: platforms.NewCache[string, int](time.Hour),
 		cleanedUp:    platforms.NewCache[string, struct{}](time.Hour),
 		recalled:     platforms.NewCache[chat.MessageID, struct{}](staleAge),

@@ -36,7 +36,12 @@ func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 		return []chat.Finding{credentials}
 	}
 	findings := []chat.Finding{credentials, c.checkBot(ctx)}
-	findings = append(findings, c.checkScopes(ctx, append(scopes(), a.visibility.scopes()...))...)
+	needed := append(scopes(), a.visibility.scopes()...)
+	if len(a.toolScopes) > 0 && !a.visibility.Departments { // departments need the same scope
+		needed = append(needed, scope{name: api.ScopeContacts, neededFor: "hearing that a person has left the company"})
+	}
+	findings = append(findings, c.checkScopes(ctx, needed)...)
+	findings = append(findings, c.checkUserScopes(ctx, a.toolScopes)...)
 	return append(findings, c.checkEvents(ctx, a.config))
 }
 

@@ -79,6 +79,8 @@ func (r *receiver) route(ctx context.Context, payload []byte) (ackBody, error) {
 		err = r.receiveMenuChoice(ctx, e)
 	case eventComment:
 		err = r.receiveComment(ctx, e.Event)
+	case EventDeparture:
+		err = r.receiveDeparture(ctx, e.Event)
 	case eventRecall:
 		err = r.receiveRecall(ctx, e.Event)
 	case eventReactionAdded, eventReactionRemoved:

@@ -78,6 +78,8 @@ func (s *fakeSink) Press(_ context.Context, p chat.Press) (string, error) {
 	return "Noted", record(s, s.pressed, p)
 }
 
+func (s *fakeSink) Departed(context.Context, chat.UserID) error { return nil }
+
 func (s *fakeSink) Recall(_ context.Context, id chat.MessageID) error {
 	return record(s, s.recalls, id)
 }

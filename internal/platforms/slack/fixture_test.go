@@ -100,6 +100,8 @@ func (s *fixture) Press(_ context.Context, p chat.Press) (string, error) {
 	return "Noted <!here>", nil
 }
 
+func (s *fixture) Departed(context.Context, chat.UserID) error { return nil }
+
 func (s *fixture) Recall(_ context.Context, id chat.MessageID) error { s.recalls <- id; return nil }
 func (s *fixture) React(_ context.Context, r chat.Reaction) error    { s.reactions <- r; return nil }
 func (s *fixture) Recheck(int)                                       {}

@@ -69,6 +69,7 @@ func (s *sink) Press(_ context.Context, p chat.Press) (string, error) {
 }
 
 func (s *sink) React(_ context.Context, r chat.Reaction) error { s.reactions <- r; return nil }
+func (s *sink) Departed(context.Context, chat.UserID) error    { return nil }
 func (s *sink) Recall(context.Context, chat.MessageID) error   { return nil }
 func (s *sink) Recheck(int)                                    {}
 

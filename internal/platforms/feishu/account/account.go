@@ -144,6 +144,9 @@ func grantOf(token api.UserToken, expected []string) connections.Grant {
 	if token.LifetimeSeconds > 0 {
 		grant.Expires = time.Now().Add(seconds(token.LifetimeSeconds))
 	}
+	if token.RefreshLifetimeSeconds > 0 {
+		grant.RefreshExpires = grant.Issued.Add(seconds(token.RefreshLifetimeSeconds))
+	}
 	return grant
 }
 

@@ -78,6 +78,9 @@ func NewClient(o Options) *Client {
 // AppID returns the id of the app that the client calls as.
 func (c *Client) AppID() string { return c.app.ID }
 
+// App returns the app that the client calls as.
+func (c *Client) App() App { return c.app }
+
 // SDKConfig configures any of the SDK's services to make calls of kind op.
 // A call that Feishu refuses returns an [*Error] and no response.
 func (c *Client) SDKConfig(op Operation) *larkcore.Config { return c.sdkConfig(c.SDKHTTPClient(op)) }

@@ -33,9 +33,9 @@ func (e OAuthError) Error() string {
 	return fmt.Sprintf("refused by Feishu with code %d: %s", e.Code, strings.Join(words, " "))
 }
 
-// InvalidGrant reports whether the refresh token is unknown, expired, revoked or already used.
+// InvalidGrant reports whether the refresh token is unknown, expired, revoked or already used, or its owner may no longer use the app.
 func (e OAuthError) InvalidGrant() bool {
-	return e.Name == "invalid_grant" || slices.Contains([]int{20026, 20037, 20064, 20073}, e.Code)
+	return e.Name == "invalid_grant" || slices.Contains([]int{20010, 20026, 20037, 20064, 20073}, e.Code)
 }
 
 // DeviceAuthorization is the start of a device flow. Feishu may leave out either duration.
@@ -48,9 +48,10 @@ type DeviceAuthorization struct {
 
 // UserToken is a person's access token, with the single-use token that renews it.
 type UserToken struct {
-	Access          string `json:"access_token"`
-	Refresh         string `json:"refresh_token"`
-	LifetimeSeconds int    `json:"expires_in"`
+	Access                 string `json:"access_token"`
+	Refresh                string `json:"refresh_token"`
+	LifetimeSeconds        int    `json:"expires_in"`
+	RefreshLifetimeSeconds int    `json:"refresh_token_expires_in"`
 	// Scope lists, with spaces between, all that the person has granted so far. Feishu may grant less than was asked.
 	Scope string `json:"scope"`
 }

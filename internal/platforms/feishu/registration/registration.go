@@ -10,6 +10,7 @@ import (
 	sdk "github.com/larksuite/oapi-sdk-go/v3/scene/registration"
 
 	"gatewayd/internal/platforms/feishu"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 // The errors of a registration that the person did not confirm.
@@ -25,6 +26,8 @@ type Options struct {
 	// Lark asks for a link that Lark's clients can open. The registration begins on
 	// Feishu's server all the same, and the SDK moves to Lark's once the tenant is known.
 	Lark bool
+	// UserScopes are for tools that work as the asker. With any, the app also asks to hear when a person leaves the company.
+	UserScopes []string
 	// ShowLink is called with the link that the person must open, and how long the link is valid.
 	ShowLink func(link string, life time.Duration)
 	// OnPollError is called when polls start to fail. Polling goes on until the link expires.
@@ -47,16 +50,21 @@ func Register(ctx context.Context, o Options) (App, error) {
 	restore := replaceDefaultClient(o.OnPollError)
 	defer restore()
 
+	scopes := sdk.AppAddonsScopes{Tenant: feishu.Scopes(), User: append([]string{feishu.ScopeOffline}, o.UserScopes...)}
+	events := feishu.Events()
+	if len(o.UserScopes) > 0 {
+		scopes.Tenant = append(scopes.Tenant, api.ScopeContacts)
+		events = append(events, feishu.EventDeparture)
+	}
 	var app App
 	request := &sdk.Options{
 		Source: "gatewayd", Domain: o.AccountsURL, LarkDomain: o.AccountsURL,
 		// Only a new app will do: if another program used the app too, each event would reach just one of the two.
 		CreateOnly: true,
 		Addons: &sdk.AppAddons{
-			Preset: new(false), // otherwise the app also gets a template of scopes that the bot has no use for
-			// offline_access grants nothing by itself. It lets the token of a person who connects their account be renewed.
-			Scopes:    sdk.AppAddonsScopes{Tenant: feishu.Scopes(), User: []string{"offline_access"}},
-			Events:    sdk.AppAddonsEvents{Items: sdk.AppAddonsEventItems{Tenant: feishu.Events()}},
+			Preset:    new(false), // otherwise the app also gets a template of scopes that the bot has no use for
+			Scopes:    scopes,
+			Events:    sdk.AppAddonsEvents{Items: sdk.AppAddonsEventItems{Tenant: events}},
 			Callbacks: sdk.AppAddonsCallbacks{Items: feishu.Callbacks()},
 		},
 		OnQRCode: func(code *sdk.QRCodeInfo) {

@@ -74,6 +74,23 @@ func TestLarkGetsThePageThatItsClientsOpen(t *testing.T) {
 	}
 }
 
+func TestToolsAddTheirScopesAndTheEventOfALeaver(t *testing.T) {
+	var shown string
+	_, err := Register(t.Context(), Options{
+		AccountsURL: accounts.Start(t, 3600, accounts.Confirm("cli_1", "secret", "ou_1", "feishu")).URL,
+		UserScopes:  []string{"task:task:read"},
+		ShowLink:    func(link string, _ time.Duration) { shown = link },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	addons := addonsIn(t, shown)
+	if !slices.Equal(addons.Scopes.User, []string{"offline_access", "task:task:read"}) ||
+		!slices.Contains(addons.Scopes.Tenant, "contact:contact.base:readonly") || !slices.Contains(addons.Events.Items.Tenant, feishu.EventDeparture) {
+		t.Errorf("the link asks for %+v", addons)
+	}
+}
+
 func addonsIn(t *testing.T, link string) (addons sdk.AppAddons) {
 	t.Helper()
 	u, err := url.Parse(link)

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"gatewayd/internal/transcript"
+)
+
+func TestFeishuToolsStayUnder4000Tokens(t *testing.T) {
+	total := 0
+	for _, tool := range new(daemon).feishuToolDefinitions() {
+		var schema bytes.Buffer
+		if err := json.Compact(&schema, tool.Schema); err != nil {
+			t.Fatalf("%s: %v", tool.Name, err)
+		}
+		tokens := transcript.EstimateTokens(tool.Name + tool.Description + schema.String())
+		t.Logf("%s: %d tokens", tool.Name, tokens)
+		total += tokens
+	}
+	if total >= 4000 {
+		t.Errorf("the tools take %d tokens", total)
+	}
+}
+
+func TestTheManualListsEachFeishuToolsScopes(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/feishu-tools.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tool := range new(daemon).feishuToolDefinitions() {
+		row := "| `" + tool.Name + "` | `" + strings.Join(tool.Scopes, "`, `") + "` |"
+		if !bytes.Contains(manual, []byte(row)) {
+			t.Errorf("docs/feishu-tools.md lacks the row\n%s", row)
+		}
+	}
+}
