@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,7 @@ type wizard struct {
 	skipModelCheck    bool
 
 	accountsURL, secretFile string
+	feishuTools             []string
 
 	draft configDraft
 }
@@ -55,6 +57,8 @@ func newSetupCommand() *cobra.Command {
 	flags.StringVar(&w.secretFile, "app-secret-file", "", "read that app's secret from `FILE` (default $FEISHU_APP_SECRET)")
 	flags.StringSliceVar(&w.draft.admins, "admin", nil, "the open_id of an admin, besides whoever scans the code; repeat for more `IDS`")
 	flags.StringVar(&w.draft.timeZone, "time-zone", "", "the `ZONE` of the bot's users, such as Asia/Shanghai (default: the system's)")
+	flags.StringSliceVar(&w.feishuTools, "feishu-tools", nil,
+		"let the agent work in Feishu as the person who asks, with these `TOOLS`: all, or some of "+strings.Join(feishuToolChoices(), ", "))
 	flags.StringVar(&w.draft.domain, "domain", "",
 		"feishu, lark, or the `URL` of a private deployment (default $FEISHU_DOMAIN, then as the tenant says)")
 	flags.StringVar(&w.accountsURL, "accounts-url", "", "the `URL` of a private deployment's accounts server")
@@ -80,6 +84,9 @@ func (w *wizard) useNetwork() {
 // created, because Feishu gives out the app's secret only once.
 func (w *wizard) run(ctx context.Context) error {
 	if err := w.checkZoneFlag(); err != nil {
+		return err
+	}
+	if err := w.chooseFeishuTools(); err != nil {
 		return err
 	}
 	if err := w.prepareOutput(); err != nil {
@@ -109,6 +116,8 @@ func (w *wizard) run(ctx context.Context) error {
 	}
 	if createsApp {
 		w.checkNewApp(ctx)
+	} else {
+		w.printToolNeeds()
 	}
 	w.printNextSteps()
 	return nil

@@ -61,6 +61,7 @@ func (w *wizard) createApp(ctx context.Context) error {
 	for {
 		app, err := registration.Register(ctx, registration.Options{
 			AccountsURL: w.accountsURL, Lark: strings.EqualFold(d.domain, "lark"), ShowLink: w.showLink,
+			UserScopes:  d.userScopes(),
 			OnPollError: func(err error) { w.printLine("The accounts server cannot be reached (%v). Still trying.", err) },
 		})
 		if err == nil {

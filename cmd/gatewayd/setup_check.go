@@ -23,8 +23,8 @@ func (w *wizard) checkNewApp(ctx context.Context) {
 	defer cancel()
 	metrics := newMetrics()
 	adapter := feishu.New(feishu.Options{
-		Config: feishu.Config{AppID: d.appID, AppSecret: d.appSecret, Domain: d.domain},
-		Log:    zap.NewNop(), Metrics: metrics.platforms, PoolMetrics: metrics.pools,
+		Config: feishu.Config{AppID: d.appID, AppSecret: d.appSecret, Domain: d.domain}, ToolScopes: d.toolScopes,
+		Log: zap.NewNop(), Metrics: metrics.platforms, PoolMetrics: metrics.pools,
 	})
 	w.printLine("\nChecking the new app:")
 	for _, f := range adapter.Diagnose(ctx) {

@@ -17,6 +17,7 @@ type configDraft struct {
 	api, baseURL, model, apiKey string
 	appID, appSecret, domain    string
 	admins                      []string
+	toolScopes                  map[string][]string // the user scopes of each chosen Feishu tool
 	timeZone                    string
 }
 
@@ -36,8 +37,8 @@ models:
 agents:
   default:
     model: main
-    # These tools stay within a conversation's own files and chat. docs/tools.md has those that reach further.
-    tools: [read_file, write_file, edit_file, list_files, search_files, send_file, memory, search_history, schedule]
+    # docs/tools.md and docs/feishu-tools.md have the tools that reach beyond a conversation's own files and chat.
+    tools: [read_file, write_file, edit_file, list_files, search_files, send_file, memory, search_history, schedule%s]
 
 bots:
   main:
@@ -52,7 +53,7 @@ bots:
 
 func (d configDraft) yaml() []byte {
 	return fmt.Appendf(nil, draftLayout, yamlLiteral(d.timeZone),
-		d.api, yamlLiteral(d.baseURL), yamlLiteral(d.model), yamlList(d.apiKey),
+		d.api, yamlLiteral(d.baseURL), yamlLiteral(d.model), yamlList(d.apiKey), d.moreTools(),
 		yamlLiteral(d.appID), yamlLiteral(d.appSecret), yamlLiteral(cmp.Or(d.domain, "feishu")), yamlList(d.admins...))
 }
 

@@ -25,7 +25,7 @@ var components = map[string][]string{
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
 	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
 	"tools":                    {"connections", "assistant", "chat", "transcript", "redact", "workspace", "documents"},
-	"tools/feishu":             {"tools", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api", "platforms/feishu/drive"},
+	"tools/feishu":             {"tools", "assistant", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api", "platforms/feishu/drive"},
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},
 	"knowledge":                {"store", "fulltext", "documents", "llm", "tools"},

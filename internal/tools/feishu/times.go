@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"gatewayd/internal/assistant"
 )
 
 const minuteLayout = "2006-01-02 15:04"
@@ -93,8 +95,8 @@ func (a *Asker) FormatTime(t Time) string {
 	return weekday + " " + local.Format(minuteLayout)
 }
 
-// ZoneName returns the name of the asker's zone.
-func (a *Asker) ZoneName() string { return a.Scope.Zone.String() }
+// ZoneName returns the IANA name of the asker's zone.
+func (a *Asker) ZoneName() string { return assistant.ZoneName(a.Scope.Zone) }
 
 // WithZone adds the name of the asker's zone to a formatted time.
 func (a *Asker) WithZone(formatted string) string {

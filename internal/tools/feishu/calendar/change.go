@@ -166,7 +166,7 @@ func move(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Resul
 	}
 	err = asker.Write(ctx, feishu.Request{
 		Scopes: []string{scopeUpdate}, Method: http.MethodPatch, Path: s.eventPath(s.target.ID),
-		Body: target.times(cmp.Or(s.target.Start.Zone, zoneForFeishu(asker))), Repeatable: true,
+		Body: target.times(cmp.Or(s.target.Start.Zone, asker.ZoneName())), Repeatable: true,
 	}, &data)
 	if err != nil {
 		return tools.Result{}, err

@@ -112,7 +112,7 @@ func (c calendar) insert(ctx context.Context, b booking, args arguments) (event,
 		Location   location `json:"location,omitzero"`
 		Recurrence string   `json:"recurrence,omitempty"`
 		Ability    string   `json:"attendee_ability"`
-	}{args.Title, args.Description, b.when.times(zoneForFeishu(c.asker)), location{args.Location}, b.repeat.rule, "can_see_others"}
+	}{args.Title, args.Description, b.when.times(c.asker.ZoneName()), location{args.Location}, b.repeat.rule, "can_see_others"}
 	var data struct {
 		Event event `json:"event"`
 	}
@@ -121,15 +121,6 @@ func (c calendar) insert(ctx context.Context, b booking, args arguments) (event,
 		Query: url.Values{"idempotency_key": {c.asker.IdempotencyKey("event")}}, Repeatable: true,
 	}, &data)
 	return data.Event, err
-}
-
-// zoneForFeishu returns the IANA name of the asker's zone, or UTC if it has none. Without a zone Feishu would assume Shanghai's.
-func zoneForFeishu(asker *feishu.Asker) string {
-	name := asker.ZoneName()
-	if !strings.Contains(name, "/") {
-		return "UTC"
-	}
-	return name
 }
 
 func (c calendar) invite(ctx context.Context, eventID string, attendees []people.Person) error {

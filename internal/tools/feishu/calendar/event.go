@@ -80,7 +80,7 @@ func (t eventTimes) span(asker *feishu.Asker) span {
 // A span is when an event takes place. An all-day span ends at the start of the day after its last, as in Feishu.
 type span struct{ start, end feishu.Time }
 
-// times returns the span as Feishu takes it. A series repeats by the clock of the zone.
+// times returns the span as Feishu takes it. A series repeats by the clock of the zone, which is Shanghai's if none is sent.
 func (s span) times(zone string) eventTimes {
 	write := func(t feishu.Time) eventTime {
 		if t.AllDay {
