@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gatewayd/internal/platforms/feishu"
-	"gatewayd/internal/platforms/feishu/api"
 )
 
 const feishuToolPrefix = "feishu_"
@@ -61,5 +60,5 @@ func (w *wizard) printToolNeeds() {
 		return
 	}
 	w.printLine("\nFor the Feishu tools, import these scopes in the developer console, add the event %s, and publish a version:", feishu.EventDeparture)
-	w.printLine(`{"scopes": {"tenant": %s, "user": %s}}`, yamlList(api.ScopeContacts), yamlList(append(w.draft.userScopes(), feishu.ScopeOffline)...))
+	w.printLine(`{"scopes": {"tenant": %s, "user": %s}}`, yamlList(feishu.ScopeDeparture), yamlList(append(w.draft.userScopes(), feishu.ScopeOffline)...))
 }

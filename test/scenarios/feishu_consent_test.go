@@ -12,6 +12,7 @@ import (
 // startWithWorkTools runs a gateway in Berlin whose agent has the tools for the calendar, tasks, people and messages.
 func startWithWorkTools(t *testing.T, more rig.Config) *scene {
 	config := rig.Config{
+		"bots.main.language":   "en",
 		"time_zone":            "Europe/Berlin",
 		"agents.default.tools": []string{"feishu_calendar", "feishu_tasks", "feishu_people", "feishu_messages", "schedule"},
 	}

@@ -6,11 +6,15 @@ import (
 	"errors"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 )
 
 // EventDeparture tells of a person who has left the company. An app can subscribe to it only
-// with [api.ScopeContacts], which shows it the directory, so it is not among [Events].
+// with [ScopeDeparture], which shows it the directory, so it is not among [Events].
 const EventDeparture = "contact.user.deleted_v3"
+
+// ScopeDeparture is the tenant scope that [EventDeparture] needs.
+const ScopeDeparture = api.ScopeContacts
 
 func (r *receiver) receiveDeparture(ctx context.Context, body json.RawMessage) error {
 	var e struct {

@@ -38,7 +38,7 @@ func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	findings := []chat.Finding{credentials, c.checkBot(ctx)}
 	needed := append(scopes(), a.visibility.scopes()...)
 	if len(a.toolScopes) > 0 && !a.visibility.Departments { // departments need the same scope
-		needed = append(needed, scope{name: api.ScopeContacts, neededFor: "hearing that a person has left the company"})
+		needed = append(needed, scope{name: ScopeDeparture, neededFor: "hearing that a person has left the company"})
 	}
 	findings = append(findings, c.checkScopes(ctx, needed)...)
 	findings = append(findings, c.checkUserScopes(ctx, a.toolScopes)...)

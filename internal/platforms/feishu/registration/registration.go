@@ -10,7 +10,6 @@ import (
 	sdk "github.com/larksuite/oapi-sdk-go/v3/scene/registration"
 
 	"gatewayd/internal/platforms/feishu"
-	"gatewayd/internal/platforms/feishu/api"
 )
 
 // The errors of a registration that the person did not confirm.
@@ -53,7 +52,7 @@ func Register(ctx context.Context, o Options) (App, error) {
 	scopes := sdk.AppAddonsScopes{Tenant: feishu.Scopes(), User: append([]string{feishu.ScopeOffline}, o.UserScopes...)}
 	events := feishu.Events()
 	if len(o.UserScopes) > 0 {
-		scopes.Tenant = append(scopes.Tenant, api.ScopeContacts)
+		scopes.Tenant = append(scopes.Tenant, feishu.ScopeDeparture)
 		events = append(events, feishu.EventDeparture)
 	}
 	var app App
