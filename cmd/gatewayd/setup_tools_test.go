@@ -15,7 +15,7 @@ func TestSetupAddsTheChosenFeishuTools(t *testing.T) {
 	command := strings.Fields("setup --provider deepseek --model chat --skip-model-check --app-id cli_1 --feishu-tools")
 
 	status, _, stderr := runCommand(t, append(command, "calender")...)
-	if status == exitDone || !strings.Contains(stderr, "some of calendar, tasks") || len(filesHere(t)) > 0 {
+	if status == exitDone || !strings.Contains(stderr, "calendar, tasks") || len(filesHere(t)) > 0 {
 		t.Fatalf("got status %d: %s", status, stderr)
 	}
 

@@ -89,7 +89,9 @@ func TestTwoPeopleInAGroupEachGetOnlyWhatTheyMaySee(t *testing.T) {
 		direct := s.watch(s.App.Direct(user))
 		s.order(group, user, "feishu_messages", `{"action":"search","query":"raise"}`)
 		direct.consentAs(user)
-		direct.result("1 message(s)", secrets[user])
+		if text := direct.result(secrets[user]); strings.Count(text, "Your raise") != 1 || strings.Contains(text, user+", in this chat") {
+			t.Errorf("%s should find their own raise, and not their request: %s", user, text)
+		}
 		for _, r := range s.Model.Requests()[earlier:] {
 			if user == "bob" && strings.Contains(r.Text(), secrets["alice"]) {
 				t.Errorf("Bob's turn was shown what Alice read:\n%s", r.Text())

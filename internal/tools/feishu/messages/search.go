@@ -57,7 +57,9 @@ func (r reader) search(ctx context.Context, asker *feishu.Asker, args arguments)
 	}
 	var ids []string
 	for _, hit := range hits.Items {
-		ids = append(ids, hit.Meta.ID)
+		if hit.Meta.ID != asker.Scope.Message { // the request itself has the words that it asks for
+			ids = append(ids, hit.Meta.ID)
+		}
 	}
 	found, err := r.fetch(ctx, asker, ids)
 	if err != nil {
