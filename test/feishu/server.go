@@ -210,13 +210,14 @@ func (s *Server) serve(h handler) http.HandlerFunc {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		result, refusal, fault, injection := s.apply(h, &call{Request: r, body: body})
-		if fault.Kind == Hang {
+		hangs := fault.Kind == Hang || fault.Kind == AppliedThenHang
+		if hangs {
 			select {
 			case <-r.Context().Done():
 			case <-injection.Lifted():
 			}
 		}
-		if fault.Kind == Hang || fault.Kind == ResponseLost {
+		if hangs || fault.Kind == ResponseLost {
 			panic(http.ErrAbortHandler)
 		}
 		respond(w, result, refusal)

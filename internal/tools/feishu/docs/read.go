@@ -51,6 +51,9 @@ func (r reader) read(ctx context.Context, asker *feishu.Asker, args arguments) (
 		}
 	}
 	heading := "Type: " + string(item.Ref.Type)
+	if item.Ref.Type == drive.Sheet || item.Ref.Type == drive.Bitable {
+		heading += " (feishu_tables can read any of its rows, and write)"
+	}
 	if content.Title != "" {
 		heading = "Title: " + feishu.OneLine(content.Title) + "\n" + heading
 	}
