@@ -138,19 +138,16 @@ func (w *world) checkDamagedChat(firstAfterwards int) {
 }
 
 func (w *world) checkOtherChat() {
-	var r *chatRecord
+	items := map[int]store.InboxItem{}
 	for n, planned := range w.plan.messages {
 		if planned.chat == damagedChat {
 			continue
 		}
 		item, err := w.db.Read(w.t.Context()).Item(bot, messageID(n))
 		must(w.t, err)
-		if r == nil {
-			r = w.recordOf(planned.chat, item.Conversation)
-		}
-		r.items[n] = item
+		items[n] = item
 	}
-	if r != nil {
+	for _, r := range w.recordsOf(items) {
 		r.checkOutage()
 		r.checkEachRequestHadOneTurn()
 		r.checkOrder()

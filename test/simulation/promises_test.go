@@ -31,34 +31,16 @@ type chatRecord struct {
 }
 
 func (w *world) checkPromises() {
-	records := map[int64]*chatRecord{}
-	byChat := map[chat.ChatID][]*chatRecord{}
-	for n, planned := range w.plan.messages {
+	items := map[int]store.InboxItem{}
+	for n := range w.plan.messages {
 		item, err := w.db.Read(w.t.Context()).Item(bot, messageID(n))
 		if err != nil || (item.State != store.Done && item.State != store.Cancelled) {
 			w.t.Errorf("%s: %s is %q (%v)", messageLost, messageID(n), item.State, err)
 			continue
 		}
-		if records[item.Conversation] == nil {
-			conversations, err := w.db.Read(w.t.Context()).ConversationsIn(bot, planned.chat)
-			must(w.t, err)
-			for _, c := range slices.DeleteFunc(conversations, func(c store.Conversation) bool { return c.Parent != 0 }) {
-				records[c.ID] = w.recordOf(planned.chat, c.ID)
-				byChat[planned.chat] = append(byChat[planned.chat], records[c.ID])
-			}
-			w.counts["side conversation"] += len(byChat[planned.chat]) - 1
-		}
-		records[item.Conversation].items[n] = item
+		items[n] = item
 	}
-	for _, inChat := range byChat {
-		for _, r := range inChat {
-			r.inChat = inChat
-			if len(inChat) > 1 {
-				r.texts = slices.DeleteFunc(r.texts, func(part chat.Part) bool { return w.conversationOf(part) != r.conversation })
-			}
-		}
-	}
-	for _, r := range records {
+	for _, r := range w.recordsOf(items) {
 		r.checkOutage()
 		r.checkEachRequestHadOneTurn()
 		r.checkOrder()
@@ -69,6 +51,39 @@ func (w *world) checkPromises() {
 	}
 	w.checkNothingIsLeft()
 	w.checkNoWaitOrTokenIsLeft()
+}
+
+// recordsOf returns, by conversation, the records of the chats that hold these items of the plan.
+func (w *world) recordsOf(items map[int]store.InboxItem) map[int64]*chatRecord {
+	records := map[int64]*chatRecord{}
+	for n, item := range items {
+		if records[item.Conversation] == nil {
+			for _, r := range w.recordsIn(w.plan.messages[n].chat) {
+				records[r.conversation] = r
+			}
+		}
+		records[item.Conversation].items[n] = item
+	}
+	return records
+}
+
+// recordsIn returns the record of a chat's conversation, and those of its side conversations.
+func (w *world) recordsIn(in chat.ChatID) (records []*chatRecord) {
+	conversations, err := w.db.Read(w.t.Context()).ConversationsIn(bot, in)
+	must(w.t, err)
+	for _, c := range conversations {
+		if c.Parent == 0 {
+			records = append(records, w.recordOf(in, c.ID))
+		}
+	}
+	w.counts["side conversation"] += len(records) - 1
+	for _, r := range records {
+		r.inChat = records
+		if len(records) > 1 {
+			r.texts = slices.DeleteFunc(r.texts, func(part chat.Part) bool { return w.conversationOf(part) != r.conversation })
+		}
+	}
+	return records
 }
 
 // conversationOf returns the conversation that sent a part, or else the one of the message that the part answers.
