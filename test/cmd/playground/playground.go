@@ -36,7 +36,7 @@ func (p playground) run(ctx context.Context) error {
 		"bots.main.admins":      []string{feishu.OpenID(user)},
 		"gateway.drain_timeout": "1s",
 		"agents.default.tools": []string{
-			"read_file", "write_file", "edit_file", "list_files", "search_files", "send_file", "memory", "search_history", "schedule",
+			"read_file", "write_file", "edit_file", "list_files", "search_files", "send_file", "memory", "search_history", "schedule", "ask_user",
 		},
 	}}
 	dir, err := os.MkdirTemp("", "gatewayd-playground-")
