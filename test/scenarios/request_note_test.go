@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -29,4 +30,22 @@ func TestModelIsToldWhenWhoAndWhere(t *testing.T) {
 	s.prompted(n, map[string]int{
 		`You are a bot on Feishu (Lark), where people see you as "Assistant".`: 1, "UTC+08:00 (Asia/Shanghai)": n,
 	})
+}
+
+func TestWebChatAndV1AreToldTheTime(t *testing.T) {
+	s := start(t, withToken(rig.Options{Config: rig.Config{"time_zone": "Asia/Shanghai"}}))
+	api := s.operator()
+	tab := api.Follow("default.a")
+	tab.Until("ready", "")
+	sayOnWeb(api, "default.a", "one", question(1))
+	tab.Until("message", answer(1))
+	s.prompted(1, map[string]int{"web console": 1, "(Asia/Shanghai)\nFrom: the gateway's operator\nChat: direct\n": 1})
+
+	body := fmt.Sprintf(`{"model":"default","messages":[{"role":"user","content":%q}]}`, question(2))
+	response, err := s.Do(http.MethodPost, "/v1/chat/completions", body, "Authorization: Bearer "+operatorToken, "Content-Type: application/json")
+	s.must(err)
+	if response.Status != http.StatusOK {
+		t.Fatalf("got %+v", response)
+	}
+	s.prompted(2, map[string]int{"through an API": 1, "You are a bot on": 0, "(Asia/Shanghai)\n" + question(2): 1})
 }
