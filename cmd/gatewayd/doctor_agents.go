@@ -16,6 +16,7 @@ import (
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/connect"
+	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/mcp"
 	"gatewayd/internal/tools/searchknowledge"
 )
@@ -72,6 +73,7 @@ func (d *daemon) toolSpecs(ctx context.Context, cfg *config.Config, settings age
 	builtIn := d.builtInTools(cfg)
 	maps.Copy(builtIn, d.feishuTools(cfg, settings))
 	builtIn[connections.ToolName] = connect.New(connect.Options{Targets: d.connectionTargets(cfg, settings.MCP)}).Tool()
+	builtIn[delegate.Name] = delegate.New(settings.Delegates)
 	for _, name := range settings.Tools {
 		specs = append(specs, builtIn[name].Spec())
 	}
