@@ -127,7 +127,9 @@ func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) []<-
 		life = namelessProfileLife
 	}
 	age := d.store.Now().Sub(profile.LookedUp).Abs() // the clock may have been set back
-	if !isOnPlatform(person) || age < life {
+	_, hasNames := d.adapter.(chat.Namer)
+	canLearn := isOnPlatform(person) && (hasNames || person.Name != "")
+	if !canLearn || age < life {
 		return nil
 	}
 	name := d.names.start(person.ID, func(ctx context.Context) (string, error) { return d.refreshName(ctx, person) })
