@@ -11,7 +11,7 @@ import (
 // These constants, the terms and their hash are the stored format. A change to any of them needs a
 // migration that deletes all segments, which are then built again.
 const (
-	bucketBits = 10
+	bucketBits = 11
 	// itemsBucket lists a segment's items: for each, the rise of its id and its length in terms, as uvarints.
 	// Every other bucket lists terms. A term is its hash, in eight bytes, then the number of its postings and
 	// their size in bytes, then the postings: the rise of the item's position, and how often it has the term.
@@ -19,8 +19,8 @@ const (
 )
 
 // segmentSize is the number of postings at which a segment is full. It bounds the memory
-// of a [Builder] to about 20 MB, and the work that one deleted item causes.
-const segmentSize = 600_000
+// of a [Builder] to about 40 MB, and the work that one deleted item causes.
+const segmentSize = 1_200_000
 
 // Item is a text to index.
 type Item struct {

@@ -18,7 +18,7 @@ import (
 const (
 	// Documents are published in batches, because each batch rebuilds the index's last segment.
 	// A batch ends at either of these limits, which so bound the work that a crash undoes.
-	batchBytes = 4 << 20
+	batchBytes = 8 << 20
 	batchTime  = 20 * time.Second
 
 	maxProblems = 20
