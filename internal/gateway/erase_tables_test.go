@@ -25,6 +25,13 @@ var impersonal = map[string]string{
 	"agent_totals":     "names of agents, and sums",
 	"model_waits":      "names of bots and models, and times",
 	"requests":         "digests",
+
+	"knowledge_bases":     "names of bases, and times",
+	"knowledge_documents": "copies of the company's documents, which follow their sources",
+	"knowledge_chunks":    "the text of those documents",
+	"knowledge_vectors":   "embeddings of that text",
+	"index_segments":      "the index of that text",
+	"index_buckets":       "the index of that text",
 }
 
 // dump returns all that each table holds, as text.
