@@ -111,7 +111,7 @@ func (t *turn) reportDamage() error {
 			}
 			news = news || first
 		}
-		if !news || (t.isDamaged() && !t.conversation.Stopping) {
+		if !news || t.isDamaged() {
 			return nil
 		}
 		return t.bot.Outbox.Post(tx, t.conversation.ID, t.damageNotice(t.Request().ReplyAddress(), historyDamaged))

@@ -13,6 +13,9 @@ import (
 // If the model has explained in a closing answer why the turn stopped, the notice does not repeat that.
 func (t *turn) endNotice(ending agent.Ending) string {
 	end := ending.End
+	if end.Outcome == transcript.Stopped && t.isDamaged() {
+		return historyDamaged.In(t.Language())
+	}
 	if end.Outcome == transcript.Stopped {
 		return "" // the command or button that stopped the turn has already answered
 	}
