@@ -47,6 +47,10 @@ func withTasks(s plan) plan {
 			planned.taskTools = append(planned.taskTools, pick(r, "nothing", "look", "pay", "deploy"))
 		}
 	}
+	if first := s.messages[0]; r.IntN(3) == 0 { // it comes at about the time that the first tasks run
+		stop := plannedMessage{pause: first.thinking + 60*time.Millisecond, chat: first.chat, sender: first.sender, command: "/stop"}
+		s.messages = slices.Insert(s.messages, 1, stop)
+	}
 	return s
 }
 
