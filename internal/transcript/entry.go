@@ -91,6 +91,8 @@ type User struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Provenance  *Provenance  `json:"provenance,omitempty"`
 
+	// Report marks the request that brings the results of background tasks. Its Text is the gateway's, and its Context holds them.
+	Report bool `json:"report,omitempty"`
 	// Steer marks a message sent to guide a turn that was already running.
 	Steer bool `json:"steer,omitempty"`
 	// Advised means that the advisor models answer first, for the turn's model to weigh.

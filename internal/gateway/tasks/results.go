@@ -78,7 +78,8 @@ func reportIfComplete(tx *store.Tx, bot *bots.Bot, d store.Delegation) error {
 	// Every line is marked as quoted, so that nothing that a task has read can pass for the words of the person or the gateway.
 	quoted := "> " + strings.ReplaceAll(joined.Text, "\n", "\n> ")
 	request := newRequest(bot, d, tx.Now(), reportRequest, quoted, joined.Provenance)
-	request.Speaker = "" // the words are the gateway's
+	request.Report = true
+	request.Speaker = ""
 	report := store.InboxItem{Message: chat.Message{Text: joined.Text}, Request: request, Privacy: joined.Privacy}
 	return accept(tx, d, d.Parent, chat.MessageID(fmt.Sprint("report/", d.ID)), report)
 }

@@ -71,10 +71,11 @@ func (k WaitKind) close(tx *store.Tx, d store.Delegation) error {
 		tasks[i].Outcome = cmp.Or(task.Outcome, transcript.Stopped)
 		tasks[i].Ended = tx.Now()
 	}
-	if err := k.show(tx, d, tasks, chat.Button{}); err != nil {
+	// Closing locks the tasks' conversations, which must come before the lane of the card.
+	if err := tx.CloseDelegation(d.ID); err != nil {
 		return err
 	}
-	return tx.CloseDelegation(d.ID)
+	return k.show(tx, d, tasks, chat.Button{})
 }
 
 // show posts or replaces a delegation's card, if more tasks have ended than it shows.

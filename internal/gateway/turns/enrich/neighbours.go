@@ -115,7 +115,9 @@ func quoteTurn(turn transcript.Turn) string {
 	}
 	var lines []string
 	for _, request := range turn.Requests() {
-		lines = append(lines, quote(cmp.Or(request.Speaker, request.Sender), request.Text, maxQuotedRequest))
+		if !request.Report {
+			lines = append(lines, quote(cmp.Or(request.Speaker, request.Sender), request.Text, maxQuotedRequest))
+		}
 	}
 	return i18n.Lines(append(lines, quote("You", finalText(turn), maxQuotedAnswer))...)
 }

@@ -22,7 +22,9 @@ export function showTasks(tasks) {
 
 /** @param {Task} task */
 function name({ id, title, agent, background }) {
-  return [h('a', { href: `#/conversations/${id}` }, title), facts(`#${id}`, agent, background && t('In the background', '后台'))];
+  return h('div', 'row',
+    h('a', { href: `#/conversations/${id}` }, title),
+    facts(`#${id}`, agent, background && t('In the background', '后台')));
 }
 
 /** @param {Task} task */
