@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/delegate"
 )
 
 func TestEveryChoiceInTheSettingsHasAConstructor(t *testing.T) {
@@ -25,7 +26,7 @@ func TestEveryChoiceInTheSettingsHasAConstructor(t *testing.T) {
 	for _, c := range []struct{ choices, wired []string }{
 		{choices(config.Bot{}, "Platform"), slices.Collect(maps.Keys(platformWirings))},
 		{choices(llm.Config{}, "API"), slices.Collect(maps.Keys(providerConstructors))},
-		{tools.BuiltIn(), append(slices.Collect(maps.Keys(builtIn)), connections.ToolName)},
+		{tools.BuiltIn(), append(slices.Collect(maps.Keys(builtIn)), connections.ToolName, delegate.Name)},
 	} {
 		slices.Sort(c.choices)
 		slices.Sort(c.wired)

@@ -23,11 +23,15 @@ const diagnosis = "The migration `0042_add_index` waited 30 seconds for a lock o
 // script answers by the words of the request, and otherwise repeats them.
 func script(r *model.Request) model.Reply {
 	var asked string
+	var requests []string
 	var called int
 	for _, m := range r.Messages {
 		switch m.Role {
 		case "user":
 			asked, called = m.Text, 0
+			if !strings.HasPrefix(m.Text, "[About the next request]") {
+				requests = append(requests, m.Text)
+			}
 		case "tool":
 			called++
 		}
@@ -54,7 +58,7 @@ func script(r *model.Request) model.Reply {
 	case has("long story"):
 		return model.Reply{Text: "Once upon a time" + strings.Repeat(" there was a sentence.", 5000), Pace: 100 * time.Millisecond}
 	case has("remember"):
-		return model.Reply{Text: "I remember: " + strings.ReplaceAll(r.Text("user"), "\n", " / ")}
+		return model.Reply{Text: "I remember: " + strings.Join(requests, " / ")}
 	}
 	return model.Reply{Text: "You said: " + asked}
 }
