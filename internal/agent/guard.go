@@ -17,17 +17,17 @@ import (
 func (l *turnLoop) currentGuard(ctx context.Context) *guardrails.Guard {
 	if l.guard == nil {
 		l.guard = guardrails.New(l.config.Guardrails, l.Watched && !l.Scope.Unattended)
-		l.addGuardContext()
+		l.addGuardContext(ctx)
 		rounds := l.openTurn().Rounds()
 		for _, round := range rounds[:len(rounds)-1] {
-			l.guard.Record(l.guardedCalls(ctx, round), guardedResults(round))
+			l.guard.Record(l.guardedCalls(ctx, round), l.guardedResults(ctx, round))
 		}
 	}
 	return l.guard
 }
 
 // addGuardContext gives the guard the requests of the open turn and the latest text of the turns before it.
-func (l *turnLoop) addGuardContext() {
+func (l *turnLoop) addGuardContext(ctx context.Context) {
 	openTurn := l.openTurn()[0].Turn
 	for _, e := range slices.Backward(l.Entries()) {
 		var text string
@@ -36,7 +36,7 @@ func (l *turnLoop) addGuardContext() {
 			text = e.User.Text + "\n" + e.User.Context
 		case e.Turn == openTurn: // the guard records its results, and the model's own words give nothing
 		case e.Result != nil:
-			text = e.Result.Text
+			text = l.WholeText(ctx, e.ID, e.Result)
 		case e.Assistant != nil:
 			text = e.Assistant.Text
 		}
@@ -83,7 +83,7 @@ func (l *turnLoop) review(ctx context.Context, results []transcript.Entry) []tra
 	})
 
 	var review transcript.Review
-	for i, v := range l.currentGuard(ctx).Record(l.guardedCalls(ctx, round), guardedResults(round)) {
+	for i, v := range l.currentGuard(ctx).Record(l.guardedCalls(ctx, round), l.guardedResults(ctx, round)) {
 		verdict := transcript.Verdict{
 			CallID: round.Steps[i].ID, Detector: string(v.Detector), Note: v.Note, Halt: v.Action == guardrails.Halt,
 		}
@@ -132,12 +132,13 @@ func (l *turnLoop) guardedCalls(ctx context.Context, round transcript.Round) []g
 	return calls
 }
 
-func guardedResults(round transcript.Round) []guardrails.Result {
+func (l *turnLoop) guardedResults(ctx context.Context, round transcript.Round) []guardrails.Result {
 	results := make([]guardrails.Result, len(round.Steps))
 	for i, step := range round.Steps {
 		result := step.Result
 		results[i] = guardrails.Result{
-			Text: result.Text, Failed: result.Failed, Throttled: result.Throttled, Denied: result.Denied, Blocked: result.Blocked,
+			Text:   l.WholeText(ctx, step.ResultID, result),
+			Failed: result.Failed, Throttled: result.Throttled, Denied: result.Denied, Blocked: result.Blocked,
 		}
 	}
 	return results

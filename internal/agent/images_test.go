@@ -28,6 +28,10 @@ func (j *journal) Entries() []transcript.Entry { return j.entries }
 func (j *journal) SetText(string)              {}
 func (j *journal) SetTool(string)              {}
 
+func (j *journal) WholeText(_ context.Context, _ transcript.ID, result *transcript.Result) string {
+	return result.Text
+}
+
 func (j *journal) KeepShownText(context.Context, transcript.Cut) error { return nil }
 
 func (j *journal) Append(_ context.Context, entries ...transcript.Entry) error {

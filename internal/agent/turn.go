@@ -38,6 +38,8 @@ type Turn struct {
 type Journal interface {
 	// Entries returns the recent transcript, which ends with the open turn.
 	Entries() []transcript.Entry
+	// WholeText returns the text of the result with this id, including any part that was trimmed from it.
+	WholeText(ctx context.Context, id transcript.ID, result *transcript.Result) string
 	// Append commits entries to the transcript.
 	Append(ctx context.Context, entries ...transcript.Entry) error
 	// Collect appends the messages that have arrived for this turn. The returned channel

@@ -126,3 +126,33 @@ func TestTurnsThatAllOutgrowTheirMemoryAllFinish(t *testing.T) {
 		}
 	})
 }
+
+func TestTurnHoldsNoMoreOfItsResultsThanItsPromptShows(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		const rounds, turnOverhead, roundOverhead = 60, 192 << 10, 1 << 10
+		w.model.window = 40_000
+		tool, read := reading(rounds)
+		w.tools = append(w.tools, tool)
+		w.agent.MaxIterations = 2 * rounds
+		w.agent.Guardrails.Repeatable = []string{"read"}
+		var promptBytes, share int
+		w.model.script = func(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
+			promptBytes = 0
+			for _, m := range req.Messages {
+				promptBytes += len(m.Text)
+			}
+			share = int(w.metric("gatewayd_memory_reserved_bytes", "turns"))
+			return read(ctx, req)
+		}
+		w.start()
+		for _, text := range []string{"read it all", "and now?"} {
+			w.everyoneSays(1, text)
+			w.pass(2 * rounds * time.Second)
+			w.expectAllAnswered(1)
+			// A share is twice what the turn holds.
+			if held := (share-turnOverhead)/2 - rounds*roundOverhead; held > 2*promptBytes {
+				t.Errorf("%q: the turn holds %d bytes for a prompt of %d", text, held, promptBytes)
+			}
+		}
+	})
+}

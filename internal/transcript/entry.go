@@ -161,6 +161,8 @@ type Result struct {
 	Throttled bool `json:"throttled,omitempty"`
 	Denied    bool `json:"denied,omitempty"`  // a person refused the call, or nobody approved it in time
 	Blocked   bool `json:"blocked,omitempty"` // the guardrail refused the call
+
+	trim trim
 }
 
 // Review holds the guardrail's verdicts on the latest round. A round without verdicts has no Review.

@@ -47,10 +47,11 @@ func backward(read Reader, head ID, oldest *ID) iter.Seq2[Entry, error] {
 
 // Recent returns the entries that a turn needs, in order: those that the last summary does not
 // cover, and the whole of the open turn. Its cost does not grow with the length of the conversation.
-// It withholds what ended turns hold that is not [Public].
+// It withholds what ended turns hold that is not [Public], and trims results as [TrimResults] does.
 func Recent(read Reader, head ID) ([]Entry, error) {
 	var entries []Entry
 	var search summarySearch
+	var trimmer trimmer
 	oldest := ID(1)
 	foundSummary := false
 	for e, err := range backward(read, head, &oldest) {
@@ -60,7 +61,14 @@ func Recent(read Reader, head ID) ([]Entry, error) {
 		entries = append(entries, e)
 		newest := entries[0]
 		inOpenTurn := newest.End == nil && e.Turn == newest.Turn
-		if foundSummary || (e.Privacy != Public && !inOpenTurn) {
+		if e.Privacy != Public && !inOpenTurn {
+			if e.Result != nil { // its text will be withheld, and need not wait in memory for that
+				entries[len(entries)-1].Result = &Result{CallID: e.Result.CallID}
+			}
+			continue
+		}
+		entries[len(entries)-1] = trimmer.next(e)
+		if foundSummary {
 			continue
 		}
 		foundSummary = search.next(e)

@@ -183,15 +183,18 @@ func (v *viewBuilder) addRound(e Entry, round Round) {
 }
 
 func (v *viewBuilder) resultText(step Step) string {
-	text := EscapeSteer(step.Result.Text)
+	text := step.Result.escapedText()
+	trim := step.Result.trim
 	sameCall, repeated := v.shownInFull[step.Verdict.SameAs]
 	switch {
 	case repeated:
 		text = fmt.Sprintf("[The same result, byte for byte, as that of call %s above.]", sameCall)
-	case step.ResultID <= v.shrunkThrough && len(text) > 2*shrunkBytes:
-		text = excerpt(text, shrunkBytes, "of this old output left out to save room")
+	case step.ResultID <= v.shrunkThrough && len(text)+trim.removed > 2*shrunkBytes:
+		text = excerpt(text, trim, shrunkBytes, "of this old output left out to save room")
 	case v.clips[step.ResultID] != nil:
-		text = v.clipped(step.ResultID, text)
+		text = v.clips[step.ResultID].apply(text, trim)
+	case step.Result.IsTrimmed(): // the summary that covered it has been omitted since
+		text = excerpt(text, trim, trim.shown, "of this old output left out to save room")
 	default:
 		v.shownInFull[step.ResultID] = step.ID
 	}
@@ -202,30 +205,43 @@ func (v *viewBuilder) resultText(step Step) string {
 }
 
 func (v *viewBuilder) clipped(id ID, text string) string {
-	switch clip := v.clips[id]; {
-	case clip == nil:
-		return text
-	case clip.Path == "":
-		return excerpt(text, clip.Bytes, "left out, because this is too long to show")
-	default:
-		return excerpt(text, clip.Bytes, "left out; the whole text is in the workspace file "+clip.Path)
+	if clip := v.clips[id]; clip != nil {
+		return clip.apply(text, trim{})
 	}
+	return text
+}
+
+func (c *Clip) apply(text string, t trim) string {
+	if c.Path == "" {
+		return excerpt(text, t, c.Bytes, "left out, because this is too long to show")
+	}
+	return excerpt(text, t, c.Bytes, "left out; the whole text is in the workspace file "+c.Path)
 }
 
 // excerpt keeps about size bytes from the two ends of text, and says between them how many it left out and why.
-func excerpt(text string, size int, why string) string {
+// If the text has been trimmed, t says how.
+func excerpt(text string, t trim, size int, why string) string {
+	if t.removed > 0 {
+		size = min(size, t.shown)
+	}
 	if len(text) <= size {
 		return text
 	}
-	head := size * 2 / 3
-	tail := len(text) - size/3
+	head, tail := excerptBounds(text, size)
+	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", text[:head], tail-head+t.removed, why, text[tail:])
+}
+
+// excerptBounds returns where an excerpt's first part ends and its last part begins. The text must be longer than size.
+func excerptBounds(text string, size int) (head, tail int) {
+	head = size * 2 / 3
+	tail = len(text) - size/3
 	for head > 0 && !utf8.RuneStart(text[head]) {
 		head--
 	}
 	for tail < len(text) && !utf8.RuneStart(text[tail]) {
 		tail++
 	}
-	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", text[:head], tail-head, why, text[tail:])
+	return head, tail
 }
 
 // EscapeSteer alters any copy of the steer's heading in text from a tool or a model, so that

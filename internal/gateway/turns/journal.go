@@ -124,11 +124,14 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 	if !t.waitsForModel() {
 		t.progress.checkingWait.Store(false)
 	}
-	if !slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Omit != nil }) {
+	if slices.ContainsFunc(entries, transcript.Entry.Revises) {
+		transcript.TrimResults(t.entries)
+	}
+	if !slices.ContainsFunc(entries, func(e transcript.Entry) bool { return e.Omit != nil || e.Summary != nil }) {
 		return nil
 	}
 
-	// If a summary has been omitted, the model's view reaches back to entries that are not loaded.
+	// A summary frees the entries that it covers. If one has been omitted, the model's view reaches back to entries that are not loaded.
 	reloaded, err := transcript.Recent(t.store.Read(ctx).Transcript(t.conversation.ID), stored[len(stored)-1].ID)
 	if err != nil {
 		return err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"go.uber.org/zap"
+
 	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
@@ -148,6 +150,19 @@ func (t *turn) adjustShare(ctx context.Context) error {
 		return nil
 	}
 	return t.write(ctx, func(tx *store.Tx) error { return tx.SetPromptBytes(t.conversation.ID, size) })
+}
+
+// WholeText implements [agent.Journal]. If the store cannot give a trimmed text back, it returns the text's two ends.
+func (t *turn) WholeText(ctx context.Context, id transcript.ID, result *transcript.Result) string {
+	if !result.IsTrimmed() {
+		return result.Text
+	}
+	stored, err := t.store.Read(ctx).Transcript(t.conversation.ID)(id, id)
+	if err != nil || len(stored) == 0 || stored[0].Result == nil {
+		t.log().Warn("cannot read an earlier result again", zap.Int64("entry", int64(id)), zap.Error(err))
+		return result.Text
+	}
+	return stored[0].Result.Text
 }
 
 // waitForMemory gives up the conversation, to be claimed again with the share that its turn now needs.

@@ -7,6 +7,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
 
@@ -23,25 +24,23 @@ func (t *turn) markMentions(text string) (string, []chat.UserID) {
 // may only be repeating it. A link in a job's or the operator's prompt does not count, because it is there to be used.
 func (t *turn) hasReadLinkTo(person chat.UserID) bool {
 	link := markdown.MentionScheme + string(person)
-	var read []string
 	for _, e := range t.entries {
-		read = append(read, foreignText(e))
-	}
-	for _, item := range t.taken {
-		if item.Job == 0 && item.Message.Sender.ID != chat.Operator {
-			read = append(read, item.Message.Text)
+		if strings.Contains(t.foreignText(e), link) {
+			return true
 		}
 	}
-	return slices.ContainsFunc(read, func(text string) bool { return strings.Contains(text, link) })
+	return slices.ContainsFunc(t.taken, func(item store.InboxItem) bool {
+		return item.Job == 0 && item.Message.Sender.ID != chat.Operator && strings.Contains(item.Message.Text, link)
+	})
 }
 
 // foreignText returns the text of an entry that neither the model nor the person who asked has written.
-func foreignText(e transcript.Entry) string {
+func (t *turn) foreignText(e transcript.Entry) string {
 	switch {
 	case e.User != nil:
 		return e.User.Context
 	case e.Result != nil:
-		return e.Result.Text
+		return t.WholeText(t.runner.commits, e.ID, e.Result)
 	case e.Caption != nil:
 		return e.Caption.Text
 	}

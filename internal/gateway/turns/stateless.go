@@ -3,6 +3,7 @@ package turns
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
@@ -189,7 +190,15 @@ func (s *statelessState) Append(ctx context.Context, entries ...transcript.Entry
 			s.written = i18n.Paragraphs(s.written, e.Assistant.Text)
 		}
 	}
+	if slices.ContainsFunc(entries, transcript.Entry.Revises) {
+		transcript.TrimResults(s.entries)
+	}
 	return nil
+}
+
+// WholeText implements [agent.Journal]. Nothing is stored, so what has been trimmed is gone.
+func (s *statelessState) WholeText(_ context.Context, _ transcript.ID, result *transcript.Result) string {
+	return result.Text
 }
 
 // CanWait implements [waits.Turn].
