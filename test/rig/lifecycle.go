@@ -120,5 +120,8 @@ func (r *Rig) Usage() (total Usage) {
 	return total
 }
 
+// HasChildren reports whether the running gateway has a child process.
+func (r *Rig) HasChildren() bool { return len(processTree(r.PID())) > 1 }
+
 // PID is the process id of the gateway's latest run.
 func (r *Rig) PID() int { return r.process.cmd.Process.Pid }
