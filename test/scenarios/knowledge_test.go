@@ -111,11 +111,11 @@ func TestKnowledgeIsSearchedByMeaningAndWithoutItsServices(t *testing.T) {
 		case err != nil || down.Load() || r.Header.Get("Authorization") != "Bearer retrieval-key":
 			http.Error(w, "down", http.StatusServiceUnavailable)
 		case r.URL.Path == "/v1/embeddings" && len(request.Input) == 1:
-			w.Write([]byte(`{"data": [{"index": 0, "embedding": [0.6, -0.8]}]}`))
+			_, _ = w.Write([]byte(`{"data": [{"index": 0, "embedding": [0.6, -0.8]}]}`))
 		case r.URL.Path == "/v1/rerank" && len(request.Documents) == 1:
-			w.Write([]byte(`{"results": [{"index": 0, "relevance_score": -1.5}]}`))
+			_, _ = w.Write([]byte(`{"results": [{"index": 0, "relevance_score": -1.5}]}`))
 		default:
-			w.Write([]byte(`{"results": [{"index": 1, "relevance_score": 0.1}, {"index": 0, "relevance_score": 0.9}]}`))
+			_, _ = w.Write([]byte(`{"results": [{"index": 1, "relevance_score": 0.1}, {"index": 0, "relevance_score": 0.9}]}`))
 		}
 	}))
 	t.Cleanup(services.Close)

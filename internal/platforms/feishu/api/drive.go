@@ -8,7 +8,7 @@ import (
 
 // CallAsApp is [Client.CallAsUser] with the app's own token, for the documents that have been shared with the app.
 func (c *Client) CallAsApp(ctx context.Context, r UserRequest, data any) error {
-	resp, err := c.sendAsApp(ctx, OpDrive, r, readJSON) //nolint:bodyclose // decodeData closes it
+	resp, err := c.sendAsApp(ctx, OpDrive, r, readJSON)
 	if err != nil {
 		return err
 	}
