@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // MaxOutput bounds the Markdown of one file, in bytes.
@@ -77,6 +78,29 @@ func hyperlink(text, address string) string {
 	return "[" + text + "](" + linkEscaper.Replace(address) + ")"
 }
 
+// struckThrough marks text that its author has crossed out.
+func struckThrough(text string) string {
+	if !hasText(text) {
+		return text
+	}
+	return "~~" + text + "~~"
+}
+
+// joinRuns joins the rendered runs of a paragraph. Neighbours that are both struck through share one pair of marks.
+func joinRuns(runs []*node, render func(*node) string, isStruck func(*node) bool) string {
+	var text, struck strings.Builder
+	for _, n := range runs {
+		rendered := render(n)
+		if isStruck(n) || rendered == "" {
+			struck.WriteString(rendered)
+			continue
+		}
+		text.WriteString(struckThrough(struck.String()) + rendered)
+		struck.Reset()
+	}
+	return text.String() + struckThrough(struck.String())
+}
+
 // picture stands in for a picture, with its author's description if it has one.
 func picture(description string) string {
 	description = oneLine(description)
@@ -91,11 +115,16 @@ func continuedCell(rows [][]string, column int) string {
 	if len(rows) == 0 || column >= len(rows[len(rows)-1]) {
 		return ""
 	}
-	above := rows[len(rows)-1][column]
-	if len(above) > maxRepeated {
+	return continuedText(rows[len(rows)-1][column])
+}
+
+// continuedText repeats a merged cell's text, unless it is long, or is a number that would then be counted twice.
+func continuedText(text string) string {
+	isNumber := strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter)
+	if isNumber || len(text) > maxRepeated {
 		return "(as above)"
 	}
-	return above
+	return text
 }
 
 var cellEscaper = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>", "\r", "<br>")

@@ -153,15 +153,17 @@ func (r *slideReader) text(body *node, bulleted bool) string {
 }
 
 func (r *slideReader) runs(p *node) string {
-	var text strings.Builder
-	for _, n := range p.elements() {
-		if n.name == "br" {
-			text.WriteString("\n")
-		} else {
-			text.WriteString(hyperlink(n.textOf("t"), r.links.webLink(n.at("rPr", "hlinkClick").link("id"))))
-		}
+	return joinRuns(p.elements(), r.run, func(run *node) bool {
+		strike := run.at("rPr").attr("strike")
+		return strike == "sngStrike" || strike == "dblStrike"
+	})
+}
+
+func (r *slideReader) run(n *node) string {
+	if n.name == "br" {
+		return "\n"
 	}
-	return text.String()
+	return hyperlink(n.textOf("t"), r.links.webLink(n.at("rPr", "hlinkClick").link("id")))
 }
 
 // autoNumberFormats maps the start of a slide's numbering scheme, such as alphaLcParenR, to Word's number format.

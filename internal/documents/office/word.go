@@ -196,11 +196,9 @@ func (r *wordReader) cellText(tc *node) string {
 
 // inlines renders the children of an element within a paragraph.
 func (r *wordReader) inlines(n *node) string {
-	var text strings.Builder
-	for _, child := range n.elements() {
-		text.WriteString(r.inline(child))
-	}
-	return text.String()
+	return joinRuns(n.elements(), r.inline, func(run *node) bool {
+		return run.name == "r" && (run.at("rPr", "strike").isOn() || run.at("rPr", "dstrike").isOn())
+	})
 }
 
 func (r *wordReader) inline(n *node) string {

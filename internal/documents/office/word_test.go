@@ -61,6 +61,11 @@ var wordCases = map[string]struct{ body, want string }{
 			`<p><pPr><numPr><numId val="2"/></numPr><rPr><del/></rPr></pPr></p>` + item(2, 0, "first"),
 		"new text\n\n(a) first\n",
 	},
+	"crossed-out text is marked": {
+		`<p>` + run("Limit ") + `<r><rPr><strike/></rPr><t>5</t></r><proofErr/><r><rPr><dstrike/></rPr><t>00</t></r>` +
+			`<r><rPr><strike val="0"/></rPr><t>800</t></r></p>`,
+		"Limit ~~500~~800\n",
+	},
 	"a text box appears once": {
 		`<p>` + run("Before") + `<r><AlternateContent><Choice><drawing><txbxContent>` + p("Boxed") + `</txbxContent></drawing></Choice>` +
 			`<Fallback><pict><txbxContent>` + p("Boxed") + `</txbxContent></pict></Fallback></AlternateContent></r></p>`,

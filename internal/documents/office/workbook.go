@@ -4,14 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"strings"
-	"sync"
+	"slices"
 
 	"github.com/xuri/excelize/v2"
 )
-
-// maxCells bounds what is read of one sheet, counting the empty cells before the last one of each row.
-const maxCells = 5_000_000
 
 // workbookOptions give dates that depend on the reader's locale one unambiguous form.
 var workbookOptions = excelize.Options{
@@ -24,9 +20,26 @@ var workbookOptions = excelize.Options{
 	UnzipXMLSizeLimit: maxXML,
 }
 
+// A workbookReader renders the sheets of an xlsx.
+type workbookReader struct {
+	archive      *archive
+	workbook     *excelize.File
+	struckStyles map[int]bool
+	// calculatesOnLoad means that the file asks Excel to calculate its formulas when it is opened.
+	calculatesOnLoad bool
+}
+
 // readWorkbook writes each sheet as a table of its cells as they are shown. A formula gives its stored value, or else itself.
 func readWorkbook(a *archive, main string, out *output) error {
-	parts, err := sheetParts(a, main)
+	root, err := a.parse(main)
+	if err != nil {
+		return err
+	}
+	links, err := a.relationshipsOf(main)
+	if err != nil {
+		return err
+	}
+	styles, err := a.parseOptional(links.first("styles"))
 	if err != nil {
 		return err
 	}
@@ -39,16 +52,27 @@ func readWorkbook(a *archive, main string, out *output) error {
 		return err
 	}
 	defer workbook.Close()
-	for _, sheet := range workbook.GetSheetList() {
-		blocks, err := readSheet(a, parts[sheet], workbook, sheet)
+	correctNumberFormats(workbook)
+	r := &workbookReader{
+		archive:          a,
+		workbook:         workbook,
+		struckStyles:     struckStyles(styles),
+		calculatesOnLoad: isTrue(root.at("calcPr").attr("fullCalcOnLoad")),
+	}
+	for _, entry := range root.find("sheet") {
+		name := entry.attr("name")
+		blocks, err := r.readSheet(name, links[entry.link("id")].target)
 		if err != nil {
-			return fmt.Errorf("the sheet %.100q: %w", sheet, err)
+			return fmt.Errorf("the sheet %.100q: %w", name, err)
 		}
-		comments, err := sheetComments(a, parts[sheet])
-		if err != nil {
-			return err
+		if !slices.ContainsFunc(blocks, hasText) {
+			blocks = []string{"[It is empty.]"}
 		}
-		if err := out.add(append(blocks, comments)...); err != nil {
+		title := "Sheet: " + name
+		if state := entry.attr("state"); state == "hidden" || state == "veryHidden" {
+			title += " (hidden)"
+		}
+		if err := out.add(slices.Insert(blocks, 0, heading(2, title))...); err != nil {
 			return err
 		}
 	}
@@ -70,83 +94,38 @@ func (a *archive) withoutMedia() (*bytes.Buffer, error) {
 	return &packed, writer.Close()
 }
 
-func readSheet(a *archive, part string, workbook *excelize.File, sheet string) ([]string, error) {
-	title := "Sheet: " + sheet
-	if visible, err := workbook.GetSheetVisible(sheet); err == nil && !visible {
-		title += " (hidden)"
+// readSheet returns a sheet's table, followed by what is drawn on it.
+func (r *workbookReader) readSheet(name, part string) ([]string, error) {
+	if part == "" { // an old module of macros is listed as a sheet
+		return nil, nil
 	}
-	iterator, err := workbook.Rows(sheet)
+	s, err := readCells(r.workbook, name)
 	if err != nil {
 		return nil, err
 	}
-	defer iterator.Close()
-	var rows [][]string
-	var note, formulaNote string
-	formulas := sync.OnceValues(func() (map[position]string, error) { return formulasWithoutValue(a, part) })
-	for number, cells := 1, 0; iterator.Next(); number++ {
-		if cells > maxCells {
-			note = fmt.Sprintf("[The rows from %d on are left out: only %d cells of a sheet are read.]", number, maxCells)
-			break
-		}
-		row, err := iterator.Columns()
-		if err != nil {
-			return nil, err
-		}
-		for i, cell := range row {
-			if cell != "" {
-				continue
-			}
-			uncalculated, err := formulas()
-			if err != nil {
-				return nil, err
-			}
-			if formula := uncalculated[position{number, i + 1}]; formula != "" {
-				name, _ := excelize.CoordinatesToCellName(i+1, number) // the library has just read this cell
-				row[i] = "[" + name + formula + "]"
-				formulaNote = "[The file stores no value for the formulas in brackets. Opening and saving it in Excel calculates them.]"
-			}
-		}
-		if len(row) > 0 {
-			rows = append(rows, row)
-			cells += len(row)
-		}
+	details, err := r.readDetails(part)
+	if err != nil {
+		return nil, err
 	}
-	if len(rows) == 0 {
-		note = "[It is empty.]"
+	links, err := r.archive.relationshipsOf(part)
+	if err != nil {
+		return nil, err
 	}
-	return []string{heading(2, title), table(rows), formulaNote, note}, iterator.Error()
+	comments, err := r.archive.parseOptional(links.first("comments"))
+	if err != nil {
+		return nil, err
+	}
+	s.addDetails(details, links)
+	s.addComments(comments)
+	return slices.Concat([]string{s.table()}, s.notes, r.drawing(links.first("drawing"))), nil
 }
 
-// sheetParts returns the name of each sheet's part, by the sheet's name.
-func sheetParts(a *archive, main string) (map[string]string, error) {
-	root, err := a.parse(main)
-	if err != nil {
-		return nil, err
+// drawing renders a sheet's text boxes, charts and pictures, which are stored as a slide's are.
+func (r *workbookReader) drawing(part string) []string {
+	root, parseErr := r.archive.parseOptional(part)
+	links, linksErr := r.archive.relationshipsOf(part)
+	if parseErr != nil || linksErr != nil {
+		return []string{"[A drawing that cannot be read]"}
 	}
-	links, err := a.relationshipsOf(main)
-	if err != nil {
-		return nil, err
-	}
-	parts := map[string]string{}
-	for _, sheet := range root.find("sheet") {
-		parts[sheet.attr("name")] = links[sheet.link("id")].target
-	}
-	return parts, nil
-}
-
-// sheetComments returns the comments of a sheet's part as a list.
-func sheetComments(a *archive, part string) (string, error) {
-	links, err := a.relationshipsOf(part)
-	if err != nil {
-		return "", err
-	}
-	comments, err := a.parseOptional(links.first("comments"))
-	if err != nil {
-		return "", err
-	}
-	var items []string
-	for _, comment := range comments.find("comment") {
-		items = append(items, listItem(0, bullet, oneLine("Comment on "+comment.attr("ref")+": "+comment.textOf("t"))))
-	}
-	return strings.Join(items, "\n"), nil
+	return (&slideReader{archive: r.archive, links: links}).shapes(root)
 }

@@ -1,6 +1,8 @@
 package office
 
 import (
+	"html"
+	"strings"
 	"testing"
 
 	"github.com/xuri/excelize/v2"
@@ -35,10 +37,8 @@ func TestWorkbook(t *testing.T) {
 
 | 日期 | 占比 | 备注 | |
 | --- | --- | --- | --- |
-| 2024-11-07 | 2.50% | a\|b<br>c | |
+| 2024-11-07 | 2.50% [Comment: Estimated] | a\|b<br>c | |
 | | | | far |
-
-- Comment on C5: Estimated
 
 ## Sheet: Old (hidden)
 
@@ -63,5 +63,62 @@ func TestFormulaWithoutValue(t *testing.T) {
 | | [B4=SUM(A2:B2)] | [C4=B4+1] |
 
 [The file stores no value for the formulas in brackets. Opening and saving it in Excel calculates them.]
+`)
+}
+
+// xlsx returns a workbook of one sheet, in which cell style 1 has this number format and style 2 is struck through.
+func xlsx(t *testing.T, settings, numberFormat, worksheet string, others parts) []byte {
+	const namespaces = `xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+		xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"`
+	others["xl/workbook.xml"] = `<workbook ` + namespaces + `><sheets><sheet name="S" sheetId="1" r:id="worksheet"/></sheets>` + settings + `</workbook>`
+	others["xl/_rels/workbook.xml.rels"] = rels("worksheet worksheets/sheet1.xml", "styles styles.xml")
+	others["xl/styles.xml"] = `<styleSheet ` + namespaces + `><numFmts><numFmt numFmtId="164" formatCode="` + html.EscapeString(numberFormat) + `"/></numFmts>
+		<fonts><font/><font><strike/></font></fonts><cellXfs><xf/><xf numFmtId="164"/><xf fontId="1"/></cellXfs></styleSheet>`
+	others["xl/worksheets/sheet1.xml"] = `<worksheet ` + namespaces + `>` + worksheet + `</worksheet>`
+	return pack(t, "xl/workbook.xml", others)
+}
+
+func TestNumberKeepsItsSignAndSize(t *testing.T) {
+	for _, c := range []struct{ format, value, want string }{
+		{`0.00;[Red]0.00`, "-5.5", "-5.50"},
+		{`0.00;[Red]0.00`, "5.5", "5.50"},
+		{`[$¥-804]#,##0;[Red][$¥-804]#,##0`, "-1200", "-¥1,200"},
+		{`0.00_ ;[Red]\-0.00\ `, "-5.5", "-5.50"},
+		{`0.00_);[Red]\(0.00\)`, "-5.5", "(5.50)"},
+		{`"up "0;"down "0`, "-5", "down 5"},
+		{`[>=1000000]0.0,,"M";[>=1000]0.0,"K";0`, "500", "500"},
+	} {
+		file := xlsx(t, "", c.format, `<sheetData><row><c s="1"><v>`+c.value+`</v></c></row></sheetData>`, parts{})
+		expectText(t, file, "## Sheet: S\n\n| "+c.want+" |\n| --- |\n")
+	}
+}
+
+func TestZeroThatAScriptStoredIsNoResult(t *testing.T) {
+	const cells = `<sheetData><row><c><v>0</v></c><c><f>A1+7</f><v>0</v></c></row></sheetData>`
+	expectText(t, xlsx(t, "", "0", cells, parts{}), "## Sheet: S\n\n| 0 | 0 |\n| --- | --- |\n")
+	got, err := read(xlsx(t, `<calcPr fullCalcOnLoad="1"/>`, "0", cells, parts{}))
+	if err != nil || !strings.Contains(got, "| 0 | [B1=A1+7] |") {
+		t.Errorf("got %v and\n%s", err, got)
+	}
+}
+
+func TestSheetShowsMergedCellsLinksAndDrawings(t *testing.T) {
+	file := xlsx(t, "", "0", `<sheetData>
+		<row r="1"><c t="str"><v>Sales</v></c><c t="str"><v>Ann</v></c><c><v>900</v></c></row>
+		<row r="2"><c r="B2" s="2" t="str"><v>Bob</v></c></row>
+		<row r="9"><c r="B9" t="str"><v>Cy</v></c></row></sheetData>
+		<mergeCells><mergeCell ref="A1:A5"/><mergeCell ref="C1:C2"/><mergeCell ref="B9:B1"/></mergeCells>
+		<hyperlinks><hyperlink ref="B1" r:id="web"/></hyperlinks>`, parts{
+		"xl/worksheets/_rels/sheet1.xml.rels": rels("web https://wiki.example/ann", "drawing ../drawing.xml"),
+		"xl/drawing.xml":                      `<wsDr><twoCellAnchor><sp><txBody>` + p("Without VAT") + `</txBody></sp></twoCellAnchor></wsDr>`,
+	})
+	expectText(t, file, `## Sheet: S
+
+| Sales | [Ann](https://wiki.example/ann) | 900 |
+| --- | --- | --- |
+| Sales | ~~Bob~~ | (as above) |
+| | Cy | |
+
+Without VAT
 `)
 }
