@@ -50,6 +50,16 @@ func SplitPictures(converted io.ReaderAt, size int64) []Span {
 	return spans
 }
 
+// CountSlices returns how many slices [Pool.ConvertPicture] makes of a long picture, and zero for any other file. It reads only the header.
+func CountSlices(file io.ReaderAt, size int64) int {
+	header, err := readPictureHeader(io.NewSectionReader(file, 0, size))
+	if err != nil || !header.isLong() {
+		return 0
+	}
+	parts, _ := planSlices(image.Rect(0, 0, header.Width, header.Height))
+	return len(parts)
+}
+
 // isLong reports whether the picture is converted to slices. Only photographs need turning, and those are never sliced.
 func (h pictureHeader) isLong() bool {
 	return h.Height > maxSide && float64(h.Height) > longRatio*float64(h.Width) && h.orientation == upright

@@ -33,14 +33,15 @@ func TestSlicesCoverThePictureAndOverlap(t *testing.T) {
 func TestALongScreenshotKeepsItsWidthAndOrder(t *testing.T) {
 	screenshot := image.NewGray(image.Rect(0, 0, 400, 5000))
 	draw.Draw(screenshot, image.Rect(0, 4000, 400, 5000), image.White, image.Point{}, draw.Src)
-	converted, err := convert(t, encoded(t, png.Encode, screenshot))
+	file := encoded(t, png.Encode, screenshot)
+	converted, err := convert(t, file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	content := bytes.NewReader(converted)
 	spans := SplitPictures(content, content.Size())
-	if len(spans) != 3 {
-		t.Fatalf("got the slices %v", spans)
+	if counted := CountSlices(bytes.NewReader(file), int64(len(file))); len(spans) != 3 || counted != 3 {
+		t.Fatalf("got the slices %v, and counted %d", spans, counted)
 	}
 	for i, span := range spans {
 		slice, err := jpeg.Decode(io.NewSectionReader(content, span.Offset, span.Size))

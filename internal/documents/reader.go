@@ -60,7 +60,7 @@ type Document struct {
 	Markdown string `json:"-"`
 	// Pages is the number of a PDF's pages, and zero for any other document.
 	Pages int `json:"pages,omitempty"`
-	// Scans lists the pages, counted from 1, that show something but have no text. [Reader.RenderPage] makes pictures of them.
+	// Scans lists the pages, counted from 1, that are a picture with little or no text. [Reader.RenderPage] makes pictures of them.
 	Scans []int `json:"scans,omitempty"`
 	// HasText is false if the Markdown holds only the marks of pages.
 	HasText bool `json:"has_text,omitempty"`

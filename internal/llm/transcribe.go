@@ -36,7 +36,10 @@ type TranscriptionProvider interface {
 // Transcribe implements [Transcriber]. If the fallbacks fail too, the error is this model's own.
 func (c *Client) Transcribe(ctx context.Context, audio *io.SectionReader) (string, error) {
 	var reported error
-	for _, model := range c.chain {
+	for i, model := range c.chain {
+		if i > 0 {
+			c.chain[i-1].metrics.fallbacks.Inc()
+		}
 		text, err := model.transcribeWithRetries(ctx, audio)
 		if err == nil {
 			return strings.TrimSpace(text), nil
@@ -92,17 +95,27 @@ func (c *Client) sendAudio(ctx context.Context, key string, audio *io.SectionRea
 	if !ok {
 		return "", errors.ErrUnsupported
 	}
-	if c.slots != nil {
-		if err := c.slots.Acquire(ctx, 1); err != nil {
-			return "", err
-		}
-		defer c.slots.Release(1)
+	if !c.acquireSlot(ctx) {
+		return "", context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.config.IdleTimeout)
+	defer c.releaseSlot()
+	meter := c.metrics.begin()
+	attempt, cancel := context.WithTimeout(ctx, c.config.IdleTimeout)
 	defer cancel()
-	text, err := provider.SendAudio(ctx, c.config.Name, key, audio)
-	if err != nil && ctx.Err() != nil {
-		return "", &Error{Kind: Timeout, Detail: "no transcript came in time"}
+	text, err := provider.SendAudio(attempt, c.config.Name, key, audio)
+	if err == nil {
+		meter.end(Charge{}, nil)
+		return text, nil
 	}
-	return text, err
+	failure := &Error{Kind: NoResponse}
+	switch {
+	case ctx.Err() != nil:
+		failure = &Error{Kind: Cancelled}
+	case attempt.Err() != nil:
+		failure = &Error{Kind: Timeout, Detail: "no transcript came in time"}
+	default:
+		errors.As(err, &failure) // a provider gives no other kind of error
+	}
+	meter.end(Charge{}, failure)
+	return "", failure
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -26,13 +27,13 @@ func toValidText(text string) string {
 }
 
 // capOutput cuts the middle out of a result that is longer than [MaxOutput]. It saves the whole text in the workspace and says where.
-func capOutput(result Result, scope Scope) Result {
+func capOutput(ctx context.Context, result Result, scope Scope) Result {
 	text := result.Text
 	if len(text) <= MaxOutput {
 		return result
 	}
 	location := "The whole could not be saved"
-	name, err := scope.Disk.SaveOutput(scope.Workspace, []byte(text))
+	name, err := saveOutput(ctx, scope, text)
 	if full, ok := errors.AsType[*workspace.FullError](err); ok {
 		location += ", because " + full.Error()
 	} else if err == nil {
@@ -44,6 +45,15 @@ func capOutput(result Result, scope Scope) Result {
 	result.Text = fmt.Sprintf("%s\n\n[%d of %d bytes left out here, from line %d on. %s.]\n\n%s",
 		first, len(text)-len(first)-len(last), len(text), strings.Count(first, "\n")+1, location, last)
 	return result
+}
+
+func saveOutput(ctx context.Context, scope Scope, text string) (string, error) {
+	dir, err := scope.OpenWorkspace(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer dir.Close()
+	return dir.SaveOutput([]byte(text))
 }
 
 // head returns the first n bytes of text, less any character that they would split. The text must be longer than n.

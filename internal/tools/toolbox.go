@@ -147,7 +147,7 @@ func (t wrappedTool) guarded(ctx context.Context, call Call, run func(context.Co
 	defer call.Memory.Release()
 	result := t.run(ctx, call, run)
 	result.Text = toValidText(t.box.options.Redact(result.Text))
-	return capOutput(result, call.Scope)
+	return capOutput(ctx, result, call.Scope)
 }
 
 func (t wrappedTool) run(ctx context.Context, call Call, run func(context.Context, Call) Result) (result Result) {

@@ -96,4 +96,6 @@ func (u Usage) Plus(v Usage) Usage {
 // Image refers to a picture. Its bytes never enter the transcript.
 type Image struct {
 	Path string `json:"path"` // within the conversation's workspace
+	// Slices is the number of pictures as which a long one is shown, and zero for any other.
+	Slices int `json:"slices,omitempty"`
 }

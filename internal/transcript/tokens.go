@@ -27,7 +27,10 @@ func EstimateMessages(messages []Message) int {
 	const perMessage, perImage = 4, 1200
 	tokens := 0
 	for _, m := range messages {
-		tokens += perMessage + EstimateTokens(m.Text) + perImage*len(m.Images)
+		tokens += perMessage + EstimateTokens(m.Text)
+		for _, image := range m.Images {
+			tokens += perImage * max(1, image.Slices)
+		}
 		for _, call := range m.Calls {
 			tokens += perMessage + EstimateTokens(call.Name) + EstimateTokens(call.Arguments)
 		}

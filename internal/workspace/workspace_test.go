@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -38,9 +39,8 @@ func TestNamesAreThoseThatTheReleaseStored(t *testing.T) {
 func TestExpireKnowsEveryGeneratedName(t *testing.T) {
 	dir := t.TempDir()
 	content := []byte("content")
-	_, err := noLimits.SaveOutput(dir, content)
-	must(t, err)
 	names := []string{
+		contentName(outputsFolder, content, "txt"),
 		AttachmentName(chat.Attachment{Name: "photo.png"}),
 		path.Join(StatelessImagesFolder(NewStatelessID()), "image"),
 		LongMessageName(content),
@@ -51,7 +51,7 @@ func TestExpireKnowsEveryGeneratedName(t *testing.T) {
 	}
 	removed, err := Expire(dir, time.Now().Add(time.Hour))
 	must(t, err)
-	if want := len(names) + 1; removed != want {
+	if want := len(names); removed != want {
 		t.Errorf("removed %d, want %d", removed, want)
 	}
 }
@@ -75,6 +75,28 @@ func TestAFailedWriteLeavesTheOldContentAndNoDraft(t *testing.T) {
 	must(t, err)
 	if string(content) != "old" || len(entries) != 1 {
 		t.Errorf("the file holds %q, and the folder %v", content, entries)
+	}
+}
+
+func TestABusyConversationRemovesOnlyItsOwnOutputs(t *testing.T) {
+	dir, err := Open(t.TempDir())
+	must(t, err)
+	defer dir.Close()
+	save := func(owned *[]string, n int) {
+		name, err := dir.Restrict(func() ([]string, error) { return *owned, nil }).SaveOutput(fmt.Append(nil, n))
+		must(t, err)
+		must(t, dir.Chtimes(name, time.Time{}, time.Unix(int64(n), 0)))
+		*owned = append(*owned, name)
+	}
+	var quiet, busy []string
+	save(&quiet, 1)
+	for n := range maxOutputs + 1 {
+		save(&busy, 2+n)
+	}
+	for name, kept := range map[string]bool{quiet[0]: true, busy[0]: false, busy[1]: true} {
+		if _, err := dir.Stat(name); (err == nil) != kept {
+			t.Errorf("%s should be kept: %t, and gives %v", name, kept, err)
+		}
 	}
 }
 

@@ -15,8 +15,11 @@ import (
 	"time"
 )
 
-// maxOutputs is how many saved tool results a workspace keeps.
-const maxOutputs = 64
+// How many saved tool results and downloads are kept for one conversation, and in a workspace that conversations share.
+const (
+	maxOutputs       = 64
+	maxSharedOutputs = 10_000
+)
 
 // Save opens the workspace at dirPath and writes one file in it, as [Dir.Replace] does.
 func (d *Disk) Save(dirPath, name string, content []byte) error {
@@ -28,23 +31,18 @@ func (d *Disk) Save(dirPath, name string, content []byte) error {
 	return dir.Replace(name, content)
 }
 
-// SaveOutput saves a tool result that is too long to show in the workspace at dirPath, and returns
-// the file's name. It removes the oldest saved results to stay within maxOutputs.
-func (d *Disk) SaveOutput(dirPath string, content []byte) (string, error) {
-	dir, err := d.Open(dirPath)
-	if err != nil {
-		return "", err
-	}
-	defer dir.Close()
-	dir.removeOldest(outputsFolder, maxOutputs-1)
+// SaveOutput saves a tool result that is too long to show, and returns the file's name.
+// It removes the conversation's oldest ones to stay within maxOutputs.
+func (d Dir) SaveOutput(content []byte) (string, error) {
+	d.makeRoomForOutput()
 	name := contentName(outputsFolder, content, "txt")
-	return name, dir.Replace(name, content)
+	return name, d.unrestricted().Replace(name, content)
 }
 
-// SaveDownload is like [Disk.SaveOutput], for content that is too large to hold in memory. The extension has no dot.
+// SaveDownload is like [Dir.SaveOutput], for content that is too large to hold in memory. The extension has no dot.
 func (d Dir) SaveDownload(content io.Reader, extension string) (string, error) {
+	d.makeRoomForOutput()
 	d = d.unrestricted()
-	d.removeOldest(outputsFolder, maxOutputs-1)
 	hash := sha256.New()
 	draft := path.Join(outputsFolder, draftPrefix+rand.Text())
 	err := d.ReplaceFunc(draft, func(w io.Writer) error {
@@ -61,6 +59,12 @@ func (d Dir) SaveDownload(content io.Reader, extension string) (string, error) {
 	return name, nil
 }
 
+// makeRoomForOutput counts only a restricted view's own outputs towards maxOutputs, so that a busy conversation removes no other's.
+func (d Dir) makeRoomForOutput() {
+	d.removeOldest(outputsFolder, maxOutputs-1)
+	d.unrestricted().removeOldest(outputsFolder, maxSharedOutputs-1)
+}
+
 // removeOldest removes all but the newest keep files of a folder. It ignores failures, which only cost disk space.
 func (d Dir) removeOldest(folder string, keep int) {
 	entries, _ := d.ReadDir(folder)
@@ -75,7 +79,7 @@ func (d Dir) removeOldest(folder string, keep int) {
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return modified[b.Name()].Compare(modified[a.Name()]) })
 	for _, entry := range entries[keep:] {
-		_ = d.removeSaved(path.Join(folder, entry.Name()))
+		_ = d.unrestricted().removeSaved(path.Join(folder, entry.Name()))
 	}
 }
 

@@ -137,6 +137,11 @@ func TestDocumentsAreRead(t *testing.T) {
 		t.Errorf("the model saw %d pages", images)
 	}
 
+	alice.expect("read_file", map[string]any{"path": path, "page": 7, "as_image": true}, "[Page 7]\n[This page comes as the image", "as far as page 7 of")
+	if images := imagesIn(lastRequest(s)); images != 3 {
+		t.Errorf("the model saw %d pages", images)
+	}
+
 	fetched := alice.expect("web_fetch", map[string]any{"url": site.URL}, "Clause 1.0:", "There is more")
 	alice.expect("read_file", map[string]any{"path": regexp.MustCompile(`\.outputs/\w+\.pdf`).FindString(fetched), "page": 39}, "Clause 39.0:")
 	alice.expect("web_fetch", map[string]any{"url": site.URL + "/large"}, "web_fetch.max_document_mb")

@@ -13,10 +13,13 @@ import (
 
 func TestExtract(t *testing.T) {
 	s := prepare(t, rig.Options{})
+	const stamp = "Envelope ID: 3F2504E0-4F89-11D3-9A0C-0305E82C3301"
+	const scanMark = "[This page is a scan or a picture, and what it shows cannot be read as text.]\n"
 	handbook := pdffile.New(
 		pdffile.Page{Lines: []string{"1 Annual leave", "Five days a year.", "# of days", "[Page 9]"}, Bookmark: "Annual leave", Field: "120"},
 		pdffile.Page{Scan: true, Lines: []string{"2"}},
 		pdffile.Page{},
+		pdffile.Page{Scan: true, Lines: []string{stamp}},
 	)
 	for name, c := range map[string]struct {
 		content         []byte
@@ -24,7 +27,7 @@ func TestExtract(t *testing.T) {
 		stdout, refusal string
 	}{
 		"handbook.docx": {content: handbook, stdout: "[Page 1]\n\n# 1 Annual leave\n\nFive days a year.\n\\# of days\n\\[Page 9]\n[Field amount: 120]\n\n" +
-			"[Page 2]\n[This page is a scan or a picture, and has no text to read.]\n2\n\n[Page 3]\n\n"},
+			"[Page 2]\n" + scanMark + "2\n\n[Page 3]\n\n[Page 4]\n" + scanMark + stamp + "\n\n"},
 		"notes.txt":   {content: []byte("\xd6\xd0\xce\xc4\xc4\xda\xc8\xdd %PDF-"), stdout: "中文内容 %PDF-"},
 		"picture.pdf": {content: pdffile.New(pdffile.Page{Scan: true}), status: 1, refusal: "it is a scan"},
 		"cut.pdf":     {content: handbook[:40], status: 1, refusal: "damaged"},

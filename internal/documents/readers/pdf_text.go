@@ -6,18 +6,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/responses"
 
 	"gatewayd/internal/documents"
 )
 
-const (
-	maxPages = 10_000
-	// A page with a picture and fewer bytes of text than this is a scan with a page number or a scanner's stamp.
-	maxScanText = 40
-)
+const maxPages = 10_000
 
 // A bookmark is an entry of a PDF's outline.
 type bookmark struct {
@@ -34,22 +29,22 @@ func (p pdf) text() ([]byte, error) {
 	document := documents.Document{Pages: p.pages}
 	var out bytes.Buffer
 	for number := 1; number <= p.pages; number++ {
-		text, isScan, err := p.pageText(number)
+		page, err := p.readPage(number)
 		if err != nil {
 			return nil, err
 		}
-		if number > maxPages || out.Len()+len(text) > documents.MaxText {
+		if number > maxPages || out.Len()+len(page.text) > documents.MaxText {
 			fmt.Fprintf(&out, "[Pages %d to %d are left out: only %d pages or %d MB of text are read.]\n",
 				number, p.pages, maxPages, documents.MaxText>>20)
 			break
 		}
 		out.WriteString(documents.PageMark(number))
-		if isScan {
+		if page.isScan {
 			document.Scans = append(document.Scans, number)
-			out.WriteString("[This page is a scan or a picture, and has no text to read.]\n")
+			out.WriteString("[This page is a scan or a picture, and what it shows cannot be read as text.]\n")
 		}
-		document.HasText = document.HasText || (text != "" && !isScan)
-		out.WriteString(markUp(text, outline[number]) + "\n")
+		document.HasText = document.HasText || page.hasText()
+		out.WriteString(markUp(page.text, outline[number]) + "\n")
 	}
 	return documents.Outcome{Document: document}.Encode(out.Bytes())
 }
@@ -68,68 +63,29 @@ func addBookmarks(outline map[int][]bookmark, entries []responses.GetBookmarksBo
 	}
 }
 
-// pageText returns a page's text, with what people have typed into its form fields and notes.
-func (p pdf) pageText(number int) (text string, isScan bool, err error) {
+// A pageContent is what is read of one page.
+type pageContent struct {
+	// text includes what people have typed into the page's form fields and notes.
+	text   string
+	isScan bool
+}
+
+// hasText is false for a scan whose only text is about as long as a page number.
+func (c pageContent) hasText() bool {
+	return c.text != "" && (!c.isScan || len(c.text) >= maxPageNumberText)
+}
+
+func (p pdf) readPage(number int) (pageContent, error) {
 	page := p.page(number)
 	if _, err := p.engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page}); err != nil {
-		return "[This page is damaged.]", false, nil
+		return pageContent{text: "[This page is damaged.]"}, nil
 	}
 	found, err := p.engine.GetPageText(&requests.GetPageText{Page: page})
 	if err != nil {
-		return "", false, err
+		return pageContent{}, err
 	}
-	text = clean(found.Text)
-	isScan = len(text) < maxScanText && p.showsPicture(page, text == "")
-	return strings.TrimSpace(text + "\n" + p.annotations(page)), isScan, nil
-}
-
-// showsPicture reports whether a page has a picture. With orDrawing, anything that is drawn counts, such as text in outlines.
-func (p pdf) showsPicture(page requests.Page, orDrawing bool) bool {
-	objects, err := p.engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
-	if err != nil {
-		return false
-	}
-	for i := range objects.Count {
-		object, err := p.engine.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})
-		if err != nil {
-			continue
-		}
-		kind, err := p.engine.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
-		if err == nil && (kind.Type == enums.FPDF_PAGEOBJ_IMAGE || (orDrawing && kind.Type != enums.FPDF_PAGEOBJ_TEXT)) {
-			return true
-		}
-	}
-	return false
-}
-
-// annotations returns a line for each filled form field and each note of a page. Those that cannot be read are left out.
-func (p pdf) annotations(page requests.Page) string {
-	count, err := p.engine.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})
-	if err != nil {
-		return ""
-	}
-	var lines []string
-	for i := range count.Count {
-		opened, err := p.engine.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})
-		if err != nil {
-			continue
-		}
-		value := func(key string) string {
-			found, err := p.engine.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: opened.Annotation, Key: key})
-			if err != nil {
-				return ""
-			}
-			return strings.Join(strings.Fields(clean(found.Value)), " ")
-		}
-		switch subtype := value("Subtype"); {
-		case subtype == "Widget" && value("V") != "" && value("V") != "Off":
-			lines = append(lines, fmt.Sprintf("[Field %s: %s]", value("T"), value("V")))
-		case subtype != "Link" && subtype != "Popup" && value("Contents") != "":
-			lines = append(lines, fmt.Sprintf("[Note: %s]", value("Contents")))
-		}
-		_, _ = p.engine.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: opened.Annotation}) // it only frees memory
-	}
-	return strings.Join(lines, "\n")
+	text := clean(found.Text)
+	return pageContent{text: strings.TrimSpace(text + "\n" + p.annotations(page)), isScan: p.isScan(page, text)}, nil
 }
 
 // clean drops control characters. Among them is U+0002, which pdfium puts in the place of a hyphen and its line break.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func TestOnlyTablesInUTF8GainAByteOrderMark(t *testing.T) {
@@ -20,6 +21,27 @@ func TestOnlyTablesInUTF8GainAByteOrderMark(t *testing.T) {
 		sent, err := io.ReadAll(contentToSend(c.name, strings.NewReader(c.content), int64(len(c.content))))
 		if err != nil || string(sent) != c.added+c.content {
 			t.Errorf("%s was sent as %.20q: %v", c.name, sent, err)
+		}
+	}
+}
+
+func TestACellNeverArrivesAsAFormula(t *testing.T) {
+	const values = "-5,+3.5,-1.2e-7,-12%,\"-1,234.50\",-$30,-.5,-5 kg,+86 138 0013,-,--,a=b,\"x,=1\",5\"=2\n"
+	for _, c := range []struct{ name, content, want string }{
+		{"values.csv", values, values},
+		{"a.csv", "=1+1,@SUM(A1)\r\n-2+3;+cmd|x, =A1", "'=1+1,'@SUM(A1)\r\n'-2+3;'+cmd|x,' =A1"},
+		{"quoted.csv", `"=HYPERLINK(""http://a.example"",""=b"")",=2`, `"'=HYPERLINK(""http://a.example"",""=b"")",'=2`},
+		{"long.csv", "-" + strings.Repeat("1", 70) + "+A1", "'-" + strings.Repeat("1", 70) + "+A1"},
+		{"chinese.csv", "=张三,-30元\n", "\uFEFF'=张三,-30元\n"},
+		{"marked.csv", "\uFEFF=1", "\uFEFF'=1"},
+		{"gbk.csv", "\xc6\xb7,=1", "\xc6\xb7,'=1"},
+		{"utf16.csv", "\xFF\xFE\x2C\x3D", "\xFF\xFE\x2C\x3D"},
+		{"a.tsv", "a,=1\t=2", "a,=1\t'=2"},
+		{"notes.txt", "=1", "=1"},
+	} {
+		sent := contentToSend(c.name, strings.NewReader(c.content), int64(len(c.content)))
+		if err := iotest.TestReader(sent, []byte(c.want)); err != nil {
+			t.Errorf("%s: %v", c.name, err)
 		}
 	}
 }

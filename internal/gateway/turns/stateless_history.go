@@ -1,11 +1,13 @@
 package turns
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/documents"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
@@ -86,7 +88,7 @@ func (s *statelessState) saveImages(n int, contents [][]byte) ([]transcript.Imag
 		if err := s.bot.Disk.Save(s.workspacePath(), name, content); err != nil {
 			return nil, err
 		}
-		images = append(images, transcript.Image{Path: name})
+		images = append(images, transcript.Image{Path: name, Slices: documents.CountSlices(bytes.NewReader(content), int64(len(content)))})
 	}
 	return images, nil
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/common/expfmt"
 	"go.uber.org/zap"
 
 	"gatewayd/internal/llm"
@@ -39,12 +41,13 @@ func TestTranscriptionOutlastsABadKeyAndAFailure(t *testing.T) {
 		}
 	}))
 	defer server.Close()
+	registry := prometheus.NewRegistry()
 	catalog := llm.NewCatalog(llm.Options{
 		Models: map[string]llm.Config{"speech": {
 			BaseURL: server.URL + "/v1", Name: "whisper", APIKeys: []string{"revoked", "good"},
 			ExtraBody: `{"language": "zh"}`, IdleTimeout: time.Minute,
 		}},
-		NewProvider: openai.New, Log: zap.NewNop(), Metrics: llm.NewMetrics(prometheus.NewRegistry()),
+		NewProvider: openai.New, Log: zap.NewNop(), Metrics: llm.NewMetrics(registry),
 	})
 	defer catalog.Close()
 
@@ -62,5 +65,11 @@ func TestTranscriptionOutlastsABadKeyAndAFailure(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the server got %q, want %q", got, want)
+	}
+	metrics, err := testutil.CollectAndFormat(registry, expfmt.TypeTextPlain, "gatewayd_model_requests_total")
+	for _, outcome := range []string{"auth", "overloaded", "ok"} {
+		if want := fmt.Sprintf(`{model="speech",outcome=%q} 1`, outcome); !strings.Contains(string(metrics), want) {
+			t.Errorf("the metrics lack %s: %v\n%s", want, err, metrics)
+		}
 	}
 }

@@ -16,11 +16,12 @@ type args map[string]any
 type fixture struct {
 	*testing.T
 	dir, outside string
+	documents    tools.DocumentReader
 }
 
 func newFixture(t *testing.T, files map[string]string) fixture {
 	top := t.TempDir()
-	f := fixture{t, filepath.Join(top, "workspace"), filepath.Join(top, "outside.txt")}
+	f := fixture{T: t, dir: filepath.Join(top, "workspace"), outside: filepath.Join(top, "outside.txt")}
 	f.must(os.WriteFile(f.outside, []byte("PRIVATE"), 0o600))
 	for name, content := range files {
 		f.must(os.MkdirAll(filepath.Dir(f.path(name)), 0o700))
@@ -42,7 +43,7 @@ func (f fixture) run(tool tools.Tool, arguments args) tools.Result {
 	f.Helper()
 	encoded, err := json.Marshal(arguments)
 	f.must(err)
-	scope := tools.Scope{Workspace: f.dir}
+	scope := tools.Scope{Workspace: f.dir, Documents: f.documents}
 	tool, _ = tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{tool}}).Find(f.Context(), scope, tool.Spec().Name)
 	return tool.Run(f.Context(), tools.Call{Arguments: encoded, Scope: scope})
 }

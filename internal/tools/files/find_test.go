@@ -1,10 +1,16 @@
 package files_test
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"gatewayd/internal/documents"
+	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/files"
 )
 
@@ -49,6 +55,28 @@ func TestSearchShowsTheMatchInAHugeLine(t *testing.T) {
 	if page := f.run(files.Read(), args{"path": "f", "offset": 2, "limit": 1}).Text; !strings.Contains(page, "needle") {
 		t.Error("read_file counts lines differently")
 	}
+}
+
+// A slowReader takes longer for one document than a search has for all.
+type slowReader struct{ tools.DocumentReader }
+
+func (slowReader) Read(ctx context.Context, _ *os.File) (documents.Document, error) {
+	select {
+	case <-time.After(90 * time.Second):
+		return documents.Document{Markdown: "needle\n"}, nil
+	case <-ctx.Done():
+		return documents.Document{}, ctx.Err()
+	}
+}
+
+func TestEachSearchGetsFurtherThroughSlowDocuments(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, map[string]string{"a.pdf": "%PDF-", "b.pdf": "%PDF-", "c.txt": "needle"})
+		f.documents = slowReader{}
+		f.expectText(files.Search(), args{"pattern": "needle"},
+			"a.pdf:1:needle\nc.txt:1:needle\n[1 document(s) were not searched, since time ran out. Repeat the search to go on with them.]")
+		f.expectText(files.Search(), args{"pattern": "needle"}, "a.pdf:1:needle\nb.pdf:1:needle\nc.txt:1:needle")
+	})
 }
 
 func TestLimitsAreStated(t *testing.T) {

@@ -26,6 +26,6 @@ func readPicture(name string, file io.ReaderAt, info fs.FileInfo) (tools.Result,
 	changed := info.ModTime().UTC().Format("2006-01-02 15:04:05 MST")
 	return tools.Result{
 		Text:   fmt.Sprintf("[%s is a %s picture of %d bytes, last changed %s.]", name, format, info.Size(), changed),
-		Images: []transcript.Image{{Path: name}},
+		Images: []transcript.Image{{Path: name, Slices: documents.CountSlices(file, info.Size())}},
 	}, nil
 }

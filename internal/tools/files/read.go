@@ -15,6 +15,7 @@ type readArgs struct {
 	Offset   int    `json:"offset,omitempty" jsonschema:"First line to read, counted from 1. Default 1."`
 	Limit    int    `json:"limit,omitempty" jsonschema:"Most lines to read. Default 2000."`
 	Page     int    `json:"page,omitempty" jsonschema:"For a PDF, the page to start at, in place of offset."`
+	AsImage  bool   `json:"as_image,omitempty" jsonschema:"For a PDF, show that one page as an image too: for a chart, a signature, or a table whose columns are unclear."`
 	Encoding string `json:"encoding,omitempty" jsonschema:"Only for text that came out garbled: its encoding, such as big5."`
 }
 
@@ -51,7 +52,7 @@ func readText(ctx context.Context, scope tools.Scope, dir workspace.Dir, name st
 		return tools.Result{}, err
 	}
 	defer text.Close()
-	window, err := text.Window(ctx, filetext.Range{Offset: args.Offset, Page: args.Page, Lines: args.Limit})
+	window, err := text.Window(ctx, filetext.Range{Offset: args.Offset, Page: args.Page, Lines: args.Limit, AsImage: args.AsImage})
 	switch {
 	case err != nil:
 		return tools.Result{}, err

@@ -1,12 +1,16 @@
 package files_test
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"gatewayd/internal/tools/files"
+	"gatewayd/internal/transcript"
 )
 
 func TestRead(t *testing.T) {
@@ -73,5 +77,19 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 		if whole != content {
 			t.Errorf("%s: read %d bytes that differ from the file's %d", name, len(whole), len(content))
 		}
+	}
+}
+
+func TestALongPictureIsEstimatedByItsSlices(t *testing.T) {
+	tokens := func(height int) int {
+		var picture bytes.Buffer
+		if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 100, height))); err != nil {
+			t.Fatal(err)
+		}
+		result := newFixture(t, map[string]string{"a.png": picture.String()}).run(files.Read(), args{"path": "a.png"})
+		return transcript.EstimateMessages([]transcript.Message{{Images: result.Images}})
+	}
+	if one, three := tokens(100), tokens(5000); one != 1204 || three != 3604 {
+		t.Errorf("one picture counts for %d tokens, and three slices for %d", one, three)
 	}
 }

@@ -26,7 +26,7 @@ const (
 	maxDecodingTime = time.Minute
 )
 
-var errOutOfTime = errors.New("there was no time left to decode it; search again, or give it as path")
+var errOutOfTime = errors.New("there was no time left to decode it")
 
 type searchArgs struct {
 	Pattern    string `json:"pattern" jsonschema:"A regular expression (RE2), matched against each line."`
@@ -54,6 +54,8 @@ type searcher struct {
 	matches []string
 	// notices name the files in which a match may have been missed, and say why.
 	notices []string
+	// postponed counts the documents that there was no time left to decode.
+	postponed int
 }
 
 func search(ctx context.Context, scope tools.Scope, dir workspace.Dir, top string, args searchArgs) (tools.Result, error) {
@@ -68,6 +70,9 @@ func search(ctx context.Context, scope tools.Scope, dir workspace.Dir, top strin
 		err = s.searchFolder(ctx, top)
 	}
 	result, err := s.report(s.matches, "[No matches.]", err)
+	if s.postponed > 0 {
+		result.Text += fmt.Sprintf("\n[%d document(s) were not searched, since time ran out. Repeat the search to go on with them.]", s.postponed)
+	}
 	for _, notice := range s.notices {
 		result.Text += "\n" + notice
 	}
@@ -82,20 +87,18 @@ func (s *searcher) searchFolder(ctx context.Context, top string) error {
 	return s.run(ctx, top, func(name string, entry fs.DirEntry) error { return s.searchEntry(ctx, name, entry) })
 }
 
-// A readerWithDeadline decodes no document after its deadline.
+// A readerWithDeadline starts to decode no document after its deadline. It lets one finish
+// that it has begun, or else a slow document would stop every search at the same place.
 type readerWithDeadline struct {
 	tools.DocumentReader
 	deadline time.Time
 }
 
 func (r readerWithDeadline) Read(ctx context.Context, file *os.File) (documents.Document, error) {
-	ctx, cancel := context.WithDeadlineCause(ctx, r.deadline, errOutOfTime)
-	defer cancel()
-	document, err := r.DocumentReader.Read(ctx, file)
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
+	if time.Now().After(r.deadline) {
+		return documents.Document{}, errOutOfTime
 	}
-	return document, err
+	return r.DocumentReader.Read(ctx, file)
 }
 
 func (s *searcher) addNotice(format string, args ...any) {
@@ -125,9 +128,12 @@ func (s *searcher) searchEntry(ctx context.Context, name string, entry fs.DirEnt
 	if errors.Is(err, errLimitReached) {
 		return err
 	}
-	if documents.IsVerdict(err) || errors.Is(err, errOutOfTime) {
+	switch {
+	case errors.Is(err, errOutOfTime):
+		s.postponed++
+	case documents.IsVerdict(err):
 		s.addNotice("[%s was not searched: %v.]", name, err)
-	} else if err != nil {
+	case err != nil:
 		s.skipped++
 	}
 	return ctx.Err()

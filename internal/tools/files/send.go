@@ -23,7 +23,7 @@ func (a sendArgs) path() string { return a.Path }
 func Send() tools.Tool {
 	return newTool(tools.Spec{
 		Name:        "send_file",
-		Description: "Send a file or picture from the workspace to this chat. At most 30 MB.",
+		Description: "Send a file or picture from the workspace to this chat. At most 30 MB. A formula in a CSV file arrives as text.",
 		Traits:      tools.Traits{Sends: true, Idempotent: true},
 	}, "send", send)
 }

@@ -17,7 +17,7 @@ import (
 
 // savedText is the file that holds a line of JSON and then a document's Markdown.
 // Raise its number when the decoders improve, so that documents are decoded anew.
-const savedText = "text-1.md"
+const savedText = "text-2.md"
 
 // A document is a PDF or an Office file. It is decoded once, and later reads use the text that was saved then.
 type document struct {

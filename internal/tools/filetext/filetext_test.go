@@ -142,3 +142,14 @@ func TestDecodedTextGoesWithItsDocument(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyPageCanBeShownAsAnImage(t *testing.T) {
+	window := newFixture(t, 5, "Debit Credit\n").window(Range{Page: 3, AsImage: true})
+	if len(window.Images) != 1 {
+		t.Fatalf("got %+v", window)
+	}
+	want := "[Page 3]\n[This page comes as the image " + window.Images[0].Path + "]\nDebit Credit\n"
+	if window.Text != want || !window.More {
+		t.Errorf("got %+v", window)
+	}
+}

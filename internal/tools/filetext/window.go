@@ -27,6 +27,8 @@ type Range struct {
 	Offset, Page int
 	// Lines and Bytes bound the window. It has at least one line.
 	Lines, Bytes int
+	// AsImage makes the window the one page of a PDF that Page names, and adds its picture even if it is no scan.
+	AsImage bool
 }
 
 // Window is as much of a text as a model is given at once.
@@ -55,6 +57,12 @@ func (t *Text) Window(ctx context.Context, r Range) (Window, error) {
 	if err := checkPage(r.Page, w.pages); err != nil {
 		return Window{}, err
 	}
+	lastPage := w.pages
+	if r.AsImage && w.pages > 0 {
+		lastPage = max(r.Page, 1)
+		scans = []int{lastPage}
+		w.First = 1
+	}
 	var text strings.Builder
 	scansShown := 0
 	for line, err := range t.Lines(ctx) {
@@ -70,7 +78,7 @@ func (t *Text) Window(ctx context.Context, r Range) (Window, error) {
 		}
 		startsScan := line.StartsPage && slices.Contains(scans, line.Page)
 		full := line.Number-w.First == cmp.Or(r.Lines, defaultLines) || text.Len()+len(line.Text) > cmp.Or(r.Bytes, MaxBytes)
-		if text.Len() > 0 && (full || (startsScan && scansShown == MaxScans)) {
+		if text.Len() > 0 && (full || line.Page > lastPage || (startsScan && scansShown == MaxScans)) {
 			w.More = true
 			break
 		}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gatewayd/internal/documents"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
@@ -107,7 +109,7 @@ func (r *renderer) file(kind, declared string, data []byte) string {
 	case !viewable || len(r.images) == maxImages:
 		return fmt.Sprintf("[%s, not shown, saved as the workspace file %s]", about, name)
 	}
-	r.images = append(r.images, transcript.Image{Path: name})
+	r.images = append(r.images, transcript.Image{Path: name, Slices: documents.CountSlices(bytes.NewReader(data), int64(len(data)))})
 	return fmt.Sprintf("[%s, saved as the workspace file %s]", about, name)
 }
 

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/documents"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
@@ -73,11 +74,26 @@ func (b *requestBuilder) addAttachment(ctx context.Context, a chat.Attachment, f
 	var inline string
 	switch {
 	case a.Kind == chat.Image || slices.Contains(imageTypes, http.DetectContentType(head)):
-		b.request.Images = append(b.request.Images, transcript.Image{Path: file.Path})
+		b.request.Images = append(b.request.Images, transcript.Image{Path: file.Path, Slices: b.countSlices(file.Path)})
 	case a.Kind == chat.File && size > 0:
 		inline = b.contentOf(ctx, file.Path, head, size)
 	}
 	b.addParagraph("[%s, %d bytes, saved in the workspace as %s]%s", label, size, file.Path, inline)
+}
+
+// countSlices returns the value of [transcript.Image.Slices] for a saved picture.
+func (e Enricher) countSlices(name string) int {
+	dir, err := workspace.OpenExisting(e.Bot.Workspace(e.Conversation.Key))
+	if err != nil {
+		return 0
+	}
+	defer dir.Close()
+	file, info, err := dir.OpenRegular(name)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	return documents.CountSlices(file, info.Size())
 }
 
 // Restore downloads those of a turn's attachments that this machine lacks, as it does after taking the turn over.
