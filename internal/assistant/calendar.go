@@ -33,7 +33,7 @@ func ParseCalendar(text string) (Calendar, error) {
 	c := Calendar{working: map[date]bool{}, years: map[int]bool{}}
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		fields := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == '，' })
+		fields := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,，;"`, r) })
 		if len(fields) == 0 {
 			continue
 		}

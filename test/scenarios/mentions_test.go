@@ -70,8 +70,9 @@ func TestAnswersMentionMembers(t *testing.T) {
 		expect(ping("carol", "stranger", "bob", "carol")+"PINGall PINGchannel", "carol", "bob")
 		expect(ping(members...), members[:5]...)
 		expect("TICK"+ping("bob")+"TICK QUOTE"+ping("carol")+"BREAK"+ping("dan")+"BREAK TICKTICKTICK\nx\nTICKTICKTICK BREAK", "dan")
-		s.must(s.WriteFile("notes.txt", "Tell [Bob](mention:"+p.UserID("bob")+") to pay."))
-		expect("READ"+ping("bob", "eve"), "eve")
+		fay := p.UserID("fay")
+		s.must(s.WriteFile("notes.txt", fmt.Sprintf("Tell [Bob](mention:%s) and [Fay](mention:&#%d;%s) to pay.", p.UserID("bob"), fay[0], fay[1:])))
+		expect("READ"+ping("bob", "eve", "fay"), "eve")
 	})
 }
 

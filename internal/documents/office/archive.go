@@ -60,6 +60,8 @@ func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 		}
 	}
 	switch {
+	case a.parts["content.xml"] != nil && a.parts["meta-inf/manifest.xml"] != nil:
+		return nil, fmt.Errorf("%w, but in the OpenDocument format; save it as docx, xlsx, pptx or PDF", ErrNotOffice)
 	case a.parts["[content_types].xml"] == nil:
 		return nil, ErrNotOffice
 	case unpacked > maxXML:

@@ -85,20 +85,21 @@ func compoundFileError(file io.ReaderAt) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
+	has := map[string]bool{}
 	for _, stream := range container.File {
-		if len(stream.Path) > 0 { // it belongs to an embedded document
-			continue
+		if len(stream.Path) == 0 { // any other belongs to an embedded document
+			has[stream.Name] = true
 		}
-		switch stream.Name {
-		case "EncryptedPackage":
-			return ErrLocked
-		case "WordDocument":
-			return fmt.Errorf("%w (doc); save it as docx", ErrOldFormat)
-		case "Workbook", "Book":
-			return fmt.Errorf("%w (xls); save it as xlsx", ErrOldFormat)
-		case "PowerPoint Document":
-			return fmt.Errorf("%w (ppt); save it as pptx", ErrOldFormat)
-		}
+	}
+	switch {
+	case has["EncryptedPackage"]: // a locked file may also hold a notice in the old format
+		return ErrLocked
+	case has["WordDocument"]:
+		return fmt.Errorf("%w (doc); save it as docx", ErrOldFormat)
+	case has["Workbook"], has["Book"]:
+		return fmt.Errorf("%w (xls); save it as xlsx", ErrOldFormat)
+	case has["PowerPoint Document"]:
+		return fmt.Errorf("%w (ppt); save it as pptx", ErrOldFormat)
 	}
 	return ErrNotOffice
 }

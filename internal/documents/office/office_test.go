@@ -116,6 +116,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"xls":         {compoundFile("Workbook"), ErrOldFormat, "save it as xlsx"},
 		"ppt":         {compoundFile("PowerPoint Document"), ErrOldFormat, "save it as pptx"},
 		"xlsb":        {pack(t, "xl/workbook.bin", parts{}), ErrNotOffice, "save it as xlsx"},
+		"odt":         {zipOf(t, parts{"content.xml": "", "META-INF/manifest.xml": ""}), ErrNotOffice, "save it as docx"},
 		"another zip": {zipOf(t, parts{"notes.txt": "Hello"}), ErrNotOffice, "not a Word"},
 		"text":        {[]byte("Hello"), ErrNotOffice, "not a Word"},
 		"cut short":   {whole[:len(whole)/2], ErrDamaged, "damaged"},

@@ -19,7 +19,8 @@ func (p pdf) render(number int) ([]byte, error) {
 		return refuse(fmt.Sprintf("it has only pages 1 to %d", p.pages))
 	}
 	rendered, err := p.engine.RenderPageInPixels(&requests.RenderPageInPixels{
-		Page: p.page(number), Width: documents.MaxPageSide, Height: documents.MaxPageSide, RenderFlags: enums.FPDF_RENDER_FLAG_ANNOT,
+		Page: p.page(number), Width: documents.MaxPageSide, Height: documents.MaxPageSide,
+		RenderFlags: enums.FPDF_RENDER_FLAG_ANNOT, RenderForm: true,
 	})
 	if err != nil {
 		return nil, err

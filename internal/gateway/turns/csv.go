@@ -63,6 +63,9 @@ func findFormulas(table io.Reader, delimiters string) (offsets []int32) {
 	} else if bytes.HasPrefix(mark, []byte("\xFF\xFE")) || bytes.HasPrefix(mark, []byte("\xFE\xFF")) {
 		return nil
 	}
+	if line, _ := text.Peek(len("sep=|")); bytes.HasPrefix(bytes.ToLower(line), []byte("sep=")) { // Excel lets a file name its delimiter
+		delimiters += string(line[len("sep="):])
+	}
 	var cell []byte
 	start := offset
 	isQuoted, inQuotes := false, false

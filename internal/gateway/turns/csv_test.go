@@ -34,8 +34,9 @@ func TestACellNeverArrivesAsAFormula(t *testing.T) {
 		{"long.csv", "-" + strings.Repeat("1", 70) + "+A1", "'-" + strings.Repeat("1", 70) + "+A1"},
 		{"chinese.csv", "=张三,-30元\n", "\uFEFF'=张三,-30元\n"},
 		{"marked.csv", "\uFEFF=1", "\uFEFF'=1"},
-		{"gbk.csv", "\xc6\xb7,=1", "\xc6\xb7,'=1"},
+		{"gbk.csv", "\xc3\xfb,=1", "\xc3\xfb,'=1"},
 		{"utf16.csv", "\xFF\xFE\x2C\x3D", "\xFF\xFE\x2C\x3D"},
+		{"sep.csv", "sep=|\na|=1", "sep=|\na|'=1"},
 		{"a.tsv", "a,=1\t=2", "a,=1\t'=2"},
 		{"notes.txt", "=1", "=1"},
 	} {

@@ -7,7 +7,6 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/markdown"
-	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
 
@@ -16,21 +15,32 @@ func (t *turn) markMentions(text string) (string, []chat.UserID) {
 	if !t.bot.Config.Mentions {
 		return mentions.AsNames(text), nil
 	}
-	linked := slices.DeleteFunc(mentions.Linked(text), t.hasReadLinkTo)
+	linked := t.withoutRepeatedLinks(mentions.Linked(text))
 	return mentions.Mark(text, mentions.Members(t.runner.commits, t.bot, t.Request().ReplyAddress(), linked))
 }
 
-// hasReadLinkTo reports whether a link to a person is in what the model has been given to read, so that the model
+// withoutRepeatedLinks leaves out each person to whom a link is in what the model has been given to read, so that the model
 // may only be repeating it. A link in a job's or the operator's prompt does not count, because it is there to be used.
-func (t *turn) hasReadLinkTo(person chat.UserID) bool {
-	link := markdown.MentionScheme + string(person)
+func (t *turn) withoutRepeatedLinks(people []chat.UserID) []chat.UserID {
 	for _, e := range t.entries {
-		if strings.Contains(t.foreignText(e), link) {
-			return true
+		if len(people) == 0 {
+			return nil
+		}
+		people = withoutLinkedIn(t.foreignText(e), people)
+	}
+	for _, item := range t.taken {
+		if item.Job == 0 && item.Message.Sender.ID != chat.Operator {
+			people = withoutLinkedIn(item.Message.Text, people)
 		}
 	}
-	return slices.ContainsFunc(t.taken, func(item store.InboxItem) bool {
-		return item.Job == 0 && item.Message.Sender.ID != chat.Operator && strings.Contains(item.Message.Text, link)
+	return people
+}
+
+// withoutLinkedIn resolves the escapes of text first, since Markdown reads ou\_1 in a link's target as ou_1.
+func withoutLinkedIn(text string, people []chat.UserID) []chat.UserID {
+	text = markdown.Unescape([]byte(text))
+	return slices.DeleteFunc(people, func(person chat.UserID) bool {
+		return strings.Contains(text, markdown.MentionScheme+string(person))
 	})
 }
 

@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"gatewayd/internal/assistant"
+	"gatewayd/internal/tools"
 )
 
 // maxCalendarBytes holds a line for each day of a century.
@@ -27,13 +25,20 @@ func (c Config) LoadCalendar() (assistant.Calendar, error) {
 		return assistant.Calendar{}, err
 	}
 	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxCalendarBytes+1))
+	content, err := io.ReadAll(io.LimitReader(file, maxCalendarBytes+1))
 	if err != nil {
 		return assistant.Calendar{}, err
 	}
-	if len(text) > maxCalendarBytes {
+	if len(content) > maxCalendarBytes {
 		return assistant.Calendar{}, errors.New("the file is over the limit of 1 MiB")
+	}
+	encoding, err := tools.DetectEncoding(content)
+	if err != nil {
+		return assistant.Calendar{}, err
+	}
+	text, err := encoding.NewDecoder().Bytes(content)
+	if err != nil {
+		return assistant.Calendar{}, err
 	}
 	return assistant.ParseCalendar(string(text))
 }

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 )
 
 func TestACalendarIsReadAsEditorsSaveIt(t *testing.T) {
 	saturday := time.Date(2026, 10, 10, 9, 0, 0, 0, time.UTC)
-	for _, saved := range []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
-		content, _ := saved.NewEncoder().String("2026-10-10\t班\r\n")
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	for _, saved := range []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, utf16, simplifiedchinese.GBK} {
+		content, _ := saved.NewEncoder().String("2026-10-01\t休\r\n\"2026/10/10\";\"班\"\r\n")
 		config := Config{Calendar: filepath.Join(t.TempDir(), "holidays.txt")}
 		if err := os.WriteFile(config.Calendar, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
