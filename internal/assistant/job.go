@@ -11,6 +11,9 @@ type Job struct {
 	// ReplyTo is the id of the message that the job's runs reply to, which puts them in the right topic.
 	ReplyTo string
 
+	// AnswersInChat means that a run answers in the job's group even with what it has read with the owner's own rights.
+	AnswersInChat bool
+
 	Prompt    string
 	Timetable Timetable
 	// Next is the time of the next run. It is zero while the job is paused, and once its last run has begun.

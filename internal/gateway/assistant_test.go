@@ -49,13 +49,18 @@ var toolRequest = regexp.MustCompile(`^(?:\[\w+\] )?(\w+) (\{.*\})`)
 func callsAsTold(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 	last := req.Messages[len(req.Messages)-1]
 	if last.Role == transcript.RoleTool {
-		return transcript.Assistant{Text: last.Text}, nil
+		return repeatsResult(last), nil
 	}
 	line, _, _ := strings.Cut(last.Text, "\n")
 	if call := toolRequest.FindStringSubmatch(line); call != nil {
 		return transcript.Assistant{Calls: []transcript.Call{{ID: "call", Name: call[1], Arguments: call[2]}}}, nil
 	}
 	return transcript.Assistant{Text: line}, nil
+}
+
+// repeatsResult answers with a tool's result, without the gateway's note.
+func repeatsResult(result transcript.Message) transcript.Assistant {
+	return transcript.Assistant{Text: strings.TrimSuffix(result.Text, "\n\n"+transcript.PrivateNote)}
 }
 
 func remember(scope, text string) string {

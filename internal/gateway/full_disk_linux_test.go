@@ -20,8 +20,12 @@ import (
 
 // The tests in this file are not parallel, because the limit on file size applies to the whole process.
 
-// limitFileSize makes a write past size bytes of any file fail, until restore is called.
-func limitFileSize(w *world, size uint64) (restore func()) {
+// limitFileSize leaves the database's log room to grow by 1 MiB, and no other file can get larger, until restore is called.
+// The limit follows the log's size because each migration adds to that.
+func limitFileSize(w *world) (restore func()) {
+	log, err := os.Stat(filepath.Join(w.dir, "gatewayd.db-wal"))
+	w.must(err)
+	size := uint64(log.Size()) + 1<<20
 	var before unix.Rlimit
 	w.must(unix.Getrlimit(unix.RLIMIT_FSIZE, &before))
 	w.must(unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: before.Max}))
@@ -37,7 +41,7 @@ func TestAnswerThatDoesNotFitOnDiskIsSentOnceThereIsRoom(t *testing.T) {
 			return transcript.Assistant{Text: answer}, nil
 		}
 		w.start()
-		restore := limitFileSize(w, 2<<20) // the migrations alone leave about 1 MB in the log
+		restore := limitFileSize(w)
 		defer restore()
 
 		question := w.say("question")
@@ -72,7 +76,7 @@ func TestUploadThatDoesNotFitOnDiskIsSentWholeOnceThereIsRoom(t *testing.T) {
 			return transcript.Assistant{Calls: []transcript.Call{call}}, nil
 		}
 		w.start()
-		restore := limitFileSize(w, 1<<20)
+		restore := limitFileSize(w)
 		defer restore()
 
 		w.say("send the report")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,5 +107,41 @@ func TestTheSendLimitHoldsForMessages(t *testing.T) {
 			w.pass(time.Second)
 		}
 		w.expectAmongSent("at most 2 times")
+	})
+}
+
+func TestAMessageGoesToWhomTheRequestMentions(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithColleagues()
+		for _, person := range []string{"wei3", "Wei"} {
+			w.post(chat.Message{
+				Text: fmt.Sprintf(`send_message {"person":%q,"text":"hi"}`, person), Mentions: []chat.Person{{ID: "wei3", Name: "Wei"}},
+			})
+			w.press("alice", w.cardIn("alice"), "Confirm")
+			w.pass(time.Second)
+			w.expectSentTo(map[string][]string{"alice": {"**To**: Wei (wei3…", "Confirmed…", "Sent to…"}, "wei3": {"\n\nhi…"}})
+		}
+	})
+}
+
+func TestErasingASenderWithdrawsTheirUnsentMessage(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		backAt := time.Now().Add(time.Minute)
+		w.platform.fault = func(p chat.Part) *chat.SendError {
+			if strings.Contains(p.Text, "Message from") && time.Now().Before(backAt) {
+				return &chat.SendError{Reason: chat.Unavailable, Err: errors.New("down")}
+			}
+			return nil
+		}
+		w.startWithColleagues()
+		for _, sender := range []chat.UserID{"alice", "wei1"} {
+			w.sayAs(sender, tellBob)
+			w.press(sender, w.cardIn(string(sender)), "Confirm")
+			w.pass(10 * time.Second)
+		}
+		w.erase("alice")
+		w.platform.unread()
+		w.pass(5 * time.Minute)
+		w.expectSentTo(map[string][]string{"bob": {"Message from “Wei”…"}})
 	})
 }

@@ -46,7 +46,7 @@ func TestTwoPeopleInAGroupEachGetOnlyTheirOwn(t *testing.T) {
 		w.expectSentTo(map[string][]string{"group": {answeredInDirect}, "alice": {"salary-of-alice", shareCard}})
 		w.sayInGroup("bob", readSalary)
 		w.expectSentTo(map[string][]string{"group": {answeredInDirect}, "bob": {"salary-of-bob", shareCard}})
-		w.expectInPrompt(map[string]int{"salary-of-alice": 0, "Left out": 1, "direct chat": 1})
+		w.expectInPrompt(map[string]int{"salary-of-alice": 0, "Left out": 1, "I sent my answer": 1})
 
 		w.sayInGroup("carol", `search_history {"query":"salary"}`)
 		w.expectSent("No message in this chat…")

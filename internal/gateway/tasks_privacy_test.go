@@ -66,7 +66,7 @@ func TestTheGoalOfAPrivateTurnStaysOutOfTheGroup(t *testing.T) {
 		w.addPersonalTool(tools.Result{})
 		w.startWithTasks()
 		w.model.follow(func(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
-			if last := req.Messages[len(req.Messages)-1]; last.Text == "salary-of-alice" {
+			if last := req.Messages[len(req.Messages)-1]; repeatsResult(last).Text == "salary-of-alice" {
 				return explainsAndCalls("", inForeground("1m check salary-of-alice", "9m double salary-of-alice"))(ctx, req)
 			}
 			return worksAsTold(ctx, req)

@@ -32,7 +32,7 @@ func (w *world) startWithTasks(names ...string) {
 func worksAsTold(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
 	last := req.Messages[len(req.Messages)-1]
 	if last.Role == transcript.RoleTool {
-		return transcript.Assistant{Text: last.Text}, nil
+		return repeatsResult(last), nil
 	}
 	if results, _, isReport := strings.Cut(last.Text, "\n\n[From the gateway, not the person] The background"); isReport {
 		return transcript.Assistant{Text: "report: " + strings.ReplaceAll(results[strings.Index(results, "**"):], "\n> ", "\n")}, nil

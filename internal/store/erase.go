@@ -33,7 +33,7 @@ func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, e
 	return true, tx.StopTurn(conversation)
 }
 
-// EraseReplies deletes a bot's undelivered replies to or about a person, with their uploads, and returns how many it deleted.
+// EraseReplies deletes a bot's undelivered replies to, from or about a person, with their uploads, and returns how many it deleted.
 // That includes replies that were given up, and all replies of the conversations in owned, wherever they were going.
 func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.UserID, owned map[int64]bool) (erased int, err error) {
 	q := s.Read(ctx)
@@ -54,7 +54,8 @@ func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.Us
 		}
 		// A card that asks the admins about the person has the id of their access record in its key.
 		aboutPerson := access.ID != "" && strings.Contains(reply.Key, access.ID)
-		if !toPerson && !aboutPerson && !owned[reply.Conversation] {
+		fromPerson := strings.HasPrefix(reply.Key, MessageKeyPrefix(person))
+		if !toPerson && !fromPerson && !aboutPerson && !owned[reply.Conversation] {
 			continue
 		}
 		err = s.Write(ctx, func(tx *Tx) error { return tx.dropReply(reply) })

@@ -45,6 +45,8 @@ type InboxItem struct {
 	Command string `json:"command,omitempty"`
 	// Advised means that the advisor models are to answer before the agent's own model does.
 	Advised bool `json:"advised,omitempty"`
+	// AnswersInChat means that the sender wants the answer in the group, even if it uses their own access.
+	AnswersInChat bool `json:"answers_in_chat,omitempty"`
 	// ToldQueued means that the sender has been told that the message waits behind a long turn.
 	ToldQueued bool `json:"told_queued,omitempty"`
 	// Privacy is the level with which the turn begins. It is set on a message that the gateway made from a personal result.

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	jobColumns = `id, bot, person, name, conversation, chat, thread, direct, anchor, prompt, timetable, next_at, paused, failures`
+	jobColumns = `id, bot, person, name, conversation, chat, thread, direct, anchor, prompt, timetable, next_at, paused, failures,
+		answers_in_chat`
 	// visibleJobs selects the jobs that a caller may see and change. In a direct chat those are all the caller's own.
 	// In a group they are the caller's own in that group, or for an admin everyone's in that group.
 	// Its arguments come from callerArgs, with Admin as $5.
@@ -19,7 +20,7 @@ const (
 func scanJob(j *assistant.Job) []any {
 	o := &j.Owner
 	return []any{&j.ID, &o.Bot, &o.Person, &o.Name, &o.Conversation, &o.Chat, &j.Thread, &o.Direct, &j.ReplyTo,
-		&j.Prompt, jsonColumn{&j.Timetable}, (*millis)(&j.Next), &j.Paused, &j.Failures}
+		&j.Prompt, jsonColumn{&j.Timetable}, (*millis)(&j.Next), &j.Paused, &j.Failures, &j.AnswersInChat}
 }
 
 func oneJob(q Queries, query string, args ...any) (assistant.Job, error) {
@@ -59,6 +60,16 @@ func (tx *Tx) ChangeJob(caller assistant.Caller, id int64, change assistant.Chan
 		return j, nil
 	}
 	return j, tx.SaveJob(j)
+}
+
+// Job returns a job, or [assistant.ErrNotFound].
+func (q Queries) Job(id int64) (assistant.Job, error) {
+	return oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE id = $1`, id)
+}
+
+// LetJobAnswerInChat sets a job's AnswersInChat. It does nothing if there is no such job.
+func (tx *Tx) LetJobAnswerInChat(id int64) error {
+	return tx.exec(`UPDATE schedules SET answers_in_chat = TRUE WHERE id = $1`, id)
 }
 
 // LockJob returns a job and locks it until the transaction ends, or returns [assistant.ErrNotFound].
@@ -126,8 +137,9 @@ func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, err
 		return j, assistant.ErrFull
 	}
 	return oneJob(tx.Queries, `
-		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12) RETURNING `+jobColumns,
+		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at,
+			answers_in_chat)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13) RETURNING `+jobColumns,
 		o.Bot, o.Person, sanitizeText(o.Name), o.Conversation, o.Chat, j.Thread, o.Direct, j.ReplyTo, sanitizeText(key),
-		sanitizeText(j.Prompt), jsonColumn{j.Timetable}, millis(j.Next))
+		sanitizeText(j.Prompt), jsonColumn{j.Timetable}, millis(j.Next), j.AnswersInChat)
 }

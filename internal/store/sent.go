@@ -1,6 +1,8 @@
 package store
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"gatewayd/internal/chat"
 )
 
@@ -49,7 +51,16 @@ func (tx *Tx) RecordFeedback(sent int64, r chat.Reaction) error {
 }
 
 // PrivateReplyKey is the key that all of a group's private answers to a person are recorded under. Their parts have keys of their own.
-func PrivateReplyKey(person chat.UserID) string { return "private/" + string(person) }
+func PrivateReplyKey(person chat.UserID) string { return "private/" + personInKey(person) }
+
+// MessageKeyPrefix begins the key of each message that a person has the bot pass on, so that erasure can find those that are unsent.
+func MessageKeyPrefix(sender chat.UserID) string { return "message/" + personInKey(sender) + "/" }
+
+// personInKey stands for a person in a reply's key. It is a hash, because keys outlast an erasure.
+func personInKey(person chat.UserID) string {
+	sum := sha256.Sum256([]byte(person))
+	return hex.EncodeToString(sum[:12])
+}
 
 // UnseenPrivateAnswer returns the last private answer that a person was sent, if their
 // direct conversation c has received no message since then. Otherwise it returns "".

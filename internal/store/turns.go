@@ -28,9 +28,15 @@ func (q Queries) LastItemOfTurn(c Conversation, turn transcript.ID) (InboxItem, 
 }
 
 // MoveItem gives a Waiting item to another conversation, and wakes that one.
-func (tx *Tx) MoveItem(item, conversation int64) error {
-	if err := tx.exec(`UPDATE inbox SET conversation = $2 WHERE id = $1 AND state = $3`, item, conversation, Waiting); err != nil {
+// If the item is the run of a job, the job looks for its open run there from now on.
+func (tx *Tx) MoveItem(item InboxItem, conversation int64) error {
+	if err := tx.exec(`UPDATE inbox SET conversation = $2 WHERE id = $1 AND state = $3`, item.ID, conversation, Waiting); err != nil {
 		return err
+	}
+	if item.Job != 0 {
+		if err := tx.exec(`UPDATE schedules SET conversation = $2 WHERE id = $1`, item.Job, conversation); err != nil {
+			return err
+		}
 	}
 	return tx.Wake(conversation)
 }
@@ -39,6 +45,12 @@ func (tx *Tx) MoveItem(item, conversation int64) error {
 func (q Queries) HasOpenItems(key chat.ConversationKey) (bool, error) {
 	return queryOne(q, scanValue[bool], `SELECT EXISTS (SELECT 1 FROM conversations c JOIN inbox i ON i.conversation = c.id
 		WHERE c.bot = $1 AND c.chat = $2 AND c.thread = $3 AND c.person = $4 AND i.settled_at IS NULL)`, key.Bot, key.Chat, key.Thread, key.User)
+}
+
+// ConversationByKey returns the conversation with this key. The result has no ID if there is none.
+func (q Queries) ConversationByKey(key chat.ConversationKey) (Conversation, error) {
+	return optional(queryOne(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
+		WHERE bot = $1 AND chat = $2 AND thread = $3 AND person = $4`, key.Bot, key.Chat, key.Thread, key.User))
 }
 
 // NeighboursOf lists the other conversations of c's chat or topic that have been active since a time, the most recent first.

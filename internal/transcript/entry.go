@@ -97,6 +97,8 @@ type User struct {
 	Steer bool `json:"steer,omitempty"`
 	// Advised means that the advisor models answer first, for the turn's model to weigh.
 	Advised bool `json:"advised,omitempty"`
+	// AnswersInChat means that Sender wants the answer in the group, even if it uses their own access.
+	AnswersInChat bool `json:"answers_in_chat,omitempty"`
 	// Compress marks a request for a summary, with Text as its focus. Models never see such a request.
 	Compress bool `json:"compress,omitempty"`
 }

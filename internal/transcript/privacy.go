@@ -14,6 +14,10 @@ const (
 	Private
 )
 
+// PrivateNote follows the result that makes a turn private. The request's note has told the model that the whole group reads its answer.
+const PrivateNote = "[From the gateway: that used the asker's own access, so from here on only they get what you write, " +
+	"in their direct chat. The group does not see it.]"
+
 // What a later turn reads in the place of an entry that is not public.
 const (
 	withheldRequest = "(A result that was meant for one person only.)"
@@ -29,6 +33,16 @@ func (t Turn) Privacy() Privacy {
 		level = max(level, e.Privacy)
 	}
 	return level
+}
+
+// firstPrivate returns the id of the turn's first Private entry, or zero.
+func (t Turn) firstPrivate() ID {
+	for _, e := range t {
+		if e.Privacy == Private {
+			return e.ID
+		}
+	}
+	return 0
 }
 
 // MarkPrivacy raises, in place, the level of the entries that are about to be appended to the turn.

@@ -33,6 +33,7 @@ func ModelView(entries []Entry) []Message {
 	v.unshownLines = v.currentLines(entries)
 	if open := OpenTurn(entries); open != nil {
 		v.openTurn = open[0].Turn
+		v.firstPrivate = open.firstPrivate()
 	}
 	if v.summary.Summary != nil {
 		text := v.summary.Summary.Text
@@ -51,6 +52,7 @@ func ModelView(entries []Entry) []Message {
 type viewBuilder struct {
 	revisions
 	openTurn     ID                 // the open turn, or zero
+	firstPrivate ID                 // the open turn's first private entry, or zero
 	shownInFull  map[ID]string      // the results that are shown in full, and the call that each answers
 	unshownLines map[string]lineSet // by heading, the current lines that are not in messages yet
 	messages     []Message
@@ -200,6 +202,9 @@ func (v *viewBuilder) resultText(step Step) string {
 	}
 	if step.Verdict.Note != "" {
 		text += "\n\n" + step.Verdict.Note
+	}
+	if v.firstPrivate != 0 && step.ResultID == v.firstPrivate {
+		text += "\n\n" + PrivateNote
 	}
 	return text
 }

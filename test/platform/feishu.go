@@ -74,7 +74,7 @@ func (c feishuChat) Join(users ...string) {
 }
 
 func (c feishuChat) Post(d Draft) Posted {
-	draft := feishu.Draft{Text: d.Text, Voice: d.Voice, ReplyTo: d.Topic, InThread: d.Topic != ""}
+	draft := feishu.Draft{From: d.From, Text: d.Text, Voice: d.Voice, ReplyTo: d.Topic, InThread: d.Topic != ""}
 	if d.Mention {
 		draft.Mention = c.app
 	}

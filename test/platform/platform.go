@@ -49,6 +49,7 @@ type Group interface {
 
 // Draft is a message that a chat's owner is about to post. It has a text, a file or a voice note.
 type Draft struct {
+	From    string // a member of the group, in place of its owner
 	Text    string
 	File    *File
 	Voice   []byte

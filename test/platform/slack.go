@@ -71,7 +71,7 @@ type slackChat struct {
 func (c slackChat) NewTopic() string { return c.Say("a new topic").ID }
 
 func (c slackChat) Post(d Draft) Posted {
-	draft := slack.Draft{Text: d.Text, Voice: d.Voice, Thread: d.Topic}
+	draft := slack.Draft{From: d.From, Text: d.Text, Voice: d.Voice, Thread: d.Topic}
 	if d.Mention {
 		draft.Mention = c.app
 	}

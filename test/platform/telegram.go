@@ -70,7 +70,7 @@ func (c telegramChat) NewTopic() string { return strconv.Itoa(c.chat.NewTopic("a
 func (c telegramChat) Join(users ...string) { c.chat.Join(users...) }
 
 func (c telegramChat) Post(d Draft) Posted {
-	draft := telegram.Draft{Text: d.Text, Voice: d.Voice, ThreadID: parseID(d.Topic)}
+	draft := telegram.Draft{From: d.From, Text: d.Text, Voice: d.Voice, ThreadID: parseID(d.Topic)}
 	if d.Mention {
 		draft.Mention = c.bot
 	}

@@ -164,26 +164,17 @@ func TestConnectionCardsOnEachPlatform(t *testing.T) {
 			d.must(d.Start())
 			group, dm := p.Group(), p.Direct("alice")
 			connect := platform.Draft{Text: use("manage_connections", "action", "connect", "targets", []string{"tickets"}), Mention: true}
-			awaitCard := func(in platform.Chat, label string) platform.Message {
-				t.Helper()
-				offers := func(m platform.Message) bool { return slices.Contains(m.Buttons, label) }
-				if !eventually(patience, func() bool { return slices.ContainsFunc(in.Messages(), offers) }) {
-					t.Fatalf("no button %s came; the chat shows %+v", label, in.Messages())
-				}
-				all := in.Messages()
-				return all[slices.IndexFunc(all, offers)]
-			}
 
 			group.Post(connect)
-			_, err := group.Click("alice", awaitCard(group, "Continue").ID, "Continue")
+			_, err := group.Click("alice", d.awaitButton(group, "Continue").ID, "Continue")
 			d.must(err)
 			d.shownOnce(group, "RESULT")
 
 			group.Post(connect)
-			if public := awaitCard(group, "Continue"); public.Link != "" {
+			if public := d.awaitButton(group, "Continue"); public.Link != "" {
 				t.Errorf("the group was shown the link %s", public.Link)
 			}
-			d.signIn(awaitCard(dm, "Connect").Link, "alice", http.StatusOK)
+			d.signIn(d.awaitButton(dm, "Connect").Link, "alice", http.StatusOK)
 			d.shownOnce(group, "tickets: connected")
 		})
 	}

@@ -23,7 +23,7 @@ const maxApproverCards = 10
 var ErrSettled = errors.New("the approval is no longer open")
 
 // ErrAskerOnly means that someone else has tried to approve a call that only the person who asked may confirm.
-var ErrAskerOnly = errors.New("only the person who asked can confirm this call")
+var ErrAskerOnly = errors.New("only the person who asked can confirm this call; anyone else can at most deny it")
 
 // create stores a pending approval and posts its cards.
 func create(tx *store.Tx, bot *bots.Bot, r request) (store.Approval, error) {

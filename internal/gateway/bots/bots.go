@@ -165,6 +165,7 @@ func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
 	if !m.Direct {
 		u.Speaker = cmp.Or(people.CleanName(m.Sender.Name), u.Sender)
+		u.AnswersInChat = item.AnswersInChat
 	}
 	return u
 }

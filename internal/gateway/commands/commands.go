@@ -63,6 +63,9 @@ func (cmd *Command) IsAboutOwnTurn() bool {
 	return cmd.Forwards || cmd.Name == "stop" || cmd.Name == "status"
 }
 
+// IsAboutLastTurn reports whether the command takes back the latest turn.
+func (cmd *Command) IsAboutLastTurn() bool { return cmd.Name == "undo" || cmd.Name == "retry" }
+
 // AllowedTo reports whether a person who has access to the bot may give the command.
 // A call that waits for their own confirmation lets them answer it as an approver would.
 func (cmd *Command) AllowedTo(tx *store.Tx, bot *bots.Bot, person chat.UserID) (bool, error) {

@@ -98,6 +98,7 @@ func runRetry(in *Invocation) error {
 		if r.Author == sender {
 			r.Author = ""
 		}
+		r.AnswersInChat = r.AnswersInChat && r.Sender == sender // each person decides about their own access
 		r.Sender = sender
 		r.Steer = false
 		r.Note.Time = present.Time

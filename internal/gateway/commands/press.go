@@ -39,8 +39,8 @@ func (in *Invocation) press(p chat.Press) (toast string, err error) {
 	switch kind {
 	case stopAction:
 		return in.pressStop(id)
-	case shareAction:
-		return in.pressShare(id)
+	case shareAction, shareAlwaysAction:
+		return in.pressShare(id, kind == shareAlwaysAction)
 	case access.AllowAction, access.DenyAction:
 		return in.pressAccess(id, kind == access.AllowAction)
 	}

@@ -170,25 +170,6 @@ func (a *arrival) saveOrdinary(tx *store.Tx, item store.InboxItem) error {
 	return a.enqueue(tx, item)
 }
 
-// openConversation locks the message's conversation. In a group that shares one, that is the sender's
-// side conversation while it has work, so that they can add to their turn there, answer it or stop it.
-func (a *arrival) openConversation(tx *store.Tx) (store.Conversation, error) {
-	key := a.bot.ConversationOf(a.message)
-	c, err := tx.OpenConversation(key, a.language)
-	if err != nil || a.message.Direct || key.User != "" {
-		return c, err
-	}
-	if a.command != nil && !a.command.IsAboutOwnTurn() {
-		return c, nil
-	}
-	key.User = a.message.Sender.ID
-	busy, err := tx.HasOpenItems(key)
-	if err != nil || !busy {
-		return c, err
-	}
-	return tx.OpenConversation(key, a.language)
-}
-
 func isEmpty(m chat.Message) bool {
 	return m.Text == "" && len(m.Attachments) == 0 && m.Quotes == "" && m.Platform == nil
 }
@@ -210,6 +191,7 @@ func (a *arrival) waitingItem() store.InboxItem {
 		item.Command = a.command.Name
 		item.Message.Text = a.argument
 	}
+	item.AnswersInChat = !a.message.Direct && commands.AsksForAnswerHere(item.Message.Text)
 	return item
 }
 

@@ -47,7 +47,8 @@ func (s Service) Send(ctx context.Context, call tools.Call, to message.Recipient
 		language := bot.Language(i18n.Detect(text))
 		// The message belongs to no conversation, so that a reaction to it starts no turn in the asker's.
 		reply = bot.Outbox.Pack(0, chat.Reply{
-			Key: "message/" + id, To: to.Address, Language: language, Text: i18n.Paragraphs(signature.In(language, i18n.Who(asker)), text),
+			Key: store.MessageKeyPrefix(asker.ID) + id, To: to.Address, Language: language,
+			Text: i18n.Paragraphs(signature.In(language, i18n.Who(asker)), text),
 		})
 		if !first {
 			return nil

@@ -14,6 +14,8 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/access"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/people"
+	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/message"
 )
@@ -23,7 +25,7 @@ const (
 	maxChoices = 10
 	// maxGroups is how many of the groups in which the asker has last written are known by name.
 	maxGroups = 50
-	// namesTimeout bounds looking up the names of those groups.
+	// namesTimeout bounds looking up names.
 	namesTimeout = 5 * time.Second
 )
 
@@ -48,7 +50,7 @@ func (s Service) Find(ctx context.Context, scope tools.Scope, to message.Address
 		return message.Recipient{}, err
 	}
 	if to.Person != "" {
-		return s.findPerson(ctx, bot, to.Person)
+		return s.findPerson(ctx, bot, scope, to.Person)
 	}
 	return s.findGroup(ctx, bot, scope, to.Group)
 }
@@ -61,25 +63,71 @@ func (s Service) botOf(scope tools.Scope) (*bots.Bot, error) {
 	return bot, nil
 }
 
-// findPerson looks for a person in the bot's directory, and else takes the name for an id that the platform knows.
-func (s Service) findPerson(ctx context.Context, bot *bots.Bot, name string) (message.Recipient, error) {
-	profiles, err := s.Store.Read(ctx).FindProfiles(bot.Name, name, maxChoices)
+// findPerson looks for a person among those whom the request refers to, and then in the bot's directory.
+// Failing that, it takes the name for an id that the platform knows.
+func (s Service) findPerson(ctx context.Context, bot *bots.Bot, scope tools.Scope, name string) (message.Recipient, error) {
+	found, err := s.referredTo(ctx, scope, name)
+	if err == nil && len(found) == 0 {
+		found, err = s.inDirectory(ctx, bot, name)
+	}
 	if err != nil {
 		return message.Recipient{}, err
 	}
-	var people []candidate
-	for _, p := range profiles {
-		people = append(people, candidate{id: string(p.Person), name: p.Name, detail: strings.Join(p.Departments, ", ")})
-	}
-	if len(people) == 0 {
-		known := bot.WithName(ctx, chat.Person{ID: chat.UserID(name)})
-		if known.Name == "" {
-			return message.Recipient{}, fmt.Errorf("nobody called %q has talked to this bot; give their id if you can find it", name)
+	if len(found) == 0 {
+		known := nameOnPlatform(ctx, bot, scope, chat.UserID(name))
+		if known == "" {
+			return message.Recipient{}, fmt.Errorf("nobody called %q has talked to this bot, and the platform knows no such id; "+
+				"look up their id if you can, or have the asker mention them", name)
 		}
-		people = []candidate{{id: name, name: known.Name}}
+		found = []candidate{{id: name, name: known}}
 	}
-	person, err := choose(people, name)
+	person, err := choose(found, name)
 	return message.Recipient{Address: chat.Address{User: chat.UserID(person.id), Direct: true}, Label: person.label()}, err
+}
+
+// referredTo lists the people with this id or whole name whom the turn's messages mention or reply to.
+func (s Service) referredTo(ctx context.Context, scope tools.Scope, name string) (found []candidate, err error) {
+	taken, err := s.Store.Read(ctx).Items(scope.Conversation, store.Taken)
+	var all []chat.Person
+	for _, item := range taken {
+		all = append(all, item.Message.Mentions...)
+		if quoted := item.Message.Quoted; quoted != nil {
+			all = append(all, quoted.Sender)
+		}
+	}
+	for _, person := range all {
+		c := candidate{id: string(person.ID), name: people.CleanName(person.Name)}
+		matches := c.id == name || strings.EqualFold(c.name, name)
+		if matches && c.name != "" && !person.IsBot && !slices.Contains(found, c) {
+			found = append(found, c)
+		}
+	}
+	return found, err
+}
+
+// inDirectory lists the people who have talked to the bot and have this id, or this text in their name.
+func (s Service) inDirectory(ctx context.Context, bot *bots.Bot, name string) (found []candidate, err error) {
+	profiles, err := s.Store.Read(ctx).FindProfiles(bot.Name, name, maxChoices)
+	for _, p := range profiles {
+		found = append(found, candidate{id: string(p.Person), name: p.Name, detail: strings.Join(p.Departments, ", ")})
+	}
+	return found, err
+}
+
+// nameOnPlatform returns the name that the platform has for an id, or "". Some platforms give only the names of a group's members.
+func nameOnPlatform(ctx context.Context, bot *bots.Bot, scope tools.Scope, id chat.UserID) string {
+	name := bot.WithName(ctx, chat.Person{ID: id}).Name
+	finder, canFind := bot.Adapter.(chat.MemberFinder)
+	if name != "" || scope.Direct || !canFind {
+		return people.CleanName(name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, namesTimeout)
+	defer cancel()
+	members, err := finder.FindMembers(ctx, chat.ChatID(scope.Chat), id)
+	if err != nil || len(members) == 0 {
+		return ""
+	}
+	return people.CleanName(members[0].Name)
 }
 
 // findGroup looks for a group among those in which the asker has written, and else takes the name for an id.
@@ -100,7 +148,7 @@ func (s Service) findGroup(ctx context.Context, bot *bots.Bot, scope tools.Scope
 	}
 	group, err := choose(groups, name)
 	if err != nil {
-		return message.Recipient{}, err
+		return message.Recipient{}, fmt.Errorf("%w: %w", message.ErrWhichGroup, err)
 	}
 	id := chat.ChatID(group.id)
 	if err := s.checkMayPost(ctx, bot, scope, id); err != nil {

@@ -70,6 +70,11 @@ func (r Delegator) delegate(ctx context.Context, call tools.Call, goals []tools.
 		return tools.Result{Wait: &tools.Wait{ID: waitID, Deadline: q.Now().Add(recheckInterval)}}, nil
 	}
 	joined := joinResults(d, tasks, chat.English)
+	if joined.Privacy != transcript.Public {
+		if err := CollectHeldFiles(q, r.Bot, d, r.Turn.Conversation().Key); err != nil {
+			return tools.Result{}, err
+		}
+	}
 	return tools.Result{
 		Text: joined.Text, Failed: !anyAnswered(tasks), Provenance: joined.Provenance,
 		Personal: joined.Privacy != transcript.Public, ChatMaySee: joined.Privacy == transcript.Personal,
@@ -125,6 +130,7 @@ func (r Delegator) fillDrafts(ctx context.Context, scope tools.Scope, d store.De
 		drafts[i].goal.Privacy = d.Privacy
 		provenance := transcript.Provenance{Files: given.copies}
 		drafts[i].goal.Request = newRequest(r.Bot, d, r.Store.Now(), goal.Goal, describeContext(goal.Context, given.names), provenance)
+		drafts[i].goal.Request.AnswersInChat = scope.AnswersInChat
 	}
 	return nil
 }

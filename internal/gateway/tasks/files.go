@@ -112,9 +112,9 @@ func returnFiles(bot *bots.Bot, scope tools.Scope, task chat.ConversationKey, pa
 	return copyFiles(bot.Disk, from, names, toPath, workspace.TaskFolder(task))
 }
 
-// CollectHeldFiles copies the files that a delegation's tasks have held back into the workspace of their report's turn.
+// CollectHeldFiles copies the files that a delegation's tasks have held back into the workspace of the turn that gets their results.
 // A file that cannot be copied is only logged: the turn finds it missing, and can say so.
-func CollectHeldFiles(q store.Queries, bot *bots.Bot, d store.Delegation, report chat.ConversationKey) error {
+func CollectHeldFiles(q store.Queries, bot *bots.Bot, d store.Delegation, to chat.ConversationKey) error {
 	tasks, err := q.Tasks(d.ID)
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func CollectHeldFiles(q store.Queries, bot *bots.Bot, d store.Delegation, report
 		if err != nil {
 			return err
 		}
-		if err := copyAll(bot.Disk, workspace.HeldPath(bot.Workspaces, c.Key), bot.Workspace(report)); err != nil {
+		if err := copyAll(bot.Disk, workspace.HeldPath(bot.Workspaces, c.Key), bot.Workspace(to)); err != nil {
 			bot.Log.Warn("cannot copy the files of a task", zap.Int64("conversation", task.ID), zap.Error(err))
 		}
 	}

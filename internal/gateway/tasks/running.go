@@ -49,7 +49,7 @@ func Load(q store.Queries, c store.Conversation) (*Running, error) {
 func (r *Running) PrepareResult(bot *bots.Bot, scope tools.Scope, c store.Conversation, turn transcript.Turn, answer string) store.TaskResult {
 	language := r.Of.Language
 	destination := bot.Workspace(r.parent.Key)
-	if r.Of.Background && turn.Privacy() != transcript.Public { // other people's turns would find the files before the report's
+	if turn.Privacy() != transcript.Public { // only the turn that gets the result deletes the files before other people's turns can find them
 		destination = workspace.HeldPath(bot.Workspaces, c.Key)
 	}
 	files, err := returnFiles(bot, scope, c.Key, bot.Workspace(r.parent.Key), destination, answer)

@@ -1,11 +1,14 @@
 package turns
 
 import (
+	"context"
+	"errors"
 	"slices"
 
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
@@ -25,12 +28,36 @@ func (t *turn) isPrivate() bool {
 	return transcript.OpenTurn(t.entries).Privacy() == transcript.Private
 }
 
-// answersInChat reports whether the asker has said, with /here, that the group may see the answer.
-// A /here in someone else's request, which the asker has only repeated with /retry, does not count.
+// loadJob reads the job that an open turn is the run of, unless it has been removed since.
+func (t *turn) loadJob(ctx context.Context) error {
+	if len(t.taken) == 0 || !t.isScheduledRun() {
+		return nil
+	}
+	job, err := t.store.Read(ctx).Job(t.taken[0].Job)
+	if errors.Is(err, assistant.ErrNotFound) {
+		return nil
+	}
+	t.job = job
+	return err
+}
+
+// answersInChat reports whether the asker has said that the group may see the answer.
 func (t *turn) answersInChat() bool {
-	return slices.ContainsFunc(transcript.OpenTurn(t.entries).Requests(), func(r transcript.User) bool {
-		return r.Author == "" && commands.AsksForAnswerHere(r.Text)
+	return t.job.AnswersInChat || slices.ContainsFunc(transcript.OpenTurn(t.entries).Requests(), func(r transcript.User) bool {
+		return r.AnswersInChat
 	})
+}
+
+// shareCard returns the card that follows a private answer.
+func (t *turn) shareCard() *chat.Card {
+	if t.job.ID != 0 {
+		return commands.ShareRunCard(t.conversation, t.job, t.Language())
+	}
+	request := transcript.OpenTurn(t.entries)[0].User.Text
+	if t.isReport() { // its text is the gateway's
+		request = ""
+	}
+	return commands.ShareCard(t.conversation, request, t.Language())
 }
 
 // packPrivate returns a reply with what a private turn has written for the asker alone. It has no parts if text is empty.
@@ -56,7 +83,7 @@ func (t *turn) packPrivateEnding(ending agent.Ending, text string) (replies []st
 		if err != nil {
 			return nil, "", err
 		}
-		card = commands.ShareCard(t.conversation, transcript.OpenTurn(t.entries)[0].User.Text, t.Language())
+		card = t.shareCard()
 	}
 	if !t.isUnattended() {
 		notice = answeredPrivately.In(t.Language())

@@ -17,12 +17,12 @@ func (t *turn) savedFilesLister() func(context.Context) ([]string, error) {
 	}
 	c := t.conversation
 	return func(ctx context.Context) ([]string, error) {
-		own, err := t.store.Read(ctx).SavedFiles(c.ID)
-		if err != nil || c.Parent == 0 {
+		own, err := t.store.Read(ctx).SavedFiles(c.ID, c.Turn)
+		if err != nil || t.task == nil {
 			return own, err
 		}
 		// A task gets no copies in a workspace that it shares with its parent.
-		parents, err := t.store.Read(ctx).SavedFiles(c.Parent)
+		parents, err := t.store.Read(ctx).SavedFiles(c.Parent, t.task.Of.Turn)
 		return append(own, parents...), err
 	}
 }

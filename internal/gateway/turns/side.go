@@ -12,7 +12,7 @@ import (
 // long as it has work, and enrich tells each of the group's conversations what was answered in the others.
 
 // moveOthersAside moves other people's waiting requests to their side conversations. Commands stay, since they are about
-// this conversation, and so do the reports of tasks, whose files are in its workspace.
+// this conversation, and so does what their senders wrote after them. The reports of tasks stay because their files are in its workspace.
 func (t *turn) moveOthersAside(tx *store.Tx) error {
 	if t.Request().Direct || t.conversation.Key.User != "" {
 		return nil
@@ -21,16 +21,20 @@ func (t *turn) moveOthersAside(tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
+	staying := map[chat.UserID]bool{t.Request().Sender.ID: true}
 	for _, item := range waiting {
 		sender := item.Message.Sender.ID
-		if item.Command != "" || item.Damaged || item.Delegation != 0 || sender == t.Request().Sender.ID {
+		if item.Command != "" {
+			staying[sender] = true
+		}
+		if staying[sender] || item.Damaged || item.Delegation != 0 {
 			continue
 		}
 		side, err := t.openSideConversation(tx, sender)
 		if err != nil {
 			return err
 		}
-		if err := tx.MoveItem(item.ID, side.ID); err != nil {
+		if err := tx.MoveItem(item, side.ID); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
@@ -45,6 +46,8 @@ type turn struct {
 	// task is nil unless the turn is a task. reported is the zero value unless the turn is the report of background tasks.
 	task     *tasks.Running
 	reported store.Delegation
+	// job is the zero value unless the turn is the run of a job that still exists.
+	job assistant.Job
 	// modelWait is the zero value unless the turn has waited for its model under an earlier claim.
 	modelWait store.ModelWait
 	// previewState belongs to the preview's goroutine while that runs.
@@ -88,6 +91,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 		return err
 	}
 	if err := t.loadDelegation(ctx); err != nil {
+		return err
+	}
+	if err := t.loadJob(ctx); err != nil {
 		return err
 	}
 	t.account = newTokenAccount(t)

@@ -193,7 +193,7 @@ paths:
   /approvals/{id}:
     parameters: [{name: id, in: path, required: true, schema: {type: string}}]
     post:
-      summary: Approve or deny. 409 if it was decided before or has run out.
+      summary: Approve or deny. 403 for approving a call that is `deny_only`, 409 if it was decided before or has run out.
       requestBody: {required: true, content: {application/json: {schema: {type: object, required: [approve], properties: {approve: {type: boolean}}}}}}
       responses:
         "204": {description: Decided.}
@@ -517,7 +517,7 @@ components:
         failed_at: {type: string, format: date-time}
     Approval:
       type: object
-      required: [id, bot, conversation, requester, tool, arguments, created_at, expires_at]
+      required: [id, bot, conversation, requester, tool, arguments, deny_only, created_at, expires_at]
       properties:
         id: {type: string}
         bot: {type: string}
@@ -525,6 +525,7 @@ components:
         requester: {type: string}
         tool: {type: string}
         arguments: {type: string, description: "Laid out for reading, with invisible characters spelt out."}
+        deny_only: {type: boolean, description: Only the requester can confirm the call. Here it can be denied but not approved.}
         created_at: {type: string, format: date-time}
         expires_at: {type: string, format: date-time}
     Admission:

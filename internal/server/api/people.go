@@ -21,6 +21,7 @@ type approval struct {
 	Requester    chat.UserID `json:"requester"`
 	Tool         string      `json:"tool"`
 	Arguments    string      `json:"arguments"`
+	DenyOnly     bool        `json:"deny_only"`
 	Created      time.Time   `json:"created_at"`
 	Expires      time.Time   `json:"expires_at"`
 }
@@ -43,6 +44,7 @@ func (a *API) approvals(r *request) (any, error) {
 		return approval{
 			ID: p.ID, Bot: p.Bot, Conversation: p.Conversation, Requester: p.Requester,
 			Tool: p.Tool, Arguments: approvals.FormatArguments(p.Arguments), Created: p.Created, Expires: p.Expires,
+			DenyOnly: p.ByAsker && p.Requester != chat.Operator,
 		}
 	}), err
 }

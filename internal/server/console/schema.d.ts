@@ -83,6 +83,7 @@ export interface Unanswered {
 export interface Undelivered { id: number; bot: string; chat: string; conversation?: number; text: string; error: string; failed_at: string }
 export interface Approval {
   id: string; bot: string; conversation: number; requester: string; tool: string; arguments: string; created_at: string; expires_at: string;
+  deny_only: boolean;
 }
 export interface Admission {
   bot: string; person: string; name?: string; standing: 'stranger' | 'admitted' | 'declined'; decided_by?: string; refused_at?: string;

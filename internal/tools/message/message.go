@@ -19,9 +19,12 @@ const Name = "send_message"
 // maxText is the limit on a message, in characters.
 const maxText = 4000
 
+// ErrWhichGroup is wrapped by an error that offers a choice of the asker's groups, of which others may not know.
+var ErrWhichGroup = errors.New("the group is not clear")
+
 // Addressee is whom the model wants a message to go to. One of its fields is set.
 type Addressee struct {
-	Person string `json:"person,omitempty" jsonschema:"A colleague's full name or id."`
+	Person string `json:"person,omitempty" jsonschema:"A colleague's id, if a note or a tool gave it, or else their full name."`
 	Group  string `json:"group,omitempty" jsonschema:"Or the name or id of a group that the asker is in. For the present group: here."`
 }
 
@@ -83,7 +86,7 @@ func target(raw json.RawMessage) string {
 func (t tool) describe(ctx context.Context, call tools.Call, args arguments) (tools.Description, *tools.Result) {
 	to, err := t.recipient(ctx, call.Scope, args)
 	if err != nil {
-		return tools.Description{}, new(tools.Failure("Not sent: %v.", err))
+		return tools.Description{}, new(notSent(err))
 	}
 	say := call.Scope.Language.Pick
 	d := tools.Description{Title: say("Send this message in your name?", "以你的名义发送这条消息？")}
@@ -104,18 +107,24 @@ func (t tool) run(ctx context.Context, call tools.Call, args arguments) tools.Re
 	}
 	to, err := t.recipient(ctx, call.Scope, args)
 	if err != nil {
-		return tools.Failure("Not sent: %v.", err)
+		return notSent(err)
 	}
 	delivery, err := t.sender.Send(ctx, call, to, args.Text)
 	switch {
 	case err != nil:
-		return tools.Failure("Not sent: %v.", err)
+		return notSent(err)
 	case delivery == Undeliverable:
 		return tools.Failure("Not delivered: the platform does not let the bot write to %s. They may have to write to the bot first.", to.Label)
 	case delivery == Queued:
 		return tools.Result{Text: fmt.Sprintf("Queued for %s. The platform has not taken it yet; it is retried, so do not send it again.", to.Label)}
 	}
 	return tools.Result{Text: fmt.Sprintf("Sent to %s.", to.Label)}
+}
+
+func notSent(err error) tools.Result {
+	result := tools.Failure("Not sent: %v.", err)
+	result.Personal = errors.Is(err, ErrWhichGroup)
+	return result
 }
 
 // recipient checks a call's arguments, and finds whom they mean.

@@ -156,6 +156,8 @@ func (s *scheduleTool) add(ctx context.Context, call tools.Call, args arguments)
 		Prompt:    prompt,
 		Timetable: timetable,
 		Next:      timetable.Next(now),
+
+		AnswersInChat: call.Scope.AnswersInChat,
 	}
 	return s.store.Add(ctx, call.Key, job, s.config.MaxPerPerson)
 }

@@ -23,6 +23,9 @@ const (
 	// These are the characters that are shown of each request and answer.
 	maxQuotedRequest = 400
 	maxQuotedAnswer  = 1500
+	// These bound fetching the files of those turns, which the present request may not need.
+	maxEarlierFiles     = 10
+	earlierFilesTimeout = 15 * time.Second
 )
 
 // addNeighbours adds what was asked and answered in a group's other conversations since this one last had a request.
@@ -41,6 +44,7 @@ func (b *requestBuilder) addNeighbours(ctx context.Context, m chat.Message, earl
 	window := b.Bot.Agent(m.Chat).Model(b.Conversation.Model).ContextWindow()
 	room := min(window/exchangesShareOfWindow, maxExchangesTokens)
 	var quotes []string
+	var files []transcript.Attachment
 	for _, turn := range slices.Backward(turns) {
 		quote := quoteTurn(turn)
 		room -= transcript.EstimateTokens(quote)
@@ -50,10 +54,35 @@ func (b *requestBuilder) addNeighbours(ctx context.Context, m chat.Message, earl
 		quotes = slices.Insert(quotes, 0, quote)
 		for _, request := range turn.Requests() {
 			b.provenance.AddQuoted(request.Writer())
+			files = append(files, request.Attachments...)
 		}
 	}
 	if len(quotes) > 0 {
 		b.addParagraph("[Already asked of you in this group, and dealt with]\n%s", i18n.Lines(quotes...))
+	}
+	b.addEarlierFiles(ctx, files)
+}
+
+// addEarlierFiles brings the first few of the files, which came with the requests of other conversations, into this one's workspace.
+// It names them without showing their content.
+func (b *requestBuilder) addEarlierFiles(ctx context.Context, files []transcript.Attachment) {
+	ctx, cancel := context.WithTimeout(ctx, earlierFilesTimeout)
+	defer cancel()
+	var names []string
+	for _, file := range files {
+		if file.Voice || slices.Contains(names, file.Path) || len(names) == maxEarlierFiles {
+			continue
+		}
+		if _, _, err := b.ensureDownloaded(ctx, file); err != nil {
+			b.Log.Info("cannot download a file of a group's other conversation", zap.Error(err))
+			continue
+		}
+		names = append(names, file.Path)
+		b.request.Attachments = append(b.request.Attachments, file)
+		b.provenance.AddQuoted(file.Sender)
+	}
+	if len(names) > 0 {
+		b.addParagraph("[Files that came with those requests, saved in the workspace]\n%s", i18n.Lines(names...))
 	}
 }
 

@@ -49,7 +49,7 @@ export function approvalsPage(visit) {
  * @param {() => Promise<void>} refresh
  */
 function showCall(approval, refresh) {
-  const { id, tool, bot, requester, conversation, expires_at } = approval;
+  const { id, tool, bot, requester, conversation, expires_at, deny_only } = approval;
   const decide = (/** @type {boolean} */ approve) => async () => {
     await post('approvals/{id}', { id }, { approve }).finally(refresh);
     toast(approve ? t('Approved.', '已批准。') : t('Denied.', '已拒绝。'));
@@ -59,7 +59,8 @@ function showCall(approval, refresh) {
       h('h2', '', h('code', 'name', tool)),
       facts(bot, [t('for ', '请求人 '), identifier(requester)], [t('expires ', '过期时间：'), ago(expires_at)], conversationLink(conversation))),
     verbatim(approval.arguments),
-    h('div', 'row', button(t('Approve', '批准'), decide(true), 'primary'), button(t('Deny', '拒绝'), decide(false))));
+    deny_only && facts(t('Only the person who asked can confirm this, in their chat. You can deny it.', '只有提问者本人才能在聊天中确认。你可以拒绝。')),
+    h('div', 'row', !deny_only && button(t('Approve', '批准'), decide(true), 'primary'), button(t('Deny', '拒绝'), decide(false))));
 }
 
 /**
