@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"database/sql"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +62,8 @@ func TestDamagedEntryCostsOnlyItself(t *testing.T) {
 		"a request":   {"1", `{"user":{"text":"zebra`, "user: (This message could not be read from storage.)\nassistant: re a\nuser: b"},
 		"an answer":   {"2", `{"zebra":1}`, "user: a\nassistant: (The rest of this exchange could not be read"},
 		"an end":      {"3", `["zebra"]`, "user: a\nassistant: re a\nuser: b"},
+		"a clip":      {"2", `{"clip":{"of":1,"bytes":-5,"path":"zebra"}}`, "user: a\nassistant: (The rest of this exchange could not be read"},
+		"a summary":   {"2", `{"summary":{"through":900,"text":"zebra"}}`, "user: a\nassistant: (The rest of this exchange could not be read"},
 		"a mixed one": {"1", `{"end":{"notice":"zebra"}}`, "user: (This message could not be read"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,6 +153,54 @@ func TestDamagedConversationIsRepaired(t *testing.T) {
 				w.expectDamage(store.ConversationRow)
 			})
 		})
+	}
+}
+
+// columnsOf lists a table's columns other than its id.
+func columnsOf(t *testing.T, table string) []string {
+	dir := t.TempDir()
+	migrated, err := store.Open(t.Context(), dir, store.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer migrated.Close()
+	db, err := sql.Open("sqlite", "file:"+filepath.Join(dir, store.SQLiteFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var names string
+	if err := db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info($1) WHERE name <> 'id'`, table).Scan(&names); err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(names, ",")
+}
+
+// This takes the columns from the schema, so that it also covers those that are added later.
+func TestNoDamagedColumnSilencesOrFloodsAChat(t *testing.T) {
+	for _, table := range []string{"conversations", "outbox"} {
+		for _, column := range columnsOf(t, table) {
+			if column == "agent" { // any text is a possible name there, and the person is told that the agent is gone
+				continue
+			}
+			t.Run(table+"."+column, func(t *testing.T) {
+				inWorld(t, func(t *testing.T, w *world) {
+					w.platform.fault = func(chat.Part) *chat.SendError { return &chat.SendError{Reason: chat.Unavailable} }
+					w.start()
+					w.say("a")
+					w.stop()
+					w.execSQL(`UPDATE ` + table + ` SET ` + column + ` = 'x'`)
+					w.platform.fault = nil
+					w.start()
+					w.say("b")
+					w.pass(20 * time.Second)
+					sent := w.platform.unread()
+					if len(sent) > 3 || !slices.Contains(sent, "re b") {
+						t.Errorf("the chat was sent %.500q", sent)
+					}
+				})
+			})
+		}
 	}
 }
 

@@ -123,14 +123,15 @@ func (tx *Tx) RepairConversation(c Conversation) (Damage, error) {
 	d := NewDamage(ConversationRow, c.Key.Bot, c.ID, c.Epoch)
 	var err error
 	d.content, err = queryOne(tx.Queries, scanValue[string], `SELECT 'branch=' || branch || ' last_entry=' || last_entry
-		|| ' turn=' || turn || ' stopping=' || stopping || ' spent=' || spent || ' crashes=' || crashes FROM conversations WHERE id = $1`, c.ID)
+		|| ' turn=' || turn || ' stopping=' || stopping || ' spent=' || spent || ' crashes=' || crashes
+		|| ' parent=' || parent || ' prompt_bytes=' || prompt_bytes FROM conversations WHERE id = $1`, c.ID)
 	if err != nil {
 		return d, err
 	}
-	err = tx.exec(`UPDATE conversations SET stopping = $3, spent = $4, crashes = $5,
+	err = tx.exec(`UPDATE conversations SET stopping = $3, spent = $4, crashes = $5, parent = $7, prompt_bytes = $8,
 			last_entry = coalesce((SELECT max(id) FROM entries WHERE conversation = $1 AND id > $2), $2),
 			branch = coalesce(nullif(CAST($6 AS BIGINT), 0), (SELECT coalesce(max(number), 0) + 1 FROM branches WHERE conversation = $1))
-		WHERE id = $1`, c.ID, max(c.LastEntry, 0), c.Stopping, c.Spent, c.Crashes, c.Branch)
+		WHERE id = $1`, c.ID, max(c.LastEntry, 0), c.Stopping, c.Spent, c.Crashes, c.Branch, c.Parent, c.PromptBytes)
 	if err != nil {
 		return d, err
 	}

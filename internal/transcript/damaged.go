@@ -11,10 +11,18 @@ const (
 	damagedAnswerText  = "(The rest of this exchange could not be read from storage. I will not take it up again unless the person asks.)"
 )
 
-// WellFormed reports whether a stored entry records something, and is a request if it begins its turn.
+// WellFormed reports whether a stored entry records something, is a request if it begins its turn, and revises only earlier entries.
 func (e Entry) WellFormed() bool {
 	if e.ID == e.Turn {
 		return e.User != nil
+	}
+	switch {
+	case e.Summary != nil:
+		return e.Summary.Through < e.ID
+	case e.Shrink != nil:
+		return e.Shrink.Through < e.ID
+	case e.Clip != nil:
+		return e.Clip.Of < e.ID && e.Clip.Bytes >= 0
 	}
 	return e != Entry{ID: e.ID, Turn: e.Turn, At: e.At, Took: e.Took, Privacy: e.Privacy}
 }

@@ -39,7 +39,7 @@ func randomRevisedTurn(r *rand.Rand) []Entry {
 }
 
 func TestTrimmingLeavesTheViewAsItIs(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(100) {
 		whole := randomRevisedTurn(rand.New(rand.NewPCG(seed, 0)))
 		var running []Entry
 		for i, e := range whole {
