@@ -73,7 +73,7 @@ func (a *Agent) newTurnLoop(turn Turn) *turnLoop {
 	}
 	l.compressor = compressor.New(compressor.Options{
 		Config: a.config.Compression, Journal: turn.Journal, Window: l.model.ContextWindow(), Summarisers: summarisers,
-		Account: turn.Account, Save: l.saveFile, Log: turn.Log, Metrics: a.metrics.compressor,
+		Account: turn.Account, CanWait: turn.WaitsForModel, Save: l.saveFile, Log: turn.Log, Metrics: a.metrics.compressor,
 	})
 	return l
 }
@@ -112,6 +112,11 @@ func (l *turnLoop) compress(ctx context.Context) (*Ending, error) {
 }
 
 func (l *turnLoop) openTurn() transcript.Turn { return transcript.OpenTurn(l.Entries()) }
+
+func (l *turnLoop) lastEntry() transcript.ID {
+	entries := l.Entries()
+	return entries[len(entries)-1].ID
+}
 
 func (l *turnLoop) addRemark(remark Remark) {
 	if !slices.Contains(l.remarks, remark) {

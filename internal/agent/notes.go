@@ -31,9 +31,9 @@ func (l *turnLoop) viewThatFits(ctx context.Context, overhead int) (compressor.V
 		return compressor.View{}, err
 	}
 	for {
-		before := len(l.Entries())
+		before := l.lastEntry()
 		view, err := l.compressor.Fit(ctx, overhead)
-		if err != nil || len(l.Entries()) == before {
+		if err != nil || l.lastEntry() == before {
 			return view, err
 		}
 		changed, err := l.updateNotes(ctx)

@@ -8,6 +8,7 @@ package compressor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.uber.org/zap"
@@ -35,6 +36,8 @@ var (
 	ErrNothingToGain = errors.New("there is too little to summarise")
 	// ErrNoSummary means that no model wrote a summary. The transcript keeps all its messages.
 	ErrNoSummary = errors.New("no model wrote a summary")
+	// errOutage is ErrNoSummary when the turn's own model is down.
+	errOutage = fmt.Errorf("%w, because the model is down", ErrNoSummary)
 )
 
 // Model is a model whose window is known.
@@ -58,6 +61,8 @@ type Options struct {
 	// Summarisers are tried in order.
 	Summarisers []Model
 	Account     llm.Account
+	// CanWait means that the turn will wait for a model that is down, so a summary need not retry one.
+	CanWait bool
 	// Save writes a file in the conversation's workspace.
 	Save    func(name string, content []byte) error
 	Log     *zap.Logger

@@ -28,7 +28,7 @@ func (c *Compressor) summariseIfDue(ctx context.Context) error {
 		return ErrNoRoom
 	case c.unsummarisedTokens(through) < c.Window/10: // the rest of the view would stay, whatever the summary
 		return ErrNothingToGain
-	case backingOff(entries):
+	case backingOff(entries) && !inOutage(entries):
 		return ErrNoSummary
 	}
 	return c.summarise(ctx, through, "")
@@ -61,6 +61,23 @@ func backingOff(entries []transcript.Entry) bool {
 	return answers < 1<<min(failures, 4) && waited < maxWait
 }
 
+// causeOutage is the cause of a [transcript.SummaryFailure] that found the turn's own model down.
+const causeOutage = "outage"
+
+// inOutage reports whether the last attempt at a summary found the model down, and the model has not answered since.
+// A turn that waits for the model then tries again, so that it is not answered from a shortened history when the model is back.
+func inOutage(entries []transcript.Entry) bool {
+	for _, e := range slices.Backward(entries) {
+		if e.Assistant != nil || e.Summary != nil {
+			return false
+		}
+		if e.SummaryFailure != nil {
+			return e.SummaryFailure.Cause == causeOutage
+		}
+	}
+	return false
+}
+
 // summarise records a summary of the entries up to through. If it cannot finish, it records a
 // summary of the part that it did cover, if any, and the failure, so that the next turn
 // does not repeat the same attempt at once.
@@ -88,18 +105,30 @@ func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus
 		err = ErrNothingToGain
 	}
 	if err != nil {
-		cause := failed
-		if errors.Is(err, ErrNothingToGain) {
-			cause = savedLittle
+		if entries == nil && errors.Is(err, errOutage) && inOutage(c.Journal.Entries()) {
+			return err // one outage is one failure, however often it is probed
 		}
-		c.Metrics.count(cause)
-		entries = append(entries, transcript.Entry{SummaryFailure: &transcript.SummaryFailure{Cause: string(cause)}})
+		entries = append(entries, c.countFailure(err))
 	}
 	entries[0].Took = time.Since(began)
 	if appendErr := c.Journal.Append(ctx, entries...); appendErr != nil {
 		return appendErr
 	}
 	return err
+}
+
+// countFailure counts a failed attempt at a summary, and returns the entry that records it.
+func (c *Compressor) countFailure(err error) transcript.Entry {
+	outcome := failed
+	if errors.Is(err, ErrNothingToGain) {
+		outcome = savedLittle
+	}
+	c.Metrics.count(outcome)
+	failure := &transcript.SummaryFailure{Cause: string(outcome)}
+	if errors.Is(err, errOutage) {
+		failure.Cause = causeOutage
+	}
+	return transcript.Entry{SummaryFailure: failure}
 }
 
 // cutPointWithin returns the last id at which the view can be cut, given that only the

@@ -22,8 +22,8 @@ func (c *Compressor) writeSummary(ctx context.Context, b summaryInput) (summaryI
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
+	var err error
 	for _, model := range c.Summarisers {
-		var err error
 		b, err = c.writeInPieces(llm.WithoutInterrupt(ctx), model, b)
 		if llm.KindOf(err) == "" { // done, or refused by the account
 			return b, err
@@ -32,6 +32,9 @@ func (c *Compressor) writeSummary(ctx context.Context, b summaryInput) (summaryI
 		if ctx.Err() != nil {
 			break
 		}
+	}
+	if llm.OutageOf(err) != nil {
+		return b, errOutage
 	}
 	return b, ErrNoSummary
 }
@@ -64,6 +67,7 @@ func (c *Compressor) ask(ctx context.Context, model Model, b summaryInput) (stri
 	defer cancel()
 	req := b.request()
 	req.Account = c.Account
+	req.CanWait = c.CanWait
 	answer, err := llm.Ask(ctx, model, req)
 	text := strings.TrimSpace(answer.Text)
 	switch {

@@ -85,6 +85,32 @@ func TestWaitForModelEndsAtItsDeadline(t *testing.T) {
 	})
 }
 
+func TestSummaryIsWrittenWhenTheModelIsBack(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		const before = 5
+		working := orSummarising(saying("ok"), summariseFacts)
+		w.model.window = 4000
+		w.model.script = working
+		w.agent.WaitForModel = 10 * time.Minute
+		w.start()
+		for n := range before {
+			w.say(longMessage(n))
+		}
+		w.platform.unread()
+		w.model.follow(down(0))
+		w.say(longMessage(before) + longMessage(before+1) + longMessage(before+2))
+		w.pass(time.Minute)
+		w.platform.unread()
+		w.model.follow(working)
+		w.pass(5 * time.Second)
+		w.expectSent("ok")
+		w.expectFacts(before + 3)
+		if failures := w.metric("gatewayd_compressions_total", "failed"); failures != 1 {
+			t.Errorf("the outage counts as %v failed summaries", failures)
+		}
+	})
+}
+
 func TestStopEndsTheWaitForModel(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.startInOutage()
