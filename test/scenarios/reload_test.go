@@ -112,10 +112,12 @@ func TestReconnectingReloadsLoseNothingAndLeakNothing(t *testing.T) {
 	})
 }
 
-// ownGoroutines leaves out those of libraries: idle connections, and one that Feishu's SDK keeps for each client it ever made.
+// ownGoroutines counts those of the gateway and of Feishu's SDK. It leaves out those of other libraries, such as idle connections.
 func (s *scene) ownGoroutines() int {
 	dump := s.getWith(operatorToken, "/debug/pprof/goroutine?debug=2", http.StatusOK)
-	return len(slices.DeleteFunc(strings.Split(dump, "\n\n"), func(stack string) bool { return !strings.Contains(stack, "\ngatewayd/") }))
+	return len(slices.DeleteFunc(strings.Split(dump, "\n\n"), func(stack string) bool {
+		return !strings.Contains(stack, "\ngatewayd/") && !strings.Contains(stack, "/oapi-sdk-go/")
+	}))
 }
 
 func TestBadReloadKeepsTheOldConfiguration(t *testing.T) {

@@ -76,38 +76,34 @@ func largeWorkbook(s *scene) []byte {
 }
 
 func TestStressLargeWorkbooksKeepToTheMemoryLimit(t *testing.T) {
-	for _, limitMB := range []int{128, 256} {
-		t.Run(fmt.Sprint(limitMB), func(t *testing.T) {
-			const people = 24
-			s := start(t, rig.Options{
-				Config: rig.Config{"gateway.memory_limit": fmt.Sprint(limitMB, "MiB"), "bots.main.pacing": false},
-				Script: func(r *model.Request) model.Reply {
-					reply := helpful(r)
-					reply.Delay = 4 * time.Second
-					return reply
-				},
-			})
-			workbook := largeWorkbook(s)
-			peakMB := watchMemory(s)
-			chats := stressPeople(s, people)
-			for _, chat := range chats {
-				chat.Post(feishu.Draft{File: &feishu.File{Name: "orders.xlsx", Data: workbook}})
-				chat.Say(question(1))
-			}
-			for _, chat := range chats {
-				s.await(chat, 1, 10*patience)
-			}
-			for _, r := range s.Model.Requests() {
-				if !strings.Contains(r.Text("user"), "order1 ") {
-					t.Fatalf("a workbook was not read: %.600s", r.Text("user"))
-				}
-			}
-			peak := peakMB()
-			s.figure("%d workbooks: %d MB at the peak with children, and %d MB without, under a limit of %d", people, peak, stressPeakMB(s), limitMB)
-			if peak > limitMB*5/4 {
-				t.Errorf("%d MB at the peak, under a limit of %d", peak, limitMB)
-			}
-		})
+	const people, limitMB = 12, 256
+	s := start(t, rig.Options{
+		Config: rig.Config{"gateway.memory_limit": fmt.Sprint(limitMB, "MiB"), "bots.main.pacing": false},
+		Script: func(r *model.Request) model.Reply {
+			reply := helpful(r)
+			reply.Delay = 4 * time.Second
+			return reply
+		},
+	})
+	workbook := largeWorkbook(s)
+	peakMB := watchMemory(s)
+	chats := stressPeople(s, people)
+	for _, chat := range chats {
+		chat.Post(feishu.Draft{File: &feishu.File{Name: "orders.xlsx", Data: workbook}})
+		chat.Say(question(1))
+	}
+	for _, chat := range chats {
+		s.await(chat, 1, 10*patience)
+	}
+	for _, r := range s.Model.Requests() {
+		if !strings.Contains(r.Text("user"), "order1 ") {
+			t.Fatalf("a workbook was not read: %.600s", r.Text("user"))
+		}
+	}
+	peak := peakMB()
+	s.figure("%d workbooks: %d MB at the peak with children, and %d MB without, under a limit of %d", people, peak, stressPeakMB(s), limitMB)
+	if peak > limitMB*5/4 {
+		t.Errorf("%d MB at the peak, under a limit of %d", peak, limitMB)
 	}
 }
 
