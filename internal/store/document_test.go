@@ -26,7 +26,7 @@ func TestDocumentsReadAsTheStandardLibraryWould(t *testing.T) {
 			check(t, err)
 			check(t, jsonColumn{got}.Scan(column))
 			check(t, json.Unmarshal([]byte(column.(string)), want))
-			if diff := cmp.Diff(want, got); diff != "" {
+			if diff := cmp.Diff(want, got, cmp.Exporter(func(reflect.Type) bool { return true })); diff != "" {
 				t.Fatalf("%s\n%s", column, diff)
 			}
 		}

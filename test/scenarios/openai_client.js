@@ -25,7 +25,8 @@ const whole = await client.chat.completions.create({
     { role: "user", content: [{ type: "text", text: "describe" }, { type: "image_url", image_url: { url: pixel } }] },
   ],
 });
-assert.equal(whole.choices[0].message.content, "system user assistant user assistant tool user; brief true; images 1; read false");
+// The last two messages are the note with the time and the request.
+assert.equal(whole.choices[0].message.content, "system user assistant user assistant tool user user; brief true; images 1; read false");
 assert.equal(whole.choices[0].finish_reason, "stop");
 assert.ok(whole.usage && whole.usage.prompt_tokens > 0 && whole.usage.total_tokens > whole.usage.prompt_tokens);
 
