@@ -123,7 +123,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	d.sweeper = d.startSweeper(ctx)
 	d.knowledge.Apply(ctx, d.newBases(cfg))
 	d.stopRefreshing = d.accounts.RefreshIdle(ctx, connections.Feishu, d.feishuRefresher)
-	d.serveHTTP()
+	d.serveHTTP(ctx)
 	return nil
 }
 

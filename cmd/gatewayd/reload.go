@@ -58,6 +58,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	d.level.SetLevel(levelOf(cfg.Log))
+	d.applyAccess(ctx, cfg)
 	d.sweeper.Apply(retentionPolicy(cfg))
 	d.mcp.Reload(cfg.MCPServers)
 	d.knowledge.Apply(ctx, d.newBases(cfg))
@@ -77,7 +78,9 @@ func (d *daemon) keepFixedSettings(cfg *config.Config) {
 	keepSetting(d.log, "data_dir", &cfg.DataDir, d.config.DataDir)
 	keepSetting(d.log, "time_zone", &cfg.TimeZone, d.config.TimeZone)
 	keepSetting(d.log, "store", &cfg.Store, d.config.Store)
-	keepSetting(d.log, "http", &cfg.HTTP, d.config.HTTP)
+	fixedHTTP := d.config.HTTP
+	fixedHTTP.Access, fixedHTTP.Login = cfg.HTTP.Access, cfg.HTTP.Login // these take effect at once
+	keepSetting(d.log, "http", &cfg.HTTP, fixedHTTP)
 	keepSetting(d.log, "network", &cfg.Network, d.config.Network)
 	keepSetting(d.log, "gateway", &cfg.Gateway, d.config.Gateway)
 	keepSetting(d.log, "log.format", &cfg.Log.Format, d.config.Log.Format)

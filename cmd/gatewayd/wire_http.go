@@ -19,6 +19,7 @@ import (
 // httpServers holds the daemon's listeners, routers and HTTP servers.
 type httpServers struct {
 	token     string
+	guard     *guard.Guard
 	main, ops net.Listener // ops is nil without http.ops_listen
 	routes    struct{ main, ops chi.Router }
 	servers   []*server.Server
@@ -55,12 +56,14 @@ func (h *httpServers) closeListeners() error {
 	return errors.Join(h.main.Close(), h.ops.Close())
 }
 
-func (d *daemon) serveHTTP() {
+func (d *daemon) serveHTTP(ctx context.Context) {
 	h := &d.http
 	cfg := d.config.HTTP
+	h.guard = guard.New(guard.Options{Token: h.token, PublicURL: cfg.PublicURL, Store: d.store, Log: d.log, Registerer: d.metrics.registry})
+	d.applyAccess(ctx, d.config)
 	h.routes.main, h.routes.ops = server.Routes(cfg, server.Parts{
 		Health: d.gateway, Webhooks: d.gateway, Metrics: d.metrics.registry, OAuth: d.accounts,
-		Guard:       guard.New(h.token, cfg.PublicURL, d.metrics.registry),
+		Guard:       h.guard,
 		API:         d.newAPI().Routes,
 		Completions: (&completions.Service{Started: time.Now(), Gateway: d.gateway, Log: d.log}).Routes,
 	})

@@ -86,7 +86,7 @@ func reasonOf(w *httptest.ResponseRecorder) string {
 var (
 	opsRoutes = []string{"GET /healthz", "GET /metrics", "GET /readyz", "POST /webhooks/{bot}"}
 	// openRoutes need no token. The console's files hold no data, and the others have a proof of their own.
-	openRoutes = append([]string{"GET /", "GET /assets/*", "GET /oauth/callback"}, opsRoutes...)
+	openRoutes = append([]string{"GET /", "GET /assets/*", "GET /oauth/callback", "GET /api/v1/login", "GET /auth/login", "GET /auth/callback"}, opsRoutes...)
 )
 
 func TestEveryRouteRefusesAMissingOrWrongToken(t *testing.T) {

@@ -19,9 +19,6 @@ type (
 	MessageID string
 )
 
-// Operator is the id of whoever holds the HTTP token. They are an admin of every bot. No platform issues such an id.
-const Operator UserID = "@operator"
-
 // ConversationKey identifies a conversation. It includes the bot, so two bots in one chat are two conversations.
 type ConversationKey struct {
 	Bot    BotID

@@ -58,6 +58,7 @@ func (c *Config) Validate(fault func(key, cause, fix string)) {
 	c.validateBots(fault)
 	c.validateWorkspaces(fault)
 	c.validateRedirect(fault)
+	c.validateHTTPAccess(fault)
 	c.validateApprovals(fault)
 	c.validateWebSearch(fault)
 	c.validateKnowledge(fault)

@@ -44,7 +44,7 @@ func (w *world) expectToast(person chat.UserID, card chat.Part, label, want stri
 // expectAudit checks the whole audit log, each row as "action person subject".
 func (w *world) expectAudit(want ...string) {
 	w.t.Helper()
-	rows, err := w.store.Read(w.t.Context()).AuditLog(math.MaxInt64, 100)
+	rows, err := w.store.Read(w.t.Context()).AuditLog(nil, math.MaxInt64, 100)
 	w.must(err)
 	var got []string
 	for _, row := range slices.Backward(rows) {

@@ -38,7 +38,7 @@ func TestOnlyTheAskerConfirms(t *testing.T) {
 		w.sayInGroup("bob", "/approve")
 		w.sayInGroup("alice", "yes")
 		w.expectSent("Only the person who asked…", "do not have the right…", "does not decide…")
-		if err := w.gateway.DecideApproval(t.Context(), approvalID(card), true); !errors.Is(err, approvals.ErrAskerOnly) {
+		if err := w.gateway.DecideApproval(t.Context(), approvalID(card), true, chat.Person{ID: chat.Operator}); !errors.Is(err, approvals.ErrAskerOnly) {
 			t.Errorf("the operator's approval: %v", err)
 		}
 		w.crash()

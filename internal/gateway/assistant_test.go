@@ -262,7 +262,7 @@ func TestSearchSkipsWhatTheOperatorTruncated(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.startWithTools("search_history")
 		w.say("zebra")
-		w.must(w.gateway.Truncate(t.Context(), w.conversationIn("alice").ID, 0))
+		w.must(w.gateway.Truncate(t.Context(), w.conversationIn("alice").ID, 0, chat.Operator))
 		w.say(`search_history {"query":"zebra"}`)
 		w.expectSent("zebra", "No message…")
 	})

@@ -12,10 +12,10 @@ import (
 var ErrNobodyToErase = errors.New("erasure needs a configured bot and a person's id")
 
 // Erase removes what a bot has stored about a person, as [erasure.Erase] describes.
-func (g *Gateway) Erase(ctx context.Context, name chat.BotID, person chat.UserID) (erasure.Report, error) {
+func (g *Gateway) Erase(ctx context.Context, name chat.BotID, person, by chat.UserID) (erasure.Report, error) {
 	bot := g.Bot(name)
 	if bot == nil || person == "" {
 		return erasure.Report{}, ErrNobodyToErase
 	}
-	return erasure.Erase(ctx, g.options.Store, bot, person)
+	return erasure.Erase(ctx, g.options.Store, bot, person, by)
 }

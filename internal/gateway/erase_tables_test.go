@@ -64,6 +64,7 @@ func (w *world) leaveTraces() {
 
 	c := w.conversationIn("alice")
 	w.execSQL(`INSERT INTO damaged_rows VALUES ($1, 'operation', 'id', 'main', 'alice', 0, 'zebra')`, c.ID)
+	w.execSQL(`INSERT INTO sessions VALUES ('id', '@member:zebra', '', '', '', 0)`)
 	caller := assistant.Caller{Bot: "main", Conversation: c.ID, Chat: "alice", Direct: true, Person: "alice"}
 	_, err := w.store.Memories().Remember(ctx, caller, "fact", assistant.Fact{Scope: assistant.ScopePerson, Text: "zebra"}, 10)
 	w.must(err)
@@ -127,7 +128,9 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 		}
 
 		w.erase("alice")
-		w.must(w.store.EraseWebChats(t.Context()))
+		w.must(w.store.EraseWebChat(t.Context(), ""))
+		_, err := w.store.ErasePerson(t.Context(), chat.Web, chat.MemberID("zebra"))
+		w.must(err)
 		for table, content := range w.dump() {
 			if strings.Contains(content, "zebra") || (strings.Contains(content, "alice") && table != "audit") { // the audit log keeps who did what
 				t.Errorf("the table %s still holds\n%s", table, content)

@@ -20,7 +20,7 @@ import (
 
 func (w *world) erase(person chat.UserID) erasure.Report {
 	w.t.Helper()
-	report, err := w.gateway.Erase(w.t.Context(), "main", person)
+	report, err := w.gateway.Erase(w.t.Context(), "main", person, chat.Operator)
 	w.must(err)
 	w.platform.unread()
 	return report
@@ -70,7 +70,7 @@ func TestErasureLeavesNoByteOfADirectChat(t *testing.T) {
 		if after := spent(); after != before {
 			t.Errorf("the agent's usage went from %+v to %+v", before, after)
 		}
-		log, err := w.store.Read(t.Context()).AuditLog(1<<62, 1)
+		log, err := w.store.Read(t.Context()).AuditLog(nil, 1<<62, 1)
 		w.must(err)
 		if log[0].Action != "person.erased" || log[0].Subject != "alice" {
 			t.Errorf("the audit log ends in %+v", log)
@@ -135,7 +135,7 @@ func TestErasureNeedsABotAndAPerson(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.start()
 		for bot, person := range map[chat.BotID]chat.UserID{"main": "", "other": "alice"} {
-			if _, err := w.gateway.Erase(t.Context(), bot, person); !errors.Is(err, gateway.ErrNobodyToErase) {
+			if _, err := w.gateway.Erase(t.Context(), bot, person, chat.Operator); !errors.Is(err, gateway.ErrNobodyToErase) {
 				t.Errorf("%q of %q: %v", person, bot, err)
 			}
 		}

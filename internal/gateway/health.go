@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 )
@@ -70,7 +71,10 @@ func (g *Gateway) Stalled() error {
 }
 
 // Problems names everything that keeps events from arriving or replies from leaving.
-func (g *Gateway) Problems(ctx context.Context) []string {
+func (g *Gateway) Problems(ctx context.Context) []string { return g.ProblemsOf(ctx, nil) }
+
+// ProblemsOf is Problems, less those of the bots that the filter leaves out.
+func (g *Gateway) ProblemsOf(ctx context.Context, bots chat.BotFilter) []string {
 	if g.stopping.Load() {
 		return []string{"shutting down"}
 	}
@@ -82,7 +86,7 @@ func (g *Gateway) Problems(ctx context.Context) []string {
 		problems = append(problems, "store: "+err.Error())
 	}
 	for _, b := range g.runningBots().sorted() {
-		if b.removed {
+		if b.removed || !bots.Matches(b.Name) {
 			continue
 		}
 		for _, problem := range slices.Concat(b.Adapter.Problems(), b.Outbox.Problems()) {

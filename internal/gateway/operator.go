@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +17,13 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// This file holds what [chat.Operator] can do from outside any chat. Each act is one
-// transaction, with its row in the audit log, so it works from any replica.
+// This file holds what an operator can do from outside any chat. Each act is one transaction, so it
+// works from any replica, and has a row in the audit log that names the operator given as by.
 
-var operator = chat.Person{ID: chat.Operator, Name: "Operator"}
+// operatorOf returns an operator as a chat shows them. The zero person is the token's holder.
+func operatorOf(person chat.Person) chat.Person {
+	return chat.Person{ID: cmp.Or(person.ID, chat.Operator), Name: cmp.Or(person.Name, "Operator")}
+}
 
 // The reasons for which an operator's act is refused.
 var (
@@ -36,19 +40,19 @@ func (g *Gateway) requireBot(name chat.BotID) (*bots.Bot, error) {
 	return nil, fmt.Errorf("%w: %s", ErrNoSuchBot, name)
 }
 
-// auditEntry records in the audit log that the operator acted on a conversation at one of its entries.
-func auditEntry(tx *store.Tx, c store.Conversation, action string, entry transcript.ID) error {
+// auditEntry records in the audit log that an operator acted on a conversation at one of its entries.
+func auditEntry(tx *store.Tx, c store.Conversation, action string, entry transcript.ID, by chat.UserID) error {
 	return tx.Audit(store.AuditRecord{
 		Bot:          c.Key.Bot,
 		Conversation: c.ID,
-		Person:       chat.Operator,
+		Person:       by,
 		Action:       action,
 		Subject:      fmt.Sprint("entry ", entry),
 	})
 }
 
 // StopTurn ends a conversation's open turn and says so in its chat. It reports whether there was a turn to stop.
-func (g *Gateway) StopTurn(ctx context.Context, conversation int64) (stopped bool, err error) {
+func (g *Gateway) StopTurn(ctx context.Context, conversation int64, by chat.UserID) (stopped bool, err error) {
 	err = g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		c, err := tx.LockConversation(conversation)
 		if err != nil {
@@ -65,13 +69,13 @@ func (g *Gateway) StopTurn(ctx context.Context, conversation int64) (stopped boo
 		if err := commands.StopTurn(tx, bot, c); err != nil {
 			return err
 		}
-		return auditEntry(tx, c, "conversation.stopped", c.Turn)
+		return auditEntry(tx, c, "conversation.stopped", c.Turn, by)
 	})
 	return stopped, err
 }
 
 // Fork continues a conversation on a new branch from right after an entry. If after is zero, the branch starts empty.
-func (g *Gateway) Fork(ctx context.Context, conversation int64, after transcript.ID) error {
+func (g *Gateway) Fork(ctx context.Context, conversation int64, after transcript.ID, by chat.UserID) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		c, err := lockForJump(tx, conversation, after)
 		if err != nil {
@@ -80,12 +84,12 @@ func (g *Gateway) Fork(ctx context.Context, conversation int64, after transcript
 		if _, err := commands.SwitchBranch(tx, c, 0, after, "fork"); err != nil {
 			return err
 		}
-		return auditEntry(tx, c, "conversation.forked", after)
+		return auditEntry(tx, c, "conversation.forked", after, by)
 	})
 }
 
 // Truncate undoes all that follows an entry of a conversation.
-func (g *Gateway) Truncate(ctx context.Context, conversation int64, after transcript.ID) error {
+func (g *Gateway) Truncate(ctx context.Context, conversation int64, after transcript.ID, by chat.UserID) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		c, err := lockForJump(tx, conversation, after)
 		if err != nil {
@@ -94,7 +98,7 @@ func (g *Gateway) Truncate(ctx context.Context, conversation int64, after transc
 		if err := commands.Jump(tx, c.ID, after, "truncate"); err != nil {
 			return err
 		}
-		return auditEntry(tx, c, "conversation.truncated", after)
+		return auditEntry(tx, c, "conversation.truncated", after, by)
 	})
 }
 
@@ -118,7 +122,7 @@ func lockForJump(tx *store.Tx, conversation int64, to transcript.ID) (store.Conv
 }
 
 // DecideApproval approves or denies a tool call. It fails with [approvals.ErrSettled] if the approval is no longer open.
-func (g *Gateway) DecideApproval(ctx context.Context, approvalID string, approve bool) error {
+func (g *Gateway) DecideApproval(ctx context.Context, approvalID string, approve bool, by chat.Person) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		approval, err := tx.Approval(approvalID)
 		if err != nil {
@@ -128,31 +132,34 @@ func (g *Gateway) DecideApproval(ctx context.Context, approvalID string, approve
 		if err != nil {
 			return err
 		}
-		return approvals.Decide(tx, bot, approval, approve, operator)
+		return approvals.Decide(tx, bot, approval, approve, operatorOf(by))
 	})
 }
 
 // DecideAccess lets a person talk to a bot, or keeps them out and ends their open work.
-func (g *Gateway) DecideAccess(ctx context.Context, name chat.BotID, person chat.UserID, allow bool) error {
+func (g *Gateway) DecideAccess(ctx context.Context, name chat.BotID, person chat.UserID, allow bool, by chat.UserID) error {
 	bot, err := g.requireBot(name)
 	if err != nil {
 		return err
 	}
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
-		return access.Decide(tx, bot, person, allow, chat.Operator)
+		return access.Decide(tx, bot, person, allow, by)
 	})
 }
 
-// Resend puts a reply that was given up back in the outbox. It fails with [store.ErrNotFound] if no bot has such a reply.
-func (g *Gateway) Resend(ctx context.Context, reply int64) error {
+// Resend puts a reply that was given up back in the outbox. It fails with [store.ErrNotFound] if none of the bots has such a reply.
+func (g *Gateway) Resend(ctx context.Context, bots chat.BotFilter, reply int64, by chat.UserID) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		for _, bot := range g.Bots() {
+			if !bots.Matches(bot.Name) {
+				continue
+			}
 			count, err := tx.Resend(bot.Name, reply, time.Time{})
 			if err != nil {
 				return err
 			}
 			if count > 0 {
-				return tx.Audit(store.AuditRecord{Bot: bot.Name, Person: chat.Operator, Action: "reply.resent", Subject: fmt.Sprint("reply ", reply)})
+				return tx.Audit(store.AuditRecord{Bot: bot.Name, Person: by, Action: "reply.resent", Subject: fmt.Sprint("reply ", reply)})
 			}
 		}
 		return store.ErrNotFound

@@ -236,7 +236,7 @@ func TestErasureReachesAProfileThatIsBeingLookedUp(t *testing.T) {
 		w.say("/timezone Tokyo")
 		w.say("hello")
 		w.pass(time.Second)
-		_, err := w.gateway.Erase(t.Context(), "main", "alice")
+		_, err := w.gateway.Erase(t.Context(), "main", "alice", chat.Operator)
 		w.must(err)
 		w.pass(time.Minute)
 		profile, err := w.store.Read(t.Context()).Profile("main", "alice")

@@ -16,10 +16,12 @@ import (
 	"gatewayd/internal/store"
 )
 
-// PostRequest is the operator's request to post in a chat. It has either a Text or a Prompt.
+// PostRequest is an operator's request to post in a chat. It has either a Text or a Prompt.
 type PostRequest struct {
-	Bot chat.BotID
-	To  chat.Address
+	// From is who asks. If it is zero, that is the token's holder.
+	From chat.Person
+	Bot  chat.BotID
+	To   chat.Address
 	// Text is sent as it is.
 	Text string
 	// Mentions are the members of the group whom Text notifies.
@@ -38,7 +40,7 @@ type Receipt struct {
 	NotMentioned []chat.UserID
 }
 
-// Post stores a request, once for each idempotency key. A key that came
+// Post stores a request, once for each of an operator's idempotency keys. A key that came
 // before with another request gives [store.ErrKeyReused].
 func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receipt, error) {
 	b := g.runningBots()[req.Bot]
@@ -47,6 +49,10 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 	}
 	if g.stopping.Load() {
 		return Receipt{}, executor.ErrShuttingDown
+	}
+	req.From = operatorOf(req.From)
+	if req.From.ID != chat.Operator { // the keys of the token's holder are stored without an id
+		key = string(req.From.ID) + "\n" + key
 	}
 	fingerprint := req.fingerprint()
 	latest, err := g.latestItemAt(ctx, req.Bot, req.To)
@@ -77,7 +83,7 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 			return err
 		}
 		subject := string(req.To.Chat) + string(req.To.User)
-		return tx.Audit(store.AuditRecord{Bot: req.Bot, Person: chat.Operator, Action: "message.posted", Subject: subject})
+		return tx.Audit(store.AuditRecord{Bot: req.Bot, Person: req.From.ID, Action: "message.posted", Subject: subject})
 	})
 	if err != nil {
 		return Receipt{}, err
@@ -151,14 +157,14 @@ func (g *Gateway) latestItemAt(ctx context.Context, bot chat.BotID, to chat.Addr
 	return store.InboxItem{}, nil
 }
 
-// promptMessage returns the request's prompt as a message from the operator.
+// promptMessage returns the request's prompt as a message from its operator.
 func (req PostRequest) promptMessage(requestID string, now time.Time) chat.Message {
 	return chat.Message{
 		ID:        chat.MessageID("api/" + requestID),
 		Chat:      req.To.Chat,
 		Thread:    req.To.Thread,
 		Direct:    req.To.Direct,
-		Sender:    operator,
+		Sender:    req.From,
 		Created:   now,
 		Text:      strings.TrimSpace(req.Prompt),
 		Mentioned: true,

@@ -36,7 +36,7 @@ func TestRevokeEndsThePersonsOpenWorkAndNobodyElses(t *testing.T) {
 		"command": func(w *world) { w.sayAs("root", "/revoke alice") },
 		"card":    func(w *world) { w.press("root", w.lastCardEdit(), "Revoke") },
 		"operator": func(w *world) {
-			w.must(w.gateway.DecideAccess(w.t.Context(), "main", "alice", false))
+			w.must(w.gateway.DecideAccess(w.t.Context(), "main", "alice", false, chat.Operator))
 			synctest.Wait()
 		},
 	} {

@@ -74,13 +74,13 @@ func TestRevokingAPersonEndsTheirTasks(t *testing.T) {
 		w.bot.AllowUsers = []string{"bob"}
 		w.settings.Workers = 4 // so that some tasks have not begun
 		w.startWithTasks()
-		w.must(w.gateway.DecideAccess(t.Context(), "main", "alice", true))
+		w.must(w.gateway.DecideAccess(t.Context(), "main", "alice", true, chat.Operator))
 		w.say(inBackground("done", "1m first"))
 		w.say("/background 1m second")
 		w.sayAs("bob", "/background 1m his")
 		w.say(inForeground("1m third"))
 		w.platform.unread()
-		w.must(w.gateway.DecideAccess(t.Context(), "main", "alice", false))
+		w.must(w.gateway.DecideAccess(t.Context(), "main", "alice", false, chat.Operator))
 		w.pass(time.Hour)
 		w.expectAllSent(map[string]int{"stopped your background tasks": 1, "will not finish": 1, "report:": 1, "did 1m his": 1})
 		w.expectMetric(3, "gatewayd_tasks_total", "stopped")

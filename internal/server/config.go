@@ -1,7 +1,9 @@
 package server
 
-// minToken is the length below which a token could be guessed even at the pace that the guard allows.
-const minToken = 8
+import (
+	"gatewayd/internal/server/guard"
+	"gatewayd/internal/server/login"
+)
 
 // Config describes the HTTP listeners.
 type Config struct {
@@ -14,11 +16,22 @@ type Config struct {
 	Token string `mapstructure:"token" secret:"true"`
 	// Pprof serves Go's profiles under /debug/pprof/, behind the token.
 	Pprof bool `mapstructure:"pprof"`
+
+	// Access and Login take effect at a reload. The settings above need a restart.
+	Access guard.Config `mapstructure:",squash"`
+	Login  login.Config `mapstructure:"login"`
 }
 
-// Validate refuses a short token.
+// Validate refuses a short token, faulty keys, and a sign-in that lacks one of its parts.
 func (c Config) Validate(fault func(key, cause, mend string)) {
-	if c.Token != "" && len(c.Token) < minToken {
+	if c.Token != "" && len(c.Token) < guard.MinToken {
 		fault("token", "it is short enough to be guessed", "use at least 8 characters, or leave it out to have one made")
+	}
+	c.Access.Check(c.Token, fault)
+	if c.Login.Enabled() && c.PublicURL == "" {
+		fault("public_url", "is required with http.login", "set it to the address at which people's browsers reach http.listen")
+	}
+	if len(c.Access.Members) > 0 && !c.Login.Enabled() {
+		fault("members", "they have no way to sign in", "set http.login.feishu or http.login.oidc")
 	}
 }

@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"gatewayd/internal/server/guard"
 )
 
 const readyTimeout = 3 * time.Second
@@ -25,15 +26,15 @@ type Health interface {
 }
 
 // mountProbes adds /healthz, /readyz and /metrics.
-func mountProbes(r chi.Router, health Health, metrics prometheus.Gatherer) {
-	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
+func mountProbes(r guard.Router, health Health, metrics prometheus.Gatherer) {
+	r.Get("/healthz", guard.Public, func(w http.ResponseWriter, _ *http.Request) {
 		var problems []string
 		if err := health.Stalled(); err != nil {
 			problems = append(problems, err.Error())
 		}
 		writeProbe(w, problems)
 	})
-	r.Get("/readyz", func(w http.ResponseWriter, req *http.Request) {
+	r.Get("/readyz", guard.Public, func(w http.ResponseWriter, req *http.Request) {
 		ctx, cancel := context.WithTimeout(req.Context(), readyTimeout)
 		defer cancel()
 		writeProbe(w, health.Problems(ctx))
@@ -41,7 +42,7 @@ func mountProbes(r chi.Router, health Health, metrics prometheus.Gatherer) {
 			fmt.Fprintln(w, warning)
 		}
 	})
-	r.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	r.Handle(http.MethodGet, "/metrics", guard.Public, promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
 }
 
 // writeProbe answers "ok", or 503 and a line for each problem.

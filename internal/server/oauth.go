@@ -6,9 +6,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/go-chi/chi/v5"
-
 	"gatewayd/internal/connections"
+	"gatewayd/internal/server/guard"
 )
 
 // OAuthCallback is the path to which authorisation servers send people back.
@@ -23,8 +22,8 @@ type CallbackHandler interface {
 
 // mountOAuth adds GET /oauth/callback. Only the state parameter authenticates a call.
 // The page shows nothing from the request. The chat, not the page, says whether the account is connected.
-func mountOAuth(r chi.Router, handler CallbackHandler) {
-	r.Get(OAuthCallback, func(w http.ResponseWriter, req *http.Request) {
+func mountOAuth(r guard.Router, handler CallbackHandler) {
+	r.Get(OAuthCallback, guard.Public, func(w http.ResponseWriter, req *http.Request) {
 		query := req.URL.Query()
 		callback := connections.Callback{Code: query.Get("code"), Issuer: query.Get("iss"), Error: query.Get("error")}
 		if len(req.URL.RawQuery) > maxCallbackQuery || (callback.Code == "" && callback.Error == "") {

@@ -20,34 +20,31 @@ type Parts struct {
 	Guard    *guard.Guard
 	OAuth    CallbackHandler
 	// API and Completions add the routes under /api/v1 and /v1.
-	API, Completions func(chi.Router)
+	API, Completions func(guard.Router)
 }
 
 // Routes returns the routers of http.listen and of http.ops_listen. If ops_listen
 // is not set, main has all routes and ops is nil.
 func Routes(config Config, p Parts) (main, ops chi.Router) {
 	main = newRouter()
-	public := main
+	r := p.Guard.Router(main)
+	opsRoutes := r
 	if config.OpsListen != "" {
 		ops = newRouter()
-		public = ops
+		opsRoutes = p.Guard.Router(ops)
 	}
-	mountProbes(public, p.Health, p.Metrics)
-	mountWebhooks(public, p.Webhooks)
+	mountProbes(opsRoutes, p.Health, p.Metrics)
+	mountWebhooks(opsRoutes, p.Webhooks)
 
-	mountOAuth(main, p.OAuth)
-	main.Post("/api/v1/session", p.Guard.LogIn)
-	main.Group(func(r chi.Router) { // these routes need the token
-		r.Use(p.Guard.Require)
-		r.Delete("/api/v1/session", p.Guard.LogOut)
-		r.Route("/api/v1", p.API)
-		if config.Pprof {
-			mountProfiles(r)
-		}
-		r.Route("/v1", p.Completions)
-	})
-	main.Method(http.MethodGet, "/", console.Handler())
-	main.Method(http.MethodGet, "/assets/*", console.Handler())
+	mountOAuth(r, p.OAuth)
+	p.Guard.Routes(r)
+	p.API(r.Under("/api/v1"))
+	p.Completions(r.Under("/v1"))
+	if config.Pprof {
+		mountProfiles(r)
+	}
+	r.Handle(http.MethodGet, "/", guard.Public, console.Handler())
+	r.Handle(http.MethodGet, "/assets/*", guard.Public, console.Handler())
 	return main, ops
 }
 
@@ -74,8 +71,8 @@ func secureHeaders(next http.Handler) http.Handler {
 }
 
 // mountProfiles serves Go's profiles. The command line and the symbol table are left out: profiles carry their own symbols.
-func mountProfiles(r chi.Router) {
-	r.Get("/debug/pprof/profile", pprof.Profile)
-	r.Get("/debug/pprof/trace", pprof.Trace)
-	r.Get("/debug/pprof/*", pprof.Index)
+func mountProfiles(r guard.Router) {
+	r.Get("/debug/pprof/profile", guard.Administer, pprof.Profile)
+	r.Get("/debug/pprof/trace", guard.Administer, pprof.Trace)
+	r.Get("/debug/pprof/*", guard.Administer, pprof.Index)
 }

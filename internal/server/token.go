@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gatewayd/internal/server/guard"
 	"gatewayd/internal/workspace"
 )
 
@@ -26,8 +27,8 @@ func Token(config Config, dataDir string) (string, error) {
 		return "", fmt.Errorf("http.token is not set, and none can be kept: %w", err)
 	}
 	token := strings.TrimSpace(string(kept))
-	if len(token) < minToken {
-		return "", fmt.Errorf("%s holds no token of at least %d characters: delete it to have a new one made", path, minToken)
+	if len(token) < guard.MinToken {
+		return "", fmt.Errorf("%s holds no token of at least %d characters: delete it to have a new one made", path, guard.MinToken)
 	}
 	return token, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/server/guard"
 )
 
 // Webhooks finds the handler of a bot's signed events, or nil if the bot takes no webhooks.
@@ -14,8 +15,8 @@ type Webhooks interface {
 }
 
 // mountWebhooks adds POST /webhooks/{bot}. Each adapter authenticates its own events.
-func mountWebhooks(r chi.Router, webhooks Webhooks) {
-	r.Post("/webhooks/{bot}", func(w http.ResponseWriter, req *http.Request) {
+func mountWebhooks(r guard.Router, webhooks Webhooks) {
+	r.Post("/webhooks/{bot}", guard.Public, func(w http.ResponseWriter, req *http.Request) {
 		handler := webhooks.Webhook(chat.BotID(chi.URLParam(req, "bot")))
 		if handler == nil {
 			handler = http.NotFoundHandler()

@@ -33,8 +33,8 @@ func scanAudit(a *AuditRecord) []any {
 	return []any{&a.ID, (*millis)(&a.At), &a.Bot, &a.Conversation, &a.Person, &a.Action, &a.Subject, &a.Detail}
 }
 
-// AuditLog returns up to limit rows with ids below before, newest first.
-func (q Queries) AuditLog(before int64, limit int) ([]AuditRecord, error) {
+// AuditLog returns up to limit of some bots' rows with ids below before, newest first.
+func (q Queries) AuditLog(bots chat.BotFilter, before int64, limit int) ([]AuditRecord, error) {
 	return queryAll(q, scanAudit, `SELECT id, at, bot, conversation, person, action, subject, detail FROM audit
-		WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+		WHERE id < $1 AND `+matchesBot("$3")+` ORDER BY id DESC LIMIT $2`, before, limit, botList(bots))
 }

@@ -128,11 +128,14 @@ func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.Use
 	return nil
 }
 
-// EraseOperatorPosts empties the inbox items of the prompts that the operator posted to a chat.
+// operatorPattern is the LIKE pattern of the ids for which [chat.UserID.IsOperator] holds.
+const operatorPattern = chat.OperatorPrefix + "%"
+
+// EraseOperatorPosts empties the inbox items of the prompts that operators posted to a chat.
 func (s *Store) EraseOperatorPosts(ctx context.Context, bot chat.BotID, chatID chat.ChatID) error {
 	_, err := s.execInBatches(ctx, `UPDATE inbox SET `+erasedColumns+`
-		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND chat = $4 AND settled_at IS NOT NULL`+batchLimit+`)`,
-		bot, chat.Operator, millis(s.Now()), chatID)
+		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender LIKE $2 AND chat = $4 AND settled_at IS NOT NULL`+batchLimit+`)`,
+		bot, operatorPattern, millis(s.Now()), chatID)
 	return err
 }
 
@@ -155,6 +158,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 		statement(`DELETE FROM damaged_rows WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connections WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM reservations WHERE bot = $1 AND person = $2`, bot, person),
+		statement(`DELETE FROM sessions WHERE $1 = 'web' AND person = $2`, bot, person),
 		statement(`DELETE FROM people WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM admissions WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`UPDATE audit SET detail = ''
@@ -195,12 +199,12 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 	return len(rows), nil
 }
 
-// EraseWebChats deletes what every web chat shows.
-func (s *Store) EraseWebChats(ctx context.Context) error {
+// EraseWebChat deletes what a web chat shows, or what all of them show if in is empty.
+func (s *Store) EraseWebChat(ctx context.Context, in chat.ChatID) error {
 	_, err := s.eachInBatches(ctx,
-		statement(`DELETE FROM drafts`),
-		statement(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post IS NOT NULL`),
-		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batchLimit+`)`))
+		statement(`DELETE FROM drafts WHERE $1 IN ('', chat)`, in),
+		statement(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post IN (SELECT id FROM posts WHERE $1 IN ('', chat))`, in),
+		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts WHERE $1 IN ('', chat)`+batchLimit+`)`, in))
 	if err != nil {
 		return err
 	}

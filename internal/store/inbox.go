@@ -162,8 +162,8 @@ func (q Queries) ItemsIn(bot chat.BotID, in chat.ChatID, from, to time.Time, lim
 func (q Queries) LatestPerConversation(bot chat.BotID, from, until time.Time, limit int) ([]InboxItem, error) {
 	return queryAll(q, scanItem, `SELECT `+itemColumns+` FROM inbox WHERE id IN (
 		SELECT max(id) FROM inbox WHERE received_at >= $2 AND received_at < $3
-			AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND delegation = 0 AND sender <> $5
-		GROUP BY conversation) ORDER BY id DESC LIMIT $4`, bot, millis(from), millis(until), limit, chat.Operator)
+			AND bot || '' = $1 AND conversation <> 0 AND job = 0 AND delegation = 0 AND sender NOT LIKE $5
+		GROUP BY conversation) ORDER BY id DESC LIMIT $4`, bot, millis(from), millis(until), limit, operatorPattern)
 }
 
 // Settle gives a Waiting item its final state, and reports whether it was still waiting.

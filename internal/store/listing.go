@@ -24,7 +24,7 @@ type ListedConversation struct {
 
 // ConversationFilter selects the conversations to list. An empty field matches all.
 type ConversationFilter struct {
-	Bot    chat.BotID
+	Bots   chat.BotFilter
 	Chat   chat.ChatID
 	Search string
 	// Before is the last conversation of the previous page. Only its ID and Active are used.
@@ -56,9 +56,9 @@ func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConvers
 					WHERE i.bot = conversations.bot AND i.sender = $5 AND i.chat = conversations.chat AND i.conversation = conversations.id) END,
 				CASE WHEN $5 = '' THEN FALSE ELSE (SELECT count(*) > 0 FROM (SELECT 1 FROM entries e
 					WHERE e.conversation = conversations.id AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
-			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($1, $2) AND $3 IN ('', bot) AND $4 IN ('', chat)
+			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($1, $2) AND `+matchesBot("$3")+` AND $4 IN ('', chat)
 				ORDER BY active_at DESC, id DESC LIMIT 64) conversations
-			ORDER BY active_at DESC, id DESC`, before, last.ID, b.Bot, b.Chat, b.Search, containsPattern(b.Search))
+			ORDER BY active_at DESC, id DESC`, before, last.ID, botList(b.Bots), b.Chat, b.Search, containsPattern(b.Search))
 	})
 }
 

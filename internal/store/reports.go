@@ -6,23 +6,37 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// The queries in this file feed the operator's reports. An empty bot means all bots.
+// The queries in this file feed the operator's reports.
+
+// matchesBot returns the SQL condition that the column bot is selected by a parameter, whose value comes from [botList].
+func matchesBot(parameter string) string {
+	return `(` + parameter + ` = '' OR replace(` + parameter + `, ',' || bot || ',', '') <> ` + parameter + `)`
+}
+
+// botList returns a filter as one parameter, since SQLite has no arrays. No bot's name has a comma.
+func botList(bots chat.BotFilter) string {
+	var list string
+	for _, bot := range bots {
+		list += "," + string(bot) + ","
+	}
+	return list
+}
 
 // CountOpenTurns counts the turns that are running or waiting for a person.
-func (q Queries) CountOpenTurns() (int, error) {
-	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0`)
+func (q Queries) CountOpenTurns(bots chat.BotFilter) (int, error) {
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0 AND `+matchesBot("$1"), botList(bots))
 }
 
 // Unanswered returns up to limit items with ids below before that got no answer, newest first. If reason is not
 // empty, it returns only those with that reason. It leaves out items that were erased, or withdrawn unseen.
-func (q Queries) Unanswered(bot chat.BotID, reason string, before int64, limit int) ([]InboxItem, error) {
+func (q Queries) Unanswered(bots chat.BotFilter, reason string, before int64, limit int) ([]InboxItem, error) {
 	scan := func(i *InboxItem) []any {
 		return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
 	}
 	return queryAll(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
 		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $1 AND sender <> ''
-			AND $2 IN ('', bot) AND $3 IN ('', reason)
-		ORDER BY id DESC LIMIT $4`, before, bot, reason, limit)
+			AND `+matchesBot("$2")+` AND $3 IN ('', reason)
+		ORDER BY id DESC LIMIT $4`, before, botList(bots), reason, limit)
 }
 
 // UndeliveredReply is a reply that is stored as undeliverable.
@@ -32,10 +46,10 @@ type UndeliveredReply struct {
 }
 
 // UndeliveredReplies returns up to limit undeliverable replies with ids below before, newest first.
-func (q Queries) UndeliveredReplies(bot chat.BotID, before int64, limit int) ([]UndeliveredReply, error) {
+func (q Queries) UndeliveredReplies(bots chat.BotFilter, before int64, limit int) ([]UndeliveredReply, error) {
 	scan := func(g *UndeliveredReply) []any { return append(scanOutgoing(&g.OutboxReply), (*millis)(&g.Failed)) }
 	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
-		WHERE failed_at IS NOT NULL AND id < $1 AND $2 IN ('', bot) ORDER BY id DESC LIMIT $3`, before, bot, limit)
+		WHERE failed_at IS NOT NULL AND id < $1 AND `+matchesBot("$2")+` ORDER BY id DESC LIMIT $3`, before, botList(bots), limit)
 }
 
 // Activity sums the ended turns that were requested in one quarter of an hour.
@@ -48,13 +62,13 @@ type Activity struct {
 }
 
 // Activity returns, in order, the quarter hours since a time in which any turn was requested.
-func (q Queries) Activity(bot chat.BotID, since time.Time) ([]Activity, error) {
+func (q Queries) Activity(bots chat.BotFilter, since time.Time) ([]Activity, error) {
 	scan := func(a *Activity) []any { return []any{(*millis)(&a.From), &a.Turns, &a.Failed, &a.Tokens} }
 	return queryAll(q, scan, `SELECT asked / 900000 * 900000, count(*),
 			count(CASE WHEN outcome NOT IN ('answered', 'compressed', 'stopped') THEN 1 END), CAST(sum(tokens) AS BIGINT)
 		FROM (SELECT min(received_at) AS asked, min(reason) AS outcome, max(spent) AS tokens FROM inbox
-			WHERE received_at >= $1 AND $2 IN ('', bot) AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
-		GROUP BY 1 ORDER BY 1`, millis(since), bot)
+			WHERE received_at >= $1 AND `+matchesBot("$2")+` AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
+		GROUP BY 1 ORDER BY 1`, millis(since), botList(bots))
 }
 
 // UsageTotal is the usage of one day, person, model or agent.
@@ -66,12 +80,12 @@ type UsageTotal struct {
 
 // UsageTotals sums the usage since a day, grouped by "day", "person", "model" or "agent".
 // It returns up to limit sums: days in date order, and the other groups largest first.
-func (q Queries) UsageTotals(by string, bot chat.BotID, since time.Time, limit int) ([]UsageTotal, error) {
+func (q Queries) UsageTotals(by string, bots chat.BotFilter, since time.Time, limit int) ([]UsageTotal, error) {
 	scan := func(s *UsageTotal) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
 	return queryAll(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,
 			CASE CAST($1 AS TEXT) WHEN 'day' THEN day WHEN 'person' THEN person WHEN 'model' THEN model ELSE agent END AS label,
 			CASE CAST($1 AS TEXT) WHEN 'person' THEN bot ELSE '' END AS of_bot
-			FROM usage WHERE day >= $2 AND $3 IN ('', bot)) labelled
+			FROM usage WHERE day >= $2 AND `+matchesBot("$3")+`) labelled
 		GROUP BY label, of_bot ORDER BY CASE CAST($1 AS TEXT) WHEN 'day' THEN 0 ELSE sum(input + output) END DESC, label, of_bot LIMIT $4`,
-		by, since.Local().Format(time.DateOnly), bot, limit)
+		by, since.Local().Format(time.DateOnly), botList(bots), limit)
 }

@@ -125,7 +125,7 @@ func (q Queries) salvageItem(i *InboxItem) (err error) {
 			EXISTS (SELECT 1 FROM inbox WHERE bot = i.bot AND chat = i.chat AND body LIKE '%"direct":true%')
 		FROM inbox i WHERE id = $1`, i.ID))
 	i.Message.Created = i.Received
-	if i.Job != 0 || i.Delegation != 0 || i.Message.Sender.ID == chat.Operator { // the platform knows no message with this id
+	if i.Job != 0 || i.Delegation != 0 || i.Message.Sender.ID.IsOperator() { // the platform knows no message with this id
 		i.Message.Anchor = chat.NoAnchor
 	}
 	return err

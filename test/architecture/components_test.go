@@ -13,7 +13,7 @@ import (
 // A new package outside every component needs a line here.
 var components = map[string][]string{
 	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge"}, // and see mayImportComponent
-	"server":                   {"knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
+	"server":                   {"platforms/feishu/api", "knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections", "platforms/feishu/api"},

@@ -79,12 +79,12 @@ func (b *Bot) Prompt(id chat.ChatID) string { return b.chatConfig(id).Prompt }
 
 // IsAdmin reports whether a person administers the bot.
 func (b *Bot) IsAdmin(person chat.UserID) bool {
-	return person == chat.Operator || slices.Contains(b.Config.Admins, string(person))
+	return person.IsOperator() || slices.Contains(b.Config.Admins, string(person))
 }
 
-// IsGuest reports whether a person is the operator, writing through the API into chats that belong to
+// IsGuest reports whether a person is an operator, writing through the API into chats that belong to
 // other people. A direct chat is then not the person's own.
-func (b *Bot) IsGuest(person chat.UserID) bool { return person == chat.Operator && !b.OperatorOwned }
+func (b *Bot) IsGuest(person chat.UserID) bool { return person.IsOperator() && !b.OperatorOwned }
 
 // Approvers lists those who may approve a tool call.
 func (b *Bot) Approvers() []string {
@@ -96,7 +96,7 @@ func (b *Bot) Approvers() []string {
 
 // IsApprover reports whether a person may approve a tool call.
 func (b *Bot) IsApprover(person chat.UserID) bool {
-	return slices.Contains(b.Approvers(), string(person))
+	return (b.OperatorOwned && person.IsOperator()) || slices.Contains(b.Approvers(), string(person))
 }
 
 // BusyMode returns what a new message does to a running turn of the conversation.

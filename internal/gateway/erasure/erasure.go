@@ -36,8 +36,8 @@ type Report struct {
 
 // Erase stops a person's turns and then removes what the bot has stored about them. The audit log keeps
 // its rows without their arguments, and gains one for the erasure. If Erase fails, calling it again finishes the work.
-func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person chat.UserID) (Report, error) {
-	e := &eraser{store: db, bot: bot, person: person, owned: map[int64]bool{}, schema8: newSchema8Reader(bot, person)}
+func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person, by chat.UserID) (Report, error) {
+	e := &eraser{store: db, bot: bot, person: person, by: by, owned: map[int64]bool{}, schema8: newSchema8Reader(bot, person)}
 	stages := []func(context.Context) error{
 		e.eraseJobs, // first, so that no run starts a turn in the person's name meanwhile
 		e.findConversations,
@@ -65,6 +65,7 @@ type eraser struct {
 	store   *store.Store
 	bot     *bots.Bot
 	person  chat.UserID
+	by      chat.UserID // who asked for the erasure
 	schema8 *schema8Reader
 	report  Report
 
@@ -147,10 +148,8 @@ func (e *eraser) eraseRows(ctx context.Context) error {
 			return err
 		}
 	}
-	if e.bot.OperatorOwned && e.person == chat.Operator { // the operator is the only person in every web chat
-		if err := e.store.EraseWebChats(ctx); err != nil {
-			return err
-		}
+	if err := e.eraseWebChats(ctx); err != nil {
+		return err
 	}
 	e.bot.People.Forget(e.person)
 	count, err := e.store.ErasePerson(ctx, e.bot.Name, e.person)
@@ -158,11 +157,27 @@ func (e *eraser) eraseRows(ctx context.Context) error {
 	return err
 }
 
+// eraseWebChats deletes what the person's web chats show. The token's holder counts as being in every one.
+func (e *eraser) eraseWebChats(ctx context.Context) error {
+	if !e.bot.OperatorOwned {
+		return nil
+	}
+	if e.person == chat.Operator {
+		return e.store.EraseWebChat(ctx, "")
+	}
+	for _, chatID := range e.directChats {
+		if err := e.store.EraseWebChat(ctx, chatID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // finish records the erasure in the audit log, and overwrites the database pages that it has freed.
 func (e *eraser) finish(ctx context.Context) error {
 	row := store.AuditRecord{
 		Bot:     e.bot.Name,
-		Person:  chat.Operator,
+		Person:  e.by,
 		Action:  "person.erased",
 		Subject: string(e.person),
 		Detail:  fmt.Sprintf("%d conversations, %d turns elsewhere, %d messages", e.report.Conversations, e.report.Turns, e.report.Messages),

@@ -42,7 +42,7 @@ type bucket struct {
 
 // count counts m against its sender. If tx does not commit, as with a duplicate, the count is taken back.
 func (l *rateLimiter) count(tx *store.Tx, limit bots.RateLimit, m chat.Message) verdict {
-	if limit.Burst == 0 || m.Sender.ID == chat.Operator {
+	if limit.Burst == 0 || m.Sender.ID.IsOperator() {
 		return withinLimit
 	}
 	written := m.Created

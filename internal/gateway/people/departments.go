@@ -63,7 +63,7 @@ func newDepartments(adapter chat.Adapter, log *zap.Logger) *Departments {
 // Of returns a person's departments and all above them. If they are unknown, it waits for the platform
 // for as long as that takes. An error means that they are still unknown.
 func (d *Departments) Of(ctx context.Context, person chat.UserID) ([]string, error) {
-	if d.chart == nil || person == chat.Operator {
+	if d.chart == nil || person.IsOperator() {
 		return nil, nil
 	}
 	m := d.get(person)

@@ -67,7 +67,7 @@ func (d *Directory) WouldWait(person chat.Person, profile store.Profile) bool {
 
 // isOnPlatform reports whether a sender is someone whom the platform can be asked about.
 func isOnPlatform(person chat.Person) bool {
-	return person.ID != "" && person.ID != chat.Operator && !person.IsBot
+	return person.ID != "" && !person.ID.IsOperator() && !person.IsBot
 }
 
 // Asker returns the stored profile of a person who makes a request, and has it refreshed in the background if that is due.

@@ -127,6 +127,9 @@ func (s *Sweeper) sweep(ctx context.Context) {
 			s.options.Log.Info("removed old data", zap.String("kind", r.kind), zap.Int("count", count))
 		}
 	}
+	if err := s.options.Store.PurgeSessions(ctx); err != nil && ctx.Err() == nil {
+		s.options.Log.Warn("cannot delete the console's expired sessions", zap.Error(err))
+	}
 	if err := s.options.Store.PurgeBlobs(ctx); err != nil && ctx.Err() == nil {
 		healthy = 0
 		s.options.Log.Error("cannot remove the files that no reply needs; trying again in an hour", zap.Error(err))

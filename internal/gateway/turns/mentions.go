@@ -29,7 +29,7 @@ func (t *turn) withoutRepeatedLinks(people []chat.UserID) []chat.UserID {
 		people = withoutLinkedIn(t.foreignText(e), people)
 	}
 	for _, item := range t.taken {
-		if item.Job == 0 && item.Message.Sender.ID != chat.Operator {
+		if item.Job == 0 && !item.Message.Sender.ID.IsOperator() {
 			people = withoutLinkedIn(item.Message.Text, people)
 		}
 	}

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -23,6 +24,8 @@ const MaxStatelessTurns = 256
 // stored. The tokens that it spends and the tools that it calls are recorded as for any other turn.
 type StatelessTurn struct {
 	Bot *bots.Bot
+	// Sender is the operator who asks. If it is zero, that is the token's holder.
+	Sender chat.Person
 	// Chat chooses the agent. Tools are not told of it, since nothing could be delivered there.
 	Chat chat.ChatID
 	// Prompt is added to the agent's system prompt.
@@ -49,7 +52,7 @@ type StatelessResult struct {
 	Usage transcript.Usage
 }
 
-// RunStateless runs a stateless turn on behalf of [chat.Operator], until the turn ends or ctx does.
+// RunStateless runs a stateless turn until the turn ends or ctx does.
 func (r *Runner) RunStateless(ctx context.Context, request StatelessTurn) (StatelessResult, error) {
 	if request.Share == nil {
 		request.Share = r.options.Memory.NewShare()
@@ -86,11 +89,12 @@ type statelessState struct {
 }
 
 func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
+	input.Sender.ID = cmp.Or(input.Sender.ID, chat.Operator)
 	t := newTurn(r, input.Bot, store.Conversation{Key: chat.ConversationKey{Bot: input.Bot.Name, Chat: input.Chat}})
 	t.share = input.Share
 	t.transact = r.options.Store.Write
 	t.taken = []store.InboxItem{{Message: chat.Message{
-		Chat: input.Chat, Direct: true, Sender: chat.Person{ID: chat.Operator}, Text: input.History[len(input.History)-1].Text,
+		Chat: input.Chat, Direct: true, Sender: input.Sender, Text: input.History[len(input.History)-1].Text,
 	}}}
 	t.account = newTokenAccount(t)
 	return &statelessState{turn: t, input: input, id: workspace.NewStatelessID(), redactor: input.Bot.Secrets.Growing()}

@@ -6,7 +6,6 @@ import (
 	"path"
 	"time"
 
-	"gatewayd/internal/chat"
 	"gatewayd/internal/documents"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/transcript"
@@ -46,7 +45,7 @@ func (s *statelessState) loadHistory() error {
 				return err
 			}
 			clear(message.Images) // the files hold them now, so the turn needs no memory for them
-			e.User = &transcript.User{Text: message.Text, Sender: string(chat.Operator), Created: s.store.Now(), Images: images}
+			e.User = &transcript.User{Text: message.Text, Sender: string(s.input.Sender.ID), Created: s.store.Now(), Images: images}
 		}
 		e.EditTexts(s.bot.Secrets.String)
 		s.addEntry(e)

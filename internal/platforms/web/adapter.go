@@ -36,7 +36,7 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Adapter implements [chat.Adapter]. Everyone in its chats is [chat.Operator].
+// Adapter implements [chat.Adapter]. Everyone in its chats is an operator.
 type Adapter struct {
 	options Options
 	readers readers
@@ -76,7 +76,7 @@ func (a *Adapter) Problems() []string { return nil }
 
 // Say shows a person's text in a chat and hands it to the gateway, once for each id. After an
 // error, call it again with the same id. If moa is set, the agent's advisors are asked first.
-func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa bool) (chat.MessageID, error) {
+func (a *Adapter) Say(ctx context.Context, in chat.ChatID, from chat.Person, id, text string, moa bool) (chat.MessageID, error) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	if a.sink == nil {
@@ -89,17 +89,17 @@ func (a *Adapter) Say(ctx context.Context, in chat.ChatID, id, text string, moa 
 	}
 	m := chat.Message{
 		ID: chat.MessageID(string(in) + "/" + id), Chat: in, Direct: true,
-		Sender: chat.Person{ID: chat.Operator}, Created: a.options.Now(), Text: post.Text, AskAdvisors: moa,
+		Sender: from, Created: a.options.Now(), Text: post.Text, AskAdvisors: moa,
 	}
 	return m.ID, a.sink.Accept(ctx, m)
 }
 
 // Press hands the gateway a press of a button on a post. A post of zero means the draft.
-func (a *Adapter) Press(ctx context.Context, in chat.ChatID, post int64, action string) (toast string, err error) {
+func (a *Adapter) Press(ctx context.Context, in chat.ChatID, by chat.Person, post int64, action string) (toast string, err error) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	if a.sink == nil {
 		return "", executor.ErrShuttingDown
 	}
-	return a.sink.Press(ctx, chat.Press{Action: action, Person: chat.Person{ID: chat.Operator}, Chat: in, Message: messageID(post)})
+	return a.sink.Press(ctx, chat.Press{Action: action, Person: by, Chat: in, Message: messageID(post)})
 }

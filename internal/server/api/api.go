@@ -1,4 +1,4 @@
-// Package api serves /api/v1, as openapi.yaml describes it. The router has authenticated each request before it gets here.
+// Package api serves /api/v1, as openapi.yaml describes it. The guard has checked each route's right before a request gets here.
 package api
 
 import (
@@ -9,14 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-chi/chi/v5"
 	"go.uber.org/zap"
 
-	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/approvals"
 	"gatewayd/internal/knowledge"
+	"gatewayd/internal/server/guard"
 	"gatewayd/internal/server/rest"
 	"gatewayd/internal/store"
 )
@@ -42,46 +41,47 @@ type API struct {
 	Knowledge func() knowledge.Library
 
 	streams atomic.Int64
+	reads   recentReads
 }
 
 // Routes adds the routes to r.
-func (a *API) Routes(r chi.Router) {
-	r.Get("/openapi.yaml", func(w http.ResponseWriter, _ *http.Request) {
+func (a *API) Routes(r guard.Router) {
+	r.Get("/openapi.yaml", guard.Authenticated, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/yaml")
 		_, _ = w.Write(openAPIFile) // it fails only if the client has gone
 	})
-	r.Get("/session", a.handle(a.session))
-	r.Get("/overview", a.handle(a.overview))
-	r.Get("/bots", a.handle(a.bots))
-	r.Get("/agents", a.handle(a.agents))
-	r.Get("/activity", a.handle(a.activity))
-	r.Get("/usage", a.handle(a.usage))
-	r.Get("/audit", a.handle(a.audit))
-	r.Get("/knowledge", a.handle(a.knowledgeBases))
-	r.Get("/knowledge/search", a.handle(a.searchKnowledge))
+	r.Get("/session", guard.Authenticated, a.handle(a.session))
+	r.Get("/overview", guard.View, a.handle(a.overview))
+	r.Get("/bots", guard.View, a.handle(a.bots))
+	r.Get("/agents", guard.View, a.handle(a.agents))
+	r.Get("/activity", guard.View, a.handle(a.activity))
+	r.Get("/usage", guard.View, a.handle(a.usage))
+	r.Get("/audit", guard.Govern, a.handle(a.audit))
+	r.Get("/knowledge", guard.Administer, a.handle(a.knowledgeBases))
+	r.Get("/knowledge/search", guard.Administer, a.handle(a.searchKnowledge))
 
-	r.Get("/conversations", a.handle(a.conversations))
-	r.Get("/conversations/{id}", a.handle(a.conversation))
-	r.Get("/conversations/{id}/transcript", a.handle(a.transcript))
-	r.Get("/conversations/{id}/tasks", a.handle(a.tasks))
-	r.Post("/conversations/{id}/stop", a.handle(a.stop))
-	r.Post("/conversations/{id}/fork", a.handle(a.fork))
-	r.Post("/conversations/{id}/truncate", a.handle(a.truncate))
+	r.Get("/conversations", guard.Operate, a.handle(a.conversations))
+	r.Get("/conversations/{id}", guard.Operate, a.handle(a.conversation))
+	r.Get("/conversations/{id}/transcript", guard.Operate, a.handle(a.transcript))
+	r.Get("/conversations/{id}/tasks", guard.Operate, a.handle(a.tasks))
+	r.Post("/conversations/{id}/stop", guard.Operate, a.handle(a.stop))
+	r.Post("/conversations/{id}/fork", guard.Operate, a.handle(a.fork))
+	r.Post("/conversations/{id}/truncate", guard.Operate, a.handle(a.truncate))
 
-	r.Get("/unanswered", a.handle(a.unanswered))
-	r.Get("/undelivered", a.handle(a.undelivered))
-	r.Post("/undelivered/{id}/resend", a.handle(a.resend))
-	r.Get("/approvals", a.handle(a.approvals))
-	r.Post("/approvals/{id}", a.handle(a.decideApproval))
-	r.Get("/admissions", a.handle(a.accessRecords))
-	r.Post("/admissions", a.handle(a.decideAccess))
-	r.Post("/erasures", a.handle(a.erase))
-	r.Post("/messages", a.handle(a.postMessage))
+	r.Get("/unanswered", guard.Operate, a.handle(a.unanswered))
+	r.Get("/undelivered", guard.Operate, a.handle(a.undelivered))
+	r.Post("/undelivered/{id}/resend", guard.Operate, a.handle(a.resend))
+	r.Get("/approvals", guard.Operate, a.handle(a.approvals))
+	r.Post("/approvals/{id}", guard.Operate, a.handle(a.decideApproval))
+	r.Get("/admissions", guard.Operate, a.handle(a.accessRecords))
+	r.Post("/admissions", guard.Operate, a.handle(a.decideAccess))
+	r.Post("/erasures", guard.Govern, a.handle(a.erase))
+	r.Post("/messages", guard.Send, a.handle(a.postMessage))
 
-	r.Post("/chats/{chat}/messages", a.handle(a.postChatMessage))
-	r.Post("/chats/{chat}/presses", a.handle(a.pressButton))
-	r.Get("/chats/{chat}/events", a.events)
-	r.Get("/chats/{chat}/files/{id}", a.handle(a.downloadFile))
+	r.Post("/chats/{chat}/messages", guard.Chat, a.handle(a.postChatMessage))
+	r.Post("/chats/{chat}/presses", guard.Chat, a.handle(a.pressButton))
+	r.Get("/chats/{chat}/events", guard.Chat, a.events)
+	r.Get("/chats/{chat}/files/{id}", guard.Chat, a.handle(a.downloadFile))
 }
 
 // A handler returns a body for JSON, nil for none, or an [http.Handler] that writes the response itself.
@@ -135,11 +135,4 @@ func (a *API) logFailure(r *http.Request, err error) {
 	if r.Context().Err() == nil { // an error after the client has left is not worth logging
 		a.Log.Error("an API request failed", zap.String("path", r.URL.Path), zap.Error(err))
 	}
-}
-
-func (a *API) session(*request) (any, error) {
-	return struct {
-		Person  chat.UserID `json:"person"`
-		Version string      `json:"version"`
-	}{chat.Operator, a.Version}, nil
 }

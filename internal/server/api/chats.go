@@ -19,8 +19,8 @@ import (
 
 // WebChat is the web chat's adapter.
 type WebChat interface {
-	Say(ctx context.Context, in chat.ChatID, id, text string, moa bool) (chat.MessageID, error)
-	Press(ctx context.Context, in chat.ChatID, post int64, action string) (toast string, err error)
+	Say(ctx context.Context, in chat.ChatID, from chat.Person, id, text string, moa bool) (chat.MessageID, error)
+	Press(ctx context.Context, in chat.ChatID, by chat.Person, post int64, action string) (toast string, err error)
 	Follow(ctx context.Context, in chat.ChatID, after int64) iter.Seq2[chat.Update, error]
 }
 
@@ -63,7 +63,7 @@ func (a *API) postChatMessage(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	message, err := a.WebChat.Say(r.Context(), in, body.ID, body.Text, body.Moa)
+	message, err := a.WebChat.Say(r.Context(), in, r.principal().Person, body.ID, body.Text, body.Moa)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (a *API) pressButton(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	toast, err := a.WebChat.Press(r.Context(), in, body.Message, body.Action)
+	toast, err := a.WebChat.Press(r.Context(), in, r.principal().Person, body.Message, body.Action)
 	return struct {
 		Toast string `json:"toast"`
 	}{toast}, err

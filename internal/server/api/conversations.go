@@ -66,7 +66,7 @@ func (a *API) agentOf(c store.Conversation) string {
 }
 
 func (a *API) conversation(r *request) (any, error) {
-	id := r.id()
+	id := r.conversationID()
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -81,10 +81,16 @@ func (a *API) conversation(r *request) (any, error) {
 }
 
 func (a *API) conversations(r *request) (any, error) {
-	browsing := store.ConversationFilter{Bot: r.bot(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.conversationCursor()}
+	browsing := store.ConversationFilter{Bots: r.botFilter(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.conversationCursor()}
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
+	}
+	if browsing.Search != "" {
+		search := store.AuditRecord{Bot: chat.BotID(r.query("bot")), Action: "transcripts.searched", Detail: browsing.Search}
+		if err := a.auditRead(r, search); err != nil {
+			return nil, err
+		}
 	}
 	page := list[conversation]{Items: []conversation{}}
 	began := time.Now()
@@ -161,11 +167,11 @@ func excerptAround(text string, at int) string {
 }
 
 func (a *API) stop(r *request) (any, error) {
-	id := r.id()
+	id := r.conversationID()
 	if r.err != nil {
 		return nil, r.err
 	}
-	stopped, err := a.Gateway.StopTurn(r.Context(), id)
+	stopped, err := a.Gateway.StopTurn(r.Context(), id, r.principal().ID)
 	return struct {
 		Stopped bool `json:"stopped"`
 	}{stopped}, err
@@ -176,17 +182,17 @@ func (a *API) fork(r *request) (any, error) { return a.moveHead(r, a.Gateway.For
 func (a *API) truncate(r *request) (any, error) { return a.moveHead(r, a.Gateway.Truncate) }
 
 // moveHead serves fork and truncate, which both continue a conversation from an earlier entry.
-func (a *API) moveHead(r *request, move func(context.Context, int64, transcript.ID) error) (any, error) {
+func (a *API) moveHead(r *request, move func(context.Context, int64, transcript.ID, chat.UserID) error) (any, error) {
 	var body struct {
 		After *transcript.ID `json:"after"`
 	}
-	id := r.id()
+	id := r.conversationID()
 	r.readBody(&body)
 	r.expect(body.After != nil, "after is required")
 	if r.err != nil {
 		return nil, r.err
 	}
-	if err := move(r.Context(), id, *body.After); err != nil {
+	if err := move(r.Context(), id, *body.After, r.principal().ID); err != nil {
 		return nil, err
 	}
 	return a.conversation(r)

@@ -8,7 +8,9 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/server/guard"
 	"gatewayd/internal/server/rest"
+	"gatewayd/internal/store"
 )
 
 const (
@@ -61,7 +63,7 @@ func chatMessageOf(p chat.Post) chatMessage {
 	return m
 }
 
-// events streams a web chat until the client leaves, the daemon stops or the store fails.
+// events streams a web chat until the client leaves or logs out, the daemon stops or the store fails.
 // A browser then reconnects by itself, and resumes from its last event.
 func (a *API) events(w http.ResponseWriter, r *http.Request) {
 	streams := a.streams.Add(1)
@@ -70,7 +72,7 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) {
 		rest.Refuse(http.StatusTooManyRequests, "%d streams are open already", maxStreams).ServeHTTP(w, r)
 		return
 	}
-	in, after, err := a.resumePoint(&request{Request: r})
+	in, after, err := a.openChat(&request{Request: r})
 	if err != nil {
 		a.refusal(r, err).ServeHTTP(w, r)
 		return
@@ -81,11 +83,24 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) {
 			a.logFailure(r, err)
 			return
 		}
+		hasText := len(update.Posts) > 0 || update.Draft != nil
+		if hasText && !guard.StillAllowed(r) {
+			return
+		}
 		events.write(update)
 		if events.stream.Flush() != nil {
 			return
 		}
 	}
+}
+
+// openChat is resumePoint, and audits that the chat is read.
+func (a *API) openChat(r *request) (in chat.ChatID, after int64, err error) {
+	in, after, err = a.resumePoint(r)
+	if err != nil {
+		return "", 0, err
+	}
+	return in, after, a.auditRead(r, store.AuditRecord{Bot: chat.Web, Action: "transcript.read", Subject: string(in)})
 }
 
 func (a *API) resumePoint(r *request) (in chat.ChatID, after int64, err error) {

@@ -55,6 +55,8 @@ func (a *API) postMessage(r *request) (any, error) {
 		Chat: chat.ChatID(r.identifier("chat", body.Chat)), User: chat.UserID(r.identifier("user", body.User)), Direct: body.User != "",
 		Thread: chat.ThreadID(r.identifier("thread", body.Thread)), ReplyTo: chat.MessageID(r.identifier("reply_to", body.ReplyTo)),
 	}}
+	post.From = r.principal().Person
+	r.requireBot(post.Bot)
 	r.expect((body.Chat == "") != (body.User == ""), "give either chat or user")
 	r.expect((body.Text == "") != (body.Prompt == ""), "give either text or prompt")
 	r.expect(body.Chat != "" || (body.Prompt == "" && body.Thread == ""), "a prompt or a thread needs a chat")

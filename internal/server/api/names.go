@@ -34,7 +34,7 @@ func addNames[Row any](ctx context.Context, a *API, rows []Row, fieldsOf func(*R
 	for i := range rows {
 		l := fieldsOf(&rows[i])
 		bot := a.Gateway.Bot(l.bot)
-		if bot == nil || l.sender.ID == "" || l.sender.ID == chat.Operator || ctx.Err() != nil {
+		if bot == nil || l.sender.ID == "" || l.sender.ID.IsOperator() || ctx.Err() != nil {
 			continue
 		}
 		lookups.Go(func() error {

@@ -3,7 +3,8 @@ info:
   title: gatewayd
   version: "1"
   description: |
-    Every route but `POST /session` needs the token, as `Authorization: Bearer …` or as the session cookie.
+    Every route but `POST /session` and `GET /login` needs the token or a key, as `Authorization: Bearer …`, or a session's cookie.
+    A role that lacks the route's right gets 403, and so does a request about a bot that is not the client's. Lists hold only the client's bots.
     Bodies are JSON (`Content-Type: application/json`) of at most 2 MiB; an unknown field is refused.
     Times are RFC 3339. A field that is not `required` is left out when it is empty, zero or false.
     A list with a `next` has more: pass it back as `cursor`.
@@ -14,7 +15,7 @@ security: [{bearer: []}, {cookie: []}]
 paths:
   /session:
     post:
-      summary: Log in. A login link is `/#token=…`; the page posts that token here and gets the cookie.
+      summary: Log in. A login link is `/#token=…`; the page posts that token here and gets the cookie. A key works too.
       security: []
       requestBody: {required: true, content: {application/json: {schema: {type: object, required: [token], properties: {token: {type: string}}}}}}
       responses:
@@ -26,10 +27,24 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
         default: {$ref: "#/components/responses/Error"}
     delete:
-      summary: Log out.
+      summary: Log out. The session ends on the server, and its open streams with it.
       responses:
         "204": {description: The cookie is cleared.}
         default: {$ref: "#/components/responses/Error"}
+  /login:
+    get:
+      summary: How people sign in. The answer is empty without `http.login`.
+      security: []
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  provider: {type: string, enum: [feishu, lark, oidc]}
+                  url: {type: string, description: Where a browser begins to sign in.}
   /openapi.yaml:
     get:
       summary: This file.
@@ -78,7 +93,7 @@ paths:
   /audit:
     get:
       summary: The audit log, newest first.
-      parameters: [{$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      parameters: [{$ref: "#/components/parameters/Bot"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Audit"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -315,9 +330,19 @@ components:
             message: {type: string}
     Session:
       type: object
-      required: [person, version]
+      required: [person, roles, rights, version]
       properties:
-        person: {type: string, description: The id by which the token's holder appears in transcripts and the audit log.}
+        person: {type: string, description: "The id in transcripts and the audit log: `@operator`, `@key:NAME` or `@member:ID`."}
+        name: {type: string}
+        roles:
+          type: array
+          items:
+            type: object
+            required: [role]
+            properties:
+              role: {type: string, enum: [viewer, sender, operator, admin]}
+              bots: {type: array, items: {type: string}, description: "Without any, the role is for all bots."}
+        rights: {type: array, items: {type: string, enum: [authenticated, view, send, complete, chat, operate, govern, administer]}}
         version: {type: string}
     Overview:
       type: object
@@ -386,6 +411,7 @@ components:
         bot: {type: string}
         conversation: {type: integer}
         person: {type: string}
+        name: {type: string, description: "The person's, if it is known."}
         action: {type: string}
         subject: {type: string}
         detail: {type: string}

@@ -48,28 +48,30 @@ type agent struct {
 }
 
 func (a *API) overview(r *request) (_ any, err error) {
-	o := overview{Version: a.Version, Started: a.Started, Problems: append([]string{}, a.Gateway.Problems(r.Context())...), Meter: a.Meter()}
+	own := r.principal().Bots
+	o := overview{Version: a.Version, Started: a.Started, Problems: append([]string{}, a.Gateway.ProblemsOf(r.Context(), own)...), Meter: a.Meter()}
 	o.Ready = len(o.Problems) == 0
-	o.Problems = append(o.Problems, a.Gateway.Warnings(r.Context())...)
-	o.Bots, err = a.describeBots(r.db)
+	o.Problems = append(o.Problems, a.Gateway.WarningsOf(r.Context(), own)...)
+	o.Bots, err = a.describeBots(r)
 	if err != nil {
 		return nil, err
 	}
-	o.OpenTurns, err = r.db.CountOpenTurns()
+	o.OpenTurns, err = r.db.CountOpenTurns(own)
 	if err != nil {
 		return nil, err
 	}
-	pending, err := a.pendingApprovals(r.db)
+	pending, err := a.pendingApprovals(r)
 	o.PendingApprovals = len(pending)
 	return o, err
 }
 
 func (a *API) bots(r *request) (any, error) {
-	bots, err := a.describeBots(r.db)
+	bots, err := a.describeBots(r)
 	return list[bot]{Items: bots}, err
 }
 
-func (a *API) describeBots(db store.Queries) (bots []bot, err error) {
+func (a *API) describeBots(r *request) (bots []bot, err error) {
+	db := r.db
 	var backlogs [3][]store.Backlog
 	for i, read := range []func() ([]store.Backlog, error){db.WaitingBacklogs, db.Unsent, db.Undelivered} {
 		backlogs[i], err = read()
@@ -77,7 +79,7 @@ func (a *API) describeBots(db store.Queries) (bots []bot, err error) {
 			return nil, err
 		}
 	}
-	for _, b := range a.Gateway.Bots() {
+	for _, b := range a.botsOf(r) {
 		var queues [3]queue
 		for i, all := range backlogs {
 			if at := slices.IndexFunc(all, func(share store.Backlog) bool { return share.Bot == b.Name }); at >= 0 {

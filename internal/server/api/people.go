@@ -26,9 +26,9 @@ type approval struct {
 	Expires      time.Time   `json:"expires_at"`
 }
 
-func (a *API) pendingApprovals(db store.Queries) (all []store.Approval, err error) {
-	for _, bot := range a.Gateway.Bots() {
-		pending, err := db.PendingApprovals(bot.Name)
+func (a *API) pendingApprovals(r *request) (all []store.Approval, err error) {
+	for _, bot := range a.botsOf(r) {
+		pending, err := r.db.PendingApprovals(bot.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +39,7 @@ func (a *API) pendingApprovals(db store.Queries) (all []store.Approval, err erro
 }
 
 func (a *API) approvals(r *request) (any, error) {
-	pending, err := a.pendingApprovals(r.db)
+	pending, err := a.pendingApprovals(r)
 	return listOf(pending, func(p store.Approval) approval {
 		return approval{
 			ID: p.ID, Bot: p.Bot, Conversation: p.Conversation, Requester: p.Requester,
@@ -58,7 +58,15 @@ func (a *API) decideApproval(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	return nil, a.Gateway.DecideApproval(r.Context(), chi.URLParam(r.Request, "id"), *body.Approve)
+	pending, err := r.db.Approval(chi.URLParam(r.Request, "id"))
+	if err != nil {
+		return nil, err
+	}
+	r.requireBot(pending.Bot)
+	if r.err != nil {
+		return nil, r.err
+	}
+	return nil, a.Gateway.DecideApproval(r.Context(), pending.ID, *body.Approve, r.principal().Person)
 }
 
 type accessRecord struct {
@@ -77,7 +85,7 @@ func (a *API) accessRecords(r *request) (any, error) {
 		return nil, r.err
 	}
 	var all []store.AccessRecord
-	for _, bot := range a.Gateway.Bots() {
+	for _, bot := range a.botsOf(r) {
 		some, err := r.db.AccessRecords(bot.Name, store.AccessState(state), limit)
 		if err != nil {
 			return nil, err
@@ -98,6 +106,7 @@ type personRef struct {
 func (a *API) resolvePerson(r *request, who personRef) (*bots.Bot, chat.UserID) {
 	name := r.required("bot", who.Bot)
 	person := r.required("person", who.Person)
+	r.requireBot(chat.BotID(name))
 	bot := a.Gateway.Bot(chat.BotID(name))
 	if bot == nil {
 		r.refuse(http.StatusNotFound, "no bot named %q is configured", name)
@@ -116,7 +125,7 @@ func (a *API) decideAccess(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	return nil, a.Gateway.DecideAccess(r.Context(), bot.Name, person, *body.Admit)
+	return nil, a.Gateway.DecideAccess(r.Context(), bot.Name, person, *body.Admit, r.principal().ID)
 }
 
 // erase continues even if the client disconnects, so that an erasure is not left half done.
@@ -129,5 +138,5 @@ func (a *API) erase(r *request) (any, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), erasureTimeout)
 	defer cancel()
-	return a.Gateway.Erase(ctx, bot.Name, person)
+	return a.Gateway.Erase(ctx, bot.Name, person, r.principal().ID)
 }

@@ -19,12 +19,12 @@ type point struct {
 func (a *API) activity(r *request) (any, error) {
 	step := r.choice("step", "hour", "day")
 	count := r.count("points", 24, 90)
-	bot := r.bot()
+	bots := r.botFilter()
 	if r.err != nil {
 		return nil, r.err
 	}
 	points := emptyPoints(r.db.Now().Local(), step, count)
-	quarters, err := r.db.Activity(bot, points[0].At)
+	quarters, err := r.db.Activity(bots, points[0].At)
 	at := 0
 	for _, quarter := range quarters {
 		for at+1 < len(points) && !quarter.From.Before(points[at+1].At) {
@@ -65,11 +65,11 @@ type usageRow struct {
 func (a *API) usage(r *request) (any, error) {
 	by := r.choice("by", "day", "person", "model", "agent")
 	days := r.count("days", 30, 366)
-	bot := r.bot()
+	bots := r.botFilter()
 	if r.err != nil {
 		return nil, r.err
 	}
-	shares, err := r.db.UsageTotals(by, bot, r.db.Now().Local().AddDate(0, 0, 1-days), maxUsageRows)
+	shares, err := r.db.UsageTotals(by, bots, r.db.Now().Local().AddDate(0, 0, 1-days), maxUsageRows)
 	return listOf(shares, func(s store.UsageTotal) usageRow {
 		return usageRow{Key: s.Key, Bot: s.Bot, Requests: s.Requests, Input: s.Input, Cached: s.Cached, Output: s.Output, Cost: s.Cost}
 	}), err
@@ -81,17 +81,43 @@ type auditRow struct {
 	Bot          chat.BotID  `json:"bot"`
 	Conversation int64       `json:"conversation,omitempty"`
 	Person       chat.UserID `json:"person,omitempty"`
+	Name         string      `json:"name,omitempty"`
 	Action       string      `json:"action"`
 	Subject      string      `json:"subject,omitempty"`
 	Detail       string      `json:"detail,omitempty"`
 }
 
 func (a *API) audit(r *request) (any, error) {
+	bots := r.botFilter()
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	rows, err := r.db.AuditLog(before, limit+1)
-	return pageOf(rows, limit, func(row store.AuditRecord) int64 { return row.ID }, func(row store.AuditRecord) auditRow { return auditRow(row) }), err
+	rows, err := r.db.AuditLog(bots, before, limit+1)
+	if err != nil {
+		return nil, err
+	}
+	page := pageOf(rows, limit, func(row store.AuditRecord) int64 { return row.ID }, func(row store.AuditRecord) auditRow {
+		return auditRow{
+			ID: row.ID, At: row.At, Bot: row.Bot, Conversation: row.Conversation, Person: row.Person,
+			Action: row.Action, Subject: row.Subject, Detail: row.Detail,
+		}
+	})
+	for i, row := range page.Items {
+		page.Items[i].Name, err = storedName(r.db, row.Bot, row.Person)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return page, nil
+}
+
+// storedName returns a person's name from the directory, or "". The names of operators are in that of the web chat.
+func storedName(db store.Queries, bot chat.BotID, person chat.UserID) (string, error) {
+	if person.IsOperator() {
+		bot = chat.Web
+	}
+	profile, err := db.Profile(bot, person)
+	return profile.Name, err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"gatewayd/internal/chat"
 	"gatewayd/internal/server/rest"
 	"gatewayd/internal/store"
 )
@@ -95,8 +94,6 @@ func (r *request) count(key string, fallback, most int) int {
 }
 
 func (r *request) id() int64 { return r.integer("id", chi.URLParam(r.Request, "id"), 1, math.MaxInt64) }
-
-func (r *request) bot() chat.BotID { return chat.BotID(r.query("bot")) }
 
 func (r *request) limit() int { return r.count("limit", defaultPage, maxPage) }
 

@@ -23,7 +23,7 @@ type task struct {
 }
 
 func (a *API) tasks(r *request) (any, error) {
-	id := r.id()
+	id := r.conversationID()
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {

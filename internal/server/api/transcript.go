@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
 
@@ -25,7 +26,7 @@ type turn struct {
 }
 
 func (a *API) transcript(r *request) (any, error) {
-	id := r.id()
+	id := r.conversationID()
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
@@ -33,6 +34,9 @@ func (a *API) transcript(r *request) (any, error) {
 	}
 	c, err := r.db.Conversation(id)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.auditRead(r, store.AuditRecord{Bot: c.Key.Bot, Conversation: id, Action: "transcript.read", Subject: string(c.Key.Chat)}); err != nil {
 		return nil, err
 	}
 	entries, next, err := latestTurns(r.db.Transcript(id), min(c.LastEntry, transcript.ID(before)), limit)

@@ -25,14 +25,14 @@ type unanswered struct {
 }
 
 func (a *API) unanswered(r *request) (any, error) {
-	bot := r.bot()
+	bots := r.botFilter()
 	reason := r.query("reason")
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	items, err := r.db.Unanswered(bot, reason, before, limit+1)
+	items, err := r.db.Unanswered(bots, reason, before, limit+1)
 	page := pageOf(items, limit, func(i store.InboxItem) int64 { return i.ID }, func(i store.InboxItem) unanswered {
 		return unanswered{
 			ID: i.ID, At: i.Received, Bot: i.Bot, Chat: i.Message.Chat, Message: i.Message.ID, Conversation: i.Conversation,
@@ -63,13 +63,13 @@ type undelivered struct {
 }
 
 func (a *API) undelivered(r *request) (any, error) {
-	bot := r.bot()
+	bots := r.botFilter()
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	replies, err := r.db.UndeliveredReplies(bot, before, limit+1)
+	replies, err := r.db.UndeliveredReplies(bots, before, limit+1)
 	return pageOf(replies, limit, func(g store.UndeliveredReply) int64 { return g.ID }, func(g store.UndeliveredReply) undelivered {
 		var part chat.Part
 		if !g.Damaged {
@@ -90,5 +90,5 @@ func (a *API) resend(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	return nil, a.Gateway.Resend(r.Context(), id)
+	return nil, a.Gateway.Resend(r.Context(), r.principal().Bots, id, r.principal().ID)
 }

@@ -18,6 +18,7 @@ import (
 	"gatewayd/internal/executor"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/turns"
+	"gatewayd/internal/server/guard"
 	"gatewayd/internal/server/rest"
 	"gatewayd/internal/transcript"
 )
@@ -32,10 +33,10 @@ type Service struct {
 }
 
 // Routes adds the routes to r.
-func (s *Service) Routes(r chi.Router) {
-	r.Get("/models", s.listModels)
-	r.Get("/models/{name}", s.showModel)
-	r.Post("/chat/completions", s.complete)
+func (s *Service) Routes(r guard.Router) {
+	r.Get("/models", guard.Complete, s.listModels)
+	r.Get("/models/{name}", guard.Complete, s.showModel)
+	r.Post("/chat/completions", guard.Complete, s.complete)
 }
 
 type model struct {
@@ -120,6 +121,7 @@ func (s *Service) readRequest(w http.ResponseWriter, r *http.Request, req *reque
 	}
 	turn, err := req.statelessTurn()
 	turn.Bot = s.Gateway.Bot(chat.Web)
+	turn.Sender = guard.PrincipalOf(r).Person
 	turn.Chat = chat.ChatID(req.Model + ".v1")
 	switch {
 	case err != nil:

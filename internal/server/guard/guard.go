@@ -1,90 +1,116 @@
-// Package guard authenticates HTTP requests, by the operator's token or by a session cookie issued for that token.
+// Package guard decides who makes an HTTP request and whether they may. A client proves who it is with
+// a token, or with the cookie of a session that began with a token or with a sign-in.
 package guard
 
 import (
+	"context"
 	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
 
+	"gatewayd/internal/server/login"
 	"gatewayd/internal/server/rest"
+	"gatewayd/internal/store"
 )
 
-type digest = [sha256.Size]byte
+// Options are what a [Guard] is made from. Only PublicURL may be empty.
+type Options struct {
+	// Token is http.token, whose holder may do everything.
+	Token      string
+	PublicURL  string
+	Store      *store.Store
+	Log        *zap.Logger
+	Registerer prometheus.Registerer
+}
 
-// Guard is safe for concurrent use. Guards with the same token accept each other's cookies.
+// Guard is safe for concurrent use. Guards with the same store and settings accept each other's cookies.
 type Guard struct {
-	token   digest
+	options Options
+	policy  atomic.Pointer[policy]
 	secure  bool // the public URL is HTTPS
 	origins *http.CrossOriginProtection
 	guesses guessLimiter
 
-	noToken, wrongToken, tooManyGuesses, crossOrigin prometheus.Counter
+	noToken, wrongToken, tooManyGuesses, crossOrigin, noRight, signInRefused prometheus.Counter
 }
 
-// New returns a guard. publicURL may be empty.
-func New(token, publicURL string, registerer prometheus.Registerer) *Guard {
-	refusals := promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
+// New returns a guard that knows only the token, until [Guard.Apply].
+func New(options Options) *Guard {
+	refusals := promauto.With(options.Registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "gatewayd_http_refusals_total", Help: "Requests that the guard turned away, by reason.",
 	}, []string{"reason"})
 	g := &Guard{
-		token:          sha256.Sum256([]byte(token)),
+		options:        options,
 		origins:        http.NewCrossOriginProtection(),
 		noToken:        refusals.WithLabelValues("no_token"),
 		wrongToken:     refusals.WithLabelValues("wrong_token"),
 		tooManyGuesses: refusals.WithLabelValues("too_many_guesses"),
 		crossOrigin:    refusals.WithLabelValues("cross_origin"),
+		noRight:        refusals.WithLabelValues("no_right"),
+		signInRefused:  refusals.WithLabelValues("sign_in"),
 	}
-	if public, err := url.Parse(publicURL); err == nil && public.Host != "" {
+	g.policy.Store(newPolicy(options.Token, Config{}, nil))
+	if public, err := url.Parse(options.PublicURL); err == nil && public.Host != "" {
 		g.secure = public.Scheme == "https"
 		_ = g.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // it cannot fail for a scheme and a host
 	}
 	return g
 }
 
-// Require is the middleware of every route that is not public.
-func (g *Guard) Require(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refusal := g.authenticate(r); refusal != nil {
-			refuse(w, r, refusal)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+// Apply puts keys, members and a sign-in provider in force, for open requests too. The provider may be nil.
+func (g *Guard) Apply(ctx context.Context, config Config, provider login.Provider) {
+	g.policy.Store(newPolicy(g.options.Token, config, provider))
+	if err := g.endOwnerlessSessions(ctx); err != nil {
+		g.options.Log.Warn("the sessions of removed keys and members are refused, but could not be deleted", zap.Error(err))
+	}
 }
 
-func (g *Guard) authenticate(r *http.Request) *rest.Refusal {
+// An identifier finds who holds a request's token or cookie, by the policy and the sessions of the moment.
+type identifier func(context.Context) (Principal, *rest.Refusal)
+
+// authenticate returns who makes a request, and the means to ask that again later.
+func (g *Guard) authenticate(r *http.Request) (Principal, identifier, *rest.Refusal) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if strings.EqualFold(scheme, "Bearer") {
-		return g.checkToken(r, token)
+		principal, refusal := g.checkToken(r, token)
+		return principal, func(context.Context) (Principal, *rest.Refusal) { return g.identifyByToken(token) }, refusal
 	}
-	if refusal := g.checkSession(r); refusal != nil {
-		return refusal
+	principal, secret, refusal := g.checkCookies(r)
+	if refusal == nil {
+		refusal = g.checkOrigin(r)
 	}
-	return g.checkOrigin(r)
+	return principal, func(ctx context.Context) (Principal, *rest.Refusal) { return g.identifyBySession(ctx, secret) }, refusal
 }
 
-func (g *Guard) checkToken(r *http.Request, token string) *rest.Refusal {
-	return g.compare(r, sha256.Sum256([]byte(strings.TrimSpace(token))), g.token)
+func digestOfToken(token string) digest { return sha256.Sum256([]byte(strings.TrimSpace(token))) }
+
+func (g *Guard) identifyByToken(token string) (Principal, *rest.Refusal) {
+	principal, found := g.policy.Load().holderOf(digestOfToken(token))
+	if !found {
+		return Principal{}, rest.Refuse(http.StatusUnauthorized, "the token is wrong")
+	}
+	return principal, nil
 }
 
-// compare checks a secret by its digest, so that the time taken reveals nothing, not even the secret's length.
-func (g *Guard) compare(r *http.Request, given, want digest) *rest.Refusal {
-	right := subtle.ConstantTimeCompare(given[:], want[:]) == 1
-	switch {
-	case !g.guesses.allow(r.RemoteAddr, given, right, time.Now()):
+// checkToken is identifyByToken for a token that may be a guess.
+func (g *Guard) checkToken(r *http.Request, token string) (Principal, *rest.Refusal) {
+	principal, refusal := g.identifyByToken(token)
+	client := g.policy.Load().proxies.clientOf(r)
+	if !g.guesses.allow(client, digestOfToken(token), refusal == nil, time.Now()) {
 		g.tooManyGuesses.Inc()
-		return rest.Refuse(http.StatusTooManyRequests, "too many wrong tokens have come from this address: wait a second")
-	case !right:
-		g.wrongToken.Inc()
-		return rest.Refuse(http.StatusUnauthorized, "the token is wrong")
+		return Principal{}, rest.Refuse(http.StatusTooManyRequests, "too many wrong tokens have come from this address: wait a second")
 	}
-	return nil
+	if refusal != nil {
+		g.wrongToken.Inc()
+	}
+	return principal, refusal
 }
 
 // checkOrigin refuses cross-origin requests. A SameSite cookie alone would allow those from another port or subdomain.

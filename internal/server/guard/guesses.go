@@ -33,11 +33,11 @@ type client struct {
 
 // allow reports whether a client may be told if its token is right. A client that has used up
 // its guesses is refused even with the right token, since it could otherwise go on guessing.
-func (g *guessLimiter) allow(remote string, given digest, right bool, now time.Time) bool {
+func (g *guessLimiter) allow(address netip.Addr, given digest, right bool, now time.Time) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.sweepLocked(now)
-	from := network(remote)
+	from := network(address)
 	if g.clients[from] == nil && len(g.clients) >= maxClients {
 		from = netip.Prefix{}
 	}
@@ -74,9 +74,7 @@ func (g *guessLimiter) sweepLocked(now time.Time) {
 }
 
 // network returns the prefix that identifies a client: an IPv4 address, or the /64 in which an IPv6 host can pick any address.
-func network(remote string) netip.Prefix {
-	peer, _ := netip.ParseAddrPort(remote) // peers without an IP address share the zero prefix
-	address := peer.Addr().Unmap()
-	prefix, _ := address.Prefix(min(address.BitLen(), 64))
+func network(address netip.Addr) netip.Prefix {
+	prefix, _ := address.Prefix(min(address.BitLen(), 64)) // peers without an IP address share the zero prefix
 	return prefix
 }

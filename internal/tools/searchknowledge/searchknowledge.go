@@ -57,7 +57,7 @@ func New(library knowledge.Library) tools.Tool {
 
 // askerOf takes no request from the API as private, since a program may show the answer to anyone.
 func askerOf(scope tools.Scope) knowledge.Asker {
-	private := scope.Direct && !scope.Guest && chat.UserID(scope.User) != chat.Operator
+	private := scope.Direct && !scope.Guest && !chat.UserID(scope.User).IsOperator()
 	return knowledge.Asker{Bot: scope.Bot, User: scope.User, Departments: scope.Departments, Private: private}
 }
 

@@ -84,20 +84,37 @@ func (o OAuth) Refresh(ctx context.Context, refreshToken string) (UserToken, err
 	return o.requestToken(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refreshToken}})
 }
 
+// RedeemCode exchanges the code of a sign-in, which works once, and its PKCE verifier for a token.
+func (o OAuth) RedeemCode(ctx context.Context, code, redirectURL, verifier string) (UserToken, error) {
+	return o.requestToken(ctx, url.Values{
+		"grant_type": {"authorization_code"}, "code": {code}, "redirect_uri": {redirectURL}, "code_verifier": {verifier},
+	})
+}
+
+// UserInfo is what Feishu says of a token's owner, whatever its scopes.
+type UserInfo struct {
+	OpenID string `json:"open_id"`
+	Name   string `json:"name"`
+}
+
 // Owner returns the open_id of the person to whom an access token belongs.
 func (o OAuth) Owner(ctx context.Context, accessToken string) (string, error) {
+	user, err := o.UserInfo(ctx, accessToken)
+	return user.OpenID, err
+}
+
+// UserInfo describes the person to whom an access token belongs.
+func (o OAuth) UserInfo(ctx context.Context, accessToken string) (UserInfo, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, o.App.OpenURL+"/open-apis/authen/v1/user_info", nil)
 	if err != nil {
-		return "", err
+		return UserInfo{}, err
 	}
 	req.Header.Set("Authorization", "Bearer "+accessToken)
 	var result struct {
-		Data struct {
-			OpenID string `json:"open_id"`
-		} `json:"data"`
+		Data UserInfo `json:"data"`
 	}
 	err = o.send(req, &result)
-	return result.Data.OpenID, err
+	return result.Data, err
 }
 
 func (o OAuth) requestToken(ctx context.Context, form url.Values) (UserToken, error) {

@@ -1,0 +1,28 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+)
+
+// Operator is the id of whoever holds the HTTP token.
+const Operator UserID = OperatorPrefix + "operator"
+
+// OperatorPrefix begins the id of everyone who acts through the API or the console. No platform issues such an id.
+const OperatorPrefix = "@"
+
+// KeyID returns the id of whoever holds the key with this name.
+func KeyID(name string) UserID { return UserID(OperatorPrefix + "key:" + name) }
+
+// MemberID returns the id of a person who has signed in to the console, from their id at the provider.
+func MemberID(subject string) UserID { return UserID(OperatorPrefix + "member:" + subject) }
+
+// IsOperator reports whether the id is that of the token's holder, a key or a member. The HTTP
+// server has checked their role before they reach a bot, so every bot treats them as an admin.
+func (id UserID) IsOperator() bool { return strings.HasPrefix(string(id), OperatorPrefix) }
+
+// BotFilter selects bots by name. An empty one selects all.
+type BotFilter []BotID
+
+// Matches reports whether the filter selects a bot.
+func (f BotFilter) Matches(bot BotID) bool { return len(f) == 0 || slices.Contains(f, bot) }
