@@ -19,6 +19,7 @@ log:
 http:
   listen: 127.0.0.1:8080 # the console, the API, /healthz, /readyz and /metrics
   #token: ${GATEWAY_TOKEN} # without it, one is made and kept in data_dir/token
+  #keys: [{name: finance, token: "${FINANCE_KEY}", role: viewer}] # docs/api.md has the roles, docs/console.md sign-in
 
 models:
   main:

@@ -9,6 +9,8 @@ import { chromium } from 'playwright-core';
 /** @import { BrowserContextOptions, Page } from 'playwright-core' */
 
 export const { CONSOLE_URL: origin = '', CONSOLE_TOKEN: token = '' } = process.env;
+/** The console, and the sign-in provider if there is one. */
+const origins = [origin, process.env.ISSUER];
 const patience = 60_000;
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, timeout: 3 * patience });
@@ -26,7 +28,7 @@ export async function open(t, options) {
   /** @type {string[]} */
   const faults = [];
   page.on('pageerror', (error) => faults.push(String(error.stack)));
-  page.on('request', (request) => request.url().startsWith(`${origin}/`) || faults.push(`called ${request.url()}`));
+  page.on('request', (request) => origins.includes(new URL(request.url()).origin) || faults.push(`called ${request.url()}`));
   page.on('console', (line) => line.type() === 'error' && !line.text().startsWith('Failed to load resource') && faults.push(line.text()));
   t.after(async () => {
     await context.close();

@@ -27,6 +27,8 @@ type accounts struct {
 	linkLife        time.Duration
 	devices         []*consent
 	access, refresh map[string]*consent // by token
+	redirects       map[*App]string
+	signIns         map[string]*signIn // by code
 }
 
 // consent is one device flow and, once the person has agreed, what its tokens stand for.
@@ -98,6 +100,9 @@ func (s *Server) beginDeviceFlow(c *call) (any, *apiError) {
 }
 
 func (s *Server) issueUserToken(c *call) (any, *apiError) {
+	if strings.HasPrefix(c.Header.Get("Content-Type"), "application/json") {
+		return s.redeemSignIn(c)
+	}
 	app := s.apps[c.PostFormValue("client_id")]
 	if app == nil || app.Secret != c.PostFormValue("client_secret") {
 		return nil, errBadClient

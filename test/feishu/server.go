@@ -76,7 +76,7 @@ func Listen(addr string) (*Server, error) {
 		departments: map[string][]string{},
 		parents:     map[string]string{},
 		colleagues:  map[string]string{},
-		accounts:    accounts{access: map[string]*consent{}, refresh: map[string]*consent{}},
+		accounts:    accounts{access: map[string]*consent{}, refresh: map[string]*consent{}, redirects: map[*App]string{}, signIns: map[string]*signIn{}},
 		recent:      map[string][]time.Time{},
 		calls:       map[string]int{},
 	}
@@ -113,6 +113,7 @@ func (s *Server) Refusals() []string {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /ws", s.acceptSocket)
+	mux.HandleFunc("GET /open-apis/authen/v1/authorize", s.authorize)
 	for route, h := range map[string]handler{
 		"POST /callback/ws/endpoint":                           s.socketEndpoint,
 		"POST /open-apis/auth/v3/tenant_access_token/internal": s.issueToken,

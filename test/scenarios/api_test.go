@@ -65,7 +65,7 @@ func TestAPIShowsWhatHappened(t *testing.T) {
 
 		api.Get("/overview").Expect(t, "ready", "true", "problems.*", "model main: failing…",
 			"bots.*.name", "main,web", "bots.*.platform", "feishu,web", "open_turns", "0")
-		api.Get("/audit").Expect(t, "items.*.action", "tool.finished,tool.started")
+		api.Get("/audit").Expect(t, "items.*.action", "transcript.read,transcripts.searched,tool.finished,tool.started")
 		api.Get("/usage?by=person").Expect(t, "items.*.key", feishu.OpenID("alice")+","+feishu.OpenID("bob"), "items.*.requests", "2,1")
 		total := api.Get("/usage?by=model").Expect(t, "items.*.key", "main")
 		api.Get("/usage?by=agent&bot=web").Expect(t, "items", "[]")
@@ -114,7 +114,7 @@ func TestAPIStopsForksAndTruncates(t *testing.T) {
 		api.Get("%s/transcript", c).Expect(t, "items.*.items.0.text", question(1)+",fork,"+question(3))
 		api.Post(http.StatusOK, c+"/truncate", operator.Body{"after": 0}).Expect(t, "branch", "2")
 		api.Get("%s/transcript", c).Expect(t, "items.*.items.*.kind", "jump")
-		api.Get("/audit").Expect(t, "items.*.action", "conversation.truncated,conversation.forked,conversation.stopped", "items.0.person", "@operator")
+		api.Get("/audit").Expect(t, "items.*.action", "conversation.truncated,conversation.forked,conversation.stopped,transcript.read", "items.0.person", "@operator")
 
 		api.Post(http.StatusOK, "/erasures", operator.Body{"bot": "main", "person": feishu.OpenID("alice")}).Expect(t, "conversations", "1")
 		api.Do(http.StatusNotFound, http.MethodGet, c, nil)

@@ -86,8 +86,8 @@ func (a *API) conversations(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	if browsing.Search != "" {
-		search := store.AuditRecord{Bot: chat.BotID(r.query("bot")), Action: "transcripts.searched", Detail: browsing.Search}
+	if browsing.Search != "" { // the row leaves out the words, which no erasure could find there
+		search := store.AuditRecord{Bot: cmp.Or(chat.BotID(r.query("bot")), chat.Web), Action: "transcripts.searched"}
 		if err := a.auditRead(r, search); err != nil {
 			return nil, err
 		}

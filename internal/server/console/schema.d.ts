@@ -5,6 +5,7 @@ export interface Page<T> { items: T[]; next?: string }
 /** The answer to each GET. */
 export interface Reads {
   'session': Session;
+  'login': SignIn;
   'overview': Overview;
   'bots': Page<Bot>;
   'agents': Page<Agent>;
@@ -38,7 +39,10 @@ export interface Writes {
 /** Markdown, and the server's inert rendering of it. */
 export interface Prose { text?: string; html?: string }
 
-export interface Session { person: string; version: string }
+export interface Session { person: string; name?: string; roles: Assignment[]; rights: Right[]; version: string }
+export interface Assignment { role: 'viewer' | 'sender' | 'operator' | 'admin'; bots?: string[] }
+export type Right = 'authenticated' | 'view' | 'send' | 'complete' | 'chat' | 'operate' | 'govern' | 'administer';
+export interface SignIn { provider?: 'feishu' | 'lark' | 'oidc'; url?: string }
 export interface Overview {
   version: string; started: string; ready: boolean; problems: string[]; bots: Bot[]; meter: Meter;
   open_turns: number; pending_approvals: number;
@@ -50,7 +54,7 @@ export interface Agent { name: string; model: string; moa: boolean }
 export interface Point { at: string; turns: number; failed: number; tokens: number }
 export interface UsageRow { key: string; bot?: string; requests: number; input: number; cached: number; output: number; cost: number }
 export interface Audit {
-  id: number; at: string; bot: string; conversation?: number; person?: string; action: string; subject?: string; detail?: string;
+  id: number; at: string; bot: string; conversation?: number; person?: string; name?: string; action: string; subject?: string; detail?: string;
 }
 
 export interface Person { id: string; name?: string; is_bot?: boolean }

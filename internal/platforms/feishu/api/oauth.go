@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,10 @@ import (
 	"strings"
 )
 
-const codeOAuthTryAgain = 20050
+const (
+	userTokenPath     = "/open-apis/authen/v2/oauth/token"
+	codeOAuthTryAgain = 20050
+)
 
 // OAuth obtains and refreshes the tokens with which an app acts for a person.
 // Its methods return an [OAuthError] for a refusal, and any other error if the same call may work later.
@@ -86,9 +90,16 @@ func (o OAuth) Refresh(ctx context.Context, refreshToken string) (UserToken, err
 
 // RedeemCode exchanges the code of a sign-in, which works once, and its PKCE verifier for a token.
 func (o OAuth) RedeemCode(ctx context.Context, code, redirectURL, verifier string) (UserToken, error) {
-	return o.requestToken(ctx, url.Values{
-		"grant_type": {"authorization_code"}, "code": {code}, "redirect_uri": {redirectURL}, "code_verifier": {verifier},
+	body, _ := json.Marshal(map[string]string{ // strings always encode
+		"grant_type": "authorization_code", "client_id": o.App.ID, "client_secret": o.App.Secret,
+		"code": code, "redirect_uri": redirectURL, "code_verifier": verifier,
 	})
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, o.App.OpenURL+userTokenPath, bytes.NewReader(body))
+	if err != nil {
+		return UserToken{}, err
+	}
+	req.Header.Set("Content-Type", "application/json; charset=utf-8")
+	return o.sendTokenRequest(req)
 }
 
 // UserInfo is what Feishu says of a token's owner, whatever its scopes.
@@ -120,10 +131,14 @@ func (o OAuth) UserInfo(ctx context.Context, accessToken string) (UserInfo, erro
 func (o OAuth) requestToken(ctx context.Context, form url.Values) (UserToken, error) {
 	form.Set("client_id", o.App.ID)
 	form.Set("client_secret", o.App.Secret)
-	req, err := newFormRequest(ctx, o.App.OpenURL+"/open-apis/authen/v2/oauth/token", form)
+	req, err := newFormRequest(ctx, o.App.OpenURL+userTokenPath, form)
 	if err != nil {
 		return UserToken{}, err
 	}
+	return o.sendTokenRequest(req)
+}
+
+func (o OAuth) sendTokenRequest(req *http.Request) (UserToken, error) {
 	var token UserToken
 	if err := o.send(req, &token); err != nil {
 		return UserToken{}, err

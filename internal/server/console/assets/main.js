@@ -4,22 +4,27 @@ import { Refusal, get, post, session } from './lib/api.js';
 import { fill } from './lib/dom.js';
 import { updateTimes } from './lib/format.js';
 import { locale } from './lib/language.js';
-import { currentVisit, takeToken } from './lib/route.js';
+import { currentVisit, restorePlace, takeSignInRefusal, takeToken } from './lib/route.js';
+import { currentSession, forgetSession, loadSession } from './lib/session.js';
 import { applyTheme } from './lib/theme.js';
-import { loginPage, refusalOf } from './pages/login.js';
+import { loginPage, refusalOf, signInRefusalOf } from './pages/login.js';
 import { shell } from './parts/shell.js';
 import { toasts } from './parts/toast.js';
 
+/** @import { SignIn } from '../schema.js' */
+
 const root = document.body.appendChild(document.createElement('div'));
-let loggedIn = false;
+/** @type {SignIn} */
+let signIn = {};
 let leaving = new AbortController();
 
-/** @param {string} [trouble] Why logging in failed. */
+/** @param {() => string} [trouble] Says why logging in failed, in the language of the moment. */
 function draw(trouble) {
   leaving.abort();
   leaving = new AbortController();
   document.documentElement.lang = locale();
-  fill(root, loggedIn ? shell(currentVisit(leaving.signal), () => draw()) : loginPage(trouble, enter, () => draw()));
+  const redraw = () => draw(trouble);
+  fill(root, currentSession() ? shell(currentVisit(leaving.signal), redraw) : loginPage(signIn, trouble?.(), arrive, redraw));
   document.title = `${root.querySelector('h1')?.textContent} · gatewayd`;
   /** @type {HTMLElement | null} */
   const start = root.querySelector('[data-focus]') ?? root.querySelector('h1');
@@ -27,28 +32,38 @@ function draw(trouble) {
   scrollTo(0, 0);
 }
 
-function enter() {
-  loggedIn = true;
-  draw();
+/** @param {() => string} [trouble] */
+async function showLogin(trouble) {
+  signIn = await get('login').catch(() => signIn);
+  draw(trouble);
 }
 
 /** Logs in with the token of a link, or else with the cookie. */
 async function arrive() {
   const token = takeToken();
+  const refusal = takeSignInRefusal();
   try {
     if (token !== undefined) await post('session', {}, { token });
-    else if (!loggedIn) await get('session');
-    enter();
+    if (token !== undefined || !currentSession()) await loadSession();
+    restorePlace();
+    draw();
   } catch (error) {
     const neverLoggedIn = token === undefined && error instanceof Refusal && error.status === 401;
-    draw(neverLoggedIn ? undefined : refusalOf(error));
+    if (refusal) await showLogin(() => signInRefusalOf(refusal));
+    else await showLogin(neverLoggedIn ? undefined : () => refusalOf(error));
   }
 }
 
 session.addEventListener('end', () => {
-  if (!loggedIn) return;
-  loggedIn = false;
-  draw();
+  if (!currentSession()) return;
+  forgetSession();
+  leaving.abort();
+  void showLogin();
+});
+session.addEventListener('forbidden', async () => {
+  const rights = String(currentSession()?.rights);
+  await loadSession().catch(() => undefined); // the request that was refused shows its own error
+  if (currentSession() && String(currentSession()?.rights) !== rights) draw();
 });
 addEventListener('hashchange', arrive);
 setInterval(updateTimes, 10_000);

@@ -20,7 +20,7 @@ export class Refusal extends Error {
   }
 }
 
-/** Its event `end` says that the server no longer takes this browser's cookie. */
+/** Its event `end` says that the server no longer takes this browser's cookie, and `forbidden` that the role may have changed. */
 export const session = new EventTarget();
 
 /**
@@ -65,6 +65,7 @@ async function call(method, url, body) {
   });
   if (response.ok) return response.status === 204 ? undefined : response.json();
   if (response.status === 401) session.dispatchEvent(new Event('end'));
+  if (response.status === 403 && !url.endsWith('/session')) session.dispatchEvent(new Event('forbidden'));
   const answer = await response.json().catch(() => undefined); // a proxy's error is no JSON
   throw new Refusal(response.status, answer?.error?.message ?? `HTTP ${response.status}`);
 }

@@ -40,3 +40,32 @@ export function takeToken() {
     return token; // it was pasted with a bare %
   }
 }
+
+/** Takes out of the address bar the reason with which the server refused a sign-in. */
+export function takeSignInRefusal() {
+  const reason = /^#login=(\w+)$/.exec(location.hash)?.[1];
+  if (reason) history.replaceState(null, '', location.pathname);
+  return reason;
+}
+
+const placeKey = 'gatewayd.place';
+
+/** Remembers the page's address while this tab is away to sign in. */
+export function keepPlace() {
+  try {
+    sessionStorage.setItem(placeKey, location.hash);
+  } catch {
+    // Where storage is forbidden, a sign-in ends on the first page.
+  }
+}
+
+/** Goes back to the address that keepPlace remembered, if any. */
+export function restorePlace() {
+  try {
+    const place = sessionStorage.getItem(placeKey);
+    sessionStorage.removeItem(placeKey);
+    if (place && !location.hash) history.replaceState(null, '', place);
+  } catch {
+    // Then keepPlace has stored nothing either.
+  }
+}

@@ -3,7 +3,7 @@ import { h } from '../lib/dom.js';
 import { moment } from '../lib/format.js';
 import { t } from '../lib/language.js';
 import { badge, empty, heading } from '../parts/layout.js';
-import { conversationLink, identifier } from '../parts/names.js';
+import { conversationLink, who } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 import { table } from '../parts/table.js';
 
@@ -20,12 +20,12 @@ export function auditPage({ signal }) {
       h('div', 'panel', rows.length === 0 ? empty(t('Nothing is recorded yet', '还没有记录')) : table(rows, [
         [t('When', '时间'), (row) => moment(row.at)],
         [t('What', '操作'), (row) => [h('div', 'row', badge(row.action), row.subject), row.detail && h('div', 'plain facts', row.detail)], 'wide'],
-        [t('Who', '操作人'), (row) => identifier(row.person)],
+        [t('Who', '操作人'), (row) => row.person && who({ id: row.person, name: row.name })],
         [t('Bot', '机器人'), (row) => row.bot],
         [t('Chat', '聊天'), (row) => conversationLink(row.conversation)],
       ])),
       more,
     ],
   });
-  return [heading(t('Audit log', '审计日志'), t('Who decided what, newest first.', '谁做了什么决定，最新的在前。')), log.element];
+  return [heading(t('Audit log', '审计日志'), t('Who did, decided or read what, newest first.', '谁做了什么、决定了什么、查看了什么，最新的在前。')), log.element];
 }

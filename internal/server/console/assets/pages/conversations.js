@@ -2,6 +2,7 @@ import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { ago } from '../lib/format.js';
 import { t } from '../lib/language.js';
+import { may } from '../lib/session.js';
 import { every } from '../lib/timing.js';
 import { botSelect, filters } from '../parts/filters.js';
 import { empty, facts, heading } from '../parts/layout.js';
@@ -49,5 +50,5 @@ function entry(conversation) {
 function nothing(filtered) {
   return filtered
     ? empty(t('Nothing matches', '没有匹配的会话'), t('An ignored message starts no conversation: look under Not answered.', '被忽略的消息不会产生会话，请查看“未回复”。'))
-    : empty(t('No conversations yet', '还没有会话'), h('a', { href: '#/chat' }, t('Start a chat', '开始聊天')));
+    : empty(t('No conversations yet', '还没有会话'), may('chat') && h('a', { href: '#/chat' }, t('Start a chat', '开始聊天')));
 }

@@ -2,6 +2,7 @@ import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { ago, count, duration } from '../lib/format.js';
 import { locale, t } from '../lib/language.js';
+import { may } from '../lib/session.js';
 import { barChart, sum } from '../parts/chart.js';
 import { select } from '../parts/controls.js';
 import { filters } from '../parts/filters.js';
@@ -10,6 +11,7 @@ import { region } from '../parts/region.js';
 import { table } from '../parts/table.js';
 
 /** @import { Bot, Overview, Point, Queue } from '../../schema.js' */
+/** @import { Child } from '../lib/dom.js' */
 /** @import { Visit } from '../lib/route.js' */
 
 /** A queue whose oldest item has waited this many milliseconds is marked. */
@@ -45,6 +47,13 @@ function headline(ready, problems) {
   return t('Ready: messages can arrive and replies can leave', '已就绪：可以正常收发消息');
 }
 
+/**
+ * A link to one of an operator's pages, or nothing for a viewer.
+ * @param {string} href
+ * @param {Child} content
+ */
+const operatorLink = (href, content) => (may('operate') ? h('a', { href }, content) : undefined);
+
 /** @param {Overview} overview */
 function showPresent({ ready, problems, version, started, bots, meter, open_turns, pending_approvals }) {
   const undelivered = sum(bots.map((bot) => bot.undelivered.count));
@@ -55,13 +64,13 @@ function showPresent({ ready, problems, version, started, bots, meter, open_turn
         facts(version, [t('started ', '启动于 '), ago(started)])),
       problems.length > 0 && h('ul', '', problems.map((problem) => h('li', '', problem)))),
     h('dl', 'figures',
-      figure(t('Open turns', '进行中的轮次'), count(open_turns), h('a', { href: '#/conversations' }, t('See conversations', '查看会话'))),
+      figure(t('Open turns', '进行中的轮次'), count(open_turns), operatorLink('#/conversations', t('See conversations', '查看会话'))),
       figure(t('Tokens per second', '每秒 token'), count(Math.round(meter.tokens_per_second)),
         t(`Active streams: ${meter.active_streams}`, `活跃的流：${meter.active_streams}`)),
       figure(t('Waiting for approval', '等待审批'), count(pending_approvals),
-        h('a', { href: '#/approvals' }, t('Decide', '去审批')), pending_approvals ? 'attention' : ''),
+        operatorLink('#/approvals', t('Decide', '去审批')), pending_approvals ? 'attention' : ''),
       figure(t('Undelivered replies', '未送达的回复'), count(undelivered),
-        h('a', { href: '#/unanswered?view=replies' }, t('See why', '查看原因')), undelivered ? 'bad' : '')),
+        operatorLink('#/unanswered?view=replies', t('See why', '查看原因')), undelivered ? 'bad' : '')),
     panel(t('Bots', '机器人'), table(bots, [
       [t('Bot', '机器人'), showBot, 'wide'],
       [t('Health', '状态'), (bot) => (bot.problems.length ? badge(t('Down', '异常'), 'bad') : badge(t('Healthy', '正常'), 'good'))],
@@ -73,8 +82,9 @@ function showPresent({ ready, problems, version, started, bots, meter, open_turn
 
 /** @param {Bot} bot */
 function showBot({ name, platform, agent, problems }) {
+  const title = h('strong', '', name);
   return [
-    h('div', 'row', h('a', { href: `#/conversations?bot=${encodeURIComponent(name)}` }, h('strong', '', name)), facts(platform, agent)),
+    h('div', 'row', operatorLink(`#/conversations?bot=${encodeURIComponent(name)}`, title) ?? title, facts(platform, agent)),
     problems.map((problem) => h('p', 'toned bad', problem)),
   ];
 }
