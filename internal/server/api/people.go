@@ -44,7 +44,7 @@ func (a *API) approvals(r *request) (any, error) {
 		return approval{
 			ID: p.ID, Bot: p.Bot, Conversation: p.Conversation, Requester: p.Requester,
 			Tool: p.Tool, Arguments: approvals.FormatArguments(p.Arguments), Created: p.Created, Expires: p.Expires,
-			DenyOnly: p.ByAsker && p.Requester != chat.Operator,
+			DenyOnly: p.ByAsker && p.Requester != r.principal().ID,
 		}
 	}), err
 }
