@@ -32,6 +32,8 @@ type Message struct {
 	Quotes MessageID `json:"quotes,omitempty"`
 	// Quoted is the message that Quotes names, on a platform whose events carry it.
 	Quoted *Message `json:"quoted,omitempty"`
+	// Authors lists the people, besides the sender, whose words Text repeats, so that erasing one of them finds it.
+	Authors []UserID `json:"authors,omitempty"`
 	// Root is the first message of the topic. It is empty on that first message itself.
 	Root MessageID `json:"root,omitempty"`
 	// Anchor is set on a message that the gateway made up, whose ID the platform

@@ -128,6 +128,18 @@ type Provenance struct {
 	Files []string `json:"files,omitempty"`
 }
 
+// Quotes reports whether the provenance of a request or a result names a person.
+func (e Entry) Quotes(person string) bool {
+	var p *Provenance
+	switch {
+	case e.User != nil:
+		p = e.User.Provenance
+	case e.Result != nil:
+		p = e.Result.Provenance
+	}
+	return p != nil && slices.Contains(p.Quoted, person)
+}
+
 // AddQuoted adds a person's id to Quoted, unless it is empty or already there.
 func (p *Provenance) AddQuoted(person string) {
 	if person != "" && !slices.Contains(p.Quoted, person) {

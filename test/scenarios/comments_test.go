@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"gatewayd/test/feishu"
 	"gatewayd/test/model"
+	"gatewayd/test/operator"
 	"gatewayd/test/rig"
 )
 
@@ -41,7 +43,9 @@ func TestMentionInACommentIsAnsweredThere(t *testing.T) {
 	thread.Say("alice", " "+question(1), s.App)
 	s.awaitComments(d, map[string][]string{"Friday": {fullAnswer(1)}})
 	prompt := s.promptFor(1)
-	for _, want := range []string{"Launch plan", "We ship on Friday.", "| Ads | 4200 |", `the passage "Friday"`, "bob", "Too early", "Everyone who can open"} {
+	for _, want := range []string{
+		"Launch plan", "We ship on Friday.", "| Ads | 4200 |", `the passage "Friday"`, "bob", "Too early", "Everyone who can open", d.Link(),
+	} {
 		if !strings.Contains(prompt, want) {
 			t.Errorf("the prompt lacks %q:\n%s", want, prompt)
 		}
@@ -58,6 +62,46 @@ func TestMentionInACommentIsAnsweredThere(t *testing.T) {
 	}
 	if refusals := s.Feishu.Refusals(); len(refusals) > 0 {
 		t.Errorf("Feishu refused %q", refusals)
+	}
+}
+
+func TestErasureReachesAReplyThatACommentQuoted(t *testing.T) {
+	onBothStores(t, eraseTheAuthorOfAnEarlierReply)
+}
+
+func eraseTheAuthorOfAnEarlierReply(t *testing.T, database storeURL) {
+	s := start(t, withToken(rig.Options{Config: rig.Config{"store.url": database(t)}}))
+	d := s.sharedDocument()
+	thread := d.AddComment("Friday")
+	thread.Say("bob", "I am in hospital then")
+	thread.Say("alice", question(1), s.App)
+	s.awaitComments(d, map[string][]string{"Friday": {fullAnswer(1)}})
+
+	api := s.operator()
+	conversation := api.Get("/conversations?q=%s", question(1)).Text("items.0.id")
+	quotesBob := func() bool {
+		return strings.Contains(api.Get("/conversations/%s/transcript", conversation).Text("items"), "hospital")
+	}
+	if !quotesBob() {
+		t.Fatal("the transcript never held Bob's reply")
+	}
+	api.Post(http.StatusOK, "/erasures", operator.Body{"bot": "main", "person": feishu.OpenID("bob")})
+	if quotesBob() {
+		t.Error("the transcript still holds Bob's reply")
+	}
+}
+
+func TestWhatACommentHasReadAsItsAuthorStaysOutOfTheDocument(t *testing.T) {
+	s := startWithWorkTools(t, nil)
+	s.Feishu.AddTask(feishu.Task{Title: "PLUM", Assignees: []string{"alice"}})
+	d := s.sharedDocument()
+	direct := s.watch(s.dm)
+	d.AddComment("Friday").Say("alice", "CALL feishu_tasks "+listTasks, s.App)
+	direct.consentAs("alice")
+	direct.result("PLUM")
+	comments := func() string { return strings.Join(d.CommentsBy(s.App.BotOpenID)["Friday"], "\n") }
+	if !eventually(patience, func() bool { return comments() != "" }) || strings.Contains(comments(), "PLUM") {
+		t.Errorf("the thread should say only where the answer is, and says %q", comments())
 	}
 }
 

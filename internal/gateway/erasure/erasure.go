@@ -45,6 +45,7 @@ func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person, by chat.
 		e.stopTurns,
 		e.findConversations, // again, because a turn may have started tasks before it stopped
 		e.stopTurns,
+		e.findQuotesElsewhere,
 		e.eraseConversations,
 		e.eraseFacts,
 		e.eraseJobs, // again, because a turn may have added one before it stopped
@@ -71,7 +72,7 @@ type eraser struct {
 
 	// findConversations sets the rest.
 	lastMessages  []store.InboxItem    // the person's last message in each chat and conversation
-	chats         []chat.ChatID        // every chat in which they wrote
+	chats         []chat.ChatID        // every chat in which they wrote or are quoted
 	directChats   []chat.ChatID        // their own direct chats, where even the operator's posts were about them
 	conversations []store.Conversation // every conversation in chats, since any of them may quote the person
 	owned         map[int64]bool       // the ids of the conversations that belong to the person alone
@@ -112,6 +113,26 @@ func (e *eraser) addChatOf(q store.Queries, m chat.Message) error {
 	for _, c := range conversations {
 		ownTask := c.Parent != 0 && e.wroteIn(c)
 		e.owned[c.ID] = ownChat || ownTask || c.Key.User == e.person
+	}
+	return nil
+}
+
+// findQuotesElsewhere adds the chats that quote the person although the person never wrote to the bot there.
+func (e *eraser) findQuotesElsewhere(ctx context.Context) error {
+	chats, err := e.store.ChatsQuoting(ctx, e.bot.Name, e.person)
+	if err != nil {
+		return err
+	}
+	for _, id := range chats {
+		if slices.Contains(e.chats, id) {
+			continue
+		}
+		conversations, err := e.store.Read(ctx).ConversationsIn(e.bot.Name, id)
+		if err != nil {
+			return err
+		}
+		e.chats = append(e.chats, id)
+		e.conversations = append(e.conversations, conversations...)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.uber.org/zap"
 
@@ -25,6 +26,8 @@ const (
 
 	// maxEarlierReplies is how many of a thread's replies before a mention are given as its context.
 	maxEarlierReplies = 15
+	// maxEarlierText is how many characters those replies may take together.
+	maxEarlierText = 6000
 	// maxContextRows is how many rows of each of a document's tables are given as context.
 	maxContextRows = 1000
 )
@@ -151,20 +154,37 @@ func (a *Adapter) expandComment(ctx context.Context, m chat.Message, document dr
 	names[self] = "You"
 	m.Sender.Name = names[string(m.Sender.ID)]
 	lines := []string{"The request is a comment in a document. Everyone who can open the document will read your answer, as plain text."}
-	if thread.Quote != "" {
-		lines = append(lines, fmt.Sprintf("It is on the passage %.2000q.", thread.Quote))
+	if item.URL != "" {
+		lines = append(lines, "The document's link is "+item.URL)
 	}
+	if thread.Quote != "" {
+		lines = append(lines, fmt.Sprintf("It is on the passage %.1000q.", thread.Quote))
+	}
+	var authors []chat.UserID
 	if threadErr == nil {
 		if reply := thread.Thread.Replies[at]; m.Text == reply.Text(nil, self) { // a command may have changed the text
 			m.Text = reply.Text(names, self)
 		}
 		if at > 0 {
-			lines = append(lines, "Earlier in the thread:", drive.ListReplies(thread.Thread.Replies[max(0, at-maxEarlierReplies):at], names, time.UTC))
+			earlier := latestThatFit(thread.Thread.Replies[:at], names)
+			lines = append(lines, "Earlier in the thread:", drive.ListReplies(earlier, names, time.UTC))
+			for _, reply := range earlier {
+				authors = append(authors, chat.UserID(reply.Author))
+			}
 		}
 	}
 	m.Quotes = chat.MessageID(commentIDPrefix + m.Thread)
-	m.Quoted = &chat.Message{ID: m.Quotes, Sender: chat.Person{Name: "Comment thread"}, Text: strings.Join(lines, "\n")}
+	m.Quoted = &chat.Message{ID: m.Quotes, Sender: chat.Person{Name: "Comment thread"}, Text: strings.Join(lines, "\n"), Authors: authors}
 	return m, errors.Join(titleErr, threadErr, namesErr)
+}
+
+// latestThatFit returns the last replies, and at least one. The gateway cuts a long quote at its end, where the newest are.
+func latestThatFit(replies []drive.Reply, names map[string]string) []drive.Reply {
+	replies = replies[max(0, len(replies)-maxEarlierReplies):]
+	for len(replies) > 1 && utf8.RuneCountInString(drive.ListReplies(replies, names, time.UTC)) > maxEarlierText {
+		replies = replies[1:]
+	}
+	return replies
 }
 
 // namesIn returns the names of people, by open_id, as far as they are known.

@@ -24,6 +24,9 @@ func (b *requestBuilder) addQuote(ctx context.Context, heading string, m chat.Me
 		return
 	}
 	b.provenance.AddQuoted(string(quoted.Sender.ID))
+	for _, author := range quoted.Authors {
+		b.provenance.AddQuoted(string(author))
+	}
 	b.addParagraph("[%s]\n%s", heading, formatQuote("", quoted))
 	b.addAttachments(ctx, quoted.Sender.ID, quoted.Attachments)
 }
