@@ -11,7 +11,7 @@ import (
 )
 
 // Depart ends what a person who has left the organisation still has with a bot: the access that an admin gave them, their
-// open work, their connections and their schedules. It can be repeated, and stores nothing about someone who had none of these.
+// open work and background tasks, their connections and their schedules. It can be repeated, and stores nothing about someone who had none of these.
 func Depart(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 	record, err := tx.LockAccessRecord(bot.Name, person)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -21,6 +21,9 @@ func Depart(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 		if err := saveDecision(tx, bot, person, store.Declined, chat.Operator); err != nil {
 			return err
 		}
+	}
+	if _, err := tx.CloseBackgroundOf(bot.Name, person, ""); err != nil {
+		return err
 	}
 	if err := endAllWork(tx, bot, person); err != nil {
 		return err
