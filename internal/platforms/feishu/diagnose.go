@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/executor"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms/feishu/api"
+	"gatewayd/internal/platforms/feishu/drive"
 )
 
 // botEnabled is the activate_status of a bot that can be used.
@@ -88,8 +89,12 @@ func (c *client) checkScopes(ctx context.Context, needed []scope) (findings []ch
 	for _, s := range data.App.Scopes {
 		granted[s.Name] = granted[s.Name] || len(s.Kinds) == 0 || slices.Contains(s.Kinds, "tenant")
 	}
+	hearsComments := commentScopes()[0].isAmong(granted)
+	if hearsComments {
+		needed = append(needed, commentScopes()...)
+	}
 	for _, s := range needed {
-		if !granted[s.name] && !slices.ContainsFunc(s.alternatives, func(wider string) bool { return granted[wider] }) {
+		if !s.isAmong(granted) {
 			findings = append(findings, chat.Finding{
 				Subject: "scopes",
 				Detail:  s.name + " is missing, and needed for " + s.neededFor,
@@ -100,6 +105,9 @@ func (c *client) checkScopes(ctx context.Context, needed []scope) (findings []ch
 	}
 	if findings == nil {
 		findings = []chat.Finding{{Subject: "scopes", Detail: "all are granted"}}
+	}
+	if !hearsComments {
+		findings = append(findings, chat.Finding{Subject: "comments", Detail: "are not answered in documents, since the app lacks " + drive.ScopeCommentRead})
 	}
 	if others := scopesBeyond(needed, granted); len(others) > 0 {
 		findings = append(findings, chat.Finding{Subject: "scopes", Detail: "also granted, though not asked for: " + strings.Join(others, ", ")})

@@ -324,6 +324,11 @@ func TestDiagnose(t *testing.T) {
 	expect(s, "^scopes minor=true .*self_manage")
 	s.app.SetScopes(Scopes()...)
 	expect(s)
+	forChats := slices.DeleteFunc(Scopes(), func(name string) bool { return strings.HasPrefix(name, "d") }) // docs, docx and drive
+	s.app.SetScopes(forChats...)
+	expect(s)
+	s.app.SetScopes(append(forChats, "docs:document.comment:read", "docx:document")...)
+	expect(s, "minor=true .*comment:create", "minor=true .*metadata")
 	s.app.SetScopes(slices.DeleteFunc(Scopes(), func(name string) bool { return name == "im:message:send_as_bot" || name == "im:resource" })...)
 	expect(s, "^scopes minor=false .*send_as_bot", "^scopes minor=true .*im:resource")
 	s.app.SetScopes(slices.DeleteFunc(Scopes(), func(name string) bool { return name == "im:message:recall" })...)

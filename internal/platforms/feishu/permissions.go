@@ -1,6 +1,8 @@
 package feishu
 
 import (
+	"slices"
+
 	"gatewayd/internal/platforms/feishu/api"
 	"gatewayd/internal/platforms/feishu/drive"
 )
@@ -30,7 +32,7 @@ func Callbacks() []string { return []string{callbackPress} }
 // what the bot sees, which an operator adds only if the bot's [Visibility] needs them.
 func Scopes() []string {
 	var names []string
-	for _, s := range scopes() {
+	for _, s := range append(scopes(), commentScopes()...) {
 		names = append(names, s.name)
 	}
 	return names
@@ -67,12 +69,23 @@ func scopes() []scope {
 		{"im:chat.members:bot_access", "hearing that it was added to a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"im:chat.members:read", "telling who is in a group", false, []string{"im:chat", "im:chat:readonly"}},
 		{"contact:user.basic_profile:readonly", "people's names", false, nil},
+		{scopeSelfManage, "checking these scopes", false, nil},
+	}
+}
+
+// commentScopes let the bot answer mentions in documents' comments. An app that lacks the first hears none, and needs no other.
+func commentScopes() []scope {
+	return []scope{
 		{drive.ScopeCommentRead, "hearing mentions in documents' comments", false, []string{"drive:drive", "drive:drive:readonly"}},
 		{drive.ScopeCommentCreate, "answering comments", false, []string{"drive:drive"}},
 		{drive.ScopeDocumentRead, "reading the document that a comment is on", false, []string{"docx:document"}},
 		{drive.ScopeMetadata, "the title of the document that a comment is on", false, []string{"drive:drive"}},
-		{scopeSelfManage, "checking these scopes", false, nil},
 	}
+}
+
+// isAmong reports whether the scope, or a wider one, has been granted.
+func (s scope) isAmong(granted map[string]bool) bool {
+	return granted[s.name] || slices.ContainsFunc(s.alternatives, func(wider string) bool { return granted[wider] })
 }
 
 // Visibility is what a bot's settings need it to see, besides the messages that are addressed to it.
