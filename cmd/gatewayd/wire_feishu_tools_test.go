@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +25,19 @@ func TestFeishuToolsStayUnder4000Tokens(t *testing.T) {
 	}
 	if total >= 4000 {
 		t.Errorf("the tools take %d tokens", total)
+	}
+}
+
+func TestEachArgumentOfAFeishuToolIsTakenByAnAction(t *testing.T) {
+	for _, tool := range new(daemon).feishuToolDefinitions() {
+		var schema struct{ Properties map[string]json.RawMessage }
+		if err := json.Unmarshal(tool.Schema, &schema); err != nil {
+			t.Fatalf("%s: %v", tool.Name, err)
+		}
+		delete(schema.Properties, "action")
+		if offered := slices.Sorted(maps.Keys(schema.Properties)); !slices.Equal(offered, tool.Arguments()) {
+			t.Errorf("%s offers %q, and its actions take %q", tool.Name, offered, tool.Arguments())
+		}
 	}
 }
 

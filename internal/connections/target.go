@@ -51,6 +51,9 @@ func Allowed(from, to State, by Actor) bool {
 	return false
 }
 
+// FeishuAccount names a person's connection for the Feishu tools. It is stored. No MCP server's name can have a dot.
+const FeishuAccount = "feishu.account"
+
 // TargetStatus is the stored state of one target within an operation.
 type TargetStatus struct {
 	Name  string `json:"name"`

@@ -77,10 +77,10 @@ func (b *Toolbox) available(ctx context.Context, scope Scope) []Tool {
 	for _, source := range b.options.Sources {
 		all = append(all, source.Tools(ctx, scope)...)
 	}
-	if scope.Task {
-		all = slices.DeleteFunc(all, func(tool Tool) bool { return tool.Spec().NotForTasks })
-	}
-	return all
+	return slices.DeleteFunc(all, func(tool Tool) bool {
+		spec := tool.Spec()
+		return (scope.Task && spec.NotForTasks) || (spec.ServesBot != nil && !spec.ServesBot(scope.Bot))
+	})
 }
 
 // specOf returns a tool's Spec with the configured approval rule applied.

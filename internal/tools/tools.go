@@ -50,6 +50,8 @@ type Spec struct {
 	Describe func(ctx context.Context, call Call) (Description, *Result)
 	// NotForTasks keeps the tool from every turn that is a task.
 	NotForTasks bool
+	// ServesBot, if set, reports whether the tool can work for a bot. The turns of other bots are not offered it.
+	ServesBot func(bot string) bool
 	// Exempt, if set, reports whether a call needs no approval even though Approval is set.
 	Exempt func(arguments json.RawMessage) bool
 	// OnlyReads, if set, reports whether a call changes nothing even though the tool is not ReadOnly.

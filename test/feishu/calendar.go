@@ -70,7 +70,10 @@ func (s *Server) meetingsOf(user string, from, to time.Time) (found []*Meeting) 
 	return found
 }
 
-var recurrenceCount = regexp.MustCompile(`COUNT=(\d+)`)
+var (
+	recurrenceCount = regexp.MustCompile(`COUNT=(\d+)`)
+	recurrenceDay   = regexp.MustCompile(`BYDAY=(MO|TU|WE|TH|FR|SA|SU)`)
+)
 
 func (m *Meeting) occurrences() (all []*Meeting) {
 	if m.Recurrence == "" || m.cancelled {
@@ -84,10 +87,16 @@ func (m *Meeting) occurrences() (all []*Meeting) {
 	if strings.Contains(m.Recurrence, "FREQ=DAILY") {
 		days = 1
 	}
+	first := m.Start
+	if match := recurrenceDay.FindStringSubmatch(m.Recurrence); match != nil { // the rule's day wins over that of the start
+		for !strings.EqualFold(first.Weekday().String()[:2], match[1]) {
+			first = first.AddDate(0, 0, 1)
+		}
+	}
 	for n := range count {
 		one := *m
 		one.Recurrence = ""
-		one.Start = m.Start.AddDate(0, 0, n*days)
+		one.Start = first.AddDate(0, 0, n*days)
 		one.End = one.Start.Add(m.End.Sub(m.Start))
 		one.ID = fmt.Sprint(strings.TrimSuffix(m.ID, "0"), one.Start.Unix())
 		all = append(all, cmp.Or(m.exceptions[one.ID], &one))

@@ -202,8 +202,12 @@ func (s *Server) changeMeeting(change func(*call, *Meeting) *apiError) handler {
 // moveMeeting ignores the times unless both are sent.
 func moveMeeting(c *call, m *Meeting) *apiError {
 	var req meetingRequest
-	if err := c.decode(&req); err != nil || req.Start == nil || req.End == nil {
+	if err := c.decode(&req); err != nil {
 		return err
+	}
+	m.Recurrence = cmp.Or(req.Recurrence, m.Recurrence)
+	if req.Start == nil || req.End == nil {
+		return nil
 	}
 	return req.setTimes(m)
 }

@@ -95,7 +95,9 @@ func (s *Server) messagesForPerson(c *call) (any, *apiError) {
 		if err := c.mayRead(m.chat); err != nil {
 			return nil, err
 		}
-		items = append(items, m.describeFor(c))
+		item := m.describeFor(c)
+		delete(obj(item["sender"]), "sender_name") // Lark's own tools look the names up after this call
+		items = append(items, item)
 	}
 	return object{"items": items}, nil
 }

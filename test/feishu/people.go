@@ -41,6 +41,7 @@ func (s *Server) peopleRoutes() map[string]userRoute {
 		"POST /contact/v3/users/basic_batch": {"contact:user.basic_profile:readonly", s.colleagueNames},
 		"GET /contact/v3/departments/batch":  {"contact:contact.base:readonly", departmentNames},
 		"GET /im/v1/chats/search":            {"im:chat:read", s.searchGroups},
+		"POST /im/v1/chats/batch_query":      {"im:chat:read", s.chatsOfPerson},
 		"GET /im/v1/chats/{id}/members":      {"im:chat.members:read", s.membersForPerson},
 	}
 }
@@ -120,6 +121,29 @@ func (s *Server) searchGroups(c *call) (any, *apiError) {
 		}
 	}
 	return pageOf(c, "items", found, 100)
+}
+
+// chatsOfPerson leaves out any chat that the caller is not in.
+func (s *Server) chatsOfPerson(c *call) (any, *apiError) {
+	var req struct {
+		IDs []string `json:"chat_ids"`
+	}
+	if c.decode(&req) != nil || len(req.IDs) == 0 || len(req.IDs) > 50 {
+		return nil, invalidField("chat_ids")
+	}
+	var items []object
+	for _, id := range req.IDs {
+		chat := s.chats[id]
+		if chat == nil || !slices.Contains(chat.users, c.user) {
+			continue
+		}
+		item := object{"chat_id": id, "name": chat.name, "chat_mode": chat.mode}
+		if other := slices.IndexFunc(chat.users, func(user string) bool { return user != c.user }); chat.mode == modeDirect && other >= 0 {
+			item["p2p_target_id"] = OpenID(chat.users[other])
+		}
+		items = append(items, item)
+	}
+	return object{"items": items}, nil
 }
 
 func (s *Server) membersForPerson(c *call) (any, *apiError) {

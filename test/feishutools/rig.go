@@ -28,6 +28,8 @@ type Rig struct {
 	*feishu.Server
 	App  *feishu.App
 	Tool tools.Tool
+	// Bare is Tool without the toolbox's wrapper, so a call keeps the share of memory that it is given.
+	Bare tools.Tool
 	// Scope is that of every call, but for its user. The zone is Europe/Berlin at first.
 	Scope tools.Scope
 
@@ -55,7 +57,8 @@ func New(t *testing.T, definition base.Definition) *Rig {
 	})
 	box := tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{service.Tool(definition)}})
 	tool, _ := box.Find(t.Context(), tools.Scope{}, definition.Name)
-	return &Rig{Server: server, App: app, Tool: tool, Scope: tools.Scope{Bot: "bot", Zone: zone, Workspace: t.TempDir()}, t: t}
+	scope := tools.Scope{Bot: "bot", Zone: zone, Workspace: t.TempDir()}
+	return &Rig{Server: server, App: app, Tool: tool, Bare: service.Tool(definition), Scope: scope, t: t}
 }
 
 func newClient(t *testing.T, app api.App) *api.Client {

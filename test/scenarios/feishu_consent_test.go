@@ -50,6 +50,7 @@ func TestFirstUseAsksForJustItsScopesAndCarriesOn(t *testing.T) {
 	}
 
 	request := s.order(s.dm, "alice", "feishu_tasks", listTasks)
+	request.showing("Feishu account, so that I can do this with your own access")
 	request.card("Connect")
 	s.killAndRestart()
 	wantScopes(request.consentAs("alice"), "offline_access task:task:read")
@@ -127,6 +128,26 @@ func TestPersonWhoLeavesLosesAccessConnectionsAndSchedules(t *testing.T) {
 	}
 	say(s.dm, "/connections").showing("feishu.account")
 	s.order(s.dm, "alice", "schedule", listTasks).result("Water")
+}
+
+func TestPersonWhoLeavesLosesBackgroundTasks(t *testing.T) {
+	g := newGate()
+	s := start(t, rig.Options{Script: worksInTheBackground(g), Config: rig.Config{"agents.default.tools": []string{"delegate", "read_file"}}})
+	request := s.watch(s.dm)
+	s.dm.Say(question(1))
+	request.showing("under way")
+	s.awaitMetric(1, "gatewayd_tasks_open")
+
+	s.App.Publish("contact.user.deleted_v3", map[string]any{"object": map[string]string{"open_id": feishu.OpenID("alice")}})
+	s.awaitMetric(0, "gatewayd_tasks_open")
+	g.open()
+	s.dm.Say(question(2)) // a report on the first task would come before this answer
+	request.showing(answer(2))
+	for _, r := range s.Model.Requests() {
+		if !isTask(&r) && strings.Contains(r.Text("user"), "stopped") {
+			t.Errorf("a turn was begun to report on the task:\n%s", r.Text("user"))
+		}
+	}
 }
 
 func TestDoctorNamesTheScopesThatTheToolsLack(t *testing.T) {

@@ -68,6 +68,17 @@ func TestAnyPastedLinkIsRead(t *testing.T) {
 	s.onLink("feishu_docs", "read", s.Feishu.AddDocument("bob", "Diary", "x").Link(), "").result("no access", "ask its owner")
 }
 
+func TestDocumentIsReadWithoutATableThatThePersonDoesNotAllow(t *testing.T) {
+	s := startWithDocTools(t, nil)
+	tracker, _ := s.addTracker()
+	request := s.onLink("feishu_docs", "read", s.Feishu.AddDocument("alice", "Plan", "## Risks").Embed(tracker).Link(), "")
+	request.card("Connect")
+	second := s.watch(s.dm)
+	request.consentAs("alice")
+	second.card("Skip").click("alice", "Skip", "Skipped")
+	request.result("## Risks", "Embedded content that was not read", "they skipped it")
+}
+
 func TestWriteFindAndCommentOnADocument(t *testing.T) {
 	s := startWithDocTools(t, nil)
 	request := s.order(s.dm, "alice", "feishu_docs", `{"action":"create","title":"Retro","text":"# Went well\n\n| Who |\n|---|\n| Bob |"}`)

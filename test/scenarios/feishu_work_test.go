@@ -1,12 +1,14 @@
 package scenarios
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"gatewayd/test/feishu"
+	"gatewayd/test/operator"
 	"gatewayd/test/rig"
 )
 
@@ -102,6 +104,16 @@ func TestTwoPeopleInAGroupEachGetOnlyWhatTheyMaySee(t *testing.T) {
 	if text := botText(group.Messages()); strings.Contains(text, secrets["alice"]) || strings.Contains(text, secrets["bob"]) {
 		s.fail(group, "the group sees a private message")
 	}
+}
+
+func TestErasureReachesMessagesThatSomeoneElseHasRead(t *testing.T) {
+	config := rig.Config{"bots.main.language": "en", "agents.default.tools": []string{"feishu_messages"}}
+	s := start(t, withToken(rig.Options{Script: obedient, Config: config}))
+	s.Feishu.NewDirectChat("bob", "alice").Say("My raise is PLUM")
+	request := s.order(s.dm, "alice", "feishu_messages", `{"action":"search","query":"raise"}`)
+	request.consentAs("alice")
+	request.result("PLUM")
+	s.operator().Post(http.StatusOK, "/erasures", operator.Body{"bot": "main", "person": feishu.OpenID("bob")}).Expect(t, "quotes", "1")
 }
 
 func TestKillDuringBookingLeavesOneMeetingOrNone(t *testing.T) {

@@ -58,7 +58,7 @@ func renderCard(o store.Operation, direct bool) chat.Card {
 	language := o.Language
 	var lines []string
 	for _, t := range o.Targets {
-		lines = append(lines, "- `"+t.Name+"`: "+statusText(o, t))
+		lines = append(lines, "- "+targetLabel(t, language)+": "+statusText(o, t))
 	}
 	statuses := i18n.Lines(lines...)
 	if !o.AcceptsInput() {
@@ -82,6 +82,14 @@ func renderCard(o store.Operation, direct bool) chat.Card {
 		Text:    i18n.Paragraphs(statuses, aboutLinks, waitsUntil.In(language, i18n.FormatTime(o.Deadline))),
 		Buttons: renderButtons(o, direct),
 	}
+}
+
+// targetLabel puts the Feishu tools' connection in words, since people meet its card without having asked to connect anything.
+func targetLabel(t connections.TargetStatus, language chat.Language) string {
+	if t.Name == connections.FeishuAccount {
+		return feishuAccount.In(language)
+	}
+	return "`" + t.Name + "`"
 }
 
 func statusText(o store.Operation, t connections.TargetStatus) string {

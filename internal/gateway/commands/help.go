@@ -80,7 +80,8 @@ func (in *Invocation) abilitiesAndCommands() (can, common []string) {
 		can = append(can, in.text(canListen))
 	}
 	for _, a := range abilities {
-		if slices.Contains(config.Tools, a.tool) {
+		elsewhere := strings.HasPrefix(a.tool, "feishu_") && in.Bot.Platform != "feishu"
+		if slices.Contains(config.Tools, a.tool) && !elsewhere {
 			can = append(can, in.Language.Pick(a.english, a.chinese))
 			common = append(common, a.command)
 		}

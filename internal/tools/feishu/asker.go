@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,9 +27,11 @@ const (
 	maxAttempts = 3
 	// firstPause is the pause after the first attempt. It grows with each.
 	firstPause = 200 * time.Millisecond
-	// maxPause is the longest that a request waits for a rate limit to end.
-	maxPause = 5 * time.Second
+	// maxRateLimitWait is how long, in all, a request waits for a rate limit that everyone who uses the app shares.
+	maxRateLimitWait = 30 * time.Second
 )
+
+var rateLimitBackoff = outbound.Backoff{First: firstPause, Max: 5 * time.Second}
 
 // Asker makes calls to Feishu with the token of the person whose turn it is, and with no other.
 // It serves one run of one tool call, and is not safe for concurrent use.
@@ -40,6 +43,10 @@ type Asker struct {
 	grant   connections.Grant // empty until it is first needed
 	read    bool              // a request has returned something
 	wrote   bool              // a write has, or may have, taken effect
+	// noConsent, if set, is why the asker cannot be asked for any further scope.
+	noConsent error
+	// received is the size of all answers so far, for which the call holds memory.
+	received int64
 }
 
 // Request is one call to Feishu.
@@ -121,9 +128,25 @@ func (a *Asker) loadGrant(ctx context.Context, scopes []string) error {
 // Read makes a call that changes nothing, and decodes the "data" of the response into data.
 func (a *Asker) Read(ctx context.Context, r Request, data any) error {
 	r.Repeatable = true
-	_, err := a.send(ctx, r, false, func(token string) error { return a.client.CallAsUser(ctx, token, r.forClient(), data) })
-	a.read = a.read || err == nil
-	return err
+	var answer json.RawMessage
+	_, err := a.send(ctx, r, false, func(token string) error { return a.client.CallAsUser(ctx, token, r.forClient(), &answer) })
+	if err != nil {
+		return err
+	}
+	a.read = true
+	if err := a.Hold(ctx, len(answer)); err != nil {
+		return err
+	}
+	if data == nil || answer == nil {
+		return nil
+	}
+	return json.Unmarshal(answer, data)
+}
+
+// Hold waits until the memory budget has room for size more bytes of input, and holds that until the call ends.
+func (a *Asker) Hold(ctx context.Context, size int) error {
+	a.received += int64(size)
+	return a.Memory.Cover(ctx, a.received*tools.MemoryPerByte)
 }
 
 // Download streams a file to w. It returns [chat.ErrTooLarge] for one of more than limit bytes.
@@ -150,7 +173,7 @@ func (a *Asker) send(ctx context.Context, r Request, writes bool, attempt func(t
 		return false, err
 	}
 	for n := 1; ; n++ {
-		err := attempt(a.grant.AccessToken)
+		err := waitOutRateLimit(ctx, func() error { return attempt(a.grant.AccessToken) })
 		if err == nil {
 			return ambiguous, nil
 		}
@@ -165,11 +188,31 @@ func (a *Asker) send(ctx context.Context, r Request, writes bool, attempt func(t
 		}
 		class := classify(err)
 		ambiguous = ambiguous || class.Reason == chat.Ambiguous
-		mayPass := class.Reason == chat.RateLimited || class.Reason == chat.Unavailable || (class.Reason == chat.Ambiguous && r.Repeatable)
-		if !mayPass || n >= maxAttempts || class.RetryAfter > maxPause || ctx.Err() != nil {
+		mayPass := class.Reason == chat.Unavailable || (class.Reason == chat.Ambiguous && r.Repeatable)
+		if !mayPass || n >= maxAttempts || ctx.Err() != nil {
 			return ambiguous, explain(err, r.Scopes)
 		}
-		outbound.Sleep(ctx, max(class.RetryAfter, time.Duration(n)*firstPause))
+		outbound.Sleep(ctx, time.Duration(n)*firstPause)
+	}
+}
+
+// waitOutRateLimit repeats an attempt that Feishu has turned away as too fast, for up to [maxRateLimitWait].
+func waitOutRateLimit(ctx context.Context, attempt func() error) error {
+	var waited time.Duration
+	for n := 1; ; n++ {
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		class := classify(err)
+		pause := max(class.RetryAfter, rateLimitBackoff.After(n))
+		waited += pause
+		if class.Reason != chat.RateLimited || waited > maxRateLimitWait {
+			return err
+		}
+		if !outbound.Sleep(ctx, pause) {
+			return err
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package feishu
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -21,7 +22,11 @@ func (c driveCaller) Call(ctx context.Context, r drive.Request, data any) error 
 	if r.Writes {
 		return c.asker.Write(ctx, fromDrive(r), data)
 	}
-	return c.asker.Read(ctx, fromDrive(r), data)
+	err := c.asker.Read(ctx, fromDrive(r), data)
+	if _, lacksConsent := errors.AsType[*consentError](err); lacksConsent && c.asker.noConsent != nil {
+		return drive.Unreadable(c.asker.noConsent.Error()) // a document is then read without the table that it embeds
+	}
+	return err
 }
 
 func (c driveCaller) Download(ctx context.Context, r drive.Request, w io.Writer, limit int64) error {

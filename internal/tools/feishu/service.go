@@ -67,6 +67,12 @@ func (s *Service) withConsent(ctx context.Context, call tools.Call, scopes []str
 		mayHaveWritten := asker.wrote || (writes && call.Interrupted)
 		if missing, ok := errors.AsType[*consentError](err); ok && !mayHaveWritten {
 			err = s.ask(ctx, asker, operation, union(scopes, missing.scopes))
+			if err != nil && !writes && asker.read { // the work may be able to do without the part that it could not read
+				asker.noConsent = err
+				if work(asker) == nil {
+					return nil
+				}
+			}
 		}
 		if err != nil {
 			return new(asker.failure(err, writes && call.Interrupted))

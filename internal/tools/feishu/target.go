@@ -7,8 +7,8 @@ import (
 	"gatewayd/internal/tools/connect"
 )
 
-// ConnectionName is the name of a person's connection for these tools. It is stored. No MCP server's name can have a dot.
-const ConnectionName = "feishu.account"
+// ConnectionName is the name of a person's connection for these tools.
+const ConnectionName = connections.FeishuAccount
 
 // accountTarget is a person's own Feishu account, as a [connect.Target].
 type accountTarget struct {

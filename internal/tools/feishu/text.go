@@ -10,6 +10,9 @@ import (
 // maxListBytes leaves room in a result for the lines around a list.
 const maxListBytes = tools.MaxOutput - 2<<10
 
+// AdviceOnConfirmation ends the description of each tool that writes.
+const AdviceOnConfirmation = "The gateway gets the person's consent and confirmation itself, so make the call without asking for them first."
+
 // Text returns the result of an action that has worked.
 func Text(format string, args ...any) tools.Result {
 	return tools.Result{Text: fmt.Sprintf(format, args...)}

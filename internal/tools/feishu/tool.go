@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gatewayd/internal/tools"
@@ -16,6 +17,8 @@ import (
 // Action is one thing that a tool does, with arguments of type A.
 // An error from Run or Describe is shown to the model, so it says what to do about it.
 type Action[A any] struct {
+	// Takes names the arguments that the action uses. The result tells the model of any other that it has given.
+	Takes []string
 	// Scopes are needed by every call, and are asked for together before it starts.
 	Scopes []string
 	// OccasionalScopes are needed by some calls, and are asked for when a [Request] or [Asker.Require] names them.
@@ -49,7 +52,7 @@ func Define[A any](name, description, schema string, actions map[string]Action[A
 	for name, action := range actions {
 		d.Scopes = union(d.Scopes, action.Scopes, action.OccasionalScopes)
 		d.actions[name] = Action[json.RawMessage]{
-			Run: decoding(action.Run), Describe: decoding(action.Describe), Recovers: action.Recovers,
+			Takes: action.Takes, Run: decoding(action.Run), Describe: decoding(action.Describe), Recovers: action.Recovers,
 			ScopesFor: action.scopesOfCall,
 		}
 	}
@@ -92,6 +95,7 @@ func (t tool) Spec() tools.Spec {
 	spec := tools.Spec{
 		Name: t.Name, Description: t.Description, Schema: t.Schema,
 		Traits: tools.Traits{Recovers: true}, OnlyReads: t.onlyReads,
+		ServesBot: func(bot string) bool { return t.service.client(bot) != nil },
 	}
 	for _, action := range t.actions {
 		if action.Describe != nil {
@@ -146,8 +150,33 @@ func (t tool) Run(ctx context.Context, call tools.Call) tools.Result {
 	if instead != nil {
 		return *instead
 	}
+	if ignored := action.ignoredArguments(call.Arguments); len(ignored) > 0 {
+		result.Text = fmt.Sprintf("[Ignored, because this action takes only %s: %s.]\n%s", list(action.Takes), list(ignored), result.Text)
+	}
 	result.Personal = true
 	return result
+}
+
+// ignoredArguments names the arguments that have a value although the action does not use them. A model that was not told
+// would take its asker's agenda for a colleague's. They are no error, because some models fill in every argument of a schema.
+func (a Action[A]) ignoredArguments(arguments json.RawMessage) (names []string) {
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal(arguments, &given) // the action has decoded them
+	for _, name := range without(slices.Sorted(maps.Keys(given)), a.Takes) {
+		empty := slices.Contains([]string{`""`, "[]", "0", "false", "null"}, string(given[name]))
+		if name != "action" && !empty {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Arguments returns the names of the arguments that any action takes, sorted.
+func (d Definition) Arguments() (names []string) {
+	for _, action := range d.actions {
+		names = union(names, action.Takes)
+	}
+	return names
 }
 
 // union returns the strings of all lists, sorted and each once.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"gatewayd/internal/platforms/feishu/api"
 	"gatewayd/internal/tools"
 	base "gatewayd/internal/tools/feishu"
 	"gatewayd/test/feishu"
@@ -35,6 +36,17 @@ const (
 	read  = `{"action":"read"}`
 	write = `{"action":"write"}`
 )
+
+func TestBotsOfOtherPlatformsAreNotOfferedTheTools(t *testing.T) {
+	clients := map[string]*api.Client{"lark": {}}
+	service := base.NewService(base.Options{Client: func(bot string) *api.Client { return clients[bot] }})
+	box := tools.NewToolbox(tools.ToolboxOptions{Tools: []tools.Tool{service.Tool(base.Definition{Name: "test"})}})
+	for bot, want := range map[string]int{"lark": 1, "slack": 0, "": 0} {
+		if got := box.List(t.Context(), tools.Scope{Bot: bot}); len(got) != want {
+			t.Errorf("bot %q is offered %d tools", bot, len(got))
+		}
+	}
+}
 
 func TestOnlyWritesAreConfirmed(t *testing.T) {
 	spec := newRig(t).Tool.Spec()
@@ -72,6 +84,15 @@ func TestWriteWithoutAKeyIsNeverRepeated(t *testing.T) {
 	if !r.Expect(call, false).WaitOver {
 		t.Error("a write must not begin while it is recorded as waiting")
 	}
+	if tasks := r.Tasks(); len(tasks) != 1 {
+		t.Errorf("there are %d tasks", len(tasks))
+	}
+}
+
+func TestRateLimitIsWaitedOut(t *testing.T) {
+	r := newRig(t)
+	r.Inject(feishu.Fault{Kind: feishu.Refused, Code: 1254290, Status: 200, Times: 3})
+	r.Run("alice", write)
 	if tasks := r.Tasks(); len(tasks) != 1 {
 		t.Errorf("there are %d tasks", len(tasks))
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 )
@@ -91,7 +92,9 @@ func (c *Client) pacedRequest(ctx context.Context, op Operation, r UserRequest) 
 		return nil, &unsentError{err}
 	}
 	req.Header.Set("Content-Type", "application/json; charset=utf-8")
-	if err := c.Pace(ctx, op, ""); err != nil {
+	// Feishu counts each API apart, so that the reading of a long document need not hold up anyone's calendar.
+	service, _, _ := strings.Cut(strings.TrimPrefix(r.Path, "/"), "/")
+	if err := c.pacers.perOperation.Wait(ctx, string(op)+"/"+service); err != nil {
 		return nil, &unsentError{err}
 	}
 	return req, nil

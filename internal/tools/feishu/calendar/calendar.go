@@ -27,23 +27,27 @@ const (
 )
 
 const (
-	description = "The person's Feishu calendar. agenda: their events, with ids. free_time: when they and people are all free. " +
-		"create: book an event and invite people. move, cancel: an event that they organise. " +
-		"Times are in their time zone, like 2027-03-05 14:30; a date alone means the whole day. " +
-		"They confirm each change on a card, so do not ask first."
+	description = `The Feishu calendar of the person who asks. Times are in their time zone, like 2027-03-05 14:30; ` +
+		`a date alone means the whole day. Actions, with their arguments (? means optional):
+agenda(start?, end?): their own events, with ids, for up to 93 days. Nobody else's events can be read.
+free_time(people?, start?, end?, minutes?, hours?): when they and people are all free, for up to 31 days. It does not skip weekends or holidays.
+create(title, start, end? or minutes?, people?, location?, description?, repeat?): book an event and invite people.
+move(event_id, start, end? or minutes?, applies_to?): change the time, and nothing else, of an event that they organise.
+cancel(event_id, applies_to?): cancel an event that they organise, for everyone.
+` + feishu.AdviceOnConfirmation
 	schema = `{"type":"object","required":["action"],"additionalProperties":false,"properties":{
 "action":{"type":"string","enum":["agenda","free_time","create","move","cancel"]},
-"start":{"type":"string","description":"Of the event, or of the period to look at (default: today)."},
+"start":{"type":"string","description":"Of the event (for move, its new start), or of the period to look at (default: today)."},
 "end":{"type":"string","description":"A date includes that day. Default: a period ends with its first day, and a moved event keeps its length."},
 "minutes":{"type":"integer","minimum":1,"maximum":1440,"description":"The event's length in place of end, or the least free time. Default 30."},
-"people":{"type":"array","items":{"type":"string"},"description":"Names or ids, besides the person who asks."},
-"hours":{"type":"string","description":"For free_time. Default 09:00-18:00."},
+"people":{"type":"array","items":{"type":"string"},"description":"Colleagues' names or ids (ou_…), besides the person who asks. For a whole group, get its members' ids first."},
+"hours":{"type":"string","description":"The part of each day to look at. Default 09:00-18:00."},
 "title":{"type":"string"},
 "location":{"type":"string","description":"Text only; it books no room."},
 "description":{"type":"string"},
-"repeat":{"type":"string","description":"For create: an RRULE such as FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10"},
-"event_id":{"type":"string","description":"From agenda."},
-"applies_to":{"type":"string","enum":["occurrence","series"],"description":"Required to move or cancel a repeating event. Ask if it is unclear."}}}`
+"repeat":{"type":"string","description":"An RRULE of FREQ, INTERVAL, BYDAY, BYMONTHDAY, and COUNT or UNTIL, such as FREQ=WEEKLY;BYDAY=MO,TH;UNTIL=20270630. start is the first occurrence."},
+"event_id":{"type":"string","description":"From agenda or create."},
+"applies_to":{"type":"string","enum":["occurrence","series"],"description":"Required for a repeating event; ask if it is unclear. To move a series, give one occurrence's id and that occurrence's new start."}}}`
 )
 
 type arguments struct {
@@ -67,16 +71,26 @@ const defaultMinutes = 30
 func Definition() feishu.Definition {
 	scopesForPeople := func(args arguments) []string { return people.ScopesFor(args.People...) }
 	return feishu.Define("feishu_calendar", description, schema, map[string]feishu.Action[arguments]{
-		"agenda":    {Scopes: []string{scopeCalendar, scopeRead}, Run: agenda},
-		"free_time": {Scopes: []string{scopeFreeBusy}, OccasionalScopes: people.Scopes(), ScopesFor: scopesForPeople, Run: freeTime},
+		"agenda": {Takes: []string{"start", "end"}, Scopes: []string{scopeCalendar, scopeRead}, Run: agenda},
+		"free_time": {
+			Takes:  []string{"people", "start", "end", "minutes", "hours"},
+			Scopes: []string{scopeFreeBusy}, OccasionalScopes: people.Scopes(), ScopesFor: scopesForPeople, Run: freeTime,
+		},
 		"create": {
+			Takes:            []string{"title", "start", "end", "minutes", "people", "location", "description", "repeat"},
 			Scopes:           []string{scopeCalendar, scopeCreate},
 			OccasionalScopes: append(people.Scopes(), scopeUpdate, scopeDelete),
 			ScopesFor:        scopesForCreate,
 			Describe:         describeCreate, Run: create, Recovers: true,
 		},
-		"move":   {Scopes: []string{scopeCalendar, scopeRead, scopeUpdate}, Describe: describeMove, Run: move, Recovers: true},
-		"cancel": {Scopes: []string{scopeCalendar, scopeRead, scopeDelete}, Describe: describeCancel, Run: cancel, Recovers: true},
+		"move": {
+			Takes:  []string{"event_id", "start", "end", "minutes", "applies_to"},
+			Scopes: []string{scopeCalendar, scopeRead, scopeUpdate}, Describe: describeMove, Run: move, Recovers: true,
+		},
+		"cancel": {
+			Takes:  []string{"event_id", "applies_to"},
+			Scopes: []string{scopeCalendar, scopeRead, scopeDelete}, Describe: describeCancel, Run: cancel, Recovers: true,
+		},
 	})
 }
 

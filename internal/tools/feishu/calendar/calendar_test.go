@@ -94,6 +94,13 @@ func TestAgendaSplitsALongOrFullPeriod(t *testing.T) {
 	r.Fail("alice", `{"action":"agenda","start":"2040-03-01","end":"2041-03-01"}`, "at most 93 days")
 }
 
+func TestModelIsToldOfArgumentsThatDidNothing(t *testing.T) {
+	r := newRig(t)
+	r.Run("alice", `{"action":"agenda","people":["Bob"],"title":""}`, "[Ignored, because this action takes only start, end: people.]\n0 event(s)")
+	id := r.AddMeeting(r.meeting("alice", "Review", 5, 9))
+	r.Run("alice", `{"action":"move","event_id":"`+id+`","start":"2040-03-05 10:00","location":"Room 2"}`, ": location.]\nMoved")
+}
+
 func TestFreeTime(t *testing.T) {
 	r := newRig(t)
 	r.AddMeeting(r.meeting("alice", "", 5, 9))
@@ -199,6 +206,25 @@ func TestEventIsNotLeftWithoutItsAttendees(t *testing.T) {
 	r.Fail("alice", review, "may be in their calendar without its attendees")
 }
 
+func TestMoveASeriesToAnotherWeekday(t *testing.T) {
+	r := newRig(t)
+	m := r.meeting("alice", "Weekly", 12, 10)
+	m.Recurrence = "FREQ=WEEKLY;BYDAY=MO;COUNT=3"
+	r.AddMeeting(m)
+	const move = `{"action":"move","applies_to":"series","start":"2040-03-29 15:00","event_id":%q}`
+	call := r.Call("alice", fmt.Sprintf(move, r.Meetings("alice")[2].ID))
+	for range 2 {
+		r.Expect(call, false, "the whole series")
+		r.wantStarts("alice", "03-15 15:00", "03-22 15:00", "03-29 15:00")
+		call.Interrupted = true
+	}
+
+	m.Organizer = "bob"
+	m.Recurrence = "FREQ=WEEKLY;BYDAY=MO,WE;COUNT=3"
+	r.AddMeeting(m)
+	r.Fail("bob", fmt.Sprintf(move, r.Meetings("bob")[2].ID), "if it meets on one day of the week")
+}
+
 func TestMoveAndCancel(t *testing.T) {
 	r := newRig(t)
 	m := r.meeting("alice", "Weekly", 12, 10)
@@ -213,7 +239,7 @@ func TestMoveAndCancel(t *testing.T) {
 	r.Fail("alice", `{"action":"cancel","applies_to":"occurrence","event_id":"`+series+`"}`, "id of the whole series")
 	r.Fail("bob", change("cancel", 0, `,"applies_to":"series"`), "only its organiser, Alice")
 	r.Fail("carol", change("cancel", 0, `,"applies_to":"series"`), "no event with that id")
-	r.Fail("alice", change("move", 2, `,"applies_to":"series","start":"2040-03-27 10:00"`), "only to another time of day")
+	r.Fail("alice", change("move", 2, `,"applies_to":"series","start":"2040-04-03 10:00"`), "only to another time of day")
 
 	call := r.Call("alice", change("move", 2, `,"applies_to":"series","start":"2040-03-26 11:00"`))
 	for range 2 {

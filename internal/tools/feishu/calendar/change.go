@@ -114,27 +114,53 @@ func (s selection) subject() string {
 	return s.named.title()
 }
 
-// planMove returns the new time of the named event, and that of the target.
-func (s selection) planMove(args arguments) (named, target span, err error) {
+var errSeriesMove = errors.New("a whole series can be moved only to another time of day or, if it meets on one day of the week, " +
+	"to another day of the same week (Monday to Sunday). Otherwise move single occurrences, or cancel the series and create a new one")
+
+// A rescheduling is a checked request to move an event.
+type rescheduling struct {
+	named, target span   // the new times of the selection's two events
+	rule          string // the series' new rule, or "" if it keeps the one that it has
+}
+
+// planMove works out a series' new times from the arguments and its first week alone, so that a second attempt moves it no further.
+func (s selection) planMove(args arguments) (rescheduling, error) {
 	old := s.named.span(s.asker)
-	named, err = parseSpan(s.asker, args, &old)
+	named, err := parseSpan(s.asker, args, &old)
 	if err != nil || !s.series {
-		return named, named, err
+		return rescheduling{named: named, target: named}, err
 	}
-	// The series keeps its first day and its rule, which are in its own zone. A later first day would drop its earlier occurrences.
+	if named.start.AllDay || old.start.AllDay {
+		return rescheduling{}, errSeriesMove
+	}
+	// A series' days are those of its own zone. It keeps its first week, since a later one would drop its earlier occurrences.
 	zone, err := time.LoadLocation(cmp.Or(s.target.Start.Zone, "Asia/Shanghai"))
 	if err != nil {
-		return named, target, fmt.Errorf("the series has an unknown time zone: %w", err)
+		return rescheduling{}, fmt.Errorf("the series has an unknown time zone: %w", err)
 	}
-	start := named.start.In(zone)
-	sameDay := start.Format(time.DateOnly) == old.start.In(zone).Format(time.DateOnly)
-	if !sameDay || named.start.AllDay || old.start.AllDay {
-		return named, target, errors.New("a whole series can be moved only to another time of day, so give start the date of this " +
-			"occurrence. For other days, move single occurrences, or cancel the series and create a new one")
+	from := old.start.In(zone)
+	to := named.start.In(zone)
+	first := s.target.Start.read(s.asker).In(zone)
+	days := 0
+	var rule string
+	if from.Format(time.DateOnly) != to.Format(time.DateOnly) {
+		var weekly bool
+		rule, weekly = onWeekday(s.target.Recurrence, to.Weekday())
+		if !weekly || !sameWeek(from, to) {
+			return rescheduling{}, errSeriesMove
+		}
+		days = daysSinceMonday(to) - daysSinceMonday(first)
 	}
-	year, month, date := s.target.Start.read(s.asker).In(zone).Date()
-	first := time.Date(year, month, date, start.Hour(), start.Minute(), 0, 0, zone)
-	return named, named.startingAt(s.asker, feishu.Time{Time: first}), nil
+	first = time.Date(first.Year(), first.Month(), first.Day()+days, to.Hour(), to.Minute(), 0, 0, zone)
+	return rescheduling{named: named, target: named.startingAt(s.asker, feishu.Time{Time: first}), rule: rule}, nil
+}
+
+func daysSinceMonday(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
+
+func sameWeek(a, b time.Time) bool {
+	yearOfA, weekOfA := a.ISOWeek()
+	yearOfB, weekOfB := b.ISOWeek()
+	return yearOfA == yearOfB && weekOfA == weekOfB
 }
 
 func describeMove(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Description, error) {
@@ -142,13 +168,13 @@ func describeMove(ctx context.Context, asker *feishu.Asker, args arguments) (too
 	if err != nil {
 		return tools.Description{}, err
 	}
-	when, _, err := s.planMove(args)
+	plan, err := s.planMove(args)
 	if err != nil {
 		return tools.Description{}, err
 	}
 	d := s.describe(asker.Pick("Move this event?", "调整这个日程的时间？"))
 	d.Add(asker.Pick("From", "原时间"), s.named.span(asker).formatWithZone(asker))
-	d.Add(asker.Pick("To", "新时间"), when.formatWithZone(asker))
+	d.Add(asker.Pick("To", "新时间"), plan.named.formatWithZone(asker))
 	return d, nil
 }
 
@@ -157,24 +183,28 @@ func move(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Resul
 	if err != nil {
 		return tools.Result{}, err
 	}
-	when, target, err := s.planMove(args)
+	plan, err := s.planMove(args)
 	if err != nil {
 		return tools.Result{}, err
 	}
+	body := struct {
+		eventTimes
+		Recurrence string `json:"recurrence,omitempty"`
+	}{plan.target.times(cmp.Or(s.target.Start.Zone, asker.ZoneName())), plan.rule}
 	var data struct {
 		Event event `json:"event"`
 	}
 	err = asker.Write(ctx, feishu.Request{
 		Scopes: []string{scopeUpdate}, Method: http.MethodPatch, Path: s.eventPath(s.target.ID),
-		Body: target.times(cmp.Or(s.target.Start.Zone, asker.ZoneName())), Repeatable: true,
+		Body: body, Repeatable: true,
 	}, &data)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	if !data.Event.span(asker).equal(target) { // Feishu can ignore times that the caller may not change
+	if !data.Event.span(asker).equal(plan.target) { // Feishu can ignore times that the caller may not change
 		return tools.Result{}, errors.New("the event was not moved: Feishu kept its time, which only its organiser can change")
 	}
-	return feishu.Text("Moved %s to %s.", s.subject(), when.formatWithZone(asker)), nil
+	return feishu.Text("Moved %s to %s.", s.subject(), plan.named.formatWithZone(asker)), nil
 }
 
 func describeCancel(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Description, error) {

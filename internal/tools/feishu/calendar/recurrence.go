@@ -20,6 +20,20 @@ type recurrence struct {
 
 const untilLayout = "20060102T150405Z"
 
+// weekdayCodes are the days of a rule, in the order of [time.Weekday].
+var weekdayCodes = []string{"SU", "MO", "TU", "WE", "TH", "FR", "SA"}
+
+// onWeekday returns a rule with another day of the week. It reports false unless the rule is weekly and has a single day.
+func onWeekday(rule string, day time.Weekday) (_ string, ok bool) {
+	parts := strings.Split(rule, ";")
+	for i, part := range parts {
+		if strings.HasPrefix(part, "BYDAY=") {
+			parts[i] = "BYDAY=" + weekdayCodes[day]
+		}
+	}
+	return strings.Join(parts, ";"), slices.Contains(parts, "FREQ=WEEKLY") && !strings.Contains(rule, ",")
+}
+
 // parseRecurrence accepts only those parts of a rule that it can put in words for the asker to confirm.
 func parseRecurrence(asker *feishu.Asker, rule string) (recurrence, error) {
 	rule = strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(rule)), "RRULE:")
@@ -102,7 +116,7 @@ func describeWeekdays(asker *feishu.Asker, list string) (phrase string, ok bool)
 	for term := range strings.SplitSeq(list, ",") {
 		split := max(len(term)-len("MO"), 0)
 		ordinal, known := ordinals[term[:split]]
-		weekday := slices.Index([]string{"SU", "MO", "TU", "WE", "TH", "FR", "SA"}, term[split:])
+		weekday := slices.Index(weekdayCodes, term[split:])
 		if !known || weekday < 0 {
 			return "", false
 		}

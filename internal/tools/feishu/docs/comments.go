@@ -52,7 +52,13 @@ func listComments(ctx context.Context, asker *feishu.Asker, args arguments) (too
 		}
 	}
 	heading := fmt.Sprintf("Threads: %d open, %d resolved.", len(open), len(resolved))
-	return onePage(heading, strings.Join(slices.Concat(open, resolved), "\n\n"), args.Page)
+	result, err := onePage(heading, strings.Join(slices.Concat(open, resolved), "\n\n"), args.Page)
+	for _, comment := range comments {
+		for _, reply := range comment.Thread.Replies {
+			result.Provenance.AddQuoted(reply.Author)
+		}
+	}
+	return result, err
 }
 
 // A posting is a checked request to write a comment.

@@ -11,18 +11,23 @@ import (
 )
 
 const (
-	description = "Work with Feishu/Lark cloud documents as the person who asks. Use this, not web_fetch, for any Feishu link. " +
-		"read: a doc, wiki page or space, sheet, Bitable, file, folder or meeting minutes, as Markdown. " +
-		"search: find documents by keywords. create: a new doc. append: add to a doc's end; existing text cannot be edited. " +
-		"comments: list a document's comment threads. comment: answer a thread, or comment on the whole document."
+	description = `Work with Feishu/Lark cloud documents as the person who asks. Use this, not web_fetch, for any link on ` +
+		`feishu.cn, larksuite.com or larkoffice.com. Actions, with their arguments (? means optional):
+read(link, page?): a doc with its tables, a wiki page or space, sheet, Bitable, uploaded file, folder or meeting minutes, as Markdown.
+search(query): documents by keywords, with their links. Use it when the person names a document or table but gives no link.
+create(title, text, link?): a new doc.
+append(link, text): add to a doc's end. Existing text cannot be edited or deleted.
+comments(link, page?): the comment threads, with ids.
+comment(link, text, comment_id?): answer a thread, or comment on the whole document.
+` + feishu.AdviceOnConfirmation
 	schema = `{"type":"object","required":["action"],"additionalProperties":false,"properties":{
 "action":{"type":"string","enum":["read","search","create","append","comments","comment"]},
-"link":{"type":"string","description":"The link as pasted. For create, optional: the folder, wiki space or parent wiki page."},
-"page":{"type":"integer","minimum":1,"description":"For read and comments, when a result says that it has more pages."},
-"query":{"type":"string","description":"For search: a few keywords, at most 50 characters."},
-"title":{"type":"string","description":"For create."},
+"link":{"type":"string","description":"The whole link as pasted. For create: a folder, wiki space or parent wiki page; default: their own files."},
+"page":{"type":"integer","minimum":1,"description":"Only when a result says that it has more pages."},
+"query":{"type":"string","description":"A few keywords, at most 50 characters."},
+"title":{"type":"string"},
 "text":{"type":"string","description":"For create and append: Markdown, tables included, without the title. For comment: plain text."},
-"comment_id":{"type":"string","description":"For comment: the thread to answer."}}}`
+"comment_id":{"type":"string","description":"From comments."}}}`
 )
 
 type arguments struct {
@@ -42,22 +47,26 @@ func Definition(files drive.FileReader) feishu.Definition {
 		readScopes = append(readScopes, kind.ReadScopes()...)
 	}
 	return feishu.Define("feishu_docs", description, schema, map[string]feishu.Action[arguments]{
-		"read":   {OccasionalScopes: readScopes, ScopesFor: scopesToRead, Run: reader{files}.read},
-		"search": {Scopes: []string{drive.ScopeSearch}, Run: search},
+		"read":   {Takes: []string{"link", "page"}, OccasionalScopes: readScopes, ScopesFor: scopesToRead, Run: reader{files}.read},
+		"search": {Takes: []string{"query"}, Scopes: []string{drive.ScopeSearch}, Run: search},
 		"create": {
+			Takes:            []string{"title", "text", "link"},
 			Scopes:           []string{drive.ScopeDocumentConvert, drive.ScopeDocumentWrite, drive.ScopeMetadata},
 			OccasionalScopes: []string{drive.ScopeDocumentCreate, drive.ScopeNodeRead, drive.ScopeNodeCreate},
 			ScopesFor:        scopesToCreate, Describe: describeCreate, Run: create,
 		},
 		"append": {
+			Takes:            []string{"link", "text"},
 			Scopes:           []string{drive.ScopeDocumentConvert, drive.ScopeDocumentWrite, drive.ScopeMetadata},
 			OccasionalScopes: wiki, ScopesFor: scopesToResolve, Describe: describeAppend, Run: appendText, Recovers: true,
 		},
 		"comments": {
+			Takes:            []string{"link", "page"},
 			Scopes:           []string{drive.ScopeCommentRead, drive.ScopeNames},
 			OccasionalScopes: wiki, ScopesFor: scopesToResolve, Run: listComments,
 		},
 		"comment": {
+			Takes:            []string{"link", "text", "comment_id"},
 			Scopes:           []string{drive.ScopeCommentRead, drive.ScopeCommentCreate, drive.ScopeMetadata},
 			OccasionalScopes: wiki, ScopesFor: scopesToResolve, Describe: describeComment, Run: postComment,
 		},

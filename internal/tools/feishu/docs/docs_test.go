@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gatewayd/internal/documents"
+	"gatewayd/internal/memlimit"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/feishu/docs"
 	"gatewayd/test/feishu"
@@ -81,6 +82,22 @@ func TestALongDocumentIsReadInPages(t *testing.T) {
 	}
 	equal(t, strings.Count(all, "Paragraph "), 700)
 	r.Fail("alice", args("read", "link", link, "page", 4), "the last is page 3")
+}
+
+func TestReadingIsChargedToTheMemoryBudget(t *testing.T) {
+	r := newRig(t)
+	text := strings.Repeat("A line of text.\n\n", 5000)
+	for _, d := range []*feishu.Doc{
+		r.AddDocument("alice", "Long", text), r.AddDriveFile("minutes", "alice", "Long", []byte(strings.Repeat(text, 10))),
+	} {
+		pool := memlimit.Unlimited().Work
+		call := r.Call("alice", args("read", "link", d.Link()))
+		call.Memory = pool.NewShare()
+		result := r.Bare.Run(t.Context(), call)
+		if used, _ := pool.Usage(); result.Failed || used < 1<<20 {
+			t.Errorf("%d bytes are held for %.100s", used, result.Text)
+		}
+	}
 }
 
 func TestCreate(t *testing.T) {

@@ -40,6 +40,11 @@ func (r reader) read(ctx context.Context, asker *feishu.Asker, args arguments) (
 	if err != nil {
 		return tools.Result{}, err
 	}
+	if item.Ref.Type == drive.File || item.Ref.Type == drive.Minutes { // a download has not been counted as the answers are
+		if err := asker.Hold(ctx, len(content.Markdown)); err != nil {
+			return tools.Result{}, err
+		}
+	}
 	text := cmp.Or(strings.TrimSpace(content.Markdown), "[Empty]")
 	if item.Node != "" && item.HasChildren {
 		children, err := c.Children(ctx, item)

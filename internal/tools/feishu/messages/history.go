@@ -25,6 +25,9 @@ const (
 	// maxTopics is how many topics' replies one call reads, and maxReplies how many of each.
 	maxTopics  = 20
 	maxReplies = 200
+	// Topics that began before the period are looked for among the last lookBackMessages messages of the lookBack before it.
+	lookBack         = 7 * 24 * time.Hour
+	lookBackMessages = 200
 )
 
 func (r reader) history(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Result, error) {
@@ -36,12 +39,12 @@ func (r reader) history(ctx context.Context, asker *feishu.Asker, args arguments
 	if err := asker.Require(ctx, append(args.scopesForNames(), scopes...)...); err != nil {
 		return tools.Result{}, err
 	}
-	chatID, err := chooseChat(ctx, asker, args)
+	chosen, err := chooseChat(ctx, asker, args)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	h := historyReader{reader: r, asker: asker, scopes: scopes, from: from, to: to}
-	err = h.read(ctx, chatID)
+	err = h.read(ctx, chosen.ID)
 	switch {
 	case api.HasCode(err, 231203):
 		return tools.Result{}, errors.New("the group is confidential, and Feishu lets no app read it")
@@ -51,7 +54,8 @@ func (r reader) history(ctx context.Context, asker *feishu.Asker, args arguments
 		return tools.Result{}, err
 	}
 	result := h.result()
-	result.ChatMaySee = chatID == asker.Scope.Chat
+	result.Text = chosen.Heading() + result.Text
+	result.ChatMaySee = chosen.ID == asker.Scope.Chat
 	return result, nil
 }
 
@@ -66,16 +70,16 @@ func scopesForHistory(asker *feishu.Asker, args arguments) []string {
 	return []string{scopeRead, scopeGroups}
 }
 
-func chooseChat(ctx context.Context, asker *feishu.Asker, args arguments) (string, error) {
+func chooseChat(ctx context.Context, asker *feishu.Asker, args arguments) (people.Chat, error) {
 	if args.Person == "" {
 		return people.ResolveChat(ctx, asker, args.Chat)
 	}
 	if args.Chat != "" {
-		return "", errors.New("history takes a chat or a person, but not both; search can narrow a chat to one sender")
+		return people.Chat{}, errors.New("history takes a chat or a person, but not both; search can narrow a chat to one sender")
 	}
 	found, err := people.Resolve(ctx, asker, args.Person)
 	if err != nil {
-		return "", err
+		return people.Chat{}, err
 	}
 	var data struct {
 		Chats []struct {
@@ -87,12 +91,12 @@ func chooseChat(ctx context.Context, asker *feishu.Asker, args arguments) (strin
 		Query: url.Values{"chatter_id_type": {"open_id"}}, Body: map[string][]string{"chatter_ids": {found[0].ID}},
 	}, &data)
 	if err != nil {
-		return "", err
+		return people.Chat{}, err
 	}
 	if len(data.Chats) == 0 {
-		return "", fmt.Errorf("the person has no direct chat with %s", people.Names(found))
+		return people.Chat{}, fmt.Errorf("the person has no direct chat with %s", people.Names(found))
 	}
-	return data.Chats[0].ID, nil
+	return people.Chat{ID: data.Chats[0].ID, Name: people.Names(found)}, nil
 }
 
 // A historyReader gathers one chat's messages of a period.
@@ -103,22 +107,24 @@ type historyReader struct {
 	from, to time.Time
 
 	messages      []chat.Message // the newest first
+	before        []chat.Message // those just before the period, which may have begun its topics
 	earlierUnread bool           // the period has messages before those that were read
 	topicsUnread  int            // topics whose replies were not read, or not all
 }
 
 // read reads the chat, and then the replies in its topics, which Feishu leaves out of an ordinary group's history.
 func (h *historyReader) read(ctx context.Context, chatID string) (err error) {
-	query := newQuery()
-	query.Set("start_time", strconv.FormatInt(max(h.from.Unix(), 0), 10))
-	query.Set("end_time", strconv.FormatInt(max(h.to.Unix(), 0), 10))
-	main, more, err := h.list(ctx, "chat", chatID, query, maxMessages)
+	h.messages, h.earlierUnread, err = h.listChat(ctx, chatID, h.from, h.to, maxMessages)
 	if err != nil {
 		return err
 	}
-	h.earlierUnread = more
-	h.messages = main
-	for i, topic := range topicsWithoutReplies(main) {
+	if !h.earlierUnread {
+		h.before, _, err = h.listChat(ctx, chatID, h.from.Add(-lookBack), h.from, lookBackMessages)
+		if err != nil {
+			return err
+		}
+	}
+	for i, topic := range topicsWithoutReplies(slices.Concat(h.messages, h.before)) {
 		if i >= maxTopics {
 			h.topicsUnread++
 			continue
@@ -127,21 +133,34 @@ func (h *historyReader) read(ctx context.Context, chatID string) (err error) {
 		if err != nil || more { // one topic may be hidden from the asker, and the rest is still worth having
 			h.topicsUnread++
 		}
-		h.messages = append(h.messages, slices.DeleteFunc(replies, func(m chat.Message) bool { return m.Root == "" })...)
+		replies = slices.DeleteFunc(within(replies, h.from, h.to), func(m chat.Message) bool { return m.Root == "" })
+		h.messages = append(h.messages, replies...)
 	}
 	slices.SortStableFunc(h.messages, func(a, b chat.Message) int { return b.Created.Compare(a.Created) })
 	return ctx.Err()
 }
 
-// list returns the messages of a chat or topic that lie in the period, the newest first.
+// listChat returns the newest messages of a chat in a period, the newest first.
+func (h *historyReader) listChat(ctx context.Context, id string, from, to time.Time, limit int) (_ []chat.Message, more bool, err error) {
+	query := newQuery()
+	query.Set("start_time", strconv.FormatInt(max(from.Unix(), 0), 10))
+	query.Set("end_time", strconv.FormatInt(max(to.Unix(), 0), 10))
+	messages, more, err := h.list(ctx, "chat", id, query, limit)
+	return within(messages, from, to), more, err
+}
+
+func within(messages []chat.Message, from, to time.Time) []chat.Message {
+	return slices.DeleteFunc(messages, func(m chat.Message) bool { return m.Created.Before(from) || !m.Created.Before(to) })
+}
+
+// list returns the newest messages of a chat or topic, the newest first.
 func (h *historyReader) list(ctx context.Context, kind, id string, query url.Values, limit int) (_ []chat.Message, more bool, err error) {
 	query.Set("container_id_type", kind)
 	query.Set("container_id", id)
 	query.Set("sort_type", "ByCreateTimeDesc")
 	request := feishu.Request{Scopes: h.scopes, Path: messagesPath, Query: query}
 	items, more, err := feishu.List[json.RawMessage](ctx, h.asker, request, messagesPerPage, limit)
-	outside := func(m chat.Message) bool { return m.Created.Before(h.from) || !m.Created.Before(h.to) }
-	return slices.DeleteFunc(h.decodeAll(items), outside), more, err
+	return h.decodeAll(items), more, err
 }
 
 // topicsWithoutReplies returns the topics of which the messages hold only the first.
@@ -167,10 +186,15 @@ func (h *historyReader) result() tools.Result {
 		}
 	}
 	var lines []string
+	var openers []chat.Message
 	for _, m := range h.messages {
 		var place string
 		if m.Thread != "" {
 			place = fmt.Sprintf(", in topic %d", topics[m.Thread])
+		}
+		if i := slices.IndexFunc(h.before, func(first chat.Message) bool { return first.ID == m.Root }); i >= 0 {
+			place += fmt.Sprintf(" (on %.60q)", h.before[i].Text)
+			openers = append(openers, h.before[i])
 		}
 		lines = append(lines, format(h.asker, m, place))
 	}
@@ -186,5 +210,5 @@ func (h *historyReader) result() tools.Result {
 	}
 	lines = lines[:shown]
 	slices.Reverse(lines)
-	return tools.Result{Text: heading + "\n" + strings.Join(lines, "\n"), Provenance: provenanceOf(h.messages[:shown])}
+	return tools.Result{Text: heading + "\n" + strings.Join(lines, "\n"), Provenance: provenanceOf(append(openers, h.messages[:shown]...))}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/drive"
 	"gatewayd/internal/tools/feishu"
 	"gatewayd/internal/tools/feishu/people"
 	"gatewayd/internal/transcript"
@@ -22,20 +23,24 @@ const (
 	scopeSearch = "search:message"
 
 	messagesPath = "/im/v1/messages"
+	// originalCards is the parameter that asks for cards as they were written.
+	originalCards = "card_msg_content_type"
 	// maxText is how many characters of one message are shown.
 	maxText = 2000
 )
 
 const (
-	description = "Read Feishu messages as the person. history: what was said in a chat over a period, as for a summary. " +
-		"search: by words, in all their chats unless one is given. Times are in their time zone: 2027-03-05 or 2027-03-05 14:30."
+	description = `Read Feishu messages as the person who asks, also those that were not addressed to you. ` +
+		`Times are in their time zone: 2027-03-05 or 2027-03-05 14:30. Actions, with their arguments (? means optional):
+history(chat? or person?, start?, end?): all that was said in one chat over a period, as for "what did we decide today?". Default: this chat, today.
+search(query, chat?, person?, start?, end?): up to 30 messages, by their words. Default: all their chats, at any time. With person, query is optional.`
 	schema = `{"type":"object","required":["action"],"additionalProperties":false,"properties":{
 "action":{"type":"string","enum":["history","search"]},
-"chat":{"type":"string","description":"A group's name, a chat's id, or this (the default for history)."},
-"person":{"type":"string","description":"A name or id. For history: the direct chat with them. For search: the sender."},
-"query":{"type":"string","maxLength":50},
-"start":{"type":"string","description":"Default for history: today."},
-"end":{"type":"string","description":"A date includes that day. Default: now."}}}`
+"chat":{"type":"string","description":"A group's name, a chat's id (oc_…), or this."},
+"person":{"type":"string","description":"A name, an id (ou_…) or me. For history: the direct chat with them. For search: the sender."},
+"query":{"type":"string","maxLength":50,"description":"A few keywords."},
+"start":{"type":"string"},
+"end":{"type":"string","description":"A date includes that day. Default: now, so give start and end the same date for one day."}}}`
 )
 
 type arguments struct {
@@ -65,9 +70,10 @@ func Definition(decode Decoder) feishu.Definition {
 	r := reader{decode}
 	occasional := append(people.Scopes(), people.ScopeChats, scopeRead, scopeGroups, scopeDirect)
 	return feishu.Define("feishu_messages", description, schema, map[string]feishu.Action[arguments]{
-		"history": {OccasionalScopes: occasional, Run: r.history},
+		"history": {Takes: []string{"chat", "person", "start", "end"}, OccasionalScopes: occasional, Run: r.history},
 		"search": {
-			Scopes: []string{scopeSearch, scopeRead, scopeGroups, scopeDirect}, OccasionalScopes: occasional,
+			Takes:  []string{"query", "chat", "person", "start", "end"},
+			Scopes: []string{scopeSearch, scopeRead, scopeGroups, scopeDirect, people.ScopeChats, drive.ScopeNames}, OccasionalScopes: occasional,
 			ScopesFor: arguments.scopesForNames, Run: r.search,
 		},
 	})
@@ -75,7 +81,7 @@ func Definition(decode Decoder) feishu.Definition {
 
 // newQuery asks for senders' names, and for cards as they were written.
 func newQuery() url.Values {
-	return url.Values{"with_sender_name": {"true"}, "card_msg_content_type": {"user_card_content"}}
+	return url.Values{"with_sender_name": {"true"}, originalCards: {"user_card_content"}}
 }
 
 func (r reader) decodeAll(items []json.RawMessage) (messages []chat.Message) {

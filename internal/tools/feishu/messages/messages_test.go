@@ -48,6 +48,29 @@ func TestHistoryHasNamesTimesAndTopicReplies(t *testing.T) {
 	r.Fail("dave", `{"action":"history"}`, "no access")
 }
 
+func TestHistoryHasRepliesToAnOlderTopic(t *testing.T) {
+	r, group := newRig(t)
+	question := group.Say("Ship on Friday?").Backdate(at(-50, 0))
+	for text, hour := range map[string]int{"Perhaps": -49, "Yes": 9} {
+		group.Post(feishu.Draft{From: "bob", Text: text, ReplyTo: question.ID, InThread: true}).Backdate(at(hour, 0))
+	}
+	r.Run("alice", `{"action":"history","start":"2026-03-05","end":"2026-03-05"}`, "1 message(s)", `09:00] bob, in topic 1 (on "Ship on Friday?"): Yes`)
+}
+
+func TestResultsNameTheirChatsAndSenders(t *testing.T) {
+	r, _ := newRig(t)
+	sales := r.NewGroup("alice")
+	sales.SetName("Sales EMEA")
+	sales.Post(feishu.Draft{From: "bob", Text: "the budget is public"})
+	r.NewDirectChat("bob", "alice").Say("the budget is secret")
+
+	r.Inject(feishu.Fault{Kind: feishu.Refused, Route: "mget", Code: 2200, Status: 500, Times: 3})
+	r.Run("alice", `{"action":"search","query":"budget"}`, `Bob, in "Sales EMEA" (`+sales.ID, "Bob, in the direct chat with Bob (oc_")
+	r.Run("alice", `{"action":"history","chat":"Sales","start":"2026-03-05"}`, "Chat: Sales EMEA (")
+	r.Scope.Chat = "doc:docx:token"
+	r.Fail("alice", `{"action":"history"}`, "not made in a chat")
+}
+
 func TestLongHistoryCanBeReadToItsStart(t *testing.T) {
 	r, group := newRig(t)
 	const count = 1200
@@ -85,7 +108,7 @@ func TestDirectChatAndSearchStayPersonal(t *testing.T) {
 			t.Errorf("%s: the group may not see that", arguments)
 		}
 	}
-	if !r.Run("alice", `{"action":"search","query":"budget","chat":"this"}`, "1 message(s)", "bob, in this chat").ChatMaySee {
+	if !r.Run("alice", `{"action":"search","query":"budget","chat":"this"}`, "1 message(s)", "Bob, in this chat").ChatMaySee {
 		t.Error("the group may see its own messages")
 	}
 	r.Run("alice", `{"action":"search","query":"nothing"}`, "0 message(s)")

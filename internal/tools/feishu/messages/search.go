@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms/feishu/api"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/feishu"
 	"gatewayd/internal/tools/feishu/people"
@@ -66,14 +67,7 @@ func (r reader) search(ctx context.Context, asker *feishu.Asker, args arguments)
 		return tools.Result{}, err
 	}
 
-	var lines []string
-	for _, m := range found {
-		place := ", in chat " + string(m.Chat)
-		if string(m.Chat) == asker.Scope.Chat {
-			place = ", in this chat"
-		}
-		lines = append(lines, format(asker, m, place))
-	}
+	lines := formatHits(ctx, asker, found)
 	shown := feishu.CountFitting(lines)
 	heading := fmt.Sprintf("%d message(s) found, the newest first. Times are in %s.", shown, asker.ZoneName())
 	if hits.More || shown < len(lines) {
@@ -99,11 +93,11 @@ func newFilter(ctx context.Context, asker *feishu.Asker, args arguments) (filter
 		filter.Period.End = to.Format(time.RFC3339)
 	}
 	if args.Chat != "" {
-		id, err := people.ResolveChat(ctx, asker, args.Chat)
+		chosen, err := people.ResolveChat(ctx, asker, args.Chat)
 		if err != nil {
 			return filter, err
 		}
-		filter.Chats = []string{id}
+		filter.Chats = []string{chosen.ID}
 	}
 	if args.Person != "" {
 		senders, err := people.Resolve(ctx, asker, args.Person)
@@ -127,6 +121,10 @@ func (r reader) fetch(ctx context.Context, asker *feishu.Asker, ids []string) ([
 	}
 	request := feishu.Request{Scopes: []string{scopeRead, scopeGroups, scopeDirect}, Path: messagesPath + "/mget", Query: query}
 	err := asker.Read(ctx, request, &data)
+	if api.HasCode(err, api.CodeInternalError) { // Feishu often fails to give a forward with its original cards
+		query.Del(originalCards)
+		err = asker.Read(ctx, request, &data)
+	}
 	// The answer also holds the messages that a hit forwards.
 	found := slices.DeleteFunc(r.decodeAll(data.Items), func(m chat.Message) bool { return !slices.Contains(ids, string(m.ID)) })
 	slices.SortStableFunc(found, func(a, b chat.Message) int { return b.Created.Compare(a.Created) })

@@ -19,12 +19,13 @@ const (
 )
 
 const (
-	description = "Find a colleague in Feishu by name, or list a chat's members. If several share a name, ask which one is meant. " +
-		"The other Feishu tools take names directly."
+	description = `Look people up in Feishu. The other Feishu tools take names directly. Actions, with their arguments (? means optional):
+find(name): colleagues, with their departments and ids. If several match, ask which one is meant.
+members(chat?, name?): the names and ids of a chat's members.`
 	schema = `{"type":"object","required":["action"],"additionalProperties":false,"properties":{
 "action":{"type":"string","enum":["find","members"]},
-"name":{"type":"string","description":"A name or part of one. Required for find; narrows members."},
-"chat":{"type":"string","description":"For members: a group's name or id. Default: this chat."}}}`
+"name":{"type":"string","description":"A name or part of one, without a title such as 总, 老师 or Dr."},
+"chat":{"type":"string","description":"A group's name or id (oc_…). Default: this chat."}}}`
 )
 
 type arguments struct {
@@ -35,8 +36,9 @@ type arguments struct {
 // Definition returns the tool.
 func Definition() feishu.Definition {
 	return feishu.Define("feishu_people", description, schema, map[string]feishu.Action[arguments]{
-		"find": {Scopes: []string{scopeSearch, scopeContacts, scopeDepartments}, Run: find},
+		"find": {Takes: []string{"name"}, Scopes: []string{scopeSearch, scopeContacts, scopeDepartments}, Run: find},
 		"members": {
+			Takes:  []string{"chat", "name"},
 			Scopes: []string{scopeMembers}, OccasionalScopes: []string{ScopeChats}, Run: members,
 			ScopesFor: func(args arguments) []string { return ScopesForChat(args.Chat) },
 		},
@@ -69,7 +71,7 @@ func members(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Re
 		ID   string `json:"member_id"`
 		Name string `json:"name"`
 	}
-	request := feishu.Request{Scopes: []string{scopeMembers}, Path: feishu.Path("/im/v1/chats/%s/members", chat)}
+	request := feishu.Request{Scopes: []string{scopeMembers}, Path: feishu.Path("/im/v1/chats/%s/members", chat.ID)}
 	all, more, err := feishu.List[member](ctx, asker, request, membersPerPage, maxMembers)
 	if err != nil {
 		return tools.Result{}, err
@@ -91,5 +93,5 @@ func members(ctx context.Context, asker *feishu.Asker, args arguments) (tools.Re
 		heading += fmt.Sprintf(" Only %d are shown; give a name to find others.", shown)
 		lines = lines[:shown]
 	}
-	return tools.Result{Text: heading + "\n" + strings.Join(lines, "\n"), ChatMaySee: chat == asker.Scope.Chat}, nil
+	return tools.Result{Text: chat.Heading() + heading + "\n" + strings.Join(lines, "\n"), ChatMaySee: chat.ID == asker.Scope.Chat}, nil
 }

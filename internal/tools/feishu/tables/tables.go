@@ -15,26 +15,33 @@ import (
 )
 
 const (
-	description = "Work with a Feishu/Lark sheet or Bitable (多维表格) as the person who asks. " +
-		"Sheet: read rows; append rows below the data, overwriting nothing. " +
-		"Bitable: fields lists its tables, field types and options (call it before writing); search, create and update records. " +
-		`Give plain values: dates as 2027-03-05 or 2027-03-05 14:30, people by name or "me", options exactly as listed, ` +
-		"several as an array, null to clear. Text is never a formula."
+	description = `Work with a Feishu/Lark sheet (/sheets/ link) or Bitable (多维表格, /base/ link) as the person who asks. ` +
+		`Every action takes link, and table if there are several. Actions, with their other arguments (? means optional):
+fields(): a Bitable's tables, field types and options, or a sheet's tabs and first rows. Call it before writing, and to learn which kind a wiki link is.
+read(from?, limit?): a sheet's rows.
+append(rows): new rows below a sheet's data. A sheet's cells cannot be changed.
+search(filter?, any?, sort?, fields?, from?, limit?): a Bitable's records, with their record_ids and the number that match.
+create(records), update(records): a Bitable's records. None can be deleted.
+` + feishu.AdviceOnConfirmation
 	schema = `{"type":"object","required":["action","link"],"additionalProperties":false,"properties":{
 "action":{"type":"string","enum":["read","append","fields","search","create","update"]},
-"link":{"type":"string","description":"The link as pasted, also a wiki link."},
+"link":{"type":"string","description":"The whole link as pasted."},
 "table":{"type":"string","description":"Name of the tab or table. Default: the one in the link, or the only one."},
-"from":{"type":"integer","minimum":1,"description":"For read and search: the first row to return."},
+"from":{"type":"integer","minimum":1,"description":"The first row to return."},
 "limit":{"type":"integer","minimum":1,"maximum":500,"description":"Rows to return. Default 100."},
-"rows":{"type":"array","items":{"type":"array","items":{"type":["string","number","boolean","null"]}},"description":"For append: cells from column A on."},
-"filter":{"type":"array","description":"For search: all must hold, unless any is true.","items":{"type":"object","required":["field","op"],"properties":{
+"rows":{"type":"array","items":{"type":"array","items":{"anyOf":[{"type":["string","boolean","null"]},{"type":"number"}]}},
+"description":"Each row's cells from column A on. Give numbers as numbers. Text is never a formula."},
+"filter":{"type":"array","description":"Conditions that must all hold.","items":{"type":"object","required":["field","op"],"properties":{
 "field":{"type":"string"},
 "op":{"type":"string","enum":["is","isNot","contains","doesNotContain","isEmpty","isNotEmpty","isGreater","isGreaterEqual","isLess","isLessEqual"]},
-"value":{"type":["string","number","boolean"]}}}},
-"any":{"type":"boolean"},
-"sort":{"type":"string","description":"For search: a field; -field for descending."},
-"fields":{"type":"array","items":{"type":"string"},"description":"For search: return only these."},
-"records":{"type":"array","items":{"type":"object"},"description":"For create and update: {\"field name\": value, …}. For update add \"record_id\" from search; other fields stay."}}}`
+"value":{"type":["string","number","boolean"],"description":"One value, written as in records. A date is compared by its day."}}}},
+"any":{"type":"boolean","description":"One condition of filter is enough."},
+"sort":{"type":"string","description":"A field's name; -name for descending."},
+"fields":{"type":"array","items":{"type":"string"},"description":"Return only these."},
+"records":{"type":"array","items":{"type":"object"},"description":"Plain values by field name, such as ` +
+		`{\"Item\":\"Login\",\"Cost\":12.5,\"Due\":\"2027-03-05\",\"Owner\":\"me\",\"Tags\":[\"A\",\"B\"]}. ` +
+		`People by name, id or me; options exactly as listed; times like 2027-03-05 14:30, in the Bitable's own zone. ` +
+		`For update add \"record_id\" from search, and give only the fields to change; null clears one."}}}`
 
 	defaultLimit = 100
 	// maxCell is how many characters of one cell are shown, so that one row always leaves room for others.
@@ -61,20 +68,26 @@ type arguments struct {
 // Definition returns the tool. The reading actions work on either kind of table, since a wiki link does not show which it is.
 func Definition() feishu.Definition {
 	occasional := slices.Concat(drive.Wiki.ReadScopes(), drive.Sheet.ReadScopes(), drive.Bitable.ReadScopes(), people.Scopes())
-	read := feishu.Action[arguments]{OccasionalScopes: occasional, ScopesFor: scopesOfLink, Run: byType(readRows, searchRecords)}
+	read := feishu.Action[arguments]{
+		Takes:            []string{"link", "table", "filter", "any", "sort", "fields", "from", "limit"},
+		OccasionalScopes: occasional, ScopesFor: scopesOfLink, Run: byType(readRows, searchRecords),
+	}
 	return feishu.Define("feishu_tables", description, schema, map[string]feishu.Action[arguments]{
 		"read":   read,
 		"search": read,
-		"fields": {ScopesFor: scopesOfLink, Run: byType(readFirstRows, listFields)},
+		"fields": {Takes: []string{"link", "table"}, ScopesFor: scopesOfLink, Run: byType(readFirstRows, listFields)},
 		"append": {
+			Takes:  []string{"link", "table", "rows"},
 			Scopes: append(drive.Sheet.ReadScopes(), drive.ScopeSheetWrite), ScopesFor: scopesOfLink,
 			Describe: describeAppend, Run: appendRows,
 		},
 		"create": {
+			Takes:  []string{"link", "table", "records"},
 			Scopes: append(drive.Bitable.ReadScopes(), drive.ScopeRecordCreate), ScopesFor: scopesOfLink,
 			Describe: describeCreate, Run: createRecords, Recovers: true,
 		},
 		"update": {
+			Takes:  []string{"link", "table", "records"},
 			Scopes: append(drive.Bitable.ReadScopes(), drive.ScopeRecordUpdate), ScopesFor: scopesOfLink,
 			Describe: describeUpdate, Run: updateRecords, Recovers: true,
 		},

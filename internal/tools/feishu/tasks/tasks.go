@@ -32,16 +32,20 @@ const (
 )
 
 const (
-	description = "The person's Feishu tasks. list: those assigned to them, with ids. create. assign: add assignees. " +
-		"complete: for every assignee. They confirm each change on a card, so do not ask first."
+	description = `The Feishu tasks (任务, to-dos) of the person who asks. Actions, with their arguments (? means optional):
+list(completed?, title?): the open tasks that are assigned to them, with ids. Nobody else's can be listed, even if they created them.
+create(title, due?, people?, description?): a new task.
+assign(task_id, people): add assignees. Nothing else of a task can be changed.
+complete(task_id): complete it for every assignee.
+` + feishu.AdviceOnConfirmation
 	schema = `{"type":"object","required":["action"],"additionalProperties":false,"properties":{
 "action":{"type":"string","enum":["list","create","assign","complete"]},
-"completed":{"type":"boolean","description":"For list: the completed ones instead."},
-"title":{"type":"string","maxLength":3000,"description":"For create; narrows list."},
+"completed":{"type":"boolean","description":"List the completed ones instead."},
+"title":{"type":"string","maxLength":3000,"description":"For list: only tasks whose title holds this."},
 "description":{"type":"string","maxLength":3000},
 "due":{"type":"string","description":"In their time zone: 2027-03-05 or 2027-03-05 14:30."},
-"people":{"type":"array","items":{"type":"string"},"description":"Assignees: names, ids or me. Default for create: me."},
-"task_id":{"type":"string"}}}`
+"people":{"type":"array","items":{"type":"string"},"description":"Assignees: names, ids (ou_…) or me. Default for create: me."},
+"task_id":{"type":"string","description":"From list or create."}}}`
 )
 
 type arguments struct {
@@ -57,16 +61,21 @@ type arguments struct {
 func Definition() feishu.Definition {
 	scopesForPeople := func(args arguments) []string { return people.ScopesFor(args.People...) }
 	return feishu.Define("feishu_tasks", description, schema, map[string]feishu.Action[arguments]{
-		"list": {Scopes: []string{scopeRead}, Run: list},
+		"list": {Takes: []string{"completed", "title"}, Scopes: []string{scopeRead}, Run: list},
 		"create": {
+			Takes:  []string{"title", "due", "people", "description"},
 			Scopes: []string{scopeWrite}, OccasionalScopes: people.Scopes(), ScopesFor: scopesForPeople,
 			Describe: describeCreate, Run: create, Recovers: true,
 		},
 		"assign": {
+			Takes:  []string{"task_id", "people"},
 			Scopes: []string{scopeRead, scopeWrite}, OccasionalScopes: people.Scopes(), ScopesFor: scopesForPeople,
 			Describe: describeAssign, Run: assign, Recovers: true,
 		},
-		"complete": {Scopes: []string{scopeRead, scopeWrite}, Describe: describeComplete, Run: complete, Recovers: true},
+		"complete": {
+			Takes:  []string{"task_id"},
+			Scopes: []string{scopeRead, scopeWrite}, Describe: describeComplete, Run: complete, Recovers: true,
+		},
 	})
 }
 
