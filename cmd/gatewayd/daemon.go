@@ -19,6 +19,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/knowledge"
+	feishusource "gatewayd/internal/knowledge/feishu"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/outbound"
@@ -37,6 +38,8 @@ type daemon struct {
 	metrics  metrics
 	memory   *memlimit.Budget
 	decoders *documents.Pool
+	// feishuApps outlasts reloads, so that syncs keep to Feishu's rate limits across them.
+	feishuApps *feishusource.Apps
 
 	dataDir   string // absolute
 	documents *documents.Reader
@@ -71,6 +74,7 @@ func newDaemon(cfg *config.Config, logTo io.Writer) *daemon {
 	}
 	d.adapters.Store(&map[string]chat.Adapter{})
 	d.decoders = documents.NewPool(d.memory)
+	d.feishuApps = feishusource.NewApps()
 	d.log = newLogger(cfg.Log.Format, d.level, logTo, d.secrets)
 	return d
 }

@@ -78,7 +78,7 @@ func (d *daemon) toolSpecs(ctx context.Context, cfg *config.Config, settings age
 		specs = append(specs, builtIn[name].Spec())
 	}
 	if len(settings.Knowledge) > 0 {
-		specs = append(specs, searchknowledge.New(knowledge.Library{Bases: d.newBases(cfg)}.Only(settings.Knowledge...)).Spec())
+		specs = append(specs, searchknowledge.New(knowledge.Library{Bases: d.newBases(cfg)}.Only(settings.Knowledge...), nil).Spec())
 	}
 	for _, name := range settings.MCP {
 		if server := offers[name]; server != nil {

@@ -34,7 +34,26 @@ func (d *daemon) knowledgeDiagnostics(cfg *config.Config) (diagnostics []diagnos
 	return diagnostics
 }
 
+// A prober is a source that takes too long to list in full. Probe returns how many items its top level has.
+type prober interface {
+	Probe(context.Context) (int, error)
+}
+
+func probeSource(ctx context.Context, name string, source prober) chat.Finding {
+	count, err := source.Probe(ctx)
+	switch {
+	case err != nil:
+		return chat.Finding{Subject: name, Detail: err.Error(), Fix: "check the link, the app's scopes and its access"}
+	case count == 0:
+		return chat.Finding{Subject: name, Detail: "it is empty", Fix: "put documents in it", Minor: true}
+	}
+	return chat.Finding{Subject: name, Detail: fmt.Sprintf("items at its top level: %d", count)}
+}
+
 func diagnoseSource(ctx context.Context, source knowledge.Source) chat.Finding {
+	if slow, ok := source.(prober); ok {
+		return probeSource(ctx, source.Name(), slow)
+	}
 	const fix = "check that it is there, and that gatewayd may read it"
 	listing, err := source.List(ctx, "")
 	switch {

@@ -173,7 +173,7 @@ func (cmd *searchCommand) search(ctx context.Context, library knowledge.Library,
 		cmd.warn("searched without " + failure.Error())
 	}
 	for _, name := range results.Incomplete {
-		cmd.warn("the first sync of " + name + " has not ended, so documents may be missing")
+		cmd.warn(name + " is not fully indexed, so documents may be missing; see gatewayd knowledge status")
 	}
 	if cmd.asJSON {
 		out := json.NewEncoder(cmd.OutOrStdout())

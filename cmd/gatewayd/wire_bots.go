@@ -69,10 +69,12 @@ func (d *daemon) newTelegramAdapter(name chat.BotID, bot config.Bot) chat.Adapte
 }
 
 func (d *daemon) newFeishuAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
+	toolScopes := d.feishuToolScopes(toolsOfBot(d.config, bot))
+	maps.Copy(toolScopes, knowledgeToolScopes(d.config, bot))
 	return feishu.New(feishu.Options{
 		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Visibility: feishuFeatures(bot),
-		ToolScopes: d.feishuToolScopes(toolsOfBot(d.config, bot)),
-		Log:        d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
+		ToolScopes: toolScopes, KnowledgeScopes: knowledgeScopes(d.config, string(name)),
+		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 		DirectChat: func(ctx context.Context, person chat.UserID) (chat.Address, bool) {
 			address, err := d.store.Read(ctx).DirectChatOf(name, person)
 			return address, err == nil

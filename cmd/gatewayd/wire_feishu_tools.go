@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"time"
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/config"
@@ -28,14 +29,19 @@ func (d *daemon) feishuToolDefinitions() []feishutools.Definition {
 	}
 }
 
-// feishuTools makes an agent's Feishu tools, by name.
-func (d *daemon) feishuTools(cfg *config.Config, settings agent.Config) map[string]tools.Tool {
-	service := feishutools.NewService(feishutools.Options{
+// newFeishuService returns what calls Feishu as the asker. The timeout is how long they have to answer a connection card.
+func (d *daemon) newFeishuService(cfg *config.Config, timeout time.Duration) *feishutools.Service {
+	return feishutools.NewService(feishutools.Options{
 		Client:   d.feishuClient,
 		Flow:     func(bot string) (connect.Flow, error) { return accountFlow(cfg, bot, nil) },
 		Accounts: d.accounts,
-		Timeout:  settings.ConnectionTimeout,
+		Timeout:  timeout,
 	})
+}
+
+// feishuTools makes an agent's Feishu tools, by name.
+func (d *daemon) feishuTools(cfg *config.Config, settings agent.Config) map[string]tools.Tool {
+	service := d.newFeishuService(cfg, settings.ConnectionTimeout)
 	byName := map[string]tools.Tool{}
 	for _, definition := range d.feishuToolDefinitions() {
 		byName[definition.Name] = service.Tool(definition)

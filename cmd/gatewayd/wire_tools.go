@@ -14,7 +14,6 @@ import (
 	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/tools/message"
-	"gatewayd/internal/tools/searchknowledge"
 	"gatewayd/internal/tools/shell"
 	"gatewayd/internal/tools/webfetch"
 	"gatewayd/internal/tools/websearch"
@@ -55,7 +54,7 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 		box.Tools = append(box.Tools, byName[name])
 	}
 	if len(settings.Knowledge) > 0 {
-		box.Tools = append(box.Tools, searchknowledge.New(d.knowledge.LibraryOf(d.newBases(cfg)).Only(settings.Knowledge...)))
+		box.Tools = append(box.Tools, d.knowledgeTool(cfg, settings))
 	}
 	return tools.NewToolbox(box)
 }

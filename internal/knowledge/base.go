@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gatewayd/internal/store"
@@ -38,11 +39,14 @@ type Asker struct {
 var (
 	ErrNotAllowed = errors.New("it is limited to other people")
 	ErrNotPrivate = errors.New("it is limited, and so is searched only in a direct chat")
+	// ErrNotConnected is from a [GuardedSource] that can check only a person who has connected their account.
+	ErrNotConnected = errors.New("it shows only what the asker may open, and they have not connected their account yet")
 )
 
 // admit returns why the asker may not search the base here, or nil.
 func (b *Base) admit(ctx context.Context, asker Asker) error {
-	limited := len(b.Config.AllowUsers) > 0 || len(b.Config.AllowDepartments) > 0
+	listsPeople := len(b.Config.AllowUsers) > 0 || len(b.Config.AllowDepartments) > 0
+	limited := listsPeople || b.Guarded()
 	switch {
 	case !limited || asker.Operator:
 		return nil
@@ -50,7 +54,7 @@ func (b *Base) admit(ctx context.Context, asker Asker) error {
 		return ErrNotPrivate
 	case asker.User == "":
 		return ErrNotAllowed
-	case slices.Contains(b.Config.AllowUsers, asker.User), slices.Contains(b.Config.AllowUsers, everyone):
+	case !listsPeople, slices.Contains(b.Config.AllowUsers, asker.User), slices.Contains(b.Config.AllowUsers, everyone):
 		return nil
 	case len(b.Config.AllowDepartments) == 0 || asker.Departments == nil:
 		return ErrNotAllowed
@@ -65,26 +69,36 @@ func (b *Base) admit(ctx context.Context, asker Asker) error {
 	return nil
 }
 
-// source returns the source with this name, or nil if the base no longer has it.
-func (b *Base) source(name string) Source {
-	for _, source := range b.Sources {
-		if source.Name() == name {
-			return source
-		}
-	}
-	return nil
+// Guarded reports whether a source of the base decides who may see each of its documents.
+func (b *Base) Guarded() bool {
+	return slices.ContainsFunc(b.Sources, func(source Source) bool {
+		_, guarded := source.(GuardedSource)
+		return guarded
+	})
 }
 
-// mayOpen reports whether the asker, whom the base admits, may be shown one of its documents.
-func (b *Base) mayOpen(ctx context.Context, asker Asker, document store.KnowledgeDocument) (bool, error) {
-	source := b.source(document.Source)
-	guarded, isGuarded := source.(GuardedSource)
-	if !isGuarded || asker.Operator {
-		return source != nil, nil
+// openable returns the ids of those of the base's documents that an asker, whom the base admits, may be shown.
+func (b *Base) openable(ctx context.Context, asker Asker, documents []store.KnowledgeDocument) ([]int64, error) {
+	var ids []int64
+	for _, source := range b.Sources {
+		name := source.Name()
+		idsByKey := map[string][]int64{}
+		for _, document := range documents {
+			if document.Base == b.Name && document.Source == name {
+				idsByKey[document.Key] = append(idsByKey[document.Key], document.ID)
+			}
+		}
+		keys := slices.Sorted(maps.Keys(idsByKey))
+		if guarded, ok := source.(GuardedSource); ok && !asker.Operator && len(keys) > 0 {
+			var err error
+			keys, err = guarded.MayOpen(ctx, asker, keys)
+			if err != nil {
+				return nil, err
+			}
+		}
+		for _, key := range keys {
+			ids = append(ids, idsByKey[key]...)
+		}
 	}
-	if !asker.Private {
-		return false, nil
-	}
-	allowed, err := guarded.MayOpen(ctx, asker, document.Key)
-	return allowed && err == nil, err
+	return ids, nil
 }

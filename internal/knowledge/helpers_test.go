@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -124,10 +123,10 @@ type guardedFolder struct {
 	open map[string][]string
 }
 
-func (g guardedFolder) MayOpen(_ context.Context, asker Asker, key string) (bool, error) {
-	keys, known := g.open[asker.User]
+func (g guardedFolder) MayOpen(_ context.Context, asker Asker, keys []string) ([]string, error) {
+	open, known := g.open[asker.User]
 	if !known {
-		return true, os.ErrDeadlineExceeded
+		return keys, os.ErrDeadlineExceeded
 	}
-	return slices.Contains(keys, key), nil
+	return open, nil
 }

@@ -81,7 +81,11 @@ func (l Library) Read(ctx context.Context, asker Asker, id int64) (passages []Pa
 	if base == nil || base.admit(ctx, asker) != nil {
 		return nil, 0, ErrNoPassage
 	}
-	if allowed, _ := base.mayOpen(ctx, asker, chunk.Document); !allowed {
+	allowed, err := base.openable(ctx, asker, []store.KnowledgeDocument{chunk.Document})
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(allowed) == 0 {
 		return nil, 0, ErrNoPassage
 	}
 	chunks, err := q.KnowledgeChunksAround(chunk, readLength+1)

@@ -18,14 +18,17 @@ const (
 	MaxResults = 100
 	// maxQuery is how many bytes of a query are used.
 	maxQuery = 2000
-	// candidates is the least length of each ranking, which leaves room for documents that the asker may not open.
-	candidates = 50
+	// candidates is the least length of each ranking. checkedCandidates leaves more room, for documents that the asker may not open.
+	candidates        = 50
+	checkedCandidates = 200
 	// fusionOffset is the usual constant of reciprocal rank fusion.
 	fusionOffset = 60
 	// reranked is the least number of passages that a reranker chooses from.
 	reranked = 20
 	// serviceTimeout is how long a search waits for an embedding, and again for a reranker.
 	serviceTimeout = 5 * time.Second
+	// accessTimeout is how long a search waits to learn what the asker may open.
+	accessTimeout = 20 * time.Second
 )
 
 // Results is the outcome of a search.
@@ -33,7 +36,7 @@ type Results struct {
 	Passages []Passage
 	// Withheld says, by name, why bases were not searched for this asker.
 	Withheld map[string]error
-	// Incomplete names the searched bases that have never been synced to the end.
+	// Incomplete names the searched bases that have never been synced to the end, or whose last sync had problems.
 	Incomplete []string
 	// Failures are those of services without which the search went on.
 	Failures []Failure
@@ -64,7 +67,7 @@ func (l Library) Search(ctx context.Context, asker Asker, query string, limit in
 		if err != nil {
 			return Results{}, err
 		}
-		if record.Synced.IsZero() {
+		if record.Synced.IsZero() || len(record.Report.Problems) > 0 {
 			s.results.Incomplete = append(s.results.Incomplete, base.Name)
 		}
 		s.Bases = append(s.Bases, base)
@@ -83,11 +86,15 @@ type search struct {
 }
 
 func (s *search) run(ctx context.Context, limit int) error {
-	byTerms, err := s.rankByTerms(ctx, max(candidates, limit))
+	length := max(candidates, limit)
+	if s.checksAccess() {
+		length = max(checkedCandidates, limit)
+	}
+	byTerms, err := s.rankByTerms(ctx, length)
 	if err != nil {
 		return err
 	}
-	byMeaning, err := s.rankByMeaning(ctx, max(candidates, limit))
+	byMeaning, err := s.rankByMeaning(ctx, length)
 	if err != nil {
 		return err
 	}
@@ -190,12 +197,28 @@ func fuse(rankings [][]fulltext.Match) []fulltext.Match {
 
 // load returns the passages of the first matches, up to limit, that are live and that the asker may open.
 func (s *search) load(ctx context.Context, matches []fulltext.Match, limit int) ([]Passage, error) {
+	batchSize := limit
+	if s.checksAccess() { // a check is a call to another server, so all matches share one
+		batchSize = len(matches)
+	}
 	var passages []Passage
-	allowed := map[int64]bool{} // by document
-	for _, match := range matches {
-		if len(passages) >= limit {
-			break
+	for batch := range slices.Chunk(matches, max(batchSize, 1)) {
+		loaded, err := s.loadBatch(ctx, batch)
+		if err != nil {
+			return nil, err
 		}
+		passages = append(passages, loaded...)
+		if len(passages) >= limit {
+			return passages[:limit], nil
+		}
+	}
+	return passages, nil
+}
+
+func (s *search) loadBatch(ctx context.Context, matches []fulltext.Match) ([]Passage, error) {
+	var passages []Passage
+	var documents []store.KnowledgeDocument // of each passage
+	for _, match := range matches {
 		chunk, err := s.store.KnowledgeChunk(match.ID)
 		if errors.Is(err, store.ErrNotFound) { // a sync is adding or deleting its document
 			continue
@@ -203,24 +226,39 @@ func (s *search) load(ctx context.Context, matches []fulltext.Match, limit int) 
 		if err != nil {
 			return nil, err
 		}
-		if _, asked := allowed[chunk.Document.ID]; !asked {
-			allowed[chunk.Document.ID] = s.mayOpen(ctx, chunk.Document)
-		}
-		if allowed[chunk.Document.ID] {
-			passages = append(passages, passageOf(chunk, match.Score))
+		passages = append(passages, passageOf(chunk, match.Score))
+		documents = append(documents, chunk.Document)
+	}
+	allowed := s.openable(ctx, documents)
+	var shown []Passage
+	for i, passage := range passages {
+		if slices.Contains(allowed, documents[i].ID) {
+			shown = append(shown, passage)
 		}
 	}
-	return passages, nil
+	return shown, nil
 }
 
-func (s *search) mayOpen(ctx context.Context, document store.KnowledgeDocument) bool {
-	base := s.Base(document.Base)
-	if base == nil {
-		return false
-	}
-	allowed, err := base.mayOpen(ctx, s.asker, document)
-	if err != nil {
-		s.recordFailure(permissionStage, err)
+func (s *search) checksAccess() bool {
+	return !s.asker.Operator && slices.ContainsFunc(s.Bases, (*Base).Guarded)
+}
+
+// openable returns the ids of the documents that the asker may be shown. It records a base that cannot say as withheld.
+func (s *search) openable(ctx context.Context, documents []store.KnowledgeDocument) []int64 {
+	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
+	defer cancel()
+	var allowed []int64
+	for _, base := range s.Bases {
+		ids, err := base.openable(ctx, s.asker, documents)
+		switch {
+		case errors.Is(err, ErrNotConnected):
+			s.results.Withheld[base.Name] = err
+		case err != nil:
+			s.results.Withheld[base.Name] = fmt.Errorf("what the asker may open could not be checked: %w", err)
+			s.recordFailure(permissionStage, err)
+		default:
+			allowed = append(allowed, ids...)
+		}
 	}
 	return allowed
 }

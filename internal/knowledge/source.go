@@ -21,8 +21,8 @@ type Source interface {
 // GuardedSource is a source that decides who may see each of its documents.
 type GuardedSource interface {
 	Source
-	// MayOpen reports whether a person may open the document with this key. An error withholds the document.
-	MayOpen(ctx context.Context, asker Asker, key string) (bool, error)
+	// MayOpen returns those of the keys whose documents a person may open. An error withholds all of them.
+	MayOpen(ctx context.Context, asker Asker, keys []string) ([]string, error)
 }
 
 // Listing is what a source holds.

@@ -16,6 +16,9 @@ import (
 // embeddingTime is how long chunks are embedded before the sources are listed again.
 const embeddingTime = 5 * time.Minute
 
+// retryBackoff shortens a long sync_interval after a sync with problems, so that a brief outage does not cost all of it.
+var retryBackoff = outbound.Backoff{First: 2 * time.Minute, Max: 48 * time.Hour}
+
 // A watcher syncs one base again and again. Each replica has one, and they take turns under a lock.
 type watcher struct {
 	*Service
@@ -26,6 +29,8 @@ type watcher struct {
 	urgent bool
 	// logged holds the problems of the last round, which are not logged again.
 	logged []string
+	// failures counts the rounds in a row that failed or had problems.
+	failures int
 }
 
 func (s *Service) newWatcher(base *Base) *watcher {
@@ -41,14 +46,24 @@ func (w *watcher) run(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			w.log.Error("a knowledge base was not synced", zap.Error(err))
 		}
-		pause := w.base.Config.SyncInterval
-		if err == nil && w.urgent {
-			pause = 0
-		}
-		if !outbound.Sleep(ctx, pause) || ctx.Err() != nil {
+		if !outbound.Sleep(ctx, w.pauseAfter(err)) || ctx.Err() != nil {
 			return
 		}
 	}
+}
+
+// pauseAfter returns how long to wait after a round that ended with err.
+func (w *watcher) pauseAfter(err error) time.Duration {
+	if err == nil && w.urgent {
+		return 0
+	}
+	interval := w.base.Config.syncInterval()
+	if err == nil && len(w.logged) == 0 {
+		w.failures = 0
+		return interval
+	}
+	w.failures++
+	return min(retryBackoff.After(w.failures), interval)
 }
 
 // round syncs the base if that is due, and updates its metrics.
@@ -71,7 +86,8 @@ func (w *watcher) round(ctx context.Context) (err error) {
 		return err
 	}
 	age := w.options.Store.Now().Sub(record.Synced)
-	if w.urgent || age < 0 || age >= w.base.Config.SyncInterval/2 {
+	retries := len(w.logged) > 0 && len(record.Report.Problems) > 0
+	if w.urgent || retries || age < 0 || age >= w.base.Config.syncInterval()/2 {
 		if err := w.sync(held); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 // with the longest matching name, and may also import its own parents and subpackages.
 // A new package outside every component needs a line here.
 var components = map[string][]string{
-	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge"}, // and see mayImportComponent
+	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge", "platforms/feishu/drive"}, // and see mayImportComponent
 	"server":                   {"platforms/feishu/api", "knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
@@ -29,6 +29,7 @@ var components = map[string][]string{
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},
 	"knowledge":                {"store", "fulltext", "documents", "llm", "tools"},
+	"knowledge/feishu":         {"documents", "executor", "platforms", "platforms/feishu/api", "platforms/feishu/drive"},
 	"tools/searchknowledge":    {"knowledge", "chat"},
 	"fulltext":                 nil,
 	"store":                    {"fulltext", "chat", "transcript", "connections", "assistant"},

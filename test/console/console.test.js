@@ -173,7 +173,7 @@ test('a call is approved on its card in the chat, and a file is downloaded', asy
  * @param {string} look
  */
 async function tour(page, look) {
-  const pages = ['overview', 'conversations', 'conversations/1', 'unanswered', 'unanswered?view=replies', 'approvals', 'usage', 'audit', 'erase', 'chat'];
+  const pages = ['overview', 'conversations', 'conversations/1', 'unanswered', 'unanswered?view=replies', 'approvals', 'knowledge', 'usage', 'audit', 'erase', 'chat'];
   for (const address of pages) {
     await page.evaluate((hash) => new Promise((drawn) => {
       addEventListener('hashchange', drawn, { once: true });
@@ -203,6 +203,29 @@ test('a turn shows its tasks, and each leads to its own conversation', async (t)
   await page.getByRole('link', { name: 'Research Acme' }).click();
   await sees(page, 'A task of conversation');
   await sees(page, 'You said: Research Acme');
+});
+
+test('knowledge bases show their state and what was skipped, and are searched', async (t) => {
+  const page = await logIn(t);
+  await follow(page, 'Knowledge');
+  await sees(page.getByRole('region', { name: 'wiki' }), 'the app may not open it');
+  const handbook = page.getByRole('region', { name: 'handbook' });
+  await sees(handbook, 'Documents: 1');
+  await handbook.getByText('Skipped: 1').click();
+  await sees(handbook.getByRole('row', { name: 'logo.png' }), 'only PDF');
+
+  await page.getByRole('searchbox').fill('年假有几天');
+  await page.keyboard.press('Enter');
+  await sees(page.getByRole('article'), '休假 > 年假');
+  await sees(page.getByRole('article'), '十五天。<b>Bold</b>');
+  assert.match(await page.getByRole('link', { name: '员工手册' }).getAttribute('href') ?? '', /^https:\/\/files\.example\.com\//);
+  await photograph(page, 'knowledge');
+  await page.getByRole('combobox').selectOption('wiki');
+  await press(page, 'Search');
+  await sees(page, 'No passage matches');
+
+  await press(page, '中文');
+  await sees(handbook, '已跳过：1');
 });
 
 test('every page fits a desktop, and language and theme are remembered', async (t) => {

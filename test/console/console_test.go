@@ -41,6 +41,7 @@ func TestConsole(t *testing.T) {
 	must(t, err)
 	t.Cleanup(r.Close)
 	must(t, r.WriteFile("deploy.log", deployLog))
+	addKnowledge(t, r)
 	must(t, r.Start())
 	talkOnFeishu(t, r)
 

@@ -33,6 +33,8 @@ type Options struct {
 	Visibility Visibility
 	// ToolScopes are the user scopes of each tool that works as the asker. Only the doctor checks them.
 	ToolScopes map[string][]string
+	// KnowledgeScopes are the tenant scopes with which the app reads knowledge bases. Only the doctor checks them.
+	KnowledgeScopes []string
 	// DirectChat returns the address of an answer to a person's last direct message, if there has been one.
 	DirectChat  func(context.Context, chat.UserID) (_ chat.Address, found bool)
 	Log         *zap.Logger
@@ -45,17 +47,18 @@ type Options struct {
 type Adapter struct {
 	platforms.Lifecycle
 
-	config         Config
-	visibility     Visibility
-	toolScopes     map[string][]string
-	log            *zap.Logger
-	metrics        *platforms.BotMetrics
-	health         *health
-	client         *client
-	identity       *identity
-	directory      *directory
-	supervisor     *supervisor
-	previewLimiter *rate.Limiter // nil without pacing
+	config          Config
+	visibility      Visibility
+	toolScopes      map[string][]string
+	knowledgeScopes []string
+	log             *zap.Logger
+	metrics         *platforms.BotMetrics
+	health          *health
+	client          *client
+	identity        *identity
+	directory       *directory
+	supervisor      *supervisor
+	previewLimiter  *rate.Limiter // nil without pacing
 
 	// Losing an entry of these caches costs a few calls at most.
 	partFailures *platforms.Cache[string, int]      // by part key
@@ -78,14 +81,15 @@ type client struct {
 // New returns an adapter that is not yet connected. It makes no call.
 func New(o Options) *Adapter {
 	a := &Adapter{
-		config:       o.Config,
-		log:          o.Log.With(zap.String("bot", string(o.Bot))),
-		metrics:      o.Metrics.Bot(o.Bot, api.Operations()...),
-		visibility:   o.Visibility,
-		toolScopes:   o.ToolScopes,
-		partFailures: platforms.NewCache[string, int](time.Hour),
-		cleanedUp:    platforms.NewCache[string, struct{}](time.Hour),
-		recalled:     platforms.NewCache[chat.MessageID, struct{}](staleAge),
+		config:          o.Config,
+		log:             o.Log.With(zap.String("bot", string(o.Bot))),
+		metrics:         o.Metrics.Bot(o.Bot, api.Operations()...),
+		visibility:      o.Visibility,
+		toolScopes:      o.ToolScopes,
+		knowledgeScopes: o.KnowledgeScopes,
+		partFailures:    platforms.NewCache[string, int](time.Hour),
+		cleanedUp:       platforms.NewCache[string, struct{}](time.Hour),
+		recalled:        platforms.NewCache[chat.MessageID, struct{}](staleAge),
 
 		seenSignatures: platforms.NewCache[string, struct{}](replayWindow + clockSkew),
 		refusalLog:     rate.Sometimes{Interval: time.Minute},

@@ -41,6 +41,7 @@ func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	if len(a.toolScopes) > 0 && !a.visibility.Departments { // departments need the same scope
 		needed = append(needed, scope{name: ScopeDeparture, neededFor: "hearing that a person has left the company"})
 	}
+	needed = append(needed, knowledgeScopes(a.knowledgeScopes)...)
 	findings = append(findings, c.checkScopes(ctx, needed)...)
 	findings = append(findings, c.checkUserScopes(ctx, a.toolScopes)...)
 	return append(findings, c.checkEvents(ctx, a.config))

@@ -2,6 +2,7 @@ package feishu
 
 import (
 	"slices"
+	"strings"
 
 	"gatewayd/internal/platforms/feishu/api"
 	"gatewayd/internal/platforms/feishu/drive"
@@ -112,6 +113,25 @@ func (r Visibility) scopes() (needed []scope) {
 		contacts := []string{"contact:contact:readonly_as_app", "contact:contact:readonly", "contact:contact:access_as_app"}
 		need(api.ScopeContacts, "allow_departments", contacts...)
 		need(scopeDepartments, "allow_departments", contacts...)
+	}
+	return needed
+}
+
+// knowledgeScopes describes the scopes with which an app reads knowledge bases. None
+// is essential, since a base that holds no Bitable, for example, needs none for those.
+func knowledgeScopes(names []string) (needed []scope) {
+	files := []string{"drive:drive", "drive:drive:readonly"}
+	widerByPrefix := map[string][]string{
+		"wiki":   {"wiki:wiki", "wiki:wiki:readonly"},
+		"space":  files,
+		"drive":  files,
+		"docx":   {"docx:document"},
+		"sheets": append([]string{"sheets:spreadsheet", "sheets:spreadsheet:readonly"}, files...),
+		"base":   {"bitable:app", "bitable:app:readonly"},
+	}
+	for _, name := range names {
+		prefix, _, _ := strings.Cut(name, ":")
+		needed = append(needed, scope{name: name, neededFor: "reading knowledge bases", alternatives: widerByPrefix[prefix]})
 	}
 	return needed
 }

@@ -20,6 +20,8 @@ export interface Reads {
   'undelivered': Page<Undelivered>;
   'approvals': Page<Approval>;
   'admissions': Page<Admission>;
+  'knowledge': Page<KnowledgeBase>;
+  'knowledge/search': KnowledgeResults;
 }
 
 /** The body of each POST, and its answer. */
@@ -92,6 +94,13 @@ export interface Approval {
 export interface Admission {
   bot: string; person: string; name?: string; standing: 'stranger' | 'admitted' | 'declined'; decided_by?: string; refused_at?: string;
 }
+
+export interface KnowledgeBase {
+  name: string; description: string; documents: number; skipped: number; chunks: number; embedded?: number;
+  synced_at?: string; syncing: boolean; problems: string[]; skipped_documents: { source: string; reason: string }[];
+}
+export interface KnowledgeResults { items: Passage[]; failed_stages?: string[] }
+export interface Passage { base: string; source: string; title: string; section?: string; page?: number; link?: string; text: string }
 
 /** How many of each kind of thing were erased. */
 export type Erasure = Record<string, number | boolean> & { overwritten?: boolean };

@@ -54,7 +54,7 @@ func TestTool(t *testing.T) {
 		{group, `{"query": "cake"}`, citingRule},
 		{group, `{"read": 4}`, "To read on, give 7 in read."},
 	} {
-		result := New(library).Run(t.Context(), tools.Call{Scope: c.scope, Arguments: []byte(c.arguments)})
+		result := New(library, nil).Run(t.Context(), tools.Call{Scope: c.scope, Arguments: []byte(c.arguments)})
 		if !strings.Contains(result.Text, c.want) || len(result.Text) > tools.MaxOutput {
 			t.Errorf("%s for %s: want %q, got %d bytes that end in %q",
 				c.arguments, c.scope.User, c.want, len(result.Text), result.Text[max(0, len(result.Text)-400):])

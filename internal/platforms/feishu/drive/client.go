@@ -2,7 +2,7 @@
 // uploaded files, meeting transcripts and comments.
 //
 // A [Client] works with anyone's token, and sees what that person or app may see. [Client.Read] gives any link
-// as Markdown, and [Client.Walk] lists a wiki or a folder with edit times.
+// as Markdown, and [Client.Children] lists a wiki or a folder with edit times.
 package drive
 
 import (

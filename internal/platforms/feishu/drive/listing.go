@@ -100,32 +100,6 @@ func (c Client) Children(ctx context.Context, parent Item) ([]Item, error) {
 	}
 }
 
-// Walk calls visit for everything below a space or a folder, or for a wiki node and everything below it. It leaves out
-// shortcuts and the folders themselves. The listing was complete only if Walk returns nil.
-func (c Client) Walk(ctx context.Context, root Ref, visit func(Item) error) error {
-	first, err := c.Resolve(ctx, root)
-	if err != nil {
-		return err
-	}
-	first.Shortcut = false
-	seen := map[Ref]bool{}
-	for queue := []Item{first}; len(queue) > 0; queue = queue[1:] {
-		item := queue[0]
-		if !item.Shortcut && item.Ref.Type != Folder && item.Ref.Type != Space && !seen[item.Ref] {
-			seen[item.Ref] = true
-			if err := visit(item); err != nil {
-				return err
-			}
-		}
-		children, err := c.Children(ctx, item)
-		if err != nil {
-			return err
-		}
-		queue = append(queue, children...)
-	}
-	return nil
-}
-
 func (c Client) nodes(ctx context.Context, space string, query url.Values) ([]Item, error) {
 	nodes, err := listAll[wikiNode](ctx, c, get(ScopeNodeList, "/wiki/v2/spaces/"+url.PathEscape(space)+"/nodes", query), 50)
 	var items []Item

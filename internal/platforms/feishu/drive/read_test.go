@@ -2,8 +2,6 @@ package drive_test
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -146,33 +144,6 @@ func TestDeniedAndDeletedAreToldApart(t *testing.T) {
 		_, gone := c.Read(t.Context(), refOf(t, d))
 		if !drive.IsDenied(denied) || drive.IsGone(denied) || !drive.IsGone(gone) || drive.IsDenied(gone) {
 			t.Errorf("%s: %v, and then %v", d.Link(), denied, gone)
-		}
-	}
-}
-
-func TestWalkListsEverythingOrFails(t *testing.T) {
-	for _, kind := range []string{"space", "folder"} {
-		server, c := setUp(t)
-		root := server.AddDriveFile(kind, "alice", "Root", nil).Share(app, feishu.MayView)
-		inner := server.AddDriveFile(map[string]string{"space": "sheet", "folder": "folder"}[kind], "alice", "Inner", nil).MoveTo(root)
-		want := map[string]int64{}
-		for i := range 250 {
-			d := server.AddDocument("alice", fmt.Sprint("doc ", i), "").MoveTo(inner)
-			d.SetEdited(time.Unix(int64(1000+i), 0))
-			want[d.Link()] = int64(1000 + i)
-		}
-		got := map[string]int64{}
-		visit := func(item drive.Item) error {
-			if strings.HasPrefix(item.Title, "doc") {
-				got[item.Link(c.Site)] = item.Edited.Unix()
-			}
-			return nil
-		}
-		must(t, c.Walk(t.Context(), refOf(t, root), visit))
-		equal(t, got, want)
-		server.Inject(feishu.Fault{Kind: feishu.ServerError, Route: "GET"})
-		if c.Walk(t.Context(), refOf(t, root), visit) == nil {
-			t.Errorf("%s: a failed listing passed for a complete one", kind)
 		}
 	}
 }

@@ -7,6 +7,7 @@ const paths = {
   conversations: 'M4 6h16M4 12h16M4 18h10',
   unanswered: 'M4 5h16v11H10l-4 4v-4H4zM10 8.5l4 4M14 8.5l-4 4',
   approvals: 'M12 3l7 3v6c0 4-3 7-7 9-4-2-7-5-7-9V6zM9 12l2 2 4-4',
+  knowledge: 'M12 6c-2-1.5-5-2-8-1.5v13c3-.5 6 0 8 1.5 2-1.5 5-2 8-1.5v-13c-3-.5-6 0-8 1.5zM12 6v13',
   usage: 'M5 20v-8M12 20V5M19 20V9',
   audit: 'M6 3h12v18H6zM9.5 8h5M9.5 12h5M9.5 16h2',
   erase: 'M10 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M3 20c1-4 4-5 7-5s4 0 6 2M17 10h5',
