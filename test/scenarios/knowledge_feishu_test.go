@@ -21,7 +21,7 @@ func startWithWiki(t *testing.T, script model.Script, changes rig.Config) (s *sc
 	}))
 	s.must(s.Configure(changes))
 	s.must(s.Start())
-	s.awaitMetric(2, "gatewayd_knowledge_chunks", "base", "wiki")
+	s.awaitMetric(2, "gatewayd_knowledge_chunks")
 	return s, leave
 }
 
@@ -52,9 +52,7 @@ func TestAgentAnswersFromAWiki(t *testing.T) {
 }
 
 func TestAWikiShowsEachPersonWhatTheyMayOpen(t *testing.T) {
-	s, leave := startWithWiki(t, obedient, rig.Config{
-		"knowledge.wiki.feishu_check_access": true, "agents.default.tools": []string{"delegate"},
-	})
+	s, leave := startWithWiki(t, obedient, rig.Config{"knowledge.wiki.feishu_check_access": true, "agents.default.tools": []string{"delegate"}})
 	request := s.order(s.App.Direct("bob"), "bob", "search_knowledge", searchStaff)
 	if scopes := strings.Join(request.consentAs("bob"), " "); scopes != "drive:drive.metadata:readonly offline_access" {
 		t.Errorf("the card asks for %s", scopes)
