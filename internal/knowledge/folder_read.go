@@ -21,16 +21,17 @@ import (
 var (
 	documentEndings = []string{".pdf", ".docx", ".docm", ".doc", ".xlsx", ".xlsm", ".xls", ".pptx", ".pptm", ".ppt"}
 	textEndings     = []string{".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".adoc", ".org", ".csv", ".tsv"}
+	htmlEndings     = []string{".html", ".htm"}
 )
 
 // Readable reports whether [ReadFile] reads a file with this name.
 func Readable(name string) bool {
 	ending := strings.ToLower(path.Ext(name))
-	return slices.Contains(documentEndings, ending) || slices.Contains(textEndings, ending)
+	return slices.Contains(documentEndings, ending) || slices.Contains(textEndings, ending) || slices.Contains(htmlEndings, ending)
 }
 
 // ErrUnreadableKind is the refusal of a file that is not [Readable].
-const ErrUnreadableKind = documents.Refusal("only PDF, Word, Excel, PowerPoint, Markdown, CSV and text files are read")
+const ErrUnreadableKind = documents.Refusal("only PDF, Word, Excel, PowerPoint, Markdown, HTML, CSV and text files are read")
 
 // Read returns a file's text.
 func (f Folder) Read(ctx context.Context, entry Entry) (string, error) {
@@ -76,6 +77,9 @@ func ReadFile(ctx context.Context, reader *documents.Reader, file *os.File, name
 	ending := strings.ToLower(path.Ext(name))
 	if slices.Contains(textEndings, ending) {
 		return readText(file, ending)
+	}
+	if slices.Contains(htmlEndings, ending) {
+		return readHTML(ctx, file)
 	}
 	document, err := reader.Read(ctx, file)
 	switch {

@@ -32,6 +32,22 @@ func (s *search) rerank(ctx context.Context, passages []Passage) {
 	}
 }
 
+// scoreShortening scores texts. Many rerankers take only 512 tokens,
+// so while they are refused it cuts the longest in place, to half each time.
+func scoreShortening(ctx context.Context, reranker Reranker, query string, texts []string) ([]float64, error) {
+	scores, err := reranker.Rerank(ctx, query, texts)
+	for limit := maxChunk; isRefusal(err) && limit >= minEmbedded/2; limit /= 2 {
+		if !slices.ContainsFunc(texts, func(text string) bool { return len(text) > limit }) {
+			continue
+		}
+		for i, text := range texts {
+			texts[i] = text[:cutPoint(text, limit)]
+		}
+		scores, err = reranker.Rerank(ctx, query, texts)
+	}
+	return scores, err
+}
+
 // rerankAt reorders the passages at these places, which have the same reranker.
 func (s *search) rerankAt(ctx context.Context, passages []Passage, places []int) error {
 	chosen := make([]Passage, len(places))
@@ -40,7 +56,7 @@ func (s *search) rerankAt(ctx context.Context, passages []Passage, places []int)
 		chosen[i] = passages[place]
 		texts[i] = chosen[i].Title + "\n" + chosen[i].Section + "\n" + chosen[i].Text
 	}
-	scores, err := s.Base(chosen[0].Base).Reranker.Rerank(ctx, s.query, texts)
+	scores, err := scoreShortening(ctx, s.Base(chosen[0].Base).Reranker, s.query, texts)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 var components = map[string][]string{
 	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge", "platforms/feishu/drive"}, // and see mayImportComponent
 	"server":                   {"platforms/feishu/api", "knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
-	"gateway":                  {"agent", "llm", "tools", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
+	"gateway":                  {"agent", "llm", "tools", "tools/searchknowledge", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections", "platforms/feishu/api"},
 	"platforms/feishu/api":     {"chat", "executor"},
@@ -30,7 +30,7 @@ var components = map[string][]string{
 	"llm":                      {"transcript", "redact", "documents", "workspace"},
 	"knowledge":                {"store", "fulltext", "documents", "llm", "tools"},
 	"knowledge/feishu":         {"documents", "executor", "platforms", "platforms/feishu/api", "platforms/feishu/drive"},
-	"tools/searchknowledge":    {"knowledge", "chat"},
+	"tools/searchknowledge":    {"knowledge", "chat", "markdown"},
 	"fulltext":                 nil,
 	"store":                    {"fulltext", "chat", "transcript", "connections", "assistant"},
 	"store/backup":             {"workspace"},

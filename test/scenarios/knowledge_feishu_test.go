@@ -27,14 +27,12 @@ func startWithWiki(t *testing.T, script model.Script, changes rig.Config) (s *sc
 
 const searchStaff = `{"query":"staff"}`
 
-func (o toolRequest) resultWithout(unwanted string, words ...string) string {
+func (o toolRequest) resultWithout(unwanted string, words ...string) {
 	o.s.t.Helper()
 	text := o.result(words...)
 	if strings.Contains(text, unwanted) {
 		o.s.fail(o.chat, "the result %q holds %q", text, unwanted)
 	}
-	o.s.t.Log("\n" + text)
-	return text
 }
 
 func TestAgentAnswersFromAWiki(t *testing.T) {
@@ -89,7 +87,7 @@ func TestAWikiShowsEachPersonWhatTheyMayOpen(t *testing.T) {
 func TestDoctorNamesWhatAWikiLacks(t *testing.T) {
 	s, _ := startWithWiki(t, passesDoctor, rig.Config{"knowledge.wiki.feishu_check_access": true})
 	s.doctor(0, `ok +knowledge wiki .*items at its top level: 2`)
-	s.App.SetScopes("im:message", "bitable:app:readonly")
+	s.App.SetScopes("application:application:self_manage", "bitable:app:readonly")
 	s.App.SetUserScopes("offline_access")
 	report := s.doctor(1,
 		`FAIL +knowledge wiki .*lacks the tenant scope wiki:node:retrieve`,

@@ -25,14 +25,25 @@ var chatTemplate string
 // of text. It returns the base URL, which ends in /v1.
 func Serve(t *testing.T, pieces ...string) string {
 	t.Helper()
+	return serve(t, GGUF(pieces...), "--jinja", "--chat-template", chatTemplate)
+}
+
+// ServeWith is [Serve] with flags that give the server another task, such as "--embeddings" or "--reranking".
+func ServeWith(t *testing.T, flags ...string) string {
+	t.Helper()
+	return serve(t, GGUF(), flags...)
+}
+
+func serve(t *testing.T, model []byte, flags ...string) string {
+	t.Helper()
 	program := needs.Program(t, "llama-server")
 	file := filepath.Join(t.TempDir(), "tiny.gguf")
-	if err := os.WriteFile(file, GGUF(pieces...), 0o600); err != nil {
+	if err := os.WriteFile(file, model, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	port := freePort(t)
-	server := exec.CommandContext(t.Context(), program, "-m", file, "--host", "127.0.0.1", "--port", port,
-		"-c", strconv.Itoa(ContextWindow), "-np", "1", "-t", "1", "--jinja", "--chat-template", chatTemplate, "--offline")
+	flags = append(flags, "-m", file, "--host", "127.0.0.1", "--port", port, "-c", strconv.Itoa(ContextWindow), "-np", "1", "-t", "1", "--offline")
+	server := exec.CommandContext(t.Context(), program, flags...)
 	log, err := server.StderrPipe()
 	if err == nil {
 		err = server.Start()

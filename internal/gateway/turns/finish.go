@@ -33,6 +33,11 @@ func (t *turn) finish(ending agent.Ending) error {
 	default:
 		text = t.replyText(entries...)
 		private = t.privateText(entries...)
+		if end.Outcome == transcript.Answered && private != "" {
+			private = t.withSources(private)
+		} else if end.Outcome == transcript.Answered {
+			text = t.withSources(text)
+		}
 	}
 	entries = append(entries, transcript.Entry{End: &end})
 	deliver, err := t.prepareDelivery(ending, text, private, end.Notice)

@@ -54,6 +54,7 @@ var kindRules = []rule[llm.ErrorKind]{
 			"exceed max message tokens", "maximum prompt length", "greater than the context length", "context length of only",
 			"reduce the length of the messages", "input token count…only supports up to", "prompt exceeds max length",
 			"exceeds…maximum allowed input length", "input length…exceeds the maximum length", "prompt too long",
+			"increase the physical batch size",
 		},
 	},
 	{
