@@ -28,7 +28,6 @@ func TestAnAnswerWithoutSourcesIsGivenThem(t *testing.T) {
 }
 
 func TestAReplicaFinishesTheSyncOfOneThatWasKilled(t *testing.T) {
-	t.Parallel()
 	const documents = 20
 	const readRoute = "GET /open-apis/docx/v1/documents/{token}/blocks"
 	s := prepare(t, rig.Options{Script: obedient})
