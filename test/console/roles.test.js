@@ -95,7 +95,7 @@ test('an operator reads and chats, until they log out in another tab', async (t)
 
 test('an admin has every page, and sees who read a transcript', async (t) => {
   const page = await signIn(t, 'ada');
-  await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Usage', 'Audit log', 'Erase a person']);
+  await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Knowledge', 'Usage', 'Audit log', 'Erase a person']);
   await follow(page, 'Audit log');
   await sees(page.getByRole('row', { name: /transcript\.read.*main/ }), 'Olga Berg');
   await photograph(page, 'admin');
