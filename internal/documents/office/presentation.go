@@ -12,6 +12,8 @@ type slideReader struct {
 	archive *archive
 	links   relationships
 	title   string
+	// onSheet means that the shapes are drawn on a sheet, whose cells already hold the values of its charts.
+	onSheet bool
 }
 
 func readPresentation(a *archive, main string, out *output) error {
@@ -83,7 +85,11 @@ func (r *slideReader) shapes(group *node) (blocks []string) {
 		case "tbl":
 			blocks = append(blocks, table(r.rows(n)))
 		case "graphicData":
-			blocks = append(blocks, r.archive.graphic(n, r.links)...)
+			graphic := r.archive.graphic(n, r.links)
+			if r.onSheet && n.at("chart") != nil {
+				graphic = graphic[:1] // its caption
+			}
+			blocks = append(blocks, graphic...)
 			blocks = append(blocks, r.shapes(n)...)
 		default:
 			blocks = append(blocks, r.shapes(n)...)

@@ -127,5 +127,5 @@ func (r *workbookReader) drawing(part string) []string {
 	if parseErr != nil || linksErr != nil {
 		return []string{"[A drawing that cannot be read]"}
 	}
-	return (&slideReader{archive: r.archive, links: links}).shapes(root)
+	return (&slideReader{archive: r.archive, links: links, onSheet: true}).shapes(root)
 }

@@ -102,16 +102,28 @@ func TestZeroThatAScriptStoredIsNoResult(t *testing.T) {
 	}
 }
 
-func TestSheetShowsMergedCellsLinksAndDrawings(t *testing.T) {
-	file := xlsx(t, "", "0", `<sheetData>
-		<row r="1"><c t="str"><v>Sales</v></c><c t="str"><v>Ann</v></c><c><v>900</v></c></row>
+const (
+	testSheet = `<sheetData>
+		<row r="1"><c t="str"><v>Sales</v></c><c t="str"><v>Ann</v></c><c s="1"><v>900</v></c></row>
 		<row r="2"><c r="B2" s="2" t="str"><v>Bob</v></c></row>
-		<row r="9"><c r="B9" t="str"><v>Cy</v></c></row></sheetData>
+		<row r="9"><c r="B9" t="str"><f>"Cy"</f><v>Cy</v></c></row></sheetData>
 		<mergeCells><mergeCell ref="A1:A5"/><mergeCell ref="C1:C2"/><mergeCell ref="B9:B1"/></mergeCells>
-		<hyperlinks><hyperlink ref="B1" r:id="web"/></hyperlinks>`, parts{
+		<hyperlinks><hyperlink ref="B1" r:id="web"/></hyperlinks>`
+	testDrawing = `<wsDr xmlns:r="r"><twoCellAnchor><sp><txBody><p><r><t>Without VAT</t></r></p></txBody></sp>
+		<graphicData><chart r:id="chart"/></graphicData></twoCellAnchor></wsDr>`
+)
+
+func drawingParts(drawing string) parts {
+	return parts{
 		"xl/worksheets/_rels/sheet1.xml.rels": rels("web https://wiki.example/ann", "drawing ../drawing.xml"),
-		"xl/drawing.xml":                      `<wsDr><twoCellAnchor><sp><txBody>` + p("Without VAT") + `</txBody></sp></twoCellAnchor></wsDr>`,
-	})
+		"xl/drawing.xml":                      drawing,
+		"xl/_rels/drawing.xml.rels":           rels("chart chart.xml"),
+		"xl/chart.xml":                        testChart,
+	}
+}
+
+func TestSheetShowsMergedCellsLinksAndDrawings(t *testing.T) {
+	file := xlsx(t, "", "0", testSheet, drawingParts(testDrawing))
 	expectText(t, file, `## Sheet: S
 
 | Sales | [Ann](https://wiki.example/ann) | 900 |
@@ -120,5 +132,14 @@ func TestSheetShowsMergedCellsLinksAndDrawings(t *testing.T) {
 | | Cy | |
 
 Without VAT
+
+[Chart: Sales]
 `)
+}
+
+func FuzzWorkbook(f *testing.F) {
+	f.Add("0.00;[Red]0.00", testSheet, testDrawing)
+	f.Fuzz(func(t *testing.T, numberFormat, worksheet, drawing string) {
+		expectOrderly(t, xlsx(t, "", numberFormat, worksheet, drawingParts(drawing)))
+	})
 }
