@@ -57,6 +57,8 @@ type Search struct {
 	Words  []string
 	Before time.Time // zero for no bound
 	Limit  int
+	// WithSideConversations includes what other people were answered beside the conversation that their group shares.
+	WithSideConversations bool
 }
 
 // SearchResult is the outcome of a [Search].

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/workspace"
 )
@@ -183,5 +184,22 @@ func TestAJobWhoseRunWaitsAsideDoesNotRunAgain(t *testing.T) {
 		if err != nil || len(open) != 1 {
 			t.Errorf("%d runs are open (error: %v)", len(open), err)
 		}
+	})
+}
+
+func TestASearchOfTheGroupFindsWhatWasAnsweredAsideButNothingPrivate(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.addPersonalTool(tools.Result{})
+		w.startWithTools("ask_user", "search_history")
+		w.sayInGroup("alice", askColour)
+		w.model.follow(inOrder(explainsAndCalls("", readSalary), callsAsTold))
+		w.pass(time.Second)
+		w.sayInGroup("bob", "what is the salary of an okapi?")
+		w.sayInGroup("alice", "red")
+		w.model.follow(inOrder(explainsAndCalls("", `search_history {"query":"salary"}`), callsAsTold))
+		w.platform.unread()
+		w.sayInGroup("carol", "search")
+		w.expectSent("salary of an okapi…")
+		w.expectInPrompt(map[string]int{"salary-of": 0})
 	})
 }

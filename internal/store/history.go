@@ -19,12 +19,12 @@ const (
 )
 
 // SearchHistory searches what people and the bot have said in the caller's chat, in all its topics and branches.
-// It leaves out other people's own conversations in that chat, and the caller's open turn.
+// It leaves out tasks, other people's own conversations unless the search includes them, and the caller's open turn.
 func (s *Store) SearchHistory(ctx context.Context, caller assistant.Caller, search assistant.Search) (assistant.SearchResult, error) {
 	q := s.Read(ctx)
 	conversations, err := queryAll(q, scanConversation, `SELECT `+conversationColumns+` FROM conversations
-		WHERE bot = $1 AND chat = $2 AND person IN ('', $3) ORDER BY active_at DESC LIMIT $4`,
-		caller.Bot, caller.Chat, caller.Person, searchConversations+1)
+		WHERE bot = $1 AND chat = $2 AND (person IN ('', $3) OR ($5 AND parent = 0)) ORDER BY active_at DESC LIMIT $4`,
+		caller.Bot, caller.Chat, caller.Person, searchConversations+1, search.WithSideConversations)
 	if err != nil {
 		return assistant.SearchResult{}, err
 	}

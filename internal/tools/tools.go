@@ -132,6 +132,8 @@ type Scope struct {
 	LookUpDepartments func(context.Context) ([]string, error)
 	// Language is the one in which the gateway speaks to User.
 	Language chat.Language
+	// SharedGroup means that the chat is a group whose members share one conversation.
+	SharedGroup bool
 	// AnswersInChat means that User wants the answer in the group, even if it uses what was read with their own rights.
 	AnswersInChat bool
 	// Workspace is the absolute path of the conversation's folder. It may not exist yet.

@@ -133,11 +133,15 @@ func (b *Bot) IsAddressedBy(m chat.Message) bool {
 // ConversationOf returns the key of the conversation that a message belongs to.
 func (b *Bot) ConversationOf(m chat.Message) chat.ConversationKey {
 	key := chat.ConversationKey{Bot: b.Name, Chat: m.Chat, Thread: m.Thread}
-	scope := cmp.Or(b.chatConfig(m.Chat).GroupScope, b.Config.GroupScope)
-	if !m.Direct && m.Thread == "" && scope == "user" {
+	if !m.Direct && m.Thread == "" && !b.SharesConversation(m.Chat) {
 		key.User = m.Sender.ID
 	}
 	return key
+}
+
+// SharesConversation reports whether the members of a group share one conversation outside its topics.
+func (b *Bot) SharesConversation(group chat.ChatID) bool {
+	return cmp.Or(b.chatConfig(group).GroupScope, b.Config.GroupScope) != "user"
 }
 
 // Language returns the language of the gateway's own replies to someone who last wrote in the given one, which may be "".

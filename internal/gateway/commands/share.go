@@ -7,6 +7,7 @@ import (
 	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -111,7 +112,7 @@ func (in *Invocation) pressShare(id string, always bool) (toast string, err erro
 	if err != nil || !first {
 		return in.text(sharedToast), err
 	}
-	reply := chat.Reply{To: request.Message.ReplyAddress(), Language: in.Language, Text: answer}
+	reply := chat.Reply{To: request.Message.ReplyAddress(), Language: in.Language, Text: mentions.AsNames(answer)}
 	if err := in.Tx.Enqueue(in.Bot.Outbox.Pack(c.ID, reply)); err != nil {
 		return "", err
 	}

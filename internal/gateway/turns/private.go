@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/mentions"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
@@ -65,6 +66,7 @@ func (t *turn) packPrivate(text string) store.OutboxReply {
 	if text == "" {
 		return store.OutboxReply{}
 	}
+	text = mentions.AsNames(text)
 	reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Place().Address(), Language: t.Language(), Text: text})
 	reply.Key = store.PrivateReplyKey(t.Request().Sender.ID)
 	return reply

@@ -215,6 +215,7 @@ func (t *turn) scope() tools.Scope {
 		Guest:         t.bot.IsGuest(request.Sender.ID),
 		Message:       string(request.ReplyAddress().ReplyTo),
 		Language:      t.Language(),
+		SharedGroup:   !request.Direct && t.bot.SharesConversation(key.Chat),
 		AnswersInChat: t.answersInChat(),
 		Unattended:    t.isUnattended(),
 		Task:          t.isTask(),

@@ -44,6 +44,7 @@ func New(store Store) tools.Tool {
 		if err != nil {
 			return tools.Failure("Not searched: %v.", err)
 		}
+		search.WithSideConversations = call.Scope.SharedGroup
 		found, err := store.SearchHistory(ctx, call.Scope.Caller(), search)
 		if err != nil {
 			return tools.Failure("The history could not be read: %v.", err)
