@@ -11,7 +11,8 @@ import (
 )
 
 // Depart ends what a person who has left the organisation still has with a bot: the access that an admin gave them, their
-// open work and background tasks, their connections and their schedules. It can be repeated, and stores nothing about someone who had none of these.
+// open work and background tasks, their connections and their schedules.
+// It can be repeated, and stores nothing about someone who had none of these.
 func Depart(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 	record, err := tx.LockAccessRecord(bot.Name, person)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {

@@ -13,7 +13,9 @@ var (
 	waitsUntil    = i18n.Phrase{
 		English: "I wait until %s, and go on by myself once this is done.",
 		Chinese: "我会等到 %s，完成后自动继续。"}
-	feishuAccount = i18n.Phrase{English: "Feishu account, so that I can do this with your own access", Chinese: "飞书账号（以你本人的权限来处理）"}
+	feishuAccount = i18n.Phrase{
+		English: "Feishu account, so that I can do this with your own access",
+		Chinese: "飞书账号（以你本人的权限来处理）"}
 	connectLabel  = i18n.Phrase{English: "Connect", Chinese: "连接"}
 	skipLabel     = i18n.Phrase{English: "Skip", Chinese: "跳过"}
 	retryLabel    = i18n.Phrase{English: "Try again", Chinese: "重试"}

@@ -108,7 +108,8 @@ func (c *client) checkScopes(ctx context.Context, needed []scope) (findings []ch
 		findings = []chat.Finding{{Subject: "scopes", Detail: "all are granted"}}
 	}
 	if !hearsComments {
-		findings = append(findings, chat.Finding{Subject: "comments", Detail: "are not answered in documents, since the app lacks " + drive.ScopeCommentRead})
+		detail := "are not answered in documents, since the app lacks " + drive.ScopeCommentRead
+		findings = append(findings, chat.Finding{Subject: "comments", Detail: detail})
 	}
 	if others := scopesBeyond(needed, granted); len(others) > 0 {
 		findings = append(findings, chat.Finding{Subject: "scopes", Detail: "also granted, though not asked for: " + strings.Join(others, ", ")})
