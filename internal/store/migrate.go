@@ -17,7 +17,13 @@ import (
 var migrationFiles embed.FS
 
 // loadMigrations returns the migrations in order. serial is the engine's SQL for an auto-incrementing primary key.
+// A line of a migration that begins with {postgres} is a comment on SQLite.
 func loadMigrations(serial string) ([]*goose.Migration, error) {
+	postgresOnly := "--"
+	if serial == postgresSerial {
+		postgresOnly = ""
+	}
+	placeholders := strings.NewReplacer("{serial}", serial, "{postgres}", postgresOnly)
 	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	if err != nil {
 		return nil, err
@@ -33,7 +39,7 @@ func loadMigrations(serial string) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, strings.ReplaceAll(string(source), "{serial}", serial))
+			_, err := tx.ExecContext(ctx, placeholders.Replace(string(source)))
 			return err
 		}
 		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
