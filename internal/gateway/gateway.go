@@ -146,6 +146,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	applyErr := g.Apply(ctx, setup)
 	g.runner = turns.Start(ctx, turns.Options{
 		Workers:     o.Config.Workers,
+		TaskTimeout: o.Config.Tasks.Timeout,
 		Memory:      o.Memory.Turns,
 		NewApprover: approvals.NewApprover,
 		Bots:        g.Bot,

@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
+	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 )
 
@@ -53,6 +55,41 @@ func TestATaskDrawsOnItsAskersDailyBudget(t *testing.T) {
 		w.sayAs("bob", "hello")
 		w.expectSent("Started…", "daily budget of 1 tokens…", "did hello")
 	})
+}
+
+func TestATaskKeepsToTheDailyBudgetsOfBothAgents(t *testing.T) {
+	for name, test := range map[string]struct {
+		budget       agent.Budget
+		notice       string
+		wantRefusals int
+	}{
+		"person": {agent.Budget{UserDailyTokens: 7}, "your daily budget of 7 tokens", 1},
+		"agent":  {agent.Budget{DailyTokens: 7}, "its daily budget of 7 tokens", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				costly := w.agent
+				costly.Budget = test.budget
+				w.delegates = map[string]agent.Config{"costly": costly}
+				w.agent.Delegates = []string{"costly"}
+				w.agent.Budget = agent.Budget{UserDailyTokens: 1_000_000, DailyTokens: 1_000_000}
+				w.startWithTasks()
+				goal := tools.Goal{Goal: "1s " + strings.Repeat("work ", 20), Agent: "costly"}
+				w.say(delegateGoals(false, goal, goal)) // one waits for the other's reservation, and is then refused
+				w.pass(time.Minute)
+				w.sayAs("bob", delegateGoals(false, goal))
+				w.pass(time.Minute)
+				w.say("hello")
+				w.expectAllSent(map[string]int{test.notice: test.wantRefusals, "did 1s": 3 - test.wantRefusals, "did hello": 1})
+
+				spent, err := w.store.Read(t.Context()).SpentByAgent(store.Payer{Agent: "default"})
+				w.must(err)
+				if spent.Requests != w.model.calls() || w.budgetUse().Spent != spent.Total() {
+					t.Errorf("after %d calls the delegating agent has spent %+v, and its total is %+v", w.model.calls(), spent, w.budgetUse())
+				}
+			})
+		})
+	}
 }
 
 func TestAReportOfAScheduledRunsTasksIsUnattendedToo(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/transcript"
@@ -157,6 +158,56 @@ func TestATaskTimesOutWhetherItRunsQueuesOrWaits(t *testing.T) {
 		}
 		w.expectRuns(deploy, 0)
 	})
+}
+
+func TestATimeoutIsReportedWhileALaterTaskHasTheOnlyWorker(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.settings.Workers = 2
+		w.settings.Tasks.Timeout = 5 * time.Minute
+		deploy := w.addDeployTool()
+		w.startWithTasks()
+		w.say("/background deploy {}")
+		w.pass(4 * time.Minute)
+		w.sayAs("bob", "/background 4m work")
+		calls := w.model.calls()
+		w.pass(time.Minute + 5*time.Second)
+		w.expectAllSent(map[string]int{"timed out:**": 1, "did 4m work": 0})
+		w.expectRuns(deploy, 0)
+		if got := w.model.calls() - calls; got != 1 {
+			t.Errorf("the model was called %d times, want only for the report", got)
+		}
+	})
+}
+
+// takesRounds has a task call the tool look so many times before it answers.
+func takesRounds(rounds int) script {
+	return func(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
+		done := len(req.Messages) / 2
+		if !strings.Contains(req.System, tasks.Prompt) || done >= rounds {
+			return worksAsTold(ctx, req)
+		}
+		call := transcript.Call{ID: fmt.Sprint("call", done), Name: "look", Arguments: fmt.Sprintf(`{"page":%d}`, done)}
+		return transcript.Assistant{Calls: []transcript.Call{call}}, nil
+	}
+}
+
+func TestATaskIsSetAsideOnlyIfItGetsNoFurtherBetweenCrashes(t *testing.T) {
+	for between, want := range map[time.Duration]string{150 * time.Second: "done:**", 30 * time.Second: "failed:**"} {
+		t.Run(between.String(), func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.addTool("look", tools.Traits{ReadOnly: true, Idempotent: true}, time.Minute)
+				w.startWithTasks()
+				w.model.follow(takesRounds(12))
+				w.say(inBackground("first", "second", "third"))
+				for range 3 * store.MaxCrashes {
+					w.pass(between)
+					w.crash()
+				}
+				w.pass(30 * time.Minute)
+				w.expectAllSent(map[string]int{want: 3, "report:": 1})
+			})
+		})
+	}
 }
 
 func TestStopEndsAForegroundTree(t *testing.T) {

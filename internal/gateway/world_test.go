@@ -40,11 +40,13 @@ type world struct {
 	memory   *memlimit.Budget
 	bot      bots.Config
 	agent    agent.Config
-	tools    []tools.Tool
-	platform *platform
-	adapter  chat.Adapter      // if set, used in place of the platform, which it wraps
-	model    *model            // the agent's default model
-	models   map[string]*model // by name
+	// delegates are the agents beside the default one, by name.
+	delegates map[string]agent.Config
+	tools     []tools.Tool
+	platform  *platform
+	adapter   chat.Adapter      // if set, used in place of the platform, which it wraps
+	model     *model            // the agent's default model
+	models    map[string]*model // by name
 
 	store     *store.Store
 	gateway   *gateway.Gateway
@@ -106,13 +108,24 @@ func (w *world) start() {
 	}, gateway.Setup{
 		Calendar: w.calendar,
 		Bots:     map[chat.BotID]gateway.Bot{"main": {Config: w.bot, Adapter: cmp.Or(w.adapter, chat.Adapter(w.platform))}},
-		Agents: map[string]*agent.Agent{"default": agent.New(agent.Options{
-			Name: "default", Config: w.agent, Models: func(name string) agent.Model { return w.models[name] },
-			Tools: tools.NewToolbox(tools.ToolboxOptions{Tools: append(w.assistantTools(), w.tools...)}), Metrics: agent.NewMetrics(w.registry),
-		})},
+		Agents:   w.newAgents(),
 	})
 	w.must(err)
 	synctest.Wait()
+}
+
+func (w *world) newAgents() map[string]*agent.Agent {
+	metrics := agent.NewMetrics(w.registry)
+	configs := map[string]agent.Config{"default": w.agent}
+	maps.Copy(configs, w.delegates)
+	agents := map[string]*agent.Agent{}
+	for name, config := range configs {
+		agents[name] = agent.New(agent.Options{
+			Name: name, Config: config, Models: func(name string) agent.Model { return w.models[name] },
+			Tools: tools.NewToolbox(tools.ToolboxOptions{Tools: append(w.assistantTools(), w.tools...)}), Metrics: metrics,
+		})
+	}
+	return agents
 }
 
 func (w *world) stop() {

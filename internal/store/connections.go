@@ -26,6 +26,8 @@ type Operation struct {
 // An OperationCard is one copy of an operation's card.
 type OperationCard struct {
 	To chat.Address `json:"to"`
+	// Task is the Markdown that names the task that asks, if one does.
+	Task string `json:"task,omitempty"`
 	// Digest is a hash of the card as it was last posted. It is empty if the card was never posted.
 	Digest string `json:"digest,omitempty"`
 }

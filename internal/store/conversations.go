@@ -14,7 +14,9 @@ type Conversation struct {
 	Lease
 	Key chat.ConversationKey
 	// Parent is set for a task, and is the conversation that started it.
-	Parent   int64
+	Parent int64
+	// MustEnd is set for a task that has been stopped, or has run out of time without a worker. Its next claim only ends it.
+	MustEnd  bool
 	Language chat.Language // the language that a person last wrote in
 	// BusyMode and Model were chosen by command. When one is empty, the agent's setting applies.
 	BusyMode  BusyMode
@@ -35,11 +37,11 @@ type Conversation struct {
 	Damaged bool
 }
 
-const conversationColumns = `id, epoch, bot, chat, thread, person, agent, parent, language, busy_mode, model, branch, last_entry, prompt_bytes,
-	turn, stopping, spent, preview, crashes, ` + contradictsItsRows
+const conversationColumns = `id, epoch, bot, chat, thread, person, agent, parent, parent <> 0 AND NOT low_priority,
+	language, busy_mode, model, branch, last_entry, prompt_bytes, turn, stopping, spent, preview, crashes, ` + contradictsItsRows
 
 func scanConversation(c *Conversation) []any {
-	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User, &c.Key.Agent, &c.Parent,
+	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User, &c.Key.Agent, &c.Parent, &c.MustEnd,
 		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.PromptBytes,
 		&c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes,
 		&c.Damaged}
@@ -186,7 +188,7 @@ type ConversationQueue struct {
 // Conversations returns the queue of all bots' conversations, apart from those in [Store.Tasks].
 func (s *Store) Conversations() ConversationQueue { return ConversationQueue{store: s} }
 
-// Tasks returns the queue of the tasks that have not been stopped.
+// Tasks returns the queue of the tasks that may still work.
 func (s *Store) Tasks() ConversationQueue { return ConversationQueue{store: s, lowPriority: true} }
 
 // UntilDue returns the time until the next conversation can be claimed, and false if none is due at any time.

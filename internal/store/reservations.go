@@ -20,11 +20,13 @@ type BudgetUse struct {
 	Reserved int
 }
 
-// LockBudgets makes the transactions that reserve from the budgets of r's agent run one at a time. It also deletes
+// LockBudgets makes the transactions that reserve from the budgets of r's agents run one at a time. It also deletes
 // the reservations that have expired, and those that were made under an earlier lease on r's conversation.
 func (tx *Tx) LockBudgets(r Reservation) error {
-	if err := tx.serialize("budgets of " + r.Payer.Agent); err != nil {
-		return err
+	for _, agent := range r.Payer.agents() {
+		if err := tx.serialize("budgets of " + agent); err != nil {
+			return err
+		}
 	}
 	return tx.exec(`DELETE FROM reservations WHERE id IN (SELECT id FROM reservations
 		WHERE agent = $1 AND (expires_at <= $2 OR (conversation = $3 AND epoch < $4)) {skip})`,
@@ -33,9 +35,9 @@ func (tx *Tx) LockBudgets(r Reservation) error {
 
 // Reserve stores a reservation. Call [Tx.LockBudgets] and check the budgets first.
 func (tx *Tx) Reserve(r Reservation) error {
-	return tx.exec(`INSERT INTO reservations (id, agent, bot, person, conversation, epoch, tokens, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		r.ID, r.Payer.Agent, r.Payer.Bot, r.Payer.Person, r.Payer.Conversation, r.Epoch, r.Tokens, tx.reservationEnd())
+	return tx.exec(`INSERT INTO reservations (id, agent, bot, person, conversation, epoch, tokens, expires_at, delegate)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		r.ID, r.Payer.Agent, r.Payer.Bot, r.Payer.Person, r.Payer.Conversation, r.Epoch, r.Tokens, tx.reservationEnd(), r.Payer.Delegate)
 }
 
 // RenewReservation extends a reservation by [ReservationTerm].
@@ -56,7 +58,7 @@ func (tx *Tx) DeleteReservation(id string) error {
 // settled between the two reads is then counted twice rather than not at all.
 func (q Queries) UseByPerson(p Payer) (BudgetUse, error) {
 	reserved, err := queryOne(q, scanValue[int], `SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM reservations
-		WHERE agent = $1 AND bot = $2 AND person = $3 AND expires_at > $4`, p.Agent, p.Bot, p.Person, millis(q.now))
+		WHERE $1 IN (agent, delegate) AND bot = $2 AND person = $3 AND expires_at > $4`, p.Agent, p.Bot, p.Person, millis(q.now))
 	if err != nil {
 		return BudgetUse{}, err
 	}
@@ -66,8 +68,8 @@ func (q Queries) UseByPerson(p Payer) (BudgetUse, error) {
 
 // UseByAgent returns how much p's agent has taken today, for everyone.
 func (q Queries) UseByAgent(p Payer) (BudgetUse, error) {
-	reserved, err := queryOne(q, scanValue[int], `SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM reservations
-		WHERE agent = $1 AND expires_at > $2`, p.Agent, millis(q.now))
+	reserved, err := queryOne(q, scanValue[int], `SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT)
+		FROM reservations WHERE expires_at > $2 AND $1 IN (agent, delegate)`, p.Agent, millis(q.now))
 	if err != nil {
 		return BudgetUse{}, err
 	}
@@ -98,8 +100,14 @@ func (tx *Tx) StartAgentTotal(p Payer) error {
 		ON CONFLICT (agent) DO UPDATE SET day = excluded.day, tokens = excluded.tokens`, p.Agent, tx.today(), spent.Total())
 }
 
-// AddToAgentTotal adds tokens to an agent's running total, if it has one for today.
+// AddToAgentTotal adds tokens to the running total of each of p's agents that has one for today.
 // Call it once, after the transaction's calls of [Tx.RecordUsage], so that rows are always locked in one order.
-func (tx *Tx) AddToAgentTotal(agent string, tokens int) error {
-	return tx.exec(`UPDATE agent_totals SET tokens = tokens + $3 WHERE agent = $1 AND day = $2`, agent, tx.today(), tokens)
+func (tx *Tx) AddToAgentTotal(p Payer, tokens int) error {
+	for _, agent := range p.agents() {
+		err := tx.exec(`UPDATE agent_totals SET tokens = tokens + $3 WHERE agent = $1 AND day = $2`, agent, tx.today(), tokens)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -53,7 +53,7 @@ func TestSQLiteReservationsExpireAndTotalsStartEachDay(t *testing.T) {
 		write := func(fn func(*Tx) error) { check(t, s.Write(t.Context(), fn)) }
 		spend := func(tokens int) {
 			write(func(tx *Tx) error { return tx.RecordUsage(payer, "main", transcript.Usage{Input: tokens}, 0) })
-			write(func(tx *Tx) error { return tx.AddToAgentTotal(payer.Agent, tokens) })
+			write(func(tx *Tx) error { return tx.AddToAgentTotal(payer, tokens) })
 		}
 		spend(1) // before the agent has a budget
 		write(func(tx *Tx) error { return tx.StartAgentTotal(payer) })

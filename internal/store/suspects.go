@@ -25,7 +25,12 @@ const (
 
 // isSuspect is false for a turn that will only be ended, which runs nothing that could crash.
 func (c Conversation) isSuspect() bool {
-	return c.Crashes > 0 && c.Crashes < MaxCrashes && !c.Stopping
+	return c.Crashes > 0 && c.Crashes < MaxCrashes && !c.Stopping && !c.MustEnd
+}
+
+// ClearCrashes stops counting a conversation as a suspect, although its turn goes on.
+func (tx *Tx) ClearCrashes(conversation int64) error {
+	return tx.exec(`UPDATE conversations SET crashes = 0, held_back = FALSE WHERE id = $1`, conversation)
 }
 
 // suspectRoom tracks which suspects may resume beside those that are running.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -89,6 +90,27 @@ func (tx *Tx) StopTask(id int64) error {
 	}
 	return tx.exec(`UPDATE inbox SET state = $2, reason = 'stopped', settled_at = $3 WHERE conversation = $1 AND settled_at IS NULL AND state = $4`,
 		id, Cancelled, millis(tx.now), Waiting)
+}
+
+// overdueGrace is how long a task that is out of time may wait for a worker, with which it could still say how far it got.
+const overdueGrace = 2 * time.Second
+
+// ExpireQueuedTasks sets MustEnd for the tasks that have been open for longer than timeout and get no worker.
+// That moves them from [Store.Tasks] to [Store.Conversations].
+func (s *Store) ExpireQueuedTasks(ctx context.Context, timeout time.Duration) error {
+	const overdue = `SELECT id FROM conversations WHERE low_priority AND (due_at <= $2 OR (held_back AND owner IS NULL))
+		AND id IN (SELECT t.conversation FROM delegations d JOIN tasks t ON t.delegation = d.id
+			WHERE d.closed_at IS NULL AND d.started_at <= $1 AND t.ended_at IS NULL)`
+	q := s.Read(ctx)
+	startedBy := millis(q.now.Add(-timeout))
+	dueBy := millis(q.now.Add(-overdueGrace))
+	first, err := optional(queryOne(q, scanValue[int64], overdue+` LIMIT 1`, startedBy, dueBy))
+	if err != nil || first == 0 {
+		return err
+	}
+	return s.Write(ctx, func(tx *Tx) error {
+		return tx.exec(`UPDATE conversations SET low_priority = FALSE WHERE id IN (`+overdue+` {skip})`, startedBy, dueBy)
+	})
 }
 
 // LockParent locks the parent of a task until the transaction ends. It does not mark the parent as active.

@@ -9,10 +9,21 @@ import (
 
 // A Payer identifies whom a model call's tokens are counted against.
 type Payer struct {
-	Agent        string
+	// Agent is the chat's agent.
+	Agent string
+	// Delegate is set for a task that runs as another agent. The tokens count against both.
+	Delegate     string
 	Bot          chat.BotID
 	Person       chat.UserID
 	Conversation int64
+}
+
+// agents returns the agents that p's tokens count against, in the order in which they are locked.
+func (p Payer) agents() []string {
+	if p.Delegate == "" {
+		return []string{p.Agent}
+	}
+	return []string{min(p.Agent, p.Delegate), max(p.Agent, p.Delegate)}
 }
 
 // Spending is the total usage and cost of some model calls.
@@ -39,26 +50,30 @@ func (q Queries) Tomorrow() time.Time {
 
 // RecordUsage adds one model call to today's totals and to the open turn's.
 func (tx *Tx) RecordUsage(p Payer, model string, u transcript.Usage, cost float64) error {
-	err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost)
-		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10)
+	err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost, delegate)
+		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10, $11)
 		ON CONFLICT (day, agent, bot, person, conversation, model) DO UPDATE SET requests = usage.requests + 1,
 			input = usage.input + excluded.input, cached = usage.cached + excluded.cached,
 			output = usage.output + excluded.output, cost = usage.cost + excluded.cost`,
-		tx.today(), p.Agent, p.Bot, p.Person, p.Conversation, model, u.Input, u.Cached, u.Output, cost)
+		tx.today(), p.Agent, p.Bot, p.Person, p.Conversation, model, u.Input, u.Cached, u.Output, cost, p.Delegate)
 	if err != nil {
 		return err
 	}
 	return tx.exec(`UPDATE conversations SET spent = spent + $2 WHERE id = $1`, p.Conversation, u.Total())
 }
 
-// SpentByAgent sums what p's agent has spent today, for everyone.
+// todayOfAgent selects the usage of the day $1 that counts against the agent $2.
+const todayOfAgent = `(SELECT * FROM usage WHERE day = $1 AND agent = $2
+	UNION ALL SELECT * FROM usage WHERE day = $1 AND delegate = $2 AND delegate <> '') counted`
+
+// SpentByAgent sums what p's agent has spent today, for everyone. That includes the tasks that were handed to it.
 func (q Queries) SpentByAgent(p Payer) (Spending, error) {
-	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE day = $1 AND agent = $2`, q.today(), p.Agent)
+	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM `+todayOfAgent, q.today(), p.Agent)
 }
 
 // SpentByPerson sums what p's person has spent with p's agent today.
 func (q Queries) SpentByPerson(p Payer) (Spending, error) {
-	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM usage WHERE day = $1 AND agent = $2 AND bot = $3 AND person = $4`,
+	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM `+todayOfAgent+` WHERE bot = $3 AND person = $4`,
 		q.today(), p.Agent, p.Bot, p.Person)
 }
 

@@ -9,6 +9,8 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
+	"gatewayd/internal/gateway/tasks"
+	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/store"
 )
@@ -21,6 +23,24 @@ func cardKey(o store.Operation, n int) string { return fmt.Sprintf("connection/%
 
 func isPosted(card store.OperationCard) bool { return card.Digest != "" }
 
+// nameTask has the cards of a task's operation name that task. It does nothing for any other conversation.
+func nameTask(tx *store.Tx, c store.Conversation, cards []store.OperationCard) error {
+	if c.Parent == 0 {
+		return nil
+	}
+	running, err := tasks.Load(tx.Queries, c)
+	if err != nil {
+		return err
+	}
+	for i, card := range cards {
+		cards[i].Task = tasks.NameInChat(running.Of, running.Task)
+		if card.To.Direct {
+			cards[i].Task = tasks.Name(running.Task)
+		}
+	}
+	return nil
+}
+
 // postChangedCards posts an operation's new cards, and replaces those whose content has changed.
 func postChangedCards(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
 	for n := range o.Cards {
@@ -31,6 +51,7 @@ func postChangedCards(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
 			continue
 		}
 		card := renderCard(*o, stored.To.Direct)
+		card.Text = i18n.Paragraphs(waits.FromTask(stored.Task, o.Language), card.Text)
 		digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, card)))[:16]
 		if digest == stored.Digest {
 			continue

@@ -104,6 +104,9 @@ func (s *Service) Open(ctx context.Context, r connections.Request) (string, erro
 		if !message.Direct { // links are shown only in a direct chat
 			o.Cards = append(o.Cards, store.OperationCard{To: chat.Address{User: o.Person, Direct: true}})
 		}
+		if err := nameTask(tx, c, o.Cards); err != nil {
+			return err
+		}
 		if err := tx.SaveOperation(o); err != nil {
 			return err
 		}

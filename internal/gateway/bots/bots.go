@@ -176,7 +176,11 @@ func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 
 // Payer returns whose budgets a person's turn in the conversation counts against. A task counts against those of the agent that started it.
 func (b *Bot) Payer(c store.Conversation, person chat.UserID) store.Payer {
-	return store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
+	payer := store.Payer{Agent: b.Agent(c.Key.Chat).Name(), Bot: b.Name, Person: person, Conversation: c.ID}
+	if runsAs := b.AgentOf(c.Key).Name(); runsAs != payer.Agent {
+		payer.Delegate = runsAs
+	}
+	return payer
 }
 
 // WithName returns the person with their name filled in, if it is stored or the platform gives it quickly. It stores

@@ -59,10 +59,8 @@ func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allo
 		if err := tx.LockBudgets(r); err != nil {
 			return err
 		}
-		if a.budget.DailyTokens > 0 {
-			if err := tx.StartAgentTotal(a.payer); err != nil {
-				return err
-			}
+		if err := a.startTotals(tx); err != nil {
+			return err
 		}
 		refusal = a.checkDaily(tx.Queries, allowance)
 		if refusal != nil {
@@ -76,28 +74,41 @@ func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allo
 	return refusal
 }
 
-// checkDaily returns an [agent.OverBudget] or errBudgetReserved unless both daily budgets, raised by allowance, have room.
-func (a *tokenAccount) checkDaily(q store.Queries, allowance int) error {
-	var refusal error
-	for _, daily := range []struct {
-		budget agent.OverBudget
-		read   func(store.Payer) (store.BudgetUse, error)
-	}{{agent.UserDailyTokens, q.UseByPerson}, {agent.DailyTokens, q.UseByAgent}} {
-		limit := a.limit(daily.budget)
-		if limit == 0 {
+// startTotals starts the running total of each agent that has a budget for everyone.
+func (a *tokenAccount) startTotals(tx *store.Tx) error {
+	for _, budget := range a.daily {
+		if budget.kind != agent.DailyTokens {
 			continue
 		}
-		use, err := daily.read(a.payer)
+		if err := tx.StartAgentTotal(budget.payer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkDaily returns an [agent.OverBudget] or errBudgetReserved unless all daily budgets, raised by allowance, have room.
+func (a *tokenAccount) checkDaily(q store.Queries, allowance int) error {
+	var refusal error
+	for _, budget := range a.daily {
+		use, err := budget.use(q)
 		switch {
 		case err != nil:
 			return err
-		case use.Spent-allowance >= limit:
-			return daily.budget
-		case use.Spent+use.Reserved-allowance >= limit:
+		case use.Spent-allowance >= budget.limit:
+			a.noteSpent(budget)
+			return budget.kind
+		case use.Spent+use.Reserved-allowance >= budget.limit:
 			refusal = errBudgetReserved
 		}
 	}
 	return refusal
+}
+
+func (a *tokenAccount) noteSpent(budget dailyBudget) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.spentLimits[budget.kind] = budget.limit
 }
 
 // renew keeps a reservation from expiring until ctx ends.

@@ -28,6 +28,8 @@ const (
 // Options configure a [Runner].
 type Options struct {
 	Workers int
+	// TaskTimeout is the Timeout of [bots.TaskLimits].
+	TaskTimeout time.Duration
 	// Memory is the pool from which each turn takes its share.
 	Memory *memlimit.Pool
 	Bots   bots.Directory

@@ -68,6 +68,9 @@ func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
 	if err := t.adjustShare(ctx); err != nil {
 		return nil, err
 	}
+	if err := t.clearCrashesAfterRound(ctx); err != nil {
+		return nil, err
+	}
 	t.takenMu.Lock()
 	defer t.takenMu.Unlock()
 	waiting, err := t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)

@@ -3,6 +3,7 @@ package turns
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"gatewayd/internal/agent"
@@ -87,6 +88,25 @@ func (t *turn) withinTaskTime(deadline time.Time) time.Time {
 		return tasks.Deadline(t.bot, t.task.Of)
 	}
 	return deadline
+}
+
+// clearCrashesAfterRound forgets a task's crashes once it has got through a new round, and so past whatever it did when they came.
+// A task is open for so long that it would otherwise collect other turns' crashes, and hold up other suspects meanwhile.
+// It must be called between rounds.
+func (t *turn) clearCrashesAfterRound(ctx context.Context) error {
+	if !t.isTask() || t.conversation.Crashes == 0 {
+		return nil
+	}
+	firstNew := slices.IndexFunc(t.entries, func(e transcript.Entry) bool { return e.ID > t.conversation.LastEntry })
+	if firstNew < 0 || transcript.Turn(t.entries[firstNew:]).CountRounds() == 0 {
+		return nil
+	}
+	if err := t.write(ctx, func(tx *store.Tx) error { return tx.ClearCrashes(t.conversation.ID) }); err != nil {
+		return err
+	}
+	t.conversation.Crashes = 0
+	t.runner.wakeSuspects()
+	return nil
 }
 
 // admitToTree returns [agent.TreeTokens] if the turn is a task whose tree has spent its budget.

@@ -10,6 +10,9 @@ import (
 	"gatewayd/internal/store"
 )
 
+// expiryInterval is how often the queue looks for tasks that have run out of time in it.
+const expiryInterval = time.Second
+
 // A priorityQueue hands out people's conversations first. Tasks get only what those leave,
 // and never more than half of the workers, so that the next person's turn starts at once.
 type priorityQueue struct {
@@ -20,6 +23,10 @@ type priorityQueue struct {
 	running atomic.Int64
 	// freed is called when a task gives up its worker.
 	freed func()
+
+	taskTimeout time.Duration
+	// nextExpiry is when expireTasks next looks. Only the claim loop uses it.
+	nextExpiry time.Time
 }
 
 func newPriorityQueue(o Options, freed func()) *priorityQueue {
@@ -28,18 +35,31 @@ func newPriorityQueue(o Options, freed func()) *priorityQueue {
 		tasks:       o.Store.Tasks(),
 		maxRunning:  int64(max(o.Workers/2, 1)),
 		freed:       freed,
+		taskTimeout: o.TaskTimeout,
 	}
 }
 
 func (q *priorityQueue) roomForTasks() int { return int(q.maxRunning - q.running.Load()) }
 
-func (q *priorityQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
-	wait, found, err := q.memoryQueue.UntilDue(ctx)
-	if err != nil || (found && wait <= 0) || q.roomForTasks() == 0 {
-		return wait, found, err
+// expireTasks lets the tasks that are out of time pass the others, so that a timeout is reported when it happens.
+func (q *priorityQueue) expireTasks(ctx context.Context) error {
+	if time.Now().Before(q.nextExpiry) {
+		return nil
 	}
+	q.nextExpiry = time.Now().Add(expiryInterval)
+	return q.store.ExpireQueuedTasks(ctx, q.taskTimeout)
+}
+
+func (q *priorityQueue) UntilDue(ctx context.Context) (time.Duration, bool, error) {
 	taskWait, taskFound, err := q.tasks.UntilDue(ctx)
-	if taskFound && (!found || taskWait < wait) {
+	if err == nil && taskFound {
+		err = q.expireTasks(ctx)
+	}
+	if err != nil {
+		return 0, false, err
+	}
+	wait, found, err := q.memoryQueue.UntilDue(ctx)
+	if taskFound && q.roomForTasks() > 0 && (!found || taskWait < wait) {
 		return taskWait, true, err
 	}
 	return wait, found, err

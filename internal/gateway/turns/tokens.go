@@ -2,6 +2,7 @@ package turns
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"gatewayd/internal/agent"
@@ -15,14 +16,39 @@ import (
 // A charge is recorded with the turn's next write, so it usually costs no
 // commit of its own. It is recorded at the latest before the next model call.
 type tokenAccount struct {
-	turn   *turn
-	payer  store.Payer
-	budget agent.Budget
+	turn       *turn
+	payer      store.Payer
+	turnTokens int
+	daily      []dailyBudget
 
 	mu      sync.Mutex
 	spent   int              // by the whole turn, including earlier claims
 	usage   transcript.Usage // under this claim
 	pending settlement
+	// spentLimits holds the limits of the daily budgets that have refused a call.
+	spentLimits map[agent.OverBudget]int
+}
+
+// A dailyBudget is one agent's limit on the tokens of a day, for the asker or for everyone.
+type dailyBudget struct {
+	kind  agent.OverBudget
+	payer store.Payer
+	limit int
+}
+
+// dailyBudgets returns the daily budgets that an agent sets.
+func dailyBudgets(of *agent.Agent, payer store.Payer) []dailyBudget {
+	payer.Agent = of.Name()
+	limits := of.Config().Budget
+	budgets := []dailyBudget{{agent.UserDailyTokens, payer, limits.UserDailyTokens}, {agent.DailyTokens, payer, limits.DailyTokens}}
+	return slices.DeleteFunc(budgets, func(b dailyBudget) bool { return b.limit == 0 })
+}
+
+func (b dailyBudget) use(q store.Queries) (store.BudgetUse, error) {
+	if b.kind == agent.UserDailyTokens {
+		return q.UseByPerson(b.payer)
+	}
+	return q.UseByAgent(b.payer)
 }
 
 // A settlement is what finished model calls have left to be stored.
@@ -32,14 +58,14 @@ type settlement struct {
 }
 
 func newTokenAccount(t *turn) *tokenAccount {
-	// A task draws on the daily budgets of the agent that started it.
-	budget := t.bot.Agent(t.conversation.Key.Chat).Config().Budget
-	budget.TurnTokens = t.agent.Config().Budget.TurnTokens
+	payer := t.bot.Payer(t.conversation, t.Request().Sender.ID)
+	daily := dailyBudgets(t.bot.Agent(t.conversation.Key.Chat), payer)
+	if payer.Delegate != "" {
+		daily = append(daily, dailyBudgets(t.agent, payer)...)
+	}
 	return &tokenAccount{
-		turn:   t,
-		payer:  t.bot.Payer(t.conversation, t.Request().Sender.ID),
-		budget: budget,
-		spent:  t.conversation.Spent,
+		turn: t, payer: payer, turnTokens: t.agent.Config().Budget.TurnTokens, daily: daily,
+		spent: t.conversation.Spent, spentLimits: map[agent.OverBudget]int{},
 	}
 }
 
@@ -57,7 +83,7 @@ func (a *tokenAccount) Admit(ctx context.Context, estimate transcript.Usage) (se
 	a.mu.Lock()
 	spent := a.spent
 	a.mu.Unlock()
-	if limit := a.budget.TurnTokens; limit > 0 && spent >= limit {
+	if a.turnTokens > 0 && spent >= a.turnTokens {
 		return nil, agent.TurnTokens
 	}
 	if err := a.admitToTree(ctx); err != nil {
@@ -79,7 +105,7 @@ func (a closingAccount) Admit(ctx context.Context, estimate transcript.Usage) (s
 
 // admitDaily reserves tokens from the daily budgets, each raised by allowance, if the agent has any.
 func (a *tokenAccount) admitDaily(ctx context.Context, tokens, allowance int) (settle func(), err error) {
-	if a.budget.UserDailyTokens > 0 || a.budget.DailyTokens > 0 {
+	if len(a.daily) > 0 {
 		return a.reserve(ctx, tokens, allowance)
 	}
 	a.mu.Lock()
@@ -91,14 +117,14 @@ func (a *tokenAccount) admitDaily(ctx context.Context, tokens, allowance int) (s
 	return func() {}, err
 }
 
+// limit returns the size of the budget that has stopped the turn.
 func (a *tokenAccount) limit(budget agent.OverBudget) int {
-	switch budget {
-	case agent.TurnTokens:
-		return a.budget.TurnTokens
-	case agent.UserDailyTokens:
-		return a.budget.UserDailyTokens
+	if budget == agent.TurnTokens {
+		return a.turnTokens
 	}
-	return a.budget.DailyTokens
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.spentLimits[budget]
 }
 
 // takePending removes and returns what is not yet in the store.
@@ -142,5 +168,5 @@ func (a *tokenAccount) record(tx *store.Tx, s settlement) error {
 	if tokens == 0 {
 		return nil
 	}
-	return tx.AddToAgentTotal(a.payer.Agent, tokens)
+	return tx.AddToAgentTotal(a.payer, tokens)
 }

@@ -107,6 +107,8 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 		return t.finish(damagedEnding())
 	case t.conversation.Crashes >= store.MaxCrashes:
 		return t.finish(endingWith(transcript.Crashed))
+	case t.conversation.MustEnd:
+		return t.finish(endingWith(transcript.OutOfTime))
 	case !t.bot.MayDelegateTo(t.conversation.Key.Chat, t.conversation.Key.Agent):
 		return t.finish(agent.Ending{End: transcript.End{Outcome: transcript.Failed, Cause: causeNotDelegate}})
 	}
@@ -138,9 +140,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
 	return t.finish(ending)
 }
 
-// runnable reports whether the turn may do any work. One that is stopped, or has crashed too often, is only finished.
+// runnable reports whether the turn may do any work. One that is stopped, is out of time or has crashed too often is only finished.
 func (t *turn) runnable() bool {
-	return !t.conversation.Stopping && t.conversation.Crashes < store.MaxCrashes
+	return !t.conversation.Stopping && !t.conversation.MustEnd && t.conversation.Crashes < store.MaxCrashes
 }
 
 // runAgent runs the agent, with a goroutine that watches the conversation and
