@@ -108,6 +108,17 @@ groups:
           summary: "Over a fifth of the turns of {{ $labels.bot }} fail."
           runbook: docs/alerts.md#gatewaydturnsfailing
 
+      - alert: GatewaydTasksUnfinished
+        expr: |
+          sum by (job, bot) (increase(gatewayd_tasks_total{outcome!~"answered|stopped"}[1h])) >= 3
+          and sum by (job, bot) (increase(gatewayd_tasks_total{outcome!~"answered|stopped"}[1h]))
+            > 0.2 * sum by (job, bot) (increase(gatewayd_tasks_total[1h]))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over a fifth of the tasks of {{ $labels.bot }} fail or reach a limit."
+          runbook: docs/alerts.md#gatewaydtasksunfinished
+
       - alert: GatewaydTurnsWaitForModel
         expr: max by (job, bot) (gatewayd_turns_waiting_for_model) > 0
         for: 2m

@@ -317,6 +317,24 @@ tests:
               runbook: docs/alerts.md#gatewaydrowsdamaged
       - {eval_time: 80m, alertname: GatewaydRowsDamaged, exp_alerts: []}
 
+  - name: GatewaydTasksUnfinished
+    interval: 1m
+    input_series:
+      - {series: 'gatewayd_tasks_total{job="gatewayd",bot="a",outcome="answered"}', values: 0+1x20}
+      - {series: 'gatewayd_tasks_total{job="gatewayd",bot="a",outcome="out_of_time"}', values: 0+1x20}
+      - {series: 'gatewayd_tasks_total{job="gatewayd",bot="b",outcome="answered"}', values: 0+9x20}
+      - {series: 'gatewayd_tasks_total{job="gatewayd",bot="b",outcome="failed"}', values: 0+1x20}
+      - {series: 'gatewayd_tasks_total{job="gatewayd",bot="b",outcome="stopped"}', values: 0+9x20}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: GatewaydTasksUnfinished, exp_alerts: []}
+      - eval_time: 15m
+        alertname: GatewaydTasksUnfinished
+        exp_alerts:
+          - exp_labels: {job: gatewayd, bot: a, severity: warning}
+            exp_annotations:
+              summary: Over a fifth of the tasks of a fail or reach a limit.
+              runbook: docs/alerts.md#gatewaydtasksunfinished
+
   - name: GatewaydReloadFailed
     interval: 1m
     input_series:

@@ -9,8 +9,10 @@ import (
 
 	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
+	"gatewayd/internal/llm"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/transcript"
 )
 
 // expectAllSent checks that what the bot has sent since the last check holds each text as often as given.
@@ -86,6 +88,50 @@ func TestATaskKeepsToTheDailyBudgetsOfBothAgents(t *testing.T) {
 				w.must(err)
 				if spent.Requests != w.model.calls() || w.budgetUse().Spent != spent.Total() {
 					t.Errorf("after %d calls the delegating agent has spent %+v, and its total is %+v", w.model.calls(), spent, w.budgetUse())
+				}
+			})
+		})
+	}
+}
+
+func TestOnlyTheAskersHereLetsAGroupSeeWhatATaskRead(t *testing.T) {
+	const read = "\nmine {}"
+	for name, test := range map[string]struct {
+		message   string
+		groupSees bool
+	}{
+		"background":                {inBackground(read), false},
+		"here, in the background":   {"/here please\n" + inBackground(read), true},
+		"here, in the foreground":   {"/here please\n" + inForeground(read), true},
+		"in words, by command":      {"/background mine {}, answer here", true},
+		"a model's here":            {inBackground("/here please" + read), false},
+		"a model's foreground here": {inForeground("/here please" + read), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.tools = append(w.tools, tools.New(tools.Spec{Name: "mine"}, func(context.Context, tools.Call, struct{}) tools.Result {
+					return tools.Result{Text: "okapi", Personal: true}
+				}))
+				w.startWithTasks()
+				w.model.follow(func(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
+					if strings.HasSuffix(req.Messages[len(req.Messages)-1].Text, ", answer here") {
+						return transcript.Assistant{Calls: []transcript.Call{{ID: "call", Name: "mine", Arguments: "{}"}}}, nil
+					}
+					return worksAsTold(ctx, req)
+				})
+				w.sayInGroup("alice", test.message)
+				w.pass(time.Minute)
+				var seenIn []chat.ChatID
+				for _, part := range w.platform.unreadParts() {
+					if strings.Contains(part.Text, "okapi") {
+						seenIn = append(seenIn, part.To.Chat)
+					}
+					if strings.Contains(part.Text, "From the gateway") {
+						t.Errorf("a person is shown the model's instructions: %s", part.Text)
+					}
+				}
+				if len(seenIn) != 1 || (seenIn[0] == "group") != test.groupSees {
+					t.Errorf("the result went to %q", seenIn)
 				}
 			})
 		})

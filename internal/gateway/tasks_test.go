@@ -130,6 +130,29 @@ func TestBackgroundResultsArriveAsOneTurnAfterNewAndACrash(t *testing.T) {
 	})
 }
 
+func TestTheCardShowsTheLastEndWhileTheParentWorksOn(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks()
+		w.say(inForeground("1m work"))
+		w.expectSent("[Tasks: 0 of 1 ended]…")
+		w.model.follow(slowly(time.Minute, worksAsTold))
+		w.pass(time.Minute)
+		w.expectSent("[Tasks: 1 of 1 ended]…")
+		w.pass(time.Minute)
+		w.expectSent("did 1m work…")
+	})
+}
+
+func TestCommandsNameAReportInPlainWords(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.startWithTasks()
+		w.say("/background work")
+		w.platform.unread()
+		w.say("/undo")
+		w.expectSent("“Results of background tasks”…")
+	})
+}
+
 func TestAResultArrivesAsItIsIfItsReportFails(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.startWithTasks()

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
+	"gatewayd/internal/store"
 	"gatewayd/test/feishu"
 	"gatewayd/test/model"
 	"gatewayd/test/operator"
@@ -126,9 +128,24 @@ func worksInTheBackground(g *gate) model.Script {
 	}
 }
 
-// backgroundTasksThroughKills runs tasks on three replicas. One replica is killed while all tasks are in
-// their second step, and for each further kill another while tasks end and their reports are written.
-func backgroundTasksThroughKills(t *testing.T, tasks, kills int) {
+// killMostActive kills the replica that runs the most turns, and starts it again.
+func (s *storm) killMostActive() {
+	victim := s.mostActive()
+	victim.Kill()
+	s.must(victim.Start())
+}
+
+// freezeMostActive stops the replica that runs the most turns until their leases have run out, and then lets it go on.
+func (s *storm) freezeMostActive() {
+	victim := s.mostActive()
+	s.must(victim.Signal(syscall.SIGSTOP))
+	time.Sleep(store.LeaseTerm + 2*time.Second)
+	s.must(victim.Signal(syscall.SIGCONT))
+}
+
+// backgroundTasksThrough runs tasks on three replicas. The first fault comes while all tasks are in
+// their second step, and the others while tasks end and their reports are written.
+func backgroundTasksThrough(t *testing.T, tasks int, faults ...func(*storm)) {
 	g := newGate()
 	s := &storm{url: databases.Database(t)}
 	s.scene = newScene(t, rig.Options{Script: worksInTheBackground(g), Config: rig.Config{
@@ -146,14 +163,12 @@ func backgroundTasksThroughKills(t *testing.T, tasks, kills int) {
 		<-s.crowd.chat(n).Say(text).Events[0].Settled() // two messages that arrived out of order would share a turn
 	}
 	s.awaitMetric(float64(tasks), "gatewayd_tasks_open")
-	for kill := range kills {
-		victim := s.mostActive()
-		if kill == 1 {
+	for i, fault := range faults {
+		if i == 1 {
 			g.open()
 			time.Sleep(500 * time.Millisecond)
 		}
-		victim.Kill()
-		s.must(victim.Start())
+		fault(s)
 	}
 	g.open()
 	s.allAnsweredOnce(s.crowd, tasks)
@@ -161,7 +176,7 @@ func backgroundTasksThroughKills(t *testing.T, tasks, kills int) {
 	conn := s.connect()
 	resumed := s.column(conn, `SELECT id::text FROM conversations WHERE parent <> 0 AND epoch > 1`)
 	reports := s.column(conn, `SELECT id::text FROM inbox WHERE message_id LIKE 'report/%'`)
-	s.figure("%d tasks through %d kills: %d were taken over, and there were %d reports", tasks, kills, len(resumed), len(reports))
+	s.figure("%d tasks through %d faults: %d were taken over, and there were %d reports", tasks, len(faults), len(resumed), len(reports))
 	if len(resumed) == 0 || len(reports) != tasks {
 		t.Error("want tasks that were taken over, and one report for each task")
 	}
@@ -184,7 +199,12 @@ func (s *storm) mostActive() (busiest *scene) {
 
 func TestBackgroundTasksOutlastAKilledReplica(t *testing.T) {
 	t.Parallel()
-	backgroundTasksThroughKills(t, 8, 1)
+	backgroundTasksThrough(t, 8, (*storm).killMostActive)
+}
+
+func TestBackgroundTasksOutlastAFrozenReplica(t *testing.T) {
+	t.Parallel()
+	backgroundTasksThrough(t, 8, (*storm).freezeMostActive)
 }
 
 // parentsDelayNoOtherChat has many more parents wait for their tasks than there are workers.

@@ -19,6 +19,8 @@ type plantedBug struct {
 	right     string
 	wrong     string
 	complaint string // what the simulation must report
+	// caughtBy names the test that must catch a bug which only one fault at one point shows. Seeds must catch the others.
+	caughtBy string
 }
 
 var plantedBugs = []plantedBug{{
@@ -40,7 +42,8 @@ var plantedBugs = []plantedBug{{
 	wrong: `var err error; _, _ = tx.db.ExecContext(tx.ctx, query, args...)`,
 }, {
 	name: "a result handed over after its task's last commit", file: "gateway/turns/task.go", complaint: resultLost,
-	right: `ended, err := tasks.End(tx, t.bot, t.conversation.ID, outcome, result)`,
+	caughtBy: "TestEachFaultAtEveryPointOfTasks",
+	right:    `ended, err := tasks.End(tx, t.bot, t.conversation.ID, outcome, result)`,
 	wrong: `var ended bool; var err error; tx.Finally(func(committed bool) { if committed {
 		_ = t.store.Write(t.runner.commits, func(tx *store.Tx) error { _, err := tasks.End(tx, t.bot, t.conversation.ID, outcome, result); return err }) } })`,
 }}
@@ -51,12 +54,32 @@ const (
 	maxOtherFailures = 24
 )
 
-var failedSeed = regexp.MustCompile(`SEED=(\d+)`)
+var (
+	failedSeed  = regexp.MustCompile(`SEED=(\d+)`)
+	failedFault = regexp.MustCompile(`--- FAIL: \w+/(\w+)`)
+)
 
 func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range plantedBugs {
-		t.Run(bug.name, func(t *testing.T) { t.Logf("figure: caught with seed %d", bug.firstCatchingSeed(t)) })
+		t.Run(bug.name, func(t *testing.T) {
+			if bug.caughtBy != "" {
+				t.Logf("figure: caught by %s", bug.firstCatchingFault(t))
+				return
+			}
+			t.Logf("figure: caught with seed %d", bug.firstCatchingSeed(t))
+		})
 	}
+}
+
+// firstCatchingFault runs the bug's own test, which stops at the first fault that makes it fail.
+func (bug plantedBug) firstCatchingFault(t *testing.T) string {
+	run := exec.CommandContext(t.Context(), bug.build(t), "-test.run=^"+bug.caughtBy+"$")
+	output, _ := run.CombinedOutput() // it is meant to fail
+	found := failedFault.FindSubmatch(output)
+	if found == nil || !strings.Contains(string(output), bug.complaint) {
+		t.Fatalf("want the complaint %q and its fault, got:\n%s", bug.complaint, output)
+	}
+	return string(found[1])
 }
 
 // firstCatchingSeed runs seeds only until one of them makes the bug's complaint.

@@ -44,8 +44,7 @@ func TestEachFaultAtEveryPointOfQuestions(t *testing.T) {
 	var clean totals
 	clean.add(simulate(t, fixedQuestionPlan()))
 	clean.mustHave(t, "question answered", "side conversation")
-	points := clean.counts["points"]
-	fmt.Printf("figure: %d points: %v\n", points, simulateEach(t, fixedQuestionPlan, eachFaultAt(points)))
+	injectEverywhere(t, fixedQuestionPlan, pointFaults...)
 }
 
 func questionArguments(n int, request string) string {

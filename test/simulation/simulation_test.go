@@ -92,59 +92,11 @@ func TestEachFaultAtEveryPoint(t *testing.T) {
 	var clean totals
 	clean.add(simulate(t, fixedPlan()))
 	clean.mustHave(t, "interrupt", "summary", "approved", "reminder", "preview", "turn stopped")
-
-	points := clean.counts["points"]
-	fmt.Printf("figure: %d points: %v\n", points, simulateEach(t, fixedPlan, eachFaultAt(points)))
-}
-
-func eachFaultAt(points int) (faults []fault) {
-	for i := range points {
-		for _, kind := range pointFaults {
-			faults = append(faults, fault{kind: kind, at: i + 1})
-		}
-	}
-	return faults
-}
-
-func rollbackAtEach(statements int) (faults []fault) {
-	for i := range statements {
-		faults = append(faults, fault{kind: faultKind{effect: rollback}, at: i + 1})
-	}
-	return faults
+	injectEverywhere(t, fixedPlan, pointFaults...)
 }
 
 func TestRollbackAtEveryStatement(t *testing.T) {
-	faults := rollbackAtEach(simulate(t, fixedPlan())["statements"])
-	total := simulateEach(t, fixedPlan, faults)
-	total.mustHave(t, "rollback")
-	fmt.Printf("figure: %d statements: %v\n", len(faults), total)
-}
-
-// simulateEach runs a plan once with each of the faults, and stops at the first run that fails.
-func simulateEach(t *testing.T, newPlan func() plan, faults []fault) *totals {
-	var next atomic.Int64
-	var total totals
-	onEveryCore(func() bool {
-		n := int(next.Add(1) - 1)
-		if n >= len(faults) || t.Failed() {
-			return false
-		}
-		f := faults[n]
-		s := newPlan()
-		s.faults = []fault{f}
-		s.shared = f.kind.effect == freeze // so that another process takes over
-		t.Run(fmt.Sprint(f), func(t *testing.T) {
-			counts := simulate(t, s)
-			total.add(counts)
-			// Tasks race their parent, so a run with tasks can be a little shorter than the one that was counted.
-			mayEndFirst := s.taskTimeout > 0 && n >= len(faults)*3/4
-			if counts[string(f.kind.effect)] != 1 && !mayEndFirst {
-				t.Errorf("the fault was not injected in %d points and %d statements", counts["points"], counts["statements"])
-			}
-		})
-		return true
-	})
-	return &total
+	injectEverywhere(t, fixedPlan, faultKind{effect: rollback})
 }
 
 // simulate runs a plan, checks the promises, and returns how often each notable thing happened.

@@ -66,8 +66,11 @@ func TestEachFaultAtEveryPointOfTasks(t *testing.T) {
 	var clean totals
 	clean.add(simulate(t, fixedTaskPlan()))
 	clean.mustHave(t, "foreground result", "background result")
-	points := clean.counts["points"]
-	fmt.Printf("figure: %d points: %v\n", points, simulateEach(t, fixedTaskPlan, eachFaultAt(points)))
+	injectEverywhere(t, fixedTaskPlan, pointFaults...)
+}
+
+func TestRollbackAtEveryStatementOfTasks(t *testing.T) {
+	injectEverywhere(t, fixedTaskPlan, faultKind{effect: rollback})
 }
 
 func (s plan) taskLimits() bots.TaskLimits {

@@ -46,7 +46,7 @@ func SwitchBranch(tx *store.Tx, c store.Conversation, number int, to transcript.
 	}
 	var title string
 	if len(last) > 0 {
-		title = quoteRequest(last[0])
+		title = nameRequest(last[0].Requests()[0], c.Language)
 	}
 	if err := tx.LeaveBranch(c, title); err != nil {
 		return 0, err

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/transcript"
 )
@@ -37,7 +38,17 @@ func (in *Invocation) lastTurns(n int) ([]transcript.Turn, error) {
 }
 
 // quoteRequest quotes the start of a turn's first request.
-func quoteRequest(turn transcript.Turn) string { return i18n.Quote(turn.Requests()[0].Text) }
+func (in *Invocation) quoteRequest(turn transcript.Turn) string {
+	return nameRequest(turn.Requests()[0], in.Language)
+}
+
+// nameRequest returns the Markdown by which people know a request. A report's own text is written for the model.
+func nameRequest(request transcript.User, language chat.Language) string {
+	if request.Report {
+		return i18n.Quote(reportName.In(language))
+	}
+	return i18n.Quote(request.Text)
+}
 
 // entryBefore returns the entry that precedes all the turns, which are listed newest first.
 func entryBefore(turns []transcript.Turn) transcript.ID {
@@ -71,7 +82,7 @@ func runUndo(in *Invocation) error {
 	}
 	lines := []string{in.text(undone)}
 	for _, turn := range undoneTurns {
-		lines = append(lines, "- "+quoteRequest(turn))
+		lines = append(lines, "- "+in.quoteRequest(turn))
 	}
 	return in.replyLines(lines...)
 }
@@ -126,7 +137,7 @@ func runHistory(in *Invocation) error {
 	}
 	current := []string{heading}
 	for _, turn := range latest {
-		current = append(current, "- "+quoteRequest(turn))
+		current = append(current, "- "+in.quoteRequest(turn))
 	}
 	var others []string
 	if len(branches) > 0 {

@@ -196,7 +196,7 @@ func (in *Invocation) describe(turn transcript.Turn) (string, error) {
 	if turn[0].User.Compress {
 		return "/compress", nil
 	}
-	request := i18n.Quote(turn[0].User.Text)
+	request := nameRequest(*turn[0].User, in.Language)
 	if turn[0].Privacy == transcript.Private { // the goal of a task, or a report
 		request = in.text(privateRequest)
 	}

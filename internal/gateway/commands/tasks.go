@@ -30,6 +30,7 @@ var (
 	startedBy     = i18n.Phrase{English: ", started by %s", Chinese: "，由 %s 发起"}
 	moreTasks     = i18n.Phrase{English: "- and %d more", Chinese: "- 另有 %d 个"}
 	howToStopTask = i18n.Phrase{English: "To stop one: `/tasks stop number`", Chinese: "停止任务：`/tasks stop 编号`"}
+	reportName    = i18n.Phrase{English: "Results of background tasks", Chinese: "后台任务的结果"}
 	tasksGoOn     = i18n.Phrase{
 		English: "Your background tasks go on. To stop them: `/tasks stop all`",
 		Chinese: "你的后台任务仍在进行。停止请发送：`/tasks stop all`",
@@ -47,7 +48,7 @@ func runBackground(in *Invocation) error {
 		return in.replyUsage()
 	}
 	language := in.Bot.Language(cmp.Or(i18n.Detect(in.argument()), in.Language))
-	task, err := tasks.StartInBackground(in.Tx, in.Bot, in.Conversation, in.Item.Message, language)
+	task, err := tasks.StartInBackground(in.Tx, in.Bot, in.Conversation, in.Item, language)
 	if refusal, ok := errors.AsType[*tasks.Refusal](err); ok {
 		return in.replyLines(refusal.Reason)
 	}

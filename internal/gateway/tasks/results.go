@@ -39,6 +39,9 @@ func End(tx *store.Tx, bot *bots.Bot, id int64, outcome transcript.Outcome, resu
 	if d.Background {
 		return true, reportIfComplete(tx, bot, d)
 	}
+	if err := showIfComplete(tx, bot, d); err != nil {
+		return false, err
+	}
 	return true, tx.Wake(d.Parent)
 }
 

@@ -56,13 +56,15 @@ func newDraft(bot *bots.Bot, parent store.Conversation, d store.Delegation, n in
 
 // StartInBackground starts one task whose goal is a person's message, with all that came with it. The parent must be locked.
 // If the error is a [*Refusal], nothing has been written.
-func StartInBackground(tx *store.Tx, bot *bots.Bot, parent store.Conversation, m chat.Message, language chat.Language) (store.Task, error) {
+func StartInBackground(tx *store.Tx, bot *bots.Bot, parent store.Conversation, item store.InboxItem, language chat.Language) (store.Task, error) {
+	m := item.Message
 	d := store.Delegation{
 		CallKey: fmt.Sprintf("%s/%s", bot.Name, m.ID), Bot: bot.Name, Asker: m.Sender, Parent: parent.ID,
 		Tree: m.ID, To: m.ReplyAddress(), Language: language, Background: true,
 	}
 	task := newDraft(bot, parent, d, 0, "")
 	task.goal.Message = chat.Message{Text: m.Text, Attachments: m.Attachments, Quotes: m.Quotes, Quoted: m.Quoted, Root: m.Root}
+	task.goal.AnswersInChat = item.AnswersInChat
 	_, started, err := start(tx, bot, d, []draft{task})
 	if err != nil {
 		return store.Task{}, err

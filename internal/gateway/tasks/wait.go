@@ -78,6 +78,15 @@ func (k WaitKind) close(tx *store.Tx, d store.Delegation) error {
 	return k.show(tx, d, tasks, chat.Button{})
 }
 
+// showIfComplete gives a delegation's card its last state once all tasks have ended. The parent then waits no more, and so would not.
+func showIfComplete(tx *store.Tx, bot *bots.Bot, d store.Delegation) error {
+	tasks, err := tx.Tasks(d.ID)
+	if err != nil || countEnded(tasks) < len(tasks) {
+		return err
+	}
+	return WaitKind{bot}.show(tx, d, tasks, chat.Button{})
+}
+
 // show posts or replaces a delegation's card, if more tasks have ended than it shows.
 // Tasks that end before their parent waits get no card, and neither do those of a scheduled run.
 func (k WaitKind) show(tx *store.Tx, d store.Delegation, tasks []store.Task, stop chat.Button) error {
