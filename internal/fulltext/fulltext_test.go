@@ -86,7 +86,11 @@ func TestPlans(t *testing.T) {
 		{ID: 4, First: 35, Last: 39, Size: 1},
 	}
 	got := append(PlanCompaction(segments), PlanAppend(segments), PlanAppend(segments[:1]))
-	want := []Rebuild{{9, 19, []int64{2}}, {19, 39, []int64{3, 4}}, {34, math.MaxInt64, []int64{4}}, {9, math.MaxInt64, nil}}
+	want := []Rebuild{
+		{After: 9, Through: 19, Replaces: []int64{2}},
+		{After: 19, Through: 39, Replaces: []int64{3, 4}},
+		{After: 34, Through: math.MaxInt64, Replaces: []int64{4}},
+		{After: 9, Through: math.MaxInt64, Replaces: nil}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

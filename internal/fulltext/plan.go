@@ -8,6 +8,13 @@ type Rebuild struct {
 	After, Through int64
 	// Replaces lists the segments that cover those items now.
 	Replaces []int64
+	// CoverAtLeast, unless it is zero, ends the step early: with the first full segment that reaches this id.
+	CoverAtLeast int64
+}
+
+// EndsWith reports whether the step ends early, once the builder's segment is stored.
+func (r Rebuild) EndsWith(b *Builder) bool {
+	return r.CoverAtLeast != 0 && b.Full() && b.segment.Last >= r.CoverAtLeast
 }
 
 // PlanAppend returns the step that indexes the items behind an index's segments, which must be in the order of

@@ -59,13 +59,7 @@ func (q Query) Buckets() []int {
 // Rank returns the best matches by BM25, best first. The buckets may come from several indexes, which are then
 // ranked as one. It also returns the segments that it found damaged, and ranks what can be read of them.
 func (q Query) Rank(buckets []Bucket, limit int) (matches []Match, damaged []int64) {
-	segments := map[int64]map[int][]byte{}
-	for _, bucket := range buckets {
-		if segments[bucket.Segment] == nil {
-			segments[bucket.Segment] = map[int][]byte{}
-		}
-		segments[bucket.Segment][bucket.Number] = bucket.Data
-	}
+	segments := bySegment(buckets)
 	ids := slices.Sorted(maps.Keys(segments))
 	totals := statistics{itemsWith: make([]int, len(q.terms))}
 	readers := make([]segmentReader, len(ids))

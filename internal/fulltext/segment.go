@@ -26,6 +26,8 @@ const segmentSize = 1_200_000
 type Item struct {
 	ID   int64
 	Text string
+	// Wildcard makes the item match every [SubstringQuery], whatever its text.
+	Wildcard bool
 }
 
 // Segment describes one part of an index.
@@ -46,6 +48,18 @@ type Bucket struct {
 	Data    []byte
 }
 
+// bySegment returns the data of buckets, by their segment and then by their number.
+func bySegment(buckets []Bucket) map[int64]map[int][]byte {
+	segments := map[int64]map[int][]byte{}
+	for _, bucket := range buckets {
+		if segments[bucket.Segment] == nil {
+			segments[bucket.Segment] = map[int][]byte{}
+		}
+		segments[bucket.Segment][bucket.Number] = bucket.Data
+	}
+	return segments
+}
+
 // A posting says how often an item, given by its position in the segment, has a term.
 type posting struct {
 	hash     uint64
@@ -55,6 +69,9 @@ type posting struct {
 
 // Builder builds segments, one after the other. The zero value is ready for use.
 type Builder struct {
+	// Substrings makes the terms substrings instead of words.
+	Substrings bool
+
 	tokenizer tokenizer
 	segment   Segment
 	items     []byte
@@ -65,14 +82,7 @@ type Builder struct {
 
 // Add adds an item, whose id must be above those before it.
 func (b *Builder) Add(item Item) {
-	length := 0
-	b.hashes = b.hashes[:0]
-	for term := range b.tokenizer.terms(item.Text) {
-		b.hashes = append(b.hashes, xxhash.Sum64String(term.text))
-		if !term.partial {
-			length++
-		}
-	}
+	length := b.hashTerms(item)
 	slices.Sort(b.hashes)
 	for i, hash := range b.hashes {
 		if i == 0 || hash != b.hashes[i-1] {
@@ -87,6 +97,22 @@ func (b *Builder) Add(item Item) {
 	}
 	b.segment.Last = item.ID
 	b.itemCount++
+}
+
+// hashTerms sets b.hashes to those of an item's terms. It returns the item's length, which only ranking needs.
+func (b *Builder) hashTerms(item Item) (length int) {
+	b.hashes = b.hashes[:0]
+	if b.Substrings {
+		b.hashes = appendSubstrings(b.hashes, item)
+		return 0
+	}
+	for term := range b.tokenizer.terms(item.Text) {
+		b.hashes = append(b.hashes, xxhash.Sum64String(term.text))
+		if !term.partial {
+			length++
+		}
+	}
+	return length
 }
 
 // Empty reports whether the segment has no item yet.
@@ -120,7 +146,7 @@ func (b *Builder) Finish() (Segment, []Bucket) {
 	buckets = append(buckets, Bucket{Number: itemsBucket, Data: b.items})
 	segment := b.segment
 	segment.Size = len(b.postings)
-	*b = Builder{tokenizer: b.tokenizer, postings: b.postings[:0]}
+	*b = Builder{Substrings: b.Substrings, tokenizer: b.tokenizer, postings: b.postings[:0]}
 	return segment, buckets
 }
 

@@ -5,6 +5,8 @@
 // changes: when one of its items is deleted, it is built again from the texts that remain. Its postings are packed
 // into rows, called buckets, by the hash of their term. So indexing writes few rows, in order, and a search reads
 // one row of each segment for each of its terms.
+//
+// The terms of an index are either words, which a [Query] ranks, or substrings, which a [SubstringQuery] filters.
 package fulltext
 
 import (
@@ -59,7 +61,7 @@ func scriptOf(r rune) script {
 // no spaces separate words. Case and width are ignored.
 func (t *tokenizer) terms(text string) iter.Seq[term] {
 	return func(yield func(term) bool) {
-		for kind, run := range runs(strings.ToLower(norm.NFKC.String(text))) {
+		for kind, run := range runs(strings.ToLower(norm.NFKC.String(text)), scriptOf) {
 			if kind == spaced && !yield(term{text: t.stem(run)}) {
 				return
 			}
@@ -71,7 +73,7 @@ func (t *tokenizer) terms(text string) iter.Seq[term] {
 }
 
 // runs yields the longest stretches of text that are each of one script.
-func runs(text string) iter.Seq2[script, string] {
+func runs(text string, scriptOf func(rune) script) iter.Seq2[script, string] {
 	return func(yield func(script, string) bool) {
 		start, kind := 0, separator
 		for i, r := range text {

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,9 +31,10 @@ var impersonal = map[string]string{
 	"knowledge_documents": "copies of the company's documents, which follow their sources",
 	"knowledge_chunks":    "the text of those documents",
 	"knowledge_vectors":   "embeddings of that text",
-	"index_segments":      "the index of that text",
-	"index_buckets":       "the index of that text",
 }
+
+// derived lists the tables of the history index. They hold numbers and hashes, in which no word can be looked for.
+var derived = []string{"history_spans", "history_deletions", "index_segments", "index_buckets"}
 
 // dump returns all that each table holds, as text.
 func (w *world) dump() map[string]string {
@@ -120,9 +122,13 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.start()
 		w.leaveTraces()
+		w.must(w.store.Indexer().UpdateHistory(t.Context(), 1))
+		if w.dump()["index_buckets"] == "" {
+			t.Error("nothing was indexed")
+		}
 		for table, content := range w.dump() {
 			traced := strings.Contains(content, "alice") || strings.Contains(content, "zebra")
-			if traced == (impersonal[table] != "") {
+			if traced == (impersonal[table] != "") && !slices.Contains(derived, table) {
 				t.Errorf("the table %s must either have a row from leaveTraces, which Erase then removes, or be listed as impersonal", table)
 			}
 		}
@@ -134,6 +140,10 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 		for table, content := range w.dump() {
 			if strings.Contains(content, "zebra") || (strings.Contains(content, "alice") && table != "audit") { // the audit log keeps who did what
 				t.Errorf("the table %s still holds\n%s", table, content)
+			}
+			// Nobody else has said anything. What is left of a segment is its range of ids and its size.
+			if slices.Contains(derived, table) && table != "index_segments" && content != "" {
+				t.Errorf("the table %s is not empty", table)
 			}
 		}
 	})

@@ -103,6 +103,7 @@ type Gateway struct {
 	prober            *outages.Prober
 	heartbeat         *heartbeat
 	stopWatchingClock func()
+	stopIndexing      func()
 	stopping          atomic.Bool
 
 	// lifecycle is held throughout Apply and Shutdown, so that only one of them runs at a time.
@@ -139,6 +140,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	}
 	g.heartbeat = startHeartbeat(ctx, o.Store.Write)
 	g.stopWatchingClock = watchClock(ctx, o.Store, o.Log)
+	g.stopIndexing = indexHistory(ctx, o.Store, o.Log)
 	o.Registerer.MustRegister(newBacklogCollector(g), damage.Collector{Store: o.Store})
 
 	// The bots come first, so that the runner and the scheduler find them. Those two start
@@ -201,6 +203,7 @@ func (g *Gateway) Shutdown(ctx context.Context) {
 	g.stopping.Store(true)
 	defer g.heartbeat.stop()
 	defer g.stopWatchingClock()
+	g.stopIndexing()
 	g.lifecycle.Lock()
 	defer g.lifecycle.Unlock()
 	drainDeadline := time.Now().Add(g.options.Config.DrainTimeout)

@@ -129,7 +129,8 @@ func (tx *Tx) RepairConversation(c Conversation) (Damage, error) {
 		return d, err
 	}
 	err = tx.exec(`UPDATE conversations SET stopping = $3, spent = $4, crashes = $5, parent = $7, prompt_bytes = $8,
-			last_entry = coalesce((SELECT max(id) FROM entries WHERE conversation = $1 AND id > $2), $2),
+			last_entry = coalesce((SELECT max(id) FROM (SELECT id FROM entries WHERE conversation = $1
+				UNION ALL SELECT last_entry FROM history_spans WHERE conversation = $1) used WHERE id > $2), $2),
 			branch = coalesce(nullif(CAST($6 AS BIGINT), 0), (SELECT coalesce(max(number), 0) + 1 FROM branches WHERE conversation = $1))
 		WHERE id = $1`, c.ID, max(c.LastEntry, 0), c.Stopping, c.Spent, c.Crashes, c.Branch, c.Parent, c.PromptBytes)
 	if err != nil {

@@ -67,6 +67,9 @@ func (tx *Tx) cutTranscript(conversation int64, cuts []Cut, lastRead transcript.
 }
 
 func (tx *Tx) applyCut(conversation int64, c Cut) error {
+	if err := tx.recordDeletion(conversation, entryRange{c.From, max(c.From, c.To)}); err != nil {
+		return err
+	}
 	if c.Replacement != nil {
 		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, jsonColumn{c.Replacement})
 	}
@@ -162,5 +165,9 @@ func (tx *Tx) dropTurns(conversation int64, below transcript.ID) (int, error) {
 	if next != 0 {
 		below = next
 	}
-	return tx.execCount(`DELETE FROM entries WHERE conversation = $1 AND id < $2`, conversation, below)
+	count, err := tx.execCount(`DELETE FROM entries WHERE conversation = $1 AND id < $2`, conversation, below)
+	if err != nil || count == 0 {
+		return 0, err
+	}
+	return count, tx.recordDeletion(conversation, entryRange{1, below - 1})
 }

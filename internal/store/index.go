@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"strings"
 
 	"gatewayd/internal/fulltext"
 )
@@ -12,24 +10,19 @@ import (
 // A textIndex is one full-text index, together with the rows that it covers.
 type textIndex struct {
 	name string
+	// substrings is the kind of its terms, as in [fulltext.Builder].
+	substrings bool
 	// items yields the items whose ids are above after and at most through, in order.
 	items func(q Queries, after, through int64) iter.Seq2[fulltext.Item, error]
 }
 
-// indexBuckets returns what a query needs of an index. One statement reads
-// all of it, so it sees either the old segments of a rebuild or the new.
-func (q Queries) indexBuckets(name string, query fulltext.Query) ([]fulltext.Bucket, error) {
-	const step = 16 // the list is padded to a multiple of this, so that only a few statements are ever prepared
-	numbers := query.Buckets()
-	args := []any{name}
-	var list []string
-	for i := 0; i < len(numbers) || i%step != 0; i++ {
-		args = append(args, numbers[min(i, len(numbers)-1)])
-		list = append(list, fmt.Sprintf("$%d", len(args)))
-	}
+// indexBuckets returns the buckets with these numbers of each segment of an index. One statement
+// reads all of them, so it sees either the old segments of a rebuild or the new.
+func (q Queries) indexBuckets(name string, numbers []int) ([]fulltext.Bucket, error) {
+	list, args := parameterList(numbers, name)
 	return queryAll(q, func(b *fulltext.Bucket) []any { return []any{&b.Segment, &b.Number, &b.Data} },
 		`SELECT b.segment, b.number, b.data FROM index_segments s JOIN index_buckets b ON b.segment = s.id
-		WHERE s.name = $1 AND s.live = TRUE AND b.number IN (`+strings.Join(list, ", ")+`)`, args...)
+		WHERE s.name = $1 AND s.live = TRUE AND b.number IN (`+list+`)`, args...)
 }
 
 func (q Queries) indexSegments(name string) ([]fulltext.Segment, error) {
@@ -73,7 +66,7 @@ func (ix Indexer) compactIndex(ctx context.Context, index textIndex) error {
 
 // rebuild writes new segments in many commits, and then puts them in place of the old ones in a single commit.
 func (ix Indexer) rebuild(ctx context.Context, index textIndex, step fulltext.Rebuild) error {
-	built, err := ix.buildSegments(ctx, index.name, index.items(ix.Read(ctx), step.After, step.Through))
+	built, err := ix.buildSegments(ctx, index, step)
 	if err != nil {
 		return err
 	}
@@ -98,27 +91,30 @@ func (tx *Tx) setSegmentsLive(ids []int64, live bool) error {
 	return nil
 }
 
-// buildSegments stores the segments for items, not yet live, and returns their ids.
-func (ix Indexer) buildSegments(ctx context.Context, name string, items iter.Seq2[fulltext.Item, error]) ([]int64, error) {
+// buildSegments stores the segments of a step, not yet live, and returns their ids.
+func (ix Indexer) buildSegments(ctx context.Context, index textIndex, step fulltext.Rebuild) ([]int64, error) {
 	var built []int64
-	var builder fulltext.Builder
-	for item, err := range items {
+	builder := fulltext.Builder{Substrings: index.substrings}
+	for item, err := range index.items(ix.Read(ctx), step.After, step.Through) {
 		if err != nil {
 			return nil, err
 		}
 		if builder.Full() {
-			id, err := ix.writeSegment(ctx, name, &builder)
+			id, err := ix.writeSegment(ctx, index.name, &builder)
 			if err != nil {
 				return nil, err
 			}
 			built = append(built, id)
 		}
 		builder.Add(item)
+		if step.EndsWith(&builder) {
+			break
+		}
 	}
 	if builder.Empty() {
 		return built, nil
 	}
-	id, err := ix.writeSegment(ctx, name, &builder)
+	id, err := ix.writeSegment(ctx, index.name, &builder)
 	return append(built, id), err
 }
 

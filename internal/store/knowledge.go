@@ -121,7 +121,7 @@ func (q Queries) KnowledgeChunksAround(c KnowledgeChunk, limit int) ([]Knowledge
 
 // KnowledgeBuckets returns what a query needs of a base's index. The ids that it ranks are those of chunks.
 func (q Queries) KnowledgeBuckets(base string, query fulltext.Query) ([]fulltext.Bucket, error) {
-	return q.indexBuckets(knowledgeIndex(base).name, query)
+	return q.indexBuckets(knowledgeIndex(base).name, query.Buckets())
 }
 
 func knowledgeIndex(base string) textIndex {

@@ -5,10 +5,12 @@ import (
 	"iter"
 	"math"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/fulltext"
 	"gatewayd/internal/transcript"
 )
 
@@ -18,9 +20,13 @@ type ListedConversation struct {
 	Active time.Time
 	// MatchesID means that the search text is the id of the conversation's chat, or of someone who wrote in it.
 	MatchesID bool
-	// MayMatchText means that [Queries.Mentions] yields at least one entry for the search text.
+	// MayMatchText is false if [Queries.SearchEntries] would yield nothing for the search text.
 	MayMatchText bool
+	candidates   candidates
 }
+
+// listingPage is how many conversations are read at once. The statement of [Queries.ListConversations] has the same number.
+const listingPage = 64
 
 // ConversationFilter selects the conversations to list. An empty field matches all.
 type ConversationFilter struct {
@@ -43,6 +49,7 @@ func (q Queries) ListedConversation(id int64) (ListedConversation, error) {
 // ListConversations iterates over conversations, the most recently active first. A search marks the matches but
 // still yields every conversation, so that a caller who runs out of time knows where to continue.
 func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConversation, error] {
+	filter := sync.OnceValues(func() (fulltext.Filter, error) { return q.historyFilter(b.Search) })
 	return paged(func(last ListedConversation) ([]ListedConversation, error) {
 		if last.ID == 0 {
 			last = b.Before
@@ -51,27 +58,67 @@ func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConvers
 		if last.ID != 0 {
 			before = last.Active.UnixMilli()
 		}
-		return queryAll(q, scanListed, `SELECT `+conversationColumns+`, active_at,
+		page, err := queryAll(q, scanListed, `SELECT `+conversationColumns+`, active_at,
 				CASE WHEN $5 = '' THEN FALSE ELSE chat = $5 OR EXISTS (SELECT 1 FROM inbox i
 					WHERE i.bot = conversations.bot AND i.sender = $5 AND i.chat = conversations.chat AND i.conversation = conversations.id) END,
 				CASE WHEN $5 = '' THEN FALSE ELSE (SELECT count(*) > 0 FROM (SELECT 1 FROM entries e
-					WHERE e.conversation = conversations.id AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
+					WHERE e.conversation = conversations.id AND e.id > `+lastSpanned+`
+						AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
 			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($1, $2) AND `+matchesBot("$3")+` AND $4 IN ('', chat)
 				ORDER BY active_at DESC, id DESC LIMIT 64) conversations
 			ORDER BY active_at DESC, id DESC`, before, last.ID, botList(b.Bots), b.Chat, b.Search, containsPattern(b.Search))
+		if err != nil || b.Search == "" {
+			return page, err
+		}
+		textFilter, err := filter()
+		if err != nil {
+			return nil, err
+		}
+		return page, q.markCandidates(textFilter, page)
 	})
 }
 
-// SearchEntries iterates over a conversation's entries that may contain text, ignoring case, newest first. It compares
-// characters and not words, so it misses no entry in any language, but the caller must check each one.
-func (q Queries) SearchEntries(conversation int64, text string) iter.Seq2[transcript.Entry, error] {
+// markCandidates adds what the history index says to a page, whose statement has searched only the entries in no span.
+func (q Queries) markCandidates(filter fulltext.Filter, page []ListedConversation) error {
+	ids := make([]int64, len(page))
+	for i, c := range page {
+		ids[i] = c.ID
+	}
+	candidates, err := q.findCandidates(filter, ids)
+	if err != nil {
+		return err
+	}
+	for i := range page {
+		c := &page[i]
+		c.candidates = candidates[c.ID]
+		c.MayMatchText = c.MayMatchText || len(c.candidates.ranges) > 0
+	}
+	return nil
+}
+
+// SearchEntries iterates, newest first, over the entries of c that may contain the text that it was listed for, ignoring
+// case. It compares characters and not words, so it misses no entry in any language, but the caller must check each one.
+func (q Queries) SearchEntries(c ListedConversation, text string) iter.Seq2[transcript.Entry, error] {
+	return func(yield func(transcript.Entry, error) bool) {
+		for _, r := range c.candidates.newestFirst() {
+			for e, err := range q.entriesLike(c.ID, r, containsPattern(text)) {
+				if !yield(e, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (q Queries) entriesLike(conversation int64, r entryRange, pattern string) iter.Seq2[transcript.Entry, error] {
 	return paged(func(last transcript.Entry) ([]transcript.Entry, error) {
-		if last.ID == 0 {
-			last.ID = math.MaxInt64
+		newest := r.last
+		if last.ID != 0 {
+			newest = last.ID - 1
 		}
 		return queryAll(q, scanEntry, `SELECT id, turn, at, body FROM entries
-			WHERE conversation = $1 AND id < $2 AND lower(body) LIKE $3 ESCAPE '!' ORDER BY id DESC LIMIT 8`,
-			conversation, last.ID, containsPattern(text))
+			WHERE conversation = $1 AND id >= $2 AND id <= $3 AND lower(body) LIKE $4 ESCAPE '!' ORDER BY id DESC LIMIT 8`,
+			conversation, r.first, newest, pattern)
 	})
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"iter"
+	"strings"
 	"time"
 )
 
@@ -152,6 +154,19 @@ func paged[T any](next func(last T) ([]T, error)) iter.Seq2[T, error] {
 			last = page[len(page)-1]
 		}
 	}
+}
+
+// parameterList returns the text of an IN list for values, which must not be empty, and the statement's
+// arguments, which begin with earlier. The list is padded, so that only a few statements are ever prepared.
+func parameterList[T any](values []T, earlier ...any) (list string, args []any) {
+	const step = 16
+	args = earlier
+	var parameters []string
+	for i := 0; i < len(values) || i%step != 0; i++ {
+		args = append(args, values[min(i, len(values)-1)])
+		parameters = append(parameters, fmt.Sprintf("$%d", len(args)))
+	}
+	return strings.Join(parameters, ", "), args
 }
 
 // optional turns ErrNotFound into the zero value.

@@ -49,6 +49,17 @@ type Entry struct {
 	Jump           *Jump           `json:"jump,omitempty"`
 }
 
+// Said returns the text of a request or an answer, and "" for any other entry.
+func (e Entry) Said() string {
+	switch {
+	case e.User != nil:
+		return e.User.Text
+	case e.Assistant != nil:
+		return e.Assistant.Text
+	}
+	return ""
+}
+
 // EditTexts applies edit, in place, to each text that a person, a model or a tool wrote in an
 // entry that is not stored yet. It leaves signed reasoning alone, since an edit would break the signature.
 func (e Entry) EditTexts(edit func(string) string) {

@@ -50,6 +50,7 @@ func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person, by chat.
 		e.eraseFacts,
 		e.eraseJobs, // again, because a turn may have added one before it stopped
 		e.eraseRows,
+		db.EraseFromHistoryIndex,
 		e.finish,
 	}
 	for _, stage := range stages {

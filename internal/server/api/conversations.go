@@ -141,16 +141,11 @@ func findMatch(db store.Queries, c store.ListedConversation, text string) (strin
 		return "", nil
 	}
 	wanted := regexp.MustCompile("(?i)" + regexp.QuoteMeta(text))
-	for e, err := range db.SearchEntries(c.ID, text) {
-		var written string
-		switch {
-		case err != nil:
+	for e, err := range db.SearchEntries(c, text) {
+		if err != nil {
 			return "", err
-		case e.User != nil:
-			written = e.User.Text
-		case e.Assistant != nil:
-			written = e.Assistant.Text
 		}
+		written := e.Said()
 		if at := wanted.FindStringIndex(written); at != nil {
 			return excerptAround(written, at[0]), nil
 		}
