@@ -106,11 +106,11 @@ func BenchmarkHistory(b *testing.B) {
 		b.Fatal(err)
 	}
 	took := time.Since(began)
-	sizes, err := queryAll(s.Read(b.Context()), scanValue[int64], `SELECT CAST(sum(octet_length(body)) AS BIGINT) FROM entries
-		UNION ALL SELECT CAST(sum(octet_length(data)) AS BIGINT) FROM index_buckets`)
+	sizes, err := queryOne(s.Read(b.Context()), func(mb *[2]float64) []any { return []any{&mb[0], &mb[1]} },
+		`SELECT (SELECT sum(octet_length(body)) / 1e6 FROM entries), (SELECT sum(octet_length(data)) / 1e6 FROM index_buckets)`)
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Run("index", search)
-	fmt.Printf("PostgreSQL: %v; indexed in %v; bytes of entries and of the index: %v\n", onPostgres, took, sizes)
+	fmt.Printf("PostgreSQL: %v; indexed in %v; %.0f MB of entries, %.0f MB of index\n", onPostgres, took, sizes[0], sizes[1])
 }
