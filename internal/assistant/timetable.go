@@ -45,7 +45,7 @@ func (t Timetable) Location() *time.Location {
 
 // FormatTime formats a time in the timetable's zone, followed by the zone's name.
 func (t Timetable) FormatTime(at time.Time) string {
-	return at.In(t.Location()).Format("Mon 2006-01-02 15:04 ") + t.Zone
+	return at.In(t.Location()).Format("Mon 2006-01-02 15:04 ") + ZoneLabel(t.Zone)
 }
 
 // Next returns the first run later than after, or the zero time if there is none.

@@ -37,8 +37,22 @@ func SystemZone() string {
 	return name
 }
 
-// FindZone returns the IANA name of a zone as a person may type it: in any case, with spaces, or as only its city.
+// zoneAliases has what people commonly call a zone, where IANA has no such name.
+var zoneAliases = map[string]string{
+	"beijing": "Asia/Shanghai", "china": "Asia/Shanghai", "北京": "Asia/Shanghai", "上海": "Asia/Shanghai", "中国": "Asia/Shanghai",
+	"东八区": "Asia/Shanghai", "香港": "Asia/Hong_Kong", "台北": "Asia/Taipei", "新加坡": "Asia/Singapore", "东京": "Asia/Tokyo",
+	"伦敦": "Europe/London", "纽约": "America/New_York", "洛杉矶": "America/Los_Angeles",
+}
+
+// FindZone returns the IANA name of a zone as a person may type it: in any case,
+// with spaces, as only its city, by a common name, or as an offset from UTC.
 func FindZone(typed string) (name string, found bool) {
+	if name, found := findOffset(typed); found {
+		return name, true
+	}
+	if name, found := zoneAliases[strings.TrimSuffix(strings.ToLower(strings.TrimSpace(typed)), "时间")]; found {
+		return name, true
+	}
 	typed = strings.Join(strings.Fields(typed), "_")
 	capitalised := capitaliseWords(typed)
 	// The usual spelling comes first, because a file system that ignores case finds a zone under any spelling.

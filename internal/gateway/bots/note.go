@@ -44,7 +44,7 @@ func (b *Bot) RequestNote(m chat.Message, asker store.Profile, now time.Time) tr
 func DescribeTime(now time.Time, zone *time.Location) string {
 	now = now.In(zone)
 	text := now.Format(noteTimeLayout) + " UTC" + now.Format("-07:00")
-	if name := assistant.ZoneName(zone); !strings.HasSuffix(name, "UTC") {
+	if name := assistant.ZoneLabel(assistant.ZoneName(zone)); !strings.Contains(name, "UTC") {
 		text += " (" + name + ")"
 	}
 	return text

@@ -19,8 +19,8 @@ var (
 		Chinese: "你的时区是 `%s`，现在是 %s。之前设置的定时任务时间不变。恢复默认请发送：`/timezone default`",
 	}
 	noSuchZone = i18n.Phrase{
-		English: "I know no time zone %s. Name one such as `Asia/Shanghai`, `Europe/London` or `America/New_York`.",
-		Chinese: "没有时区 %s。请使用 `Asia/Shanghai`（北京时间）、`Europe/London`、`America/New_York` 这样的名称。",
+		English: "I know no time zone %s. Name one such as `Asia/Shanghai`, `Europe/London` or `America/New_York`, or an offset such as `UTC+8`.",
+		Chinese: "没有时区 %s。请使用 `Asia/Shanghai`（北京时间）、`Europe/London`、`America/New_York` 这样的名称，或 `UTC+8` 这样的时差。",
 	}
 )
 
@@ -44,5 +44,5 @@ func runTimezone(in *Invocation) error {
 		phrase = defaultZone
 	}
 	zone := people.Zone(profile)
-	return in.reply(phrase, assistant.ZoneName(zone), in.Tx.Now().In(zone).Format(time.DateOnly+" 15:04"))
+	return in.reply(phrase, assistant.ZoneLabel(assistant.ZoneName(zone)), in.Tx.Now().In(zone).Format(time.DateOnly+" 15:04"))
 }

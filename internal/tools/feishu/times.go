@@ -100,7 +100,7 @@ func (a *Asker) ZoneName() string { return assistant.ZoneName(a.Scope.Zone) }
 
 // WithZone adds the name of the asker's zone to a formatted time.
 func (a *Asker) WithZone(formatted string) string {
-	return formatted + " (" + a.ZoneName() + ")"
+	return formatted + " (" + assistant.ZoneLabel(a.ZoneName()) + ")"
 }
 
 // FormatPeriod writes a period and names its zone.

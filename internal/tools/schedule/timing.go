@@ -25,9 +25,10 @@ type timing struct {
 
 // timetable validates the arguments and turns them into a timetable that has a run after now.
 func (w timing) timetable(now time.Time, config Config) (assistant.Timetable, error) {
-	t := assistant.Timetable{Cron: standardCron(w.Cron), Zone: cmp.Or(w.TimeZone, config.TimeZone)}
-	if !assistant.IsZone(t.Zone) {
-		return t, fmt.Errorf("%.60q is not a time zone; name one such as Asia/Shanghai", t.Zone)
+	zone, found := assistant.FindZone(cmp.Or(w.TimeZone, config.TimeZone))
+	t := assistant.Timetable{Cron: standardCron(w.Cron), Zone: zone}
+	if !found {
+		return t, fmt.Errorf("%.60q is not a time zone; name one such as Asia/Shanghai", w.TimeZone)
 	}
 	hasCron := t.Cron != ""
 	hasTime := w.At != "" || w.In != "" || w.Every != ""

@@ -30,7 +30,7 @@ func TestWhenTheFirstRunIs(t *testing.T) {
 		{In: "99999d"}:                     "not a length of time",
 		{Every: "4m"}:                      "at least 5m apart",
 		{In: "1h", TimeZone: "Local"}:      "not a time zone",
-		{In: "1h", TimeZone: "Beijing"}:    "not a time zone",
+		{In: "1h", TimeZone: "Olympus"}:    "not a time zone",
 	} {
 		table, err := w.timetable(now, Config{TimeZone: "Asia/Shanghai", MinInterval: 5 * time.Minute})
 		got := table.FormatTime(table.Next(now))
