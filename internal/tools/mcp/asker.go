@@ -19,7 +19,7 @@ type asker struct {
 	Name string `json:"name,omitempty"`
 	Bot  string `json:"bot"`
 	Chat string `json:"chat,omitempty"`
-	// Private means that nobody but the asker reads the answer.
+	// Private means that the request was made in the asker's direct chat.
 	Private  bool   `json:"private"`
 	TimeZone string `json:"time_zone"`
 }

@@ -47,7 +47,10 @@ func TestServerIsToldWhoAsksOnlyIfConfigured(t *testing.T) {
 			f.scope.User = "ou_1"
 			f.scope.UserName = "吴 \r\nX: y"
 			f.scope.Zone = time.UTC
-			f.wantText("who", `{"_meta":{"gatewayd/asker":{"id":"ou_boss"}}}`, c.want)
+			result := f.wantText("who", `{"_meta":{"gatewayd/asker":{"id":"ou_boss"}}}`, c.want)
+			if result.Personal != c.config.SendAsker {
+				t.Errorf("Personal is %v", result.Personal)
+			}
 		})
 	}
 }

@@ -55,7 +55,8 @@ func (t *tool) Run(ctx context.Context, call tools.Call) tools.Result {
 	defer cancel()
 	result, outcome := t.run(ctx, call, true)
 	t.server.metrics.calls[outcome].Inc()
-	result.Personal = t.server.config.SignsIn() && outcome != notRun
+	knowsAsker := t.server.config.SignsIn() || t.server.config.SendAsker
+	result.Personal = knowsAsker && outcome != notRun
 	return result
 }
 
