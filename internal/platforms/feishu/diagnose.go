@@ -119,7 +119,7 @@ func (c *client) checkScopes(ctx context.Context, needed []scope) (findings []ch
 
 func scopesBeyond(needed []scope, granted map[string]bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(granted)), func(name string) bool {
-		return !granted[name] || slices.ContainsFunc(needed, func(s scope) bool { return s.name == name })
+		return !granted[name] || slices.Contains(ProfileScopes(), name) || slices.ContainsFunc(needed, func(s scope) bool { return s.name == name })
 	})
 }
 

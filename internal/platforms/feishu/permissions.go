@@ -39,6 +39,12 @@ func Scopes() []string {
 	return names
 }
 
+// ProfileScopes returns the tenant scopes with which the model is told the asker's department. A new app
+// asks for them. They open the company's directory to the app, so doctor does not warn if they were declined.
+func ProfileScopes() []string {
+	return []string{api.ScopeContacts, scopeDepartments, "contact:department.base:readonly"}
+}
+
 const (
 	scopeSelfManage  = "application:application:self_manage"
 	scopeDepartments = "contact:user.department:readonly"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	sdk "github.com/larksuite/oapi-sdk-go/v3/scene/registration"
@@ -49,10 +50,12 @@ func Register(ctx context.Context, o Options) (App, error) {
 	restore := replaceDefaultClient(o.OnPollError)
 	defer restore()
 
-	scopes := sdk.AppAddonsScopes{Tenant: feishu.Scopes(), User: append([]string{feishu.ScopeOffline}, o.UserScopes...)}
+	scopes := sdk.AppAddonsScopes{
+		Tenant: slices.Concat(feishu.Scopes(), feishu.ProfileScopes()), // those include feishu.ScopeDeparture
+		User:   append([]string{feishu.ScopeOffline}, o.UserScopes...),
+	}
 	events := feishu.Events()
 	if len(o.UserScopes) > 0 {
-		scopes.Tenant = append(scopes.Tenant, feishu.ScopeDeparture)
 		events = append(events, feishu.EventDeparture)
 	}
 	var app App

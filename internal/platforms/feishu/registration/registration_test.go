@@ -47,7 +47,7 @@ func TestTheLinkAsksForWhatTheAdapterNeeds(t *testing.T) {
 		t.Error("the default client was not restored")
 	}
 	addons := addonsIn(t, w.link)
-	if !slices.Equal(addons.Scopes.Tenant, feishu.Scopes()) || !slices.Equal(addons.Events.Items.Tenant, feishu.Events()) ||
+	if !slices.Equal(addons.Scopes.Tenant, tenantScopes) || !slices.Equal(addons.Events.Items.Tenant, feishu.Events()) ||
 		!slices.Equal(addons.Callbacks.Items, feishu.Callbacks()) || !strings.Contains(w.link, "createOnly=true") {
 		t.Errorf("%s asks for %+v", w.link, addons)
 	}
@@ -55,6 +55,9 @@ func TestTheLinkAsksForWhatTheAdapterNeeds(t *testing.T) {
 		t.Errorf("the app would get the platform's template, or no refresh tokens: %+v", addons)
 	}
 }
+
+var tenantScopes = append(feishu.Scopes(),
+	"contact:contact.base:readonly", "contact:user.department:readonly", "contact:department.base:readonly")
 
 func TestLarkGetsThePageThatItsClientsOpen(t *testing.T) {
 	var shown string
@@ -66,7 +69,7 @@ func TestLarkGetsThePageThatItsClientsOpen(t *testing.T) {
 	if err != nil || !strings.Contains(shown, "/page/cli?") || !strings.Contains(shown, "user_code=ABCD-EFGH") {
 		t.Fatalf("showed %s: %v", shown, err)
 	}
-	if got := addonsIn(t, shown).Scopes.Tenant; !slices.Equal(got, feishu.Scopes()) {
+	if got := addonsIn(t, shown).Scopes.Tenant; !slices.Equal(got, tenantScopes) {
 		t.Errorf("the link asks for %q", got)
 	}
 	if got := larkLink("https://open.feishu.cn/page/launcher?user_code=A"); got != "https://open.larksuite.com/page/cli?user_code=A" {
