@@ -34,7 +34,8 @@ type Expander interface {
 	Expand(ctx context.Context, m Message) (Message, error)
 }
 
-// Fetcher reads one message from the platform, such as a quoted one. The message comes expanded, as by an [Expander].
+// Fetcher reads one message from the platform, such as a quoted one. It looks up no names, and
+// leaves to an [Expander] what that would add to an event's message.
 type Fetcher interface {
 	Fetch(ctx context.Context, in ChatID, id MessageID) (Message, error)
 }

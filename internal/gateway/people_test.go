@@ -145,6 +145,29 @@ func TestSlowLookUpsDelayNoAnswerAndServeTheNext(t *testing.T) {
 	})
 }
 
+// A quotingDirectory takes a second to fetch any message, which is Bob's and does not name him.
+type quotingDirectory struct{ *slowDirectory }
+
+func (quotingDirectory) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) (chat.Message, error) {
+	outbound.Sleep(ctx, time.Second)
+	return chat.Message{ID: id, Chat: in, Sender: chat.Person{ID: "bob"}, Text: "the plan"}, ctx.Err()
+}
+
+func TestNamesInAQuoteShareTheRequestsWait(t *testing.T) {
+	for takes, want := range map[time.Duration]string{100 * time.Millisecond: "> Bob Li: the plan", 5 * time.Second: "> bob: the plan"} {
+		t.Run(takes.String(), func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.adapter = quotingDirectory{w.useDirectory(takes)}
+				w.start()
+				w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "alice"}, Mentioned: true, Text: "why?", Quotes: "old"})
+				w.pass(time.Second + 300*time.Millisecond)
+				w.expectSent("ok")
+				w.expectInPrompt(map[string]int{want: 1})
+			})
+		})
+	}
+}
+
 func TestOldProfileIsRefreshedWithoutWaiting(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		d := w.useDirectory(time.Second)
@@ -226,6 +249,11 @@ func TestTimezoneHoldsForNotesAndNewSchedules(t *testing.T) {
 		w.expectNote("Time: Saturday 2000-01-01 01:00 UTC+00:00", "From: id bob", "Chat: direct, id bob")
 		w.say("/timezone default")
 		w.expectSent("hello", "is the default…")
+
+		w.say("/timezone utc+8")
+		w.say("hello")
+		w.expectSent("`UTC+8`, where it is now 2000-01-01 09:00…", "hello")
+		w.expectNote("Time: Saturday 2000-01-01 09:00 UTC+08:00", "From: id alice", inOwnChat)
 	})
 }
 

@@ -43,7 +43,7 @@ func factsOf(platform string) platformFacts {
 }
 
 // StandingFacts returns what the model is always told about its place in a chat.
-func (b *Bot) StandingFacts(id chat.ChatID) string {
+func (b *Bot) StandingFacts() string {
 	platform := factsOf(b.Platform)
 	facts := []string{
 		fmt.Sprintf("You are a bot on %s%s.", platform.name, b.ownNameClause()),

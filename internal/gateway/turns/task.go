@@ -67,7 +67,7 @@ func (t *turn) delegator() tools.Delegator {
 
 // prompt returns the turn's addition to the system prompt.
 func (t *turn) prompt() string {
-	prompt := i18n.Paragraphs(t.bot.Prompt(t.conversation.Key.Chat), t.bot.StandingFacts(t.conversation.Key.Chat))
+	prompt := i18n.Paragraphs(t.bot.Prompt(t.conversation.Key.Chat), t.bot.StandingFacts())
 	if t.isTask() {
 		return i18n.Paragraphs(prompt, tasks.Prompt)
 	}

@@ -83,6 +83,7 @@ func (c *client) getMessage(ctx context.Context, id chat.MessageID) (m apiMessag
 }
 
 // Fetch reads a message. It returns an error if the message is not in the given chat.
+// Feishu's answer does not say whether that chat is direct, so Direct is never set.
 func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) (chat.Message, error) {
 	fetched, forwarded, err := a.client.getMessage(ctx, id)
 	switch {
@@ -93,9 +94,7 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 	case fetched.Deleted:
 		return chat.Message{}, fmt.Errorf("message %s was recalled", id)
 	}
-	// The errors of this look-up and of Expand are ignored, because the message is useful even without names.
-	info, _ := a.directory.chat(ctx, in)
-	m, err := a.asEvent(fetched, info.Mode == directChat).translate(a.identity.get())
+	m, err := a.asEvent(fetched, false).translate(a.identity.get())
 	if err != nil {
 		return chat.Message{}, err
 	}
@@ -107,7 +106,6 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 	case typeCard, typeUnsupported:
 		m.Platform = nil
 	}
-	m, _ = a.Expand(ctx, m)
 	return m, nil
 }
 

@@ -44,6 +44,7 @@ func TestFilesArriveHoweverTheyAreSent(t *testing.T) {
 	} {
 		heard := s.expanded(s.dm, d)
 		quoted, err := s.Fetch(t.Context(), heard.Chat, heard.ID)
+		quoted, _ = s.Expand(t.Context(), quoted)
 		for _, m := range []chat.Message{heard, quoted} {
 			if got := s.contentsOf(m); err != nil || !slices.Equal(got, []string{"a.txt A", "b.txt B"}) || !strings.Contains(m.Text, "compare") {
 				t.Errorf("%s: %q with %q, %v", name, m.Text, got, err)

@@ -42,6 +42,8 @@ func TestAMentionInAThreadIsOneMessage(t *testing.T) {
 
 	first, err := s.Fetch(t.Context(), m.Chat, m.Root)
 	s.must(err)
+	first, err = s.Expand(t.Context(), first)
+	s.must(err)
 	assertEqual(t, []string{first.Text, first.Sender.Name, string(first.Thread)}, []string{"the plan", "bob", ""})
 	s.reply(chat.Reply{To: m.ReplyAddress(), Text: "done"})
 	assertEqual(t, s.channel.Messages()[2].ThreadID, root.ID)

@@ -139,7 +139,7 @@ func (a *Adapter) History(ctx context.Context, in chat.Address, since time.Time,
 	return found[max(len(found)-limit, 0):], nil
 }
 
-// Fetch reads one message of a chat. Names that cannot be looked up are left out.
+// Fetch reads one message of a chat.
 func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) (chat.Message, error) {
 	channel, ts := splitMessageID(id)
 	if channel != string(in) {
@@ -159,6 +159,5 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 	if i < 0 {
 		return chat.Message{}, fmt.Errorf("message %s is gone", id)
 	}
-	m, _ := a.Expand(ctx, p.Messages[i].translate(channel, me)) // the message is worth having without names
-	return m, nil
+	return p.Messages[i].translate(channel, me), nil
 }

@@ -37,6 +37,20 @@ func TestWhoIsAddressed(t *testing.T) {
 	}
 }
 
+func TestOwnNameAndMentionedPeople(t *testing.T) {
+	s := newFixture(t).connect()
+	s.server.NewGroup("ann", s.bot).Say("@helper_bot ask @bobby")
+	m := s.nextMessage()
+	s.assertEqual([]any{s.OwnName(), len(m.Mentions)}, []any{"helper_bot", 0})
+
+	me := models.User{ID: 1, Username: "helper_bot"}
+	text := readText("Helper ask 李明", []models.MessageEntity{
+		{Type: "text_mention", Length: 6, User: &me},
+		{Type: "text_mention", Offset: 11, Length: 2, User: &models.User{ID: 2, FirstName: "Ming", LastName: "Li"}},
+	}, me)
+	s.assertEqual([]any{text.markdown, text.mentioned, text.mentions}, []any{"ask @李明", true, []chat.Person{{ID: "2", Name: "Ming Li"}}})
+}
+
 func TestTopicsAndQuotes(t *testing.T) {
 	s := newFixture(t).connect()
 	forum := s.server.NewForum("ann", s.bot)

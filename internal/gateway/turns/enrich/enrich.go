@@ -43,6 +43,7 @@ type requestBuilder struct {
 	request    transcript.User
 	paragraphs []string // of the request's context
 	provenance transcript.Provenance
+	namesWait  time.Duration        // how much longer the request may wait for names
 	shownBytes int                  // of the attachments' content
 	attempted  []string             // the paths of all attachments, including those whose download failed
 	full       *workspace.FullError // set if a limit of the disk kept an attachment out
@@ -70,10 +71,11 @@ func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []t
 	defer cancel()
 	heard := e.findOverheard(ctx, item)
 	names := e.lookUpNames(ctx, item.Message, heard.messages)
+	namesWait := time.Until(e.NamesDeadline)
 	item.Message = e.expand(ctx, names.fill(item.Message))
 	m := item.Message
 	asker := names.profiles[m.Sender.ID]
-	b := &requestBuilder{Enricher: e, request: e.Bot.UserEntry(item)}
+	b := &requestBuilder{Enricher: e, request: e.Bot.UserEntry(item), namesWait: namesWait}
 	b.request.Note = e.Bot.RequestNote(m, asker, e.Store.Now())
 
 	if m.Root != "" && !hasRequests(earlier) {

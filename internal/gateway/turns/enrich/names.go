@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
@@ -29,10 +30,21 @@ func (e Enricher) lookUpNames(ctx context.Context, m chat.Message, overheard []c
 	for _, other := range overheard {
 		others = append(others, other.Sender)
 	}
-	unnamed := slices.DeleteFunc(others, func(person chat.Person) bool { return person.Name != "" })
+	unnamed := slices.DeleteFunc(others, isNamed)
 	profiles := e.Bot.People.Await(ctx, e.NamesDeadline, append([]chat.Person{m.Sender}, unnamed...)...)
 	return names{profiles: profiles, chat: awaitChatName()}
 }
+
+// lookUpNamesIn asks the directory about the people of a fetched message. It waits for as long as the request's earlier look-ups have left.
+func (b *requestBuilder) lookUpNamesIn(ctx context.Context, m chat.Message) names {
+	unnamed := slices.DeleteFunc(append([]chat.Person{m.Sender}, firstMentions(m)...), isNamed)
+	deadline := time.Now().Add(b.namesWait)
+	profiles := b.Bot.People.Await(ctx, deadline, unnamed...)
+	b.namesWait = time.Until(deadline)
+	return names{profiles: profiles}
+}
+
+func isNamed(person chat.Person) bool { return person.Name != "" }
 
 func firstMentions(m chat.Message) []chat.Person {
 	return m.Mentions[:min(len(m.Mentions), bots.MaxMentions)]

@@ -33,21 +33,25 @@ func (b *requestBuilder) addQuote(ctx context.Context, heading string, m chat.Me
 
 // fetchQuoted returns a quoted message. It reads the bot's own messages
 // from the store, because the platform returns those without their formatting.
-func (e Enricher) fetchQuoted(ctx context.Context, m chat.Message, id chat.MessageID) (chat.Message, error) {
-	sent, err := e.Store.Read(ctx).SentMessage(e.Bot.Name, id)
+func (b *requestBuilder) fetchQuoted(ctx context.Context, m chat.Message, id chat.MessageID) (chat.Message, error) {
+	sent, err := b.Store.Read(ctx).SentMessage(b.Bot.Name, id)
 	if err == nil && sent.Text != "" {
 		return chat.Message{Sender: chat.Person{Name: "You"}, Text: sent.Text}, nil
 	}
 	if m.Quoted != nil && m.Quoted.ID == id {
 		return *m.Quoted, nil
 	}
-	fetcher, ok := e.Bot.Adapter.(chat.Fetcher)
+	fetcher, ok := b.Bot.Adapter.(chat.Fetcher)
 	if !ok {
 		return chat.Message{}, errors.ErrUnsupported
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	fetchCtx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	return fetcher.Fetch(ctx, m.Chat, id)
+	quoted, err := fetcher.Fetch(fetchCtx, m.Chat, id)
+	if err != nil {
+		return chat.Message{}, err
+	}
+	return b.expand(ctx, b.lookUpNamesIn(ctx, quoted).fill(quoted)), nil
 }
 
 // formatQuote marks every line of a message as quoted, so that none of them can pass for the request itself.
