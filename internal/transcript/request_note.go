@@ -11,6 +11,8 @@ type RequestNote struct {
 	From     string `json:"asker,omitempty"`
 	Chat     string `json:"chat,omitempty"`
 	Mentions string `json:"mentions,omitempty"`
+	// BotName is not in the system text, because a turn can run before the platform has given it.
+	BotName string `json:"bot_name,omitempty"`
 }
 
 // Text returns the note as a model reads it, or "" if it is empty.
@@ -20,7 +22,7 @@ func (n RequestNote) Text() string {
 	}
 	text := RequestNoteHeading
 	for _, line := range [...]struct{ label, value string }{
-		{"Time", n.Time}, {"Written", n.Written}, {"From", n.From}, {"Chat", n.Chat}, {"Mentions", n.Mentions},
+		{"Your name", n.BotName}, {"Time", n.Time}, {"Written", n.Written}, {"From", n.From}, {"Chat", n.Chat}, {"Mentions", n.Mentions},
 	} {
 		if line.value != "" {
 			text += "\n" + line.label + ": " + EscapeSteer(line.value)

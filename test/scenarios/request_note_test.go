@@ -22,13 +22,14 @@ func TestModelIsToldWhenWhoAndWhere(t *testing.T) {
 		group.Post(feishu.Draft{Text: question(n), Mention: s.App})
 		s.await(group, n, patience)
 		last := s.Model.Requests()[n-1].Messages
-		return strings.Contains(last[len(last)-2].Text, want)
+		note := last[len(last)-2].Text
+		return strings.Contains(note, want) && strings.Contains(note, `Your name: "Assistant"`)
 	}
 	if !eventually(patience, told) {
 		s.fail(group, "the model read %q", s.Model.Requests()[n-1].Text())
 	}
 	s.prompted(n, map[string]int{
-		`You are a bot on Feishu (Lark), where people see you as "Assistant".`: 1, "UTC+08:00 (Asia/Shanghai)": n,
+		"You are a bot on Feishu (Lark).": 1, "UTC+08:00 (Asia/Shanghai)": n,
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/transcript"
 )
@@ -46,7 +45,7 @@ func factsOf(platform string) platformFacts {
 func (b *Bot) StandingFacts() string {
 	platform := factsOf(b.Platform)
 	facts := []string{
-		fmt.Sprintf("You are a bot on %s%s.", platform.name, b.ownNameClause()),
+		fmt.Sprintf("You are a bot on %s.", platform.name),
 		fmt.Sprintf("Your answer is shown as a chat message: %s.", platform.answers),
 		b.factOnMentions(),
 		noteFact,
@@ -65,12 +64,4 @@ func (b *Bot) factOnMentions() string {
 		return mentionsFact
 	}
 	return noMentionsFact
-}
-
-func (b *Bot) ownNameClause() string {
-	namer, ok := b.Adapter.(chat.SelfNamer)
-	if !ok || namer.OwnName() == "" {
-		return ""
-	}
-	return fmt.Sprintf(", where people see you as %q", people.CleanName(namer.OwnName()))
 }

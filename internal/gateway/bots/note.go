@@ -33,6 +33,7 @@ func (b *Bot) RequestNote(m chat.Message, asker store.Profile, now time.Time) tr
 		From:     describeAsker(m.Sender, asker),
 		Chat:     b.describeChat(m),
 		Mentions: describeMentions(m.Mentions),
+		BotName:  b.describeSelf(),
 	}
 	if now.Sub(m.Created) >= lateAfter {
 		note.Written = m.Created.In(zone).Format(noteTimeLayout)
@@ -48,6 +49,14 @@ func DescribeTime(now time.Time, zone *time.Location) string {
 		text += " (" + name + ")"
 	}
 	return text
+}
+
+func (b *Bot) describeSelf() string {
+	namer, ok := b.Adapter.(chat.SelfNamer)
+	if !ok || namer.OwnName() == "" {
+		return ""
+	}
+	return strconv.Quote(people.CleanName(namer.OwnName()))
 }
 
 func describeAsker(sender chat.Person, profile store.Profile) string {
