@@ -54,6 +54,8 @@ agents:
 #  handbook:
 #    paths: [/srv/handbook]
 #    description: Leave, expenses and other staff rules
+#  wiki:
+#    feishu: [https://example.feishu.cn/wiki/settings/7012345678901234567]
 
 #mcp_servers:
 #  warehouse:

@@ -1,2 +1,2 @@
--- Unpacking compressed buckets takes a quarter of the time of a search.
+-- A search reads megabytes of buckets, which PostgreSQL would otherwise have to decompress each time.
 {postgres} ALTER TABLE index_buckets ALTER data SET STORAGE EXTERNAL;

@@ -89,7 +89,7 @@ function showBase(base) {
         embedded !== undefined && t(`Embedded: ${count(embedded)}`, `已向量化：${count(embedded)}`),
         synced && [t('Last sync: ', '上次同步：'), ago(synced)])),
     problems.length > 0 && notice('attention',
-      h('strong', '', t('The last sync left these, and the next tries again', '上次同步有以下问题，下次会重试')),
+      h('strong', '', t('The last sync had problems. The next one tries again.', '上次同步有以下问题，下次会重试。')),
       h('ul', '', problems.map((problem) => h('li', '', problem)))),
     base.skipped > 0 && showSkipped(base));
 }
