@@ -62,13 +62,14 @@ func (d *slowDirectory) DepartmentNames(ctx context.Context, person chat.UserID)
 	return d.Departments(ctx, person)
 }
 
-// expectNote checks the lines of the note on the latest request that the model was given.
+// expectNote checks the lines that follow the bot's name in the note on the latest request that the model was given.
 func (w *world) expectNote(want ...string) {
 	w.t.Helper()
 	w.model.mu.Lock()
 	defer w.model.mu.Unlock()
 	messages := w.model.whole[len(w.model.whole)-1].Messages
 	note := messages[len(messages)-2]
+	want = append([]string{`Your name: "Helper"`}, want...)
 	if !note.IsRequestNote() || !slices.Equal(strings.Split(note.Text, "\n")[1:], want) {
 		w.t.Fatalf("the model read\n%s\nwant the note\n%s", render(messages), strings.Join(want, "\n"))
 	}
@@ -102,7 +103,7 @@ func TestNoteSaysWhenWhoAndWhere(t *testing.T) {
 		w.expectNote("Time: Sunday 2000-01-02 01:00 UTC+00:00", "Written: Saturday 2000-01-01 23:00", fromAlice, inOwnChat)
 
 		for _, req := range w.model.whole {
-			if req.System != w.model.whole[0].System || !strings.Contains(req.System, `see you as "Helper"`) {
+			if req.System != w.model.whole[0].System || !strings.Contains(req.System, "You are a bot on") {
 				t.Errorf("the system text is %q", req.System)
 			}
 		}
