@@ -69,7 +69,9 @@ func (w *world) expectNote(want ...string) {
 	defer w.model.mu.Unlock()
 	messages := w.model.whole[len(w.model.whole)-1].Messages
 	note := messages[len(messages)-2]
-	want = append([]string{`Your name: "Helper"`}, want...)
+	if _, named := w.adapter.(chat.SelfNamer); named {
+		want = append([]string{`Your name: "Helper"`}, want...)
+	}
 	if !note.IsRequestNote() || !slices.Equal(strings.Split(note.Text, "\n")[1:], want) {
 		w.t.Fatalf("the model read\n%s\nwant the note\n%s", render(messages), strings.Join(want, "\n"))
 	}
