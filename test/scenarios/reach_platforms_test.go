@@ -87,6 +87,18 @@ func TestAPrivateAnswerOnEachPlatform(t *testing.T) {
 	}
 }
 
+func TestACardCanBePressedBeforeItsSendIsRecorded(t *testing.T) {
+	s := prepare(t, rig.Options{Script: obedient, Config: needingApproval()})
+	p := s.addBotOn("feishu")
+	s.must(s.Start())
+	s.awaitStatus("/readyz", http.StatusOK)
+	lost := p.Break(platform.Unanswered)
+	p.Direct("bob").Post(platform.Draft{Text: use("write_file", "path", "note.txt", "content", "written")})
+	s.pressButton(p.Direct("alice"), "alice", "Approve", "Approved")
+	lost.Lift()
+	s.awaitShown(p.Direct("bob"), "RESULT")
+}
+
 func TestTheWebChatAsksAndConfirms(t *testing.T) {
 	s := start(t, withToken(rig.Options{Script: obedient, Config: rig.Config{
 		"agents.default.tools": []string{"ask_user", "send_message", "write_file"}, "agents.default.approval.write_file": "asker",

@@ -15,6 +15,8 @@ type Answer struct {
 	// ID is the approval's. Empty means the only approval that is pending in that chat.
 	ID      string
 	Approve bool
+	// Pressed means that the answer is a press of a button.
+	Pressed bool
 	// Message gives the person and the chat. For a press, its ID is that of the card.
 	Message chat.Message
 }
@@ -79,13 +81,42 @@ func candidates(tx *store.Tx, bot *bots.Bot, answer Answer) ([]store.Approval, e
 	if err != nil {
 		return nil, err
 	}
-	pressedCard, err := tx.SentMessage(bot.Name, answer.Message.ID)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return nil, err
+	var pressedKey string
+	if answer.Pressed && len(found) == 1 {
+		pressedKey, err = pressedCardKey(tx, bot, found[0], answer.Message)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return slices.DeleteFunc(found, func(a store.Approval) bool {
-		return !isAnsweredWhereShown(a, answer.Message, pressedCard.ReplyKey)
+		return !isAnsweredWhereShown(a, answer.Message, pressedKey)
 	}), nil
+}
+
+// pressedCardKey returns the reply key of the card that was pressed, or "". A card can be pressed before
+// the outbox has recorded that it was sent, so an unknown card counts as the person's own while that is still queued.
+func pressedCardKey(tx *store.Tx, bot *bots.Bot, a store.Approval, press chat.Message) (string, error) {
+	// The queue is read first, so that a card which is recorded between the two reads is found by one of them.
+	var queuedKey string
+	if n := ownCard(a, press.Sender.ID); n >= 0 {
+		queued, err := tx.IsQueued(bot.Outbox.Pack(a.Conversation, chat.Reply{Key: cardKey(a, n), To: a.Cards[n]}))
+		if err != nil {
+			return "", err
+		}
+		if queued {
+			queuedKey = cardKey(a, n)
+		}
+	}
+	sent, err := tx.SentMessage(bot.Name, press.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return queuedKey, nil
+	}
+	return sent.ReplyKey, err
+}
+
+// ownCard returns the index of the card in a person's direct chat, or -1.
+func ownCard(a store.Approval, person chat.UserID) int {
+	return slices.IndexFunc(a.Cards, func(to chat.Address) bool { return to.User == person })
 }
 
 // pendingBefore returns the pending approvals that a message without an id can mean. It cannot mean
@@ -117,13 +148,13 @@ func findByID(tx *store.Tx, bot *bots.Bot, id string) ([]store.Approval, error) 
 
 // isAnsweredWhereShown reports whether an answer comes from the chat of the request, or from the direct chat
 // of a person who was sent a card. A press does not say whether its chat is direct, so it must be on that card.
-func isAnsweredWhereShown(a store.Approval, m chat.Message, pressedCardKey string) bool {
+func isAnsweredWhereShown(a store.Approval, m chat.Message, pressedKey string) bool {
 	if m.Chat == a.Cards[0].Chat {
 		return true
 	}
-	ownCard := slices.IndexFunc(a.Cards, func(to chat.Address) bool { return to.User == m.Sender.ID })
-	if ownCard < 0 {
+	n := ownCard(a, m.Sender.ID)
+	if n < 0 {
 		return false
 	}
-	return m.Direct || pressedCardKey == cardKey(a, ownCard)
+	return m.Direct || pressedKey == cardKey(a, n)
 }

@@ -48,6 +48,7 @@ func (k WaitKind) HandlePress(tx *store.Tx, p chat.Press) (toast string, err err
 	answer := Answer{
 		ID:      id,
 		Approve: action == approveAction,
+		Pressed: true,
 		Message: chat.Message{ID: p.Message, Chat: p.Chat, Sender: p.Person},
 	}
 	return HandleAnswer(tx, k.Bot, answer, k.Bot.Language(""))
