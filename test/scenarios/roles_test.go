@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"gatewayd/test/feishu"
@@ -145,5 +146,22 @@ func TestClientsBehindAProxyAreToldApart(t *testing.T) {
 	}
 	if got := status(operatorToken, "192.0.2.2"); got != http.StatusOK {
 		t.Errorf("another client of the proxy got %d", got)
+	}
+}
+
+func TestAnApprovalInTheWebChatNamesItsOperator(t *testing.T) {
+	s := start(t, withToken(rig.Options{Script: writesThenAnswers, Config: rig.Config{
+		"agents.default.tools": []string{"write_file"}, "agents.default.approval.write_file": "always",
+		"http.keys": []assignment{apiKey("desk", "operator", "web")},
+	}}))
+	desk := s.withKey("desk")
+	stream := desk.Follow("default.a")
+	sayOnWeb(desk, "default.a", "m", question(1))
+	card := stream.Until("message", `"buttons"`)
+	desk.Post(http.StatusOK, "/chats/default.a/presses", operator.Body{"action": card.Text("card.buttons.0.action")})
+	s.operator().Await("/audit?limit=3", "items.*.action", "tool.finished,tool.started,approval.approved").
+		Expect(t, "items.*.person", "@key:desk,@key:desk,@key:desk")
+	if prompt := s.promptFor(1); !strings.Contains(prompt, `an operator of the gateway, "desk"`) {
+		t.Errorf("the model was not told who asks:\n%s", prompt)
 	}
 }

@@ -63,6 +63,9 @@ func describeAsker(sender chat.Person, profile store.Profile) string {
 	if sender.ID == chat.Operator {
 		return "the gateway's operator"
 	}
+	if sender.ID.IsOperator() {
+		return "an operator of the gateway, " + describePerson(sender)
+	}
 	if sender.Name == "" || sender.Name == string(sender.ID) {
 		sender.Name = profile.Name
 	}

@@ -3,7 +3,7 @@ import { h } from '../lib/dom.js';
 import { moment } from '../lib/format.js';
 import { t } from '../lib/language.js';
 import { badge, empty, heading } from '../parts/layout.js';
-import { conversationLink, who } from '../parts/names.js';
+import { conversationLink, identifier } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 import { table } from '../parts/table.js';
 
@@ -20,7 +20,7 @@ export function auditPage({ signal }) {
       h('div', 'panel', rows.length === 0 ? empty(t('Nothing is recorded yet', '还没有记录')) : table(rows, [
         [t('When', '时间'), (row) => moment(row.at)],
         [t('What', '操作'), (row) => [h('div', 'row', badge(row.action), row.subject), row.detail && h('div', 'plain facts', row.detail)], 'wide'],
-        [t('Who', '操作人'), (row) => row.person && who({ id: row.person, name: row.name })],
+        [t('Who', '操作人'), (row) => [row.name && h('div', '', row.name), identifier(row.person)]],
         [t('Bot', '机器人'), (row) => row.bot],
         [t('Chat', '聊天'), (row) => conversationLink(row.conversation)],
       ])),
