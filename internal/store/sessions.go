@@ -55,7 +55,17 @@ func (tx *Tx) StartSession(s Session, address string) error {
 
 // EndSession deletes a session, if there is one with this id, and audits that.
 func (tx *Tx) EndSession(id string) error {
-	person, err := queryOne(tx.Queries, scanValue[chat.UserID], `DELETE FROM sessions WHERE id = $1 RETURNING person`, id)
+	return tx.endSessions(`DELETE FROM sessions WHERE id = $1 RETURNING person`, id)
+}
+
+// EndSessionsOf deletes a person's sessions, if they have any, and audits that.
+func (tx *Tx) EndSessionsOf(person chat.UserID) error {
+	return tx.endSessions(`DELETE FROM sessions WHERE person = $1 RETURNING person`, string(person))
+}
+
+// endSessions runs a statement that deletes sessions of one person and returns that person.
+func (tx *Tx) endSessions(query, arg string) error {
+	person, err := queryOne(tx.Queries, scanValue[chat.UserID], query, arg)
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}

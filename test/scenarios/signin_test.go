@@ -104,6 +104,12 @@ func TestSignInWithFeishu(t *testing.T) {
 	olga.expectEnd(stream)
 	olga.expect(s, http.StatusUnauthorized, "/session")
 	vera.expect(s, http.StatusOK, "/conversations/1/transcript")
+
+	departure := s.App.Publish("contact.user.deleted_v3", map[string]any{"object": map[string]string{"open_id": feishu.OpenID("vera")}})
+	if !eventually(patience, departure.Acked) {
+		t.Fatal("the event was not acknowledged")
+	}
+	vera.expect(s, http.StatusUnauthorized, "/session")
 }
 
 func TestSignInWithOIDCAcrossReplicas(t *testing.T) {

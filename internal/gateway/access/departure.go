@@ -29,6 +29,9 @@ func Depart(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 	if err := endAllWork(tx, bot, person); err != nil {
 		return err
 	}
+	if err := tx.EndSessionsOf(chat.MemberID(string(person))); err != nil { // they may have signed in to the console
+		return err
+	}
 	disconnected, err := tx.DeleteConnectionsOf(connections.Person{Bot: string(bot.Name), ID: string(person)})
 	if err != nil {
 		return err
