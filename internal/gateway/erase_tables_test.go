@@ -134,7 +134,7 @@ func TestErasureAccountsForEveryTable(t *testing.T) {
 		}
 
 		w.erase("alice")
-		w.must(w.store.EraseWebChat(t.Context(), ""))
+		w.must(w.store.EraseWebChats(t.Context()))
 		_, err := w.store.ErasePerson(t.Context(), chat.Web, chat.MemberID("zebra"))
 		w.must(err)
 		for table, content := range w.dump() {

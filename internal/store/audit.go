@@ -36,5 +36,5 @@ func scanAudit(a *AuditRecord) []any {
 // AuditLog returns up to limit of some bots' rows with ids below before, newest first.
 func (q Queries) AuditLog(bots chat.BotFilter, before int64, limit int) ([]AuditRecord, error) {
 	return queryAll(q, scanAudit, `SELECT id, at, bot, conversation, person, action, subject, detail FROM audit
-		WHERE id < $1 AND `+matchesBot("$3")+` ORDER BY id DESC LIMIT $2`, before, limit, botList(bots))
+		WHERE id < $2 AND `+matchesBots+` ORDER BY id DESC LIMIT $3`, botList(bots), before, limit)
 }

@@ -91,7 +91,7 @@ func TestPostKeepsItsBlobForAsLongAsItLasts(t *testing.T) {
 	check(t, err)
 	expectContent(t, file.Content, []byte("content"))
 
-	check(t, s.EraseWebChat(t.Context(), ""))
+	check(t, s.EraseWebChats(t.Context()))
 	expectRows(t, s, `SELECT id FROM blobs UNION ALL SELECT blob_id FROM blob_pieces`)
 }
 

@@ -199,12 +199,24 @@ func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 	return len(rows), nil
 }
 
-// EraseWebChat deletes what a web chat shows, or what all of them show if in is empty.
+// EraseWebChat deletes what one web chat shows.
 func (s *Store) EraseWebChat(ctx context.Context, in chat.ChatID) error {
 	_, err := s.eachInBatches(ctx,
-		statement(`DELETE FROM drafts WHERE $1 IN ('', chat)`, in),
-		statement(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post IN (SELECT id FROM posts WHERE $1 IN ('', chat))`, in),
-		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts WHERE $1 IN ('', chat)`+batchLimit+`)`, in))
+		statement(`DELETE FROM drafts WHERE chat = $1`, in),
+		statement(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post IN (SELECT id FROM posts WHERE chat = $1)`, in),
+		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts WHERE chat = $1`+batchLimit+`)`, in))
+	if err != nil {
+		return err
+	}
+	return s.PurgeBlobs(ctx)
+}
+
+// EraseWebChats deletes what every web chat shows.
+func (s *Store) EraseWebChats(ctx context.Context) error {
+	_, err := s.eachInBatches(ctx,
+		statement(`DELETE FROM drafts`),
+		statement(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post IS NOT NULL`),
+		statement(`DELETE FROM posts WHERE id IN (SELECT id FROM posts`+batchLimit+`)`))
 	if err != nil {
 		return err
 	}

@@ -64,9 +64,9 @@ func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConvers
 				CASE WHEN $5 = '' THEN FALSE ELSE (SELECT count(*) > 0 FROM (SELECT 1 FROM entries e
 					WHERE e.conversation = conversations.id AND e.id > `+lastSpanned+`
 						AND lower(e.body) LIKE $6 ESCAPE '!' LIMIT 1) hit) END
-			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($1, $2) AND `+matchesBot("$3")+` AND $4 IN ('', chat)
+			FROM (SELECT * FROM conversations WHERE (active_at, id) < ($2, $3) AND `+matchesBots+` AND $4 IN ('', chat)
 				ORDER BY active_at DESC, id DESC LIMIT 64) conversations
-			ORDER BY active_at DESC, id DESC`, before, last.ID, botList(b.Bots), b.Chat, b.Search, containsPattern(b.Search))
+			ORDER BY active_at DESC, id DESC`, botList(b.Bots), before, last.ID, b.Chat, b.Search, containsPattern(b.Search))
 		if err != nil || b.Search == "" {
 			return page, err
 		}

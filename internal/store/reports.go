@@ -8,10 +8,8 @@ import (
 
 // The queries in this file feed the operator's reports.
 
-// matchesBot returns the SQL condition that the column bot is selected by a parameter, whose value comes from [botList].
-func matchesBot(parameter string) string {
-	return `(` + parameter + ` = '' OR replace(` + parameter + `, ',' || bot || ',', '') <> ` + parameter + `)`
-}
+// matchesBots is the SQL condition that the column bot is selected by $1, whose value comes from [botList].
+const matchesBots = `($1 = '' OR replace($1, ',' || bot || ',', '') <> $1)`
 
 // botList returns a filter as one parameter, since SQLite has no arrays. No bot's name has a comma.
 func botList(bots chat.BotFilter) string {
@@ -24,7 +22,7 @@ func botList(bots chat.BotFilter) string {
 
 // CountOpenTurns counts the turns that are running or waiting for a person.
 func (q Queries) CountOpenTurns(bots chat.BotFilter) (int, error) {
-	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0 AND `+matchesBot("$1"), botList(bots))
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE due_at IS NOT NULL AND turn <> 0 AND `+matchesBots, botList(bots))
 }
 
 // Unanswered returns up to limit items with ids below before that got no answer, newest first. If reason is not
@@ -34,9 +32,9 @@ func (q Queries) Unanswered(bots chat.BotFilter, reason string, before int64, li
 		return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
 	}
 	return queryAll(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
-		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $1 AND sender <> ''
-			AND `+matchesBot("$2")+` AND $3 IN ('', reason)
-		ORDER BY id DESC LIMIT $4`, before, botList(bots), reason, limit)
+		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $2 AND sender <> ''
+			AND `+matchesBots+` AND $3 IN ('', reason)
+		ORDER BY id DESC LIMIT $4`, botList(bots), before, reason, limit)
 }
 
 // UndeliveredReply is a reply that is stored as undeliverable.
@@ -49,7 +47,7 @@ type UndeliveredReply struct {
 func (q Queries) UndeliveredReplies(bots chat.BotFilter, before int64, limit int) ([]UndeliveredReply, error) {
 	scan := func(g *UndeliveredReply) []any { return append(scanOutgoing(&g.OutboxReply), (*millis)(&g.Failed)) }
 	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
-		WHERE failed_at IS NOT NULL AND id < $1 AND `+matchesBot("$2")+` ORDER BY id DESC LIMIT $3`, before, botList(bots), limit)
+		WHERE failed_at IS NOT NULL AND id < $2 AND `+matchesBots+` ORDER BY id DESC LIMIT $3`, botList(bots), before, limit)
 }
 
 // Activity sums the ended turns that were requested in one quarter of an hour.
@@ -67,8 +65,8 @@ func (q Queries) Activity(bots chat.BotFilter, since time.Time) ([]Activity, err
 	return queryAll(q, scan, `SELECT asked / 900000 * 900000, count(*),
 			count(CASE WHEN outcome NOT IN ('answered', 'compressed', 'stopped') THEN 1 END), CAST(sum(tokens) AS BIGINT)
 		FROM (SELECT min(received_at) AS asked, min(reason) AS outcome, max(spent) AS tokens FROM inbox
-			WHERE received_at >= $1 AND `+matchesBot("$2")+` AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
-		GROUP BY 1 ORDER BY 1`, millis(since), botList(bots))
+			WHERE received_at >= $2 AND `+matchesBots+` AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
+		GROUP BY 1 ORDER BY 1`, botList(bots), millis(since))
 }
 
 // UsageTotal is the usage of one day, person, model or agent.
@@ -83,9 +81,9 @@ type UsageTotal struct {
 func (q Queries) UsageTotals(by string, bots chat.BotFilter, since time.Time, limit int) ([]UsageTotal, error) {
 	scan := func(s *UsageTotal) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
 	return queryAll(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,
-			CASE CAST($1 AS TEXT) WHEN 'day' THEN day WHEN 'person' THEN person WHEN 'model' THEN model ELSE agent END AS label,
-			CASE CAST($1 AS TEXT) WHEN 'person' THEN bot ELSE '' END AS of_bot
-			FROM usage WHERE day >= $2 AND `+matchesBot("$3")+`) labelled
-		GROUP BY label, of_bot ORDER BY CASE CAST($1 AS TEXT) WHEN 'day' THEN 0 ELSE sum(input + output) END DESC, label, of_bot LIMIT $4`,
-		by, since.Local().Format(time.DateOnly), botList(bots), limit)
+			CASE CAST($2 AS TEXT) WHEN 'day' THEN day WHEN 'person' THEN person WHEN 'model' THEN model ELSE agent END AS label,
+			CASE CAST($2 AS TEXT) WHEN 'person' THEN bot ELSE '' END AS of_bot
+			FROM usage WHERE day >= $3 AND `+matchesBots+`) labelled
+		GROUP BY label, of_bot ORDER BY CASE CAST($2 AS TEXT) WHEN 'day' THEN 0 ELSE sum(input + output) END DESC, label, of_bot LIMIT $4`, botList(bots),
+		by, since.Local().Format(time.DateOnly), limit)
 }

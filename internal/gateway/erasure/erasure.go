@@ -185,7 +185,7 @@ func (e *eraser) eraseWebChats(ctx context.Context) error {
 		return nil
 	}
 	if e.person == chat.Operator {
-		return e.store.EraseWebChat(ctx, "")
+		return e.store.EraseWebChats(ctx)
 	}
 	for _, chatID := range e.directChats {
 		if err := e.store.EraseWebChat(ctx, chatID); err != nil {

@@ -7,3 +7,5 @@ CREATE TABLE sessions (
     proof       TEXT   NOT NULL,  -- binds the session to the token or the provider with which it began
     expires_at  BIGINT NOT NULL
 );
+CREATE INDEX sessions_people ON sessions (person);
+CREATE INDEX sessions_expiry ON sessions (expires_at);
