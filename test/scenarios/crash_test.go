@@ -77,17 +77,22 @@ func (c crowd) tally(count int) (lost, duplicated []int) {
 
 func (s *scene) allAnsweredOnce(c crowd, count int) {
 	s.t.Helper()
-	for range count {
-		lost, _ := c.tally(count)
-		if len(lost) == 0 || !eventually(patience, func() bool { now, _ := c.tally(count); return len(now) < len(lost) }) {
-			break
-		}
-	}
+	s.awaitAnswers(c, count)
 	settle(quiet, func() int { return len(s.Model.Requests()) })
 	lost, duplicated := c.tally(count)
 	s.figure("%d lost, %d duplicated of %d", len(lost), len(duplicated), count)
 	if wrong := append(lost, duplicated...); len(wrong) > 0 {
 		s.fail(c.chat(wrong[0]), "never answered: %v\nanswered more than once: %v", lost, duplicated)
+	}
+}
+
+// awaitAnswers waits until the first count questions have been answered, or no further answer comes.
+func (s *scene) awaitAnswers(c crowd, count int) {
+	for range count {
+		lost, _ := c.tally(count)
+		if len(lost) == 0 || !eventually(patience, func() bool { now, _ := c.tally(count); return len(now) < len(lost) }) {
+			return
+		}
 	}
 }
 
@@ -106,6 +111,8 @@ func killStorm(t *testing.T, store storeURL) {
 		switch {
 		case n < killEvery:
 		case n%killEvery == 0:
+			// A turn that three kills cut off is rightly set aside. On a slow machine one would be, unless the third kill waits.
+			s.awaitAnswers(c, n-2*killEvery+1)
 			s.Kill()
 		case n%killEvery == sentWhileDown:
 			s.must(s.Start())
