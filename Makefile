@@ -31,8 +31,9 @@ test:
 	@go build -o bin/report ./test/cmd/report
 	CGO_ENABLED=1 bin/report $(RACE) -timeout 45m $(PACKAGES) $(TESTFLAGS)
 
+# The linter's cache holds paths, so a cache shared with another checkout can report that one's files.
 lint: test/node_modules
-	golangci-lint run $(PACKAGES)
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run $(PACKAGES)
 	test/node_modules/.bin/tsc --project internal/server/console
 	test/node_modules/.bin/tsc --project test/console
 
