@@ -11,8 +11,13 @@ const Operator UserID = OperatorPrefix + "operator"
 // OperatorPrefix begins the id of everyone who acts through the API or the console. No platform issues such an id.
 const OperatorPrefix = "@"
 
+const keyPrefix = OperatorPrefix + "key:"
+
 // KeyID returns the id of whoever holds the key with this name.
-func KeyID(name string) UserID { return UserID(OperatorPrefix + "key:" + name) }
+func KeyID(name string) UserID { return UserID(keyPrefix + name) }
+
+// IsKey reports whether the id is that of a key's holder, which is a program.
+func (id UserID) IsKey() bool { return strings.HasPrefix(string(id), keyPrefix) }
 
 // MemberID returns the id of a person who has signed in to the console, from their id at the provider.
 func MemberID(subject string) UserID { return UserID(OperatorPrefix + "member:" + subject) }

@@ -132,6 +132,30 @@ func TestKeysActUnderTheirOwnNames(t *testing.T) {
 	}
 }
 
+func TestAKeyCannotRememberForEveryone(t *testing.T) {
+	s := start(t, withToken(rig.Options{
+		Script: func(r *model.Request) model.Reply {
+			if r.Messages[len(r.Messages)-1].Role == "tool" {
+				return helpful(r)
+			}
+			fact := fmt.Sprintf("FACT%d", r.Number)
+			return model.Call("memory", map[string]any{"action": "remember", "scope": "everyone", "text": fact})
+		},
+		Config: rig.Config{"http.keys": []assignment{apiKey("ci", "sender")}, "agents.default.tools": []string{"memory"}},
+	}))
+	for i, api := range []*operator.Client{s.withKey("ci"), s.operator()} {
+		api.Post(http.StatusAccepted, "/messages", operator.Body{"bot": "main", "chat": s.dm.ID, "prompt": question(i + 1)}, "Idempotency-Key: 1")
+		s.await(s.dm, i+1, patience)
+	}
+	other := s.Feishu.NewGroup("alice", s.App)
+	other.Post(feishu.Draft{Text: question(3), Mention: s.App})
+	s.await(other, 3, patience)
+	shown := s.Model.Requests()[4].Text()
+	if strings.Contains(shown, "FACT1") || !strings.Contains(shown, "FACT3") {
+		t.Errorf("another chat must be shown the token's fact and not the key's:\n%s", shown)
+	}
+}
+
 func TestClientsBehindAProxyAreToldApart(t *testing.T) {
 	s := start(t, withToken(rig.Options{Config: rig.Config{"http.trusted_proxies": []string{"127.0.0.1"}}}))
 	status := func(token, forwardedFor string) int {

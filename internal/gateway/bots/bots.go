@@ -82,6 +82,10 @@ func (b *Bot) IsAdmin(person chat.UserID) bool {
 	return person.IsOperator() || slices.Contains(b.Config.Admins, string(person))
 }
 
+// HasAdminTools reports whether tools that run for a person may change what belongs to everyone, such as shared facts.
+// A key's may not, since a key that may only send can start a turn.
+func (b *Bot) HasAdminTools(person chat.UserID) bool { return b.IsAdmin(person) && !person.IsKey() }
+
 // IsGuest reports whether a person is an operator, writing through the API into chats that belong to
 // other people. A direct chat is then not the person's own.
 func (b *Bot) IsGuest(person chat.UserID) bool { return person.IsOperator() && !b.OperatorOwned }

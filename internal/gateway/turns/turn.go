@@ -213,7 +213,7 @@ func (t *turn) scope() tools.Scope {
 		UserName:      cmp.Or(people.CleanName(request.Sender.Name), t.asker.Name),
 		Zone:          people.Zone(t.asker),
 		ZoneChosen:    t.asker.Zone != "",
-		Admin:         t.bot.IsAdmin(request.Sender.ID),
+		Admin:         t.bot.HasAdminTools(request.Sender.ID),
 		Guest:         t.bot.IsGuest(request.Sender.ID),
 		Message:       string(request.ReplyAddress().ReplyTo),
 		Language:      t.Language(),
