@@ -22,7 +22,7 @@ func namedAction(r *model.Request) model.Reply {
 	looking := model.Call("read_file", map[string]any{"path": "notes.txt"})
 	looking.Text, looking.Pace = "Let me look.", 50*time.Millisecond
 	switch {
-	case last.Text == "fail", last.Role == "tool" && r.Text("user") == "look, then fail":
+	case last.Text == "fail", last.Role == "tool" && strings.HasSuffix(r.Text("user"), "look, then fail"):
 		return model.Reply{Status: http.StatusNotFound, Delay: 200 * time.Millisecond}
 	case last.Role == "tool":
 		return model.Reply{Text: "It says: " + strings.TrimLeft(last.Text, " 1\t|:"), Pace: 50 * time.Millisecond}
@@ -61,7 +61,7 @@ func TestOpenAIsClientUsesAnAgent(t *testing.T) {
 	s.awaitMetric(0, "gatewayd_turns_active")
 	failures := 0
 	for _, r := range s.Model.Requests() {
-		if r.Text("user") == "fail" {
+		if r.Messages[len(r.Messages)-1].Text == "fail" {
 			failures++
 		}
 	}
