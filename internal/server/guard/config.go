@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 )
 
 // MinToken is the length below which a token could be guessed even at the pace that the guard allows.
 const MinToken = 8
 
-var keyName = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
+// maxKeyName is in characters. As a count in the pattern, it would cost every start 5 ms.
+const maxKeyName = 64
+
+var keyName = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 
 // Config says who may use the API and the console beside the token's holder. It can change while the daemon runs.
 type Config struct {
@@ -39,7 +43,7 @@ func (c Config) Check(token string, fault func(key, cause, fix string)) {
 		at := fmt.Sprintf("keys[%d]", i)
 		earlier := c.Keys[:i]
 		switch {
-		case !keyName.MatchString(key.Name):
+		case !keyName.MatchString(key.Name) || utf8.RuneCountInString(key.Name) > maxKeyName:
 			fault(at+".name", "it cannot name a key", "use up to 64 letters, digits, dots, - and _")
 		case slices.ContainsFunc(earlier, func(other Key) bool { return other.Name == key.Name }):
 			fault(at+".name", "another key has this name", "give each key its own, since the audit log tells them apart by it")
