@@ -13,10 +13,10 @@ func TestSkillsReferToEachOther(t *testing.T) {
 		return "---\nname: " + name + "\ndescription: x\n" + fields + "---\n" + body
 	}
 	root := writeFiles(t, map[string]string{
-		"skills/docs/SKILL.md":      manifest("docs", "", "First read ../shared/SKILL.md."),
-		"skills/shared/SKILL.md":    manifest("shared", "disable-model-invocation: true\n", "Sign in first."),
-		"skills/shared/ref/auth.md": "Use a token.",
-		"skills/shared/.env":        "secret",
+		"skills/docs/SKILL.md":      manifest("docs", "", "First read ../common/SKILL.md."),
+		"skills/common/SKILL.md":    manifest("common", "disable-model-invocation: true\n", "Sign in first."),
+		"skills/common/ref/auth.md": "Use a token.",
+		"skills/common/.env":        "secret",
 		"skills/deploy/SKILL.md":    manifest("deploy", `disable-model-invocation: "True"`+"\n", "Push it."),
 		"skills/notes/todo.md":      "not a skill",
 		"elsewhere/v2/SKILL.md":     manifest("sheets", "disable-model-invocation: false\n", "Add rows."),
@@ -30,16 +30,16 @@ func TestSkillsReferToEachOther(t *testing.T) {
 		skill, file, want string
 		failed            bool
 	}{
-		{"docs", "../shared/SKILL.md", "Sign in first.", false},
-		{"docs", "../shared", "with ../shared/ before its name", false},
-		{"docs", "../shared/ref/auth.md", "Use a token.", false},
-		{"docs", "../../shared/ref/auth.md", "Use a token.", false},
-		{"docs", root + "/skills/shared/ref/auth.md", "Use a token.", false},
+		{"docs", "../common/SKILL.md", "Sign in first.", false},
+		{"docs", "../common", "with ../common/ before its name", false},
+		{"docs", "../common/ref/auth.md", "Use a token.", false},
+		{"docs", "../../common/ref/auth.md", "Use a token.", false},
+		{"docs", root + "/skills/common/ref/auth.md", "Use a token.", false},
 		{"docs", "../sheets/SKILL.md", "Add rows.", false},
 		{"sheets", "../docs/SKILL.md", "First read", false},
-		{"docs", "../shared/.env", "hidden", true},
+		{"docs", "../common/.env", "hidden", true},
 		{"docs", "../notes/todo.md", "outside", true},
-		{"docs", "../shared/../notes/todo.md", "outside", true},
+		{"docs", "../common/../notes/todo.md", "outside", true},
 		{"docs", "../deploy/SKILL.md", "this one does not", true},
 		{"deploy", "", "no skill named", true},
 	} {
