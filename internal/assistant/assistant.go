@@ -14,6 +14,8 @@ var (
 	ErrForbidden = errors.New("not allowed")
 	// ErrFull means that a fact or job must be removed before another is added.
 	ErrFull = errors.New("the limit is reached")
+	// ErrJobGone means that a call has added its job already, and the job has since run or been removed.
+	ErrJobGone = errors.New("the job has run or been removed")
 )
 
 // Caller is who asks, and where. Everyone in that chat sees whatever is returned to the caller.

@@ -117,8 +117,24 @@ func (q Queries) HasOpenRun(j assistant.Job) (bool, error) {
 	return count > 0, err
 }
 
+// jobRequestKey is the idempotency key that records that a call has added a job. It outlives a one-time
+// job, which can run and be deleted before a crashed turn repeats the call.
+func jobRequestKey(callKey string) string { return "schedule\n" + callKey }
+
+// jobByKey returns the job that a call has added, [assistant.ErrJobGone], or [assistant.ErrNotFound] if it has added none.
 func (q Queries) jobByKey(key string) (assistant.Job, error) {
-	return oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE call_key = $1`, sanitizeText(key))
+	j, err := oneJob(q, `SELECT `+jobColumns+` FROM schedules WHERE call_key = $1`, sanitizeText(key))
+	if !errors.Is(err, assistant.ErrNotFound) {
+		return j, err
+	}
+	added, err := q.HasRequest(jobRequestKey(key))
+	if err != nil {
+		return j, err
+	}
+	if added {
+		return j, assistant.ErrJobGone
+	}
+	return j, assistant.ErrNotFound
 }
 
 func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, error) {
@@ -135,6 +151,9 @@ func (tx *Tx) addJob(key string, j assistant.Job, limit int) (assistant.Job, err
 	}
 	if count >= limit {
 		return j, assistant.ErrFull
+	}
+	if _, _, err := tx.RecordRequest(jobRequestKey(key), nil); err != nil {
+		return j, err
 	}
 	return oneJob(tx.Queries, `
 		INSERT INTO schedules (bot, person, name, conversation, chat, thread, direct, anchor, call_key, prompt, timetable, next_at, due_at,

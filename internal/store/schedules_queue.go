@@ -21,7 +21,7 @@ func (s Schedules) Jobs(ctx context.Context, caller assistant.Caller) ([]assista
 	return s.store.Read(ctx).Jobs(caller)
 }
 
-// Added returns the job that was added under key, or [assistant.ErrNotFound].
+// Added returns the job that was added under key, [assistant.ErrJobGone] if that job has been deleted, or [assistant.ErrNotFound].
 func (s Schedules) Added(ctx context.Context, key string) (assistant.Job, error) {
 	return s.store.Read(ctx).jobByKey(key)
 }

@@ -78,6 +78,15 @@ func TestSeeds(t *testing.T) {
 	}
 }
 
+// In this seed a side conversation creates a reminder and crashes, and the reminder fires in the group
+// before the call is repeated. The call must not create it again.
+func TestARepeatedCallDoesNotRenewAReminderThatHasFired(t *testing.T) {
+	counts := simulate(t, withQuestions(withTasks(randomPlan(20006650))))
+	if counts["reminder"] != 1 || counts["crash"] != 1 || counts["side conversation"] == 0 {
+		t.Errorf("the seed no longer has a reminder, a crash and a side conversation: %v", counts)
+	}
+}
+
 // A process may freeze inside the schedule tool, and resume after its successor has created, fired and
 // removed the reminder. It must not create the reminder again.
 func TestAToolThatWakesLateHasNoEffect(t *testing.T) {

@@ -123,6 +123,9 @@ func (s *scheduleTool) create(ctx context.Context, call tools.Call, args argumen
 	if errors.Is(err, assistant.ErrNotFound) {
 		job, err = s.add(ctx, call, args)
 	}
+	if errors.Is(err, assistant.ErrJobGone) {
+		return "Created the schedule. It has already run or been removed, so do not create it again.", nil
+	}
 	if errors.Is(err, assistant.ErrFull) {
 		return "", fmt.Errorf("a person may have %d schedules; one must be removed first", s.config.MaxPerPerson)
 	}
