@@ -57,7 +57,7 @@ func New(o Options) *Adapter {
 	a.client = newClient(o.Config, pool, a.metrics, o.Pacing)
 	a.identity = newIdentity(a.client, a.health)
 	a.directory = &directory{client: a.client, known: platforms.NewCache[string, string](directoryTTL)}
-	a.socket = newSocket(a.client, a.identity, a.health, a.metrics)
+	a.socket = newSocket(a.client, a.identity, a.health)
 	a.Lifecycle = platforms.Lifecycle{Pool: pool, HTTP: a.client.http, Listen: a.listen}
 	return a
 }
@@ -70,9 +70,9 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 			wg.Go(func() { a.identity.watch(ctx) })
 			a.socket.keepConnected(ctx, r)
 			wg.Wait()
-			r.workers.Wait()
+			r.queue.Wait()
 		},
-		Drain: r.gate.Drain,
+		Drain: r.queue.Drain,
 	}
 }
 

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	slackapi "github.com/slack-go/slack"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/markdown"
+	"gatewayd/internal/platforms"
 )
 
 // Limits in characters.
@@ -64,26 +64,18 @@ func escapeMentions(text string) string {
 func breakTags(text string) string { return tagStart.ReplaceAllString(text, "＜$1") }
 
 func label(text string, limit int) *slackapi.TextBlockObject {
-	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: truncate(breakTags(text), limit)}
-}
-
-// truncate shortens text to limit characters.
-func truncate(text string, limit int) string {
-	if utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	return string([]rune(text)[:limit-1]) + "…"
+	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: platforms.Truncate(breakTags(text), limit)}
 }
 
 func textContent(source string) content {
-	return content{text: truncate(markdown.PlainTextOrSource(source), maxSummary), blocks: richBlocks(source)}
+	return content{text: platforms.Truncate(markdown.PlainTextOrSource(source), maxSummary), blocks: richBlocks(source)}
 }
 
 // cardContent converts a card. The plain form shows the text and the links as bare text, and keeps
 // only the action buttons. A card with a link that no button can hold also gets the plain form.
 func cardContent(card chat.Card, plain bool) content {
 	words := strings.TrimSpace(card.Title + "\n" + markdown.PlainTextOrSource(card.Text))
-	c := content{text: truncate(cmp.Or(words, "…"), maxSummary)}
+	c := content{text: platforms.Truncate(cmp.Or(words, "…"), maxSummary)}
 	var buttons []chat.Button
 	for _, b := range card.Buttons {
 		if b.URL != "" && (plain || !linkable(b.URL)) {

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 )
 
 const (
@@ -176,7 +177,7 @@ func (r *receiver) toast(ctx context.Context, i interaction, text string) {
 	if text == "" {
 		return
 	}
-	options := content{text: truncate(text, maxToast)}.options()
+	options := content{text: platforms.Truncate(text, maxToast)}.options()
 	if i.Message.ThreadTS != "" && i.Message.ThreadTS != i.Message.TS {
 		options = append(options, slackapi.MsgOptionTS(i.Message.ThreadTS))
 	}

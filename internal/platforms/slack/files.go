@@ -27,7 +27,7 @@ const (
 // sendFile uploads a file and shares it, with a caption whose block id is key.
 // The ts is empty if the message does not appear within shareWait.
 func (c *client) sendFile(ctx context.Context, to location, key string, file *chat.Upload) (ts string, err error) {
-	name := truncate(breakTags(cmp.Or(file.Name, "file")), maxFileName)
+	name := platforms.Truncate(breakTags(cmp.Or(file.Name, "file")), maxFileName)
 	// The upload counts as a message too, so that a busy channel turns the reply away before the upload and not after it.
 	if err := c.awaitChannel(ctx, to.Channel); err != nil {
 		return "", err
@@ -120,11 +120,7 @@ func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment, w io
 		if err := statusError(resp); err != nil {
 			return err
 		}
-		_, err = io.Copy(w, http.MaxBytesReader(nil, resp.Body, limit))
-		if _, over := errors.AsType[*http.MaxBytesError](err); over {
-			return chat.ErrTooLarge
-		}
-		return err
+		return platforms.CopyAtMost(w, resp.Body, limit)
 	})
 }
 

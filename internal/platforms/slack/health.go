@@ -1,9 +1,6 @@
 package slack
 
 import (
-	"cmp"
-	"sync"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
@@ -16,55 +13,26 @@ const notConnected = "the Socket Mode connection to Slack is not open"
 // health tracks what keeps the bot from receiving or sending.
 type health struct {
 	log        *zap.Logger
-	metrics    *platforms.BotMetrics
 	quotaSpent prometheus.Gauge
 
 	botToken platforms.HealthCheck
-	socket   platforms.HealthCheck
+	socket   *platforms.SocketHealth
 	sending  platforms.SendHealth
-
-	mu   sync.Mutex
-	open int // open sessions; two while one replaces another
 }
 
 func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
-	return &health{log: log, metrics: metrics, quotaSpent: metrics.QuotaSpent()}
+	return &health{log: log, quotaSpent: metrics.QuotaSpent(), socket: platforms.NewSocketHealth(log, metrics, "Slack", notConnected)}
 }
 
 func (h *health) problems() []string {
 	if problem := h.botToken.Problem(); problem != "" {
 		return []string{problem} // a refused token is the cause of any other problem
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.open == 0 {
-		return platforms.Problems(cmp.Or(h.socket.Problem(), notConnected), h.sending.Problem())
-	}
-	return platforms.Problems(h.sending.Problem())
+	return platforms.Problems(h.socket.Problem(), h.sending.Problem())
 }
 
 func (h *health) tokenRefused(err error) {
 	h.botToken.Fail(h.log, "Slack refuses bot_token: check it, and that the app is still installed", err, 0)
-}
-
-// sessionOpened counts a new session, and reports whether it is the only one.
-func (h *health) sessionOpened() (first bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.open++
-	h.socket.Set("", 0)
-	h.metrics.Connected.Set(1)
-	h.log.Info("connected to Slack")
-	return h.open == 1
-}
-
-func (h *health) sessionClosed() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.open--
-	if h.open == 0 {
-		h.metrics.Connected.Set(0)
-	}
 }
 
 // sendFailed records a failed send as a problem if its cause affects the whole bot.

@@ -167,7 +167,7 @@ func (p *preview) content(f chat.Frame) content {
 	if f.Elapsed > 0 {
 		status += " " + f.Elapsed.String()
 	}
-	c := content{text: truncate(status, maxStatus)}
+	c := content{text: platforms.Truncate(status, maxStatus)}
 	if page, _ := p.pager.LastPage(f.Text); strings.TrimSpace(page) != "" {
 		c.blocks = richBlocks(page)
 	}

@@ -4,21 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
-	"github.com/gorilla/websocket"
-
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms"
 )
 
-const (
-	maxFrameBytes = 8 << 20
-	writeTimeout  = 3 * time.Second
-	// closeAfterWarning is how long a session is kept after Slack warns that it will end.
-	closeAfterWarning = 30 * time.Second
-)
+// closeAfterWarning is how long a session is kept after Slack warns that it will end.
+const closeAfterWarning = 30 * time.Second
 
 // envelope is one WebSocket message from Slack.
 type envelope struct {
@@ -30,52 +24,29 @@ type envelope struct {
 
 // session is one Socket Mode WebSocket, from Slack's hello until it closes.
 type session struct {
-	conn    *websocket.Conn
-	bot     botIDs
-	silence time.Duration // how long the session may receive nothing before it counts as lost
-	writing sync.Mutex
+	socket   *platforms.Socket
+	bot      botIDs
+	receiver *receiver
 }
 
 // dialSession opens a session, and returns once Slack has sent its hello.
-func dialSession(ctx context.Context, address string, me botIDs, silence time.Duration) (*session, error) {
-	// The handshake and the wait for the hello ignore ctx, so ctx closes the socket until both are over.
-	stopClosing := func() bool { return true }
-	defer func() { stopClosing() }()
-	dialer := outbound.NewWebSocketDialer()
-	dialTCP := dialer.NetDialContext
-	dialer.NetDialContext = func(dialCtx context.Context, network, host string) (net.Conn, error) {
-		conn, err := dialTCP(dialCtx, network, host)
-		if err == nil {
-			stopClosing = context.AfterFunc(ctx, func() { conn.Close() })
-		}
-		return conn, err
-	}
-	conn, _, err := dialer.DialContext(ctx, address, nil) //nolint:bodyclose // the library documents that the body needs no closing
+func dialSession(ctx context.Context, address string, me botIDs, r *receiver, silence time.Duration) (platforms.Session, error) {
+	socket, err := platforms.DialSocket(ctx, address, silence)
 	if err != nil {
-		return nil, fmt.Errorf("dial: %w", err)
+		return nil, err
 	}
-	conn.SetReadLimit(maxFrameBytes)
-	s := &session{conn: conn, bot: me, silence: silence}
-	conn.SetPongHandler(func(string) error { return s.extendDeadline() })
+	stopClosing := context.AfterFunc(ctx, socket.Close)
+	defer stopClosing()
+	s := &session{socket: socket, bot: me, receiver: r}
 	if err := s.awaitHello(); err != nil {
-		conn.Close()
+		socket.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *session) extendDeadline() error { return s.conn.SetReadDeadline(time.Now().Add(s.silence)) }
-
-func (s *session) read() ([]byte, error) {
-	if err := s.extendDeadline(); err != nil {
-		return nil, err
-	}
-	_, data, err := s.conn.ReadMessage()
-	return data, err
-}
-
 func (s *session) awaitHello() error {
-	data, err := s.read()
+	data, err := s.socket.Read()
 	if err != nil {
 		return fmt.Errorf("wait for Slack's hello: %w", err)
 	}
@@ -89,59 +60,39 @@ func (s *session) awaitHello() error {
 	return errNotSlackResponse
 }
 
-// run passes envelopes to r until the session or ctx ends. It calls warn when Slack announces a routine end.
-func (s *session) run(ctx context.Context, r *receiver, warn func(error)) error {
+// Run passes envelopes to the receiver until the session or ctx ends. It requests its successor when Slack announces a routine end.
+func (s *session) Run(ctx context.Context, successor platforms.Successor) error {
 	alive, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	defer cancel()
-	wg.Go(func() { s.keepAlive(alive) })
+	wg.Go(func() { s.socket.KeepAlive(alive) })
 	for {
-		data, err := s.read()
+		data, err := s.socket.Read()
 		if err != nil {
 			return err
 		}
 		var e envelope
 		switch err := json.Unmarshal(data, &e); {
 		case err != nil:
-			r.sink.Malformed(fmt.Errorf("decode a frame: %w", err))
+			s.receiver.sink.Malformed(fmt.Errorf("decode a frame: %w", err))
 		case e.Type == "disconnect" && !e.Reason.routine():
 			return e.Reason
 		case e.Type == "disconnect":
-			warn(e.Reason)
+			successor.Request()
 			wg.Go(func() {
 				outbound.Sleep(alive, closeAfterWarning)
 				cancel()
 			})
 		case e.ID != "":
-			r.receive(ctx, e, s)
+			s.receiver.receive(ctx, e, s)
 		}
 	}
 }
 
-// keepAlive pings until ctx ends, and then closes the session.
-func (s *session) keepAlive(ctx context.Context) {
-	defer s.conn.Close()
-	// Write errors are ignored here, because the reader then gets an error or a timeout.
-	for outbound.Sleep(ctx, s.silence/3) {
-		_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout))
-	}
-	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
-	_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second))
-}
-
 // acknowledge tells Slack that e was handled. It reports no error: a lost ack only causes a redelivery.
 func (s *session) acknowledge(e envelope) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	ack := struct {
+	_ = s.socket.WriteJSON(struct {
 		ID string `json:"envelope_id"`
-	}{e.ID}
-	err := s.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
-	if err == nil {
-		err = s.conn.WriteJSON(ack)
-	}
-	if err != nil {
-		s.conn.Close() // after a failed write, every later write would fail too
-	}
+	}{e.ID})
 }

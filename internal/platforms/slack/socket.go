@@ -2,21 +2,14 @@ package slack
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
-const (
-	// stableAfter is how long a session must last to reset the backoff.
-	stableAfter = 10 * time.Second
-	// maxSilence is how long a session may receive nothing, not even a pong, before it counts as lost.
-	maxSilence = 15 * time.Second
-)
+// maxSilence is how long a session may receive nothing, not even a pong, before it counts as lost.
+const maxSilence = 15 * time.Second
 
 // disconnectReason is Slack's reason for ending a session.
 type disconnectReason string
@@ -38,52 +31,31 @@ type socket struct {
 	client   *client
 	identity *identity
 	health   *health
-	metrics  *platforms.BotMetrics
 	silence  time.Duration
 }
 
-func newSocket(c *client, i *identity, h *health, metrics *platforms.BotMetrics) *socket {
-	return &socket{client: c, identity: i, health: h, metrics: metrics, silence: maxSilence}
+func newSocket(c *client, i *identity, h *health) *socket {
+	return &socket{client: c, identity: i, health: h, silence: maxSilence}
 }
 
 // keepConnected passes envelopes to r until ctx ends, and dials again whenever a session ends.
 func (s *socket) keepConnected(ctx context.Context, r *receiver) {
-	var sessions sync.WaitGroup
-	defer sessions.Wait()
-	for failures := 1; ; failures++ {
-		current, err := s.dial(ctx)
-		if err == nil {
-			opened := time.Now()
-			err = s.serve(ctx, current, r, &sessions)
-			if time.Since(opened) > stableAfter {
-				failures = 1
-			}
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		if reason, _ := errors.AsType[disconnectReason](err); !reason.routine() {
-			s.health.socket.Fail(s.health.log, notConnected, err, 0)
-		}
-		if !outbound.Sleep(ctx, retryPause(failures, err)) {
-			return
-		}
-		s.metrics.Reconnects.Inc()
-	}
+	platforms.Reconnector{
+		Health:  s.health.socket,
+		Dial:    func(ctx context.Context) (platforms.Session, error) { return s.dial(ctx, r) },
+		Pause:   retryPause,
+		Resumed: r.sink.Resumed,
+	}.Run(ctx)
 }
 
-// retryPause returns the wait after consecutive failures. It is long if only the operator can fix the cause.
+// retryPause returns the wait after consecutive failures, which is at least what Slack has asked for.
 func retryPause(failures int, err error) time.Duration {
-	if needsOperator(err) {
-		return outbound.Backoff{First: 30 * time.Second, Max: 5 * time.Minute}.After(failures)
-	}
-	pause := outbound.Backoff{First: 250 * time.Millisecond, Max: 15 * time.Second}.After(failures)
 	requested := min(classify(err).retryAfter, 5*time.Minute)
-	return max(pause, requested)
+	return max(platforms.RedialPause(failures, needsOperator(err)), requested)
 }
 
 // dial opens a session. It looks up the bot's own ids first, because reading an event needs them.
-func (s *socket) dial(ctx context.Context) (*session, error) {
+func (s *socket) dial(ctx context.Context, r *receiver) (platforms.Session, error) {
 	me, err := s.identity.get(ctx)
 	if err != nil {
 		return nil, err
@@ -95,28 +67,7 @@ func (s *socket) dial(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dialSession(ctx, address, me, s.silence)
-}
-
-// serve runs a session, and returns when a new one is needed. After Slack's warning, the old
-// session keeps running under the wait group until Slack closes it.
-func (s *socket) serve(ctx context.Context, current *session, r *receiver, sessions *sync.WaitGroup) error {
-	if s.health.sessionOpened() {
-		r.sink.Resumed()
-	}
-	ended := make(chan error, 1)
-	end := func(err error) {
-		select {
-		case ended <- err:
-		default:
-		}
-	}
-	sessions.Go(func() {
-		err := current.run(ctx, r, end)
-		s.health.sessionClosed()
-		end(err)
-	})
-	return <-ended
+	return dialSession(ctx, address, me, r, s.silence)
 }
 
 func (c *client) socketURL(ctx context.Context) (string, error) {

@@ -66,12 +66,6 @@ func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment, w io
 		if status != http.StatusOK {
 			return &callError{status: status, text: http.StatusText(status)}
 		}
-		if _, err := io.Copy(w, io.LimitReader(body, limit)); err != nil {
-			return err
-		}
-		if more, _ := io.CopyN(io.Discard, body, 1); more > 0 {
-			return chat.ErrTooLarge
-		}
-		return nil
+		return platforms.CopyAtMost(w, body, limit)
 	}})
 }

@@ -84,7 +84,7 @@ func (a *Adapter) deliver(ctx context.Context, at location, p decodedPart) (int,
 	existing := at.numberOf(cmp.Or(p.Edits, p.Preview))
 	var note string
 	if p.Uncertain {
-		note = p.Language.Pick("(Sent again: this may be a repeat.)", "（重新发送，可能与前一条重复。）")
+		note = platforms.RepeatNote(p.Language)
 	}
 	switch {
 	case p.File != nil:

@@ -54,7 +54,7 @@ type Client struct {
 	http    *http.Client
 	pool    *executor.Renewable
 	metrics *platforms.BotMetrics
-	tokens  *tokenSource
+	tokens  *platforms.TokenSource
 	breaker *breaker
 	pacers  pacers
 }
@@ -68,7 +68,7 @@ func NewClient(o Options) *Client {
 		metrics: o.Metrics,
 		breaker: newBreaker(o.Log, o.Metrics.QuotaSpent()),
 	}
-	c.tokens = newTokenSource(c.fetchToken, o.OnToken)
+	c.tokens = platforms.NewTokenSource(c.fetchToken, o.OnToken)
 	if o.Pacing {
 		c.pacers = newPacers()
 	}
@@ -122,7 +122,7 @@ func (c *Client) sendWithToken(op Operation, req *http.Request, read bodyReader)
 	}
 	for attempt := 1; ; attempt++ {
 		// The token is obtained before send takes a worker, because fetching it needs a worker too.
-		token, err := c.tokens.get(req.Context())
+		token, err := c.tokens.Get(req.Context())
 		if err != nil {
 			return nil, &unsentError{fmt.Errorf("get an access token: %w", err)}
 		}
@@ -138,7 +138,7 @@ func (c *Client) sendWithToken(op Operation, req *http.Request, read bodyReader)
 		if err == nil || Classify(op, err).Remedy != RenewToken {
 			return resp, err
 		}
-		c.tokens.evict(token)
+		c.tokens.Evict(token)
 		if attempt > 1 {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 )
 
 // Download streams an attachment to w. It writes at most limit bytes, and returns [chat.ErrTooLarge] for a larger file.
@@ -47,13 +47,7 @@ func copyTo(w io.Writer, limit int64) bodyReader {
 		if resp.ContentLength > limit {
 			return nil, chat.ErrTooLarge
 		}
-		if _, err := io.Copy(w, io.LimitReader(body, limit)); err != nil {
-			return nil, fmt.Errorf("copy the file: %w", err)
-		}
-		if _, err := body.ReadByte(); !errors.Is(err, io.EOF) {
-			return nil, cmp.Or(err, chat.ErrTooLarge)
-		}
-		return nil, nil
+		return nil, platforms.CopyAtMost(w, body, limit)
 	}
 }
 
