@@ -9,7 +9,8 @@ type Adapter interface {
 	// Connect may be called again after Disconnect.
 	Connect(ctx context.Context, sink Sink) error
 	// StopReceiving takes no more events, and lets those already received be acknowledged.
-	// Sending still works.
+	// Sending still works. If the platform would not deliver a refused event again, and its
+	// socket must stay open for sending, the adapter takes events until Disconnect.
 	StopReceiving(ctx context.Context)
 	// Disconnect ends everything that Connect started, and waits for it.
 	Disconnect(ctx context.Context) error

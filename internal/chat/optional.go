@@ -49,6 +49,20 @@ type Downloader interface {
 	Download(ctx context.Context, a Attachment, w io.Writer, limit int64) error
 }
 
+// ExpiringDownloader is a [Downloader] whose attachments can be read only for a short time.
+// The gateway downloads them right after their message is committed, and keeps them until their turn.
+type ExpiringDownloader interface {
+	Downloader
+	// LinkLifetime is how long after its message an attachment can be downloaded.
+	LinkLifetime() time.Duration
+}
+
+// ExclusiveSender is an adapter that only one replica at a time can send with, such as the one that holds the bot's socket.
+type ExclusiveSender interface {
+	// CanSend reports whether this process can send now. While it cannot, its outbox claims no reply. It makes no call.
+	CanSend() bool
+}
+
 // HistoryReader reads a chat's past messages, so that messages missed in an outage can be accepted late.
 type HistoryReader interface {
 	// History returns people's messages in a chat or topic from since on, oldest first, and

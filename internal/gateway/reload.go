@@ -67,6 +67,7 @@ func (b runningBot) disconnect(ctx context.Context) {
 	if err := b.Adapter.Disconnect(ctx); err != nil {
 		b.Log.Warn("calls to the platform were cut short", zap.Error(err))
 	}
+	b.sink.Close()
 }
 
 // Apply puts a setup in force without losing a turn. Running turns end under the setup that they began with.

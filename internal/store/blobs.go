@@ -10,7 +10,7 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// A blob is the content of an upload. It is copied into the store so that nothing can change it meanwhile, and so
+// A blob is the content of an upload, or of an attachment that waits for its turn. It is copied into the store so that nothing can change it meanwhile, and so
 // that any replica can send it. It is written, read and deleted in pieces, so that no other write waits long for it.
 
 const (

@@ -24,12 +24,14 @@ type fixture struct {
 	chat.Adapter
 	subject  subject
 	platform platform.Platform
+	traits   platform.Traits
 	dm       platform.Chat // alice's
 	sink     *sink
 }
 
 func newFixture(t *testing.T, subject subject) *fixture {
 	s := &fixture{T: t, subject: subject, platform: subject.platform(t), sink: &sink{}}
+	s.traits = platform.TraitsOf(s.platform)
 	s.dm = s.platform.Direct("alice")
 	t.Cleanup(func() { s.must(s.Disconnect(context.Background())) })
 	s.restart(s.platform.Settings())
@@ -45,6 +47,13 @@ func (s *fixture) restart(settings map[string]string) {
 	}
 	s.Adapter = s.subject.adapter(s.platform, settings)
 	s.connect()
+}
+
+// restartAndWait restarts the adapter with the right settings, and waits until it is ready.
+func (s *fixture) restartAndWait() {
+	s.Helper()
+	s.restart(s.platform.Settings())
+	s.awaitReady()
 }
 
 // connect cancels Connect's context as soon as it returns, because the adapter must keep receiving after that.

@@ -58,9 +58,11 @@ func TestAPreviewGrowsAndIsReplacedByTheAnswer(t *testing.T) {
 		preview.show(s.dm, chat.Frame{Text: "first"}, "first")
 		preview.show(s.dm, chat.Frame{Text: "first, then second"}, "second")
 		s.assertEqual("the number of messages", len(botTexts(s.dm)), 1)
-		_, err := s.dm.Click("alice", platform.FromBot(s.dm)[0].ID, "Stop")
-		s.must(err)
-		s.assertEqual("the press", []any{s.sink.pressed()[0].Action, s.sink.pressed()[0].Chat}, []any{"stop:1", to.Chat})
+		if !s.traits.FixedPreviews {
+			_, err := s.dm.Click("alice", platform.FromBot(s.dm)[0].ID, "Stop")
+			s.must(err)
+			s.assertEqual("the press", []any{s.sink.pressed()[0].Action, s.sink.pressed()[0].Chat}, []any{"stop:1", to.Chat})
+		}
 
 		s.reply(chat.Reply{Key: "answer", To: to, Text: "an answer", Preview: preview.state}, "")
 		s.assertFinalTexts("an answer")
@@ -72,7 +74,12 @@ func TestAnotherProcessResumesAPreview(t *testing.T) {
 		to := s.askDirectly()
 		preview := s.preview(to, "")
 		preview.show(s.dm, chat.Frame{Text: "first life"}, "first")
-		s.restart(s.platform.Settings())
+		s.restartAndWait()
+		if s.traits.FixedPreviews { // the preview has ended with its socket, and the answer must still arrive
+			s.reply(chat.Reply{Key: "answer", To: to, Text: "an answer", Preview: preview.state}, "")
+			s.assertFinalTexts(botTexts(s.dm)[0], "an answer")
+			return
+		}
 		preview = s.preview(to, preview.state)
 		preview.show(s.dm, chat.Frame{Text: "second life"}, "second")
 		s.assertEqual("the number of messages", len(botTexts(s.dm)), 1)
@@ -90,7 +97,11 @@ func TestAnEmptyReplyRemovesAPreview(t *testing.T) {
 		preview.show(s.dm, chat.Frame{Text: "half"}, "half")
 		for range 2 { // as after a crash
 			s.reply(chat.Reply{Key: "nothing", To: to, Preview: preview.state}, "")
-			s.assertFinalTexts()
+			if s.traits.FixedPreviews {
+				s.assertFinalTexts("…")
+			} else {
+				s.assertFinalTexts()
+			}
 		}
 		s.assertEqual("the parts of nothing", len(s.Split(chat.Reply{Key: "less", To: to})), 0)
 	})

@@ -75,7 +75,9 @@ func TestOnlyACommitIsAcknowledged(t *testing.T) {
 		posted := s.dm.Post(platform.Draft{Text: "keep this"})
 		s.await("the commit begins", begun)
 		s.say(to, "meanwhile") // this round trip gives a premature acknowledgement time to arrive
-		s.assertEqual("acknowledged during the commit", posted.Acknowledged(), false)
+		if !s.traits.NoAck {
+			s.assertEqual("acknowledged during the commit", posted.Acknowledged(), false)
+		}
 
 		finish(errors.New("the disk is full"))
 		s.awaitMessage("keep this")
@@ -87,6 +89,9 @@ func TestOnlyAMentionOfTheBotCounts(t *testing.T) {
 	forEachRemoteAdapter(t, func(s *fixture) {
 		group := s.platform.Group()
 		for text, mention := range map[string]bool{"/new": true, "not for the bot": false} {
+			if !mention && s.traits.OnlyMentions {
+				continue
+			}
 			group.Post(platform.Draft{Text: text, Mention: mention})
 			m := s.awaitMessage(text)
 			s.assertEqual(text, []any{m.Mentioned, m.Direct, m.Thread}, []any{mention, false, chat.ThreadID("")})
@@ -160,6 +165,10 @@ func TestStoppingFinishesEventsInFlightAndStillSends(t *testing.T) {
 
 		late := s.dm.Post(platform.Draft{Text: "late"})
 		s.say(to, "after stopping")
+		if s.traits.NoAck { // a message that the adapter refused would be lost
+			s.awaitMessage("late")
+			return
+		}
 		s.assertEqual("a late message is taken", late.Acknowledged() || len(s.sink.messagesWithText("late")) > 0, false)
 		s.restart(s.platform.Settings())
 		s.awaitMessage("late")

@@ -35,6 +35,9 @@ func TestTextFileAndCardComeInOrder(t *testing.T) {
 
 func TestAReplyStaysInItsTopic(t *testing.T) {
 	forEachRemoteAdapter(t, func(s *fixture) {
+		if s.traits.NoTopics {
+			s.Skip("the platform has no topics")
+		}
 		group := s.platform.Group()
 		first := s.ask(group, platform.Draft{Text: "one", Mention: true, Topic: group.NewTopic()})
 		second := s.ask(group, platform.Draft{Text: "two", Mention: true, Topic: group.NewTopic()})
@@ -122,9 +125,16 @@ func TestACardIsPressedAndOverwritten(t *testing.T) {
 		s.assertEqual("the press", []any{toast, press.Action, press.Person.ID, press.Chat, press.Message},
 			[]any{"Noted", approval.Buttons[0].Action, chat.UserID(s.platform.UserID("alice")), to.Chat, id})
 
-		for range 2 { // as after a crash
-			s.reply(chat.Reply{Key: "verdict", To: to, Replaces: "ask", Card: &chat.Card{Title: "Approved"}}, id)
+		verdict := chat.Reply{Key: "verdict", To: to, Replaces: "ask", Card: &chat.Card{Title: "Approved"}}
+		s.reply(verdict, id)
+		if s.traits.FixedCards {
+			shown := platform.FromBot(s.dm)
+			if last := shown[len(shown)-1]; !strings.Contains(last.Text, "Approved") || last.Buttons != nil {
+				s.Errorf("the chat shows %+v", shown)
+			}
+			return
 		}
+		s.reply(verdict, id) // as after a crash
 		if shown := platform.FromBot(s.dm); len(shown) != 1 || !strings.HasPrefix(shown[0].Text, "Approved") || shown[0].Buttons != nil {
 			s.Errorf("the chat shows %+v", shown)
 		}
@@ -165,13 +175,13 @@ func (s *fixture) sendTwice(fault platform.Fault) {
 		s.Fatalf("got %v after %d calls", failure, outage.Hits())
 	}
 	outage.Lift()
-	s.restart(s.platform.Settings())
+	s.restartAndWait()
 	part.Uncertain = failure.Reason == chat.Ambiguous
 	_, err := s.Send(s.Context(), part)
 	s.must(err)
 
 	want := []string{"an answer"}
-	if s.subject.repeats {
+	if s.traits.Repeats {
 		want = append(want, "an answer\n\n(Sent again: this may be a repeat.)")
 		if fault == platform.Failing {
 			want = want[1:]

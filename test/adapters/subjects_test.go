@@ -26,14 +26,12 @@ type subject struct {
 	adapter  func(p platform.Platform, settings map[string]string) chat.Adapter
 	// secret is the setting that the platform checks. It is empty if the platform is part of the daemon.
 	secret string
-	// repeats is set if the adapter cannot tell whether a send of unknown outcome arrived, and so sends it again.
-	repeats bool
 }
 
 var subjects = map[string]subject{
 	"feishu":   {platform: platform.Feishu, adapter: newFeishu, secret: "app_secret"},
 	"slack":    {platform: platform.Slack, adapter: newSlack, secret: "bot_token"},
-	"telegram": {platform: platform.Telegram, adapter: newTelegram, secret: "bot_token", repeats: true},
+	"telegram": {platform: platform.Telegram, adapter: newTelegram, secret: "bot_token"},
 	"web":      {platform: openBrowser, adapter: newWeb},
 }
 

@@ -31,6 +31,8 @@ func (p telegramPlatform) Direct(user string) Chat { return telegramChat{p.bot.D
 func (p telegramPlatform) Group() Group            { return telegramChat{p.NewForum("alice", p.bot), p.bot} }
 func (p telegramPlatform) Drop()                   { p.bot.DropPoll() }
 
+func (telegramPlatform) Traits() Traits { return Traits{Repeats: true} }
+
 func (p telegramPlatform) Open(user string) { p.bot.Direct(user).Say("/start") }
 
 func (p telegramPlatform) AddToGroup(user string) Group {

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,11 +94,12 @@ func TestAReminderOutlivesAKill(t *testing.T) {
 		group.Post(platform.Draft{Text: use("schedule", "action", "create", "in", "3s", "prompt", question(1)), Mention: true, Topic: topic})
 		set := s.shownOnce(group, "Created schedule")
 		s.killAndRestart()
-		if reminder := s.shownOnce(group, answer(1)); reminder.Topic == "" || reminder.Topic != set.Topic {
+		if reminder := s.shownOnce(group, answer(1)); (reminder.Topic == "") != platform.TraitsOf(p).NoTopics || reminder.Topic != set.Topic {
 			s.t.Errorf("the group shows %+v", group.Messages())
 		}
 
 		s.killAndRestart()
+		s.awaitStatus("/readyz", http.StatusOK)
 		group.Post(platform.Draft{Text: question(2), Mention: true, Topic: topic})
 		s.awaitShown(group, answer(2))
 		if !strings.Contains(s.promptFor(2), answer(1)) {

@@ -79,6 +79,10 @@ func TestVoiceNotes(t *testing.T) {
 	onEachPlatform(t, rig.Options{}, func(s *scene, p platform.Platform) {
 		dm := p.Direct("alice")
 		dm.Post(platform.Draft{Voice: model.Speech(question(1))})
+		if platform.TraitsOf(p).OwnTranscripts {
+			s.shownOnce(dm, answer(1))
+			return
+		}
 		s.shownOnce(dm, "I cannot listen to voice notes")
 
 		s.addTranscriptionModel()

@@ -64,6 +64,9 @@ func TestAnswersMentionMembers(t *testing.T) {
 			}
 		}
 		expect(ping("bob"))
+		if platform.TraitsOf(p).NoMentions {
+			return
+		}
 
 		s.must(s.Configure(rig.Config{"bots." + p.Settings()["platform"] + ".mentions": true}))
 		s.restart()

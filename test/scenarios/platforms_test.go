@@ -190,7 +190,7 @@ func TestKillAfterAnUnansweredSendOnEachPlatform(t *testing.T) {
 		s.must(s.Start())
 		s.awaitIdle()
 		for _, again := range platform.FromBot(dm)[1:] {
-			if p.Settings()["platform"] != "telegram" || !strings.Contains(again.Text, "may be a repeat") {
+			if !platform.TraitsOf(p).Repeats || !strings.Contains(again.Text, "may be a repeat") {
 				s.t.Errorf("the chat shows %+v", dm.Messages())
 			}
 		}

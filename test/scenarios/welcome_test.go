@@ -34,7 +34,9 @@ func TestWelcome(t *testing.T) {
 			s.restart()
 			s.awaitStatus("/readyz", http.StatusOK)
 			p.Open("alice")
-			s.shownOnce(p.AddToGroup("alice"), welcome)
+			if !platform.TraitsOf(p).NoGroupWelcome {
+				s.shownOnce(p.AddToGroup("alice"), welcome)
+			}
 			s.shownOnce(p.Direct("alice"), welcome)
 			for _, in := range []platform.Chat{regular, p.Direct("stranger"), strangers} {
 				if len(showing(in, welcome)) > 0 {

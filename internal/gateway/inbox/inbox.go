@@ -29,6 +29,9 @@ type Sink struct {
 	limiter rateLimiter
 	order   senderOrder
 
+	prefetcher      *prefetcher
+	stopPrefetching context.CancelFunc
+
 	// resumed holds the earliest end of an outage that is not yet backfilled.
 	resumed chan time.Time
 	// rechecks holds the number of conversations for a recheck that has not begun.
@@ -41,9 +44,10 @@ type Sink struct {
 	backfillDone    chan struct{}
 }
 
-// Start returns a bot's sink. Only Stop ends it; ctx does not.
+// Start returns a bot's sink. Only Stop and Close end it; ctx does not.
 func Start(ctx context.Context, options Options) *Sink {
 	options.Metrics.addBot(options.Bot)
+	prefetchCtx, stopPrefetching := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Sink{
 		options:      options,
@@ -51,6 +55,9 @@ func Start(ctx context.Context, options Options) *Sink {
 		rechecks:     make(chan int, 1),
 		stopBackfill: cancel,
 		backfillDone: make(chan struct{}),
+
+		prefetcher:      newPrefetcher(prefetchCtx, options.Store),
+		stopPrefetching: stopPrefetching,
 	}
 	go s.backfillAfterOutages(ctx)
 	return s
@@ -60,6 +67,12 @@ func Start(ctx context.Context, options Options) *Sink {
 func (s *Sink) Stop() {
 	s.stopBackfill()
 	<-s.backfillDone
+}
+
+// Close ends the downloads of attachments and waits for them. Call it once the adapter is disconnected.
+func (s *Sink) Close() {
+	s.stopPrefetching()
+	s.prefetcher.wait()
 }
 
 // bot returns the sink's bot as it is configured now.
@@ -105,6 +118,8 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 		a.outcome = notStored
 		err = fmt.Errorf("store the message: %w", err)
 		log.Error("a message was not acknowledged", zap.Error(err))
+	case a.outcome == accepted:
+		s.prefetcher.start(a.bot, a.conversation.ID, m)
 	case a.outcome == notAllowed:
 		log.Warn("refused a sender who is not on the allow-list; to admit them, add this id to allow_users",
 			zap.String("sender", string(m.Sender.ID)), zap.String("chat", string(m.Chat)))

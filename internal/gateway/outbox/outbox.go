@@ -58,7 +58,7 @@ func Start(ctx context.Context, options Options) *Outbox {
 	o := &Outbox{options: options}
 	options.Metrics.addBot(options.Bot)
 	o.loop = dispatch.Start(ctx, dispatch.Options[store.OutboxReply]{
-		Queue:  options.Store.Replies(options.Bot),
+		Queue:  replyQueue{options.Store.Replies(options.Bot), options.Sender},
 		Pool:   executor.Options{Name: "outbox:" + string(options.Bot), Workers: maxLanes, Metrics: options.PoolMetrics},
 		Work:   o.deliver,
 		Failed: o.logFailure,
@@ -79,7 +79,7 @@ func Start(ctx context.Context, options Options) *Outbox {
 
 // claimInTransaction claims a reply in the transaction that made it due, which saves a commit.
 func (o *Outbox) claimInTransaction(tx *store.Tx, n store.Notice) (claimed bool, err error) {
-	if n.Outbox != o.options.Bot || n.Lane == "" {
+	if n.Outbox != o.options.Bot || n.Lane == "" || !canSend(o.options.Sender) {
 		return false, nil
 	}
 	return o.loop.Offer(tx, func() (store.OutboxReply, error) { return tx.ClaimReply(n.Outbox, n.Lane) })
@@ -105,9 +105,10 @@ func (o *Outbox) Stop(ctx context.Context) {
 }
 
 // flush waits until the replies enqueued so far have left the outbox, or until ctx ends.
+// A process that cannot send leaves them to another replica, or to the next start.
 func (o *Outbox) flush(ctx context.Context) {
 	began := o.options.Store.Now()
-	for {
+	for canSend(o.options.Sender) {
 		left, err := o.options.Store.Read(ctx).CountUnsent(o.options.Bot, began)
 		if err != nil || left == 0 {
 			return

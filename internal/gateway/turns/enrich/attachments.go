@@ -140,5 +140,9 @@ func (e Enricher) download(ctx context.Context, dir workspace.Dir, file transcri
 	defer cancel()
 	source := chat.Attachment{Kind: chat.MediaKind(file.Kind), Message: chat.MessageID(file.Message), Key: file.Key}
 	limit := int64(e.Bot.Config.MaxAttachmentMB) << 20
-	return dir.ReplaceFunc(file.Path, func(w io.Writer) error { return downloader.Download(ctx, source, w, limit) })
+	download := func(w io.Writer) error { return downloader.Download(ctx, source, w, limit) }
+	if _, expires := downloader.(chat.ExpiringDownloader); expires {
+		return e.savePrefetched(ctx, dir, file.Path, source, download)
+	}
+	return dir.ReplaceFunc(file.Path, download)
 }
