@@ -27,6 +27,7 @@ type wizard struct {
 	provider, keyFile string
 	skipModelCheck    bool
 
+	platformName            string
 	accountsURL, secretFile string
 	feishuTools             []string
 
@@ -36,8 +37,8 @@ type wizard struct {
 func newSetupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
-		Short: "Choose a model, create the Feishu app by QR code and write the configuration",
-		Long: "Choose a model, create the Feishu or Lark app by QR code and write the configuration.\n" +
+		Short: "Choose a model, create the bot's app by QR code and write the configuration",
+		Long: "Choose a model, create the bot's app on a chat platform by QR code and write the configuration.\n" +
 			"On a terminal it asks for what the flags leave out. Secrets come from files or variables, never from flags.",
 		Args: cobra.NoArgs,
 	}
@@ -53,9 +54,12 @@ func newSetupCommand() *cobra.Command {
 		"read the model's key from `FILE` "+
 			"(default: the provider's variable, such as $DEEPSEEK_API_KEY; with --base-url alone, $OPENAI_API_KEY)")
 	flags.BoolVar(&w.skipModelCheck, "skip-model-check", false, "do not try the model")
-	flags.StringVar(&w.draft.appID, "app-id", "", "use the app with this `ID` instead of creating one (default $FEISHU_APP_ID)")
-	flags.StringVar(&w.secretFile, "app-secret-file", "", "read that app's secret from `FILE` (default $FEISHU_APP_SECRET)")
-	flags.StringSliceVar(&w.draft.admins, "admin", nil, "the open_id of an admin, besides whoever scans the code; repeat for more `IDS`")
+	flags.StringVar(&w.platformName, "platform", "feishu", "the `NAME` of the chat platform: "+setupPlatformNames())
+	flags.StringVar(&w.draft.appID, "app-id", "",
+		"use the app with this `ID` instead of creating one (default: the platform's variable, such as $FEISHU_APP_ID)")
+	flags.StringVar(&w.secretFile, "app-secret-file", "",
+		"read that app's secret from `FILE` (default: the platform's variable, such as $FEISHU_APP_SECRET)")
+	flags.StringSliceVar(&w.draft.admins, "admin", nil, "the id of an admin, which on Feishu is an open_id; repeat for more `IDS`")
 	flags.StringVar(&w.draft.timeZone, "time-zone", "", "the `ZONE` of the bot's users, such as Asia/Shanghai (default: the system's)")
 	flags.StringSliceVar(&w.feishuTools, "feishu-tools", nil,
 		"let the agent work in Feishu as the person who asks, with these `TOOLS`: all, or some of "+strings.Join(feishuToolChoices(), ", "))
@@ -81,8 +85,11 @@ func (w *wizard) useNetwork() {
 }
 
 // run carries out the setup. Every step that can fail or be cancelled comes before the app is
-// created, because Feishu gives out the app's secret only once.
+// created, because the platform gives out the app's secret only once.
 func (w *wizard) run(ctx context.Context) error {
+	if err := w.choosePlatform(); err != nil {
+		return err
+	}
 	if err := w.checkZoneFlag(); err != nil {
 		return err
 	}

@@ -3,10 +3,6 @@ package main
 import (
 	"context"
 	"time"
-
-	"go.uber.org/zap"
-
-	"gatewayd/internal/platforms/feishu"
 )
 
 // appCheckTimeout bounds the check of a new app.
@@ -21,18 +17,15 @@ func (w *wizard) checkNewApp(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, appCheckTimeout)
 	defer cancel()
-	metrics := newMetrics()
-	adapter := feishu.New(feishu.Options{
-		Config: feishu.Config{AppID: d.appID, AppSecret: d.appSecret, Domain: d.domain}, ToolScopes: d.toolScopes,
-		Log: zap.NewNop(), Metrics: metrics.platforms, PoolMetrics: metrics.pools,
-	})
 	w.printLine("\nChecking the new app:")
-	for _, f := range adapter.Diagnose(ctx) {
+	for _, f := range d.platform.diagnoser(d).Diagnose(ctx) {
 		line := f.Subject + ": " + f.Detail
 		if f.Fix != "" {
 			line += " → " + f.Fix
 		}
 		w.printLine("  %s", printable(line))
 	}
-	w.printLine("Its subscriptions cannot be read. If the bot stays silent, choose the long connection under Events & Callbacks in the developer console.")
+	if d.platform.unchecked != "" {
+		w.printLine("%s", d.platform.unchecked)
+	}
 }

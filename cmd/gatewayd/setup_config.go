@@ -14,6 +14,7 @@ import (
 
 // A configDraft holds the settings that setup has gathered so far.
 type configDraft struct {
+	platform                    setupPlatform
 	api, baseURL, model, apiKey string
 	appID, appSecret, domain    string
 	admins                      []string
@@ -42,19 +43,20 @@ agents:
 
 bots:
   main:
-    platform: feishu
+    platform: %s
     agent: default
-    app_id: %s
-    app_secret: %s
+    %s: %s
+    %s: %s
     domain: %s
     admins: %s
-    allow_users: [] # who else may talk to the bot: ids such as ou_…, or "*" for everyone
+    allow_users: [] # who else may talk to the bot: ids such as %s, or "*" for everyone
 `
 
 func (d configDraft) yaml() []byte {
 	return fmt.Appendf(nil, draftLayout, yamlLiteral(d.timeZone),
 		d.api, yamlLiteral(d.baseURL), yamlLiteral(d.model), yamlList(d.apiKey), d.moreTools(),
-		yamlLiteral(d.appID), yamlLiteral(d.appSecret), yamlLiteral(cmp.Or(d.domain, "feishu")), yamlList(d.admins...))
+		d.platform.name, d.platform.idKey, yamlLiteral(d.appID), d.platform.secretKey, yamlLiteral(d.appSecret),
+		yamlLiteral(cmp.Or(d.domain, d.platform.name)), yamlList(d.admins...), d.platform.exampleID)
 }
 
 // yamlLiteral writes text so that neither YAML nor the expansion of ${…} changes it.
@@ -91,16 +93,16 @@ func (d configDraft) load() (*config.Config, error) {
 	}
 	cfg, err := config.Load(config.Source{File: file, Dir: dir})
 	if invalid, ok := errors.AsType[*config.Error](err); ok {
-		return nil, flagError(invalid.Faults[0])
+		return nil, d.flagError(invalid.Faults[0])
 	}
 	return cfg, err
 }
 
 // flagError rewords a fault in the draft as a usage error that names the flag behind it.
-func flagError(fault config.Fault) error {
+func (d configDraft) flagError(fault config.Fault) error {
 	flags := map[string]string{
 		"models.main.base_url": "--base-url", "models.main.name": "--model", "models.main.api_keys": "the API key",
-		"bots.main.app_id": "--app-id", "bots.main.app_secret": "the app secret",
+		"bots.main." + d.platform.idKey: "--app-id", "bots.main." + d.platform.secretKey: "the app secret",
 		"bots.main.domain": "--domain", "bots.main.admins": "--admin",
 	}
 	err := fmt.Errorf("%s: %s; %s", cmp.Or(flags[fault.Key], fault.Key), fault.Cause, fault.Fix)
