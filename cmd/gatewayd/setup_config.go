@@ -50,6 +50,7 @@ bots:
     domain: %s
     admins: %s
     allow_users: [] # who else may talk to the bot: ids such as %s, or "*" for everyone
+    feedback: true # thumbs under each answer; the console shows the ratings
 `
 
 func (d configDraft) yaml() []byte {

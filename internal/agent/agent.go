@@ -47,17 +47,18 @@ type Options struct {
 
 // Agent is a model with a prompt and tools. It can run any number of turns at once.
 type Agent struct {
-	name    string
-	config  Config
-	models  func(name string) Model
-	tools   Toolbox
-	metrics *Metrics
+	name         string
+	config       Config
+	systemPrompt Prompt
+	models       func(name string) Model
+	tools        Toolbox
+	metrics      *Metrics
 }
 
 // New returns an agent, and creates its metric series at zero.
 func New(o Options) *Agent {
 	o.Metrics.addAgent(o.Name, o.Config.Tools)
-	return &Agent{name: o.Name, config: o.Config, models: o.Models, tools: withLoader{o.Tools}, metrics: o.Metrics}
+	return &Agent{name: o.Name, config: o.Config, systemPrompt: promptOf(o.Config), models: o.Models, tools: withLoader{o.Tools}, metrics: o.Metrics}
 }
 
 // Name returns the agent's name in the configuration.

@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	defaultPrompt = "You are a helpful assistant in a company's chat. " +
-		"Answer in the language that you are addressed in, concisely, in Markdown."
 	// maxInterrupts is how many model calls in a row new messages may interrupt. The next
 	// call runs to its end, so that a stream of messages cannot delay the answer for ever.
 	maxInterrupts = 5
@@ -113,7 +111,7 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 // baseRequest returns a request without messages. It stays the same until a tool is loaded, so that providers can cache it.
 func (l *turnLoop) baseRequest(ctx context.Context) llm.Request {
 	req := llm.Request{
-		System:    strings.TrimSpace(cmp.Or(l.config.SystemPrompt, defaultPrompt) + "\n\n" + l.Prompt),
+		System:    strings.TrimSpace(l.systemPrompt.Text + "\n\n" + l.Prompt),
 		Workspace: l.Scope.Workspace,
 		Account:   l.Account,
 	}

@@ -107,6 +107,8 @@ type Press struct {
 	Person  Person
 	Chat    ChatID
 	Message MessageID // the message that holds the card
+	// Reason is what the person wrote with a press of a thumb, on a platform that asks them.
+	Reason string
 }
 
 // Reaction is an emoji that a person put on a message, or took off it.
@@ -114,6 +116,7 @@ type Reaction struct {
 	Message MessageID
 	Person  UserID
 	Emoji   string // the platform's name for it
+	Rating  Rating // set if the emoji is a thumb up or down
 	Removed bool
 	At      time.Time
 }

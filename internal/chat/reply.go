@@ -18,6 +18,8 @@ type Reply struct {
 	// Mentions are the people whom Text notifies, each where [MarkMention] has marked it. A reply
 	// that has any goes out as a new message, even if it has a Preview, because an edit notifies nobody.
 	Mentions []UserID
+	// Thumbs, if set, go under the last part of Text.
+	Thumbs Thumbs
 	// File, if set, follows the text.
 	File *Upload
 	// Card, if set, comes last, and is a part of its own.
@@ -54,6 +56,9 @@ type Part struct {
 	File *Upload `json:"file,omitempty"`
 	// Mentions is the reply's Mentions. The outbox sets it, so Split need not.
 	Mentions []UserID `json:"mentions,omitempty"`
+	// Thumbs is the reply's Thumbs, on the last part that has text. The outbox sets it, so Split need not.
+	// An adapter shows them in the call that shows the text, and leaves them out if it cannot.
+	Thumbs Thumbs `json:"thumbs,omitempty"`
 	// Replaces is the reply's Replaces, on the part that holds the card.
 	Replaces string `json:"replaces,omitempty"`
 	// Droppable marks a part of an answer that is not sent if the person says /stop first.

@@ -25,6 +25,7 @@ var impersonal = map[string]string{
 	"locks":            "names of bots and chores",
 	"agent_totals":     "names of agents, and sums",
 	"model_waits":      "names of bots and models, and times",
+	"prompts":          "the agents' system prompts, from the configuration",
 	"requests":         "digests",
 
 	"knowledge_bases":     "names of bases, and times",
@@ -58,7 +59,7 @@ func (w *world) leaveTraces() {
 	ctx := w.t.Context()
 	w.must(w.platform.sink.Opened(ctx, chat.Opening{Chat: "alice", Direct: true, Person: "alice"}))
 	w.say("zebra")
-	w.must(w.platform.sink.React(ctx, chat.Reaction{Message: chat.MessageID(w.platform.shown[0].Key), Person: "alice", Emoji: "zebra"}))
+	w.must(w.platform.sink.React(ctx, chat.Reaction{Message: chat.MessageID(w.platform.shown[0].Key), Person: "alice", Emoji: "zebra", Rating: chat.RatedBad}))
 	w.say("/new")
 	w.say("/background zebra")
 	w.run("a", gateway.PostRequest{To: chat.Address{Chat: "alice"}, Prompt: "zebra, asks the operator"})

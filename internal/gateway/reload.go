@@ -81,6 +81,7 @@ func (g *Gateway) Apply(ctx context.Context, setup Setup) error {
 	if g.stopping.Load() {
 		return executor.ErrShuttingDown
 	}
+	g.storePrompts(ctx, setup.Agents)
 	before := g.runningBots()
 	removed, replaced := before.changesIn(setup)
 	removed.inParallel(func(b runningBot) { b.stopReceiving(ctx) })

@@ -152,6 +152,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 			WHERE conversation = 0 AND bot = $1 AND replace(text, $2, '') <> text`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals
 			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batchLimit+`)`, bot, person),
+		statement(`DELETE FROM ratings WHERE id IN (SELECT id FROM ratings WHERE bot = $1 AND person = $2`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM opened_chats WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connection_operations WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM questions WHERE bot = $1 AND asker = $2`, bot, person),

@@ -70,6 +70,9 @@ func (tx *Tx) applyCut(conversation int64, c Cut) error {
 	if err := tx.recordDeletion(conversation, entryRange{c.From, max(c.From, c.To)}); err != nil {
 		return err
 	}
+	if err := tx.blankReasons(conversation, c.From, max(c.From, c.To)); err != nil {
+		return err
+	}
 	if c.Replacement != nil {
 		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, jsonColumn{c.Replacement})
 	}
@@ -167,6 +170,9 @@ func (tx *Tx) dropTurns(conversation int64, below transcript.ID) (int, error) {
 	}
 	count, err := tx.execCount(`DELETE FROM entries WHERE conversation = $1 AND id < $2`, conversation, below)
 	if err != nil || count == 0 {
+		return 0, err
+	}
+	if err := tx.blankReasons(conversation, 1, below-1); err != nil {
 		return 0, err
 	}
 	return count, tx.recordDeletion(conversation, entryRange{1, below - 1})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/transcript"
 )
 
 // OutboxReply is a reply in the outbox, which has not been fully delivered yet.
@@ -17,6 +18,7 @@ type OutboxReply struct {
 	Lane         string
 	Key          string
 	Conversation int64
+	Turn         transcript.ID // the turn that wrote the reply, or zero for one of the gateway's own
 	Language     chat.Language
 	Parts        []chat.Part // the parts that remain to be sent
 	Attempts     int         // how often the first of Parts has been tried
@@ -32,10 +34,11 @@ type OutboxReply struct {
 	Stopped bool
 }
 
-const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, language, parts, attempts, error, created_at, unsure_since, urgent, stopped`
+const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, turn, language,
+	parts, attempts, error, created_at, unsure_since, urgent, stopped`
 
 func scanOutgoing(o *OutboxReply) []any {
-	return []any{&o.ID, &o.Epoch, &o.Bot, &o.Lane, &o.Key, &o.Conversation, &o.Language,
+	return []any{&o.ID, &o.Epoch, &o.Bot, &o.Lane, &o.Key, &o.Conversation, &o.Turn, &o.Language,
 		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince), &o.Urgent, &o.Stopped}
 }
 
@@ -57,10 +60,10 @@ func (tx *Tx) Enqueue(o OutboxReply) error {
 		}
 	}
 	tx.notify(Notice{Outbox: o.Bot, Lane: o.Lane})
-	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, urgent, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
+	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, urgent, turn, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
 			CASE WHEN NOT EXISTS (SELECT 1 FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL) THEN CAST($7 AS BIGINT) END)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now), o.Urgent)
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now), o.Urgent, o.Turn)
 }
 
 // AdvanceReply stores o.Parts as the parts that remain, and keeps the lease. If none remains,
@@ -100,9 +103,9 @@ func (tx *Tx) PostponeReply(o OutboxReply, pause time.Duration) error {
 
 // KeepUndelivered stores a copy of o as undeliverable. The copy does not block its lane.
 func (tx *Tx) KeepUndelivered(o OutboxReply) error {
-	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now))
+	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at, turn)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now), o.Turn)
 }
 
 // lockLane stops other transactions from changing which reply is first in o's lane.

@@ -57,7 +57,7 @@ func (s *Store) ExpireArguments(ctx context.Context, before time.Time) (int, err
 		})
 }
 
-// ExpireRecords deletes audit rows, usage, reactions, and the access records that no admin has decided.
+// ExpireRecords deletes audit rows, usage, reactions, ratings, and the access records that no admin has decided.
 func (s *Store) ExpireRecords(ctx context.Context, before time.Time) (int, error) {
 	audited, err := s.expire(ctx, before, expiry{table: "audit", timeColumn: "at", condition: `TRUE`, change: deleteFrom("audit")})
 	if err != nil {
@@ -69,6 +69,7 @@ func (s *Store) ExpireRecords(ctx context.Context, before time.Time) (int, error
 			before.Local().Format(time.DateOnly)),
 		statement(`DELETE FROM feedback WHERE (sent, person, emoji) IN (
 			SELECT sent, person, emoji FROM feedback WHERE at < $1`+batchLimit+`)`, millis(before)),
+		statement(`DELETE FROM ratings WHERE id IN (SELECT id FROM ratings WHERE at < $1`+batchLimit+`)`, millis(before)),
 		statement(`DELETE FROM admissions WHERE id IN (SELECT id FROM admissions
 			WHERE state = $2 AND coalesce(told_at, 0) < $1 AND coalesce(asked_at, 0) < $1`+batchLimit+`)`, millis(before), Stranger))
 	return audited + others, err

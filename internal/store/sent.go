@@ -3,7 +3,9 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
+
 	"gatewayd/internal/chat"
+	"gatewayd/internal/transcript"
 )
 
 // Sent is a message that a bot has sent.
@@ -12,22 +14,24 @@ type Sent struct {
 	Message      chat.MessageID
 	ReplyKey     string
 	Conversation int64
+	Turn         transcript.ID // the turn that wrote it, or zero for one of the gateway's own
 	Text         string
 	// ToPerson means that the message was addressed to a person and not to a chat, as an approver's copy of a card is.
 	ToPerson bool
 }
 
-const sentColumns = `id, message_id, reply_key, conversation, text, aside`
+const sentColumns = `id, message_id, reply_key, conversation, turn, text, aside`
 
 func scanSent(s *Sent) []any {
-	return []any{&s.ID, &s.Message, &s.ReplyKey, &s.Conversation, &s.Text, &s.ToPerson}
+	return []any{&s.ID, &s.Message, &s.ReplyKey, &s.Conversation, &s.Turn, &s.Text, &s.ToPerson}
 }
 
 // RecordSent records that a platform message shows a part of o. An edited message keeps the key of the reply that created it.
 func (tx *Tx) RecordSent(o OutboxReply, message chat.MessageID, p chat.Part) error {
-	return tx.exec(`INSERT INTO sent (bot, message_id, reply_key, conversation, text, aside, sent_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+	return tx.exec(`INSERT INTO sent (bot, message_id, reply_key, conversation, text, aside, sent_at, turn)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (bot, message_id) DO UPDATE SET text = excluded.text`,
-		o.Bot, message, o.Key, o.Conversation, sanitizeText(p.Text), p.To.Chat == "", millis(tx.now))
+		o.Bot, message, o.Key, o.Conversation, sanitizeText(p.Text), p.To.Chat == "", millis(tx.now), o.Turn)
 }
 
 // SentMessage returns the bot's own message with this id.

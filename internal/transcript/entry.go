@@ -226,6 +226,9 @@ type End struct {
 	Cause string `json:"cause,omitempty"`
 	// Notice is what the gateway told the person in its own words. Models never see it.
 	Notice string `json:"notice,omitempty"`
+	// Agent ran the turn, with the system prompt of PromptVersion. Both are empty in turns that an older release stored.
+	Agent         string `json:"agent,omitempty"`
+	PromptVersion string `json:"prompt,omitempty"`
 }
 
 // Outcome says how a turn ended. It is also a metric label.

@@ -37,6 +37,8 @@ type Config struct {
 	MaxBotHops int `mapstructure:"max_bot_hops" default:"10" min:"1" max:"100"`
 	// AnswerReactions makes a reaction to one of the bot's messages start a turn. It is recorded either way.
 	AnswerReactions bool `mapstructure:"answer_reactions"`
+	// Feedback puts thumbs under each finished answer.
+	Feedback bool `mapstructure:"feedback"`
 	// Welcome is said to a person who opens the bot for the first time, and to a group that it is added to.
 	Welcome string `mapstructure:"welcome" verbatim:"true"`
 	// Mentions lets an answer in a group mention its members.

@@ -32,8 +32,13 @@ type Command struct {
 	Forwards bool
 	// BeginsTurn marks a command that starts a turn, so /stop cancels it while it waits.
 	BeginsTurn bool
-	Run        func(*Invocation) error
+	// Enabled, if set, reports whether a bot has the command. For other bots its name is ordinary text.
+	Enabled func(*bots.Bot) bool
+	Run     func(*Invocation) error
 }
+
+// existsFor reports whether a bot has the command.
+func (cmd *Command) existsFor(bot *bots.Bot) bool { return cmd.Enabled == nil || cmd.Enabled(bot) }
 
 // RunWaiting runs a command whose inbox item has waited for a turn to end, and settles that item.
 // An item that the command passes on as an ordinary message goes on waiting, for a turn of its own.
@@ -115,12 +120,16 @@ func Lookup(name string) *Command {
 
 // Parse returns the command that a message gives and its argument, or nil. Only a known
 // name counts, so "/etc/hosts is empty" and "/tmp is full" are ordinary messages.
-func Parse(m chat.Message) (cmd *Command, argument string) {
+func Parse(bot *bots.Bot, m chat.Message) (cmd *Command, argument string) {
 	if m.AskAdvisors {
 		return Lookup("moa"), strings.TrimSpace(m.Text)
 	}
 	name, argument := splitCommand(m.Text)
-	return Lookup(name), argument
+	cmd = Lookup(name)
+	if cmd != nil && !cmd.existsFor(bot) {
+		return nil, argument
+	}
+	return cmd, argument
 }
 
 // splitCommand returns the word after text's leading slash, in lower case, and the rest. Without that slash both are empty.

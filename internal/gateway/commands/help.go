@@ -96,7 +96,7 @@ func (in *Invocation) abilitiesAndCommands() (can, common []string) {
 func (in *Invocation) commandLines(wanted func(Command) bool) string {
 	var lines []string
 	for _, cmd := range table() {
-		if wanted(cmd) && cmd.Right.HeldBy(in.Bot, in.sender()) {
+		if wanted(cmd) && cmd.existsFor(in.Bot) && cmd.Right.HeldBy(in.Bot, in.sender()) {
 			lines = append(lines, in.helpLine(cmd))
 		}
 	}

@@ -33,7 +33,10 @@ func Suggest(bot *bots.Bot, m chat.Message) string {
 		return ""
 	}
 	name := nearestName(word)
-	if name == "" || (arguments > 0 && Lookup(name).Usage == "") || agentKnows(bot, m.Chat, word) {
+	if name == "" || !Lookup(name).existsFor(bot) {
+		return ""
+	}
+	if (arguments > 0 && Lookup(name).Usage == "") || agentKnows(bot, m.Chat, word) {
 		return ""
 	}
 	return name

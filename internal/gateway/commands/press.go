@@ -39,6 +39,8 @@ func (in *Invocation) press(p chat.Press) (toast string, err error) {
 	switch kind {
 	case stopAction:
 		return in.pressStop(id)
+	case chat.RateAction:
+		return in.pressThumb(p)
 	case shareAction, shareAlwaysAction:
 		return in.pressShare(id, kind == shareAlwaysAction)
 	case access.AllowAction, access.DenyAction:

@@ -161,6 +161,11 @@ func table() []Command {
 			DuringTurn: true, Run: runSkills,
 		},
 		{
+			Name: "feedback", Aliases: []string{"反馈"}, Usage: "reason",
+			Help:       i18n.Phrase{English: "Say why you gave an answer 👍 or 👎", Chinese: "说明你给某条回答点 👍 或 👎 的原因"},
+			DuringTurn: true, Enabled: hasFeedback, Run: runFeedback,
+		},
+		{
 			Name: "approve", Aliases: []string{"批准"}, Usage: "[id]",
 			Help:  i18n.Phrase{English: "Let a waiting tool call run", Chinese: "批准等待中的工具调用"},
 			Right: Approve, DuringTurn: true, Run: runApprove,

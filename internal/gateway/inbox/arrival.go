@@ -82,7 +82,7 @@ func newArrival(bot *bots.Bot, limiter *rateLimiter, m chat.Message, isPrompt bo
 	if isPrompt {
 		return a
 	}
-	a.command, a.argument = commands.Parse(a.message)
+	a.command, a.argument = commands.Parse(bot, a.message)
 	if a.command == nil {
 		a.suggestion = commands.Suggest(bot, a.message)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/commands"
+	"gatewayd/internal/gateway/ratings"
 	"gatewayd/internal/store"
 )
 
@@ -54,7 +55,12 @@ func (s *Sink) React(ctx context.Context, r chat.Reaction) error {
 
 // recordReaction stores a reaction as feedback and, with answer_reactions, also accepts it as a message.
 func (s *Sink) recordReaction(ctx context.Context, sent store.Sent, r chat.Reaction) error {
-	err := s.options.Store.Write(ctx, func(tx *store.Tx) error { return tx.RecordFeedback(sent.ID, r) })
+	err := s.options.Store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.RecordFeedback(sent.ID, r); err != nil {
+			return err
+		}
+		return ratings.RecordReaction(tx, s.options.Bot, sent, r)
+	})
 	if err != nil {
 		return err
 	}

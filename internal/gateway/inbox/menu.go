@@ -29,7 +29,7 @@ func (s *Sink) Choose(ctx context.Context, c chat.MenuChoice) error {
 		Text:    "/" + strings.TrimPrefix(strings.TrimSpace(c.Key), "/"),
 		Anchor:  chat.NoAnchor,
 	}
-	if command, _ := commands.Parse(m); command == nil {
+	if command, _ := commands.Parse(s.bot(), m); command == nil {
 		s.bot().Log.Warn("ignored a menu entry whose key is not a command", zap.String("key", i18n.Shorten(c.Key, 100)))
 		s.countEvent(notACommand, nil)
 		return nil

@@ -188,6 +188,7 @@ func (o *Outbox) replacePart(ctx context.Context, reply *store.OutboxReply, fail
 		MarkDroppable(failure.Replacements, false)
 	}
 	replacements := withMentions(failure.Replacements, reply.Parts[0].Mentions)
+	replacements = withThumbs(replacements, reply.Parts[0].Thumbs)
 	*reply = withParts(*reply, slices.Concat(replacements, reply.Parts[1:]))
 	return o.advance(ctx, reply, nil, func(*store.Tx) error { return nil })
 }

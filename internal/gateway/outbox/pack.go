@@ -59,7 +59,7 @@ func (o *Outbox) pack(conversation int64, r chat.Reply, maxParts int) store.Outb
 		Key:          r.Key,
 		Conversation: conversation,
 		Language:     r.Language,
-		Parts:        withMentions(o.split(r, maxParts), r.Mentions),
+		Parts:        withThumbs(withMentions(o.split(r, maxParts), r.Mentions), r.Thumbs),
 	}
 }
 
@@ -68,6 +68,18 @@ func withMentions(parts []chat.Part, people []chat.UserID) []chat.Part {
 	for i := range parts {
 		if parts[i].Text != "" {
 			parts[i].Mentions = people
+		}
+	}
+	return parts
+}
+
+// withThumbs gives a reply's thumbs to the last of its parts that has text, and to no other.
+func withThumbs(parts []chat.Part, thumbs chat.Thumbs) []chat.Part {
+	for i := len(parts) - 1; i >= 0; i-- {
+		parts[i].Thumbs = ""
+		if parts[i].Text != "" {
+			parts[i].Thumbs = thumbs
+			thumbs = ""
 		}
 	}
 	return parts

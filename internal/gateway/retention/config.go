@@ -18,7 +18,7 @@ type Config struct {
 	Attachments time.Duration `mapstructure:"attachments" default:"30d" min:"0s"`
 	// Messages covers the inbox, by which duplicates are recognised, the bots' own messages, and replies that were given up.
 	Messages time.Duration `mapstructure:"messages" default:"30d" min:"0s"`
-	// Records covers the audit log, usage, reactions, strangers, and the profiles of people who no longer write.
+	// Records covers the audit log, usage, reactions, ratings, strangers, and the profiles of people who no longer write.
 	Records time.Duration `mapstructure:"records" default:"365d" min:"0s"`
 }
 

@@ -24,6 +24,7 @@ func endingWith(outcome transcript.Outcome) agent.Ending {
 func (t *turn) finish(ending agent.Ending) error {
 	end := ending.End
 	end.Notice = t.endNotice(ending)
+	t.recordAgent(&end)
 	entries := t.lastAnswerEntries(ending)
 	var text, private string
 	switch answer := ending.Answer.Assistant; {
@@ -90,6 +91,7 @@ func (t *turn) packEnding(end transcript.End, text string) ([]store.OutboxReply,
 	if err != nil {
 		return nil, err
 	}
+	answer.thumbs = t.thumbsFor(end, text)
 	return t.packAnswer(answer, end.Notice), nil
 }
 

@@ -62,12 +62,13 @@ func (t *turn) shareCard() *chat.Card {
 }
 
 // packPrivate returns a reply with what a private turn has written for the asker alone. It has no parts if text is empty.
-func (t *turn) packPrivate(text string) store.OutboxReply {
+func (t *turn) packPrivate(text string, thumbs chat.Thumbs) store.OutboxReply {
 	if text == "" {
 		return store.OutboxReply{}
 	}
 	text = mentions.AsNames(text)
-	reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Place().Address(), Language: t.Language(), Text: text})
+	reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: t.Place().Address(), Language: t.Language(), Text: text, Thumbs: thumbs})
+	reply.Turn = t.conversation.Turn
 	reply.Key = store.PrivateReplyKey(t.Request().Sender.ID)
 	return reply
 }
@@ -91,7 +92,7 @@ func (t *turn) packPrivateEnding(ending agent.Ending, text string) (replies []st
 		notice = answeredPrivately.In(t.Language())
 	}
 	to := t.Place().Address()
-	replies = append([]store.OutboxReply{t.packPrivate(answer.text)}, t.packUploads(to, answer.pictures)...)
+	replies = append([]store.OutboxReply{t.packPrivate(answer.text, t.thumbsFor(ending.End, text))}, t.packUploads(to, answer.pictures)...)
 	if card != nil {
 		replies = append(replies, t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: to, Language: t.Language(), Card: card}))
 	}

@@ -11,6 +11,7 @@ import (
 type preparedAnswer struct {
 	text     string
 	mentions []chat.UserID
+	thumbs   chat.Thumbs
 	pictures []chat.Upload // they follow the text, in the place of its Markdown images
 }
 
@@ -32,7 +33,9 @@ func (t *turn) prepareAnswer(text string) (answer preparedAnswer, err error) {
 func (t *turn) packAnswer(answer preparedAnswer, notice string) []store.OutboxReply {
 	r := t.replyOf(i18n.Paragraphs(answer.text, notice))
 	r.Mentions = answer.mentions
+	r.Thumbs = answer.thumbs
 	reply := t.bot.Outbox.Pack(t.conversation.ID, r)
+	reply.Turn = t.conversation.Turn
 	t.markDroppable(reply, t.previewState != "" && t.bot.Config.Streaming)
 	return append([]store.OutboxReply{reply}, t.packUploads(r.To, answer.pictures)...)
 }
@@ -40,6 +43,7 @@ func (t *turn) packAnswer(answer preparedAnswer, notice string) []store.OutboxRe
 // packStoppedReply is packAnswer for a turn that a person has stopped. The reply goes first, as the word that the turn has stopped does.
 func (t *turn) packStoppedReply(text string) store.OutboxReply {
 	reply := t.bot.Outbox.PackStopped(t.conversation.ID, t.replyOf(text))
+	reply.Turn = t.conversation.Turn
 	reply.Urgent = true
 	return reply
 }

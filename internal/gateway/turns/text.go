@@ -128,7 +128,7 @@ func (t *turn) deliverText(tx *store.Tx, answer preparedAnswer, notice string) (
 		return nil, err
 	}
 	private := t.privateText()
-	if err := tx.Enqueue(t.packPrivate(private)); err != nil {
+	if err := tx.Enqueue(t.packPrivate(private, "")); err != nil {
 		return nil, err
 	}
 	if err := tx.SavePreview(t.conversation.ID, ""); err != nil {

@@ -83,8 +83,20 @@ func (r *receiver) receiveReaction(ctx context.Context, body json.RawMessage, re
 		r.sink.Malformed(errors.New("a reaction lacks its message, person or emoji"))
 	default:
 		return r.sink.React(ctx, chat.Reaction{
-			Message: e.Message, Person: chat.UserID(e.User.OpenID), Emoji: e.Type.Emoji, Removed: removed, At: timeOrNow(e.At),
+			Message: e.Message, Person: chat.UserID(e.User.OpenID), Emoji: e.Type.Emoji, Rating: ratingOf(e.Type.Emoji),
+			Removed: removed, At: timeOrNow(e.At),
 		})
 	}
 	return nil
+}
+
+// ratingOf returns the rating that an emoji stands for. Feishu spells the two thumbs in different styles.
+func ratingOf(emoji string) chat.Rating {
+	switch emoji {
+	case "THUMBSUP":
+		return chat.RatedGood
+	case "ThumbsDown":
+		return chat.RatedBad
+	}
+	return chat.Unrated
 }

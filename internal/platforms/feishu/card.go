@@ -80,12 +80,18 @@ func markdownElement(id, text string) element {
 	return element{Tag: "markdown", ID: id, Content: cmp.Or(escapeMentions(text), ellipsis)}
 }
 
-// textCard returns a card that shows only text. It ends the streaming of any card that it replaces.
-func textCard(text string, mentions ...chat.UserID) string {
-	body := markdownElement(textElement, text)
-	body.Content = withMentions(body.Content, mentions, mentionInCard)
-	return encode(newCard(body))
+// textCard returns a card that shows a part's text and its thumbs. It ends the streaming of any card that it replaces.
+func textCard(p chat.Part) string {
+	body := markdownElement(textElement, p.Text)
+	body.Content = withMentions(body.Content, p.Mentions, mentionInCard)
+	if p.Thumbs == "" {
+		return encode(newCard(body))
+	}
+	return encode(newCard(append([]element{body}, buttonRow(p.Thumbs.Buttons()...)...)...))
 }
+
+// emptyCard returns a card that shows nothing but an ellipsis.
+func emptyCard() string { return textCard(chat.Part{}) }
 
 func streamingCard(text, status string, stop chat.Button) string {
 	footer := markdownElement(statusElement, status)

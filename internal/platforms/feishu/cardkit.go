@@ -104,7 +104,7 @@ func (c *client) showCard(ctx context.Context, card liveCard) (chat.MessageID, e
 
 // removeCard recalls a card or, failing that, empties it. It returns an error only if trying again may help.
 func (c *client) removeCard(ctx context.Context, card liveCard) error {
-	empty := func() error { return c.replaceCard(ctx, card.ID, math.MaxInt32, textCard(ellipsis)) }
+	empty := func() error { return c.replaceCard(ctx, card.ID, math.MaxInt32, emptyCard()) }
 	if card.Message == "" {
 		// Only sending the card again gives its message id. That may show it for the first time, so it is emptied first.
 		emptyErr := empty()
@@ -120,7 +120,7 @@ func (c *client) removeCard(ctx context.Context, card liveCard) error {
 	}
 	emptyErr := empty()
 	if emptyErr != nil || card.stale() {
-		patchErr := c.patchMessage(ctx, card.Message, textCard(ellipsis))
+		patchErr := c.patchMessage(ctx, card.Message, emptyCard())
 		emptyErr = cmp.Or(api.IfTemporary(api.OpPatch, patchErr), emptyErr)
 	}
 	return cmp.Or(api.IfTemporary(api.OpRecall, recallErr), api.IfTemporary(api.OpCardReplace, emptyErr))

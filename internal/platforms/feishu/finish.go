@@ -109,7 +109,7 @@ func (a *Adapter) finishCard(ctx context.Context, p chat.Part, format partFormat
 	if failure := a.awaitRateLimit(ctx, op, p.To); failure != nil {
 		return "", failure
 	}
-	err := a.client.replaceCard(ctx, card.ID, card.Reserved+1+format.SequenceRaises*sequenceBlock, textCard(p.Text))
+	err := a.client.replaceCard(ctx, card.ID, card.Reserved+1+format.SequenceRaises*sequenceBlock, textCard(p))
 	if err == nil && card.Message == "" {
 		op = api.OpSend
 		card.Message, err = a.client.showCard(ctx, card)
@@ -136,7 +136,7 @@ func (a *Adapter) finishCard(ctx context.Context, p chat.Part, format partFormat
 
 // withoutCard returns parts that remove the live card and send p as an ordinary message.
 func withoutCard(p chat.Part, card liveCard) []chat.Part {
-	p.Platform = nil
+	p.Platform = partFormat{InCard: p.Thumbs != ""}.stored()
 	return previewState{Card: &card}.withCleanup([]chat.Part{p}, p.Key, p.To)
 }
 

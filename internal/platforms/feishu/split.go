@@ -30,7 +30,7 @@ const (
 type partFormat struct {
 	// Plain shows text without Markdown, and a picture as a file.
 	Plain bool `json:"plain,omitempty"`
-	// InCard shows text in a card, because posts are reported to drop tables and to clip long code.
+	// InCard shows text in a card, because a post has no buttons, and is reported to drop tables and to clip long code.
 	InCard bool `json:"rich,omitempty"`
 	// Card is a card with buttons, shown in place of the text.
 	Card *chat.Card `json:"card,omitempty"`
@@ -66,7 +66,7 @@ func (f partFormat) message(p chat.Part) (messageType, content string) {
 		return larkim.MsgTypeInteractive, buttonCard(*f.Card)
 	}
 	if f.InCard {
-		return larkim.MsgTypeInteractive, textCard(p.Text, p.Mentions...)
+		return larkim.MsgTypeInteractive, textCard(p)
 	}
 	text := withMentions(p.Text, p.Mentions, mentionInText)
 	if f.Plain {
@@ -118,7 +118,8 @@ func (a *Adapter) Split(r chat.Reply) []chat.Part {
 	}
 	parts := partFormat{}.parts(r.Key, r.To, safeMarkdown(r.Text), maxPartBytes)
 	for n, p := range parts {
-		parts[n].Platform = partFormat{InCard: hasTableOrCode(p.Text)}.stored()
+		hasThumbs := r.Thumbs != "" && n == len(parts)-1
+		parts[n].Platform = partFormat{InCard: hasThumbs || hasTableOrCode(p.Text)}.stored()
 	}
 	leftover := decodePreviewState(r.Preview)
 	if card := leftover.Card; card != nil && !card.Removing && len(parts) > 0 && len(r.Mentions) == 0 {

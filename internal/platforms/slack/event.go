@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
@@ -121,9 +122,21 @@ func (r *receiver) reactionHandler(payload []byte, me botIDs) (handler, error) {
 	}
 	reaction := chat.Reaction{
 		Message: messageID(e.Item.Channel, e.Item.TS), Person: chat.UserID(e.User),
-		Emoji: e.Reaction, Removed: e.Type == "reaction_removed", At: timeOf(e.At),
+		Emoji: e.Reaction, Rating: ratingOf(e.Reaction), Removed: e.Type == "reaction_removed", At: timeOf(e.At),
 	}
 	return handler{channel: e.Item.Channel, commit: func(ctx context.Context) error { return r.sink.React(ctx, reaction) }}, nil
+}
+
+// ratingOf returns the rating that an emoji stands for, whatever its skin tone.
+func ratingOf(emoji string) chat.Rating {
+	name, _, _ := strings.Cut(emoji, "::")
+	switch name {
+	case "+1", "thumbsup":
+		return chat.RatedGood
+	case "-1", "thumbsdown":
+		return chat.RatedBad
+	}
+	return chat.Unrated
 }
 
 type interaction struct {

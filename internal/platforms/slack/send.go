@@ -96,5 +96,8 @@ func (f partFormat) content(p chat.Part) content {
 	}
 	c := textContent(p.Text)
 	insertMentions(c.blocks, p.Mentions)
+	if len(c.blocks) > 0 { // with only the thumbs' block, Slack would not show the text
+		c.blocks = append(c.blocks, buttonRows(p.Thumbs.Buttons()...)...)
+	}
 	return c
 }

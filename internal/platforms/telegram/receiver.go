@@ -130,13 +130,24 @@ func (r *receiver) reaction(ctx context.Context, u *models.MessageReactionUpdate
 		}
 		err := r.sink.React(ctx, chat.Reaction{
 			Message: messageID(u.Chat.ID, u.MessageID), Person: formatID[chat.UserID](u.User.ID),
-			Emoji: emoji, Removed: had, At: time.Unix(int64(u.Date), 0),
+			Emoji: emoji, Rating: ratingOf(emoji), Removed: had, At: time.Unix(int64(u.Date), 0),
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ratingOf returns the rating that an emoji stands for.
+func ratingOf(emoji string) chat.Rating {
+	switch emoji {
+	case "👍":
+		return chat.RatedGood
+	case "👎":
+		return chat.RatedBad
+	}
+	return chat.Unrated
 }
 
 func emojiOf(reactions []models.ReactionType) (emoji []string) {

@@ -82,6 +82,7 @@ func (a *Adapter) sendError(ctx context.Context, p decodedPart, failure *callErr
 // to see whether one arrived. So an uncertain message is sent again, with a note that says so.
 func (a *Adapter) deliver(ctx context.Context, at location, p decodedPart) (int, error) {
 	existing := at.numberOf(cmp.Or(p.Edits, p.Preview))
+	buttons := append(p.Thumbs.Buttons(), p.Buttons...)
 	var note string
 	if p.Uncertain {
 		note = platforms.RepeatNote(p.Language)
@@ -92,9 +93,9 @@ func (a *Adapter) deliver(ctx context.Context, at location, p decodedPart) (int,
 	case p.Text == "":
 		return 0, a.client.remove(ctx, at, existing)
 	case existing != 0:
-		return existing, a.client.edit(ctx, at, existing, p.styledText(), p.Buttons)
+		return existing, a.client.edit(ctx, at, existing, p.styledText(), buttons)
 	default:
-		return a.client.post(ctx, at, p.styledText().withFootnote(note), p.Buttons)
+		return a.client.post(ctx, at, p.styledText().withFootnote(note), buttons)
 	}
 }
 
