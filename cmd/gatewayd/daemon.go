@@ -27,6 +27,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/mcp"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/workspace"
 )
 
@@ -43,6 +44,7 @@ type daemon struct {
 
 	dataDir   string // absolute
 	documents *documents.Reader
+	tracer    *tracing.Tracer
 	store     *store.Store
 	mcp       *mcp.Hub
 	knowledge *knowledge.Service
@@ -109,6 +111,10 @@ func (d *daemon) start(ctx context.Context) (err error) {
 		}
 	}()
 
+	d.tracer, err = d.startTracing(ctx)
+	if err != nil {
+		return err
+	}
 	setup, err := d.newSetup(cfg, d.models)
 	if err != nil {
 		return err
@@ -119,7 +125,7 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	d.gateway, err = gateway.Start(ctx, gateway.Options{
 		Config: cfg.Gateway, Memory: d.memory, Store: d.store, Workspaces: d.workspaces(), Secrets: d.secrets,
 		Log: d.log, Registerer: d.metrics.registry, PoolMetrics: d.metrics.pools, Connections: d.accounts,
-		FailingModels: d.metrics.models.FailingModels, Documents: d.documents, Directory: &d.directory,
+		FailingModels: d.metrics.models.FailingModels, Documents: d.documents, Directory: &d.directory, Tracer: d.tracer,
 	}, setup)
 	if err != nil {
 		return errors.Join(err, d.http.closeListeners())
@@ -153,9 +159,10 @@ func (d *daemon) stop(ctx context.Context) error {
 	return d.closeResources()
 }
 
-// closeResources closes what turns depend on: the MCP servers, the models and the store.
+// closeResources closes what turns depend on: the MCP servers, the models, the tracer and the store.
 func (d *daemon) closeResources() error {
 	d.mcp.Close()
 	d.models.Close()
+	d.stopTracing()
 	return d.store.Close()
 }

@@ -78,7 +78,7 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 	}
 	diagnostics = append(diagnostics, toolDiagnostics(cfg, offers)...)
 	diagnostics = append(diagnostics, d.knowledgeDiagnostics(cfg)...)
-	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch))
+	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch), tracingDiagnostic(cfg.ResolvedTracing()))
 	return append(diagnostics, diagnostic{"store", func(ctx context.Context) []chat.Finding {
 		return []chat.Finding{diagnoseStore(ctx, cfg)}
 	}})

@@ -82,6 +82,7 @@ func (d *daemon) keepFixedSettings(cfg *config.Config) {
 	fixedHTTP.Access, fixedHTTP.Login = cfg.HTTP.Access, cfg.HTTP.Login // these take effect at once
 	keepSetting(d.log, "http", &cfg.HTTP, fixedHTTP)
 	keepSetting(d.log, "network", &cfg.Network, d.config.Network)
+	keepSetting(d.log, "tracing", &cfg.Tracing, d.config.Tracing)
 	keepSetting(d.log, "gateway", &cfg.Gateway, d.config.Gateway)
 	keepSetting(d.log, "log.format", &cfg.Log.Format, d.config.Log.Format)
 }

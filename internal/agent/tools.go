@@ -11,6 +11,7 @@ import (
 
 	"gatewayd/internal/guardrails"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/transcript"
 )
 
@@ -156,8 +157,11 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 		t.step.WaitID = "" // any wait so far belonged to the call's description
 	}
 	began := time.Now()
-	result := l.callTool(ctx, t)
+	span := tracing.StartTool(ctx, t.step.Call)
+	defer span.End()
+	result := l.callTool(span.Within(ctx), t)
 	t.took = time.Since(began)
+	traceResult(span, result)
 	if result.Wait == nil && result.Failed && ctx.Err() != nil {
 		return // the cancellation caused the failure, so what the call did is unknown
 	}
@@ -165,6 +169,17 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 	if t.result != nil {
 		l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
 	}
+}
+
+func traceResult(span *tracing.Span, result tools.Result) {
+	if result.Wait != nil {
+		span.SetOutcome("waiting")
+		return
+	}
+	if result.Failed {
+		span.Fail("tool_error")
+	}
+	span.SetToolResult(result.Text)
 }
 
 func (l *turnLoop) callOf(t *toolRun) tools.Call {

@@ -53,6 +53,7 @@ import (
 	"gatewayd/internal/tools/skill"
 	"gatewayd/internal/tools/webfetch"
 	"gatewayd/internal/tools/websearch"
+	"gatewayd/internal/tracing"
 )
 
 // Config is every setting, with defaults applied and references between sections resolved.
@@ -63,6 +64,7 @@ type Config struct {
 	Log      Log                     `mapstructure:"log"`
 	HTTP     server.Config           `mapstructure:"http"`
 	Network  outbound.Config         `mapstructure:"network"`
+	Tracing  tracing.Config          `mapstructure:"tracing"`
 	Gateway  gateway.Config          `mapstructure:"gateway"`
 	Models   map[string]llm.Config   `mapstructure:"models" required:"true"`
 	Agents   map[string]agent.Config `mapstructure:"agents"`
@@ -83,6 +85,7 @@ type Config struct {
 	sources []string // every file that settings may come from
 	secrets []string
 	network *outbound.Network
+	tracing tracing.Settings
 }
 
 // Log says what to log and how.

@@ -72,6 +72,7 @@ func load(src Source, fallback string) (*Config, error) {
 		l.secrets = append(l.secrets, server.Secrets()...)
 	}
 	cfg.network = l.network(cfg.Network)
+	cfg.tracing = l.tracing(cfg.Tracing)
 	cfg.secrets = longestFirst(append(l.secrets, cfg.network.Secrets()...))
 	return cfg, nil
 }

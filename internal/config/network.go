@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/redact"
+	"gatewayd/internal/tracing"
 )
 
 // ResolvedNetwork returns the network that the section network describes, together with the usual variables.
@@ -18,18 +20,39 @@ func LoadNetwork(src Source) *outbound.Network {
 }
 
 func (l *loader) network(settings outbound.Config) *outbound.Network {
-	var unreadable []string
-	network := outbound.NewNetwork(settings, func(name string) string {
-		v := l.variables[name]
-		if v == nil {
-			return ""
-		}
-		if v.broken != nil {
-			unreadable = append(unreadable, v.at.where()+" is ignored: "+v.broken.cause)
-			return ""
-		}
-		return v.text
-	})
-	network.Warnings = append(network.Warnings, unreadable...)
+	variables := sharedVariables{loader: l}
+	network := outbound.NewNetwork(settings, variables.get)
+	network.Warnings = append(network.Warnings, variables.warnings...)
 	return network
+}
+
+// ResolvedTracing returns what the section tracing describes, together with the OTEL_* variables.
+func (c *Config) ResolvedTracing() tracing.Settings { return c.tracing }
+
+func (l *loader) tracing(config tracing.Config) tracing.Settings {
+	variables := sharedVariables{loader: l}
+	settings := tracing.Resolve(config, variables.get)
+	settings.Warnings = append(settings.Warnings, variables.warnings...)
+	for name := range settings.Header {
+		l.secrets = append(l.secrets, redact.SecretsIn(name, settings.Header.Get(name))...)
+	}
+	return settings
+}
+
+// sharedVariables reads variables that other programs use too. One that cannot be read gives a warning, and no fault.
+type sharedVariables struct {
+	loader   *loader
+	warnings []string
+}
+
+func (s *sharedVariables) get(name string) string {
+	v := s.loader.variables[name]
+	if v == nil {
+		return ""
+	}
+	if v.broken != nil {
+		s.warnings = append(s.warnings, v.at.where()+" is ignored: "+v.broken.cause)
+		return ""
+	}
+	return v.text
 }

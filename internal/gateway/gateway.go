@@ -33,6 +33,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/workspace"
 )
 
@@ -69,6 +70,8 @@ type Options struct {
 	Directory *bots.LateDirectory
 	// Secrets are kept out of transcripts and replies.
 	Secrets *redact.Redactor
+	// Tracer is nil if tracing is off.
+	Tracer *tracing.Tracer
 	// FailingModels is optional. It lists the models whose latest call has failed.
 	FailingModels func() []llm.FailingModel
 	Log           *zap.Logger
@@ -161,6 +164,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 		Bots:        g.Bot,
 		Store:       o.Store,
 		Log:         o.Log,
+		Tracer:      o.Tracer,
 		Registerer:  o.Registerer,
 		PoolMetrics: o.PoolMetrics,
 	})

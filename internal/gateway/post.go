@@ -50,6 +50,10 @@ func (g *Gateway) Post(ctx context.Context, key string, req PostRequest) (Receip
 	if g.stopping.Load() {
 		return Receipt{}, executor.ErrShuttingDown
 	}
+	span := g.options.Tracer.StartPost(ctx, string(req.Bot))
+	defer span.End()
+	ctx = span.Within(ctx)
+
 	req.From = operatorOf(req.From)
 	if req.From.ID != chat.Operator { // the keys of the token's holder are stored without an id
 		key = string(req.From.ID) + "\n" + key

@@ -149,6 +149,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		TaskLimits:    o.Config.Tasks,
 		Documents:     o.Documents,
 		Secrets:       o.Secrets,
+		Tracer:        o.Tracer,
 		Log:           o.Log.With(zap.String("bot", string(name))),
 	}
 	if previous.Bot != nil && previous.Adapter == bot.Adapter {
@@ -163,6 +164,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 	bot.Outbox = outbox.Start(ctx, outbox.Options{
 		Bot:         name,
 		Sender:      bot.Adapter,
+		Tracer:      o.Tracer,
 		Store:       o.Store,
 		Redact:      o.Secrets.String,
 		Log:         bot.Log,

@@ -39,6 +39,9 @@ func (c *Client) attempt(
 		return answer, contextError(ctx), nil
 	}
 	defer c.releaseSlot()
+	span := c.config.StartSpan(ctx, "chat")
+	defer span.End()
+	span.SetPrompt(req.System, req.Messages)
 	meter := c.metrics.begin()
 	defer meter.end(Charge{}, &Error{Kind: Cancelled}) // has an effect only after a panic
 
@@ -73,6 +76,7 @@ func (c *Client) attempt(
 
 	charge := Charge{Model: c.name, Usage: answer.Usage, Cost: c.config.Prices.cost(answer.Usage, outcome.CacheWritten)}
 	meter.end(charge, failure)
+	traceAnswer(span, answer, failure, meter)
 	if req.Account != nil && charge.Usage.Total() > 0 {
 		req.Account.Charge(charge)
 	}

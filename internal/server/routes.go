@@ -10,6 +10,7 @@ import (
 	"gatewayd/internal/server/console"
 	"gatewayd/internal/server/guard"
 	"gatewayd/internal/server/rest"
+	"gatewayd/internal/tracing"
 )
 
 // Parts are the handlers and services behind the routes.
@@ -50,7 +51,7 @@ func Routes(config Config, p Parts) (main, ops chi.Router) {
 
 func newRouter() chi.Router {
 	r := chi.NewRouter()
-	r.Use(secureHeaders)
+	r.Use(secureHeaders, followCaller)
 	r.NotFound(rest.Refuse(http.StatusNotFound, "there is no such route").ServeHTTP)
 	r.MethodNotAllowed(rest.Refuse(http.StatusMethodNotAllowed, "there is no such route for this method").ServeHTTP)
 	return r
@@ -66,6 +67,16 @@ func secureHeaders(next http.Handler) http.Handler {
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// followCaller lets the work that a request starts go on in its caller's trace.
+func followCaller(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if caller := r.Header.Get(tracing.ParentHeader); caller != "" {
+			r = r.WithContext(tracing.WithCaller(r.Context(), tracing.Parent(caller)))
+		}
 		next.ServeHTTP(w, r)
 	})
 }

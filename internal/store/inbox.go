@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/transcript"
 )
 
@@ -55,6 +56,8 @@ type InboxItem struct {
 	Language chat.Language `json:"language,omitempty"`
 	// Request, if set, is the transcript's entry for a message that the gateway made up. Nothing is fetched for it.
 	Request *transcript.User `json:"request,omitempty"`
+	// Trace is the span under which a Waiting item was stored. [Tx.Accept] sets it.
+	Trace tracing.Parent `json:"trace,omitempty"`
 }
 
 // BusyMode says how a message affects a turn that its sender already has running.
@@ -83,6 +86,7 @@ func (tx *Tx) Accept(i InboxItem) error {
 	settled := tx.now
 	if i.State == Waiting {
 		settled = time.Time{}
+		i.Trace = tx.span.AsParent()
 	}
 	added, err := tx.execChanged(`
 		INSERT INTO inbox (bot, message_id, chat, sender, conversation, state, reason, created_at, received_at, settled_at, job, delegation, body)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/transcript"
 )
 
@@ -32,14 +33,16 @@ type OutboxReply struct {
 	Urgent bool
 	// Stopped means that a person has stopped the reply, so its droppable parts are not to be sent.
 	Stopped bool
+	// Trace is the span under which the reply was first queued. [Tx.Enqueue] sets it.
+	Trace tracing.Parent
 }
 
 const outgoingColumns = `id, epoch, bot, lane, reply_key, conversation, turn, language,
-	parts, attempts, error, created_at, unsure_since, urgent, stopped`
+	parts, attempts, error, created_at, unsure_since, urgent, stopped, trace_parent`
 
 func scanOutgoing(o *OutboxReply) []any {
 	return []any{&o.ID, &o.Epoch, &o.Bot, &o.Lane, &o.Key, &o.Conversation, &o.Turn, &o.Language,
-		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince), &o.Urgent, &o.Stopped}
+		jsonColumn{&o.Parts}, &o.Attempts, &o.Error, (*millis)(&o.Created), (*millis)(&o.UnsureSince), &o.Urgent, &o.Stopped, &o.Trace}
 }
 
 // Enqueue puts a reply at the end of its lane. It ignores a reply with no parts.
@@ -60,10 +63,10 @@ func (tx *Tx) Enqueue(o OutboxReply) error {
 		}
 	}
 	tx.notify(Notice{Outbox: o.Bot, Lane: o.Lane})
-	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, urgent, turn, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
+	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, created_at, urgent, turn, trace_parent, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
 			CASE WHEN NOT EXISTS (SELECT 1 FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL) THEN CAST($7 AS BIGINT) END)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now), o.Urgent, o.Turn)
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, millis(tx.now), o.Urgent, o.Turn, cmp.Or(o.Trace, tx.span.AsParent()))
 }
 
 // AdvanceReply stores o.Parts as the parts that remain, and keeps the lease. If none remains,
@@ -103,9 +106,9 @@ func (tx *Tx) PostponeReply(o OutboxReply, pause time.Duration) error {
 
 // KeepUndelivered stores a copy of o as undeliverable. The copy does not block its lane.
 func (tx *Tx) KeepUndelivered(o OutboxReply) error {
-	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at, turn)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now), o.Turn)
+	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at, turn, trace_parent)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now), o.Turn, o.Trace)
 }
 
 // lockLane stops other transactions from changing which reply is first in o's lane.

@@ -3,12 +3,16 @@ package store
 import (
 	"context"
 	"errors"
+
+	"gatewayd/internal/tracing"
 )
 
 // Tx is one transaction. Its queries see its own writes.
 type Tx struct {
 	Queries
-	store   *Store
+	store *Store
+	// span is the caller's. Inbox items and replies that the transaction adds go on in its trace.
+	span    *tracing.Span
 	notices []Notice
 	finally []func(committed bool)
 }
@@ -27,7 +31,7 @@ type Tx struct {
 // On PostgreSQL, writes run concurrently and each statement sees what others have committed.
 // Lock a conversation ([Tx.OpenConversation], [Store.Fenced], [Tx.Wake]) before touching its other rows.
 func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
-	tx := &Tx{store: s}
+	tx := &Tx{store: s, span: tracing.Current(ctx)}
 	committed := false
 	defer func() {
 		for _, callback := range tx.finally {

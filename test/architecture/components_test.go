@@ -43,8 +43,9 @@ var components = map[string][]string{
 	"executor":                 nil,
 	"workspace":                {"chat"},
 	"documents":                nil,
-	"memlimit":                 nil, // any package may import it
-	"outbound":                 nil, // any package may import it
+	"memlimit":                 nil,            // any package may import it
+	"outbound":                 nil,            // any package may import it
+	"tracing":                  {"transcript"}, // any package may import it
 	"redact":                   nil,
 }
 
@@ -55,6 +56,7 @@ var confined = map[string][]string{
 	"github.com/go-telegram/bot":       {"platforms/telegram"},
 	"database/sql":                     {"store"},
 	"github.com/jackc/pgx":             {"store"},
+	"go.opentelemetry.io":              {"tracing"},
 	"modernc.org/sqlite":               {"store"},
 }
 
@@ -95,7 +97,7 @@ func (tree sourceTree) judge(from, to string) error {
 func (tree sourceTree) mayImportComponent(from, to string) bool {
 	component, target := componentOf(from), componentOf(to)
 	switch {
-	case target == component, target == "outbound", target == "memlimit", within(from, to), within(to, from):
+	case target == component, target == "outbound", target == "memlimit", target == "tracing", within(from, to), within(to, from):
 		return true
 	case component == "config":
 		return tree[to].hasOptions || slices.Contains(components[component], target)

@@ -20,6 +20,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
 )
@@ -48,6 +49,7 @@ type Bot struct {
 	People     *people.Directory
 	Secrets    *redact.Redactor
 	Log        *zap.Logger
+	Tracer     *tracing.Tracer
 }
 
 // Directory returns the bot with a name as it is now configured, or nil.

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/internal/tracing"
 )
 
 const (
@@ -87,6 +89,14 @@ func newArrival(bot *bots.Bot, limiter *rateLimiter, m chat.Message, isPrompt bo
 		a.suggestion = commands.Suggest(bot, a.message)
 	}
 	return a
+}
+
+// startSpan begins the message's trace. What a group says among itself gets none.
+func (a *arrival) startSpan(ctx context.Context) *tracing.Span {
+	if !a.bot.IsAddressedBy(a.message) {
+		return nil
+	}
+	return a.bot.Tracer.StartReceive(ctx, string(a.bot.Name), a.bot.Platform, string(a.message.ID))
 }
 
 // redacted returns a copy of m without secrets in anything that people wrote.

@@ -99,6 +99,9 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 	defer done()
 
 	a := newArrival(s.bot(), &s.limiter, m, isPrompt)
+	span := a.startSpan(ctx)
+	defer span.End()
+	ctx = span.Within(ctx)
 	err := a.checkAccess(ctx, s.options.Store.Read(ctx))
 	if err == nil {
 		err = s.options.Store.Write(ctx, func(tx *store.Tx) error {
@@ -116,6 +119,7 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 		err = nil
 	case err != nil:
 		a.outcome = notStored
+		span.Fail(string(notStored))
 		err = fmt.Errorf("store the message: %w", err)
 		log.Error("a message was not acknowledged", zap.Error(err))
 	case a.outcome == accepted:
@@ -126,5 +130,6 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 	}
 	log.Debug("message", zap.String("outcome", string(a.outcome)), zap.String("text", m.Text))
 	s.options.Metrics.count(s.options.Bot, a.outcome)
+	span.SetOutcome(string(a.outcome))
 	return err
 }

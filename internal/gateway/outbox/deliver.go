@@ -64,7 +64,7 @@ func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan 
 		if part.Uncertain && began.Sub(reply.UnsureSince) > keyLifetime {
 			o.options.Metrics.count(reply.Bot, mayRepeat)
 		}
-		message, failure := o.send(ctx, reply, part)
+		message, failure := o.sendInSpan(ctx, reply, part)
 		if failure != nil && failure.Reason == chat.Ambiguous && reply.UnsureSince.IsZero() {
 			reply.UnsureSince = began
 		}

@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
+	"gatewayd/internal/tracing"
 )
 
 const (
@@ -38,6 +39,7 @@ type Options struct {
 	// Redact removes secrets from what is sent.
 	Redact      func(string) string
 	Log         *zap.Logger
+	Tracer      *tracing.Tracer
 	Metrics     *Metrics
 	PoolMetrics *executor.Metrics
 }

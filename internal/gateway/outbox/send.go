@@ -46,6 +46,17 @@ func (o *Outbox) preparePart(ctx context.Context, reply store.OutboxReply) (part
 	return part, nil
 }
 
+// sendInSpan is send, within a span of the trace that the reply belongs to.
+func (o *Outbox) sendInSpan(ctx context.Context, reply store.OutboxReply, part chat.Part) (chat.MessageID, *chat.SendError) {
+	span := o.options.Tracer.StartSend(ctx, reply.Trace, string(reply.Bot), reply.Attempts+1)
+	defer span.End()
+	message, failure := o.send(ctx, reply, part)
+	if failure != nil {
+		span.Fail(string(failure.Reason))
+	}
+	return message, failure
+}
+
 // send makes one attempt at a part. If the adapter panics, the part may have been
 // applied, so it is tried again under the same key. After maxPanics attempts it counts as rejected.
 func (o *Outbox) send(ctx context.Context, reply store.OutboxReply, part chat.Part) (chat.MessageID, *chat.SendError) {

@@ -22,6 +22,7 @@ import (
 	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/schedule"
+	"gatewayd/internal/tracing"
 )
 
 const (
@@ -48,6 +49,7 @@ type Options struct {
 	Bots        bots.Directory
 	Store       *store.Store
 	Log         *zap.Logger
+	Tracer      *tracing.Tracer
 	Registerer  prometheus.Registerer
 	PoolMetrics *executor.Metrics
 }
@@ -95,6 +97,9 @@ func (s *Scheduler) logFailure(due store.DueJob, err error) {
 // handleDue fires, postpones or pauses a claimed job.
 func (s *Scheduler) handleDue(ctx context.Context, due store.DueJob, _ <-chan struct{}) error {
 	bot := s.options.Bots(chat.BotID(due.Job.Owner.Bot))
+	span := s.options.Tracer.StartJob(ctx, due.Job.Owner.Bot, due.ID)
+	defer span.End()
+	ctx = span.Within(ctx)
 	reason, known := s.reasonToPause(ctx, bot, due.Job)
 	var result outcome
 	err := s.options.Store.Write(ctx, func(tx *store.Tx) (err error) {
@@ -114,6 +119,7 @@ func (s *Scheduler) handleDue(ctx context.Context, due store.DueJob, _ <-chan st
 		return err
 	}
 	s.outcomes.WithLabelValues(string(result)).Inc()
+	span.SetOutcome(string(result))
 	return nil
 }
 

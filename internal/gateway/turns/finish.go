@@ -54,6 +54,7 @@ func (t *turn) finish(ending agent.Ending) error {
 	if err != nil {
 		return err
 	}
+	t.traceEnding(end)
 	took := t.store.Now().Sub(transcript.OpenTurn(t.entries)[0].At)
 	t.runner.options.Metrics.countEnd(t.bot.Name, end.Outcome, took)
 	t.log().Info("turn ended", zap.String("outcome", string(end.Outcome)), zap.Int("messages", len(t.taken)), zap.Duration("took", took))

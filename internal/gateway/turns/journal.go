@@ -37,7 +37,7 @@ func (t *turn) WriteUnlessStopped(ctx context.Context, fn func(*store.Tx) error)
 // commit is a write that goes ahead even if the turn's context has ended. It outlasts a stall of the store, and may call
 // fn more than once. The fence decides whether the lease still holds, so only a shutdown limits how long commit waits.
 func (t *turn) commit(fn func(*store.Tx) error) error {
-	err := t.persist(t.runner.commits, fn)
+	err := t.persist(t.span.Within(t.runner.commits), fn)
 	if errors.Is(err, store.ErrLeaseLost) {
 		chargesErr := t.commitChargesWithoutLease()
 		return errors.Join(err, chargesErr)

@@ -100,6 +100,8 @@ func (t *turn) batchDeadline(items []store.InboxItem) time.Time {
 
 // runCommand runs a command that had to wait until no turn was open, and releases the conversation.
 func (t *turn) runCommand(listed store.InboxItem) error {
+	t.span = t.bot.Tracer.StartCommand(context.Background(), listed.Trace, string(t.bot.Name), listed.Command)
+	defer t.span.End()
 	return t.commit(func(tx *store.Tx) error {
 		// Both rows are read again under the conversation's lock: the command may have been cancelled since it was listed.
 		c, err := tx.Conversation(t.conversation.ID)

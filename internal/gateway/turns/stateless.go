@@ -66,7 +66,9 @@ func (r *Runner) RunStateless(ctx context.Context, request StatelessTurn) (State
 			removeErr := s.removeFiles()
 			err = errors.Join(err, removeErr)
 		}()
-		result, err = s.run(ctx)
+		result, err = s.run(s.startSpan(ctx))
+		s.traceEnding(result.End)
+		s.endSpan(err)
 		return err
 	})
 	return result, err

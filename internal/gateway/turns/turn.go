@@ -19,6 +19,7 @@ import (
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/transcript"
 )
 
@@ -43,6 +44,7 @@ type turn struct {
 	asker    store.Profile      // of the person whose turn it is
 	account  *tokenAccount
 	progress progress
+	span     *tracing.Span
 	// task is nil unless the turn is a task. reported is the zero value unless the turn is the report of background tasks.
 	task     *tasks.Running
 	reported store.Delegation
@@ -82,11 +84,13 @@ func newTurn(r *Runner, bot *bots.Bot, c store.Conversation) *turn {
 }
 
 // run works on the conversation until its turn ends or waits. If it returns nil, it has released the conversation.
-func (t *turn) run(ctx context.Context, changed <-chan struct{}) error {
+func (t *turn) run(ctx context.Context, changed <-chan struct{}) (err error) {
 	opened, err := t.open(ctx)
 	if err != nil || !opened {
 		return err
 	}
+	ctx = t.startSpan(ctx)
+	defer func() { t.endSpan(err) }()
 	if err := t.reportDamage(); err != nil {
 		return err
 	}
@@ -234,5 +238,9 @@ func (t *turn) scope() tools.Scope {
 }
 
 func (t *turn) log() *zap.Logger {
-	return t.bot.Log.WithLazy(zap.Int64("conversation", t.conversation.ID), zap.Int64("turn", int64(t.conversation.Turn)))
+	trace := zap.Skip()
+	if id := t.span.TraceID(); id != "" {
+		trace = zap.String("trace_id", id)
+	}
+	return t.bot.Log.WithLazy(zap.Int64("conversation", t.conversation.ID), zap.Int64("turn", int64(t.conversation.Turn)), trace)
 }

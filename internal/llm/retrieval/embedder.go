@@ -2,6 +2,7 @@
 package retrieval
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -55,9 +56,12 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 	if keys := e.config.APIKeys; len(keys) > 0 {
 		key = keys[e.failures.Load()%uint32(len(keys))]
 	}
+	span := e.config.StartSpan(ctx, "embeddings")
+	defer span.End()
 	var response embeddingResponse
 	if err := post(ctx, e.endpoint, key, embeddingRequest{Model: e.config.Name, Input: texts, EncodingFormat: "float"}, &response); err != nil {
 		e.failures.Add(1)
+		span.Fail(string(cmp.Or(llm.KindOf(err), llm.NoResponse)))
 		return nil, err
 	}
 	if len(response.Data) != len(texts) {
