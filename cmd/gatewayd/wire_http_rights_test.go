@@ -31,6 +31,7 @@ var allowedKeys = map[string]string{
 
 	"GET /api/v1/conversations":  operators,
 	"POST /api/v1/conversations": operators,
+	"GET /api/v1/names":          operators,
 	"GET /api/v1/unanswered":     operators,
 	"GET /api/v1/undelivered":    operators,
 	"POST /api/v1/undelivered":   operators,

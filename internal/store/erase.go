@@ -168,9 +168,15 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 	if err != nil {
 		return 0, err
 	}
-	return s.execInBatches(ctx, `UPDATE inbox SET `+erasedColumns+`
+	messages, err = s.execInBatches(ctx, `UPDATE inbox SET `+erasedColumns+`
 		WHERE id IN (SELECT id FROM inbox WHERE bot = $1 AND sender = $2 AND settled_at IS NOT NULL`+batchLimit+`)`,
 		bot, person, millis(s.Now()))
+	if err != nil {
+		return messages, err
+	}
+	// The name goes after the messages, since a look-up can store it again for as long as they are there.
+	_, err = s.execInBatches(ctx, `DELETE FROM names WHERE bot = $1 AND id = $2`, bot, person)
+	return messages, err
 }
 
 // anonymiseUsage moves a batch of a person's usage to rows without a person, so that totals and the agent's daily budget stay correct.

@@ -79,6 +79,11 @@ func scanItem(i *InboxItem) []any {
 	return []any{&i.ID, &i.Bot, &i.Conversation, &i.State, &i.Reason, (*millis)(&i.Received), &i.Job, &i.Delegation, jsonColumn{i}}
 }
 
+// scanItemWithIDs also scans message_id, chat and sender, which outlast the body of an item.
+func scanItemWithIDs(i *InboxItem) []any {
+	return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
+}
+
 // Accept adds an item to the inbox, or returns ErrDuplicate. A Waiting item wakes its conversation,
 // so committing it can start a turn: see [Store.Intercept].
 func (tx *Tx) Accept(i InboxItem) error {

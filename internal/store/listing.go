@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"iter"
 	"math"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/fulltext"
@@ -20,6 +18,8 @@ type ListedConversation struct {
 	Active time.Time
 	// MatchesID means that the search text is the id of the conversation's chat, or of someone who wrote in it.
 	MatchesID bool
+	// MatchesName means that the search text is in the name of the group, or of someone who wrote in the conversation.
+	MatchesName bool
 	// MayMatchText is false if [Queries.SearchEntries] would yield nothing for the search text.
 	MayMatchText bool
 	candidates   candidates
@@ -50,6 +50,7 @@ func (q Queries) ListedConversation(id int64) (ListedConversation, error) {
 // still yields every conversation, so that a caller who runs out of time knows where to continue.
 func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConversation, error] {
 	filter := sync.OnceValues(func() (fulltext.Filter, error) { return q.historyFilter(b.Search) })
+	named := sync.OnceValues(func() (map[int64]bool, error) { return q.conversationsNamed(b.Bots, b.Search) })
 	return paged(func(last ListedConversation) ([]ListedConversation, error) {
 		if last.ID == 0 {
 			last = b.Before
@@ -69,6 +70,13 @@ func (q Queries) ListConversations(b ConversationFilter) iter.Seq2[ListedConvers
 			ORDER BY active_at DESC, id DESC`, botList(b.Bots), before, last.ID, b.Chat, b.Search, containsPattern(b.Search))
 		if err != nil || b.Search == "" {
 			return page, err
+		}
+		matchesName, err := named()
+		if err != nil {
+			return nil, err
+		}
+		for i, c := range page {
+			page[i].MatchesName = matchesName[c.ID]
 		}
 		textFilter, err := filter()
 		if err != nil {
@@ -122,20 +130,8 @@ func (q Queries) entriesLike(conversation int64, r entryRange, pattern string) i
 	})
 }
 
-// containsPattern returns a LIKE pattern that matches lower-cased JSON containing text. The engines
-// agree only on the case of ASCII letters, so any other letter that has a case becomes a wildcard.
+// containsPattern is [likePattern] for a column of JSON.
 func containsPattern(text string) string {
 	encoded, _ := json.Marshal(text) // encoding a string cannot fail
-	pattern := []rune{'%'}
-	for _, r := range strings.ToLower(string(encoded[1 : len(encoded)-1])) {
-		switch {
-		case r == '%' || r == '_' || r == '!':
-			pattern = append(pattern, '!', r)
-		case r > unicode.MaxASCII && unicode.SimpleFold(r) != r:
-			pattern = append(pattern, '_')
-		default:
-			pattern = append(pattern, r)
-		}
-	}
-	return string(pattern) + "%"
+	return likePattern(string(encoded[1 : len(encoded)-1]))
 }

@@ -19,6 +19,7 @@ var allowedScans = []string{
 	"FROM reservations WHERE expires_at >",                     // it holds only the calls in flight
 	"replace(parts, b.id, '')",                                 // the removal of a damaged reply
 	"replace(lower(name), lower($2), '')",                      // the search for a colleague by name
+	"lower(name) LIKE",                                         // an operator's search by name
 	"DELETE FROM posts WHERE id IN",                            // the erasure of all web chats
 	"FROM schedules WHERE bot = $1 AND (person = $3 ",          // a person's list
 }

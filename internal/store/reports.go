@@ -28,10 +28,7 @@ func (q Queries) CountOpenTurns(bots chat.BotFilter) (int, error) {
 // Unanswered returns up to limit items with ids below before that got no answer, newest first. If reason is not
 // empty, it returns only those with that reason. It leaves out items that were erased, or withdrawn unseen.
 func (q Queries) Unanswered(bots chat.BotFilter, reason string, before int64, limit int) ([]InboxItem, error) {
-	scan := func(i *InboxItem) []any {
-		return append(scanItem(i), &i.Message.ID, &i.Message.Chat, &i.Message.Sender.ID)
-	}
-	return queryAll(q, scan, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
+	return queryAll(q, scanItemWithIDs, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
 		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $2 AND sender <> ''
 			AND `+matchesBots+` AND $3 IN ('', reason)
 		ORDER BY id DESC LIMIT $4`, botList(bots), before, reason, limit)

@@ -254,7 +254,7 @@ test('what waits on Feishu is decided, sent again and erased', async (t) => {
   await sees(page.getByRole('article'), 'Retry the migration');
   await press(page, 'Approve');
   await sees(page, 'No tool call is waiting');
-  await press(page.getByRole('row', { name: 'ou_carol' }), 'Admit');
+  await press(page.getByRole('row', { name: 'carol' }), 'Admit');
   await sees(page, 'Admitted.');
 
   await follow(page, 'Not answered');
@@ -265,12 +265,12 @@ test('what waits on Feishu is decided, sent again and erased', async (t) => {
 
   await follow(page, 'Erase a person');
   await page.getByRole('combobox').selectOption('main');
-  await page.getByRole('textbox').fill('ou_erin');
+  await page.getByRole('textbox').fill(process.env.ERIN ?? '');
   await press(page, 'Erase');
   await press(page.getByRole('dialog'), 'Erase');
   await sees(page.getByRole('status'), 'Erased');
 
   await follow(page, 'Audit log');
-  await sees(page.getByRole('row'), 'ou_carol');
+  await sees(page.getByRole('row'), 'carol');
   await photograph(page, 'audit');
 });

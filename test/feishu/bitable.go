@@ -174,7 +174,7 @@ func (t *Table) describeRecord(r *tableRecord, only []string) object {
 		case PersonField:
 			var people []object
 			for _, p := range list(value) {
-				people = append(people, object{"id": obj(p)["id"], "name": strings.TrimPrefix(str(obj(p)["id"]), "ou_")})
+				people = append(people, object{"id": obj(p)["id"], "name": UserOf(str(obj(p)["id"]))})
 			}
 			value = people
 		}

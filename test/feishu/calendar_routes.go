@@ -80,16 +80,16 @@ func (s *Server) busyTimes(c *call) (any, *apiError) {
 	var lists []object
 	for _, id := range req.Users {
 		var items []object
-		for _, m := range s.meetingsOf(userOf(id), req.From, req.To) {
+		for _, m := range s.meetingsOf(UserOf(id), req.From, req.To) {
 			item := object{"start_time": m.Start.UTC().Format(time.RFC3339), "end_time": m.End.UTC().Format(time.RFC3339)}
 			if req.NeedAnswers {
-				item["rsvp_status"] = m.answerOf(userOf(id))
+				item["rsvp_status"] = m.answerOf(UserOf(id))
 			}
 			if !m.cancelled {
 				items = append(items, item)
 			}
 		}
-		if s.colleagues[userOf(id)] != "" {
+		if s.colleagues[UserOf(id)] != "" {
 			lists = append(lists, object{"user_id": id, "freebusy_items": items})
 		}
 	}
@@ -228,8 +228,8 @@ func addAttendees(c *call, m *Meeting) *apiError {
 		return errBadEvent
 	}
 	for _, attendee := range req.Attendees {
-		if attendee.Type == "user" && !slices.Contains(m.Attendees, userOf(attendee.ID)) {
-			m.Attendees = append(m.Attendees, userOf(attendee.ID))
+		if attendee.Type == "user" && !slices.Contains(m.Attendees, UserOf(attendee.ID)) {
+			m.Attendees = append(m.Attendees, UserOf(attendee.ID))
 		}
 	}
 	return nil

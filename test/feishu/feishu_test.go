@@ -116,7 +116,7 @@ func TestContent(t *testing.T) {
 		shown       string
 		mentionsAll bool
 	}{
-		"text":           {kind: "text", content: text(`hi <at user_id="ou_bob">Bob</at>`), shown: "hi @bob"},
+		"text":           {kind: "text", content: text(`hi <at user_id="` + OpenID("bob") + `">Bob</at>`), shown: "hi @bob"},
 		"post at all":    {kind: "post", content: post(`<at user_id="all"></at>`), shown: "@all", mentionsAll: true},
 		"card at all":    {kind: "interactive", content: markdownCard("<at id=all></at>"), shown: "@all", mentionsAll: true},
 		"escaped at all": {kind: "interactive", content: markdownCard("&#60;at id=all>"), shown: "<at id=all>"},

@@ -143,7 +143,7 @@ func (s *Server) directChatsOfPerson(c *call) (any, *apiError) {
 	var chats []object
 	for _, chat := range s.chats {
 		for _, id := range req.IDs {
-			if chat.mode == modeDirect && slices.Contains(chat.users, c.user) && slices.Contains(chat.users, userOf(id)) {
+			if chat.mode == modeDirect && slices.Contains(chat.users, c.user) && slices.Contains(chat.users, UserOf(id)) {
 				chats = append(chats, object{"chat_id": chat.ID})
 			}
 		}

@@ -31,8 +31,6 @@ func (c *Chat) Join(users ...string) {
 	c.users = append(c.users, users...)
 }
 
-func userOf(openID string) string { return strings.TrimPrefix(openID, "ou_") }
-
 func (s *Server) displayName(user string) string { return cmp.Or(s.colleagues[user], user) }
 
 func (s *Server) peopleRoutes() map[string]userRoute {
@@ -88,7 +86,7 @@ func (s *Server) colleagueNames(c *call) (any, *apiError) {
 	}
 	var users []object
 	for _, id := range req.IDs {
-		if name, known := s.colleagues[userOf(id)]; known {
+		if name, known := s.colleagues[UserOf(id)]; known {
 			users = append(users, object{"user_id": id, "name": name})
 		}
 	}

@@ -145,8 +145,8 @@ func addTaskMembers(c *call, t *Task) *apiError {
 		return errBadTask
 	}
 	for _, m := range req.Members {
-		if m.Role == "assignee" && !slices.Contains(t.Assignees, userOf(m.ID)) {
-			t.Assignees = append(t.Assignees, userOf(m.ID))
+		if m.Role == "assignee" && !slices.Contains(t.Assignees, UserOf(m.ID)) {
+			t.Assignees = append(t.Assignees, UserOf(m.ID))
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ func (s *Server) AddToDepartment(user string, departments ...string) {
 func (s *Server) userInfo(c *call) (any, *apiError) {
 	user := describeUser(c.PathValue("id"))
 	if c.app.scopes == nil || slices.Contains(c.app.scopes, "contact:user.department:readonly") {
-		user["department_ids"] = append([]string{}, s.departments[strings.TrimPrefix(str(user["open_id"]), "ou_")]...)
+		user["department_ids"] = append([]string{}, s.departments[UserOf(c.PathValue("id"))]...)
 	}
 	return object{"user": user}, nil
 }

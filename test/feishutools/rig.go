@@ -136,7 +136,7 @@ func (c *consented) Grant(
 	_ context.Context, p connections.Person, name, refusedToken string, _ connections.Refresher,
 ) (connections.Grant, error) {
 	if c.grants[p.ID].AccessToken == refusedToken {
-		token := c.app.UserToken(strings.TrimPrefix(p.ID, feishu.OpenID("")), c.scopes...)
+		token := c.app.UserToken(feishu.UserOf(p.ID), c.scopes...)
 		c.grants[p.ID] = connections.Grant{Audience: name, AccessToken: token, Scopes: c.scopes, Issued: time.Now()}
 	}
 	return c.grants[p.ID], nil

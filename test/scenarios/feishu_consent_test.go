@@ -104,7 +104,7 @@ func TestPersonWhoLeavesLosesAccessConnectionsAndSchedules(t *testing.T) {
 		chat.Say(text)
 		return request
 	}
-	say(s.dm, "/admit ou_bob").showing("ou_bob")
+	say(s.dm, "/admit "+feishu.OpenID("bob")).showing(feishu.OpenID("bob"))
 	for user, chat := range map[string]*feishu.Chat{"alice": s.dm, "bob": bob} {
 		request := s.order(chat, user, "feishu_tasks", listTasks)
 		request.consentAs(user)
@@ -121,7 +121,7 @@ func TestPersonWhoLeavesLosesAccessConnectionsAndSchedules(t *testing.T) {
 	pending.closed("The request ended first")
 	say(bob, "hello").showing("not on this bot's allow-list")
 
-	say(s.dm, "/admit ou_bob").showing("ou_bob")
+	say(s.dm, "/admit "+feishu.OpenID("bob")).showing(feishu.OpenID("bob"))
 	say(bob, "/connections").showing("You have connected nothing")
 	if text := s.order(bob, "bob", "schedule", listTasks).result(); strings.Contains(text, "Water") {
 		t.Errorf("Bob still has his schedule: %s", text)

@@ -134,7 +134,7 @@ func TestAddToASheetAndABitable(t *testing.T) {
 	request = s.onLink("feishu_tables", "update", tracker.Link(), `,"records":[{"record_id":"`+strings.Fields(row)[0]+`","Status":"Done"}]`)
 	request.consentAs("alice")
 	request.confirm("Crash", "Open → Done").result("Records changed: 1")
-	if got := bugs.Records(); !slices.Equal(got, []string{`{"Owner":[{"id":"ou_bob"}],"Status":"Done","Title":"Crash"}`}) {
+	if got := bugs.Records(); !slices.Equal(got, []string{`{"Owner":[{"id":"` + feishu.OpenID("bob") + `"}],"Status":"Done","Title":"Crash"}`}) {
 		t.Errorf("the table has %q", got)
 	}
 }

@@ -62,13 +62,13 @@ func TestGiveATaskToOneOfTwoNamesakes(t *testing.T) {
 	}
 	request := s.order(s.dm, "alice", "feishu_tasks", `{"action":"create","title":"Contract","people":["张伟"]}`)
 	request.consentAs("alice")
-	request.result("Ask the person which one", "张伟, Legal (ou_wei2)")
+	request.result("Ask the person which one", "张伟, Legal ("+feishu.OpenID("wei2")+")")
 	s.order(s.dm, "alice", "feishu_people", `{"action":"find","name":"张"}`).result("Sales", "Legal")
 
 	s.order(s.dm, "alice", "feishu_tasks", `{"action":"create","title":"Contract","due":"2040-03-05"}`).
 		confirm("Contract", "Mon 2040-03-05").result("Created")
 	id := s.Feishu.Tasks()[0].ID
-	request = s.order(s.dm, "alice", "feishu_tasks", `{"action":"assign","people":["ou_wei2"],"task_id":"`+id+`"}`)
+	request = s.order(s.dm, "alice", "feishu_tasks", `{"action":"assign","people":["`+feishu.OpenID("wei2")+`"],"task_id":"`+id+`"}`)
 	request.consentAs("alice")
 	request.confirm("Contract", "张伟").result("Assigned")
 	s.order(s.dm, "alice", "feishu_tasks", `{"action":"complete","task_id":"`+id+`"}`).confirm("Contract").result("is complete")

@@ -16,7 +16,7 @@ func TestModelIsToldWhenWhoAndWhere(t *testing.T) {
 	group := s.Feishu.NewGroup("alice", s.App)
 	// On a loaded machine the first requests may go ahead without the names.
 	n := 0
-	want := fmt.Sprintf("From: \"alice\" (id ou_alice), department \"research\"\nChat: the group \"alice's chat\" (id %s)", group.ID)
+	want := fmt.Sprintf("From: \"alice\" (id "+feishu.OpenID("alice")+"), department \"research\"\nChat: the group \"alice's chat\" (id %s)", group.ID)
 	told := func() bool {
 		n++
 		group.Post(feishu.Draft{Text: question(n), Mention: s.App})

@@ -24,7 +24,7 @@ func TestStressCrowdKeepsItsNames(t *testing.T) {
 	}
 	eventually(patience, func() bool { return len(s.Model.Requests()) == people })
 	nameless := slices.DeleteFunc(s.Model.Requests(), func(r model.Request) bool {
-		return strings.Contains(strings.ReplaceAll(r.Text("user"), "ou_member", ""), "member")
+		return strings.Contains(r.Text("user"), "member")
 	})
 	s.figure("%d calls refused; %d of %d prompts have an id for a name", len(s.Feishu.Refusals()), len(nameless), people)
 	if len(nameless) > 0 {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -37,6 +38,12 @@ type Directory struct {
 	names           lookupGroup[chat.UserID, string]
 	departmentNames lookupGroup[chat.UserID, []string]
 	chatNames       lookupGroup[chat.ChatID, string]
+
+	// learning runs the look-ups of names for operators, each under a number of its own. lastLearning is the latest such number.
+	learning     lookupGroup[int64, struct{}]
+	lastLearning atomic.Int64
+	// scannedItem is the inbox item up to which names have been learned. Only scanInbox uses it, and never twice at once.
+	scannedItem int64
 }
 
 // NewDirectory returns the directory of the people whom an adapter serves. Stop it before the store is closed.
@@ -49,6 +56,7 @@ func (d *Directory) Stop() {
 	d.names.stop()
 	d.departmentNames.stop()
 	d.chatNames.stop()
+	d.learning.stop()
 	d.Departments.lookups.stop()
 }
 
@@ -122,14 +130,9 @@ func (d *Directory) Stored(ctx context.Context, person chat.UserID) store.Profil
 // refreshIfDue starts the look-ups of a person whose profile is missing or old. It returns
 // a channel for each, which is closed once its outcome is stored.
 func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) []<-chan struct{} {
-	life := profileLife
-	if profile.Name == "" {
-		life = namelessProfileLife
-	}
-	age := d.store.Now().Sub(profile.LookedUp).Abs() // the clock may have been set back
 	_, hasNames := d.adapter.(chat.Namer)
 	canLearn := isOnPlatform(person) && (hasNames || person.Name != "")
-	if !canLearn || age < life {
+	if !canLearn || !d.isDue(profile.Name, profile.LookedUp) {
 		return nil
 	}
 	name := d.names.start(person.ID, func(ctx context.Context) (string, error) { return d.refreshName(ctx, person) })

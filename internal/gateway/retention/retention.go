@@ -100,6 +100,7 @@ func (s *Sweeper) rules(p Policy) []rule {
 		{"arguments", p.Transcripts, db.ExpireArguments},
 		{"records", p.Records, db.ExpireRecords},
 		{"profiles", p.Records, db.ExpireProfiles},
+		{"names", p.Records, db.ExpireNames},
 		{"messages", p.Messages, db.ExpireMessages},
 		{"words", p.textPeriod(), db.ExpireTextCopies},
 		{"attachments", p.Attachments, func(ctx context.Context, before time.Time) (int, error) {

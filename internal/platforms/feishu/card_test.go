@@ -50,7 +50,7 @@ func TestCardIsPressedAndOverwritten(t *testing.T) {
 		t.Errorf("the card shows %+v: %s", card, diff)
 	}
 	toast, err := s.dm.Click("bob", card.ID, "Approve")
-	want := chat.Press{Action: "yes/1", Person: chat.Person{ID: "ou_bob"}, Chat: chat.ChatID(s.dm.ID), Message: chat.MessageID(card.ID)}
+	want := chat.Press{Action: "yes/1", Person: chat.Person{ID: idOf("bob")}, Chat: chat.ChatID(s.dm.ID), Message: chat.MessageID(card.ID)}
 	if got := next(t, s.sink.pressed); err != nil || toast != "Noted" || got != want {
 		t.Errorf("toast %q, press %+v: %v", toast, got, err)
 	}

@@ -65,10 +65,10 @@ func TestReferencesAreFollowed(t *testing.T) {
 	s := start(t)
 	group := s.platform.NewGroup("bob", s.app)
 	for want, d := range map[string]emulator.Draft{
-		"[Shared contact: carol, ou_carol]":            {Type: "share_user", Content: `{"user_id":"ou_carol"}`},
-		"[Shared group: bob's chat, " + group.ID + "]": {Type: "share_chat", Content: `{"chat_id":"` + group.ID + `"}`},
-		"[Shared group: oc_closed]":                    {Type: "share_chat", Content: `{"chat_id":"oc_closed"}`},
-		"[Card]\n\nAlert":                              {Type: "interactive", Content: `{"title":"Alert"}`},
+		"[Shared contact: carol, " + emulator.OpenID("carol") + "]": {Type: "share_user", Content: `{"user_id":"` + emulator.OpenID("carol") + `"}`},
+		"[Shared group: bob's chat, " + group.ID + "]":              {Type: "share_chat", Content: `{"chat_id":"` + group.ID + `"}`},
+		"[Shared group: oc_closed]":                                 {Type: "share_chat", Content: `{"chat_id":"oc_closed"}`},
+		"[Card]\n\nAlert":                                           {Type: "interactive", Content: `{"title":"Alert"}`},
 	} {
 		if m := s.expanded(s.dm, d); m.Text != want || m.Platform != nil {
 			t.Errorf("got %q, want %q", m.Text, want)
@@ -234,16 +234,16 @@ func TestDepartmentsIncludeThoseAbove(t *testing.T) {
 	s.platform.AddToDepartment("alice", "od-eng", "od-web")
 	s.platform.AddToDepartment("boss")
 	for user, want := range map[chat.UserID][]string{
-		"ou_alice": {"od-eng", "od-infra", "od-sre", "od-web"},
-		"ou_boss":  {"0"},
-		"ou_guest": nil,
+		idOf("alice"): {"od-eng", "od-infra", "od-sre", "od-web"},
+		idOf("boss"):  {"0"},
+		idOf("guest"): nil,
 	} {
 		if got, err := s.Departments(t.Context(), user); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %q, %v", user, got, err)
 		}
 	}
 	s.platform.Inject(emulator.Fault{Kind: emulator.ServerError, Route: "departments"})
-	if got, err := s.Departments(t.Context(), "ou_alice"); err == nil {
+	if got, err := s.Departments(t.Context(), idOf("alice")); err == nil {
 		t.Errorf("half an answer passed for a whole one: %q", got)
 	}
 }
@@ -287,7 +287,7 @@ func TestDepartmentOutsideTheContactRangeHidesNoOther(t *testing.T) {
 	s.platform.AddToDepartment("alice", "od-hr", "od-payroll")
 	s.platform.AddToDepartment("alice", "od-eng", "od-web")
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "departments", Status: 403, Code: 40014, Times: 1})
-	if got, err := s.Departments(t.Context(), "ou_alice"); err != nil || !slices.Equal(got, []string{"od-eng", "od-payroll", "od-web"}) {
+	if got, err := s.Departments(t.Context(), idOf("alice")); err != nil || !slices.Equal(got, []string{"od-eng", "od-payroll", "od-web"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -296,7 +296,7 @@ func TestDepartmentsWithheldNameTheirScope(t *testing.T) {
 	s := start(t)
 	s.platform.AddToDepartment("alice", "od-eng")
 	s.app.SetScopes("contact:contact.base:readonly")
-	if got, err := s.Departments(t.Context(), "ou_alice"); err == nil || !strings.Contains(err.Error(), "contact:user.department:readonly") {
+	if got, err := s.Departments(t.Context(), idOf("alice")); err == nil || !strings.Contains(err.Error(), "contact:user.department:readonly") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -16,7 +16,7 @@ func TestMessagesArrive(t *testing.T) {
 	s := start(t)
 	posted := s.dm.Say("你好")
 	m := s.nextMessage()
-	if string(m.ID) != posted.ID || string(m.Chat) != s.dm.ID || !m.Direct || m.Text != "你好" || m.Sender != (chat.Person{ID: "ou_alice"}) {
+	if string(m.ID) != posted.ID || string(m.Chat) != s.dm.ID || !m.Direct || m.Text != "你好" || m.Sender != (chat.Person{ID: idOf("alice")}) {
 		t.Errorf("heard %+v", m)
 	}
 	if codes := s.ackCodes(posted.Events[0]); !slices.Equal(codes, []int{200}) {
@@ -203,7 +203,7 @@ func TestRecallsAndReactionsArrive(t *testing.T) {
 	for n, action := range []func(user, messageID, emoji string) []*emulator.Event{s.dm.React, s.dm.Unreact} {
 		s.ackCodes(action("alice", posted.ID, "THUMBSUP")[0])
 		r := next(t, s.sink.reactions)
-		if string(r.Message) != posted.ID || r.Person != "ou_alice" || r.Emoji != "THUMBSUP" || r.Removed != (n == 1) {
+		if string(r.Message) != posted.ID || r.Person != idOf("alice") || r.Emoji != "THUMBSUP" || r.Removed != (n == 1) {
 			t.Errorf("reaction %d: %+v", n, r)
 		}
 	}
@@ -228,3 +228,5 @@ func TestCommandAfterAMentionInAPostIsACommand(t *testing.T) {
 		t.Errorf("heard %+v", m)
 	}
 }
+
+func idOf(user string) chat.UserID { return chat.UserID(emulator.OpenID(user)) }

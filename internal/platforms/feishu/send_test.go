@@ -44,7 +44,7 @@ func TestAnswerGoesWhereTheQuestionWas(t *testing.T) {
 			t.Errorf("the group shows %+v", shown)
 		}
 	}
-	s.mustDeliver(s.part(chat.Address{User: "ou_bob"}, "for Bob"))
+	s.mustDeliver(s.part(chat.Address{User: idOf("bob")}, "for Bob"))
 	if len(botMessages(s.app.Direct("bob"))) != 1 {
 		t.Error("a person was not reached by their id")
 	}

@@ -115,10 +115,12 @@ func TestDirectMessagesArriveWhereSendsAreRestricted(t *testing.T) {
 	recalled.Recall()
 	answer := s.toAlice()
 	answer.ReplyTo = chat.MessageID(recalled.ID)
-	s.client.directChat = func(_ context.Context, person chat.UserID) (chat.Address, bool) { return answer, person == "ou_alice" }
+	s.client.directChat = func(_ context.Context, person chat.UserID) (chat.Address, bool) {
+		return answer, person == idOf("alice")
+	}
 	for _, allowed := range []emulator.DirectSends{emulator.NotByOpenID, emulator.OnlyReplies} {
 		s.app.RestrictDirectSends(allowed)
-		for n, to := range []chat.Address{{User: "ou_alice", Direct: true}, s.toAlice(), answer} {
+		for n, to := range []chat.Address{{User: idOf("alice"), Direct: true}, s.toAlice(), answer} {
 			text := fmt.Sprint("message ", allowed, n)
 			s.mustDeliver(s.part(to, text))
 			if shown := s.dm.Messages(); shown[len(shown)-1].Text != text {
@@ -129,7 +131,7 @@ func TestDirectMessagesArriveWhereSendsAreRestricted(t *testing.T) {
 			t.Errorf("the known chat was not preferred: %q", s.platform.Refusals())
 		}
 	}
-	failure := s.attempt(s.part(chat.Address{User: "ou_bob", Direct: true}, "**never met**"))
+	failure := s.attempt(s.part(chat.Address{User: idOf("bob"), Direct: true}, "**never met**"))
 	if failure == nil || failure.Reason != chat.Rejected || failure.Replacements != nil || !strings.Contains(failure.Error(), "write to the bot") {
 		t.Errorf("for someone who has never written: %#v", failure)
 	}
@@ -179,7 +181,7 @@ func TestCrowdKeepsItsNames(t *testing.T) {
 func TestNameOutlastsARateLimit(t *testing.T) {
 	s := start(t)
 	s.platform.Inject(emulator.Fault{Kind: emulator.ChatRateLimited, Route: routeNames, Times: 1})
-	if name, err := s.NameOf(t.Context(), "ou_bob"); name != "bob" {
+	if name, err := s.NameOf(t.Context(), idOf("bob")); name != "bob" {
 		t.Errorf("got %q, %v", name, err)
 	}
 }

@@ -60,6 +60,7 @@ func (a *API) Routes(r guard.Router) {
 	r.Get("/knowledge", guard.Administer, a.handle(a.knowledgeBases))
 	r.Get("/knowledge/search", guard.Administer, a.handle(a.searchKnowledge))
 
+	r.Get("/names", guard.Operate, a.handle(a.names))
 	r.Get("/conversations", guard.Operate, a.handle(a.conversations))
 	r.Get("/conversations/{id}", guard.Operate, a.handle(a.conversation))
 	r.Get("/conversations/{id}/transcript", guard.Operate, a.handle(a.transcript))

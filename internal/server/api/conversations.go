@@ -76,8 +76,8 @@ func (a *API) conversation(r *request) (any, error) {
 	}
 	shown, err := a.describeConversation(r.db, c)
 	one := []conversation{shown}
-	addNames(r.Context(), a, one, (*conversation).nameFields)
-	return one[0], err
+	addNames(a, r, one, (*conversation).nameFields)
+	return one[0], cmp.Or(err, r.err)
 }
 
 func (a *API) conversations(r *request) (any, error) {
@@ -93,6 +93,9 @@ func (a *API) conversations(r *request) (any, error) {
 		}
 	}
 	page := list[conversation]{Items: []conversation{}}
+	if browsing.Search != "" {
+		page.NamesPending = a.learnAllNames(r, browsing.Bots)
+	}
 	began := time.Now()
 	var last store.ListedConversation
 	for c, err := range r.db.ListConversations(browsing) {
@@ -103,7 +106,7 @@ func (a *API) conversations(r *request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		listed := browsing.Search == "" || c.MatchesID || match != ""
+		listed := browsing.Search == "" || c.MatchesID || c.MatchesName || match != ""
 		full := listed && len(page.Items) == limit
 		outOfTime := last.ID != 0 && time.Since(began) > searchBudget
 		if full || outOfTime {
@@ -120,8 +123,8 @@ func (a *API) conversations(r *request) (any, error) {
 			page.Items = append(page.Items, shown)
 		}
 	}
-	addNames(r.Context(), a, page.Items, (*conversation).nameFields)
-	return page, nil
+	addNames(a, r, page.Items, (*conversation).nameFields)
+	return page, r.err
 }
 
 // conversationCursor returns the cursor of a list of conversations.

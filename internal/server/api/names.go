@@ -1,22 +1,41 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"gatewayd/internal/chat"
+	"gatewayd/internal/store"
 )
 
-// A page waits only briefly for names, and looks up a few at a time. The adapters
-// cache names, so a later request finds those at once and looks up the rest.
-const (
-	nameLookupTimeout = time.Second
-	maxNameLookups    = 4
-)
+// nameLookupTimeout is how long a request waits for the platforms to give names. A later request finds those that were late.
+const nameLookupTimeout = time.Second
 
-// nameFields points to a row's sender and chat name, which some platforms' events leave empty.
+// personName returns a person's stored name, or "". An error of the store is recorded in r.err.
+func (r *request) personName(bot chat.BotID, person chat.UserID) string {
+	if person.IsOperator() { // the names of operators are in the web chat's directory
+		bot = chat.Web
+	}
+	return r.storedName(bot, string(person))
+}
+
+// groupName is personName for a group.
+func (r *request) groupName(bot chat.BotID, group chat.ChatID) string {
+	return r.storedName(bot, string(group))
+}
+
+func (r *request) storedName(bot chat.BotID, id string) string {
+	if id == "" || r.err != nil {
+		return ""
+	}
+	name, err := r.db.Name(bot, id)
+	r.err = err
+	return name.Text
+}
+
+// nameFields points to the sender and the chat's name of a row that comes from a message.
 type nameFields struct {
 	bot      chat.BotID
 	chat     chat.ChatID
@@ -25,30 +44,27 @@ type nameFields struct {
 	chatName *string
 }
 
-// addNames fills in the names that the rows' platforms give in time.
-func addNames[Row any](ctx context.Context, a *API, rows []Row, fieldsOf func(*Row) nameFields) {
-	ctx, cancel := context.WithTimeout(ctx, nameLookupTimeout)
-	defer cancel()
-	var lookups errgroup.Group
-	lookups.SetLimit(maxNameLookups)
+// addNames fills in the names of rows that come from messages. It first has those looked up that are not stored.
+func addNames[Row any](a *API, r *request, rows []Row, fieldsOf func(*Row) nameFields) {
+	messages := map[chat.BotID][]chat.Message{}
 	for i := range rows {
-		l := fieldsOf(&rows[i])
-		bot := a.Gateway.Bot(l.bot)
-		if bot == nil || l.sender.ID == "" || l.sender.ID.IsOperator() || ctx.Err() != nil {
-			continue
-		}
-		lookups.Go(func() error {
-			if expander, ok := bot.Adapter.(chat.Expander); ok && !l.direct {
-				m, _ := expander.Expand(ctx, chat.Message{Chat: l.chat, ChatName: *l.chatName, Sender: *l.sender}) // on failure the row shows ids
-				*l.sender = m.Sender
-				*l.chatName = m.ChatName
-			} else {
-				*l.sender = bot.WithName(ctx, *l.sender)
-			}
-			return nil
-		})
+		f := fieldsOf(&rows[i])
+		messages[f.bot] = append(messages[f.bot], chat.Message{Chat: f.chat, ChatName: *f.chatName, Direct: f.direct, Sender: *f.sender})
 	}
-	_ = lookups.Wait() // no lookup returns an error
+	ctx, cancel := context.WithTimeout(r.Context(), nameLookupTimeout)
+	defer cancel()
+	for name, ofBot := range messages {
+		if bot := a.Gateway.Bot(name); bot != nil {
+			bot.People.LearnNames(ctx, ofBot)
+		}
+	}
+	for i := range rows {
+		f := fieldsOf(&rows[i])
+		f.sender.Name = cmp.Or(r.personName(f.bot, f.sender.ID), f.sender.Name)
+		if !f.direct {
+			*f.chatName = cmp.Or(r.groupName(f.bot, f.chat), *f.chatName)
+		}
+	}
 }
 
 func (c *conversation) nameFields() nameFields {
@@ -57,4 +73,38 @@ func (c *conversation) nameFields() nameFields {
 
 func (u *unanswered) nameFields() nameFields {
 	return nameFields{u.Bot, u.Chat, u.Direct, &u.Sender, &u.ChatName}
+}
+
+// learnAllNames has the names of everyone who wrote to some bots stored, so that they can be searched. It reports whether some are still missing.
+func (a *API) learnAllNames(r *request, filter chat.BotFilter) (missing bool) {
+	ctx, cancel := context.WithTimeout(r.Context(), nameLookupTimeout)
+	defer cancel()
+	for _, bot := range a.Gateway.Bots() {
+		if filter.Matches(bot.Name) && bot.Name != chat.Web {
+			finished := bot.People.LearnAllNames(ctx)
+			missing = missing || !finished
+		}
+	}
+	return missing
+}
+
+type foundName struct {
+	Bot  chat.BotID `json:"bot"`
+	ID   string     `json:"id"`
+	Name string     `json:"name,omitempty"`
+}
+
+func (a *API) names(r *request) (any, error) {
+	kind := r.choice("kind", string(store.PersonName), string(store.GroupName))
+	text := strings.TrimSpace(r.query("q"))
+	bots := r.botFilter()
+	limit := r.limit()
+	if r.err != nil {
+		return nil, r.err
+	}
+	missing := a.learnAllNames(r, bots)
+	found, err := r.db.FindNames(bots, store.NameKind(kind), text, limit)
+	page := listOf(found, func(n store.Name) foundName { return foundName{Bot: n.Bot, ID: n.ID, Name: n.Text} })
+	page.NamesPending = missing
+	return page, err
 }

@@ -114,17 +114,28 @@ paths:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/KnowledgeResults"}}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /names:
+    get:
+      summary: Finds the people who have written to a bot, or the groups in which they wrote. The shortest names come first.
+      parameters:
+        - {name: q, in: query, description: "A part of the name, in any letter case, or the whole id.", schema: {type: string, maxLength: 200}}
+        - {name: kind, in: query, schema: {type: string, enum: [person, group], default: person}}
+        - {$ref: "#/components/parameters/Bot"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Name"}}, names_pending: {$ref: "#/components/schemas/NamesPending"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
   /conversations:
     get:
       summary: Conversations, the most recently active first. A long search may end a page early, even empty, with a `next`.
       parameters:
-        - {name: q, in: query, description: "Text that a person or the model wrote, or a chat's or sender's whole id.", schema: {type: string, maxLength: 200}}
+        - {name: q, in: query, description: "Text that a person or the model wrote, a part of a group's or sender's name, or a chat's or sender's whole id.", schema: {type: string, maxLength: 200}}
         - {name: chat, in: query, description: Only this chat's., schema: {type: string}}
         - {$ref: "#/components/parameters/Bot"}
         - {$ref: "#/components/parameters/Limit"}
         - {$ref: "#/components/parameters/Cursor"}
       responses:
-        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Conversation"}}, next: {type: string}}}}}}
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Conversation"}}, next: {type: string}, names_pending: {$ref: "#/components/schemas/NamesPending"}}}}}}
         default: {$ref: "#/components/responses/Error"}
   /conversations/{id}:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -440,6 +451,13 @@ components:
       type: object
       required: [id]
       properties: {id: {type: string}, name: {type: string}, is_bot: {type: boolean}}
+    Name:
+      type: object
+      required: [bot, id]
+      properties: {bot: {type: string}, id: {type: string}, name: {type: string}}
+    NamesPending:
+      type: boolean
+      description: The platform has not given all names yet, so the same search may soon find more.
     Position:
       type: object
       required: [after]

@@ -100,24 +100,9 @@ func (a *API) audit(r *request) (any, error) {
 	}
 	page := pageOf(rows, limit, func(row store.AuditRecord) int64 { return row.ID }, func(row store.AuditRecord) auditRow {
 		return auditRow{
-			ID: row.ID, At: row.At, Bot: row.Bot, Conversation: row.Conversation, Person: row.Person,
+			ID: row.ID, At: row.At, Bot: row.Bot, Conversation: row.Conversation, Person: row.Person, Name: r.personName(row.Bot, row.Person),
 			Action: row.Action, Subject: row.Subject, Detail: row.Detail,
 		}
 	})
-	for i, row := range page.Items {
-		page.Items[i].Name, err = storedName(r.db, row.Bot, row.Person)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return page, nil
-}
-
-// storedName returns a person's name from the directory, or "". The names of operators are in that of the web chat.
-func storedName(db store.Queries, bot chat.BotID, person chat.UserID) (string, error) {
-	if person.IsOperator() {
-		bot = chat.Web
-	}
-	profile, err := db.Profile(bot, person)
-	return profile.Name, err
+	return page, r.err
 }

@@ -113,6 +113,8 @@ func (r *request) idCursor() int64 {
 type list[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitempty"`
+	// NamesPending means that a search may have missed someone, whose name the platform has not given yet.
+	NamesPending bool `json:"names_pending,omitempty"`
 }
 
 // listOf converts each row to an item. The list of items is never null in JSON.

@@ -39,8 +39,8 @@ func (a *API) unanswered(r *request) (any, error) {
 			ChatName: i.Message.ChatName, Direct: i.Message.Direct, Sender: i.Message.Sender, Text: excerptOf(i), State: i.State, Reason: i.Reason,
 		}
 	})
-	addNames(r.Context(), a, page.Items, (*unanswered).nameFields)
-	return page, err
+	addNames(a, r, page.Items, (*unanswered).nameFields)
+	return page, cmp.Or(err, r.err)
 }
 
 // excerptOf returns the beginning of a message as it was written.

@@ -1,6 +1,6 @@
 // What the console reads of ../api/openapi.yaml. Only the type checker sees this file.
 
-export interface Page<T> { items: T[]; next?: string }
+export interface Page<T> { items: T[]; next?: string; names_pending?: boolean }
 
 /** The answer to each GET. */
 export interface Reads {
@@ -12,6 +12,7 @@ export interface Reads {
   'activity': Page<Point>;
   'usage': Page<UsageRow>;
   'audit': Page<Audit>;
+  'names': Page<Name>;
   'conversations': Page<Conversation>;
   'conversations/{id}': Conversation;
   'conversations/{id}/transcript': Page<Turn>;
@@ -60,6 +61,7 @@ export interface Audit {
 }
 
 export interface Person { id: string; name?: string; is_bot?: boolean }
+export interface Name { bot: string; id: string; name?: string }
 export interface Conversation {
   id: number; bot: string; chat: string; chat_name?: string; thread?: string; direct?: boolean; agent?: string; parent?: number; sender?: Person;
   title: string; match?: string; active_at: string; running: boolean; waiting: number; branch: number; last_entry: number;

@@ -47,7 +47,7 @@ func TestBlocksThatMarkdownLacks(t *testing.T) {
 			{"text_run":{"content":"# not ","text_element_style":{}}},
 			{"text_run":{"content":"a head","text_element_style":{"bold":true,"text_color":1}}},
 			{"text_run":{"content":"ing ","text_element_style":{"bold":true,"underline":true}}},
-			{"mention_user":{"user_id":"ou_bob"}}, {"text_run":{"content":" by "}},
+			{"mention_user":{"user_id":"`+feishu.OpenID("bob")+`"}}, {"text_run":{"content":" by "}},
 			{"reminder":{"expire_time":"1804204800000","is_whole_day":false}}, {"text_run":{"content":" "}},
 			{"mention_doc":{"title":"Spec","url":"https%3A%2F%2Facme.feishu.cn%2Fdocx%2FX"}}]}},
 		{"block_id":"b","block_type":24,"grid":{},"children":["c"]},
@@ -68,7 +68,7 @@ func TestEmbeddedTablesAreRead(t *testing.T) {
 	base := server.AddDriveFile("bitable", "alice", "", nil)
 	base.AddTable("", feishu.TableField{Name: "Task", Type: feishu.TextField}, feishu.TableField{Name: "Due", Type: feishu.DateField},
 		feishu.TableField{Name: "Who", Type: feishu.PersonField}, feishu.TableField{Name: "Next", Type: feishu.FormulaField},
-	).AddRecord(`{"Task":"Ship","Due":1804176000000,"Who":[{"id":"ou_ann"},{"id":"ou_bo"}],"Next":{"type":5,"value":[1804204800000]}}`)
+	).AddRecord(`{"Task":"Ship","Due":1804176000000,"Who":[{"id":"` + feishu.OpenID("ann") + `"},{"id":"` + feishu.OpenID("bo") + `"}],"Next":{"type":5,"value":[1804204800000]}}`)
 	deleted := server.AddDriveFile("sheet", "alice", "", nil)
 	deleted.AddTab("")
 	deleted.Delete()

@@ -28,7 +28,7 @@ func TestAppendedMarkdownKeepsItsOrderAndTables(t *testing.T) {
 func TestAppendedTextMentionsNobodyAndHoldsNoEquation(t *testing.T) {
 	server, c := setUp(t)
 	d := server.AddDocument(app, "T", "")
-	must(t, appendMarkdown(t, c, d, "Hi <mention-user id=\"ou_bob\"/>, it is $5 or $6\n\n![chart](https://a.example/c.png)"))
+	must(t, appendMarkdown(t, c, d, "Hi <mention-user id=\""+feishu.OpenID("bob")+"\"/>, it is $5 or $6\n\n![chart](https://a.example/c.png)"))
 	equal(t, d.Outline(), "text: Hi @someone, it is $5 or $6\ntext: https://a.example/c.png\n")
 }
 
@@ -76,7 +76,7 @@ func TestRowsAreAppendedBelowAllDataAndStayText(t *testing.T) {
 func TestPlainValuesAreConvertedByFieldType(t *testing.T) {
 	converter := drive.Converter{
 		Zone:       time.FixedZone("CST", 8*3600),
-		FindPerson: func(name string) (string, string, error) { return "ou_" + name, name, nil },
+		FindPerson: func(name string) (string, string, error) { return feishu.OpenID(name), name, nil },
 	}
 	for _, c := range []struct {
 		fieldType int
@@ -97,7 +97,7 @@ func TestPlainValuesAreConvertedByFieldType(t *testing.T) {
 		{feishu.DateField, `"2027-03-05T00:00:00Z"`, `1804204800000`},
 		{feishu.DateField, `"2027-02-30"`, "not a date"},
 		{feishu.CheckboxField, `false`, `false`},
-		{feishu.PersonField, `"ann"`, `[{"id":"ou_ann"}]`},
+		{feishu.PersonField, `"ann"`, `[{"id":"` + feishu.OpenID("ann") + `"}]`},
 		{feishu.PersonField, `["ann","bo"]`, "only one person"},
 		{feishu.LinkField, `"[Spec](https://a.example)"`, `{"text":"Spec","link":"https://a.example"}`},
 		{feishu.LinkField, `"javascript:x"`, "not a link"},

@@ -3,6 +3,7 @@ package calendar
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -124,7 +125,7 @@ func TestFreeTime(t *testing.T) {
 	var team []string
 	for n := range 25 {
 		r.AddColleague(fmt.Sprint("p", n), fmt.Sprint("Person ", n))
-		team = append(team, fmt.Sprintf(`"ou_p%d"`, n))
+		team = append(team, strconv.Quote(feishu.OpenID(fmt.Sprint("p", n))))
 	}
 	r.AddMeeting(r.meeting("p24", "", 25, 10))
 	r.Run("alice", `{"action":"free_time","start":"2040-03-01","end":"2040-03-31","people":[`+strings.Join(team, ",")+`]}`,

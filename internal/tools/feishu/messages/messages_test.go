@@ -42,7 +42,7 @@ func TestHistoryHasNamesTimesAndTopicReplies(t *testing.T) {
 [2026-03-05 09:05] bob, in topic 1: Yes
   [2026-03-05 09:06] alice: no
 [2026-03-05 23:59] carol: [file plan.pdf]`
-	if result.Text != want || !result.ChatMaySee || !slices.Contains(result.Provenance.Quoted, "ou_carol") {
+	if result.Text != want || !result.ChatMaySee || !slices.Contains(result.Provenance.Quoted, feishu.OpenID("carol")) {
 		t.Errorf("got %+v", result)
 	}
 	r.Fail("dave", `{"action":"history"}`, "no access")

@@ -7,6 +7,7 @@ import (
 
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/feishu"
+	emulator "gatewayd/test/feishu"
 	"gatewayd/test/feishutools"
 )
 
@@ -19,7 +20,7 @@ func addNamesakes(r *feishutools.Rig) {
 	r.AddColleague("anna", "Anna Lee")
 }
 
-const choice = "- 张伟, Sales (ou_wei1)\n- 张伟, Legal (ou_wei2)"
+var choice = "- 张伟, Sales (" + emulator.OpenID("wei1") + ")\n- 张伟, Legal (" + emulator.OpenID("wei2") + ")"
 
 func TestFind(t *testing.T) {
 	r := feishutools.New(t, Definition())
@@ -37,9 +38,9 @@ func TestResolveNeverChoosesBetweenNamesakes(t *testing.T) {
 	actions := map[string]feishu.Action[struct{ People []string }]{"": {Scopes: Scopes(), Run: run}}
 	r := feishutools.New(t, feishu.Define("resolve", "", "{}", actions))
 	addNamesakes(r)
-	r.Run("alice", `{"people":["ann","Lee","ou_wei2","me","ou_ann"]}`, "<Ann, Anna Lee, 张伟, alice>")
+	r.Run("alice", `{"people":["ann","Lee","`+emulator.OpenID("wei2")+`","me","`+emulator.OpenID("ann")+`"]}`, "<Ann, Anna Lee, 张伟, alice>")
 	r.Fail("alice", `{"people":["张伟"]}`, choice)
-	r.Fail("alice", `{"people":["An"]}`, "ou_ann)", "ou_anna)")
+	r.Fail("alice", `{"people":["An"]}`, emulator.OpenID("ann")+")", emulator.OpenID("anna")+")")
 }
 
 func TestMembers(t *testing.T) {
@@ -51,7 +52,7 @@ func TestMembers(t *testing.T) {
 	for n := range 2000 {
 		all.Join(fmt.Sprint("person", n))
 	}
-	if !r.Run("alice", `{"action":"members"}`, "1 members", "- alice (ou_alice)").ChatMaySee {
+	if !r.Run("alice", `{"action":"members"}`, "1 members", "- alice ("+emulator.OpenID("alice")+")").ChatMaySee {
 		t.Error("a chat may see its own members")
 	}
 	if r.Run("alice", `{"action":"members","chat":"all"}`, "2001 members", "give a name").ChatMaySee {

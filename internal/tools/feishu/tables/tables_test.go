@@ -112,7 +112,7 @@ func TestRecordsAreCreatedFromPlainValuesAndOnlyOnce(t *testing.T) {
 	r.Inject(feishu.Fault{Kind: feishu.Refused, Status: 200, Code: 1254608, Route: "batch_create", Times: 1})
 	r.Expect(call, true, "outcome is unknown")
 	// The date is midnight in the table's zone, and not in the asker's.
-	equal(t, table.Records(), []string{`{"Due":1804176000000,"Hours":1.5,"Owner":[{"id":"ou_alice"}],"Status":"Open","Title":"Crash"}`})
+	equal(t, table.Records(), []string{`{"Due":1804176000000,"Hours":1.5,"Owner":[{"id":"` + feishu.OpenID("alice") + `"}],"Status":"Open","Title":"Crash"}`})
 }
 
 func TestOneBadValueWritesNothing(t *testing.T) {
@@ -135,7 +135,7 @@ func TestOneBadValueWritesNothing(t *testing.T) {
 func TestSearchAndUpdate(t *testing.T) {
 	r, d, table := tracker(t)
 	a := table.AddRecord(`{"Title":"A","Status":"Open","Due":1804176000000,"Hours":9}`)
-	b := table.AddRecord(`{"Title":"B","Status":"Open","Due":1804262400000,"Owner":[{"id":"ou_alice"}],"Hours":10}`)
+	b := table.AddRecord(`{"Title":"B","Status":"Open","Due":1804262400000,"Owner":[{"id":"` + feishu.OpenID("alice") + `"}],"Hours":10}`)
 	for filter, want := range map[string][]string{
 		`{"field":"Owner","op":"isEmpty"}`:                           {a},
 		`{"field":"Owner","op":"is","value":"me"}`:                   {b},

@@ -14,7 +14,7 @@ const typingPause = 250;
  * Keeps the visit's query as the named controls have it, without leaving the page or moving the focus.
  * @param {Visit} visit
  * @param {() => unknown} changed
- * @param {Record<string, HTMLInputElement | HTMLSelectElement>} controls
+ * @param {Record<string, HTMLElement & {value: string}>} controls
  */
 export function filters(visit, changed, controls) {
   let timer = 0;

@@ -3,6 +3,7 @@ import { region } from './region.js';
 
 /** @import { Page } from '../../schema.js' */
 /** @import { Child } from '../lib/dom.js' */
+/** @import { Decidable } from './decided.js' */
 
 /**
  * A region over a list that comes in pages. A refresh fetches all that is shown, so that none of it is stale.
@@ -10,12 +11,13 @@ import { region } from './region.js';
  * @param {object} options
  * @param {AbortSignal} options.signal
  * @param {(cursor?: string) => Promise<Page<Row>>} options.load
- * @param {(rows: Row[], more: Child, refresh: () => Promise<void>) => Child} options.show
+ * @param {(rows: Decidable<Row>[], more: Child, refresh: () => Promise<void>) => Child} options.show
  * @param {string} options.more The label of the button that shows another page.
  * @param {boolean} [options.backwards] Later pages go before earlier ones.
  * @param {number} [options.poll]
+ * @param {{merge: (rows: Row[]) => Decidable<Row>[]}} [options.decided] Keeps decided rows in the list.
  */
-export function paged({ signal, load, show, more, backwards, poll }) {
+export function paged({ signal, load, show, more, backwards, poll, decided }) {
   let wanted = 1;
   let latest = 0;
 
@@ -30,7 +32,8 @@ export function paged({ signal, load, show, more, backwards, poll }) {
       if (page.items.length > 0) pages.push(page.items); // a long search comes in pages of which many are empty
       next = page.next;
     } while (next && pages.length < wanted && mine === latest && !signal.aborted);
-    return { hasMore: Boolean(next), rows: (backwards ? pages.reverse() : pages).flat() };
+    const rows = /** @type {Decidable<Row>[]} */ ((backwards ? pages.reverse() : pages).flat());
+    return { hasMore: Boolean(next), rows: decided && mine === latest ? decided.merge(rows) : rows };
   }
 
   return region({
