@@ -63,6 +63,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 	d.mcp.Reload(cfg.MCPServers)
 	d.knowledge.Apply(ctx, d.newBases(cfg))
 	err = d.gateway.Apply(ctx, setup)
+	d.http.hooks.Apply(cfg.Hooks)
 	for name := range d.config.Bots {
 		if _, stays := cfg.Bots[name]; !stays {
 			d.metrics.platforms.Forget(chat.BotID(name))

@@ -40,7 +40,7 @@ func (d *daemon) newBots(cfg *config.Config) map[chat.BotID]gateway.Bot {
 		if adapters[name] == nil || !bot.SameConnection(d.config.Bots[name]) {
 			adapters[name] = d.newAdapter(chat.BotID(name), bot)
 		}
-		all[chat.BotID(name)] = gateway.Bot{Platform: bot.Platform, Config: bot.Config, Adapter: adapters[name]}
+		all[chat.BotID(name)] = gateway.Bot{Platform: bot.Platform, Config: bot.Config, Adapter: adapters[name], HookChats: hookChats(cfg, name)}
 	}
 	d.adapters.Store(&adapters)
 	all[chat.Web] = d.newWebBot(cfg)

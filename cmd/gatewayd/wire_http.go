@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"gatewayd/internal/gateway/hooks"
 	"gatewayd/internal/server"
 	"gatewayd/internal/server/api"
 	"gatewayd/internal/server/completions"
@@ -20,6 +21,7 @@ import (
 type httpServers struct {
 	token     string
 	guard     *guard.Guard
+	hooks     *hooks.Service
 	main, ops net.Listener // ops is nil without http.ops_listen
 	routes    struct{ main, ops chi.Router }
 	servers   []*server.Server
@@ -61,9 +63,13 @@ func (d *daemon) serveHTTP(ctx context.Context) {
 	cfg := d.config.HTTP
 	h.guard = guard.New(guard.Options{Token: h.token, PublicURL: cfg.PublicURL, Store: d.store, Log: d.log, Registerer: d.metrics.registry})
 	d.applyAccess(ctx, d.config)
+	h.hooks = hooks.NewService(d.store, d.gateway.Bot, d.metrics.registry)
+	h.hooks.Apply(d.config.Hooks)
 	h.routes.main, h.routes.ops = server.Routes(cfg, server.Parts{
 		Health: d.gateway, Webhooks: d.gateway, Metrics: d.metrics.registry, OAuth: d.accounts,
 		Guard:       h.guard,
+		Hooks:       h.hooks,
+		Log:         d.log,
 		API:         d.newAPI().Routes,
 		Completions: (&completions.Service{Started: time.Now(), Gateway: d.gateway, Log: d.log}).Routes,
 	})

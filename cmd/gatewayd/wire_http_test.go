@@ -84,7 +84,7 @@ func reasonOf(w *httptest.ResponseRecorder) string {
 }
 
 var (
-	opsRoutes = []string{"GET /healthz", "GET /metrics", "GET /readyz", "POST /webhooks/{bot}"}
+	opsRoutes = []string{"GET /healthz", "GET /metrics", "GET /readyz", "POST /hooks/{name}", "POST /webhooks/{bot}"}
 	// openRoutes need no token. The console's files hold no data, and the others have a proof of their own.
 	openRoutes = append([]string{"GET /", "GET /assets/*", "GET /oauth/callback", "GET /api/v1/login", "GET /auth/login", "GET /auth/callback"}, opsRoutes...)
 )

@@ -19,11 +19,19 @@ func KeyID(name string) UserID { return UserID(keyPrefix + name) }
 // IsKey reports whether the id is that of a key's holder, which is a program.
 func (id UserID) IsKey() bool { return strings.HasPrefix(string(id), keyPrefix) }
 
+const hookPrefix = OperatorPrefix + "hook:"
+
+// HookID returns the id under which the hook with this name starts turns.
+func HookID(name string) UserID { return UserID(hookPrefix + name) }
+
+// IsHook reports whether the id is that of a hook.
+func (id UserID) IsHook() bool { return strings.HasPrefix(string(id), hookPrefix) }
+
 // MemberID returns the id of a person who has signed in to the console, from their id at the provider.
 func MemberID(subject string) UserID { return UserID(OperatorPrefix + "member:" + subject) }
 
-// IsOperator reports whether the id is that of the token's holder, a key or a member. The HTTP
-// server has checked their role before they reach a bot, so every bot treats them as an admin.
+// IsOperator reports whether the id is that of the token's holder, a key, a member or a hook. The HTTP
+// server has checked their rights before they reach a bot, so every bot treats them as an admin.
 func (id UserID) IsOperator() bool { return strings.HasPrefix(string(id), OperatorPrefix) }
 
 // BotFilter selects bots by name. An empty one selects all.

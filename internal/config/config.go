@@ -37,6 +37,7 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/hooks"
 	"gatewayd/internal/gateway/retention"
 	"gatewayd/internal/knowledge"
 	"gatewayd/internal/llm"
@@ -70,6 +71,7 @@ type Config struct {
 	Agents   map[string]agent.Config `mapstructure:"agents"`
 	Bots     map[string]Bot          `mapstructure:"bots"`
 
+	Hooks     map[string]hooks.Config     `mapstructure:"hooks"`
 	Knowledge map[string]knowledge.Config `mapstructure:"knowledge"`
 
 	MCPServers map[string]mcp.Config `mapstructure:"mcp_servers"`

@@ -59,6 +59,7 @@ func (c *Config) Validate(fault func(key, cause, fix string)) {
 	c.validateWorkspaces(fault)
 	c.validateRedirect(fault)
 	c.validateHTTPAccess(fault)
+	c.validateHooks(fault)
 	c.validateApprovals(fault)
 	c.validateWebSearch(fault)
 	c.validateKnowledge(fault)

@@ -92,6 +92,8 @@ type Bot struct {
 	Platform string
 	Config   bots.Config
 	Adapter  chat.Adapter
+	// HookChats are the chats in which hooks post.
+	HookChats []chat.ChatID
 	// OperatorOwned marks a bot whose chats are all direct chats with the operator.
 	OperatorOwned bool
 }

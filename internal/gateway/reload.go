@@ -141,6 +141,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		Platform:      configured.Platform,
 		Config:        configured.Config,
 		Adapter:       configured.Adapter,
+		HookChats:     configured.HookChats,
 		OperatorOwned: configured.OperatorOwned,
 		Agents:        setup.Agents,
 		Calendar:      setup.Calendar,

@@ -6,7 +6,9 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
 
+	"gatewayd/internal/gateway/hooks"
 	"gatewayd/internal/server/console"
 	"gatewayd/internal/server/guard"
 	"gatewayd/internal/server/rest"
@@ -17,6 +19,8 @@ import (
 type Parts struct {
 	Health   Health
 	Webhooks Webhooks
+	Hooks    *hooks.Service
+	Log      *zap.Logger
 	Metrics  prometheus.Gatherer
 	Guard    *guard.Guard
 	OAuth    CallbackHandler
@@ -36,6 +40,7 @@ func Routes(config Config, p Parts) (main, ops chi.Router) {
 	}
 	mountProbes(opsRoutes, p.Health, p.Metrics)
 	mountWebhooks(opsRoutes, p.Webhooks)
+	opsRoutes.Handle(http.MethodPost, "/hooks/{name}", guard.Public, hookHandler{hooks: p.Hooks, guard: p.Guard, log: p.Log})
 
 	mountOAuth(r, p.OAuth)
 	p.Guard.Routes(r)

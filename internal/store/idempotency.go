@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// requestLifetime is the least time for which an idempotency key is stored.
-const requestLifetime = 7 * 24 * time.Hour
+// RequestLifetime is the least time for which an idempotency key is stored.
+const RequestLifetime = 7 * 24 * time.Hour
 
 // ErrKeyReused means that an idempotency key was already used with a different request.
 var ErrKeyReused = errors.New("the idempotency key was used for another request")
@@ -36,8 +36,11 @@ func (tx *Tx) RecordRequest(key string, request []byte) (id string, first bool, 
 	if stored.digest != given.digest {
 		return "", false, ErrKeyReused
 	}
-	// Each request also deletes a few expired keys, so the table needs no other clean-up.
-	err = tx.exec(`DELETE FROM requests WHERE request_key IN (
-		SELECT request_key FROM requests WHERE at < $1 LIMIT 16 {skip})`, millis(tx.now.Add(-requestLifetime)))
-	return stored.id, stored == given, err
+	return stored.id, stored == given, tx.deleteExpiredRequests()
+}
+
+// deleteExpiredRequests deletes a few expired keys. Each request calls it, so the table needs no other clean-up.
+func (tx *Tx) deleteExpiredRequests() error {
+	return tx.exec(`DELETE FROM requests WHERE request_key IN (
+		SELECT request_key FROM requests WHERE at < $1 LIMIT 16 {skip})`, millis(tx.now.Add(-RequestLifetime)))
 }

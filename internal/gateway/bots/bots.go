@@ -35,6 +35,8 @@ type Bot struct {
 	Config   Config
 	Adapter  chat.Adapter
 	Outbox   *outbox.Outbox
+	// HookChats are the chats in which hooks post.
+	HookChats []chat.ChatID
 	// Waits holds the kinds of wait that the bot's turns can enter.
 	Waits waits.Set
 	// OperatorOwned marks a bot whose chats are all direct chats with the operator.
@@ -85,8 +87,13 @@ func (b *Bot) IsAdmin(person chat.UserID) bool {
 }
 
 // HasAdminTools reports whether tools that run for a person may change what belongs to everyone, such as shared facts.
-// A key's may not, since a key that may only send can start a turn.
-func (b *Bot) HasAdminTools(person chat.UserID) bool { return b.IsAdmin(person) && !person.IsKey() }
+// A key's may not, since a key that may only send can start a turn. Nor may a hook's.
+func (b *Bot) HasAdminTools(person chat.UserID) bool {
+	return b.IsAdmin(person) && !person.IsKey() && !person.IsHook()
+}
+
+// HasHookIn reports whether a hook posts in a chat.
+func (b *Bot) HasHookIn(id chat.ChatID) bool { return slices.Contains(b.HookChats, id) }
 
 // IsGuest reports whether a person is an operator, writing through the API into chats that belong to
 // other people. A direct chat is then not the person's own.

@@ -63,6 +63,9 @@ func describeAsker(sender chat.Person, profile store.Profile) string {
 	if sender.ID == chat.Operator {
 		return "the gateway's operator"
 	}
+	if sender.ID.IsHook() {
+		return "no person, but the hook " + strconv.Quote(sender.Name)
+	}
 	if sender.ID.IsOperator() {
 		return "an operator of the gateway, " + describePerson(sender)
 	}

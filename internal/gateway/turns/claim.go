@@ -58,7 +58,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 		return claim{}, err
 	}
 	items := itemsToTake(nil, waiting)
-	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) {
+	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) || bot.HasHookIn(c.Key.Chat) {
 		return c, nil
 	}
 	sender := items[0].Message.Sender

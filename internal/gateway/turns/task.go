@@ -32,8 +32,13 @@ func (t *turn) isTask() bool { return t.conversation.Parent != 0 }
 // isReport reports whether the turn answers the results of background tasks.
 func (t *turn) isReport() bool { return !t.isTask() && t.taken[0].Delegation != 0 }
 
-// isUnattended reports whether no person waits for the turn, or for the scheduled run that it goes back to.
-func (t *turn) isUnattended() bool { return t.isScheduledRun() || t.isTask() || t.reported.Unattended }
+// isUnattended reports whether no person waits for the turn, or for the one that it goes back to.
+func (t *turn) isUnattended() bool {
+	return t.isScheduledRun() || t.isForHook() || t.isTask() || t.reported.Unattended
+}
+
+// isForHook reports whether a hook started the turn, or the one that it goes back to.
+func (t *turn) isForHook() bool { return t.taken[0].Message.Sender.ID.IsHook() }
 
 // loadDelegation reads the delegation that an open turn is a task or the report of. A task whose rows are gone is stopped.
 func (t *turn) loadDelegation(ctx context.Context) (err error) {
@@ -170,11 +175,12 @@ func (t *turn) collectHeldFiles(ctx context.Context) error {
 	return tasks.CollectHeldFiles(t.store.Read(ctx), t.bot, t.reported, t.conversation.Key)
 }
 
-// unreportedResults returns the results of background tasks if their report's turn ends without
-// having passed them on, as when the model is down. The person then gets them as they are.
+// unreportedResults returns the results of background tasks, or a hook's event, if their turn ends
+// without having passed them on, as when the model is down. The chat then gets them as they are.
 func (t *turn) unreportedResults(outcome transcript.Outcome, text string) string {
 	passedOn := outcome == transcript.Answered && (text != "" || t.isUnattended())
-	if !t.isReport() || passedOn || outcome == transcript.Stopped || t.conversation.Crashes > store.MaxCrashes {
+	hasNews := t.isReport() || t.isForHook()
+	if !hasNews || passedOn || outcome == transcript.Stopped || t.conversation.Crashes > store.MaxCrashes {
 		return ""
 	}
 	return t.taken[0].Message.Text

@@ -102,15 +102,23 @@ func (g *Guard) identifyByToken(token string) (Principal, *rest.Refusal) {
 // checkToken is identifyByToken for a token that may be a guess.
 func (g *Guard) checkToken(r *http.Request, token string) (Principal, *rest.Refusal) {
 	principal, refusal := g.identifyByToken(token)
-	client := g.policy.Load().proxies.clientOf(r)
-	if !g.guesses.allow(client, digestOfToken(token), refusal == nil, time.Now()) {
-		g.tooManyGuesses.Inc()
-		return Principal{}, rest.Refuse(http.StatusTooManyRequests, "too many wrong tokens have come from this address: wait a second")
-	}
-	if refusal != nil {
-		g.wrongToken.Inc()
+	if tooMany := g.limitGuesses(r, token, refusal == nil); tooMany != nil {
+		return Principal{}, tooMany
 	}
 	return principal, refusal
+}
+
+// limitGuesses counts a wrong token against the request's address, and refuses an address that has sent too many.
+func (g *Guard) limitGuesses(r *http.Request, token string, isRight bool) *rest.Refusal {
+	client := g.policy.Load().proxies.clientOf(r)
+	if !g.guesses.allow(client, digestOfToken(token), isRight, time.Now()) {
+		g.tooManyGuesses.Inc()
+		return rest.Refuse(http.StatusTooManyRequests, "too many wrong tokens have come from this address: wait a second")
+	}
+	if !isRight {
+		g.wrongToken.Inc()
+	}
+	return nil
 }
 
 // checkOrigin refuses cross-origin requests. A SameSite cookie alone would allow those from another port or subdomain.
@@ -122,7 +130,23 @@ func (g *Guard) checkOrigin(r *http.Request) *rest.Refusal {
 	return nil
 }
 
-func refuse(w http.ResponseWriter, r *http.Request, refusal *rest.Refusal) {
+// CheckProof judges the token or signature of a [Public] route that has checked it itself. A wrong one counts as a guess.
+func (g *Guard) CheckProof(r *http.Request, proof string, isRight bool) *rest.Refusal {
+	if proof == "" {
+		g.noToken.Inc()
+		return rest.Refuse(http.StatusUnauthorized, "the request has neither a token nor a signature")
+	}
+	if refusal := g.limitGuesses(r, proof, isRight); refusal != nil {
+		return refusal
+	}
+	if !isRight {
+		return rest.Refuse(http.StatusUnauthorized, "the token or signature is wrong")
+	}
+	return nil
+}
+
+// Refuse answers with one of the guard's refusals.
+func Refuse(w http.ResponseWriter, r *http.Request, refusal *rest.Refusal) {
 	switch refusal.Status {
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")

@@ -79,7 +79,7 @@ func (g *Guard) require(right Right, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a, refusal := g.authorize(r, right)
 		if refusal != nil {
-			refuse(w, r, refusal)
+			Refuse(w, r, refusal)
 			return
 		}
 		var watcher sync.WaitGroup

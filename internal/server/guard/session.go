@@ -86,11 +86,11 @@ func (g *Guard) checkCookies(r *http.Request) (owner Principal, secret string, r
 func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
 	principal, refusal := g.checkLogin(w, r)
 	if refusal != nil {
-		refuse(w, r, refusal)
+		Refuse(w, r, refusal)
 		return
 	}
 	if err := g.startSession(w, r, g.policy.Load(), store.Session{Person: principal.Person}, tokenSessionLifetime); err != nil {
-		refuse(w, r, g.storeFailure(err))
+		Refuse(w, r, g.storeFailure(err))
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)
@@ -137,7 +137,7 @@ func (g *Guard) startSession(w http.ResponseWriter, r *http.Request, p *policy, 
 // logOut ends the browser's session, for every tab and on every replica.
 func (g *Guard) logOut(w http.ResponseWriter, r *http.Request) {
 	if err := g.write(r.Context(), func(tx *store.Tx) error { return g.endSessionsOf(tx, r) }); err != nil {
-		refuse(w, r, g.storeFailure(err))
+		Refuse(w, r, g.storeFailure(err))
 		return
 	}
 	g.setSessionCookie(w, r, "", deleteCookie)

@@ -67,7 +67,7 @@ func (g *Guard) attemptOf(secret string) login.Attempt {
 func (g *Guard) beginSignIn(w http.ResponseWriter, r *http.Request) {
 	provider := g.policy.Load().provider
 	if provider == nil {
-		refuse(w, r, noProvider())
+		Refuse(w, r, noProvider())
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), providerTimeout)
@@ -86,7 +86,7 @@ func (g *Guard) beginSignIn(w http.ResponseWriter, r *http.Request) {
 func (g *Guard) finishSignIn(w http.ResponseWriter, r *http.Request) {
 	p := g.policy.Load()
 	if p.provider == nil {
-		refuse(w, r, noProvider())
+		Refuse(w, r, noProvider())
 		return
 	}
 	identity, err := g.redeemAttempt(w, r, p.provider)

@@ -82,6 +82,7 @@ func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []t
 		b.addQuote(ctx, "The first message of this topic", m, m.Root)
 	}
 	b.addNeighbours(ctx, m, earlier)
+	b.addHookPosts(ctx, m, earlier)
 	b.addOverheard(heard, names, people.Zone(asker))
 	b.addAttachments(ctx, m.Sender.ID, heard.attachments)
 	if m.Quotes != "" {
