@@ -17,8 +17,8 @@ import (
 const maxAnnotations = 6
 
 var (
-	firingHeading   = i18n.Phrase{English: "Firing (%d)", Chinese: "告警中（%d）"}
-	resolvedHeading = i18n.Phrase{English: "Resolved (%d)", Chinese: "已恢复（%d）"}
+	firingHeading   = i18n.Phrase{English: "**Firing** (%d)", Chinese: "**告警中**（%d）"}
+	resolvedHeading = i18n.Phrase{English: "**Resolved** (%d)", Chinese: "**已恢复**（%d）"}
 	firingSince     = i18n.Phrase{English: "since %s", Chinese: "开始于 %s"}
 	resolvedAt      = i18n.Phrase{English: "ended %s", Chinese: "恢复于 %s"}
 	alertSource     = i18n.Phrase{English: "source", Chinese: "来源"}
@@ -87,7 +87,7 @@ func (n notification) describeAlerts(heading i18n.Phrase, alerts []alert, langua
 			a.describeSource(language)))
 	}
 	return i18n.Paragraphs(
-		joinParts(bold(heading.In(language, len(alerts))), describeLabels(n.CommonLabels)),
+		joinParts(heading.In(language, len(alerts)), describeLabels(n.CommonLabels)),
 		i18n.Paragraphs(describeAnnotations(n.CommonAnnotations)...),
 		list(items, len(alerts), language))
 }
