@@ -144,7 +144,7 @@ func TestSetupFailsBeforeItCreatesAnApp(t *testing.T) {
 }
 
 func TestAPrivateDomainIsNotRegisteredInPublic(t *testing.T) {
-	w := wizard{draft: configDraft{domain: "https://open.corp.example"}}
+	w := wizard{draft: configDraft{platform: feishuSetup(), domain: "https://open.corp.example"}}
 	if err := w.checkRegistrationFlags(); err == nil || !strings.Contains(err.Error(), "--accounts-url") {
 		t.Errorf("got %v", err)
 	}
@@ -192,7 +192,7 @@ func TestAnySecretSurvivesTheFile(t *testing.T) {
 	for seed := range 100 {
 		// The loader trims a value's ends, as it does for any that was pasted.
 		secret, key := "<"+strings.Join(secrets.Example(seed), "")+">", keys.Example(seed)
-		cfg, err := configDraft{api: "openai", baseURL: "http://llm.example", model: "chat", apiKey: key, appSecret: secret}.load()
+		cfg, err := configDraft{platform: feishuSetup(), api: "openai", baseURL: "http://llm.example", model: "chat", apiKey: key, appSecret: secret}.load()
 		if err != nil || cfg.Bots["main"].Feishu.AppSecret != secret || !slices.Equal(cfg.Models["main"].APIKeys, []string{key}) {
 			t.Fatalf("the secret %q and the key %q gave %+v, %v", secret, key, cfg, err)
 		}
@@ -201,7 +201,7 @@ func TestAnySecretSurvivesTheFile(t *testing.T) {
 
 func TestEveryProviderMakesAValidConfig(t *testing.T) {
 	for _, p := range providers() {
-		if _, err := (configDraft{api: p.api, baseURL: p.baseURL, model: "chat"}).load(); err != nil && p.name != otherProvider {
+		if _, err := (configDraft{platform: feishuSetup(), api: p.api, baseURL: p.baseURL, model: "chat"}).load(); err != nil && p.name != otherProvider {
 			t.Errorf("%s: %v", p.name, err)
 		}
 	}
