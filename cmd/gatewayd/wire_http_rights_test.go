@@ -22,6 +22,7 @@ var allowedKeys = map[string]string{
 	"GET /api/v1/agents":   viewers,
 	"GET /api/v1/activity": viewers,
 	"GET /api/v1/usage":    viewers,
+	"GET /api/v1/feedback": viewers,
 
 	"POST /api/v1/messages": "sender sender-main " + operators,
 	"GET /v1/":              "sender operator admin",
@@ -32,6 +33,8 @@ var allowedKeys = map[string]string{
 	"GET /api/v1/conversations":  operators,
 	"POST /api/v1/conversations": operators,
 	"GET /api/v1/names":          operators,
+	"GET /api/v1/feedback/turns": operators,
+	"GET /api/v1/prompts/":       operators,
 	"GET /api/v1/unanswered":     operators,
 	"GET /api/v1/undelivered":    operators,
 	"POST /api/v1/undelivered":   operators,

@@ -180,25 +180,30 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 }
 
 // anonymiseUsage moves a batch of a person's usage to rows without a person, so that totals and the agent's daily budget stay correct.
+// The row of a task that ran as another agent keeps its conversation's id, without which it would merge into the delegating agent's row.
 func (tx *Tx) anonymiseUsage(bot chat.BotID, person chat.UserID) (int, error) {
 	type row struct {
-		day, agent, model string
+		day, agent, delegate, model string
+		conversation                int64
 		Spending
 	}
-	scan := func(r *row) []any { return append([]any{&r.day, &r.agent, &r.model}, scanSpending(&r.Spending)...) }
+	scan := func(r *row) []any {
+		return append([]any{&r.day, &r.agent, &r.delegate, &r.conversation, &r.model}, scanSpending(&r.Spending)...)
+	}
 	rows, err := queryAll(tx.Queries, scan,
 		`DELETE FROM usage WHERE bot = $1 AND person = $2 AND day IN (SELECT day FROM usage WHERE bot = $1 AND person = $2`+batchLimit+`)
-		RETURNING day, agent, model, requests, input, cached, output, cost`, bot, person)
+		RETURNING day, agent, delegate, CASE delegate WHEN '' THEN 0 ELSE conversation END, model, requests, input, cached, output, cost`,
+		bot, person)
 	if err != nil {
 		return 0, err
 	}
 	for _, r := range rows {
-		err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost)
-			VALUES ($1, $2, $3, '', 0, $4, $5, $6, $7, $8, $9)
+		err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost, delegate)
+			VALUES ($1, $2, $3, '', $4, $5, $6, $7, $8, $9, $10, $11)
 			ON CONFLICT (day, agent, bot, person, conversation, model) DO UPDATE SET requests = usage.requests + excluded.requests,
 				input = usage.input + excluded.input, cached = usage.cached + excluded.cached,
 				output = usage.output + excluded.output, cost = usage.cost + excluded.cost`,
-			r.day, r.agent, bot, r.model, r.Requests, r.Input, r.Cached, r.Output, r.Cost)
+			r.day, r.agent, bot, r.conversation, r.model, r.Requests, r.Input, r.Cached, r.Output, r.Cost, r.delegate)
 		if err != nil {
 			return 0, err
 		}

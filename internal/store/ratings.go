@@ -73,7 +73,8 @@ type RatingFilter struct {
 const matchesRatings = matchesBots + ` AND at >= $2 AND at < $3 AND $4 IN ('', agent) AND $5 IN ('', prompt_version)`
 
 func (f RatingFilter) arguments(more ...any) []any {
-	return append([]any{botList(f.Bots), f.Period.First.UnixMilli(), f.Period.end().UnixMilli(), f.Agent, f.PromptVersion}, more...)
+	start, end := f.Period.bounds()
+	return append([]any{botList(f.Bots), start.UnixMilli(), end.UnixMilli(), f.Agent, f.PromptVersion}, more...)
 }
 
 // RatingCount counts the ratings of one agent under one version of its prompt.

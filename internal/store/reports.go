@@ -65,22 +65,3 @@ func (q Queries) Activity(bots chat.BotFilter, since time.Time) ([]Activity, err
 			WHERE received_at >= $2 AND `+matchesBots+` AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
 		GROUP BY 1 ORDER BY 1`, botList(bots), millis(since))
 }
-
-// UsageTotal is the usage of one day, person, model or agent.
-type UsageTotal struct {
-	Key string
-	Bot chat.BotID // set only when the key is a person
-	Spending
-}
-
-// UsageTotals sums the usage since a day, grouped by "day", "person", "model" or "agent".
-// It returns up to limit sums: days in date order, and the other groups largest first.
-func (q Queries) UsageTotals(by string, bots chat.BotFilter, since time.Time, limit int) ([]UsageTotal, error) {
-	scan := func(s *UsageTotal) []any { return append([]any{&s.Key, &s.Bot}, scanSpending(&s.Spending)...) }
-	return queryAll(q, scan, `SELECT label, of_bot, `+spendingSums+` FROM (SELECT requests, input, cached, output, cost,
-			CASE CAST($2 AS TEXT) WHEN 'day' THEN day WHEN 'person' THEN person WHEN 'model' THEN model ELSE agent END AS label,
-			CASE CAST($2 AS TEXT) WHEN 'person' THEN bot ELSE '' END AS of_bot
-			FROM usage WHERE day >= $3 AND `+matchesBots+`) labelled
-		GROUP BY label, of_bot ORDER BY CASE CAST($2 AS TEXT) WHEN 'day' THEN 0 ELSE sum(input + output) END DESC, label, of_bot LIMIT $4`, botList(bots),
-		by, since.Local().Format(time.DateOnly), limit)
-}

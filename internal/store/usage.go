@@ -48,13 +48,14 @@ func (q Queries) Tomorrow() time.Time {
 	return time.Date(year, month, day+1, 0, 0, 0, 0, time.Local)
 }
 
-// RecordUsage adds one model call to today's totals and to the open turn's.
+// RecordUsage adds one model call to today's totals and to the open turn's. It records
+// the person's departments with it, so that a later move changes no report of the past.
 func (tx *Tx) RecordUsage(p Payer, model string, u transcript.Usage, cost float64) error {
-	err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost, delegate)
-		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10, $11)
+	err := tx.exec(`INSERT INTO usage (day, agent, bot, person, conversation, model, requests, input, cached, output, cost, delegate, departments)
+		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10, $11, coalesce((SELECT departments FROM people WHERE bot = $3 AND person = $4), ''))
 		ON CONFLICT (day, agent, bot, person, conversation, model) DO UPDATE SET requests = usage.requests + 1,
 			input = usage.input + excluded.input, cached = usage.cached + excluded.cached,
-			output = usage.output + excluded.output, cost = usage.cost + excluded.cost`,
+			output = usage.output + excluded.output, cost = usage.cost + excluded.cost, departments = excluded.departments`,
 		tx.today(), p.Agent, p.Bot, p.Person, p.Conversation, model, u.Input, u.Cached, u.Output, cost, p.Delegate)
 	if err != nil {
 		return err

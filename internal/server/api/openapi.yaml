@@ -82,13 +82,57 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /usage:
     get:
-      summary: Model usage, summed. By day it is oldest first; otherwise most tokens first, and at most 1000 rows.
+      summary: Model usage, summed. Days and months are oldest first; other rows are by cost and then by tokens, the most first. An unknown parameter is refused.
       parameters:
-        - {name: by, in: query, schema: {type: string, enum: [day, person, model, agent], default: day}}
-        - {name: days, in: query, description: How many days up to today., schema: {type: integer, minimum: 1, maximum: 366, default: 30}}
+        - {name: by, in: query, schema: {type: string, enum: [day, month, person, department, model, agent, bot], default: day}}
+        - {$ref: "#/components/parameters/Days"}
+        - {$ref: "#/components/parameters/Month"}
+        - {$ref: "#/components/parameters/From"}
+        - {$ref: "#/components/parameters/To"}
         - {$ref: "#/components/parameters/Bot"}
+        - {name: q, in: query, description: "Only the rows whose key, name or department holds this text.", schema: {type: string, maxLength: 200}}
+        - {name: format, in: query, description: "`csv` has all rows, and takes no limit or cursor.", schema: {type: string, enum: [json, csv], default: json}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
+        - {$ref: "#/components/parameters/Cursor"}
       responses:
-        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/UsageRow"}}}}}}}
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/UsageReport"}}, text/csv: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /feedback:
+    get:
+      summary: The ratings that were given in a period, counted by agent and by version of its prompt. An unknown parameter is refused.
+      parameters:
+        - {$ref: "#/components/parameters/Days"}
+        - {$ref: "#/components/parameters/Month"}
+        - {$ref: "#/components/parameters/From"}
+        - {$ref: "#/components/parameters/To"}
+        - {$ref: "#/components/parameters/Bot"}
+        - {name: agent, in: query, description: Only this agent's., schema: {type: string}}
+        - {name: prompt_version, in: query, description: Only of turns with this prompt., schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/RatingCounts"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /feedback/turns:
+    get:
+      summary: The turns that got a bad rating in a period, the latest first. An unknown parameter is refused.
+      parameters:
+        - {$ref: "#/components/parameters/Days"}
+        - {$ref: "#/components/parameters/Month"}
+        - {$ref: "#/components/parameters/From"}
+        - {$ref: "#/components/parameters/To"}
+        - {$ref: "#/components/parameters/Bot"}
+        - {name: agent, in: query, description: Only this agent's., schema: {type: string}}
+        - {name: prompt_version, in: query, description: Only of turns with this prompt., schema: {type: string}}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/RatedTurn"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /prompts/{version}:
+    get:
+      summary: One version of an agent's system prompt.
+      parameters: [{name: version, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Prompt"}}}}
         default: {$ref: "#/components/responses/Error"}
   /audit:
     get:
@@ -318,6 +362,10 @@ components:
   parameters:
     ID: {name: id, in: path, required: true, schema: {type: integer, minimum: 1}}
     Bot: {name: bot, in: query, description: Only this bot's., schema: {type: string}}
+    Days: {name: days, in: query, description: "How many days up to today. A period is given by days, by month, or by from and to.", schema: {type: integer, minimum: 1, maximum: 366, default: 30}}
+    Month: {name: month, in: query, description: "A calendar month in `time_zone`, such as 2026-01.", schema: {type: string}}
+    From: {name: from, in: query, description: "The first day, in `time_zone`. With only `to`, all days before it count.", schema: {type: string, format: date}}
+    To: {name: to, in: query, description: "The last day, which counts too. With only `from`, it is today.", schema: {type: string, format: date}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
     Cursor: {name: cursor, in: query, schema: {type: string}}
     Chat:
@@ -402,12 +450,76 @@ components:
         turns: {type: integer}
         failed: {type: integer, description: "Those of the turns that were neither answered, compressed nor stopped."}
         tokens: {type: integer}
+    RatingCounts:
+      type: object
+      required: [items, from, to]
+      properties:
+        from: {type: string, format: date}
+        to: {type: string, format: date}
+        items:
+          type: array
+          description: By agent, and for each agent the newest prompt first.
+          items:
+            type: object
+            required: [agent, prompt_version, good, bad]
+            properties:
+              agent: {type: string}
+              prompt_version: {type: string}
+              prompt_added_at: {type: string, format: date-time}
+              good: {type: integer}
+              bad: {type: integer}
+    RatedTurn:
+      type: object
+      required: [bot, conversation, turn, agent, prompt_version, ratings]
+      properties:
+        bot: {type: string}
+        conversation: {type: integer}
+        turn: {type: integer}
+        agent: {type: string}
+        prompt_version: {type: string}
+        deleted: {type: boolean, description: Retention or an erasure has removed the turn.}
+        request: {type: string, description: Its beginning.}
+        answer: {type: string, description: Its beginning.}
+        ratings:
+          type: array
+          items:
+            type: object
+            required: [person, rating, at]
+            properties:
+              person: {type: string}
+              name: {type: string}
+              rating: {type: string, enum: [good, bad]}
+              reason: {type: string}
+              at: {type: string, format: date-time}
+    Prompt:
+      type: object
+      required: [version, text, added_at]
+      properties:
+        version: {type: string}
+        text: {type: string}
+        added_at: {type: string, format: date-time, description: When an agent was first configured with it.}
+    UsageReport:
+      type: object
+      required: [items, from, to, rows, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/UsageRow"}}
+        next: {type: string}
+        from: {type: string, format: date}
+        to: {type: string, format: date}
+        rows: {type: integer, description: Of all pages.}
+        total:
+          type: object
+          description: Of all pages.
+          required: [requests, input, cached, output, cost]
+          properties: {requests: {type: integer}, input: {type: integer}, cached: {type: integer}, output: {type: integer}, cost: {type: number}}
     UsageRow:
       type: object
       required: [key, requests, input, cached, output, cost]
       properties:
-        key: {type: string, description: "The day (2026-01-31), person, model or agent."}
+        key: {type: string, description: "The day (2026-01-31), month (2026-01), person's id, department, model, agent or bot. It is empty for erased people, and for no department."}
         bot: {type: string, description: With a person.}
+        name: {type: string, description: With a person.}
+        department: {type: string, description: "With a person: their last in the period."}
         requests: {type: integer}
         input: {type: integer}
         cached: {type: integer, description: A part of input.}
@@ -480,6 +592,8 @@ components:
         cause: {type: string}
         notice: {type: string, description: What the gateway told the person in its own words.}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+        agent: {type: string, description: Left out until the turn has ended.}
+        prompt_version: {type: string, description: "Of the agent's system prompt; see `/prompts/{version}`."}
         tasks: {type: array, items: {$ref: "#/components/schemas/Task"}, description: Those that it started.}
     Task:
       type: object

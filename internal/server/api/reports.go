@@ -7,8 +7,6 @@ import (
 	"gatewayd/internal/store"
 )
 
-const maxUsageRows = 1000
-
 type point struct {
 	At     time.Time `json:"at"`
 	Turns  int       `json:"turns"`
@@ -50,29 +48,6 @@ func emptyPoints(now time.Time, step string, count int) []point {
 		}
 	}
 	return points
-}
-
-type usageRow struct {
-	Key      string     `json:"key"`
-	Bot      chat.BotID `json:"bot,omitempty"`
-	Requests int        `json:"requests"`
-	Input    int        `json:"input"`
-	Cached   int        `json:"cached"`
-	Output   int        `json:"output"`
-	Cost     float64    `json:"cost"`
-}
-
-func (a *API) usage(r *request) (any, error) {
-	by := r.choice("by", "day", "person", "model", "agent")
-	days := r.count("days", 30, 366)
-	bots := r.botFilter()
-	if r.err != nil {
-		return nil, r.err
-	}
-	shares, err := r.db.UsageTotals(by, bots, r.db.Now().Local().AddDate(0, 0, 1-days), maxUsageRows)
-	return listOf(shares, func(s store.UsageTotal) usageRow {
-		return usageRow{Key: s.Key, Bot: s.Bot, Requests: s.Requests, Input: s.Input, Cached: s.Cached, Output: s.Output, Cost: s.Cost}
-	}), err
 }
 
 type auditRow struct {

@@ -13,16 +13,18 @@ import (
 const maxPageEntries = 1000
 
 type turn struct {
-	ID        transcript.ID    `json:"id"`
-	LastEntry transcript.ID    `json:"last_entry"`
-	At        time.Time        `json:"at"`
-	Took      int64            `json:"took_ms"`
-	Usage     transcript.Usage `json:"usage"`
-	Outcome   string           `json:"outcome,omitempty"`
-	Cause     string           `json:"cause,omitempty"`
-	Notice    string           `json:"notice,omitempty"`
-	Items     []turnItem       `json:"items"`
-	Tasks     []task           `json:"tasks,omitempty"`
+	ID            transcript.ID    `json:"id"`
+	LastEntry     transcript.ID    `json:"last_entry"`
+	At            time.Time        `json:"at"`
+	Took          int64            `json:"took_ms"`
+	Usage         transcript.Usage `json:"usage"`
+	Outcome       string           `json:"outcome,omitempty"`
+	Cause         string           `json:"cause,omitempty"`
+	Notice        string           `json:"notice,omitempty"`
+	Agent         string           `json:"agent,omitempty"`
+	PromptVersion string           `json:"prompt_version,omitempty"`
+	Items         []turnItem       `json:"items"`
+	Tasks         []task           `json:"tasks,omitempty"`
 }
 
 func (a *API) transcript(r *request) (any, error) {
@@ -81,6 +83,8 @@ func turnOf(entries transcript.Turn) turn {
 		t.Outcome = string(end.Outcome)
 		t.Cause = end.Cause
 		t.Notice = end.Notice
+		t.Agent = end.Agent
+		t.PromptVersion = end.PromptVersion
 	}
 	for _, i := range t.Items {
 		t.Usage = t.Usage.Plus(i.Usage)
