@@ -53,7 +53,7 @@ test('someone without a role is told so', async (t) => {
 test('a viewer sees counts, and no way to what anyone wrote', async (t) => {
   const page = await signIn(t, 'vera', { at: '#/conversations/1' });
   await sees(page, 'Your role does not include this page');
-  await hasPages(page, ['Overview', 'Usage']);
+  await hasPages(page, ['Overview', 'Usage', 'Feedback']);
   await follow(page, 'Overview');
   await sees(page.getByRole('row', { name: 'hr' }), 'Healthy');
   assert.equal(await page.locator('main').getByRole('link').count(), 0);
@@ -82,7 +82,7 @@ test('an operator of one bot sees only that bot', async (t) => {
 test('an operator reads and chats, until they log out in another tab', async (t) => {
   const page = await signIn(t, 'olga', { at: '#/conversations/1' });
   await sees(page, 'You said: the printer is stuck');
-  await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Usage']);
+  await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Usage', 'Feedback']);
   await follow(page, 'Chat');
   await say(page, 'hello');
   await sees(page, 'You said: hello');
@@ -95,7 +95,7 @@ test('an operator reads and chats, until they log out in another tab', async (t)
 
 test('an admin has every page, and sees who read a transcript', async (t) => {
   const page = await signIn(t, 'ada');
-  await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Knowledge', 'Usage', 'Audit log', 'Erase a person']);
+  await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Knowledge', 'Usage', 'Feedback', 'Audit log', 'Erase a person']);
   await follow(page, 'Audit log');
   await sees(page.getByRole('row', { name: /transcript\.read.*main/ }), 'Olga Berg');
   await photograph(page, 'admin');

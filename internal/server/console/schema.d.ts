@@ -10,7 +10,10 @@ export interface Reads {
   'bots': Page<Bot>;
   'agents': Page<Agent>;
   'activity': Page<Point>;
-  'usage': Page<UsageRow>;
+  'usage': UsageReport;
+  'feedback': Page<RatingCount>;
+  'feedback/turns': Page<RatedTurn>;
+  'prompts/{id}': Prompt;
   'audit': Page<Audit>;
   'names': Page<Name>;
   'conversations': Page<Conversation>;
@@ -55,7 +58,16 @@ export interface Queue { count: number; oldest_age_ms: number }
 export interface Meter { tokens_per_second: number; active_streams: number }
 export interface Agent { name: string; model: string; moa: boolean }
 export interface Point { at: string; turns: number; failed: number; tokens: number }
-export interface UsageRow { key: string; bot?: string; requests: number; input: number; cached: number; output: number; cost: number }
+export interface Spending { requests: number; input: number; cached: number; output: number; cost: number }
+export interface UsageRow extends Spending { key: string; bot?: string; name?: string; department?: string }
+export interface UsageReport extends Page<UsageRow> { from: string; to: string; rows: number; total: Spending }
+export interface RatingCount { agent: string; prompt_version: string; prompt_added_at?: string; good: number; bad: number }
+export interface RatedTurn {
+  bot: string; conversation: number; turn: number; agent: string; prompt_version: string; deleted?: boolean; request?: string; answer?: string;
+  ratings: Rating[];
+}
+export interface Rating { person: string; name?: string; rating: 'good' | 'bad'; reason?: string; at: string }
+export interface Prompt { version: string; text: string; added_at: string }
 export interface Audit {
   id: number; at: string; bot: string; conversation?: number; person?: string; name?: string; action: string; subject?: string; detail?: string;
 }
@@ -69,7 +81,7 @@ export interface Conversation {
 export interface Usage { input?: number; cached?: number; output?: number; estimated?: boolean }
 export interface Turn {
   id: number; last_entry: number; at: string; took_ms: number; usage: Usage; outcome?: string; cause?: string; notice?: string; items: Item[];
-  tasks?: Task[];
+  tasks?: Task[]; prompt_version?: string;
 }
 export interface Task {
   id: number; turn?: number; title: string; agent?: string; background: boolean; started_at: string; ended_at?: string; outcome?: string;

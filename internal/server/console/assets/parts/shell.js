@@ -10,6 +10,7 @@ import { chatPage } from '../pages/chat.js';
 import { conversationPage } from '../pages/conversation.js';
 import { conversationsPage } from '../pages/conversations.js';
 import { erasePage } from '../pages/erase.js';
+import { feedbackPage } from '../pages/feedback.js';
 import { knowledgePage } from '../pages/knowledge.js';
 import { overviewPage } from '../pages/overview.js';
 import { unansweredPage } from '../pages/unanswered.js';
@@ -35,6 +36,7 @@ const entries = () => [
   ['approvals', t('Approvals', '审批'), 'operate', approvalsPage],
   ['knowledge', t('Knowledge', '知识库'), 'administer', knowledgePage],
   ['usage', t('Usage', '用量'), 'view', usagePage],
+  ['feedback', t('Feedback', '反馈'), 'view', feedbackPage],
   ['audit', t('Audit log', '审计日志'), 'govern', auditPage],
   ['erase', t('Erase a person', '删除个人数据'), 'govern', erasePage],
 ];

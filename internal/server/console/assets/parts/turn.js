@@ -7,6 +7,7 @@ import { prose } from '../lib/markdown.js';
 import { reason } from '../lib/reasons.js';
 import { badge, facts, notice, verbatim } from './layout.js';
 import { identifier } from './names.js';
+import { promptVersion } from './prompt.js';
 import { showTasks } from './tasks.js';
 
 /** @import { Item, Turn, Usage } from '../../schema.js' */
@@ -24,7 +25,7 @@ export function showTurn(turn, actions) {
   return h('article', 'panel turn',
     h('header', 'row spread',
       h('div', 'row', outcome && outcomeBadge(outcome), facts(moment(at), took(turn.took_ms), spent(turn.usage))),
-      h('div', 'row', actions)),
+      h('div', 'row', promptVersion(turn.prompt_version), actions)),
     steps,
     turn.tasks && showTasks(turn.tasks),
     ending(turn));
