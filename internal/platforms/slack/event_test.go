@@ -131,7 +131,7 @@ func TestDeletesAndReactions(t *testing.T) {
 		s.channel.React("bob", root.ID, "+1")
 		r := receiveFrom(t, s.reactions)
 		bob := chat.UserID(fake.UserID("bob"))
-		assertEqual(t, r, chat.Reaction{Message: messageID(s.channel.ID, root.ID), Person: bob, Emoji: "+1", Removed: removed, At: r.At})
+		assertEqual(t, r, chat.Reaction{Message: messageID(s.channel.ID, root.ID), Person: bob, Emoji: "+1", Rating: chat.RatedGood, Removed: removed, At: r.At})
 	}
 	for _, posted := range []*fake.Posted{root, inThread} {
 		s.awaitAcks(posted.Recall()...)
