@@ -51,7 +51,7 @@ func TestReports(t *testing.T) {
 func storeUsageOfACompany(t *testing.T, r *rig.Rig) {
 	const people = 1200
 	departments := []string{"财务部", "Research", "Sales"}
-	db, err := store.Open(t.Context(), r.DataDir, store.Config{})
+	db, err := store.Open(t.Context(), r.Dir, store.Config{})
 	must(t, err)
 	must(t, db.Write(t.Context(), func(tx *store.Tx) error {
 		for n := 1; n <= people; n++ {

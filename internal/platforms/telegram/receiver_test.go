@@ -156,8 +156,8 @@ func TestReactions(t *testing.T) {
 	id := s.reply(chat.Reply{Text: "hi"})
 	s.ann.React("ann", latest(s.ann).ID, "👍")
 	s.ann.React("ann", latest(s.ann).ID, "👎")
-	for _, want := range [][]any{{id, "👍", false}, {id, "👍", true}, {id, "👎", false}} {
+	for _, want := range [][]any{{id, "👍", chat.RatedGood, false}, {id, "👍", chat.RatedGood, true}, {id, "👎", chat.RatedBad, false}} {
 		r := receiveFrom(s, s.reactions)
-		s.assertEqual([]any{r.Message, r.Emoji, r.Removed}, want)
+		s.assertEqual([]any{r.Message, r.Emoji, r.Rating, r.Removed}, want)
 	}
 }
