@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -15,12 +16,16 @@ import (
 )
 
 func TestThumbsOnEachPlatform(t *testing.T) {
+	var steps strings.Builder // enough for several messages on any platform
+	for n := range 800 {
+		fmt.Fprintf(&steps, "Step %d takes about %d seconds to finish.\n\n", n, n*n)
+	}
 	script := func(r *model.Request) model.Reply {
 		switch {
 		case asks(r, 3):
 			return model.Reply{Status: http.StatusBadRequest}
 		case asks(r, 2):
-			return model.Reply{Text: strings.Repeat("A long answer takes several messages.\n\n", 800) + answer(2)}
+			return model.Reply{Text: steps.String() + answer(2)}
 		}
 		return helpful(r)
 	}
@@ -45,7 +50,7 @@ func TestThumbsOnEachPlatform(t *testing.T) {
 			}
 			dm.Post(platform.Draft{Text: "/feedback It names the wrong office"})
 			s.awaitShown(dm, "added that to your rating")
-			api.Get("/feedback/turns").Expect(t, "items.*.request", question(1), "items.*.answer", answer(1),
+			api.Get("/feedback/turns").Expect(t, "items.*.request", question(1), "items.*.answer", "Here you are: "+answer(1),
 				"items.0.ratings.*.person", p.UserID("alice"), "items.0.ratings.*.reason", "It names the wrong office")
 
 			dm.Post(platform.Draft{Text: question(2)})
@@ -148,7 +153,7 @@ func TestRatingsByPromptVersion(t *testing.T) {
 		// Bob's reason is for the answer that he quotes, and not for his latest rating. Alice gives hers in private.
 		group.Post(feishu.Draft{From: "bob", Text: "/feedback too short", ReplyTo: first, Mention: s.App})
 		api.Await("/feedback/turns", "items.0.ratings.1.reason", "too short")
-		s.exchange("/feedback "+strings.Repeat("长", 2001), "up to 2000 characters")
+		s.exchange("/feedback "+strings.Repeat("é", 2001), "up to 2000 characters")
 		s.exchange("/feedback my salary is wrong", "added that")
 		poor := api.Get("/feedback/turns").Expect(t, "items.*.request", question(1), "items.0.ratings.*.reason", "my salary is wrong,too short")
 		api.Get("/conversations/%s/transcript", poor.Text("items.0.conversation")).Expect(t, "items.0.prompt_version", older, "items.0.agent", "default")
