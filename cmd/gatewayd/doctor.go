@@ -77,6 +77,11 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 		diagnostics = append(diagnostics, d.modelDiagnostic(cfg, name, offers))
 	}
 	diagnostics = append(diagnostics, toolDiagnostics(cfg, offers)...)
+	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
+		if settings := cfg.Agents[name].Moderation; settings.URL != "" {
+			diagnostics = append(diagnostics, moderationDiagnostic(name, settings))
+		}
+	}
 	diagnostics = append(diagnostics, d.knowledgeDiagnostics(cfg)...)
 	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch), tracingDiagnostic(cfg.ResolvedTracing()))
 	return append(diagnostics, diagnostic{"store", func(ctx context.Context) []chat.Finding {

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/platforms"
@@ -14,12 +15,13 @@ import (
 
 // metrics holds the registry, and the metrics that several parts share or that outlive a reload.
 type metrics struct {
-	registry  *prometheus.Registry
-	pools     *executor.Metrics
-	platforms *platforms.Metrics
-	models    *llm.Metrics
-	agents    *agent.Metrics
-	reloads   reloadMetrics
+	registry   *prometheus.Registry
+	pools      *executor.Metrics
+	platforms  *platforms.Metrics
+	models     *llm.Metrics
+	agents     *agent.Metrics
+	moderation *moderator.Metrics
+	reloads    reloadMetrics
 }
 
 func newMetrics() metrics {
@@ -34,6 +36,6 @@ func newMetrics() metrics {
 	)
 	return metrics{
 		registry: r, pools: executor.NewMetrics(r), platforms: platforms.NewMetrics(r),
-		models: llm.NewMetrics(r), agents: agent.NewMetrics(r), reloads: newReloadMetrics(r),
+		models: llm.NewMetrics(r), agents: agent.NewMetrics(r), moderation: moderator.NewMetrics(r), reloads: newReloadMetrics(r),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/config"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/anthropic"
@@ -38,9 +39,13 @@ func (d *daemon) newAgents(cfg *config.Config, models *llm.Catalog) (map[string]
 			}
 			settings.Workspace = absolute
 		}
+		rules, err := moderator.New(moderator.Options{Agent: name, Config: settings.Moderation, Log: d.log, Metrics: d.metrics.moderation})
+		if err != nil {
+			return nil, fmt.Errorf("agents.%s.moderation.%w", name, err)
+		}
 		agents[name] = agent.New(agent.Options{
 			Name: name, Config: settings, Tools: d.newToolbox(cfg, settings, builtIn), Metrics: d.metrics.agents,
-			Models: func(name string) agent.Model { return models.Model(name) },
+			Models: func(name string) agent.Model { return models.Model(name) }, Moderator: rules,
 		})
 	}
 	return agents, nil

@@ -28,7 +28,7 @@ func (d *daemon) newBases(cfg *config.Config) []*knowledge.Base {
 	var bases []*knowledge.Base
 	for _, name := range slices.Sorted(maps.Keys(cfg.Knowledge)) {
 		settings := cfg.Knowledge[name]
-		base := &knowledge.Base{Name: name, Config: settings}
+		base := &knowledge.Base{Name: name, Config: settings, Masker: knowledgeMasker(cfg, name)}
 		for _, path := range settings.Paths {
 			base.Sources = append(base.Sources, knowledge.Folder{Path: path, LinkURL: settings.LinkURL, Reader: d.documents})
 		}

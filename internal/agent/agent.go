@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
@@ -43,6 +44,8 @@ type Options struct {
 	Models  func(name string) Model
 	Tools   Toolbox
 	Metrics *Metrics
+	// Moderator is nil if the agent has no moderation rules.
+	Moderator *moderator.Moderator
 }
 
 // Agent is a model with a prompt and tools. It can run any number of turns at once.
@@ -53,12 +56,16 @@ type Agent struct {
 	models       func(name string) Model
 	tools        Toolbox
 	metrics      *Metrics
+	moderator    *moderator.Moderator
 }
 
 // New returns an agent, and creates its metric series at zero.
 func New(o Options) *Agent {
 	o.Metrics.addAgent(o.Name, o.Config.Tools)
-	return &Agent{name: o.Name, config: o.Config, systemPrompt: promptOf(o.Config), models: o.Models, tools: withLoader{o.Tools}, metrics: o.Metrics}
+	return &Agent{
+		name: o.Name, config: o.Config, systemPrompt: promptOf(o.Config), models: o.Models, tools: withLoader{o.Tools},
+		metrics: o.Metrics, moderator: o.Moderator,
+	}
 }
 
 // Name returns the agent's name in the configuration.

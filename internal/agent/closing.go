@@ -28,6 +28,9 @@ func (l *turnLoop) stopEarly(ctx context.Context, end transcript.End) (Ending, e
 	defer cancel()
 	l.Account = l.Account.ForClosing()
 	answer, err := l.askModel(closingCtx, closingPrompt(end.Outcome))
+	if blocked := blockedEnding(err); blocked != nil {
+		return Ending{End: end, Blocked: blocked.Blocked}, nil
+	}
 	switch {
 	case ctx.Err() != nil:
 		return Ending{}, context.Cause(ctx)

@@ -3,6 +3,7 @@ package agent
 import (
 	"time"
 
+	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/guardrails"
 )
@@ -49,6 +50,7 @@ type Config struct {
 	Budget       Budget            `mapstructure:"budget"`
 	Guardrails   guardrails.Config `mapstructure:"guardrails"`
 	Compression  compressor.Config `mapstructure:"compression"`
+	Moderation   moderator.Config  `mapstructure:"moderation"`
 }
 
 // Budget limits the input and output tokens of all of an agent's model calls. Zero means no limit.

@@ -66,6 +66,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Ending, error) {
 }
 
 func (a *Agent) newTurnLoop(turn Turn) *turnLoop {
+	a = a.withModerator(turn.Moderator)
 	l := &turnLoop{Agent: a, Turn: turn, model: a.Model(turn.Model)}
 	summarisers := []compressor.Model{l.model}
 	if name := a.config.Compression.Model; name != "" && name != l.model.Name() {
@@ -88,6 +89,8 @@ func (l *turnLoop) perform(ctx context.Context, act action) (*Ending, error) {
 		return nil, l.askAdvisors(ctx)
 	case compress:
 		return l.compress(ctx)
+	case refuse:
+		return &Ending{End: act.end}, nil
 	default:
 		return l.callModel(ctx)
 	}

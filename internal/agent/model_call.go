@@ -39,6 +39,9 @@ func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
 		return nil, l.KeepShownText(ctx, transcript.CutByMessage)
 	}
 	l.interrupts = 0
+	if ending := blockedEnding(err); ending != nil {
+		return ending, nil
+	}
 
 	switch {
 	case err == nil && l.isSilence(answer.Assistant):
@@ -92,7 +95,7 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 		}
 		l.Progress.SetText("")
 		began := time.Now()
-		answer, err := llm.Ask(ctx, l.model, req)
+		answer, record, err := l.askForAnswer(ctx, req)
 		if llm.KindOf(err) == llm.Overflow {
 			if err := l.compressor.Overflowed(); err != nil {
 				return transcript.Entry{}, err
@@ -104,7 +107,7 @@ func (l *turnLoop) askModel(ctx context.Context, closingPrompt string) (transcri
 			l.addRemark(HistoryShortened)
 		}
 		l.noteUnseenImages()
-		return transcript.Entry{Assistant: &answer, Took: time.Since(began)}, err
+		return transcript.Entry{Assistant: &answer, Took: time.Since(began), Moderation: record}, err
 	}
 }
 
@@ -114,6 +117,9 @@ func (l *turnLoop) baseRequest(ctx context.Context) llm.Request {
 		System:    strings.TrimSpace(l.systemPrompt.Text + "\n\n" + l.Prompt),
 		Workspace: l.Scope.Workspace,
 		Account:   l.Account,
+	}
+	if rules := l.Moderator; rules != nil {
+		req.System = strings.TrimSpace(req.System + "\n\n" + rules.Facts())
 	}
 	budget := newToolBudget(l.config, l.model.ContextWindow())
 	budget.addTools(&req, l.tools.List(ctx, l.Scope), l.Entries())

@@ -10,7 +10,7 @@ import (
 type action struct {
 	kind  actionKind
 	round transcript.Round // for runTools: the round whose pending steps are run
-	end   transcript.End   // for stop: how the turn ends
+	end   transcript.End   // for stop and refuse: how the turn ends
 }
 
 type actionKind int
@@ -21,6 +21,7 @@ const (
 	askAdvisors
 	compress // summarise the conversation, and end the turn without an answer
 	stop     // end the turn early, with a closing answer
+	refuse   // end the turn without a model call, because moderation has refused its requests
 )
 
 // next returns a turn's next action. It depends on nothing but the transcript and the configuration.
@@ -29,6 +30,8 @@ func next(turn transcript.Turn, config Config) action {
 	if !ok {
 		advised := slices.ContainsFunc(turn, func(e transcript.Entry) bool { return e.Advice != nil })
 		switch {
+		case turn.IsRefused():
+			return action{kind: refuse, end: transcript.End{Outcome: transcript.Blocked, Cause: string(turn[0].Moderation.Rule)}}
 		case turn[0].User.Compress:
 			return action{kind: compress}
 		case slices.ContainsFunc(turn.Requests(), wantsAdvice) && !advised && len(config.Advisors) > 0:

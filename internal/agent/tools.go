@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/guardrails"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tracing"
@@ -30,11 +31,13 @@ type toolRun struct {
 	key        string     // identifies the call across restarts
 	tool       tools.Tool // nil if the call has been refused
 	approvedBy string
+	review     *moderator.Review // nil unless the turn is moderated
 
-	result  *transcript.Result
-	privacy transcript.Privacy // of the result
-	wait    *tools.Wait
-	took    time.Duration
+	result     *transcript.Result
+	privacy    transcript.Privacy     // of the result
+	moderation *transcript.Moderation // of the result
+	wait       *tools.Wait
+	took       time.Duration
 }
 
 // refuse gives the step a failed result without running its tool.
@@ -113,6 +116,9 @@ func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step 
 	tool, found := l.tools.Find(ctx, l.Scope, step.Name)
 	key := fmt.Sprintf("%s%d/%d/%s", l.KeyPrefix, l.Scope.Conversation, round.ID, step.ID)
 	t := &toolRun{step: step, key: key, tool: tool}
+	if l.Moderator != nil {
+		t.review = l.Moderator.NewReview()
+	}
 	switch {
 	case step.Started:
 		// A step that has started before runs again only to check on its wait, or if repeating it does no harm.
@@ -166,6 +172,7 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 		return // the cancellation caused the failure, so what the call did is unknown
 	}
 	l.setOutcome(t, result)
+	t.moderateResult(ctx)
 	if t.result != nil {
 		l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
 	}
@@ -183,10 +190,14 @@ func traceResult(span *tracing.Span, result tools.Result) {
 }
 
 func (l *turnLoop) callOf(t *toolRun) tools.Call {
-	return tools.Call{
+	call := tools.Call{
 		Key: t.key, Arguments: json.RawMessage(t.step.Arguments), Scope: l.Scope,
 		Resumed: t.step.WaitID, Interrupted: t.step.Started && t.step.WaitID == "", Started: t.step.StartedAt,
 	}
+	if t.review != nil {
+		call.Mask = t.review.Mask
+	}
+	return call
 }
 
 // setOutcome gives a step the wait or the result that its tool returned.
@@ -232,7 +243,7 @@ func (l *turnLoop) recordResults(ctx context.Context, batch []*toolRun, blocks m
 	for _, t := range batch {
 		switch {
 		case t.result != nil:
-			entries = append(entries, transcript.Entry{Result: t.result, Privacy: t.privacy, Took: t.took})
+			entries = append(entries, transcript.Entry{Result: t.result, Privacy: t.privacy, Moderation: t.moderation, Took: t.took})
 			l.metrics.countCall(l.name, toolLabel(offered, t.step.Name), t.result)
 			l.logVerdict(blocks[t.step.ID])
 		case t.wait != nil:

@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
@@ -17,6 +18,8 @@ type Turn struct {
 	Account  Account
 	Approver Approver
 	Progress Progress
+	// Moderator, if set, cleans every prompt and checks tool results and answers. The caller has it check the requests.
+	Moderator *moderator.Moderator
 
 	Scope tools.Scope
 	// KeyPrefix keeps the keys of tool calls unique in a turn that belongs to no conversation.
@@ -105,6 +108,8 @@ type Ending struct {
 	Answer  transcript.Entry
 	End     transcript.End
 	Remarks []Remark
+	// Blocked is set if moderation has dropped the model's last answer.
+	Blocked *transcript.Moderation
 	// Outage is set if the turn failed because its model is down. The caller may then run it again later instead of ending it.
 	Outage *llm.Outage
 }

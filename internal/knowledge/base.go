@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"gatewayd/internal/moderation"
 	"gatewayd/internal/store"
 )
 
@@ -21,6 +22,8 @@ type Base struct {
 	// Embedder and Reranker may be nil.
 	Embedder Embedder
 	Reranker Reranker
+	// Masker is applied to all that they are sent.
+	Masker moderation.Masker
 }
 
 // Asker is the person for whom a search runs.

@@ -95,7 +95,7 @@ func (j *embeddingJob) embed(ctx context.Context, texts ...string) ([][]float32,
 func (j *embeddingJob) embedChunks(ctx context.Context, chunks []store.KnowledgeChunk) ([]store.KnowledgeVector, error) {
 	texts := make([]string, len(chunks))
 	for i, chunk := range chunks {
-		texts[i] = chunk.SearchText()
+		texts[i] = j.base.Masker.String(chunk.SearchText())
 	}
 	vectors, err := j.embed(ctx, texts...)
 	if isRefusal(err) {

@@ -54,9 +54,9 @@ func (s *search) rerankAt(ctx context.Context, passages []Passage, places []int)
 	texts := make([]string, len(places))
 	for i, place := range places {
 		chosen[i] = passages[place]
-		texts[i] = chosen[i].Title + "\n" + chosen[i].Section + "\n" + chosen[i].Text
+		texts[i] = s.Base(chosen[i].Base).Masker.String(chosen[i].Title + "\n" + chosen[i].Section + "\n" + chosen[i].Text)
 	}
-	scores, err := scoreShortening(ctx, s.Base(chosen[0].Base).Reranker, s.query, texts)
+	scores, err := scoreShortening(ctx, s.Base(chosen[0].Base).Reranker, s.maskedQuery(), texts)
 	if err != nil {
 		return err
 	}

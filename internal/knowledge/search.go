@@ -115,6 +115,15 @@ func (s *search) run(ctx context.Context, limit int) error {
 	return nil
 }
 
+// maskedQuery returns the query as an embedding model or a reranker may see it.
+func (s *search) maskedQuery() string {
+	query := s.query
+	for _, base := range s.Bases {
+		query = base.Masker.String(query)
+	}
+	return query
+}
+
 func (s *search) rankByTerms(ctx context.Context, limit int) ([]fulltext.Match, error) {
 	query := fulltext.ParseQuery(s.query)
 	var buckets []fulltext.Bucket
@@ -159,7 +168,7 @@ func (s *search) rankByMeaning(ctx context.Context, limit int) ([][]fulltext.Mat
 func (s *search) rankWith(ctx context.Context, embedder Embedder, limit int) ([]fulltext.Match, error) {
 	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
 	defer cancel()
-	vectors, err := embedder.Embed(ctx, []string{s.query})
+	vectors, err := embedder.Embed(ctx, []string{s.maskedQuery()})
 	if err != nil {
 		s.recordFailure(embeddingStage, err)
 		return nil, nil

@@ -147,6 +147,9 @@ func (t wrappedTool) guarded(ctx context.Context, call Call, run func(context.Co
 	defer call.Memory.Release()
 	result := t.run(ctx, call, run)
 	result.Text = toValidText(t.box.options.Redact(result.Text))
+	if call.Mask != nil {
+		result.Text = call.Mask(result.Text)
+	}
 	return capOutput(ctx, result, call.Scope)
 }
 

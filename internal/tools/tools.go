@@ -102,6 +102,8 @@ type Call struct {
 	Interrupted bool
 	// Started is when the call first ran. It is set only if that was an earlier run.
 	Started time.Time
+	// Mask, if set, removes personal data. The toolbox applies it to the result, before a cut could split a number.
+	Mask func(string) string
 	// Memory is empty when the call begins. A tool that reads a large input grows it as it reads. The toolbox sets and releases it.
 	Memory *memlimit.Share
 }

@@ -14,7 +14,7 @@ import (
 // ID numbers the entries of one conversation, from 1. An id is never reused.
 type ID int64
 
-// Entry is one row of a transcript. Exactly one of its pointers is set.
+// Entry is one row of a transcript. Exactly one of its pointers is set, not counting Moderation.
 type Entry struct {
 	ID ID `json:"-"`
 	// Turn is the id of the first entry of the turn that wrote this one, or zero outside any turn.
@@ -26,6 +26,8 @@ type Entry struct {
 	Took time.Duration `json:"took,omitempty"`
 	// Privacy is Public in a direct chat, and in a group until the turn reads something with a person's own rights.
 	Privacy Privacy `json:"privacy,omitempty"`
+	// Moderation is nil unless something in the entry was masked or blocked.
+	Moderation *Moderation `json:"moderation,omitempty"`
 
 	// These record what happened in a turn.
 	User      *User      `json:"user,omitempty"`
@@ -240,7 +242,8 @@ const (
 	Compressed  Outcome = "compressed" // the request was only for a summary
 	Stopped     Outcome = "stopped"    // by a person
 	Failed      Outcome = "failed"
-	Halted      Outcome = "halted" // by the guardrail
+	Halted      Outcome = "halted"  // by the guardrail
+	Blocked     Outcome = "blocked" // by moderation, with the rule as its cause
 	OutOfSteps  Outcome = "out_of_steps"
 	OutOfTime   Outcome = "out_of_time"
 	OutOfTokens Outcome = "out_of_tokens"
@@ -253,5 +256,5 @@ const (
 
 // Outcomes lists every Outcome.
 func Outcomes() []Outcome {
-	return []Outcome{Answered, Compressed, Stopped, Failed, Halted, OutOfSteps, OutOfTime, OutOfTokens, OutOfRoom, Crashed, SetAside}
+	return []Outcome{Answered, Compressed, Stopped, Failed, Halted, Blocked, OutOfSteps, OutOfTime, OutOfTokens, OutOfRoom, Crashed, SetAside}
 }

@@ -119,6 +119,8 @@ func abandonedText(outcome Outcome) string {
 	switch outcome {
 	case Stopped:
 		return stoppedText
+	case Blocked:
+		return blockedText
 	case OutOfTokens:
 		return "(A budget kept me from this request. I will not take it up again unless the person asks.)"
 	}
@@ -126,6 +128,10 @@ func abandonedText(outcome Outcome) string {
 }
 
 func (v *viewBuilder) addUser(e Entry) {
+	if e.IsRefused() {
+		v.messages = append(v.messages, Message{Role: RoleUser, Text: refusedText, Source: e.ID})
+		return
+	}
 	u := e.User
 	text := v.clipped(e.ID, escapeRequestNote(u.Content()))
 	if u.Steer && e.Turn == v.openTurn {

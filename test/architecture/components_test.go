@@ -14,7 +14,7 @@ import (
 var components = map[string][]string{
 	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge", "platforms/feishu/drive"}, // and see mayImportComponent
 	"server":                   {"platforms/feishu/api", "knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
-	"gateway":                  {"agent", "llm", "tools", "tools/searchknowledge", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
+	"gateway":                  {"moderation", "agent", "llm", "tools", "tools/searchknowledge", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections", "platforms/feishu/api"},
 	"platforms/feishu/api":     {"chat", "executor"},
@@ -23,12 +23,12 @@ var components = map[string][]string{
 	"platforms/telegram":       {"chat", "markdown", "executor"},
 	"platforms/web":            {"chat", "markdown", "executor"},
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
-	"agent":                    {"compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
+	"agent":                    {"moderation", "compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
 	"tools":                    {"connections", "assistant", "chat", "transcript", "redact", "workspace", "documents"},
 	"tools/feishu":             {"tools", "assistant", "chat", "connections", "documents", "markdown", "transcript", "workspace", "platforms/feishu/api", "platforms/feishu/drive"},
 	"compressor":               {"llm", "transcript", "workspace"},
 	"llm":                      {"transcript", "redact", "documents", "workspace"},
-	"knowledge":                {"store", "fulltext", "documents", "llm", "tools"},
+	"knowledge":                {"moderation", "store", "fulltext", "documents", "llm", "tools"},
 	"knowledge/feishu":         {"documents", "executor", "platforms", "platforms/feishu/api", "platforms/feishu/drive"},
 	"tools/searchknowledge":    {"knowledge", "chat", "markdown"},
 	"fulltext":                 nil,
@@ -36,6 +36,7 @@ var components = map[string][]string{
 	"store/backup":             {"workspace"},
 	"connections":              nil,
 	"assistant":                nil,
+	"moderation":               nil,
 	"guardrails":               nil,
 	"transcript":               nil,
 	"chat":                     nil,

@@ -42,7 +42,7 @@ func (q claimQueue) Claim(ctx context.Context, limit int) ([]claim, error) {
 }
 
 // claimInTransaction claims a conversation in the transaction that made it due. If its messages need nothing
-// from the platform, their turn begins there too, so that only one commit lies between an event and the model.
+// from the platform or from moderation, their turn begins there too, so that only one commit lies between an event and the model.
 func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	conversation, err := tx.ClaimConversation(id)
 	if err != nil {
@@ -59,6 +59,10 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	}
 	items := itemsToTake(nil, waiting)
 	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) || bot.HasHookIn(c.Key.Chat) {
+		return c, nil
+	}
+	t := newTurn(r, bot, conversation)
+	if t.moderator() != nil {
 		return c, nil
 	}
 	sender := items[0].Message.Sender
@@ -86,7 +90,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 		entries[i].User.Note = bot.RequestNote(item.Message, asker, tx.Now())
 		entries[i].Privacy = item.Privacy
 	}
-	entries, err = newTurn(r, bot, conversation).storeEntries(tx, entries)
+	entries, err = t.storeEntries(tx, entries)
 	if err != nil {
 		return claim{}, err
 	}

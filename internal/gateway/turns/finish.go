@@ -40,7 +40,7 @@ func (t *turn) finish(ending agent.Ending) error {
 			text = t.withSources(text)
 		}
 	}
-	entries = append(entries, transcript.Entry{End: &end})
+	entries = append(entries, transcript.Entry{End: &end, Moderation: ending.Blocked})
 	deliver, err := t.prepareDelivery(ending, text, private, end.Notice)
 	if err != nil {
 		return err

@@ -159,6 +159,7 @@ func (t *turn) redactAndAudit(entries []transcript.Entry) []store.AuditRecord {
 		if row, ok := t.auditRow(e, steps); ok {
 			rows = append(rows, row)
 		}
+		rows = append(rows, t.moderationRows(e)...)
 	}
 	return rows
 }

@@ -110,6 +110,9 @@ func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
 	if err := s.loadHistory(); err != nil {
 		return StatelessResult{}, err
 	}
+	if err := s.moderateHistory(ctx); err != nil {
+		return StatelessResult{}, err
+	}
 	s.input.Decoding.Release()
 	ending, err := s.runAgent(ctx)
 	if ctx.Err() != nil {
@@ -120,7 +123,9 @@ func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
 	}
 	commitCtx, cancelCommit := context.WithTimeout(context.Background(), store.LeaseTerm) // the client is waiting
 	defer cancelCommit()
-	chargesErr := s.persist(commitCtx, writeNothing)
+	rows := s.moderationRows(ending.Answer)
+	rows = append(rows, s.moderationRows(transcript.Entry{Moderation: ending.Blocked})...)
+	chargesErr := s.persist(commitCtx, func(tx *store.Tx) error { return writeAudit(tx, rows) })
 	return s.result(ending), errors.Join(err, chargesErr)
 }
 
@@ -140,6 +145,7 @@ func (s *statelessState) runAgent(ctx context.Context) (agent.Ending, error) {
 			Account:   s.account,
 			Approver:  s.runner.options.NewApprover(s.bot, s),
 			Progress:  s,
+			Moderator: s.moderator(),
 			Scope:     scope,
 			KeyPrefix: s.id + "/",
 			Prompt:    i18n.Paragraphs(s.input.Prompt, bots.StatelessFacts()),
@@ -163,6 +169,9 @@ func (s *statelessState) result(ending agent.Ending) StatelessResult {
 	if answer := ending.Answer.Assistant; answer != nil {
 		result.Answer = i18n.Paragraphs(s.bot.Secrets.String(answer.Text), s.remarksNotice(ending.Remarks))
 		result.Incomplete = answer.Incomplete
+	}
+	if ending.Blocked != nil {
+		result.Answer = s.moderationNotice(ending)
 	}
 	result.Written = i18n.Paragraphs(s.written, result.Answer)
 	if result.Answer == "" && result.Outcome == transcript.Answered { // the model answered beside its tool calls, if at all

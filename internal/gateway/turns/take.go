@@ -98,6 +98,7 @@ func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 	}
 	beginning := t.conversation.Turn == 0
 	entries := t.entriesFor(ctx, items)
+	t.moderateRequests(ctx, entries)
 	err := t.write(ctx, func(tx *store.Tx) (err error) {
 		if beginning {
 			err = tx.BeginTurn(t.conversation.ID)

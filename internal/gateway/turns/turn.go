@@ -175,6 +175,7 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 		Watched:  t.watched(),
 		Log:      t.log(),
 
+		Moderator:     t.moderator(),
 		WaitsForModel: t.agent.Config().WaitForModel > 0,
 	})
 }

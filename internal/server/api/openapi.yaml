@@ -588,7 +588,7 @@ components:
         outcome:
           type: string
           description: Left out between turns, while the turn is open, and if its end was cut off.
-          enum: [answered, compressed, stopped, failed, halted, out_of_steps, out_of_time, out_of_tokens, out_of_room, crashed, set_aside]
+          enum: [answered, compressed, stopped, failed, halted, blocked, out_of_steps, out_of_time, out_of_tokens, out_of_room, crashed, set_aside]
         cause: {type: string}
         notice: {type: string, description: What the gateway told the person in its own words.}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}

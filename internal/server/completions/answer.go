@@ -44,6 +44,9 @@ func usageOf(result turns.StatelessResult) *usage {
 
 // finishReason is "length" for all that a limit cut short: the output cap, a budget, the guardrail.
 func finishReason(result turns.StatelessResult) *string {
+	if result.Outcome == transcript.Blocked {
+		return new("content_filter")
+	}
 	if result.Incomplete || result.Outcome != transcript.Answered {
 		return new("length")
 	}

@@ -145,12 +145,16 @@ func (s *Service) run(ctx context.Context, turn turns.StatelessTurn) (turns.Stat
 		return result, rest.Refuse(http.StatusInternalServerError, "the turn was cut off, and the daemon's log has the cause")
 	case result.Outcome == transcript.Failed:
 		return result, rest.Refuse(http.StatusBadGateway, "the agent's model failed: %s", result.Cause)
+	case result.Outcome == transcript.Blocked && result.Cause == string(transcript.RuleServiceFailed):
+		return result, rest.Refuse(http.StatusServiceUnavailable, "the moderation service gave no verdict")
 	case result.Answer != "":
 		return result, nil
 	}
 	switch result.Outcome {
 	case transcript.OutOfTokens:
 		return result, rest.Refuse(http.StatusTooManyRequests, "the agent's budget %s is spent", result.Cause)
+	case transcript.Blocked:
+		return result, rest.Refuse(http.StatusBadRequest, "the messages are blocked by the agent's moderation: %s", result.Cause)
 	case transcript.OutOfRoom:
 		return result, rest.Refuse(http.StatusBadRequest, "the messages exceed the model's maximum context length, even when summarised")
 	case transcript.SetAside:

@@ -43,6 +43,7 @@ export const reasons = () => ({
   stopped: t(['Stopped', 'A person stopped the turn.'], ['已停止', '有人停止了这一轮。']),
   failed: t(['Failed', 'The model gave no usable answer.'], ['失败', '模型没有给出可用的回答。']),
   halted: t(['Halted', 'The guardrail ended a turn that made no progress.'], ['被护栏终止', '护栏终止了没有进展的一轮。']),
+  blocked: t(['Blocked', 'Moderation stopped the request or the answer. The audit log has the rule.'], ['已拦截', '内容审核拦截了请求或回答，规则见审计日志。']),
   out_of_steps: t(['Out of steps', 'The turn reached max_iterations.'], ['步数用尽', '这一轮达到了 max_iterations。']),
   out_of_time: t(['Out of time', 'The turn reached its time limit.'], ['超时', '这一轮达到了时间上限。']),
   out_of_tokens: t(['Out of tokens', 'A token budget is spent.'], ['额度用尽', 'token 预算已用完。']),

@@ -1,0 +1,97 @@
+package moderator
+
+import (
+	"context"
+	"slices"
+
+	"gatewayd/internal/llm"
+	"gatewayd/internal/moderation"
+	"gatewayd/internal/transcript"
+)
+
+// What a model reads about moderation.
+const (
+	contextWithheld = "[What came with this message, such as a quote, a file or the group's talk, is withheld by the company's " +
+		"content check. The person is told so below your answer]"
+	resultWithheld = "The call ran, but its result is withheld by the company's content check. " +
+		"Do not repeat the call or try to get the same content in another way."
+	maskFacts = "Some personal data is replaced before you see it, by a placeholder such as [masked phone number]. " +
+		"Neither you nor your tools can recover it, so do not ask for it again. " +
+		"Do not write a placeholder over the real value in a file or a record."
+)
+
+// Request masks and checks a request that is not stored yet. If its own text is blocked, it is refused.
+// If only what came with it is blocked, that is withheld, since someone else may have written it.
+func (m *Moderator) Request(ctx context.Context, request *transcript.User) *transcript.Moderation {
+	r := m.NewReview()
+	request.Text = r.Mask(request.Text)
+	request.Context = r.Mask(request.Context)
+	switch {
+	case r.Blocks(ctx, In, request.Text):
+		r.record.Refused = true
+		request.Images = nil
+	case r.Blocks(ctx, In, request.Context):
+		request.Context = contextWithheld
+		request.Images = nil
+	}
+	return r.Record()
+}
+
+// Result checks a tool's result, which r has masked. It takes all content out of one that is blocked.
+func (r *Review) Result(ctx context.Context, result *transcript.Result) *transcript.Moderation {
+	if r.Blocks(ctx, In, result.Text) {
+		result.Text = resultWithheld
+		result.Images = nil
+	}
+	return r.Record()
+}
+
+// Answer masks and checks a model's text and the arguments of its calls. If the record names a rule, the caller drops the answer.
+func (m *Moderator) Answer(ctx context.Context, answer *transcript.Assistant) *transcript.Moderation {
+	r := m.NewReview()
+	answer.Text = r.Mask(answer.Text)
+	text := answer.Text
+	for i := range answer.Calls {
+		call := &answer.Calls[i]
+		call.Arguments = moderation.EditJSON(call.Arguments, r.Mask)
+		text += "\n\n" + moderation.JSONText(call.Arguments)
+	}
+	r.Blocks(ctx, Out, text)
+	return r.Record()
+}
+
+// Stream returns a function for [llm.Request.OnText] that passes to show only what is safe to show.
+// A service judges whole answers, so with one nothing is shown while the model writes.
+func (m *Moderator) Stream(show func(soFar string)) func(soFar string) {
+	if m.service != nil {
+		return func(string) {}
+	}
+	stream := moderation.NewStream(m.masker, m.words)
+	return func(soFar string) { show(stream.Showable(soFar)) }
+}
+
+// Facts returns what the system text says about the rules, which may be nothing.
+func (m *Moderator) Facts() string {
+	if len(m.masker.Kinds) == 0 {
+		return ""
+	}
+	return maskFacts
+}
+
+// Prompt returns a copy of a model's request without personal data, and with no blocked word in its messages.
+// This covers what no other check has seen: remembered facts, captions, and history that is older than a rule.
+func (m *Moderator) Prompt(req llm.Request) llm.Request {
+	clean := func(text string) string { return m.words.Remove(m.masker.String(text)) }
+	req.System = m.masker.String(req.System)
+	req.Messages = slices.Clone(req.Messages)
+	for i := range req.Messages {
+		message := &req.Messages[i]
+		message.Text = clean(message.Text)
+		message.Reasoning.Text = clean(message.Reasoning.Text)
+		message.Calls = slices.Clone(message.Calls)
+		for j := range message.Calls {
+			message.Calls[j].Arguments = moderation.EditJSON(message.Calls[j].Arguments, clean)
+		}
+	}
+	return req
+}
