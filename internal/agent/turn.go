@@ -108,7 +108,7 @@ type Ending struct {
 	Answer  transcript.Entry
 	End     transcript.End
 	Remarks []Remark
-	// Blocked is set if moderation has dropped the model's last answer.
+	// Blocked is set if moderation has dropped the model's last answer, or refused the whole turn.
 	Blocked *transcript.Moderation
 	// Outage is set if the turn failed because its model is down. The caller may then run it again later instead of ending it.
 	Outage *llm.Outage

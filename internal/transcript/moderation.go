@@ -8,6 +8,7 @@ type Moderation struct {
 	Rule  Rule   `json:"rule,omitempty"`
 	Match string `json:"match,omitempty"`
 	// Refused means that a request's own text was blocked. The entry keeps the text for operators, and no model is shown it.
+	// On an End it means that for all of the turn's requests.
 	Refused bool `json:"refused,omitempty"`
 }
 
@@ -30,7 +31,7 @@ const (
 // Blocks reports whether text was blocked. m may be nil.
 func (m *Moderation) Blocks() bool { return m != nil && m.Rule != "" }
 
-// IsRefused reports whether e is a request that moderation keeps from models.
+// IsRefused reports whether e is a request that moderation keeps from models, or the end of a turn that it keeps from them.
 func (e Entry) IsRefused() bool { return e.Moderation != nil && e.Moderation.Refused }
 
 // IsRefused reports whether moderation has refused every request of the turn.

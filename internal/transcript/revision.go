@@ -122,5 +122,5 @@ func (e Entry) Revises() bool {
 
 // omitsItsTurn reports whether e ends its turn in a way that leaves the whole turn out of the model's view.
 func (e Entry) omitsItsTurn() bool {
-	return e.End != nil && (e.End.Outcome == Crashed || e.End.Outcome == SetAside)
+	return e.End != nil && (e.End.Outcome == Crashed || e.End.Outcome == SetAside || e.IsRefused())
 }

@@ -63,7 +63,7 @@ func (s *scene) completeWith(stream bool, texts ...string) rig.Response {
 	body, err := json.Marshal(map[string]any{"model": "default", "stream": stream, "messages": messages})
 	s.must(err)
 	response, err := s.Do(http.MethodPost, "/v1/chat/completions", string(body),
-		"Authorization", "Bearer "+operatorToken, "Content-Type", "application/json")
+		"Authorization: Bearer "+operatorToken, "Content-Type: application/json")
 	s.must(err)
 	return response
 }
@@ -71,7 +71,7 @@ func (s *scene) completeWith(stream bool, texts ...string) rig.Response {
 // moderationAudit returns the audit log's rows about moderation, oldest first.
 func (s *scene) moderationAudit() string {
 	s.t.Helper()
-	response, err := s.Get("/api/v1/audit", "Authorization", "Bearer "+operatorToken)
+	response, err := s.Get("/api/v1/audit", "Authorization: Bearer "+operatorToken)
 	s.must(err)
 	var page struct {
 		Items []struct{ Action, Subject, Detail string }
@@ -114,7 +114,9 @@ func TestPersonalDataReachesNoModel(t *testing.T) {
 	s.post(s.dm, feishu.Draft{Voice: model.Speech(question(3) + personalData)}).showing(answer(3))
 	expectMasked(3)
 	group := s.Feishu.NewGroup("alice", s.App)
-	group.Say(personalData)
+	if !eventually(patience, group.Say(personalData).Events[0].Acked) {
+		t.Fatal("the group's message was not acknowledged")
+	}
 	s.post(group, feishu.Draft{Text: question(4), Mention: s.App}).showing(answer(4))
 	expectMasked(4)
 	s.order(s.dm, "alice", "read_file", `{"path": "staff.csv"}`).result(maskedData)
@@ -134,7 +136,7 @@ func TestANewRuleCoversOlderHistoryAndItsSummary(t *testing.T) {
 	s.reload(rig.Config{"agents.default.moderation.mask": everyMask, "agents.default.moderation.block_words_file": words})
 	s.ask(2)
 	s.ask(3)
-	s.post(s.dm, feishu.Draft{Text: "/compress"}).showing("摘要")
+	s.post(s.dm, feishu.Draft{Text: "/compress"}).showing("summary")
 	requests := s.Model.Requests()[before:]
 	for _, r := range requests {
 		if !strings.Contains(r.Text(), maskedData+"[blocked]") {
@@ -214,7 +216,6 @@ func TestBlockedWordsStopRequestsResultsAndCalls(t *testing.T) {
 		s.order(s.dm, "alice", "read_file", `{"path": "plan.txt"}`).result("withheld", "so I have not read it")
 		s.post(s.dm, feishu.Draft{Text: "Ask me"}).showing("My answer was blocked")
 		s.ask(2)
-		t.Log(s.promptFor(2))
 		if response := s.completeWith(true, "We work on project falcon.", "Hello"); response.Status != http.StatusBadRequest {
 			t.Errorf("/v1 answered %d %s", response.Status, response.Body)
 		}
@@ -228,8 +229,8 @@ func TestBlockedWordsStopRequestsResultsAndCalls(t *testing.T) {
 		if got := s.moderationAudit(); got != want {
 			t.Errorf("the audit log has:\n%s", got)
 		}
-		s.awaitMetric(1, "gatewayd_moderation_verdicts_total", "direction", "out", "rule", "block_words")
-		s.awaitMetric(3, "gatewayd_turns_total", "bot", "main", "outcome", "blocked")
+		s.awaitMetric(1, "gatewayd_moderation_verdicts_total", "direction=out", "rule=block_words")
+		s.awaitMetric(3, "gatewayd_turns_total", "bot=main", "outcome=blocked")
 	})
 }
 
@@ -296,7 +297,6 @@ func TestNoPreviewShowsWhatIsBlocked(t *testing.T) {
 			if !strings.Contains(stream, `"finish_reason":"content_filter"`) {
 				t.Errorf("/v1 ended with %s", stream)
 			}
-			t.Log(botText(s.dm.Messages()))
 		})
 	}
 }
@@ -325,5 +325,5 @@ func TestModerationService(t *testing.T) {
 	if response := s.completeWith(false, "Hello"); response.Status != http.StatusOK {
 		t.Errorf("with fail_open, /v1 answered %d %s", response.Status, response.Body)
 	}
-	s.awaitMetric(1, "gatewayd_moderation_verdicts_total", "direction", "out", "rule", "url_failed")
+	s.awaitMetric(1, "gatewayd_moderation_verdicts_total", "direction=out", "rule=url_failed")
 }

@@ -79,6 +79,28 @@ func (t *turn) moderateRequests(ctx context.Context, entries []transcript.Entry)
 	}
 }
 
+// refusalOfCommand checks the requests of a turn that a command such as /retry began. The command has stored
+// them unchecked, so if one is blocked, it returns an ending that leaves the whole turn out of the model's view.
+func (t *turn) refusalOfCommand(ctx context.Context) *agent.Ending {
+	if t.moderator() == nil || t.taken[0].Command == "" {
+		return nil
+	}
+	open := transcript.OpenTurn(t.entries)
+	if open.CountRounds() > 0 {
+		return nil
+	}
+	for _, e := range open {
+		if e.User == nil || e.Moderation.Blocks() {
+			continue
+		}
+		if record := t.moderator().Request(ctx, new(*e.User)); record.Blocks() {
+			record.Refused = true
+			return &agent.Ending{End: transcript.End{Outcome: transcript.Blocked, Cause: string(record.Rule)}, Blocked: record}
+		}
+	}
+	return nil
+}
+
 // moderateHistory masks and checks all that the client sent as one text, and records that on the
 // turn's requests. The client holds the history, so no part of it is known to have been checked before.
 func (s *statelessState) moderateHistory(ctx context.Context) error {
@@ -112,15 +134,17 @@ func (t *turn) moderationRows(e transcript.Entry) (rows []store.AuditRecord) {
 		return nil
 	}
 	place := "answer"
-	row := store.AuditRecord{Bot: t.bot.Name, Conversation: t.conversation.ID}
-	if e.User != nil {
+	switch {
+	case e.User != nil || e.IsRefused():
 		place = "request"
+	case e.Result != nil:
+		place = "tool result"
+	}
+	row := store.AuditRecord{Bot: t.bot.Name, Conversation: t.conversation.ID}
+	if e.User != nil { // the turn may not have taken its first message yet
 		row.Person = chat.UserID(e.User.Sender)
 	} else {
 		row.Person = t.Request().Sender.ID
-	}
-	if e.Result != nil {
-		place = "tool result"
 	}
 	if masked := e.Moderation.Masked; masked != nil {
 		row.Action = "moderation.masked"
@@ -147,7 +171,11 @@ func (t *turn) moderationNotice(ending agent.Ending) string {
 		}
 		lines = appendNew(lines, blocked.In(language))
 	}
-	if ending.Blocked != nil {
+	switch {
+	case ending.Blocked == nil:
+	case ending.Blocked.Refused:
+		tell(ending.Blocked, requestBlocked, requestUnchecked)
+	default:
 		tell(ending.Blocked, answerBlocked, answerUnchecked)
 	}
 	for _, e := range transcript.OpenTurn(t.entries) {

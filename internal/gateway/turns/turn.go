@@ -157,6 +157,9 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 	defer goroutines.Wait()
 	defer cancel(nil)
 	goroutines.Go(func() { t.watch(ctx, changed, cancel) })
+	if refusal := t.refusalOfCommand(ctx); refusal != nil {
+		return *refusal, context.Cause(ctx)
+	}
 	step, _ := transcript.OpenTurn(t.entries).CurrentStep()
 	t.progress.checkingWait.Store(step.WaitID != "" || t.waitsForModel())
 	preview := &previewRunner{turn: t}
