@@ -102,6 +102,7 @@ func (d *daemon) newWebBot(cfg *config.Config) gateway.Bot {
 	agents := slices.Sorted(maps.Keys(cfg.Agents))
 	settings := bots.Config{
 		Agent: agents[0], Admins: []string{string(chat.Operator)}, GroupScope: "chat", Streaming: true, Language: "auto",
+		MaxAttachmentMB: chat.MaxWebAttachmentMB,
 	}
 	for _, name := range agents {
 		settings.Chats = append(settings.Chats, bots.ChatConfig{ID: name + ".*", Agent: name})

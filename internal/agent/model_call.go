@@ -68,7 +68,7 @@ func (l *turnLoop) callModel(ctx context.Context) (*Ending, error) {
 // fail ends the turn because the model failed. The ending keeps any text that the model had written.
 func (l *turnLoop) fail(answer transcript.Entry, err error) *Ending {
 	l.Log.Error("the model failed", zap.Error(err))
-	end := transcript.End{Outcome: transcript.Failed, Cause: string(llm.KindOf(err))}
+	end := transcript.End{Outcome: transcript.Failed, Cause: string(llm.KindOf(err)), Error: err.Error()}
 	return &Ending{Answer: textOnly(answer), End: end, Outage: llm.OutageOf(err)}
 }
 

@@ -30,7 +30,8 @@ func (l *turnLoop) recoverFromRefusal(ctx context.Context, refused error) (*Endi
 		return nil, nil
 	case first == len(history):
 		l.Log.Warn("the model refuses this turn, which is set aside", zap.Error(refused))
-		return &Ending{End: transcript.End{Outcome: transcript.SetAside, Cause: string(llm.KindOf(refused))}}, nil
+		end := transcript.End{Outcome: transcript.SetAside, Cause: string(llm.KindOf(refused)), Error: refused.Error()}
+		return &Ending{End: end}, nil
 	}
 
 	setAside := history[first : first+1]

@@ -44,6 +44,9 @@ type Message struct {
 	// AskAdvisors makes all of Text a question for the agent's advisors, as /moa does. An adapter
 	// sets it if its client has a control for that. The inbox item stores the choice.
 	AskAdvisors bool `json:"-"`
+	// Language is the one that the sender chose in their client, if the adapter knows it.
+	// The gateway's own words then follow it, whatever the language of Text.
+	Language Language `json:"language,omitempty"`
 	// Platform is whatever the adapter needs to finish translating after the ack.
 	Platform json.RawMessage `json:"platform,omitempty"`
 }
@@ -109,6 +112,8 @@ type Press struct {
 	Message MessageID // the message that holds the card
 	// Reason is what the person wrote with a press of a thumb, on a platform that asks them.
 	Reason string
+	// Language is the one that the person chose in their client, if the adapter knows it.
+	Language Language
 }
 
 // Reaction is an emoji that a person put on a message, or took off it.

@@ -35,7 +35,7 @@ const (
 type Error struct {
 	Kind   ErrorKind
 	Status int // the HTTP status, if there was one
-	// Detail is for the log, never for a chat. It holds no key.
+	// Detail is for the log and for operators, never for other people's chats. It holds no key.
 	Detail     string
 	RetryAfter time.Duration
 	// Final is set if the server said that the same request would fail again at any later time.

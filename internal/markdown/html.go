@@ -18,6 +18,7 @@ import (
 // source stay text, only http and https addresses become links, and an image becomes a link.
 func HTML(source string) string {
 	extras := parser.WithInlineParsers(
+		util.Prioritized(taskBoxParser{extension.NewTaskCheckBoxParser()}, -1),
 		util.Prioritized(boundedInline{CJKFriendly(extension.NewStrikethroughParser()), new(inlineWork)}, 500),
 		util.Prioritized(boundedInline{extension.NewLinkifyParser(), new(inlineWork)}, 999),
 	)
@@ -26,6 +27,7 @@ func HTML(source string) string {
 	r := renderer.NewRenderer(renderer.WithNodeRenderers(
 		util.Prioritized(safeRenderer{}, 0),
 		util.Prioritized(tables, 500),
+		util.Prioritized(extension.NewTaskCheckBoxHTMLRenderer(), 500),
 		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 500),
 		util.Prioritized(goldhtml.NewRenderer(goldhtml.WithHardWraps()), 1000),
 	))
@@ -33,6 +35,18 @@ func HTML(source string) string {
 	var out strings.Builder
 	_ = r.Render(&out, []byte(source), document) // Render fails only if its writer does
 	return out.String()
+}
+
+// taskBoxParser wraps the parser of a task list's boxes so that a box must be followed by a space.
+// Goldmark's alone would take the link in "- [x](https://x.com)" for a box.
+type taskBoxParser struct{ parser.InlineParser }
+
+func (p taskBoxParser) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+	const width = len("[x]")
+	if line, _ := reader.PeekLine(); len(line) > width && !util.IsSpace(line[width]) {
+		return nil
+	}
+	return p.InlineParser.Parse(block, reader, pc)
 }
 
 // safeRenderer replaces the default rendering of every node that holds an address or raw HTML.

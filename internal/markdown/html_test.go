@@ -24,6 +24,10 @@ func TestHTML(t *testing.T) {
 		"[a](&#106;avascript:alert(1))":   "<p>a</p>",
 		"<javascript:alert(1)>":           "<p>javascript:alert(1)</p>",
 		"[a](/api/v1/audit) [b](//b.c)":   "<p>a b</p>",
+		"- [x] done":                      `<li><input checked="" disabled="" type="checkbox"> done</li>`,
+		"1. [ ] open":                     `<li><input disabled="" type="checkbox"> open</li>`,
+		"- [x](https://x.com)":            `<li><a href="https://x.com` + opens + "x</a></li>",
+		"[x] and\n- a [x] b":              "<p>[x] and</p>\n<ul>\n<li>a [x] b</li>",
 	} {
 		if got := HTML(source); !strings.Contains(got, want) {
 			t.Errorf("HTML(%q) = %q, want %q in it", source, got, want)
@@ -34,9 +38,9 @@ func TestHTML(t *testing.T) {
 func TestHTMLHasOnlySafeTagsAndAttributes(t *testing.T) {
 	pieces := []string{
 		"<script>", "<img src=x ", "<!--", ">", "<", "[", "![", "]", "](", ")", "[a]: ", "[a]", `"`, "'", "\\", "&#106;",
-		"javascript:", "data:text/html,", "https://example.com/", " onclick=", "```", "`", "*", "# ", "- ", "|", "|-|", "\n", "\n\n", " ", "a",
+		"javascript:", "data:text/html,", "https://example.com/", " onclick=", "```", "`", "*", "# ", "- ", "[x] ", "|", "|-|", "\n", "\n\n", " ", "a",
 	}
-	tags := strings.Fields("p br em strong del code pre a h1 h2 h3 h4 h5 h6 ul ol li hr blockquote table thead tbody tr th td")
+	tags := strings.Fields("p br em strong del code pre a h1 h2 h3 h4 h5 h6 ul ol li hr blockquote table thead tbody tr th td input")
 	rapid.Check(t, func(t *rapid.T) {
 		out := HTML(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30).Draw(t, "pieces"), ""))
 		for tokens := html.NewTokenizer(strings.NewReader(out)); tokens.Next() != html.ErrorToken; {
@@ -46,7 +50,8 @@ func TestHTMLHasOnlySafeTagsAndAttributes(t *testing.T) {
 			}
 			for _, a := range token.Attr {
 				isLink := a.Key == "href" && strings.HasPrefix(a.Val, "https://")
-				if !isLink && !slices.Contains([]string{"target", "rel", "class", "align", "start"}, a.Key) {
+				isBox := (a.Key == "type" && a.Val == "checkbox") || a.Key == "checked" || a.Key == "disabled"
+				if !isLink && !isBox && !slices.Contains([]string{"target", "rel", "class", "align", "start"}, a.Key) {
 					t.Fatalf("%v in %q", a, out)
 				}
 			}

@@ -18,7 +18,7 @@ const postColumns = `id, post_key, at, body`
 func scanPost(p *chat.Post) []any { return []any{&p.ID, &p.Key, (*millis)(&p.At), jsonColumn{p}} }
 
 // Add stores a post, unless the chat already has a post with that key,
-// and returns the stored post. The blob of its file, if it has one, then lasts as long as the post.
+// and returns the stored post. The blobs of its file and its attachments then last as long as the post.
 // Add also removes the chat's draft if that has the id draft.
 func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, blob string, draft chat.PreviewState) (chat.Post, error) {
 	return writeAndReturn(ctx, w.store, func(tx *Tx) (chat.Post, error) {
@@ -35,14 +35,24 @@ func (w WebChat) Add(ctx context.Context, in chat.ChatID, p chat.Post, blob stri
 			return chat.Post{}, err
 		}
 		stored, err := queryOne(tx.Queries, scanPost, `SELECT `+postColumns+` FROM posts WHERE chat = $1 AND post_key = $2`, in, p.Key)
-		if err != nil || blob == "" {
-			return stored, err
+		if err != nil {
+			return chat.Post{}, err
 		}
-		return stored, tx.exec(`UPDATE blobs SET post = $2, conversation = 0, expires_at = NULL WHERE id = $1`, blob, stored.ID)
+		if err := tx.settleAttachments(p, stored); err != nil {
+			return chat.Post{}, err
+		}
+		if blob == "" {
+			return stored, nil
+		}
+		return stored, tx.keepBlobWithPost(blob, stored.ID)
 	})
 }
 
-// deletePost deletes a post, and makes the blob of its file expire.
+func (tx *Tx) keepBlobWithPost(blob string, post int64) error {
+	return tx.exec(`UPDATE blobs SET post = $2, conversation = 0, expires_at = NULL WHERE id = $1`, blob, post)
+}
+
+// deletePost deletes a post, and makes the blobs of its files expire.
 func (tx *Tx) deletePost(id int64) error {
 	if err := tx.exec(`UPDATE blobs SET post = NULL, expires_at = 0 WHERE post = $1`, id); err != nil {
 		return err
@@ -54,6 +64,18 @@ func (tx *Tx) deletePost(id int64) error {
 func (w WebChat) Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error) {
 	return queryAll(w.store.Read(ctx), scanPost, `SELECT `+postColumns+` FROM posts
 		WHERE chat = $1 AND id > $2 ORDER BY id LIMIT $3`, in, after, limit)
+}
+
+// PostsBefore returns up to limit of a chat's posts with ids below before, the latest first.
+func (w WebChat) PostsBefore(ctx context.Context, in chat.ChatID, before int64, limit int) ([]chat.Post, error) {
+	return queryAll(w.store.Read(ctx), scanPost, `SELECT `+postColumns+` FROM posts
+		WHERE chat = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, in, before, limit)
+}
+
+// Has reports whether a chat has a post with this id.
+func (w WebChat) Has(ctx context.Context, in chat.ChatID, id int64) (bool, error) {
+	found, err := optional(queryOne(w.store.Read(ctx), scanValue[int64], `SELECT id FROM posts WHERE chat = $1 AND id = $2`, in, id))
+	return found != 0, err
 }
 
 // Rewind returns the id to give Posts in order to get a chat's latest n posts.
@@ -68,15 +90,17 @@ func (w WebChat) File(ctx context.Context, in chat.ChatID, id int64) (chat.Uploa
 	var whole []byte // the content of a file that schema 8 stored
 	q := w.store.Read(ctx)
 	file, err := queryOne(q, func(u *chat.Upload) []any { return []any{jsonColumn{&post}, &whole, &u.Blob} },
-		`SELECT body, file, coalesce((SELECT id FROM blobs WHERE post = $2), '') FROM posts WHERE chat = $1 AND id = $2`, in, id)
+		`SELECT body, file, coalesce((SELECT min(id) FROM blobs WHERE post = $2), '') FROM posts WHERE chat = $1 AND id = $2`, in, id)
 	if err != nil {
 		return chat.Upload{}, err
 	}
 	file.Name = post.FileName
 	switch {
+	case post.FileName == "":
+		err = ErrNotFound
 	case file.Blob != "":
 		file.Content, err = q.Blob(file.Blob)
-	case post.FileName == "" || len(whole) != post.FileSize:
+	case len(whole) != post.FileSize:
 		err = ErrNotFound
 	default:
 		file.Content = bytes.NewReader(whole)

@@ -80,6 +80,8 @@ func (e Entry) EditTexts(edit func(string) string) {
 		texts = []*string{&e.Advice.Text}
 	case e.Caption != nil:
 		texts = []*string{&e.Caption.Text}
+	case e.End != nil:
+		texts = []*string{&e.End.Error}
 	}
 	for _, text := range texts {
 		*text = edit(*text)
@@ -226,6 +228,8 @@ type End struct {
 	Outcome Outcome `json:"outcome"`
 	// Cause refines the outcome: the kind of a model's failure, a detector, or a budget.
 	Cause string `json:"cause,omitempty"`
+	// Error is what the model's provider said about a failure. Only operators are shown it.
+	Error string `json:"error,omitempty"`
 	// Notice is what the gateway told the person in its own words. Models never see it.
 	Notice string `json:"notice,omitempty"`
 	// Agent ran the turn, with the system prompt of PromptVersion. Both are empty in turns that an older release stored.

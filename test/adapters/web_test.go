@@ -101,7 +101,7 @@ func (t tab) Post(d platform.Draft) platform.Posted {
 	ctx := t.t.Context()
 	var taken atomic.Bool
 	say := func() bool {
-		_, err := t.adapter.Load().Say(ctx, t.chat, chat.Person{ID: chat.Operator}, id, d.Text, false)
+		_, err := t.adapter.Load().Say(ctx, t.chat, chat.Submission{ID: id, Sender: chat.Person{ID: chat.Operator}, Text: d.Text})
 		return err == nil
 	}
 	t.posting.Go(func() {
@@ -172,7 +172,8 @@ func (t tab) Click(_, message, label string) (string, error) {
 			continue
 		}
 		if at := slices.IndexFunc(p.Card.Buttons, func(b chat.Button) bool { return b.Label == label }); at >= 0 {
-			return t.adapter.Load().Press(t.t.Context(), t.chat, chat.Person{ID: chat.Operator}, p.ID, p.Card.Buttons[at].Action)
+			press := chat.Press{Action: p.Card.Buttons[at].Action, Person: chat.Person{ID: chat.Operator}, Chat: t.chat}
+			return t.adapter.Load().Press(t.t.Context(), p.ID, press)
 		}
 	}
 	return "", errors.New("no such button")

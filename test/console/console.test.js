@@ -124,9 +124,6 @@ test('a message and a stream outlast a lost connection', async (t) => {
   await sees(page, 'Reconnecting');
   await page.route('**/messages', (route) => route.fetch().then(() => route.abort()), { times: 1 }); // only the answer is lost
   await say(page, 'once');
-  await sees(page, 'cannot be reached');
-  assert.equal(await page.getByRole('textbox').inputValue(), 'once');
-  await press(page, 'Send');
   await sees(page, 'You said: once');
   await say(page, 'twice');
   await sees(page, 'You said: twice');

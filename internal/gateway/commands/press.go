@@ -24,6 +24,9 @@ func Press(tx *store.Tx, bot *bots.Bot, p chat.Press) (toast string, err error) 
 	if err != nil {
 		return "", err
 	}
+	if p.Language != "" {
+		in.Language = bot.Language(p.Language)
+	}
 	toast, err = in.press(p)
 	if errors.Is(err, errNoSuchButton) || errors.Is(err, store.ErrNotFound) {
 		return in.text(buttonExpired), nil

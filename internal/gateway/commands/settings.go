@@ -10,8 +10,8 @@ import (
 
 var (
 	noAdvisors = i18n.Phrase{
-		English: "/moa is not set up here: the operator has configured no `advisors` for this agent.",
-		Chinese: "/moa 尚未启用：管理员没有为这个助手配置 `advisors`。",
+		English: "/moa is not set up here: this agent's configuration has no `advisors`.",
+		Chinese: "/moa 尚未启用：这个助手的配置中没有 `advisors`。",
 	}
 	currentModel = i18n.Phrase{
 		English: "The model is `%s`. You can choose from: %s.",

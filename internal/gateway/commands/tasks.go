@@ -47,7 +47,7 @@ func runBackground(in *Invocation) error {
 	if in.argument() == "" {
 		return in.replyUsage()
 	}
-	language := in.Bot.Language(cmp.Or(i18n.Detect(in.argument()), in.Language))
+	language := in.Bot.Language(cmp.Or(in.Item.Message.Language, i18n.Detect(in.argument()), in.Language))
 	task, err := tasks.StartInBackground(in.Tx, in.Bot, in.Conversation, in.Item, language)
 	if refusal, ok := errors.AsType[*tasks.Refusal](err); ok {
 		return in.replyLines(refusal.Reason)

@@ -11,6 +11,9 @@ import (
 // senderLanguage returns the language that the message shows its sender to speak. If it shows none,
 // that is the language which they last wrote in, in any chat, or "".
 func (a *arrival) senderLanguage(tx *store.Tx) (chat.Language, error) {
+	if chosen := a.message.Language; chosen != "" {
+		return chosen, nil
+	}
 	language := i18n.Detect(a.message.Text)
 	if language == chat.English && a.isEnglishForEveryone() {
 		language = ""

@@ -78,7 +78,7 @@ func (t *turn) prepareDelivery(ending agent.Ending, text, private, notice string
 	if err != nil {
 		return nil, err
 	}
-	end.Notice = i18n.Paragraphs(pointer, notice, unreported)
+	end.Notice = i18n.Paragraphs(pointer, notice, t.providerError(end), unreported)
 	replies, err := t.packEnding(end, text)
 	return func(tx *store.Tx) error { return enqueueAll(tx, append(replies, toAsker...)) }, err
 }

@@ -31,10 +31,10 @@ func (t *turn) endNotice(ending agent.Ending) string {
 	case end.Outcome == transcript.OutOfTime && t.isTask():
 		paragraphs = append(paragraphs, taskTimedOut.In(language))
 	case end.Outcome == transcript.SetAside:
-		paragraphs = append(paragraphs, endPhrase(end).In(language)+" "+requestSetAside.In(language))
+		paragraphs = append(paragraphs, t.endPhraseForReader(end).In(language)+" "+requestSetAside.In(language))
 	case end.Outcome == transcript.Answered, end.Outcome == transcript.Blocked:
 	case answer == nil || end.Outcome == transcript.Failed:
-		paragraphs = append(paragraphs, endPhrase(end).In(language))
+		paragraphs = append(paragraphs, t.endPhraseForReader(end).In(language))
 	}
 	paragraphs = append(paragraphs, t.moderationNotice(ending), t.remarksNotice(ending.Remarks), t.voiceNotice(), t.advisorsNotice())
 	return i18n.Paragraphs(paragraphs...)

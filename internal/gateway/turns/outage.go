@@ -6,6 +6,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/store"
 )
@@ -24,7 +25,7 @@ func (t *turn) waitForModel(ctx context.Context, ending agent.Ending) error {
 	}
 	var notice string
 	if wait.First && !t.isUnattended() {
-		notice = wait.Notice(t.Language())
+		notice = i18n.Paragraphs(wait.Notice(t.Language()), t.providerError(ending.End))
 	}
 	return t.suspendWith(wait.Deadline, notice, func(tx *store.Tx) error { return tx.SaveModelWait(wait.ModelWait) })
 }

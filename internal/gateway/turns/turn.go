@@ -194,7 +194,8 @@ func (t *turn) Language() chat.Language {
 	if first := t.taken[0]; first.Delegation != 0 { // a model may have written its text
 		return t.bot.Language(first.Language)
 	}
-	return t.bot.Language(cmp.Or(i18n.Detect(t.Request().Text), t.conversation.Language))
+	request := t.Request()
+	return t.bot.Language(cmp.Or(request.Language, i18n.Detect(request.Text), t.conversation.Language))
 }
 
 // Read implements [waits.Turn].

@@ -17,9 +17,13 @@ import (
 // Store stores the posts and drafts of web chats.
 type Store interface {
 	// Add stores a post, once for each key, and ends the draft named by ends in the same transaction.
-	// The post keeps the blob of its file, if it has one.
+	// The post keeps the blobs of its file and its attachments.
 	Add(ctx context.Context, in chat.ChatID, p chat.Post, blob string, ends chat.PreviewState) (chat.Post, error)
 	Posts(ctx context.Context, in chat.ChatID, after int64, limit int) ([]chat.Post, error)
+	Has(ctx context.Context, in chat.ChatID, post int64) (bool, error)
+	// Stage copies content into a new blob, which expires unless a post keeps it.
+	Stage(ctx context.Context, content chat.Content) (blob string, err error)
+	Blob(ctx context.Context, id string) (chat.Content, error)
 	SaveDraft(ctx context.Context, in chat.ChatID, d chat.Draft) error
 	Draft(ctx context.Context, in chat.ChatID) (chat.Draft, error)
 	EndDraft(ctx context.Context, in chat.ChatID, id chat.PreviewState) error
@@ -74,32 +78,41 @@ func (a *Adapter) Disconnect(ctx context.Context) error {
 // Problems implements [chat.Adapter]. The adapter depends only on the store, which has its own health check.
 func (a *Adapter) Problems() []string { return nil }
 
-// Say shows a person's text in a chat and hands it to the gateway, once for each id. After an
-// error, call it again with the same id. If moa is set, the agent's advisors are asked first.
-func (a *Adapter) Say(ctx context.Context, in chat.ChatID, from chat.Person, id, text string, moa bool) (chat.MessageID, error) {
+// Say shows a person's message in a chat and hands it to the gateway, once for each id.
+// After an error, call it again with the same id.
+func (a *Adapter) Say(ctx context.Context, in chat.ChatID, s chat.Submission) (chat.MessageID, error) {
+	attachments, err := a.stage(ctx, s.Files) // before the lock, so that a large file does not delay a shutdown
+	if err != nil {
+		return "", err
+	}
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	if a.sink == nil {
 		return "", executor.ErrShuttingDown
 	}
 	// The post is stored before the gateway gets the message, so that its answer cannot appear first.
-	post, err := a.options.Store.Add(ctx, in, chat.Post{Key: "said/" + id, ClientID: id, Text: a.options.Redact(text)}, "", "")
+	post := chat.Post{Key: "said/" + s.ID, ClientID: s.ID, Text: a.options.Redact(s.Text), Attachments: attachments}
+	post, err = a.options.Store.Add(ctx, in, post, "", "")
 	if err != nil {
 		return "", err
 	}
 	m := chat.Message{
-		ID: chat.MessageID(string(in) + "/" + id), Chat: in, Direct: true,
-		Sender: from, Created: a.options.Now(), Text: post.Text, AskAdvisors: moa,
+		ID: chat.MessageID(string(in) + "/" + s.ID), Chat: in, Direct: true,
+		Sender: s.Sender, Created: a.options.Now(), Text: post.Text, AskAdvisors: s.AskAdvisors, Language: s.Language,
+	}
+	for _, file := range post.Attachments {
+		m.Attachments = append(m.Attachments, chat.Attachment{Kind: chat.File, Name: file.Name, Message: m.ID, Key: file.Blob})
 	}
 	return m.ID, a.sink.Accept(ctx, m)
 }
 
-// Press hands the gateway a press of a button on a post. A post of zero means the draft.
-func (a *Adapter) Press(ctx context.Context, in chat.ChatID, by chat.Person, post int64, action string) (toast string, err error) {
+// Press hands the gateway a press of a button on a post, and sets its Message. A post of zero means the draft.
+func (a *Adapter) Press(ctx context.Context, post int64, p chat.Press) (toast string, err error) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	if a.sink == nil {
 		return "", executor.ErrShuttingDown
 	}
-	return a.sink.Press(ctx, chat.Press{Action: action, Person: by, Chat: in, Message: messageID(post)})
+	p.Message = messageID(post)
+	return a.sink.Press(ctx, p)
 }

@@ -60,11 +60,17 @@ type cursor struct {
 	chat  chat.ChatID
 	after int64
 	draft chat.PreviewState
+	// deleted is the post whose deletion the reader was last told of.
+	deleted int64
 }
 
 // advance returns what is new since the last call. It reads the draft after the posts,
 // so that an answer never arrives together with the draft that it ended.
 func (c *cursor) advance(ctx context.Context, store Store) (u chat.Update, err error) {
+	u.Reset, err = c.noticeDeletion(ctx, store)
+	if err != nil {
+		return u, err
+	}
 	u.Posts, err = store.Posts(ctx, c.chat, c.after, postsPerUpdate)
 	if err != nil {
 		return u, err
@@ -86,6 +92,19 @@ func (c *cursor) advance(ctx context.Context, store Store) (u chat.Update, err e
 		c.draft = draft.ID
 	}
 	return u, nil
+}
+
+// noticeDeletion reports, once, that the reader's last post is gone, as it is after an erasure.
+func (c *cursor) noticeDeletion(ctx context.Context, store Store) (bool, error) {
+	if c.after == 0 || c.after == c.deleted {
+		return false, nil
+	}
+	exists, err := store.Has(ctx, c.chat, c.after)
+	if err != nil || exists {
+		return false, err
+	}
+	c.deleted = c.after
+	return true, nil
 }
 
 // readers wakes the followers of a chat with a hint whenever the store reports a change to it.

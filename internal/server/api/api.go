@@ -23,6 +23,8 @@ import (
 const (
 	requestTimeout = 20 * time.Second
 	erasureTimeout = 10 * time.Minute
+	// transferTimeout is for a request that carries files, in either direction.
+	transferTimeout = 10 * time.Minute
 )
 
 //go:embed openapi.yaml
@@ -82,19 +84,23 @@ func (a *API) Routes(r guard.Router) {
 	r.Post("/erasures", guard.Govern, a.handle(a.erase))
 	r.Post("/messages", guard.Send, a.handle(a.postMessage))
 
-	r.Post("/chats/{chat}/messages", guard.Chat, a.handle(a.postChatMessage))
+	r.Get("/chats/{chat}/messages", guard.Chat, a.handle(a.chatMessages))
+	r.Post("/chats/{chat}/messages", guard.Chat, formOrJSON(a.handleWithin(transferTimeout, a.postChatForm), a.handle(a.postChatMessage)))
 	r.Post("/chats/{chat}/presses", guard.Chat, a.handle(a.pressButton))
 	r.Get("/chats/{chat}/events", guard.Chat, a.events)
-	r.Get("/chats/{chat}/files/{id}", guard.Chat, a.handle(a.downloadFile))
+	r.Get("/chats/{chat}/files/{id}", guard.Chat, a.handleWithin(transferTimeout, a.downloadFile))
+	r.Get("/chats/{chat}/files/{id}/{index}", guard.Chat, a.handleWithin(transferTimeout, a.downloadAttachment))
 }
 
 // A handler returns a body for JSON, nil for none, or an [http.Handler] that writes the response itself.
 type handler func(*request) (any, error)
 
-// handle adapts a handler to net/http, with a time limit on the request.
-func (a *API) handle(h handler) http.HandlerFunc {
+// handle adapts a handler to net/http, with the usual time limit on the request.
+func (a *API) handle(h handler) http.HandlerFunc { return a.handleWithin(requestTimeout, h) }
+
+func (a *API) handleWithin(timeout time.Duration, h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
 		body, err := h(&request{Request: r.WithContext(ctx), w: w, db: a.Store.Read(ctx)})
 		if err != nil {

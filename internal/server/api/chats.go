@@ -2,25 +2,22 @@ package api
 
 import (
 	"context"
-	"io"
 	"iter"
-	"mime"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway"
-	"gatewayd/internal/server/rest"
+	"gatewayd/internal/store"
 )
 
 // WebChat is the web chat's adapter.
 type WebChat interface {
-	Say(ctx context.Context, in chat.ChatID, from chat.Person, id, text string, moa bool) (chat.MessageID, error)
-	Press(ctx context.Context, in chat.ChatID, by chat.Person, post int64, action string) (toast string, err error)
+	Say(ctx context.Context, in chat.ChatID, s chat.Submission) (chat.MessageID, error)
+	Press(ctx context.Context, post int64, p chat.Press) (toast string, err error)
 	Follow(ctx context.Context, in chat.ChatID, after int64) iter.Seq2[chat.Update, error]
 }
 
@@ -50,20 +47,59 @@ func (a *API) writableChat(r *request, id string) chat.ChatID {
 	return in
 }
 
-func (a *API) postChatMessage(r *request) (any, error) {
-	var body struct {
-		ID   string `json:"id"`
-		Text string `json:"text"`
-		Moa  bool   `json:"moa"`
-	}
-	in := a.writableChat(r, chi.URLParam(r.Request, "chat"))
-	r.readBody(&body)
-	r.expect(clientID.MatchString(body.ID) && len(body.ID) <= maxClientName, "id must be 1 to %d letters, digits, - and _", maxClientName)
-	r.checkText("text", body.Text)
+// language validates the language in which a client wants the gateway's own words. It may be empty.
+func (r *request) language(text string) chat.Language {
+	language := chat.Language(text)
+	r.expect(language == "" || language == chat.English || language == chat.Chinese, "language must be en or zh")
+	return language
+}
+
+// chatMessages lists a web chat's messages, the latest first.
+func (a *API) chatMessages(r *request) (any, error) {
+	in, before, limit := r.chat(), r.idCursor(), r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	message, err := a.WebChat.Say(r.Context(), in, r.principal().Person, body.ID, body.Text, body.Moa)
+	if err := a.auditChatRead(r, in); err != nil {
+		return nil, err
+	}
+	posts, err := a.Store.WebChat().PostsBefore(r.Context(), in, before, limit+1)
+	return pageOf(posts, limit, func(p chat.Post) int64 { return p.ID }, chatMessageOf), err
+}
+
+func (a *API) auditChatRead(r *request, in chat.ChatID) error {
+	return a.auditRead(r, store.AuditRecord{Bot: chat.Web, Action: "transcript.read", Subject: string(in)})
+}
+
+// chatMessageBody is a person's message without its files.
+type chatMessageBody struct {
+	ID       string `json:"id"`
+	Text     string `json:"text"`
+	Moa      bool   `json:"moa"`
+	Language string `json:"language"`
+}
+
+func (a *API) postChatMessage(r *request) (any, error) {
+	var body chatMessageBody
+	in := a.writableChat(r, chi.URLParam(r.Request, "chat"))
+	r.readBody(&body)
+	return a.say(r, in, body, nil)
+}
+
+func (a *API) say(r *request, in chat.ChatID, body chatMessageBody, files []chat.SubmittedFile) (any, error) {
+	r.expect(clientID.MatchString(body.ID) && len(body.ID) <= maxClientName, "id must be 1 to %d letters, digits, - and _", maxClientName)
+	if len(files) > 0 && strings.TrimSpace(body.Text) == "" {
+		body.Text = ""
+	} else {
+		r.checkText("text", body.Text)
+	}
+	submission := chat.Submission{
+		ID: body.ID, Sender: r.principal().Person, Text: body.Text, Files: files, AskAdvisors: body.Moa, Language: r.language(body.Language),
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	message, err := a.WebChat.Say(r.Context(), in, submission)
 	if err != nil {
 		return nil, err
 	}
@@ -73,43 +109,19 @@ func (a *API) postChatMessage(r *request) (any, error) {
 
 func (a *API) pressButton(r *request) (any, error) {
 	var body struct {
-		Action  string `json:"action"`
-		Message int64  `json:"message"`
+		Action   string `json:"action"`
+		Message  int64  `json:"message"`
+		Language string `json:"language"`
 	}
 	in := r.chat()
 	r.readBody(&body)
 	r.expect(len(r.required("action", body.Action)) <= chat.MaxAction, "action is over the limit of %d bytes", chat.MaxAction)
+	press := chat.Press{Action: body.Action, Person: r.principal().Person, Chat: in, Language: r.language(body.Language)}
 	if r.err != nil {
 		return nil, r.err
 	}
-	toast, err := a.WebChat.Press(r.Context(), in, r.principal().Person, body.Message, body.Action)
+	toast, err := a.WebChat.Press(r.Context(), body.Message, press)
 	return struct {
 		Toast string `json:"toast"`
 	}{toast}, err
-}
-
-func (a *API) downloadFile(r *request) (any, error) {
-	in := r.chat()
-	id := r.id()
-	if r.err != nil {
-		return nil, r.err
-	}
-	file, err := a.Store.WebChat().File(r.Context(), in, id)
-	return download(file), err
-}
-
-// A download is a file that the browser saves and never displays, whatever its extension.
-type download chat.Upload
-
-func (d download) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Name}))
-	w.Header().Set("Content-Length", strconv.FormatInt(d.Content.Size(), 10))
-	content := io.NewSectionReader(d.Content, 0, d.Content.Size())
-	for {
-		rest.AllowWriting(w)
-		if _, err := io.CopyN(w, content, 256<<10); err != nil { // after a failure, the client sees that the body is short
-			return
-		}
-	}
 }

@@ -10,7 +10,6 @@ import (
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/server/guard"
 	"gatewayd/internal/server/rest"
-	"gatewayd/internal/store"
 )
 
 const (
@@ -20,15 +19,16 @@ const (
 )
 
 type chatMessage struct {
-	ID       int64     `json:"id"`
-	Role     string    `json:"role"`
-	At       time.Time `json:"at"`
-	ClientID string    `json:"client_id,omitempty"`
-	Text     string    `json:"text,omitempty"`
-	HTML     string    `json:"html,omitempty"`
-	File     chatFile  `json:"file,omitzero"`
-	Card     *card     `json:"card,omitempty"`
-	Replaces int64     `json:"replaces,omitempty"`
+	ID          int64      `json:"id"`
+	Role        string     `json:"role"`
+	At          time.Time  `json:"at"`
+	ClientID    string     `json:"client_id,omitempty"`
+	Text        string     `json:"text,omitempty"`
+	HTML        string     `json:"html,omitempty"`
+	File        chatFile   `json:"file,omitzero"`
+	Attachments []chatFile `json:"attachments,omitempty"`
+	Card        *card      `json:"card,omitempty"`
+	Replaces    int64      `json:"replaces,omitempty"`
 }
 
 type chatFile struct {
@@ -56,6 +56,9 @@ func chatMessageOf(p chat.Post) chatMessage {
 	}
 	if p.ClientID != "" {
 		m.Role = "user"
+	}
+	for _, a := range p.Attachments {
+		m.Attachments = append(m.Attachments, chatFile{a.Name, a.Size})
 	}
 	if p.Card != nil {
 		m.Card = &card{Card: *p.Card, HTML: markdown.HTML(p.Card.Text)}
@@ -100,7 +103,7 @@ func (a *API) openChat(r *request) (in chat.ChatID, after int64, err error) {
 	if err != nil {
 		return "", 0, err
 	}
-	return in, after, a.auditRead(r, store.AuditRecord{Bot: chat.Web, Action: "transcript.read", Subject: string(in)})
+	return in, after, a.auditChatRead(r, in)
 }
 
 func (a *API) resumePoint(r *request) (in chat.ChatID, after int64, err error) {
@@ -121,6 +124,9 @@ type eventWriter struct {
 }
 
 func (w *eventWriter) write(u chat.Update) {
+	if u.Reset {
+		w.stream.Send("reset", 0, struct{}{})
+	}
 	if u.DraftEnded {
 		w.stream.Send("preview_end", 0, struct{}{})
 	}

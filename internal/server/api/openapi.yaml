@@ -301,6 +301,12 @@ paths:
 
   /chats/{chat}/messages:
     parameters: [{$ref: "#/components/parameters/Chat"}]
+    get:
+      summary: A web chat's messages, the latest first. Pass the first one's id to `events` as `after` to follow on from there.
+      parameters: [{$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/ChatMessage"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Error"}
     post:
       summary: Say something in a web chat. Commands such as `/stop` and `/new` work as anywhere. It comes back as a `message` event.
       requestBody:
@@ -314,6 +320,18 @@ paths:
                 id: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: Made up by the client. A repeat is accepted and does nothing.}
                 text: {type: string, minLength: 1}
                 moa: {type: boolean, description: Ask the agent's configured advisors first.}
+                language: {$ref: "#/components/schemas/Language"}
+          multipart/form-data:
+            schema:
+              type: object
+              description: The same fields, and files. With a file, the text may be empty.
+              required: [id]
+              properties:
+                id: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+                text: {type: string}
+                moa: {type: boolean}
+                language: {$ref: "#/components/schemas/Language"}
+                file: {type: array, maxItems: 30, items: {type: string, format: binary}, description: "100 MiB in all. Each needs a filename, of up to 255 characters."}
       responses:
         "202": {description: Stored., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -321,7 +339,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Chat"}]
     post:
       summary: Press a button that has an `action`, on a card or a preview.
-      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [action], properties: {action: {type: string, maxLength: 64}, message: {type: integer, description: The id of the card's message.}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [action], properties: {action: {type: string, maxLength: 64}, message: {type: integer, description: The id of the card's message.}, language: {$ref: "#/components/schemas/Language"}}}}}}
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [toast], properties: {toast: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -338,6 +356,7 @@ paths:
         | `ready` | `{}` | the stream has caught up |
         | `preview` | Preview | the running turn; each replaces the one before; lossy |
         | `preview_end` | `{}` | remove the preview; it comes just before the turn's answer, if there is one |
+        | `reset` | `{}` | the last message that the client had is erased or has expired; drop what is shown, and read the chat again |
         | `meter` | Meter | once a second |
 
         Drop the preview when the stream breaks: it comes again if the turn still runs.
@@ -351,6 +370,16 @@ paths:
     parameters: [{$ref: "#/components/parameters/Chat"}, {$ref: "#/components/parameters/ID"}]
     get:
       summary: The file of the message with this id, always as a download.
+      responses:
+        "200": {description: OK, content: {application/octet-stream: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /chats/{chat}/files/{id}/{index}:
+    parameters:
+      - {$ref: "#/components/parameters/Chat"}
+      - {$ref: "#/components/parameters/ID"}
+      - {name: index, in: path, required: true, description: "The place in the message's `attachments`, from 0.", schema: {type: integer, minimum: 0, maximum: 29}}
+    get:
+      summary: An attachment of the message with this id, always as a download.
       responses:
         "200": {description: OK, content: {application/octet-stream: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -590,6 +619,7 @@ components:
           description: Left out between turns, while the turn is open, and if its end was cut off.
           enum: [answered, compressed, stopped, failed, halted, blocked, out_of_steps, out_of_time, out_of_tokens, out_of_room, crashed, set_aside]
         cause: {type: string}
+        error: {type: string, description: "What the model's provider said about a failure, without keys."}
         notice: {type: string, description: What the gateway told the person in its own words.}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}
         agent: {type: string, description: Left out until the turn has ended.}
@@ -718,6 +748,7 @@ components:
         conversation: {type: integer}
         duplicate: {type: boolean}
         not_mentioned: {type: array, items: {type: string}, description: "Those of `mentions` who were not found in the group. The text is sent all the same."}
+    Language: {type: string, enum: [en, zh], description: "The language of the gateway's own words, such as cards and the replies to commands. Without it they follow what the person writes."}
     ChatMessage:
       type: object
       required: [id, role, at]
@@ -729,6 +760,10 @@ components:
         text: {type: string, description: Markdown.}
         html: {$ref: "#/components/schemas/HTML"}
         file: {type: object, required: [name, size], properties: {name: {type: string}, size: {type: integer}}, description: "Download it from `/chats/{chat}/files/{id}`."}
+        attachments:
+          type: array
+          description: The files of a user's message. Download each from `/chats/{chat}/files/{id}/{index}`.
+          items: {type: object, required: [name, size], properties: {name: {type: string}, size: {type: integer}}}
         card: {$ref: "#/components/schemas/Card"}
         replaces: {type: integer, description: The id of the message whose card this one's overwrites. Show it as a new one if that is not at hand.}
     KnowledgeBase:

@@ -20,6 +20,7 @@ type turn struct {
 	Usage         transcript.Usage `json:"usage"`
 	Outcome       string           `json:"outcome,omitempty"`
 	Cause         string           `json:"cause,omitempty"`
+	Error         string           `json:"error,omitempty"`
 	Notice        string           `json:"notice,omitempty"`
 	Agent         string           `json:"agent,omitempty"`
 	PromptVersion string           `json:"prompt_version,omitempty"`
@@ -82,6 +83,7 @@ func turnOf(entries transcript.Turn) turn {
 	if end := last.End; end != nil {
 		t.Outcome = string(end.Outcome)
 		t.Cause = end.Cause
+		t.Error = end.Error
 		t.Notice = end.Notice
 		t.Agent = end.Agent
 		t.PromptVersion = end.PromptVersion

@@ -16,9 +16,9 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// policy lets the page run only its own files and talk only to its own origin. With Trusted
-// Types required, no string becomes markup but through the one policy of lib/markdown.js.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// policy lets the page run only its own files, talk only to its own origin, and show pictures that are about to be sent.
+// With Trusted Types required, no string becomes markup but through the one policy of lib/markdown.js.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
 	"require-trusted-types-for 'script'; trusted-types markdown"
 

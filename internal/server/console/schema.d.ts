@@ -26,6 +26,7 @@ export interface Reads {
   'admissions': Page<Admission>;
   'knowledge': Page<KnowledgeBase>;
   'knowledge/search': KnowledgeResults;
+  'chats/{id}/messages': Page<ChatMessage>;
 }
 
 /** The body of each POST, and its answer. */
@@ -38,8 +39,8 @@ export interface Writes {
   'approvals/{id}': [{ approve: boolean }, undefined];
   'admissions': [{ bot: string; person: string; admit: boolean }, undefined];
   'erasures': [{ bot: string; person: string }, Erasure];
-  'chats/{id}/messages': [{ id: string; text: string; moa?: boolean }, Receipt];
-  'chats/{id}/presses': [{ action: string; message?: number }, { toast: string }];
+  'chats/{id}/messages': [FormData, Receipt];
+  'chats/{id}/presses': [{ action: string; message?: number; language: string }, { toast: string }];
 }
 
 /** Markdown, and the server's inert rendering of it. */
@@ -81,7 +82,7 @@ export interface Conversation {
 export interface Usage { input?: number; cached?: number; output?: number; estimated?: boolean }
 export interface Turn {
   id: number; last_entry: number; at: string; took_ms: number; usage: Usage; outcome?: string; cause?: string; notice?: string; items: Item[];
-  tasks?: Task[]; prompt_version?: string;
+  error?: string; tasks?: Task[]; prompt_version?: string;
 }
 export interface Task {
   id: number; turn?: number; title: string; agent?: string; background: boolean; started_at: string; ended_at?: string; outcome?: string;
@@ -121,8 +122,9 @@ export type Erasure = Record<string, number | boolean> & { overwritten?: boolean
 
 export interface Receipt { state: string; reason?: string; conversation?: number }
 export interface ChatMessage extends Prose {
-  id: number; role: 'user' | 'bot'; at: string; file?: { name: string; size: number }; card?: Card; replaces?: number;
+  id: number; role: 'user' | 'bot'; at: string; client_id?: string; file?: ChatFile; attachments?: ChatFile[]; card?: Card; replaces?: number;
 }
+export interface ChatFile { name: string; size: number }
 export interface Card extends Prose { title: string; tone?: Tone; buttons?: Button[] }
 export interface Button { label: string; tone?: Tone; action?: string; url?: string }
 export type Tone = 'attention' | 'good' | 'bad';

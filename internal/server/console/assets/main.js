@@ -3,13 +3,13 @@
 import { Refusal, get, post, session } from './lib/api.js';
 import { fill } from './lib/dom.js';
 import { updateTimes } from './lib/format.js';
-import { locale } from './lib/language.js';
+import { locale, t } from './lib/language.js';
 import { currentVisit, restorePlace, takeSignInRefusal, takeToken } from './lib/route.js';
 import { currentSession, forgetSession, loadSession } from './lib/session.js';
 import { applyTheme } from './lib/theme.js';
 import { loginPage, refusalOf, signInRefusalOf } from './pages/login.js';
 import { shell } from './parts/shell.js';
-import { toasts } from './parts/toast.js';
+import { toast, toasts } from './parts/toast.js';
 
 /** @import { SignIn } from '../schema.js' */
 
@@ -38,12 +38,25 @@ async function showLogin(trouble) {
   draw(trouble);
 }
 
+/**
+ * Fails only if the link does and the browser is not logged in already.
+ * @param {string} token
+ */
+async function logInByLink(token) {
+  try {
+    await post('session', {}, { token });
+  } catch (error) {
+    await loadSession().catch(() => Promise.reject(error));
+    toast(t('That link did not log in, but you are still logged in as before.', '该链接未能登录，但你之前的登录仍然有效。'));
+  }
+}
+
 /** Logs in with the token of a link, or else with the cookie. */
 async function arrive() {
   const token = takeToken();
   const refusal = takeSignInRefusal();
   try {
-    if (token !== undefined) await post('session', {}, { token });
+    if (token !== undefined) await logInByLink(token);
     if (token !== undefined || !currentSession()) await loadSession();
     restorePlace();
     draw();

@@ -7,6 +7,7 @@ import { withQuery } from './route.js';
 /** @import { Query } from './route.js' */
 
 const patience = 30_000;
+const patienceWithFiles = 600_000;
 
 /** An answer that says no. */
 export class Refusal extends Error {
@@ -59,13 +60,23 @@ export async function logOut() {
  * @param {unknown} [body]
  */
 async function call(method, url, body) {
-  const headers = body === undefined ? undefined : { 'Content-Type': 'application/json' };
-  const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(patience) }).catch(() => {
+  const response = await fetch(url, { method, ...encode(body) }).catch(() => {
     throw new Error(t('gatewayd cannot be reached.', '无法连接 gatewayd。'));
   });
   if (response.ok) return response.status === 204 ? undefined : response.json();
-  if (response.status === 401) session.dispatchEvent(new Event('end'));
+  const isLogin = method === 'POST' && url.endsWith('/session'); // a wrong token says nothing about the cookie
+  if (response.status === 401 && !isLogin) session.dispatchEvent(new Event('end'));
   if (response.status === 403 && !url.endsWith('/session')) session.dispatchEvent(new Event('forbidden'));
   const answer = await response.json().catch(() => undefined); // a proxy's error is no JSON
   throw new Refusal(response.status, answer?.error?.message ?? `HTTP ${response.status}`);
+}
+
+/**
+ * @param {unknown} body
+ * @returns {RequestInit}
+ */
+function encode(body) {
+  if (body instanceof FormData) return { body, signal: AbortSignal.timeout(body.has('file') ? patienceWithFiles : patience) };
+  const headers = body === undefined ? undefined : { 'Content-Type': 'application/json' };
+  return { headers, body: JSON.stringify(body), signal: AbortSignal.timeout(patience) };
 }

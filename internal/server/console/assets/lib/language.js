@@ -6,6 +6,9 @@ export function locale() {
   return navigator.language.startsWith('en') ? navigator.language : 'en';
 }
 
+/** The API's name for the console's language. */
+export const languageCode = () => t('en', 'zh');
+
 /**
  * Picks a wording. Both stand where they are used, so that the type checker finds a missing one.
  * @template T

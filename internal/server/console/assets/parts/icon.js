@@ -19,6 +19,9 @@ const paths = {
   good: `${ring}M8.5 12l2.5 2.5 4.5-5`,
   alert: `${ring}M12 8v5M12 16v.1`,
   tool: 'M5 7l5 5-5 5M13 17h6',
+  attach: 'M19 11.5l-7 7a4.6 4.6 0 0 1-6.5-6.5l7.5-7.5a3 3 0 0 1 4.3 4.3l-7.5 7.4a1.4 1.4 0 0 1-2-2l6.7-6.7',
+  file: 'M6 3h8l4 4v14H6zM14 3v4h4',
+  remove: 'M7 7l10 10M17 7L7 17',
   back: 'M14 6l-6 6 6 6',
   empty: 'M4 13l3-8h10l3 8v6H4zM4 13h5l1 2h4l1-2h5',
 };

@@ -1,90 +1,121 @@
-// What a web chat shows: messages, cards, files, and the answer that is being written.
+// What a web chat shows: messages, cards and files.
 
-import { address } from '../lib/api.js';
+import { address, get } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
-import { bytes, duration } from '../lib/format.js';
 import { t } from '../lib/language.js';
 import { prose } from '../lib/markdown.js';
+import { addAbove, followEnd } from '../lib/scrolling.js';
 import { button } from './controls.js';
-import { icon } from './icon.js';
-import { empty, facts } from './layout.js';
+import { storedFile } from './files.js';
+import { guardedButton } from './guarded.js';
+import { livePreview } from './preview.js';
 
-/** @import { Agent, Button, Card, ChatMessage, Preview } from '../../schema.js' */
+/** @import { Button, Card, ChatMessage, Page } from '../../schema.js' */
 
 /**
+ * Loads a page of a chat's messages, the latest first.
  * @param {string} chat
- * @param {Agent} agent
- * @param {(action: string, message?: number) => Promise<void>} press
+ * @param {string} [cursor]
  */
-export function messageLog(chat, agent, press) {
-  /** @type {Map<number, HTMLElement>} */
-  const shown = new Map();
-  const list = h('div', { role: 'log', 'aria-label': t('Messages', '消息列表') });
-  const welcome = empty(t(`Talk to ${agent.name}`, `与 ${agent.name} 对话`), t('It has the same tools and limits here as behind a bot.', '这里的工具和限制与机器人中相同。'));
-  const draft = previewBox(press);
-  const element = h('div', { class: 'messages', tabindex: 0 }, welcome, list, draft.element);
-  const toEnd = () => element.scrollTo(0, element.scrollHeight);
+export const loadMessages = (chat, cursor) => get('chats/{id}/messages', { id: chat, cursor, limit: 100 });
 
+/**
+ * @param {object} options
+ * @param {string} options.chat
+ * @param {Page<ChatMessage>} options.latest
+ * @param {HTMLElement} options.welcome Is shown while there is no message.
+ * @param {HTMLElement} options.unsent Is shown after the messages.
+ * @param {AbortSignal} options.signal
+ * @param {(action: string, message?: number) => Promise<void>} options.press
+ */
+export function messageLog({ chat, latest, welcome, unsent, signal, press }) {
   /**
-   * Keeps the end in view, unless the reader has scrolled away from it.
-   * @param {() => void} change
+   * By the id of the message that each bubble began as. `version` is the id of the one that it shows now.
+   * @type {Map<number, {bubble: HTMLElement, version: number}>}
    */
-  function following(change) {
-    const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 40;
-    change();
-    if (atEnd) toEnd();
+  const shown = new Map();
+  let cursor = latest.next;
+  const earlier = h('div', 'earlier', button(t('Show earlier messages', '显示更早的消息'), showEarlier, 'small'));
+  const list = h('div', { role: 'log', 'aria-label': t('Messages', '消息列表') });
+  const preview = livePreview(list, press);
+  const element = h('div', { class: 'messages', tabindex: 0 }, welcome, earlier, list, unsent, preview.controls);
+
+  async function showEarlier() {
+    const page = await loadMessages(chat, cursor);
+    addAbove(element, () => addPage(page));
+  }
+
+  /** @param {Page<ChatMessage>} page */
+  function addPage({ items, next }) {
+    cursor = next;
+    earlier.hidden = !next;
+    for (const message of items) add(message);
   }
 
   /** @param {ChatMessage} message */
   function add(message) {
-    const { id, role, file, card, replaces } = message;
-    const original = replaces ?? id;
-    const bubble = shown.get(original) ?? list.appendChild(h('div', `message ${role}`));
-    shown.set(original, bubble);
-    welcome.remove();
-    fill(bubble,
-      card ? showCard(card, (action) => press(action, original)) : prose(role === 'user' ? { text: message.text } : message),
-      file && h('div', 'row', h('a', { href: address(`chats/{id}/files/${id}`, { id: chat }), download: file.name }, file.name), facts(bytes(file.size))));
+    const original = message.replaces ?? message.id;
+    const known = shown.get(original);
+    if (known && known.version >= message.id) return;
+    const bubble = known?.bubble ?? list.insertBefore(h('div', `message ${message.role}`), bubbleAfter(original));
+    shown.set(original, { bubble, version: message.id });
+    fill(bubble, content(message, original));
   }
 
+  /**
+   * Returns the bubble before which a message belongs, or null for the end.
+   * @param {number} id
+   */
+  function bubbleAfter(id) {
+    let next = Infinity;
+    for (const other of shown.keys()) {
+      if (other > id && other < next) next = other;
+    }
+    return shown.get(next)?.bubble ?? preview.bubble() ?? null;
+  }
+
+  /**
+   * @param {ChatMessage} message
+   * @param {number} original
+   */
+  function content(message, original) {
+    const { id, role, text, file, attachments = [], card } = message;
+    const files = address(`chats/{id}/files/${id}`, { id: chat });
+    return [
+      attachments.map((attachment, index) => storedFile(attachment, `${files}/${index}`)),
+      card ? showCard(card, original, (action) => press(action, original)) : prose(role === 'user' ? { text } : message),
+      file && storedFile(file, files),
+    ];
+  }
+
+  addPage(latest);
   return {
     element,
-    toEnd,
-    add: (/** @type {ChatMessage} */ message) => following(() => add(message)),
-    preview: (/** @type {Preview | undefined} */ preview) => following(() => draft.show(preview)),
+    toEnd: followEnd(element, signal),
+    preview: preview.show,
+    /** @param {ChatMessage} message One that has just been written. */
+    addNew(message) {
+      const bubble = message.role === 'bot' && message.text ? preview.become(message) : undefined;
+      if (bubble) shown.set(message.id, { bubble, version: message.id });
+      else add(message);
+    },
+    clear() {
+      for (const { bubble } of shown.values()) bubble.remove();
+      shown.clear();
+      earlier.hidden = true;
+    },
   };
 }
 
 /**
- * Its Stop button outlives each update, which would else swallow a click or take the focus.
- * @param {(action: string) => Promise<void>} press
- */
-function previewBox(press) {
-  let stopAction = '';
-  const text = h('div');
-  const progress = h('span', 'row progress');
-  const element = h('div', { class: 'message bot preview', hidden: true },
-    text, h('div', 'row', button(t('Stop', '停止'), () => press(stopAction), 'small'), progress));
-
-  /** @param {Preview} [preview] */
-  function show(preview) {
-    element.hidden = !preview;
-    stopAction = preview?.stop.action ?? '';
-    fill(text, preview && prose(preview));
-    fill(progress, preview && [preview.tool && [icon('tool'), h('code', '', preview.tool)], facts(duration(Math.max(1, Math.round(preview.elapsed_ms / 1000))))]);
-  }
-
-  return { element, show };
-}
-
-/**
  * @param {Card} card
+ * @param {number} message
  * @param {(action: string) => Promise<void>} press
  */
-function showCard(card, press) {
+function showCard(card, message, press) {
   /** @param {Button} choice */
   function showButton({ label, tone, action, url = '' }) {
-    if (action) return button(label, () => press(action), tone === 'good' ? 'primary' : '');
+    if (action) return guardedButton(`${message}-${action}`, label, () => press(action), tone === 'good' ? 'primary' : '');
     return /^https?:\/\//i.test(url) ? h('a', { href: url, target: '_blank', rel: 'noopener noreferrer' }, label) : label;
   }
 

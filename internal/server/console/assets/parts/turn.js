@@ -39,12 +39,12 @@ function outcomeBadge(outcome) {
 }
 
 /** @param {Turn} turn */
-function ending({ outcome = '', cause, notice: told }) {
+function ending({ outcome = '', cause, error, notice: told }) {
   const [, explanation] = reason(outcome);
   if (!explanation && !cause && !told) return undefined;
   return notice(explanation && outcome !== 'stopped' ? 'bad' : '',
     h('p', '', explanation),
-    cause && h('p', 'plain', h('code', '', cause)),
+    cause && h('p', 'plain', h('code', '', error ?? cause)),
     told && h('p', 'plain muted', t('The chat was told: ', '已告知用户：'), told));
 }
 
