@@ -34,6 +34,8 @@ test('finance finds who costs most, and downloads every row', async (t) => {
   assert.equal(lines.length, 1 + 1204);
   assert.equal(lines[1], 'ou_4b0,员工 1200,财务部,main,1,1080000,360000,84000,12.000000');
 
+  await page.getByLabel('Group by').selectOption('day');
+  await sees(page, 'Tokens by day');
   await page.getByRole('searchbox').fill('员工 000');
   await sees(page, '员工 0001');
   assert.equal(await page.locator('tbody tr').count(), 9);

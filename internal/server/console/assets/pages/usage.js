@@ -30,10 +30,9 @@ export function usagePage(visit) {
     async load() {
       const by = query.get('by') ?? 'day';
       const parameters = { by, ...periodParameters(query), bot: query.get('bot'), q: query.get('q')?.trim() };
-      const isByTime = by === 'day' || by === 'month';
-      return { parameters, isByTime, usage: await loadRows(parameters, isByTime ? Infinity : wanted) };
+      return { parameters, usage: await loadRows(parameters, isByTime(by) ? Infinity : wanted) };
     },
-    show({ parameters, isByTime, usage }, refresh) {
+    show({ parameters, usage }, refresh) {
       if (usage.rows === 0) {
         return h('div', 'panel', empty(parameters.q ? t('Nothing matches', '没有匹配的结果') : t('No model was called in this period', '这段时间没有模型调用')));
       }
@@ -46,20 +45,15 @@ export function usagePage(visit) {
         totals(usage.total),
         parameters.by === 'day' && chart(usage),
         summary(usage, parameters),
-        h('div', 'panel', showRows(isByTime ? usage.items.toReversed() : usage.items, parameters.by)),
+        h('div', 'panel', showRows(isByTime(parameters.by) ? usage.items.toReversed() : usage.items, parameters.by)),
         usage.next && more,
       ];
     },
   });
-  const search = t('Search names and ids', '搜索姓名、名称或 ID');
+  const { by, q } = groupAndSearch(query);
   return [
     heading(t('Usage', '用量'), t('Model calls, their tokens and their cost.', '模型调用及其 token 和费用。')),
-    filters(visit, report.refresh, {
-      by: select(t('Group by', '分组'), Object.entries(groups()).map(([by, title]) => [by, t(`By ${title.toLowerCase()}`, `按${title}`)]), query.get('by')),
-      ...periodControls(query),
-      bot: botSelect(query.get('bot')),
-      q: h('input', { type: 'search', value: query.get('q') ?? '', maxlength: 200, 'aria-label': search, placeholder: search }),
-    }),
+    filters(visit, report.refresh, { by, ...periodControls(query), bot: botSelect(query.get('bot')), q }),
     report.element,
   ];
 }
@@ -69,6 +63,32 @@ const groups = () => ({
   day: t('Day', '日期'), month: t('Month', '月份'), person: t('Person', '用户'), department: t('Department', '部门'),
   model: t('Model', '模型'), agent: t('Agent', '智能体'), bot: t('Bot', '机器人'),
 });
+
+/** @param {string} by */
+const isByTime = (by) => by === 'day' || by === 'month';
+
+/**
+ * The choice of a group, and the search box. Days and months have no names, so a
+ * search among them goes to people instead, and choosing them clears the search.
+ * @param {URLSearchParams} query
+ */
+function groupAndSearch(query) {
+  const by = select(t('Group by', '分组'),
+    Object.entries(groups()).map(([group, title]) => [group, t(`By ${title.toLowerCase()}`, `按${title}`)]), query.get('by'));
+  const label = t('Search names and ids', '搜索姓名、名称或 ID');
+  const q = h('input', { type: 'search', value: query.get('q') ?? '', maxlength: 200, 'aria-label': label, placeholder: label });
+  q.addEventListener('input', () => {
+    if (!isByTime(by.value)) return;
+    by.value = 'person';
+    query.set('by', by.value);
+  });
+  by.addEventListener('input', () => {
+    if (!isByTime(by.value)) return;
+    q.value = '';
+    query.delete('q');
+  });
+  return { by, q };
+}
 
 /**
  * Fetches a report's first rows, in as few pages as the API allows.

@@ -13,12 +13,13 @@ const shownDigits = 7;
 /**
  * A version, which opens the prompt for those who may read it.
  * @param {string} [version] Missing for a turn that an older release stored.
+ * @param {string} [kind] The button's classes.
  */
-export function promptVersion(version) {
+export function promptVersion(version, kind = 'small') {
   if (!version) return undefined;
   const short = version.slice(0, shownDigits);
   const label = t(`Prompt ${short}`, `提示词 ${short}`);
-  return may('operate') ? button(label, () => showPrompt(version, label), 'small') : h('span', '', label);
+  return may('operate') ? button(label, () => showPrompt(version, label), kind) : h('span', '', label);
 }
 
 /**

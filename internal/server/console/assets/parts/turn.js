@@ -25,7 +25,7 @@ export function showTurn(turn, actions) {
   return h('article', 'panel turn',
     h('header', 'row spread',
       h('div', 'row', outcome && outcomeBadge(outcome), facts(moment(at), took(turn.took_ms), spent(turn.usage))),
-      h('div', 'row', promptVersion(turn.prompt_version), actions)),
+      h('div', 'row', promptVersion(turn.prompt_version, 'small quiet'), actions)),
     steps,
     turn.tasks && showTasks(turn.tasks),
     ending(turn));
