@@ -70,7 +70,7 @@ test('a sender has no page', async (t) => {
 
 test('an operator of one bot sees only that bot', async (t) => {
   const page = await signIn(t, 'hua', { locale: 'zh-CN' });
-  await hasPages(page, ['概览', '会话', '未回复', '审批', '用量']);
+  await hasPages(page, ['概览', '会话', '未回复', '审批', '用量', '反馈']);
   await follow(page, '会话');
   await sees(page, 'payslip');
   assert.equal(await page.getByText('printer').count(), 0);

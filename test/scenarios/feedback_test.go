@@ -15,7 +15,7 @@ import (
 	"gatewayd/test/rig"
 )
 
-func TestThumbsOnEachPlatform(t *testing.T) {
+func TestThumbsOnEachPlatformWithButtons(t *testing.T) {
 	var steps strings.Builder // enough for several messages on any platform
 	for n := range 800 {
 		fmt.Fprintf(&steps, "Step %d takes about %d seconds to finish.\n\n", n, n*n)
@@ -30,7 +30,7 @@ func TestThumbsOnEachPlatform(t *testing.T) {
 		return helpful(r)
 	}
 	t.Parallel()
-	for name := range platform.Emulated {
+	for _, name := range []string{"feishu", "slack", "telegram"} {
 		t.Run(name, func(t *testing.T) {
 			s := prepare(t, withToken(rig.Options{Script: script}))
 			p := s.addBotOn(name)
