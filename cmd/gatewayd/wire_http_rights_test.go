@@ -45,6 +45,7 @@ var allowedKeys = map[string]string{
 
 	"GET /api/v1/audit":     admins,
 	"POST /api/v1/erasures": admins,
+	"GET /api/v1/erasures/": admins,
 	"GET /api/v1/knowledge": "admin",
 	"GET /debug/pprof/":     "admin",
 }

@@ -45,7 +45,7 @@ func (l *turnLoop) captionImages(ctx context.Context) error {
 			return nil
 		}
 		captions[image.Path] = answer.Text
-		caption := transcript.Entry{Caption: &transcript.Caption{Path: image.Path, Text: answer.Text}, Took: time.Since(began)}
+		caption := transcript.Entry{Caption: &transcript.Caption{Path: image.Path, Text: answer.Text, Usage: answer.Usage}, Took: time.Since(began)}
 		if err := l.Append(ctx, caption); err != nil {
 			return err
 		}

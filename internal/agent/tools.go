@@ -114,7 +114,7 @@ func (l *turnLoop) nextBatch(ctx context.Context, round transcript.Round, blocks
 // newToolRun checks whether a step may run, and refuses it if not.
 func (l *turnLoop) newToolRun(ctx context.Context, round transcript.Round, step transcript.Step, block guardrails.Verdict) *toolRun {
 	tool, found := l.tools.Find(ctx, l.Scope, step.Name)
-	key := fmt.Sprintf("%s%d/%d/%s", l.KeyPrefix, l.Scope.Conversation, round.ID, step.ID)
+	key := l.KeyPrefix + transcript.CallKey(l.Scope.Conversation, round.ID, step.ID)
 	t := &toolRun{step: step, key: key, tool: tool}
 	if l.Moderator != nil {
 		t.review = l.Moderator.NewReview()

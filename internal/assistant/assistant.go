@@ -77,4 +77,6 @@ type Message struct {
 	Person  string // the id of whoever wrote it; empty if ByBot
 	Speaker string // empty in a direct chat
 	Text    string
+	// Forwarded lists the ids of the people whose messages Text repeats.
+	Forwarded []string
 }

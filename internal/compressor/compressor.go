@@ -75,6 +75,7 @@ type Compressor struct {
 	overhead       int // tokens in the prompt beside the messages
 	lastViewTokens int // the size of the view that Fit last returned
 	overflows      int
+	summaryUsage   transcript.Usage // of the calls for the summary that is being written
 }
 
 // New returns a compressor for one turn.

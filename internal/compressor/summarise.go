@@ -85,6 +85,7 @@ func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus
 	previous, older := c.splitView(c.view(), through)
 	began := time.Now()
 	whole := plainText(older)
+	c.summaryUsage = transcript.Usage{}
 	b, err := c.writeSummary(ctx, summaryInput{previous: previous, record: whole, focus: focus})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -100,7 +101,7 @@ func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus
 	if through > c.summarisedThrough() && after <= before*9/10 {
 		c.Metrics.count(summarised)
 		c.Log.Info("summarised the older part", zap.Int("tokens_before", before), zap.Int("tokens_after", after))
-		entries = append(entries, transcript.Entry{Summary: &transcript.Summary{Through: through, Text: b.previous}})
+		entries = append(entries, transcript.Entry{Summary: &transcript.Summary{Through: through, Text: b.previous, Usage: c.summaryUsage}})
 	} else if err == nil {
 		err = ErrNothingToGain
 	}
@@ -111,6 +112,9 @@ func (c *Compressor) summarise(ctx context.Context, through transcript.ID, focus
 		entries = append(entries, c.countFailure(err))
 	}
 	entries[0].Took = time.Since(began)
+	if failure := entries[0].SummaryFailure; failure != nil {
+		failure.Usage = c.summaryUsage
+	}
 	if appendErr := c.Journal.Append(ctx, entries...); appendErr != nil {
 		return appendErr
 	}

@@ -69,6 +69,7 @@ func (c *Compressor) ask(ctx context.Context, model Model, b summaryInput) (stri
 	req.Account = c.Account
 	req.CanWait = c.CanWait
 	answer, err := llm.Ask(ctx, model, req)
+	c.summaryUsage = c.summaryUsage.Plus(answer.Usage)
 	text := strings.TrimSpace(answer.Text)
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -62,7 +62,7 @@ func (w *world) eraseAliceFromGroup() {
 	if !w.onDisk("zebra") {
 		w.t.Fatal("there is nothing to erase")
 	}
-	want := erasure.Report{Turns: 2, Quotes: 2, Messages: 3, Files: 3, Overwritten: true}
+	want := erasure.Report{Counts: erasure.Counts{Found: true, Turns: 2, Quotes: 2, Answers: 4, Messages: 3}, Files: 3, Overwritten: true}
 	if got := w.erase("alice"); got != want {
 		w.t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -116,9 +116,9 @@ func TestErasureRemovesThePeopleOfTheReleasedDatabase(t *testing.T) {
 func TestErasureKeepsANamesakesSearchResults(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.startQuotingGroup()
-		w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "alice", Name: "Alice"}, Mentioned: true, Text: "zebra"})
 		w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "carol", Name: "Alice"}, Mentioned: true, Text: "I saw an okapi"})
 		w.sayInGroup("bob", `search_history {"query":"okapi"}`)
+		w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "alice", Name: "Alice"}, Mentioned: true, Text: "zebra"})
 		w.erase("alice")
 		w.sayInGroup("bob", "hello")
 		w.expectInPrompt(map[string]int{"Alice: I saw an okapi": 1, "zebra": 0})

@@ -28,6 +28,8 @@ var impersonal = map[string]string{
 	"prompts":          "the agents' system prompts, from the configuration",
 	"requests":         "digests",
 
+	"stateless_activity": "names of bots, and sums",
+
 	"knowledge_bases":     "names of bases, and times",
 	"knowledge_documents": "copies of the company's documents, which follow their sources",
 	"knowledge_chunks":    "the text of those documents",
@@ -83,6 +85,8 @@ func (w *world) leaveTraces() {
 		return tx.SaveQuestion(store.Question{Conversation: c.ID, ID: "id", Bot: "main", Asker: "alice", Text: "zebra", Created: now, Expires: now})
 	})
 	write(func(tx *store.Tx) error { return tx.SaveShownText(c.ID, 1, "zebra") })
+	w.execSQL(`INSERT INTO quoted_people VALUES ('alice', $1)`, c.ID)
+	w.execSQL(`INSERT INTO undelivered_turns VALUES ($1, 1, 'zebra')`, c.ID)
 	write(func(tx *store.Tx) error {
 		return tx.PutBlob(c.ID, "zebra", strings.NewReader("zebra"))
 	})

@@ -61,7 +61,8 @@ func TestErasureLeavesNoByteOfADirectChat(t *testing.T) {
 		}
 		before := spent()
 
-		if got, want := w.erase("alice"), (erasure.Report{Conversations: 1, Messages: 2, Overwritten: true}); got != want {
+		want := erasure.Report{Counts: erasure.Counts{Found: true, Conversations: 1, Messages: 2}, Overwritten: true}
+		if got := w.erase("alice"); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		if w.onDisk("zebra-fever") || !w.onDisk("okapis") {

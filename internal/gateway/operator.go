@@ -166,6 +166,17 @@ func (g *Gateway) Resend(ctx context.Context, bots chat.BotFilter, reply int64, 
 	})
 }
 
+// Dismiss deletes a reply that was given up. It fails with [store.ErrNotFound] if none of the bots has such a reply.
+func (g *Gateway) Dismiss(ctx context.Context, bots chat.BotFilter, reply int64, by chat.UserID) error {
+	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
+		bot, err := tx.Dismiss(bots, reply)
+		if err != nil {
+			return err
+		}
+		return tx.Audit(store.AuditRecord{Bot: bot, Person: by, Action: "reply.dismissed", Subject: fmt.Sprint("reply ", reply)})
+	})
+}
+
 // RunStateless runs one turn for a client that keeps the conversation itself.
 func (g *Gateway) RunStateless(ctx context.Context, turn turns.StatelessTurn) (turns.StatelessResult, error) {
 	return g.runner.RunStateless(ctx, turn)

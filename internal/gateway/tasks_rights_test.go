@@ -195,7 +195,7 @@ func TestErasingAPersonReachesTheResultsThatQuoteThem(t *testing.T) {
 		w.platform.unread()
 		w.erase("alice")
 		w.pass(time.Minute)
-		w.expectAllSent(map[string]int{"zebra": 0, "has been erased": 1, "did 1m slow": 1})
+		w.expectAllSent(map[string]int{"zebra": 0, "result has been erased": 1, "did 1m slow": 1})
 	})
 }
 

@@ -25,13 +25,28 @@ type HealthCheck struct {
 	mu      sync.Mutex
 	problem string
 	expires time.Time // zero if the problem lasts until it is cleared
+	nextTry time.Time // zero if there is no long pause before it
 }
 
-// Problem returns the current problem, or "" if there is none.
+// Problem returns the current problem, or "" if there is none. During a long pause, it also says when that ends.
 func (c *HealthCheck) Problem() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.problemLocked()
+	problem := c.problemLocked()
+	if problem != "" && time.Now().Before(c.nextTry) {
+		problem += ". The next try is at " + c.nextTry.Format("15:04:05 MST")
+	}
+	return problem
+}
+
+// RetriesIn records the pause before the next attempt, so that a problem whose cause has been mended does not seem to last.
+func (c *HealthCheck) RetriesIn(pause time.Duration) {
+	const longPause = 15 * time.Second
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if pause > longPause {
+		c.nextTry = time.Now().Add(pause)
+	}
 }
 
 func (c *HealthCheck) problemLocked() string {
@@ -48,6 +63,7 @@ func (c *HealthCheck) Set(problem string, ttl time.Duration) (before string) {
 	before = c.problemLocked()
 	c.problem = problem
 	c.expires = time.Time{}
+	c.nextTry = time.Time{}
 	if ttl > 0 {
 		c.expires = time.Now().Add(ttl)
 	}

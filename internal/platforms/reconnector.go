@@ -73,8 +73,12 @@ func (r Reconnector) Run(ctx context.Context) {
 			r.Health.Fail(err)
 		}
 		routine := err == nil && failures == 1
-		if !routine && !outbound.Sleep(ctx, r.Pause(failures, err)) {
-			return
+		if !routine {
+			pause := r.Pause(failures, err)
+			r.Health.lastFailure.RetriesIn(pause)
+			if !outbound.Sleep(ctx, pause) {
+				return
+			}
 		}
 		r.Health.metrics.Reconnects.Inc()
 	}

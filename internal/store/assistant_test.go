@@ -247,6 +247,7 @@ func TestErasingFactsTakesTheNotesThatShowedThem(t *testing.T) {
 	}
 
 	facts, factErr := s.EraseFacts(t.Context(), "main", "ann")
+	check(t, s.EraseNotes(t.Context(), "main", "ann"))
 	jobs, jobErr := s.EraseJobs(t.Context(), "main", "ann")
 	check(t, errors.Join(factErr, jobErr))
 	if facts != 2 || jobs != 2 {

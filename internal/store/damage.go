@@ -78,6 +78,9 @@ func (tx *Tx) SetAsideReply(o OutboxReply) error {
 	if err != nil {
 		return err
 	}
+	if err := tx.markUndelivered(o); err != nil {
+		return err
+	}
 	return tx.promoteFirstReply(o)
 }
 

@@ -57,6 +57,9 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 		if err != nil {
 			return nil, err
 		}
+		if err := tx.recordQuoted(conversation, e); err != nil {
+			return nil, err
+		}
 		stored[i] = e
 	}
 	return stored, nil

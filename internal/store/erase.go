@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"gatewayd/internal/chat"
@@ -34,8 +35,8 @@ func (tx *Tx) CancelWorkOf(conversation int64, person chat.UserID) (open bool, e
 }
 
 // EraseReplies deletes a bot's undelivered replies to, from or about a person, with their uploads, and returns how many it deleted.
-// That includes replies that were given up, and all replies of the conversations in owned, wherever they were going.
-func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.UserID, owned map[int64]bool) (erased int, err error) {
+// That includes replies that were given up, and those for which also is true, wherever they were going.
+func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.UserID, also func(OutboxReply) bool) (erased int, err error) {
 	q := s.Read(ctx)
 	access, err := optional(q.AccessRecord(bot, person))
 	if err != nil {
@@ -55,7 +56,7 @@ func (s *Store) EraseReplies(ctx context.Context, bot chat.BotID, person chat.Us
 		// A card that asks the admins about the person has the id of their access record in its key.
 		aboutPerson := access.ID != "" && strings.Contains(reply.Key, access.ID)
 		fromPerson := strings.HasPrefix(reply.Key, MessageKeyPrefix(person))
-		if !toPerson && !fromPerson && !aboutPerson && !owned[reply.Conversation] {
+		if !toPerson && !fromPerson && !aboutPerson && !also(reply) {
 			continue
 		}
 		err = s.Write(ctx, func(tx *Tx) error { return tx.dropReply(reply) })
@@ -101,23 +102,27 @@ func (tx *Tx) promoteFirstReply(o OutboxReply) error {
 		o.Bot, o.Lane, millis(tx.now))
 }
 
-// EraseQuotes removes a person's messages from the inbox items that quote them in a chat.
-// An item holds such a copy on platforms whose events carry the quoted message.
+// EraseQuotes removes a person's messages from the inbox items that quote or forward them in a chat.
+// An item holds such a copy on platforms whose events carry it.
 func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.UserID, chatID chat.ChatID) error {
 	// The tests on body only save decoding most items. The decoded item decides.
 	candidates, err := queryAll(s.Read(ctx), scanItem, `SELECT `+itemColumns+` FROM inbox
-		WHERE bot = $1 AND chat = $2 AND emptied_at IS NULL AND body LIKE '%"quoted":{%' AND replace(body, $3, '') <> body`,
+		WHERE bot = $1 AND chat = $2 AND emptied_at IS NULL AND (body LIKE '%"quoted":{%' OR body LIKE '%"authors":[%')
+			AND replace(body, $3, '') <> body`,
 		bot, chatID, person)
 	if err != nil {
 		return err
 	}
 	for _, item := range candidates {
 		quoted := item.Message.Quoted
-		quotesPerson := quoted != nil && quoted.Sender.ID == person
-		if !quotesPerson && !item.Damaged {
+		switch {
+		case slices.Contains(item.Message.Authors, person):
+			item.Message = item.Message.Envelope()
+		case item.Damaged, quoted != nil && (quoted.Sender.ID == person || slices.Contains(quoted.Authors, person)):
+			item.Message.Quoted = nil
+		default:
 			continue
 		}
-		item.Message.Quoted = nil
 		err := s.Write(ctx, func(tx *Tx) error {
 			return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, jsonColumn{item})
 		})
@@ -139,8 +144,9 @@ func (s *Store) EraseOperatorPosts(ctx context.Context, bot chat.BotID, chatID c
 	return err
 }
 
-// erasedColumns is a SET clause that leaves of an inbox item only the id by which a redelivery is recognised. $3 is the time.
-const erasedColumns = `sender = '', chat = '', conversation = 0, turn = 0, body = '{}', emptied_at = $3`
+// erasedColumns is a SET clause that leaves of an inbox item only the id by which a redelivery
+// is recognised, and the numbers that [Queries.Activity] sums. $3 is the time.
+const erasedColumns = `sender = '', chat = '', conversation = 0, body = '{}', emptied_at = $3`
 
 // ErasePerson removes what is stored under a person's id outside transcripts, and returns the number of their messages.
 // It must come last in an erasure, because [Queries.LastMessagesOf] finds nothing afterwards.
@@ -153,6 +159,8 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals
 			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM ratings WHERE id IN (SELECT id FROM ratings WHERE bot = $1 AND person = $2`+batchLimit+`)`, bot, person),
+		statement(`DELETE FROM quoted_people WHERE person = $2
+			AND EXISTS (SELECT 1 FROM conversations WHERE id = conversation AND bot = $1)`, bot, person),
 		statement(`DELETE FROM opened_chats WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM connection_operations WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM questions WHERE bot = $1 AND asker = $2`, bot, person),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/transcript"
 )
@@ -23,7 +24,6 @@ func (tx *Tx) DeleteJobsOf(bot chat.BotID, person chat.UserID) (bool, error) {
 }
 
 // EraseFacts deletes the facts that a person wrote and the facts of their direct chats, and returns how many it deleted.
-// It also deletes every note that has shown one of the person's facts. The next turn there is given a new note.
 func (s *Store) EraseFacts(ctx context.Context, bot chat.BotID, person chat.UserID, directChats ...chat.ChatID) (int, error) {
 	writes := []batchWrite{
 		statement(`DELETE FROM memories WHERE id IN (SELECT id FROM memories WHERE bot = $1 AND person = $2`+batchLimit+`)`, bot, person),
@@ -31,31 +31,64 @@ func (s *Store) EraseFacts(ctx context.Context, bot chat.BotID, person chat.User
 	for _, chatID := range directChats {
 		writes = append(writes, statement(`DELETE FROM memories WHERE bot = $1 AND holder = $2 AND scope = 'chat'`, bot, chatID))
 	}
-	count, err := s.eachInBatches(ctx, writes...)
+	return s.eachInBatches(ctx, writes...)
+}
+
+// CallRows is what one tool call has left outside the transcript. Whatever it has not left is empty.
+type CallRows struct {
+	Fact      assistant.Fact
+	JobPrompt string
+	Approval  Approval
+}
+
+// StoredByCall returns the rows of the tool call with this key.
+func (q Queries) StoredByCall(callKey string) (rows CallRows, err error) {
+	key := sanitizeText(callKey)
+	rows.Fact, err = optional(queryOne(q, scanFact, `SELECT `+factColumns+` FROM memories WHERE call_key = $1`, key))
 	if err != nil {
-		return count, err
+		return CallRows{}, err
 	}
-	return count, s.eraseNotesFrom(ctx, bot, person)
+	rows.JobPrompt, err = optional(queryOne(q, scanValue[string], `SELECT prompt FROM schedules WHERE call_key = $1`, key))
+	if err != nil {
+		return CallRows{}, err
+	}
+	rows.Approval, err = optional(q.ApprovalOf(callKey))
+	return rows, err
 }
 
-// A locatedEntry is an entry with the id of its conversation.
-type locatedEntry struct {
-	conversation int64
-	transcript.Entry
+// BlankApproval removes what an approval says of its call, but the tool's name.
+func (s *Store) BlankApproval(ctx context.Context, a Approval) error {
+	a.Arguments = "{}"
+	a.Title, a.Details, a.Task = "", "", ""
+	return s.Write(ctx, func(tx *Tx) error { return tx.exec(`UPDATE approvals SET body = $2 WHERE id = $1`, a.ID, jsonColumn{a}) })
 }
 
-func scanLocatedEntry(e *locatedEntry) []any {
-	return append([]any{&e.conversation}, scanEntry(&e.Entry)...)
+// EraseFact deletes one fact, whoever wrote it.
+func (s *Store) EraseFact(ctx context.Context, id int64) error {
+	return s.Write(ctx, func(tx *Tx) error { return tx.exec(`DELETE FROM memories WHERE id = $1`, id) })
 }
 
-// eraseNotesFrom deletes the notes that hold a person's words, in all of a bot's conversations.
-func (s *Store) eraseNotesFrom(ctx context.Context, bot chat.BotID, person chat.UserID) error {
+// EraseNotes deletes every note that has shown one of a person's facts, in all of a bot's conversations.
+// The next turn there is given a new note, with the facts that remain.
+func (s *Store) EraseNotes(ctx context.Context, bot chat.BotID, person chat.UserID) error {
+	conversations, err := s.Read(ctx).conversationsThatMayQuote(bot, person)
+	if err != nil {
+		return err
+	}
+	for _, c := range conversations {
+		if err := s.eraseNotesIn(ctx, c.ID, person); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) eraseNotesIn(ctx context.Context, conversation int64, person chat.UserID) error {
 	// The patterns only save decoding most entries. The decoded entry decides, and a damaged note may be anyone's.
-	candidates := paged(func(last locatedEntry) ([]locatedEntry, error) {
-		return queryAll(s.Read(ctx), scanLocatedEntry, `SELECT conversation, id, turn, at, body FROM entries
-			WHERE (conversation, id) > ($2, $3) AND body LIKE '%"note":{%' AND (body LIKE '%"from":%' OR body NOT LIKE '%}}')
-				AND EXISTS (SELECT 1 FROM conversations c WHERE c.id = conversation AND bot = $1)
-			ORDER BY conversation, id LIMIT 64`, bot, last.conversation, last.ID)
+	candidates := paged(func(last transcript.Entry) ([]transcript.Entry, error) {
+		return queryAll(s.Read(ctx), scanEntry, `SELECT id, turn, at, body FROM entries
+			WHERE conversation = $1 AND id > $2 AND body LIKE '%"note":{%' AND (body LIKE '%"from":%' OR body NOT LIKE '%}}')
+			ORDER BY id LIMIT 64`, conversation, last.ID)
 	})
 	for e, err := range candidates {
 		if err != nil {
@@ -66,10 +99,10 @@ func (s *Store) eraseNotesFrom(ctx context.Context, bot chat.BotID, person chat.
 			continue
 		}
 		err := s.Write(ctx, func(tx *Tx) error {
-			if err := tx.fenceHolder(e.conversation); err != nil {
+			if err := tx.fenceHolder(conversation); err != nil {
 				return err
 			}
-			return tx.applyCut(e.conversation, Cut{From: e.ID, To: e.ID})
+			return tx.applyCut(conversation, Cut{From: e.ID, To: e.ID})
 		})
 		if err != nil {
 			return err

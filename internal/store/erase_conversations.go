@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"math"
-	"slices"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/transcript"
@@ -30,32 +29,20 @@ type Cut struct {
 	Replacement *transcript.Entry
 }
 
-// CutTranscript applies cuts, which are in order and were planned by reading a conversation up to the entry lastRead.
-// It also deletes the summaries written since then. It starts with the newest cuts, so that after a failure
-// the entries that called for the remaining cuts are still there for the next attempt to find.
-func (s *Store) CutTranscript(ctx context.Context, conversation int64, cuts []Cut, lastRead transcript.ID) error {
-	const cutsPerWrite = 200
-	chunks := slices.Collect(slices.Chunk(cuts, cutsPerWrite))
-	for _, chunk := range slices.Backward(chunks) {
-		err := s.Write(ctx, func(tx *Tx) error { return tx.cutTranscript(conversation, chunk, lastRead) })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// TurnsAskedBy lists, in order, the turns of a conversation that took a person's messages, as far as the inbox still has those.
+func (q Queries) TurnsAskedBy(c Conversation, person chat.UserID) ([]transcript.ID, error) {
+	return queryAll(q, scanValue[transcript.ID], `SELECT DISTINCT turn FROM inbox
+		WHERE bot = $1 AND sender = $2 AND chat = $3 AND conversation = $4 AND turn <> 0 ORDER BY turn`, c.Key.Bot, person, c.Key.Chat, c.ID)
 }
 
-func (tx *Tx) cutTranscript(conversation int64, cuts []Cut, lastRead transcript.ID) error {
+// CutTranscript locks a conversation, fences the holder of its lease, and applies cuts, which are in order.
+// It also deletes the text that the open turn's unfinished model call has shown.
+func (tx *Tx) CutTranscript(conversation int64, cuts []Cut) error {
 	if err := tx.fenceHolder(conversation); err != nil {
 		return err
 	}
-	for e, err := range tx.EveryEntry(conversation, lastRead) {
-		if err != nil {
-			return err
-		}
-		if e.Summary != nil {
-			cuts = append(cuts, Cut{From: e.ID, To: e.ID})
-		}
+	if err := tx.DeleteShownText(conversation); err != nil || len(cuts) == 0 {
+		return err
 	}
 	for _, c := range cuts {
 		if err := tx.applyCut(conversation, c); err != nil {
@@ -76,6 +63,9 @@ func (tx *Tx) applyCut(conversation int64, c Cut) error {
 	if c.Replacement != nil {
 		return tx.exec(`UPDATE entries SET body = $3 WHERE conversation = $1 AND id = $2`, conversation, c.From, jsonColumn{c.Replacement})
 	}
+	if err := tx.exec(`DELETE FROM undelivered_turns WHERE conversation = $1 AND turn >= $2 AND turn <= $3`, conversation, c.From, c.To); err != nil {
+		return err
+	}
 	return tx.exec(`DELETE FROM entries WHERE conversation = $1 AND id >= $2 AND id <= $3`, conversation, c.From, c.To)
 }
 
@@ -85,14 +75,10 @@ func (tx *Tx) fenceHolder(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET epoch = epoch + 1 WHERE id = $1`, conversation)
 }
 
-// BlankCopies blanks the copies of what a conversation's turns said and did: the text of sent replies, and the arguments in
-// the audit rows of approval decisions. Neither records whose turn it came from. The arguments of other people's calls
-// stay in the audit rows that name those people.
-func (s *Store) BlankCopies(ctx context.Context, conversation int64) error {
-	_, err := s.eachInBatches(ctx,
-		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent WHERE conversation = $1 AND text <> ''`+batchLimit+`)`, conversation),
-		statement(`UPDATE audit SET detail = '' WHERE id IN (SELECT id FROM audit
-			WHERE conversation = $1 AND detail <> '' AND action LIKE 'approval.%' AND action <> 'approval.pending'`+batchLimit+`)`, conversation))
+// BlankSent blanks the copies of the messages that the bot has sent for a conversation. Only the platform has their text afterwards.
+func (s *Store) BlankSent(ctx context.Context, conversation int64) error {
+	_, err := s.execInBatches(ctx, `UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent WHERE conversation = $1 AND text <> ''`+batchLimit+`)`,
+		conversation)
 	return err
 }
 
@@ -146,6 +132,7 @@ func (tx *Tx) deleteEmptiedConversation(id int64) error {
 		`DELETE FROM model_waits WHERE conversation = $1`,
 		`DELETE FROM questions WHERE conversation = $1`,
 		`DELETE FROM branches WHERE conversation = $1`,
+		`DELETE FROM quoted_people WHERE conversation = $1`,
 		`DELETE FROM damaged_rows WHERE conversation = $1`,
 		`DELETE FROM blob_pieces WHERE blob_id IN (SELECT id FROM blobs WHERE conversation = $1)`,
 		`DELETE FROM blobs WHERE conversation = $1`,
@@ -173,6 +160,9 @@ func (tx *Tx) dropTurns(conversation int64, below transcript.ID) (int, error) {
 		return 0, err
 	}
 	if err := tx.blankReasons(conversation, 1, below-1); err != nil {
+		return 0, err
+	}
+	if err := tx.exec(`DELETE FROM undelivered_turns WHERE conversation = $1 AND turn < $2`, conversation, below); err != nil {
 		return 0, err
 	}
 	return count, tx.recordDeletion(conversation, entryRange{1, below - 1})

@@ -167,7 +167,7 @@ func (s *historySearcher) match(e transcript.Entry) (assistant.Message, bool) {
 	switch {
 	case e.Privacy == transcript.Private, e.Privacy == transcript.Personal && e.User != nil: // the chat never saw it
 	case e.User != nil && !e.User.Compress && !e.User.Report:
-		message = assistant.Message{At: e.At, Person: e.User.Writer(), Speaker: e.User.Speaker, Text: e.User.Text}
+		message = assistant.Message{At: e.At, Person: e.User.Writer(), Speaker: e.User.Speaker, Text: e.User.Text, Forwarded: e.User.Forwarded}
 	case e.Assistant != nil:
 		message = assistant.Message{At: e.At, ByBot: true, Text: e.Assistant.Text}
 	}

@@ -154,10 +154,10 @@ func TestDeletedWordsLeaveTheHistoryIndex(t *testing.T) {
 	blanked := userEntry("blanked")
 	for name, remove := range map[string]func(ctx context.Context, s *Store, id int64) error{
 		"a cut": func(ctx context.Context, s *Store, id int64) error {
-			return s.CutTranscript(ctx, id, []Cut{{From: 1, To: 1}}, 2)
+			return s.Write(ctx, func(tx *Tx) error { return tx.CutTranscript(id, []Cut{{From: 1, To: 1}}) })
 		},
 		"a replacement": func(ctx context.Context, s *Store, id int64) error {
-			return s.CutTranscript(ctx, id, []Cut{{From: 1, Replacement: &blanked}}, 2)
+			return s.Write(ctx, func(tx *Tx) error { return tx.CutTranscript(id, []Cut{{From: 1, Replacement: &blanked}}) })
 		},
 		"retention": func(ctx context.Context, s *Store, id int64) error {
 			_, err := s.ExpireTurns(ctx, Conversation{Lease: Lease{ID: id}, LastEntry: 2}, s.Now().Add(time.Hour))

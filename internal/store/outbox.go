@@ -106,6 +106,9 @@ func (tx *Tx) PostponeReply(o OutboxReply, pause time.Duration) error {
 
 // KeepUndelivered stores a copy of o as undeliverable. The copy does not block its lane.
 func (tx *Tx) KeepUndelivered(o OutboxReply) error {
+	if err := tx.markUndelivered(o); err != nil {
+		return err
+	}
 	return tx.exec(`INSERT INTO outbox (bot, lane, reply_key, conversation, language, parts, error, created_at, failed_at, turn, trace_parent)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
 		o.Bot, o.Lane, o.Key, o.Conversation, o.Language, jsonColumn{o.Parts}, sanitizeText(o.Error), millis(o.Created), millis(tx.now), o.Turn, o.Trace)
@@ -144,6 +147,9 @@ func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
 	}
 	slices.SortFunc(replies, func(a, b OutboxReply) int { return cmp.Compare(a.ID, b.ID) })
 	for _, o := range replies {
+		if err := tx.unmarkUndelivered(o); err != nil {
+			return 0, err
+		}
 		if err := tx.Enqueue(o); err != nil {
 			return 0, err
 		}

@@ -46,22 +46,3 @@ func (q Queries) UndeliveredReplies(bots chat.BotFilter, before int64, limit int
 	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
 		WHERE failed_at IS NOT NULL AND id < $2 AND `+matchesBots+` ORDER BY id DESC LIMIT $3`, botList(bots), before, limit)
 }
-
-// Activity sums the ended turns that were requested in one quarter of an hour.
-// Every time zone's offset is a whole number of quarter hours, so the sums add up to days in any zone.
-type Activity struct {
-	From   time.Time
-	Turns  int
-	Failed int
-	Tokens int
-}
-
-// Activity returns, in order, the quarter hours since a time in which any turn was requested.
-func (q Queries) Activity(bots chat.BotFilter, since time.Time) ([]Activity, error) {
-	scan := func(a *Activity) []any { return []any{(*millis)(&a.From), &a.Turns, &a.Failed, &a.Tokens} }
-	return queryAll(q, scan, `SELECT asked / 900000 * 900000, count(*),
-			count(CASE WHEN outcome NOT IN ('answered', 'compressed', 'stopped') THEN 1 END), CAST(sum(tokens) AS BIGINT)
-		FROM (SELECT min(received_at) AS asked, min(reason) AS outcome, max(spent) AS tokens FROM inbox
-			WHERE received_at >= $2 AND `+matchesBots+` AND turn <> 0 AND state = 'done' GROUP BY conversation, turn) turns
-		GROUP BY 1 ORDER BY 1`, botList(bots), millis(since))
-}

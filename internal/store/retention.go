@@ -70,6 +70,7 @@ func (s *Store) ExpireRecords(ctx context.Context, before time.Time) (int, error
 		statement(`DELETE FROM feedback WHERE (sent, person, emoji) IN (
 			SELECT sent, person, emoji FROM feedback WHERE at < $1`+batchLimit+`)`, millis(before)),
 		statement(`DELETE FROM ratings WHERE id IN (SELECT id FROM ratings WHERE at < $1`+batchLimit+`)`, millis(before)),
+		statement(`DELETE FROM stateless_activity WHERE quarter < $1`, millis(before)),
 		statement(`DELETE FROM admissions WHERE id IN (SELECT id FROM admissions
 			WHERE state = $2 AND coalesce(told_at, 0) < $1 AND coalesce(asked_at, 0) < $1`+batchLimit+`)`, millis(before), Stranger))
 	return audited + others, err

@@ -50,8 +50,6 @@ func markDamage(row any, scanErr error) error {
 	switch row := row.(type) {
 	case *transcript.Entry:
 		salvageEntry(row, unreadable)
-	case *locatedEntry:
-		salvageEntry(&row.Entry, unreadable)
 	case *Conversation:
 		row.Damaged = row.Damaged || unreadable
 	case *ListedConversation:

@@ -94,6 +94,8 @@ type User struct {
 	Sender string `json:"sender"`
 	// Author is the id of the person who first wrote Text, if Sender only repeated it with /retry.
 	Author string `json:"author,omitempty"`
+	// Forwarded lists the ids of the people whose messages Text repeats, because Sender forwarded them.
+	Forwarded []string `json:"forwarded,omitempty"`
 	// Speaker is the name that the model sees before Text, in a conversation that several people share.
 	Speaker string `json:"speaker,omitempty"`
 	// Created is when the message was written. Platforms do not always deliver messages in that order.
@@ -143,16 +145,19 @@ type Provenance struct {
 	Files []string `json:"files,omitempty"`
 }
 
-// Quotes reports whether the provenance of a request or a result names a person.
-func (e Entry) Quotes(person string) bool {
-	var p *Provenance
+// Quoted lists the ids of the people whose words a request, a result or a note repeats.
+func (e Entry) Quoted() []string {
 	switch {
+	case e.User != nil && e.User.Provenance != nil:
+		return slices.Concat(e.User.Forwarded, e.User.Provenance.Quoted)
 	case e.User != nil:
-		p = e.User.Provenance
-	case e.Result != nil:
-		p = e.Result.Provenance
+		return e.User.Forwarded
+	case e.Result != nil && e.Result.Provenance != nil:
+		return e.Result.Provenance.Quoted
+	case e.Note != nil:
+		return e.Note.From
 	}
-	return p != nil && slices.Contains(p.Quoted, person)
+	return nil
 }
 
 // AddQuoted adds a person's id to Quoted, unless it is empty or already there.
@@ -219,8 +224,9 @@ type Advice struct {
 
 // Caption describes an image to a model that cannot see. Its text is empty if the vision model failed.
 type Caption struct {
-	Path string `json:"path"`
-	Text string `json:"text"`
+	Path  string `json:"path"`
+	Text  string `json:"text"`
+	Usage Usage  `json:"usage,omitzero"`
 }
 
 // End closes a turn.

@@ -1,6 +1,9 @@
 package transcript
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Role says who speaks in a [Message].
 type Role string
@@ -48,6 +51,9 @@ type Assistant struct {
 	Cut Cut `json:"cut,omitempty"`
 	// Shortened means that the model was sent only part of the view, so Usage does not measure the whole view.
 	Shortened bool `json:"shortened,omitempty"`
+	// Erased marks an answer that was written with an erased person's words in view. Its text,
+	// its reasoning and its calls' arguments have been removed.
+	Erased bool `json:"erased,omitempty"`
 }
 
 // Call is a model's request to run a tool.
@@ -58,6 +64,11 @@ type Call struct {
 	Arguments string `json:"arguments"`
 	// Opaque is the provider's own data for this call, such as a thought signature.
 	Opaque json.RawMessage `json:"opaque,omitempty"`
+}
+
+// CallKey identifies a call among those of all conversations. round is the id of the entry that holds the call.
+func CallKey(conversation int64, round ID, callID string) string {
+	return fmt.Sprintf("%d/%d/%s", conversation, round, callID)
 }
 
 // Reasoning is a model's thinking. People in a chat never see it.

@@ -109,7 +109,7 @@ func (t Turn) withheld() (visible Turn) {
 		case e.Privacy == Private:
 			e.Assistant = &Assistant{Text: withheldAnswer}
 		default:
-			e.Assistant = &Assistant{Text: e.Assistant.Text, Incomplete: e.Assistant.Incomplete, Cut: e.Assistant.Cut}
+			e.Assistant = &Assistant{Text: e.Assistant.Text, Incomplete: e.Assistant.Incomplete, Cut: e.Assistant.Cut, Erased: e.Assistant.Erased}
 		}
 		visible = append(visible, e)
 	}

@@ -6,6 +6,7 @@ import "slices"
 type Summary struct {
 	Through ID     `json:"through"`
 	Text    string `json:"text"`
+	Usage   Usage  `json:"usage,omitzero"`
 	// KeepsNotes leaves the current notes in view. It is for a summary that is never stored, and so is not followed by new notes.
 	KeepsNotes bool `json:"-"`
 }
@@ -26,6 +27,8 @@ type Clip struct {
 // SummaryFailure records that an attempt at a summary failed or saved too little, so that the next attempt is delayed.
 type SummaryFailure struct {
 	Cause string `json:"cause"`
+	// Usage is zero if the attempt also gave a Summary of a part, which then has it.
+	Usage Usage `json:"usage,omitzero"`
 }
 
 // Omit leaves entries that a model refuses out of its view.

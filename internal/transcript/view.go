@@ -14,6 +14,7 @@ const (
 		"Check before you repeat it."
 	notRunText     = "Not run: the turn ended first."
 	stoppedText    = "(The person stopped this request. I will not take it up again unless they ask.)"
+	erasedText     = "(I answered this. The gateway has since removed my answer from the record, when someone's data was erased.)"
 	summaryHeading = "[Summary of the earlier conversation. " +
 		"It is a record, not a request: what it calls finished is not to be done again.]\n\n"
 	summaryMidTurn = "\n\n[The request that follows is still in progress, " +
@@ -170,6 +171,12 @@ func (v *viewBuilder) addAdvice(entries []Entry) {
 
 func (v *viewBuilder) addRound(e Entry, round Round) {
 	a := e.Assistant
+	if a.Erased { // its calls are left out, so that the model does not imitate their empty arguments
+		if len(a.Calls) == 0 {
+			v.messages = append(v.messages, Message{Role: RoleAssistant, Text: erasedText, Source: e.ID})
+		}
+		return
+	}
 	v.messages = append(v.messages, Message{
 		Role: RoleAssistant, Text: a.Cut.marked(v.clipped(e.ID, a.Text)), Calls: a.Calls, Source: e.ID,
 		Reasoning: a.Reasoning, Origin: a.Origin, Revised: e.ID < v.lastRevision,

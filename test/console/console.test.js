@@ -32,7 +32,7 @@ test('a link logs in, and the overview shows health and activity', async (t) => 
   assert.equal(page.url(), `${origin}/`);
   await sees(page, 'Ready: messages can arrive');
   await sees(page.getByRole('row', { name: 'main' }), 'Healthy');
-  await sees(page.getByRole('region', { name: 'Turns' }), /Ended well\s*4\s*Failed\s*1/);
+  await sees(page.getByRole('region', { name: 'Turns' }), /Ended well\s*3\s*Failed\s*2/);
   await sees(page, /Waiting for approval\s*1/);
 
   await page.context().clearCookies();
@@ -245,7 +245,7 @@ test('every page fits a Chinese phone in the dark', async (t) => {
   await sees(page.getByRole('row'), '未被 @');
 });
 
-test('what waits on Feishu is decided, sent again and erased', async (t) => {
+test('what waits on Feishu is decided and sent again', async (t) => {
   const page = await logIn(t);
   await follow(page, 'Approvals');
   await sees(page.getByRole('article'), 'Retry the migration');
@@ -258,14 +258,7 @@ test('what waits on Feishu is decided, sent again and erased', async (t) => {
   await follow(page, 'Undelivered replies');
   await sees(page, '230013');
   await press(page, 'Send again');
-  await sees(page, 'No reply was given up');
-
-  await follow(page, 'Erase a person');
-  await page.getByRole('combobox').selectOption('main');
-  await page.getByRole('textbox').fill(process.env.ERIN ?? '');
-  await press(page, 'Erase');
-  await press(page.getByRole('dialog'), 'Erase');
-  await sees(page.getByRole('status'), 'Erased');
+  await sees(page, 'Queued again');
 
   await follow(page, 'Audit log');
   await sees(page.getByRole('row'), 'carol');

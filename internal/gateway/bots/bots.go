@@ -180,6 +180,9 @@ func (b *Bot) UserEntry(item store.InboxItem) transcript.User {
 	}
 	m := item.Message
 	u := transcript.User{Text: m.Text, Sender: string(m.Sender.ID), Created: m.Created, Advised: item.Advised}
+	for _, author := range m.Authors {
+		u.Forwarded = append(u.Forwarded, string(author))
+	}
 	if !m.Direct {
 		u.Speaker = cmp.Or(people.CleanName(m.Sender.Name), u.Sender)
 		u.AnswersInChat = item.AnswersInChat

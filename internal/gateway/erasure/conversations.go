@@ -1,85 +1,225 @@
 package erasure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
+	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/store"
 	"gatewayd/internal/workspace"
 )
 
-// eraseConversations deletes the person's unsent replies, and then their share of each conversation.
-// In each, the files go before the transcript: a repeated erasure could not find them without it.
-func (e *eraser) eraseConversations(ctx context.Context) error {
-	count, err := e.store.EraseReplies(ctx, e.bot.Name, e.person, e.owned)
-	e.report.Replies += count
-	if err != nil {
+// cutsPerWrite keeps each write short, so that turns never wait long for the writer.
+const cutsPerWrite = 200
+
+// eraseChats removes the person's share of each chat.
+func (e *eraser) eraseChats(ctx context.Context) error {
+	if err := e.eraseReplies(ctx, func(reply store.OutboxReply) bool { return e.owned[reply.Conversation] }); err != nil {
 		return err
 	}
-	for _, c := range e.conversations {
-		if e.owned[c.ID] {
-			err = e.eraseOwned(ctx, c)
-		} else {
-			err = e.eraseFromShared(ctx, c)
-		}
+	for _, in := range e.chats {
+		cp, err := e.planChat(ctx, in)
 		if err != nil {
-			return fmt.Errorf("conversation %d: %w", c.ID, err)
+			return err
 		}
+		if err := cp.apply(ctx); err != nil {
+			return err
+		}
+		cp.addTo(&e.report.Counts)
+	}
+	return nil
+}
+
+// eraseReplies deletes the unsent replies that concern the person, and those for which also is true.
+func (e *eraser) eraseReplies(ctx context.Context, also func(store.OutboxReply) bool) error {
+	count, err := e.store.EraseReplies(ctx, e.bot.Name, e.person, also)
+	e.report.Replies += count
+	return err
+}
+
+// apply carries out the plans. What was made from the person's words goes before those words, and files
+// go before the entries that name them. So after a failure, a repeated erasure can still find what is left.
+func (cp *chatPlan) apply(ctx context.Context) error {
+	if len(cp.found.turns) > 0 {
+		if err := cp.eraseReplies(ctx, cp.mayBeBlankedAnswer); err != nil {
+			return err
+		}
+	}
+	if err := cp.eraseWhatCallsStored(ctx); err != nil {
+		return err
+	}
+	slices.SortFunc(cp.plans, func(a, b *plan) int {
+		return cmp.Or(b.exposedAt.Compare(a.exposedAt), cmp.Compare(b.conversation.ID, a.conversation.ID))
+	})
+	for _, p := range cp.plans {
+		erase := p.eraseFromShared
+		if cp.owned[p.conversation.ID] {
+			erase = p.eraseOwned
+		}
+		if err := erase(ctx); err != nil {
+			return fmt.Errorf("conversation %d: %w", p.conversation.ID, err)
+		}
+	}
+	return cp.eraseWhatCallsStored(ctx) // again, because a turn may have stored one meanwhile
+}
+
+// mayBeBlankedAnswer reports whether an unsent reply comes from a turn whose answer is blanked.
+// A reply that was given up before replies recorded their turn may come from any.
+func (cp *chatPlan) mayBeBlankedAnswer(reply store.OutboxReply) bool {
+	if reply.Turn != 0 || reply.Error == "" || reply.Urgent {
+		_, blanked := cp.found.turns[turnKey{reply.Conversation, reply.Turn}]
+		return blanked
+	}
+	blanksAny := func(p *plan) bool { return p.conversation.ID == reply.Conversation && len(p.blankedTurns) > 0 }
+	return cp.found.isAfterFirst(reply.Created) && slices.ContainsFunc(cp.plans, blanksAny)
+}
+
+// eraseWhatCallsStored deletes the facts that blanked calls have stored, and the copies of
+// their arguments from which approval cards are made. The audit log keeps its own copy.
+func (cp *chatPlan) eraseWhatCallsStored(ctx context.Context) error {
+	for _, approval := range cp.found.approvals {
+		if err := cp.store.BlankApproval(ctx, approval); err != nil {
+			return err
+		}
+	}
+	for _, fact := range cp.found.facts {
+		if err := cp.store.EraseFact(ctx, fact.ID); err != nil {
+			return err
+		}
+		cp.factAuthors[chat.UserID(fact.Person)] = true
 	}
 	return nil
 }
 
 // eraseOwned deletes a conversation that belongs to the person alone.
-func (e *eraser) eraseOwned(ctx context.Context, c store.Conversation) error {
-	private := workspace.PrivatePath(e.bot.Workspaces, c.Key)
-	if err := workspace.Remove(private); err != nil {
-		return err
-	}
-	if e.bot.Workspace(c.Key) != private {
-		p, err := e.planFor(ctx, c.ID)
-		if err != nil {
-			return err
-		}
-		if err := e.removeFiles(c, p.files); err != nil {
+func (p *plan) eraseOwned(ctx context.Context) error {
+	c := p.conversation
+	private := workspace.PrivatePath(p.bot.Workspaces, c.Key)
+	if p.bot.Workspace(c.Key) != private {
+		if err := p.removeFiles(c, p.files); err != nil {
 			return err
 		}
 	}
-	if err := e.removeReturnedFiles(c); err != nil {
+	if err := p.removeOwnFiles(); err != nil {
 		return err
 	}
-	e.report.Conversations++
-	return e.store.EraseConversation(ctx, c.ID)
+	return p.store.EraseConversation(ctx, c.ID)
 }
 
-// removeReturnedFiles deletes what a task has put in its parent's workspace. No entry names those files until the result has arrived.
-func (e *eraser) removeReturnedFiles(task store.Conversation) error {
-	for _, c := range e.conversations {
-		if c.ID == task.Parent {
-			return e.removeFiles(c, []string{workspace.TaskFolder(task.Key)})
+// removeOwnFiles deletes the conversation's private workspace and, if it is a task, what it has put in its parent's workspace.
+func (p *plan) removeOwnFiles() error {
+	if err := workspace.Remove(workspace.PrivatePath(p.bot.Workspaces, p.conversation.Key)); err != nil {
+		return err
+	}
+	for _, c := range p.conversations {
+		if c.ID == p.conversation.Parent {
+			return p.removeFiles(c, []string{workspace.TaskFolder(p.conversation.Key)})
 		}
 	}
 	return nil
 }
 
 // eraseFromShared removes the person from a conversation that other people keep.
-func (e *eraser) eraseFromShared(ctx context.Context, c store.Conversation) error {
-	p, err := e.planFor(ctx, c.ID)
+func (p *plan) eraseFromShared(ctx context.Context) error {
+	c := p.conversation
+	changesTranscript := len(p.cuts) > 0 || !p.exposure.isEmpty()
+	if !changesTranscript && !p.wroteIn(c) {
+		return nil
+	}
+	if err := p.removeFiles(c, p.files); err != nil {
+		return err
+	}
+	if err := p.store.BlankApprovalsOf(ctx, c.ID, p.person, p.personsTurns); err != nil {
+		return err
+	}
+	if err := p.store.BlankSent(ctx, c.ID); err != nil || !changesTranscript {
+		return err
+	}
+	if err := p.eraseTask(ctx); err != nil {
+		return err
+	}
+	if err := p.cutTranscript(ctx); err != nil {
+		return err
+	}
+	// Again, because the open turn may have delivered its answer meanwhile.
+	if err := p.store.BlankSent(ctx, c.ID); err != nil {
+		return err
+	}
+	return p.eraseTask(ctx)
+}
+
+// eraseTask removes what is kept outside the transcript of someone else's task that had the person's words in view.
+func (p *plan) eraseTask(ctx context.Context) error {
+	if p.conversation.Parent == 0 || p.exposure.isEmpty() {
+		return nil
+	}
+	if p.blanksGoal {
+		if err := p.store.EraseTaskGoal(ctx, p.task, p.delegation, erasedGoal); err != nil {
+			return err
+		}
+	}
+	if err := p.store.EraseTaskResult(ctx, p.task, p.delegation, erasedResult); err != nil {
+		return err
+	}
+	return p.removeOwnFiles()
+}
+
+// cutTranscript applies the cuts, newest first. Turns go on meanwhile, so the last
+// write, which removes the oldest of the person's words, also covers what they have added.
+func (p *plan) cutTranscript(ctx context.Context) error {
+	oldest := p.cuts[:min(len(p.cuts), cutsPerWrite)]
+	for _, cuts := range slices.Backward(slices.Collect(slices.Chunk(p.cuts[len(oldest):], cutsPerWrite))) {
+		if err := p.store.Write(ctx, func(tx *store.Tx) error { return p.cut(tx, cuts) }); err != nil {
+			return err
+		}
+	}
+	var final *plan
+	err := p.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.CutTranscript(p.conversation.ID, oldest); err != nil {
+			return err
+		}
+		final = p.withoutCuts()
+		if err := final.readOn(tx.Queries); err != nil {
+			return err
+		}
+		return final.cut(tx, final.cuts)
+	})
 	if err != nil {
 		return err
 	}
-	if len(p.cuts) == 0 && !e.wroteIn(c) {
-		return nil
-	}
-	if err := e.removeFiles(c, p.files); err != nil {
+	*p = *final
+	if err := p.removeFiles(p.conversation, p.files); err != nil {
 		return err
 	}
-	if err := e.store.BlankCopies(ctx, c.ID); err != nil {
+	return p.found.add(p.store.Read(ctx), p)
+}
+
+// withoutCuts returns a copy of the plan that reads on from the same place, and has no cuts, files or calls yet.
+func (p *plan) withoutCuts() *plan {
+	rest := *p
+	rest.cuts, rest.files, rest.calls = nil, nil, nil
+	rest.blankedTurns = maps.Clone(p.blankedTurns)
+	return &rest
+}
+
+// cut applies cuts. It stops the open turn if one of its answers is blanked, since that turn can neither
+// run a call without its arguments nor know what it has done. Any other open turn resumes without the words.
+func (p *plan) cut(tx *store.Tx, cuts []store.Cut) error {
+	if err := tx.CutTranscript(p.conversation.ID, cuts); err != nil {
 		return err
 	}
-	e.report.Turns += p.turns
-	e.report.Summaries += p.summaries
-	e.report.Quotes += p.quotes
-	return e.store.CutTranscript(ctx, c.ID, p.cuts, p.lastRead)
+	c, err := tx.Conversation(p.conversation.ID)
+	if err != nil || c.Stopping || !p.blanksTurn(c.Turn) {
+		return err
+	}
+	if c.Parent != 0 {
+		return tx.StopTask(c.ID)
+	}
+	return commands.StopTurn(tx, p.bot, c)
 }
 
 func (e *eraser) removeFiles(c store.Conversation, names []string) error {

@@ -1,5 +1,6 @@
 // Package erasure removes what one bot has stored about one person: their conversations, their
-// turns and quotes in other people's conversations, their files, and the rows that name them.
+// turns and quotes in other people's conversations, what the bot wrote there with those in view,
+// their files, and the rows that name them.
 package erasure
 
 import (
@@ -12,32 +13,11 @@ import (
 	"gatewayd/internal/store"
 )
 
-// Report counts what an erasure removed.
-type Report struct {
-	// Conversations counts the person's own conversations, which were deleted whole with their private workspaces.
-	Conversations int `json:"conversations"`
-	// Turns and Summaries count what was deleted from conversations that other people share.
-	Turns     int `json:"turns"`
-	Summaries int `json:"summaries"`
-	// Quotes counts other people's requests and tool results that quoted the person, and were blanked.
-	Quotes int `json:"quotes"`
-	// Messages counts the inbox items of which only the id is left, so that a redelivery is still recognised.
-	Messages int `json:"messages"`
-	// Replies counts the replies that were deleted before they had been delivered.
-	Replies int `json:"replies"`
-	// Files counts the files deleted from workspaces that other people share.
-	Files int `json:"files"`
-	// Memories counts the facts that the person had the bot remember, in any scope.
-	Memories  int `json:"memories"`
-	Schedules int `json:"schedules"`
-	// Overwritten means that the database's files no longer hold the erased bytes. It is never set on PostgreSQL.
-	Overwritten bool `json:"overwritten"`
-}
-
 // Erase stops a person's turns and then removes what the bot has stored about them. The audit log keeps
-// its rows without their arguments, and gains one for the erasure. If Erase fails, calling it again finishes the work.
+// their rows without the arguments, and gains one for the erasure if anything was found. If Erase fails, calling it again finishes the work.
 func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person, by chat.UserID) (Report, error) {
-	e := &eraser{store: db, bot: bot, person: person, by: by, owned: map[int64]bool{}, schema8: newSchema8Reader(bot, person)}
+	e := newEraser(db, bot, person)
+	e.by = by
 	stages := []func(context.Context) error{
 		e.eraseJobs, // first, so that no run starts a turn in the person's name meanwhile
 		e.findConversations,
@@ -46,12 +26,14 @@ func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person, by chat.
 		e.findConversations, // again, because a turn may have started tasks before it stopped
 		e.stopTurns,
 		e.findQuotesElsewhere,
-		e.eraseConversations,
-		e.eraseFacts,
+		e.eraseFacts, // before the transcripts, so that no turn is given a new note with them
+		e.eraseChats,
+		e.eraseNotes,
 		e.eraseJobs, // again, because a turn may have added one before it stopped
 		e.eraseRows,
+		e.audit,
 		db.EraseFromHistoryIndex,
-		e.finish,
+		e.purge,
 	}
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
@@ -70,6 +52,10 @@ type eraser struct {
 	by      chat.UserID // who asked for the erasure
 	schema8 *schema8Reader
 	report  Report
+	// turnsStopped means that the person's turns have been stopped. A preview stops none.
+	turnsStopped bool
+	// factAuthors holds the people of whom a fact has been deleted.
+	factAuthors map[chat.UserID]bool
 
 	// findConversations sets the rest.
 	lastMessages  []store.InboxItem    // the person's last message in each chat and conversation
@@ -77,6 +63,13 @@ type eraser struct {
 	directChats   []chat.ChatID        // their own direct chats, where even the operator's posts were about them
 	conversations []store.Conversation // every conversation in chats, since any of them may quote the person
 	owned         map[int64]bool       // the ids of the conversations that belong to the person alone
+}
+
+func newEraser(db *store.Store, bot *bots.Bot, person chat.UserID) *eraser {
+	return &eraser{
+		store: db, bot: bot, person: person, schema8: newSchema8Reader(bot, person),
+		factAuthors: map[chat.UserID]bool{person: true}, owned: map[int64]bool{},
+	}
 }
 
 func (e *eraser) findConversations(ctx context.Context) error {
@@ -155,8 +148,23 @@ func (e *eraser) eraseFacts(ctx context.Context) error {
 	return err
 }
 
+// eraseNotes deletes the notes that may have shown a deleted fact, in whichever chat.
+func (e *eraser) eraseNotes(ctx context.Context) error {
+	for author := range e.factAuthors {
+		if err := e.store.EraseNotes(ctx, e.bot.Name, author); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // eraseRows removes the person from the inbox and from the other tables that name them.
 func (e *eraser) eraseRows(ctx context.Context) error {
+	rows, err := e.store.Read(ctx).CountPersonalRows(e.bot.Name, e.person)
+	if err != nil {
+		return err
+	}
+	e.report.Found = rows.Others || rows.Messages > 0 || e.report != Report{}
 	for _, chatID := range e.chats {
 		if err := e.store.EraseQuotes(ctx, e.bot.Name, e.person, chatID); err != nil {
 			return err
@@ -195,8 +203,11 @@ func (e *eraser) eraseWebChats(ctx context.Context) error {
 	return nil
 }
 
-// finish records the erasure in the audit log, and overwrites the database pages that it has freed.
-func (e *eraser) finish(ctx context.Context) error {
+// audit records the erasure, unless nothing was found. The id may then be a mistake, such as a name, which the log would keep.
+func (e *eraser) audit(ctx context.Context) error {
+	if !e.report.Found {
+		return nil
+	}
 	row := store.AuditRecord{
 		Bot:     e.bot.Name,
 		Person:  e.by,
@@ -204,10 +215,11 @@ func (e *eraser) finish(ctx context.Context) error {
 		Subject: string(e.person),
 		Detail:  fmt.Sprintf("%d conversations, %d turns elsewhere, %d messages", e.report.Conversations, e.report.Turns, e.report.Messages),
 	}
-	err := e.store.Write(ctx, func(tx *store.Tx) error { return tx.Audit(row) })
-	if err != nil {
-		return err
-	}
+	return e.store.Write(ctx, func(tx *store.Tx) error { return tx.Audit(row) })
+}
+
+// purge overwrites the database pages that the erasure has freed.
+func (e *eraser) purge(ctx context.Context) (err error) {
 	e.report.Overwritten, err = e.store.PurgeDeleted(ctx)
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
@@ -18,7 +17,8 @@ import (
 // [transcript.Provenance], so it reads their text. The formats in this file are frozen: they describe
 // what that release wrote, and must not follow later changes to the wording.
 //
-// The text names people only by their display names, so in these entries a namesake's quotes are erased too.
+// The text names people only by their display names. A quote under the person's name is a namesake's
+// if the inbox shows that only someone else wrote those words in the chat. Otherwise it counts as the person's.
 type schema8Reader struct {
 	bot    *bots.Bot
 	person chat.UserID
@@ -58,40 +58,43 @@ func (r *schema8Reader) addName(name string) {
 	}
 }
 
-// inferProvenance returns an entry's files, and lists the person as quoted if its text quotes one of their names.
-func (r *schema8Reader) inferProvenance(entry transcript.Entry) transcript.Provenance {
+// inferProvenance returns an entry's files, and lists the person as quoted if its text quotes them.
+func (r *schema8Reader) inferProvenance(q store.Queries, c store.Conversation, entry transcript.Entry) (transcript.Provenance, error) {
 	var provenance transcript.Provenance
-	var quoted bool
-	switch {
-	case entry.User != nil:
-		quoted = r.quotedInContext(entry.User.Context)
-	case entry.Result != nil:
-		quoted = r.quotedInSearchResult(entry.Result.Text)
+	if entry.Result != nil {
 		provenance.Files = schema8File.FindAllString(entry.Result.Text, -1)
 	}
-	if quoted {
-		provenance.AddQuoted(string(r.person))
-	}
-	return provenance
-}
-
-// quotedInContext looks in a request's context for a line "> NAME: text", which always follows a heading.
-func (r *schema8Reader) quotedInContext(text string) bool {
-	return slices.ContainsFunc(r.names, func(name string) bool { return strings.Contains(text, "\n> "+name+": ") })
-}
-
-// quotedInSearchResult looks in a result of search_history for a line "TIME NAME: text", with the time in RFC 3339.
-func (r *schema8Reader) quotedInSearchResult(text string) bool {
-	for line := range strings.Lines(text) {
-		timestamp, rest, _ := strings.Cut(line, " ")
-		if _, err := time.Parse(time.RFC3339, timestamp); err != nil {
-			continue
+	for _, text := range quotesUnder(r.names, entry) {
+		senders, err := r.sendersOf(q, c, entry, text)
+		if err != nil {
+			return provenance, err
 		}
-		if slices.ContainsFunc(r.names, func(name string) bool { return strings.HasPrefix(rest, name+": ") }) {
-			return true
+		if len(senders) == 0 || slices.Contains(senders, r.person) {
+			provenance.AddQuoted(string(r.person))
+			break
 		}
 	}
-	return false
+	return provenance, nil
+}
+
+// sendersOf returns who may have written a quote, according to the inbox. It returns nobody if the inbox does not tell.
+func (r *schema8Reader) sendersOf(q store.Queries, c store.Conversation, entry transcript.Entry, quote string) ([]chat.UserID, error) {
+	senders, err := q.SendersOfText(r.bot.Name, c.Key.Chat, quote)
+	if err != nil || len(senders) > 0 || entry.User == nil {
+		return senders, err
+	}
+	// The inbox may lack the text of a message that was not for the bot, but a reply to it has its id.
+	repliesToQuote := func(name string) bool {
+		return strings.Contains(entry.User.Context, "[In reply to]\n> "+name+": "+quote)
+	}
+	if !slices.ContainsFunc(r.names, repliesToQuote) {
+		return nil, nil
+	}
+	sender, err := q.RepliedToBy(c, entry)
+	if sender == "" {
+		return nil, err
+	}
+	return []chat.UserID{sender}, err
 }
 
 // fillSenders sets the sender of the attachments that record none, by looking their messages up in the inbox.

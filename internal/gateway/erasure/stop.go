@@ -28,6 +28,7 @@ func (e *eraser) stopTurns(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("stop the person's turns: %w", err)
 	}
+	e.turnsStopped = true
 	if stoppedAny {
 		e.awaitOutbox(ctx)
 	}

@@ -201,7 +201,7 @@ func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.OutboxReply,
 	blocked.Error = failure.Error()
 	*reply = withParts(*reply, reply.Parts[1:])
 	return o.commit(ctx, func(tx *store.Tx) error {
-		if err := tx.KeepUndelivered(blocked); err != nil {
+		if err := keepUndelivered(tx, blocked); err != nil {
 			return err
 		}
 		if err := tx.AdvanceReply(*reply); err != nil {
@@ -236,7 +236,7 @@ func (o *Outbox) giveUp(ctx context.Context, reply store.OutboxReply, failure *c
 	o.log(reply).Error("a reply cannot be delivered and is kept", zap.Error(failure))
 	reply.Error = failure.Error()
 	return o.commit(ctx, func(tx *store.Tx) error {
-		if err := tx.KeepUndelivered(reply); err != nil {
+		if err := keepUndelivered(tx, reply); err != nil {
 			return err
 		}
 		if err := tx.AdvanceReply(withParts(reply, nil)); err != nil {
@@ -250,6 +250,15 @@ func (o *Outbox) giveUp(ctx context.Context, reply store.OutboxReply, failure *c
 		}
 		return o.postNotice(tx, reply, replyUndelivered)
 	})
+}
+
+// keepUndelivered keeps a reply for the operator to send again. It drops a notice about
+// a failed reply, which would be wrong once that reply has been sent again.
+func keepUndelivered(tx *store.Tx, reply store.OutboxReply) error {
+	if strings.HasPrefix(reply.Key, noticeKeyPrefix) {
+		return nil
+	}
+	return tx.KeepUndelivered(reply)
 }
 
 // postNotice tells the chat about a reply that it will not see. The notice's key comes from the

@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"cmp"
 	"path"
 	"slices"
 
@@ -82,15 +81,8 @@ func (r *Running) PrepareResult(bot *bots.Bot, scope tools.Scope, c store.Conver
 func quotedIn(turn transcript.Turn) []string {
 	var quoted []string
 	for _, e := range turn {
-		var ofRequest, ofResult *transcript.Provenance
-		if e.User != nil {
-			ofRequest = e.User.Provenance
-		}
-		if e.Result != nil {
-			ofResult = e.Result.Provenance
-		}
-		if provenance := cmp.Or(ofRequest, ofResult); provenance != nil {
-			quoted = append(quoted, provenance.Quoted...)
+		if e.Note == nil {
+			quoted = append(quoted, e.Quoted()...)
 		}
 	}
 	slices.Sort(quoted)

@@ -63,7 +63,7 @@ func StartInBackground(tx *store.Tx, bot *bots.Bot, parent store.Conversation, i
 		Tree: m.ID, To: m.ReplyAddress(), Language: language, Background: true,
 	}
 	task := newDraft(bot, parent, d, 0, "")
-	task.goal.Message = chat.Message{Text: m.Text, Attachments: m.Attachments, Quotes: m.Quotes, Quoted: m.Quoted, Root: m.Root}
+	task.goal.Message = chat.Message{Text: m.Text, Authors: m.Authors, Attachments: m.Attachments, Quotes: m.Quotes, Quoted: m.Quoted, Root: m.Root}
 	task.goal.AnswersInChat = item.AnswersInChat
 	_, started, err := start(tx, bot, d, []draft{task})
 	if err != nil {

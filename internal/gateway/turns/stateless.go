@@ -125,7 +125,12 @@ func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
 	defer cancelCommit()
 	rows := s.moderationRows(ending.Answer)
 	rows = append(rows, s.moderationRows(transcript.Entry{Moderation: ending.Blocked})...)
-	chargesErr := s.persist(commitCtx, func(tx *store.Tx) error { return writeAudit(tx, rows) })
+	chargesErr := s.persist(commitCtx, func(tx *store.Tx) error {
+		if err := writeAudit(tx, rows); err != nil {
+			return err
+		}
+		return tx.RecordStatelessTurn(s.bot.Name, began, ending.End.Outcome, s.account.usage.Total())
+	})
 	return s.result(ending), errors.Join(err, chargesErr)
 }
 

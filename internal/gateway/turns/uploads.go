@@ -89,6 +89,7 @@ func (t *turn) writePiece(_ context.Context, fn func(*store.Tx) error) error {
 func (t *turn) packUploads(to chat.Address, uploads []chat.Upload) (replies []store.OutboxReply) {
 	for _, upload := range uploads {
 		reply := t.bot.Outbox.Pack(t.conversation.ID, chat.Reply{To: to, Language: t.Language(), File: &upload})
+		reply.Turn = t.conversation.Turn
 		t.markDroppable(reply, false)
 		replies = append(replies, reply)
 	}

@@ -131,6 +131,7 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 		Run: func() {
 			var wg sync.WaitGroup
 			wg.Go(func() { a.identity.lookUp(ctx) })
+			wg.Go(func() { a.watchCredentials(ctx) })
 			a.receiveEvents(ctx, r)
 			wg.Wait()
 		},

@@ -101,8 +101,7 @@ func (a *Adapter) Fetch(ctx context.Context, in chat.ChatID, id chat.MessageID) 
 	m.Sender.Name = fetched.Sender.Name
 	switch fetched.Type {
 	case typeForward:
-		m.Text, m.Attachments = a.readForward(ctx, id, forwarded)
-		m.Platform = nil
+		m = withContent(m, a.readForward(ctx, id, forwarded))
 	case typeCard, typeUnsupported:
 		m.Platform = nil
 	}
@@ -116,13 +115,10 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	}
 	var contentErr, senderErr, chatErr error
 	if len(m.Platform) > 0 {
-		var text string
-		var attachments []chat.Attachment
-		text, attachments, contentErr = a.readReference(ctx, m)
+		var content chat.Message
+		content, contentErr = a.readReference(ctx, m)
 		if contentErr == nil {
-			m.Text = text
-			m.Attachments = attachments
-			m.Platform = nil
+			m = withContent(m, content)
 		}
 	}
 	if !m.Direct && !m.Sender.IsBot && m.Sender.Name == "" {
@@ -136,36 +132,44 @@ func (a *Adapter) Expand(ctx context.Context, m chat.Message) (chat.Message, err
 	return m, errors.Join(contentErr, senderErr, chatErr)
 }
 
-// readReference returns the full text and the attachments of a message whose content is a [reference].
-func (a *Adapter) readReference(ctx context.Context, m chat.Message) (string, []chat.Attachment, error) {
+// withContent returns m with the content that its reference stood for.
+func withContent(m, content chat.Message) chat.Message {
+	m.Text = content.Text
+	m.Attachments = content.Attachments
+	m.Authors = content.Authors
+	m.Platform = nil
+	return m
+}
+
+// readReference returns the full content of a message whose content is a [reference].
+func (a *Adapter) readReference(ctx context.Context, m chat.Message) (chat.Message, error) {
 	var ref reference
 	if err := json.Unmarshal(m.Platform, &ref); err != nil {
-		return "", nil, fmt.Errorf("decode a stored message: %w", err)
+		return chat.Message{}, fmt.Errorf("decode a stored message: %w", err)
 	}
 	switch ref.Type {
 	case typeShareChat:
 		info, err := a.directory.chat(ctx, chat.ChatID(ref.ID))
-		return describeShared(ref, info.Name), nil, err
+		return chat.Message{Text: describeShared(ref, info.Name)}, err
 	case typeShareUser:
 		name, err := a.NameOf(ctx, chat.UserID(ref.ID))
-		return describeShared(ref, name), nil, err
+		return chat.Message{Text: describeShared(ref, name)}, err
 	}
 	fetched, forwarded, err := a.client.getMessage(ctx, m.ID)
 	if err != nil {
-		return "", nil, err
+		return chat.Message{}, err
 	}
 	if fetched.Type == typeForward {
-		text, attachments := a.readForward(ctx, m.ID, forwarded)
-		return text, attachments, nil
+		return a.readForward(ctx, m.ID, forwarded), nil
 	}
 	original, err := a.asEvent(fetched, m.Direct).translate(a.identity.get())
 	switch {
 	case err != nil || original.Unreadable != "":
-		return "", nil, cmp.Or(err, errUnreadable)
+		return chat.Message{}, cmp.Or(err, errUnreadable)
 	case ref.Type == typeCard:
-		return fullerCardText(m.Text, original.Text), nil, nil
+		return chat.Message{Text: fullerCardText(m.Text, original.Text)}, nil
 	}
-	return original.Text, original.Attachments, nil
+	return original, nil
 }
 
 // History returns the messages that people have sent from since on. In an ordinary group it returns

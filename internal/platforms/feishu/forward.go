@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gatewayd/internal/chat"
@@ -23,14 +24,15 @@ type forwardWriter struct {
 	adapter     *Adapter
 	root        chat.MessageID
 	attachments []chat.Attachment
+	authors     []chat.UserID
 	pending     map[chat.MessageID][]apiMessage // the messages not yet written, by the forward that holds them
 	names       map[chat.UserID]string
 	text        strings.Builder
 	truncated   bool
 }
 
-// readForward returns the text and the attachments of the messages that root forwards.
-func (a *Adapter) readForward(ctx context.Context, root chat.MessageID, messages []apiMessage) (string, []chat.Attachment) {
+// readForward returns the text, the attachments and the authors of the messages that root forwards.
+func (a *Adapter) readForward(ctx context.Context, root chat.MessageID, messages []apiMessage) chat.Message {
 	a.restoreCards(ctx, messages)
 	f := forwardWriter{adapter: a, root: root, pending: map[chat.MessageID][]apiMessage{}}
 	var people []chat.UserID
@@ -49,7 +51,7 @@ func (a *Adapter) readForward(ctx context.Context, root chat.MessageID, messages
 	if f.truncated {
 		f.text.WriteString("\n[Some of the forwarded messages are left out]")
 	}
-	return strings.TrimSpace(f.text.String()), f.attachments
+	return chat.Message{Text: strings.TrimSpace(f.text.String()), Attachments: f.attachments, Authors: f.authors}
 }
 
 // restoreCards fetches the cards for which messages hold only a notice. A card from another tenant cannot be fetched, and keeps its notice.
@@ -76,6 +78,9 @@ func (f *forwardWriter) write(parent chat.MessageID, depth int) {
 		if depth > maxForwardDepth || f.text.Len() >= maxForwardBytes {
 			f.truncated = true
 			return
+		}
+		if author := chat.UserID(m.Sender.ID); m.Sender.Type == "user" && !slices.Contains(f.authors, author) {
+			f.authors = append(f.authors, author)
 		}
 		sender := cmp.Or(m.Sender.Name, f.names[chat.UserID(m.Sender.ID)], m.Sender.ID)
 		f.quote(depth, fmt.Sprintf("\n**%s** %s\n%s", sender, formatTimestamp(stringOrNumber(m.Created)), f.content(m)))

@@ -15,7 +15,7 @@ import (
 const (
 	notConnected       = "events from Feishu cannot reach the bot: it is not connected"
 	ownIDUnknown       = "the bot's own id is not known yet, so it cannot recognise mentions in groups"
-	credentialsRefused = "Feishu refuses the app's credentials: check app_id, app_secret and domain (feishu or lark)"
+	credentialsRefused = "Feishu refuses the app's credentials: check app_id, app_secret and domain (feishu or lark). They are tried again every 10 seconds"
 )
 
 // health records what keeps the bot from receiving or sending.
@@ -29,13 +29,16 @@ type health struct {
 	accessToken platforms.HealthCheck
 	sending     platforms.SendHealth
 
+	// refused is signalled when Feishu begins to refuse the credentials.
+	refused chan struct{}
+
 	// The bot is not ready until both of these are true, even if nothing has failed.
 	isConnected atomic.Bool
 	knowsID     atomic.Bool
 }
 
 func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
-	return &health{log: log, metrics: metrics}
+	return &health{log: log, metrics: metrics, refused: make(chan struct{}, 1)}
 }
 
 func (h *health) problems() []string {
@@ -61,6 +64,7 @@ func (h *health) recordFailure(check *platforms.HealthCheck, consequence string,
 	previous := h.credentials.Set(credentialsRefused, 0)
 	if previous == "" {
 		h.log.Error(credentialsRefused, zap.Error(err))
+		signal(h.refused)
 	}
 }
 

@@ -62,12 +62,7 @@ func (id *identity) await(timeout time.Duration) string {
 }
 
 // retryNow cuts short the pause before the next look-up.
-func (id *identity) retryNow() {
-	select {
-	case id.retry <- struct{}{}:
-	default:
-	}
-}
+func (id *identity) retryNow() { signal(id.retry) }
 
 // lookUp asks Feishu for the id until it is known or ctx ends. The id never changes, so one success is enough.
 func (id *identity) lookUp(ctx context.Context) {
@@ -84,8 +79,10 @@ func (id *identity) lookUp(ctx context.Context) {
 			return
 		}
 		id.health.recordFailure(&id.health.ownID, ownIDUnknown, err, 0)
+		pause := retryPause(failures, api.NeedsOperator(api.OpBotInfo, err))
+		id.health.ownID.RetriesIn(pause)
 		select {
-		case <-time.After(retryPause(failures, api.NeedsOperator(api.OpBotInfo, err))):
+		case <-time.After(pause):
 		case <-id.retry:
 			outbound.Sleep(ctx, earlyLookupPause)
 		case <-ctx.Done():

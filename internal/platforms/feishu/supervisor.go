@@ -33,10 +33,12 @@ type supervisor struct {
 	types   *eventTypes
 	health  *health
 	metrics *platforms.BotMetrics
+	// redial is signalled to cut short the pause before the next dial.
+	redial chan struct{}
 }
 
 func newSupervisor(config Config, c *client, h *health, metrics *platforms.BotMetrics) *supervisor {
-	return &supervisor{config: config, client: c, types: newEventTypes(), health: h, metrics: metrics}
+	return &supervisor{config: config, client: c, types: newEventTypes(), health: h, metrics: metrics, redial: make(chan struct{}, 1)}
 }
 
 // keepConnected passes events to r until ctx ends. It calls onResume when the first session opens, and when one opens after a gap.
@@ -64,7 +66,13 @@ func (s *supervisor) keepConnected(ctx context.Context, r *receiver, onResume fu
 			err = fmt.Errorf("%s: %w", s.config.domainAdvice(), err)
 		}
 		s.health.recordFailure(&s.health.events, notConnected, err, 0)
-		if !outbound.Sleep(ctx, redialPause(failures, err)) {
+		pause := redialPause(failures, err)
+		s.health.events.RetriesIn(pause)
+		select {
+		case <-time.After(pause):
+		case <-s.redial:
+			s.health.events.Set("", 0) // the failure is out of date
+		case <-ctx.Done():
 			return
 		}
 		s.metrics.Reconnects.Inc()

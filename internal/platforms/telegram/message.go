@@ -68,6 +68,9 @@ func translateWithoutQuote(in *models.Message, me models.User) (m chat.Message, 
 	if in.ForwardOrigin != nil && m.Text != "" {
 		m.Text = "Forwarded from " + originName(in.ForwardOrigin) + ":\n" + quote(m.Text)
 	}
+	if in.ForwardOrigin != nil && in.ForwardOrigin.MessageOriginUser != nil {
+		m.Authors = []chat.UserID{personOf(&in.ForwardOrigin.MessageOriginUser.SenderUser).ID}
+	}
 	hasContent := m.Text != "" || m.Mentioned || m.Attachments != nil || m.Unreadable != ""
 	return m, hasContent && !text.forOtherBot
 }

@@ -77,10 +77,12 @@ func (a *API) Routes(r guard.Router) {
 	r.Get("/unanswered", guard.Operate, a.handle(a.unanswered))
 	r.Get("/undelivered", guard.Operate, a.handle(a.undelivered))
 	r.Post("/undelivered/{id}/resend", guard.Operate, a.handle(a.resend))
+	r.Post("/undelivered/{id}/dismiss", guard.Operate, a.handle(a.dismiss))
 	r.Get("/approvals", guard.Operate, a.handle(a.approvals))
 	r.Post("/approvals/{id}", guard.Operate, a.handle(a.decideApproval))
 	r.Get("/admissions", guard.Operate, a.handle(a.accessRecords))
 	r.Post("/admissions", guard.Operate, a.handle(a.decideAccess))
+	r.Get("/erasures/preview", guard.Govern, a.handle(a.previewErasure))
 	r.Post("/erasures", guard.Govern, a.handle(a.erase))
 	r.Post("/messages", guard.Send, a.handle(a.postMessage))
 

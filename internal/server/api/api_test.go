@@ -40,9 +40,9 @@ func TestATurnShowsEachCallWithWhatCameOfIt(t *testing.T) {
 		{ID: 6, Kind: "summary", Text: "*so far*", HTML: "<p><em>so far</em></p>\n", Entry: 1},
 		{ID: 7, Kind: "assistant", Model: "org/model", Usage: usage},
 		{ID: 8, Kind: "tool", Tool: "shell", Status: "blocked", Verdict: verdict{Detector: "repeat", Halt: true}},
-		{ID: 7, Kind: "tool", Tool: "shell", Status: "pending"},
+		{ID: 7, Kind: "tool", Tool: "shell", Status: "not_run"},
 	}}
-	if diff := cmp.Diff(want, turnOf(entries)); diff != "" {
+	if diff := cmp.Diff(want, turnOf(entries, false)); diff != "" {
 		t.Error(diff)
 	}
 }

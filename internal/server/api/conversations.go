@@ -35,6 +35,7 @@ type conversation struct {
 	Waiting   int           `json:"waiting"`
 	Branch    int           `json:"branch"`
 	LastEntry transcript.ID `json:"last_entry"`
+	Revision  string        `json:"revision,omitempty"`
 }
 
 func (a *API) describeConversation(db store.Queries, c store.ListedConversation) (conversation, error) {
@@ -75,6 +76,10 @@ func (a *API) conversation(r *request) (any, error) {
 		return nil, err
 	}
 	shown, err := a.describeConversation(r.db, c)
+	if err != nil {
+		return nil, err
+	}
+	shown.Revision, err = revisionOf(r.db, c.Conversation)
 	one := []conversation{shown}
 	addNames(a, r, one, (*conversation).nameFields)
 	return one[0], cmp.Or(err, r.err)

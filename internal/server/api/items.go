@@ -26,6 +26,7 @@ type turnItem struct {
 	Usage      transcript.Usage `json:"usage,omitzero"`
 	Tool       string           `json:"tool,omitempty"`
 	Arguments  string           `json:"arguments,omitempty"`
+	Erased     bool             `json:"erased,omitempty"`
 	Status     string           `json:"status,omitempty"`
 	ApprovedBy string           `json:"approved_by,omitempty"`
 	Verdict    verdict          `json:"verdict,omitzero"`
@@ -38,7 +39,12 @@ type verdict struct {
 	Halt     bool   `json:"halt,omitempty"`
 }
 
-func itemsOf(entries transcript.Turn) []turnItem {
+// itemsOf returns a turn's items. Unless the turn is open, a call without a result will never get one.
+func itemsOf(entries transcript.Turn, open bool) []turnItem {
+	pending, started := "not_run", "interrupted"
+	if open {
+		pending, started = "pending", "started"
+	}
 	items := []turnItem{}
 	calls := map[string]int{} // the index in items of the latest call with each id
 	call := func(id string) *turnItem {
@@ -55,14 +61,16 @@ func itemsOf(entries transcript.Turn) []turnItem {
 		case e.Assistant != nil:
 			for _, c := range e.Assistant.Calls {
 				calls[c.ID] = len(items)
-				items = append(items, turnItem{ID: e.ID, Kind: "tool", At: e.At, Tool: c.Name, Arguments: c.Arguments, Status: "pending"})
+				items = append(items, turnItem{
+					ID: e.ID, Kind: "tool", At: e.At, Tool: c.Name, Arguments: c.Arguments, Status: pending, Erased: e.Assistant.Erased,
+				})
 			}
 		case e.Intent != nil:
 			i := call(e.Intent.CallID)
-			i.Status = "started"
+			i.Status = started
 			i.ApprovedBy = e.Intent.ApprovedBy
 			i.At = e.At
-		case e.Wait != nil:
+		case e.Wait != nil && open:
 			call(e.Wait.CallID).Status = "waiting"
 		case e.Result != nil:
 			i := call(e.Result.CallID)
@@ -116,6 +124,7 @@ func itemOf(e transcript.Entry) turnItem {
 		i.Reasoning = a.Reasoning.Text
 		i.Model = modelOf(a.Origin)
 		i.Usage = a.Usage
+		i.Erased = a.Erased
 		if a.Incomplete {
 			i.Status = "incomplete"
 		}
@@ -132,11 +141,13 @@ func itemOf(e transcript.Entry) turnItem {
 	case e.Caption != nil:
 		i.Kind = "caption"
 		i.Text = e.Caption.Text
+		i.Usage = e.Caption.Usage
 		i.Files = []string{e.Caption.Path}
 	case e.Summary != nil:
 		i.Kind = "summary"
 		i.Text = e.Summary.Text
 		i.HTML = markdown.HTML(e.Summary.Text)
+		i.Usage = e.Summary.Usage
 		i.Entry = e.Summary.Through
 	case e.Shrink != nil:
 		i.Kind = "shrink"
@@ -147,6 +158,7 @@ func itemOf(e transcript.Entry) turnItem {
 	case e.SummaryFailure != nil:
 		i.Kind = "setback"
 		i.Text = e.SummaryFailure.Cause
+		i.Usage = e.SummaryFailure.Usage
 	case e.Omit != nil:
 		i.Kind = "omit"
 		i.Entry = e.Omit.To

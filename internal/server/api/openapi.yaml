@@ -72,7 +72,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /activity:
     get:
-      summary: Ended turns and their tokens, by when they were asked for, oldest first, with no gaps. The last point is the present hour or day.
+      summary: Ended turns, those of /v1 too, and their tokens, by when they were asked for, oldest first, with no gaps. The last point is the present hour or day.
       parameters:
         - {name: step, in: query, schema: {type: string, enum: [hour, day], default: hour}}
         - {name: points, in: query, schema: {type: integer, minimum: 1, maximum: 90, default: 24}}
@@ -253,6 +253,13 @@ paths:
       responses:
         "204": {description: It is back in the outbox.}
         default: {$ref: "#/components/responses/Error"}
+  /undelivered/{id}/dismiss:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      summary: Delete a reply that was given up, without sending it. Its turn stays `undelivered`. No body.
+      responses:
+        "204": {description: It is deleted.}
+        default: {$ref: "#/components/responses/Error"}
 
   /approvals:
     get:
@@ -283,12 +290,21 @@ paths:
       responses:
         "204": {description: Decided.}
         default: {$ref: "#/components/responses/Error"}
+  /erasures/preview:
+    get:
+      summary: Count what erasing a person would remove now. It changes nothing.
+      parameters:
+        - {name: bot, in: query, required: true, schema: {type: string}}
+        - {name: person, in: query, required: true, schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Erasure"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /erasures:
     post:
       summary: Erase what is stored about one person. It cannot be undone.
       requestBody: {required: true, content: {application/json: {schema: {type: object, required: [bot, person], properties: {bot: {type: string}, person: {type: string}}}}}}
       responses:
-        "200": {description: What was erased., content: {application/json: {schema: {type: object, properties: {overwritten: {type: boolean}}, additionalProperties: {type: integer}}}}}
+        "200": {description: What was erased., content: {application/json: {schema: {$ref: "#/components/schemas/Erasure"}}}}
         default: {$ref: "#/components/responses/Error"}
   /messages:
     post:
@@ -452,6 +468,7 @@ components:
         platform: {type: string, enum: [feishu, slack, telegram, web]}
         agent: {type: string}
         problems: {type: array, items: {type: string}, description: Empty is healthy.}
+        no_approver: {type: boolean, description: "The bot has neither approvers nor admins, so it refuses a call that needs one."}
         inbox: {$ref: "#/components/schemas/Queue"}
         outbox: {$ref: "#/components/schemas/Queue"}
         undelivered: {$ref: "#/components/schemas/Queue"}
@@ -477,7 +494,7 @@ components:
       properties:
         at: {type: string, format: date-time, description: The start of the hour or day.}
         turns: {type: integer}
-        failed: {type: integer, description: "Those of the turns that were neither answered, compressed nor stopped."}
+        failed: {type: integer, description: "Those of the turns that were neither answered, compressed nor stopped, or whose reply was given up."}
         tokens: {type: integer}
     RatingCounts:
       type: object
@@ -579,6 +596,7 @@ components:
         person: {type: string, description: Set where each person in a group has a conversation of their own.}
         direct: {type: boolean}
         agent: {type: string, description: Left out if the bot is no longer configured.}
+        revision: {type: string, description: "Changes whenever the transcript would be shown differently, as after an erasure. Not in lists."}
         parent: {type: integer, description: Set for a task. The conversation that started it.}
         sender: {$ref: "#/components/schemas/Person", description: Of the latest message.}
         title: {type: string, description: The start of the latest message. It may be empty.}
@@ -620,6 +638,7 @@ components:
           enum: [answered, compressed, stopped, failed, halted, blocked, out_of_steps, out_of_time, out_of_tokens, out_of_room, crashed, set_aside]
         cause: {type: string}
         error: {type: string, description: "What the model's provider said about a failure, without keys."}
+        delivery: {type: string, enum: [sending, undelivered], description: "Set if a reply of the turn is still being tried, or was given up."}
         notice: {type: string, description: What the gateway told the person in its own words.}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}
         agent: {type: string, description: Left out until the turn has ended.}
@@ -659,7 +678,8 @@ components:
         usage: {$ref: "#/components/schemas/Usage"}
         tool: {type: string}
         arguments: {type: string, description: "tool: as the model wrote them, usually JSON"}
-        status: {type: string, enum: [pending, started, waiting, ok, failed, denied, blocked, incomplete], description: "tool; `failed` also of advice; `incomplete` of an assistant"}
+        status: {type: string, enum: [pending, started, waiting, ok, failed, denied, blocked, not_run, interrupted, incomplete], description: "tool; `not_run` and `interrupted` if its turn ended before or while it ran; `failed` also of advice; `incomplete` of an assistant"}
+        erased: {type: boolean, description: "assistant, tool: the content went with an erased person's words"}
         approved_by: {type: string, description: tool}
         verdict:
           type: object
@@ -691,6 +711,25 @@ components:
             refused: not_allowed, no_right, stale_command, not_a_command, queue_full, too_fast, too_long, unreadable, empty, damaged.
             cancelled: recalled, stopped.
             done: the turn's outcome.
+    Erasure:
+      type: object
+      required: [found, conversations, turns, summaries, quotes, answers, tasks, messages, memories, schedules, schedules_kept]
+      properties:
+        found: {type: boolean, description: False if nothing is stored under this id. Such an erasure leaves no row in the audit log.}
+        name: {type: string, description: "The person's, in a preview."}
+        conversations: {type: integer, description: "The person's own, deleted whole."}
+        turns: {type: integer, description: "The person's, in shared conversations."}
+        summaries: {type: integer}
+        quotes: {type: integer, description: "Others' requests and tool results that quote or forward the person, or quote the bot after it had seen their words."}
+        answers: {type: integer, description: "Others' turns in which what the bot wrote is blanked, because it had the person's words in view."}
+        tasks: {type: integer, description: "Others' tasks that had those words in view."}
+        messages: {type: integer}
+        memories: {type: integer}
+        schedules: {type: integer}
+        schedules_kept: {type: integer, description: "Others' schedules that the bot worded with those words in view. They stay."}
+        replies: {type: integer, description: Unsent replies. Not in a preview.}
+        files: {type: integer, description: Files in shared workspaces. Not in a preview.}
+        overwritten: {type: boolean, description: "The database's files no longer hold the bytes. Not in a preview."}
     Undelivered:
       type: object
       required: [id, bot, chat, text, error, created_at, failed_at]
@@ -698,6 +737,10 @@ components:
         id: {type: integer}
         bot: {type: string}
         chat: {type: string, description: Or the person whose direct chat it was for.}
+        chat_name: {type: string}
+        direct: {type: boolean}
+        recipient: {$ref: "#/components/schemas/Person", description: "Whom it was addressed to, or whose message it answers."}
+        damaged: {type: boolean, description: "It cannot be read, and so can only be dismissed."}
         conversation: {type: integer}
         text: {type: string, description: Its start.}
         error: {type: string}

@@ -31,6 +31,7 @@ type bot struct {
 	Platform    string     `json:"platform"`
 	Agent       string     `json:"agent"`
 	Problems    []string   `json:"problems"`
+	NoApprover  bool       `json:"no_approver,omitempty"`
 	Inbox       queue      `json:"inbox"`
 	Outbox      queue      `json:"outbox"`
 	Undelivered queue      `json:"undelivered"`
@@ -88,7 +89,7 @@ func (a *API) describeBots(r *request) (bots []bot, err error) {
 		}
 		bots = append(bots, bot{
 			Name: b.Name, Platform: b.Platform, Agent: b.Config.Agent, Problems: append([]string{}, b.Adapter.Problems()...),
-			Inbox: queues[0], Outbox: queues[1], Undelivered: queues[2],
+			Inbox: queues[0], Outbox: queues[1], Undelivered: queues[2], NoApprover: !b.OperatorOwned && len(b.Approvers()) == 0,
 		})
 	}
 	return bots, nil

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"time"
@@ -126,17 +125,4 @@ func (a *API) decideAccess(r *request) (any, error) {
 		return nil, r.err
 	}
 	return nil, a.Gateway.DecideAccess(r.Context(), bot.Name, person, *body.Admit, r.principal().ID)
-}
-
-// erase continues even if the client disconnects, so that an erasure is not left half done.
-func (a *API) erase(r *request) (any, error) {
-	var body personRef
-	r.readBody(&body)
-	bot, person := a.resolvePerson(r, body)
-	if r.err != nil {
-		return nil, r.err
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), erasureTimeout)
-	defer cancel()
-	return a.Gateway.Erase(ctx, bot.Name, person, r.principal().ID)
 }

@@ -22,6 +22,7 @@ type turn struct {
 	Cause         string           `json:"cause,omitempty"`
 	Error         string           `json:"error,omitempty"`
 	Notice        string           `json:"notice,omitempty"`
+	Delivery      string           `json:"delivery,omitempty"`
 	Agent         string           `json:"agent,omitempty"`
 	PromptVersion string           `json:"prompt_version,omitempty"`
 	Items         []turnItem       `json:"items"`
@@ -46,9 +47,12 @@ func (a *API) transcript(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := listOf(transcript.SplitTurns(entries), turnOf)
+	page := listOf(transcript.SplitTurns(entries), func(t transcript.Turn) turn { return turnOf(t, t[0].Turn == c.Turn) })
 	if next != 0 {
 		page.Next = fmt.Sprint(next)
+	}
+	if err := addDeliveries(r.db, c, page.Items); err != nil {
+		return nil, err
 	}
 	err = a.addTasks(r.db, id, page.Items)
 	return page, err
@@ -74,9 +78,9 @@ func latestTurns(read transcript.Reader, head transcript.ID, limit int) (entries
 	return entries, next, nil
 }
 
-func turnOf(entries transcript.Turn) turn {
+func turnOf(entries transcript.Turn, open bool) turn {
 	first, last := entries[0], entries[len(entries)-1]
-	t := turn{ID: first.ID, LastEntry: last.ID, At: first.At, Items: itemsOf(entries)}
+	t := turn{ID: first.ID, LastEntry: last.ID, At: first.At, Items: itemsOf(entries, open)}
 	if first.Turn != 0 {
 		t.Took = last.At.Sub(first.At).Milliseconds()
 	}

@@ -52,14 +52,18 @@ func excerptOf(i store.InboxItem) string {
 }
 
 type undelivered struct {
-	ID           int64      `json:"id"`
-	Bot          chat.BotID `json:"bot"`
-	Chat         string     `json:"chat"`
-	Conversation int64      `json:"conversation,omitempty"`
-	Text         string     `json:"text"`
-	Error        string     `json:"error"`
-	Created      time.Time  `json:"created_at"`
-	Failed       time.Time  `json:"failed_at"`
+	ID           int64       `json:"id"`
+	Bot          chat.BotID  `json:"bot"`
+	Chat         string      `json:"chat"`
+	ChatName     string      `json:"chat_name,omitempty"`
+	Direct       bool        `json:"direct,omitempty"`
+	Recipient    chat.Person `json:"recipient,omitzero"`
+	Damaged      bool        `json:"damaged,omitempty"`
+	Conversation int64       `json:"conversation,omitempty"`
+	Text         string      `json:"text"`
+	Error        string      `json:"error"`
+	Created      time.Time   `json:"created_at"`
+	Failed       time.Time   `json:"failed_at"`
 }
 
 func (a *API) undelivered(r *request) (any, error) {
@@ -70,19 +74,36 @@ func (a *API) undelivered(r *request) (any, error) {
 		return nil, r.err
 	}
 	replies, err := r.db.UndeliveredReplies(bots, before, limit+1)
-	return pageOf(replies, limit, func(g store.UndeliveredReply) int64 { return g.ID }, func(g store.UndeliveredReply) undelivered {
-		var part chat.Part
-		if !g.Damaged {
-			part = g.Parts[0]
+	if err != nil {
+		return nil, err
+	}
+	page := pageOf(replies, limit, func(g store.UndeliveredReply) int64 { return g.ID }, undeliveredOf)
+	for i := range page.Items {
+		page.Items[i].Recipient, err = r.db.RecipientOf(replies[i].OutboxReply)
+		if err != nil {
+			return nil, err
 		}
-		if part.File != nil {
-			part.Text = part.File.Name
-		}
-		return undelivered{
-			ID: g.ID, Bot: g.Bot, Chat: cmp.Or(string(part.To.Chat), string(part.To.User)), Conversation: g.Conversation,
-			Text: excerpt(part.Text), Error: g.Error, Created: g.Created, Failed: g.Failed,
-		}
-	}), err
+	}
+	addNames(a, r, page.Items, (*undelivered).nameFields)
+	return page, r.err
+}
+
+func undeliveredOf(g store.UndeliveredReply) undelivered {
+	var part chat.Part
+	if !g.Damaged {
+		part = g.Parts[0]
+	}
+	if part.File != nil {
+		part.Text = part.File.Name
+	}
+	return undelivered{
+		ID: g.ID, Bot: g.Bot, Chat: cmp.Or(string(part.To.Chat), string(part.To.User)), Direct: part.To.Direct, Conversation: g.Conversation,
+		Text: excerpt(part.Text), Error: g.Error, Damaged: g.Damaged, Created: g.Created, Failed: g.Failed,
+	}
+}
+
+func (u *undelivered) nameFields() nameFields {
+	return nameFields{u.Bot, chat.ChatID(u.Chat), u.Direct, &u.Recipient, &u.ChatName}
 }
 
 func (a *API) resend(r *request) (any, error) {

@@ -22,6 +22,7 @@ export interface Reads {
   'conversations/{id}/tasks': Page<Task>;
   'unanswered': Page<Unanswered>;
   'undelivered': Page<Undelivered>;
+  'erasures/preview': ErasurePreview;
   'approvals': Page<Approval>;
   'admissions': Page<Admission>;
   'knowledge': Page<KnowledgeBase>;
@@ -36,6 +37,7 @@ export interface Writes {
   'conversations/{id}/fork': [{ after: number }, Conversation];
   'conversations/{id}/truncate': [{ after: number }, Conversation];
   'undelivered/{id}/resend': [undefined, undefined];
+  'undelivered/{id}/dismiss': [undefined, undefined];
   'approvals/{id}': [{ approve: boolean }, undefined];
   'admissions': [{ bot: string; person: string; admit: boolean }, undefined];
   'erasures': [{ bot: string; person: string }, Erasure];
@@ -54,7 +56,9 @@ export interface Overview {
   version: string; started: string; ready: boolean; problems: string[]; bots: Bot[]; meter: Meter;
   open_turns: number; pending_approvals: number;
 }
-export interface Bot { name: string; platform: string; agent: string; problems: string[]; inbox: Queue; outbox: Queue; undelivered: Queue }
+export interface Bot {
+  name: string; platform: string; agent: string; problems: string[]; no_approver?: boolean; inbox: Queue; outbox: Queue; undelivered: Queue;
+}
 export interface Queue { count: number; oldest_age_ms: number }
 export interface Meter { tokens_per_second: number; active_streams: number }
 export interface Agent { name: string; model: string; moa: boolean }
@@ -82,7 +86,7 @@ export interface Conversation {
 export interface Usage { input?: number; cached?: number; output?: number; estimated?: boolean }
 export interface Turn {
   id: number; last_entry: number; at: string; took_ms: number; usage: Usage; outcome?: string; cause?: string; notice?: string; items: Item[];
-  error?: string; tasks?: Task[]; prompt_version?: string;
+  error?: string; tasks?: Task[]; delivery?: 'sending' | 'undelivered'; prompt_version?: string;
 }
 export interface Task {
   id: number; turn?: number; title: string; agent?: string; background: boolean; started_at: string; ended_at?: string; outcome?: string;
@@ -94,14 +98,18 @@ export interface Item extends Prose {
   sender?: string; speaker?: string; context?: string; files?: string[];
   reasoning?: string; model?: string; usage?: Usage;
   tool?: string; arguments?: string; approved_by?: string; verdict?: { detector?: string; note?: string; halt?: boolean };
-  status?: 'pending' | 'started' | 'waiting' | 'ok' | 'failed' | 'denied' | 'blocked' | 'incomplete';
+  status?: 'pending' | 'started' | 'waiting' | 'ok' | 'failed' | 'denied' | 'blocked' | 'not_run' | 'interrupted' | 'incomplete';
+  erased?: boolean;
 }
 
 export interface Unanswered {
   id: number; at: string; bot: string; chat: string; chat_name?: string; direct?: boolean; conversation?: number; sender: Person; text?: string;
   state: 'ignored' | 'refused' | 'cancelled' | 'done'; reason: string;
 }
-export interface Undelivered { id: number; bot: string; chat: string; conversation?: number; text: string; error: string; failed_at: string }
+export interface Undelivered {
+  id: number; bot: string; chat: string; chat_name?: string; direct?: boolean; conversation?: number; recipient?: Person;
+  text: string; error: string; damaged?: boolean; failed_at: string;
+}
 export interface Approval {
   id: string; bot: string; conversation: number; requester: string; tool: string; arguments: string; created_at: string; expires_at: string;
   deny_only: boolean;
@@ -117,8 +125,13 @@ export interface KnowledgeBase {
 export interface KnowledgeResults { items: Passage[]; failed_stages?: string[] }
 export interface Passage { base: string; source: string; title: string; section?: string; page?: number; link?: string; text: string }
 
-/** How many of each kind of thing were erased. */
-export type Erasure = Record<string, number | boolean> & { overwritten?: boolean };
+/** How many of each kind of thing an erasure removes. */
+export interface ErasureCounts {
+  found: boolean; conversations: number; turns: number; summaries: number; quotes: number; answers: number; tasks: number;
+  messages: number; memories: number; schedules: number; schedules_kept: number;
+}
+export interface ErasurePreview extends ErasureCounts { name?: string }
+export interface Erasure extends ErasureCounts { replies: number; files: number; overwritten: boolean }
 
 export interface Receipt { state: string; reason?: string; conversation?: number }
 export interface ChatMessage extends Prose {

@@ -77,6 +77,9 @@ func report(found assistant.SearchResult, word string, zone *time.Location) tool
 	var provenance transcript.Provenance
 	for _, m := range found.Messages[:min(len(found.Messages), maxMessages)] {
 		provenance.AddQuoted(m.Person)
+		for _, author := range m.Forwarded {
+			provenance.AddQuoted(author)
+		}
 		speaker := cmp.Or(m.Speaker, "the person")
 		if m.ByBot {
 			speaker = "you"

@@ -54,6 +54,9 @@ func (b *requestBuilder) addNeighbours(ctx context.Context, m chat.Message, earl
 		quotes = slices.Insert(quotes, 0, quote)
 		for _, request := range turn.Requests() {
 			b.provenance.AddQuoted(request.Writer())
+			for _, author := range request.Forwarded {
+				b.provenance.AddQuoted(author)
+			}
 			files = append(files, request.Attachments...)
 		}
 	}

@@ -38,7 +38,7 @@ func (b *requestBuilder) addOverheard(heard overheard, names names, zone *time.L
 	}
 	var quotes []string
 	for _, m := range slices.Backward(heard.messages) {
-		b.provenance.AddQuoted(string(m.Sender.ID))
+		b.addAuthorsOf(m)
 		m.Sender = names.named(m.Sender)
 		quotes = append(quotes, formatQuote(m.Created.In(zone).Format("(Mon 15:04) "), m))
 	}

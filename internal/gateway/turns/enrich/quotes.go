@@ -23,12 +23,17 @@ func (b *requestBuilder) addQuote(ctx context.Context, heading string, m chat.Me
 		b.addParagraph("[%s: a message that could not be read]", heading)
 		return
 	}
-	b.provenance.AddQuoted(string(quoted.Sender.ID))
-	for _, author := range quoted.Authors {
-		b.provenance.AddQuoted(string(author))
-	}
+	b.addAuthorsOf(quoted)
 	b.addParagraph("[%s]\n%s", heading, formatQuote("", quoted))
 	b.addAttachments(ctx, quoted.Sender.ID, quoted.Attachments)
+}
+
+// addAuthorsOf records that the request quotes a message's sender, and everyone whose words that message repeats.
+func (b *requestBuilder) addAuthorsOf(m chat.Message) {
+	b.provenance.AddQuoted(string(m.Sender.ID))
+	for _, author := range m.Authors {
+		b.provenance.AddQuoted(string(author))
+	}
 }
 
 // fetchQuoted returns a quoted message. It reads the bot's own messages

@@ -20,6 +20,12 @@ func (c *Client) CheckCredentials(ctx context.Context) error {
 	return err
 }
 
+// TryCredentials returns nil if Feishu accepts the app's id and secret now, whatever token the client has.
+func (c *Client) TryCredentials(ctx context.Context) error {
+	_, err := c.fetchToken(ctx)
+	return err
+}
+
 func (c *Client) fetchToken(ctx context.Context) (platforms.Token, error) {
 	req := &larkcore.ApiReq{
 		HttpMethod: http.MethodPost,

@@ -121,6 +121,9 @@ func provenanceOf(messages []chat.Message) (p transcript.Provenance) {
 		if !m.Sender.IsBot {
 			p.AddQuoted(string(m.Sender.ID))
 		}
+		for _, author := range m.Authors {
+			p.AddQuoted(string(author))
+		}
 	}
 	return p
 }

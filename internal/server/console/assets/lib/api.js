@@ -8,6 +8,8 @@ import { withQuery } from './route.js';
 
 const patience = 30_000;
 const patienceWithFiles = 600_000;
+/** An erasure, and its preview, read all of a person's conversations. */
+const patienceWithErasures = 600_000;
 
 /** An answer that says no. */
 export class Refusal extends Error {
@@ -60,7 +62,9 @@ export async function logOut() {
  * @param {unknown} [body]
  */
 async function call(method, url, body) {
-  const response = await fetch(url, { method, ...encode(body) }).catch(() => {
+  const request = { method, ...encode(body) };
+  if (url.startsWith('api/v1/erasures')) request.signal = AbortSignal.timeout(patienceWithErasures);
+  const response = await fetch(url, request).catch(() => {
     throw new Error(t('gatewayd cannot be reached.', '无法连接 gatewayd。'));
   });
   if (response.ok) return response.status === 204 ? undefined : response.json();

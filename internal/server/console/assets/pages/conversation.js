@@ -38,6 +38,10 @@ export function conversationPage({ id, signal }) {
       void timeline.refresh();
       return showSummary(conversation, stop);
     },
+    gone() {
+      tasks.element.remove();
+      timeline.element.remove();
+    },
   });
 
   // Tasks change without their parent. A turn shows its own, and this shows those that no turn started.

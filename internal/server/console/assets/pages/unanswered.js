@@ -5,15 +5,17 @@ import { h } from '../lib/dom.js';
 import { ago } from '../lib/format.js';
 import { t } from '../lib/language.js';
 import { reason, reasons } from '../lib/reasons.js';
-import { button, select, tabs } from '../parts/controls.js';
+import { select, tabs } from '../parts/controls.js';
+import { decidedRows, decision } from '../parts/decided.js';
 import { botSelect, filters } from '../parts/filters.js';
+import { guardedButton } from '../parts/guarded.js';
 import { badge, empty, facts, heading } from '../parts/layout.js';
 import { conversationLink, identifier, who } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 import { table } from '../parts/table.js';
-import { toast } from '../parts/toast.js';
 
 /** @import { Unanswered, Undelivered } from '../../schema.js' */
+/** @import { Decidable } from '../parts/decided.js' */
 /** @import { Visit } from '../lib/route.js' */
 
 /** @param {Visit} visit */
@@ -63,7 +65,7 @@ function messages(visit) {
   ];
 }
 
-/** @param {Unanswered} message */
+/** @param {Unanswered | Undelivered} row */
 function place({ chat, chat_name, direct, conversation }) {
   const name = direct ? t('Direct chat', '单聊') : chat_name;
   return conversationLink(conversation, name) ?? who({ id: chat, name });
@@ -78,8 +80,10 @@ function explain(message) {
 
 /** @param {Visit} visit */
 function replies(visit) {
+  const decided = decidedRows((/** @type {Undelivered} */ reply) => reply.id);
   const list = paged({
     signal: visit.signal,
+    decided,
     poll: 5000,
     more: t('Show more', '显示更多'),
     load: (cursor) => get('undelivered', { bot: visit.query.get('bot'), cursor }),
@@ -89,18 +93,32 @@ function replies(visit) {
         : table(rows, [
           [t('When', '时间'), (row) => ago(row.failed_at)],
           [t('Reply', '回复'), (row) => [h('p', 'toned bad', row.error), h('div', 'clamped said', row.text)], 'wide'],
+          [t('For', '接收人'), ({ recipient }) => recipient && who(recipient)],
           [t('Bot', '机器人'), (row) => row.bot],
-          [t('Chat', '聊天'), (row) => conversationLink(row.conversation) ?? identifier(row.chat)],
-          [t('Action', '操作'), (row) => button(t('Send again', '重新发送'), () => resend(row).then(refresh), 'small'), 'actions'],
+          [t('Chat', '聊天'), place],
+          [t('Action', '操作'), (row) => replyActions(row, decided, refresh), 'actions'],
         ])),
       more,
     ],
   });
-  return [filters(visit, list.refresh, { bot: botSelect(visit.query.get('bot')) }), list.element];
+  function filter() {
+    decided.clear();
+    return list.refresh();
+  }
+  return [filters(visit, filter, { bot: botSelect(visit.query.get('bot')) }), list.element];
 }
 
-/** @param {Undelivered} reply */
-async function resend({ id }) {
-  await post('undelivered/{id}/resend', { id }, undefined);
-  toast(t('The reply is on its way again.', '回复已重新排队发送。'));
+/**
+ * @param {Decidable<Undelivered>} reply
+ * @param {ReturnType<typeof decidedRows<Undelivered>>} decided
+ * @param {() => Promise<void>} refresh
+ */
+function replyActions(reply, decided, refresh) {
+  if (reply.decision) return decision(reply.decision);
+  const { id } = reply;
+  const resend = () => decided.decide(reply, t('Queued again', '已重新排队'), () => post('undelivered/{id}/resend', { id }, undefined));
+  const dismiss = () => decided.decide(reply, t('Dismissed', '已忽略'), () => post('undelivered/{id}/dismiss', { id }, undefined));
+  return h('div', 'row',
+    !reply.damaged && guardedButton(`resend-${id}`, t('Send again', '重新发送'), () => resend().finally(refresh), 'small'),
+    guardedButton(`dismiss-${id}`, t('Dismiss', '忽略'), () => dismiss().finally(refresh), 'small quiet'));
 }

@@ -1,5 +1,6 @@
 // A part of a page that shows what it fetched, and its loading and error states.
 
+import { Refusal } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { t } from '../lib/language.js';
 import { every } from '../lib/timing.js';
@@ -11,15 +12,16 @@ import { describe } from './toast.js';
 
 /**
  * Fetches at once. A refresh redraws only if the data changed, which keeps focus and selection.
- * If it fails, the last data stays in view under the error.
+ * If it fails, the last data stays in view under the error, unless the server says that it is gone or forbidden.
  * @template Data
  * @param {object} options
  * @param {AbortSignal} options.signal
  * @param {() => Promise<Data>} options.load
  * @param {(data: Data, refresh: () => Promise<void>) => Child} options.show
  * @param {number} [options.poll] Milliseconds between refreshes.
+ * @param {() => void} [options.gone] Called when the server says that the data is gone or forbidden.
  */
-export function region({ signal, load, show, poll }) {
+export function region({ signal, load, show, poll, gone }) {
   const trouble = h('div', { role: 'alert' });
   const content = h('div', 'stack', h('div', { class: 'loading', role: 'status' }, t('Loading…', '加载中…')));
   let shown = '';
@@ -36,6 +38,10 @@ export function region({ signal, load, show, poll }) {
       fill(trouble);
     } catch (error) {
       if (mine !== latest || signal.aborted) return;
+      if (error instanceof Refusal && (error.status === 404 || error.status === 403)) {
+        shown = '';
+        gone?.();
+      }
       if (!shown) fill(content);
       if (!trouble.textContent.includes(describe(error))) {
         fill(trouble, notice('bad', h('div', 'row spread', describe(error), button(t('Try again', '重试'), refresh, 'small'))));

@@ -24,12 +24,26 @@ export function showTurn(turn, actions) {
   if (!outcome && items.every((item) => item.kind === 'jump')) return h('div', 'between', steps);
   return h('article', 'panel turn',
     h('header', 'row spread',
-      h('div', 'row', outcome && outcomeBadge(outcome), facts(moment(at), took(turn.took_ms), spent(turn.usage))),
+      h('div', 'row', outcomeBadges(turn), facts(moment(at), took(turn.took_ms), spent(turn.usage))),
       h('div', 'row', promptVersion(turn.prompt_version, 'small quiet'), actions)),
     steps,
     turn.tasks && showTasks(turn.tasks),
+    turn.delivery === 'undelivered' && undelivered(),
     ending(turn));
 }
+
+/** @param {Turn} turn */
+function outcomeBadges({ outcome, delivery }) {
+  if (!delivery) return outcome && outcomeBadge(outcome);
+  return [
+    outcome && outcome !== 'answered' && outcomeBadge(outcome),
+    delivery === 'sending' ? badge(t('Not delivered yet', '尚未送达'), 'attention') : badge(t('Not delivered', '未送达'), 'bad'),
+  ];
+}
+
+const undelivered = () => notice('bad', h('p', '',
+  t('All or part of this turn’s reply never reached the chat. ', '这一轮的回复全部或部分未能送达。'),
+  h('a', { href: '#/unanswered?view=replies' }, t('Undelivered replies', '未送达的回复'))));
 
 /** @param {string} outcome */
 function outcomeBadge(outcome) {
@@ -39,13 +53,13 @@ function outcomeBadge(outcome) {
 }
 
 /** @param {Turn} turn */
-function ending({ outcome = '', cause, error, notice: told }) {
+function ending({ outcome = '', delivery, cause, error, notice: told }) {
   const [, explanation] = reason(outcome);
   if (!explanation && !cause && !told) return undefined;
   return notice(explanation && outcome !== 'stopped' ? 'bad' : '',
     h('p', '', explanation),
     cause && h('p', 'plain', h('code', '', error ?? cause)),
-    told && h('p', 'plain muted', t('The chat was told: ', '已告知用户：'), told));
+    told && h('p', 'plain muted', delivery ? t('The chat was to be told: ', '要告知用户的内容：') : t('The chat was told: ', '已告知用户：'), told));
 }
 
 /**
@@ -75,7 +89,7 @@ function words(item, key) {
       return [
         h('div', 'row', h('strong', '', t('Agent', '智能体')), costs, status(item)),
         item.reasoning && folded(`reasoning-${key}`, t('Reasoning', '思考过程'), verbatim(item.reasoning)),
-        prose(item),
+        item.erased ? erased() : prose(item),
       ];
     case 'jump':
       return facts(jumps()[item.text ?? ''] ?? item.text, moment(item.at));
@@ -94,8 +108,8 @@ function toolCall(item, key) {
   const { tool, arguments: given = '', text, approved_by, verdict } = item;
   return [
     folded(`tool-${key}`,
-      [h('code', 'name', tool), h('code', 'gist', given.slice(0, 200)), facts(took(item.took_ms)), status(item)],
-      h('p', 'facts', t('Arguments', '参数')), verbatim(indented(given)),
+      [h('code', 'name', tool), h('code', 'gist', !item.erased && given.slice(0, 200)), facts(took(item.took_ms)), status(item)],
+      h('p', 'facts', t('Arguments', '参数')), item.erased ? erased() : verbatim(indented(given)),
       text && [h('p', 'facts', t('Result', '结果')), verbatim(text)]),
     approved_by && facts([t('Approved by ', '批准人 '), identifier(approved_by)]),
     files(item),
@@ -109,6 +123,8 @@ function toolCall(item, key) {
  * @param {...Child} content
  */
 const folded = (id, summary, ...content) => h('details', '', h('summary', { id }, summary), h('div', '', content));
+
+const erased = () => h('p', 'muted', t('Erased: this was written with an erased person’s words in view.', '已删除：这是在看到过被删除用户的发言后写下的。'));
 
 /** @param {Item} item */
 const files = (item) => item.files && h('div', 'row', item.files.map((file) => h('code', 'file', file)));
@@ -134,6 +150,8 @@ function status(item) {
     failed: [t('Failed', '失败'), 'bad'],
     denied: [t('Denied', '已拒绝'), 'bad'],
     blocked: [t('Blocked', '已拦截'), 'bad'],
+    not_run: [t('Not run', '未运行'), ''],
+    interrupted: [t('Interrupted, outcome unknown', '已中断，结果未知'), 'attention'],
     incomplete: [t('Cut short', '未完成'), 'attention'],
   };
   return item.status && badge(...badges[item.status]);
