@@ -144,7 +144,7 @@ func TestErasureBlanksOthersTasksThatWereGivenTheWords(t *testing.T) {
 					return gossips(ctx, req)
 				}
 				w.sayInGroup("alice", "I earn one zebra")
-				w.sayInGroup("bob", `delegate {"tasks":[{"goal":"look into SECRET"}],"background":true}`)
+				w.sayInGroup("bob", inBackground("look into SECRET"))
 				w.pass(time.Second)
 				if got := w.eraseAsPreviewed("alice"); got.Tasks != 1 {
 					t.Errorf("got %+v", got)

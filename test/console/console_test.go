@@ -47,7 +47,6 @@ func TestConsole(t *testing.T) {
 
 	browser := exec.CommandContext(t.Context(), node, "--test-reporter=spec", "console.test.js")
 	browser.Env = append(browser.Environ(), "CONSOLE_URL="+r.HTTPURL, "CONSOLE_TOKEN="+token, "CHROMIUM="+chromium, "SCREENSHOTS="+*screenshots)
-	browser.Env = append(browser.Env, "ERIN="+feishu.OpenID("erin"))
 	output, err := browser.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s\nthe gateway's log ends:\n%s", err, output, r.LogTail())
