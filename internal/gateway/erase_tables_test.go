@@ -85,6 +85,7 @@ func (w *world) leaveTraces() {
 		return tx.SaveQuestion(store.Question{Conversation: c.ID, ID: "id", Bot: "main", Asker: "alice", Text: "zebra", Created: now, Expires: now})
 	})
 	write(func(tx *store.Tx) error { return tx.SaveShownText(c.ID, 1, "zebra") })
+	w.execSQL(`INSERT INTO names VALUES ('main', 'alice', 'person', 'zebra', 0)`)
 	w.execSQL(`INSERT INTO quoted_people VALUES ('alice', $1)`, c.ID)
 	w.execSQL(`INSERT INTO undelivered_turns VALUES ($1, 1, 'zebra')`, c.ID)
 	write(func(tx *store.Tx) error {

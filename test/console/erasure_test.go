@@ -71,7 +71,6 @@ func TestErasure(t *testing.T) {
 // spreadSalary has Alice write her salary in a group, and others have the bot repeat it. It returns the group.
 func spreadSalary(t *testing.T, r *rig.Rig) *feishu.Chat {
 	group := r.Feishu.NewGroup("bob", r.App)
-	group.SetName("Payroll")
 	group.Join("alice", "carol")
 	ask := func(from, text, answer string) {
 		answerTo(t, group, feishu.Draft{From: from, Text: text, Mention: r.App}, answer)

@@ -148,6 +148,9 @@ func (p *plan) add(q store.Queries, entry transcript.Entry) error {
 		p.request += entry.User.Text + "\n"
 	case entry.Result != nil:
 		p.addResult(entry, provenance)
+	case entry.End != nil && entry.End.Error != "" && p.exposure.covers(entry): // a provider's error may repeat the prompt
+		entry.End.Error = ""
+		p.replace(entry)
 	case entry.Assistant != nil:
 		p.roundBlanked = p.exposure.covers(entry) && !entry.Assistant.Erased
 		if p.roundBlanked {
