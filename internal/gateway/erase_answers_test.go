@@ -302,3 +302,28 @@ func TestErasureLeavesTheActivityAsItWas(t *testing.T) {
 		}
 	})
 }
+
+func TestErasureBlanksALongConversationInSeveralWrites(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		const turns = 450
+		w.model.script = gossips
+		w.start()
+		w.sayInGroup("alice", "I earn one zebra")
+		c := w.conversationIn("group")
+		w.must(w.store.Write(t.Context(), func(tx *store.Tx) error {
+			for range turns {
+				w.must(tx.BeginTurn(c.ID))
+				_, err := tx.Append(c.ID,
+					transcript.Entry{User: &transcript.User{Text: "and?", Sender: "bob"}},
+					transcript.Entry{Assistant: &transcript.Assistant{Text: "zebra"}},
+					transcript.Entry{End: &transcript.End{Outcome: transcript.Answered}})
+				w.must(err)
+				w.must(tx.EndTurn(c.ID, transcript.Answered))
+			}
+			return nil
+		}))
+		if got := w.eraseAsPreviewed("alice"); got.Answers != turns || w.onDisk("zebra") {
+			t.Errorf("got %+v; her words are on disk: %v", got, w.onDisk("zebra"))
+		}
+	})
+}

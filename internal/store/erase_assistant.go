@@ -60,7 +60,9 @@ func (q Queries) StoredByCall(callKey string) (rows CallRows, err error) {
 func (s *Store) BlankApproval(ctx context.Context, a Approval) error {
 	a.Arguments = "{}"
 	a.Title, a.Details, a.Task = "", "", ""
-	return s.Write(ctx, func(tx *Tx) error { return tx.exec(`UPDATE approvals SET body = $2 WHERE id = $1`, a.ID, jsonColumn{a}) })
+	return s.Write(ctx, func(tx *Tx) error {
+		return tx.exec(`UPDATE approvals SET body = $2 WHERE id = $1`, a.ID, jsonColumn{a})
+	})
 }
 
 // EraseFact deletes one fact, whoever wrote it.

@@ -121,16 +121,17 @@ func (p *plan) add(q store.Queries, entry transcript.Entry) error {
 		p.erasedTurn = entry.Turn
 		p.personsTurns = append(p.personsTurns, store.TimeRange{From: entry.At})
 		p.schema8.addSpeakerName(entry.User)
-		if asked || !entry.Damaged {
-			p.expose(entry)
-		}
+	}
+	inErasedTurn := p.erasedTurn != 0 && entry.Turn == p.erasedTurn
+	if inErasedTurn && entry.User != nil && !entry.IsRefused() && (asked || !entry.Damaged) { // no model has seen a refused request
+		p.expose(entry)
 	}
 	provenance, err := p.provenanceOf(q, entry)
 	if err != nil {
 		return err
 	}
 	switch {
-	case p.erasedTurn != 0 && entry.Turn == p.erasedTurn:
+	case inErasedTurn:
 		p.personsTurns[len(p.personsTurns)-1].To = entry.At
 		p.delete(entry, provenance)
 	case mayHoldAnyonesWords(entry) || p.derivesFromRemoved(entry):

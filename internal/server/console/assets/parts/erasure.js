@@ -45,6 +45,7 @@ export function whatStays({ schedules_kept }) {
     t('What tools did or saved: files in a shared workspace, documents, and messages to other chats', '工具已做的操作和保存的内容：共享工作区中的文件、文档、发往其他聊天的消息'),
     t('Answers in other chats that drew on a fact which this person shared with everyone, or on a private answer',
       '其他聊天中，依据本人共享给所有人的记忆或某条私聊回答写下的回答'),
+    t('Their messages in forwards that an earlier release stored without the authors', '旧版本保存的、未记录作者的合并转发中本人的消息'),
     schedules_kept > 0 && [
       t('Other people’s schedules that the bot worded with their words in view: ', '机器人看到过本人发言后为其他人写下的定时任务：'),
       h('strong', '', count(schedules_kept)),
