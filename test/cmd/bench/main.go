@@ -96,5 +96,8 @@ func (r result) rows() [][2]string {
 		{"  chats answered", f("%d", r.BurstAnswered)},
 		{f("RSS after %d chats, MB", manyChats), f("%.1f", r.ManyChatsMB)},
 		{"  chats answered", f("%d", r.ManyChatsAnswered)},
+		{"long turns: CPU per model call, ms", f("%.2f", r.CPUPerLongCallMS)},
+		{"  prompt, KB", f("%.0f", r.LongPromptKB)},
+		{"  turns measured", f("%d", r.LongTurns)},
 	}
 }

@@ -45,6 +45,9 @@ type result struct {
 	BurstAnswered     int         `json:"burst_answered"`
 	ManyChatsMB       float64     `json:"many_chats_rss_mb"`
 	ManyChatsAnswered int         `json:"many_chats_answered"`
+	CPUPerLongCallMS  float64     `json:"cpu_ms_per_long_call"`
+	LongPromptKB      float64     `json:"long_prompt_kb"`
+	LongTurns         int         `json:"long_turns"`
 }
 
 type percentiles struct {
@@ -83,7 +86,7 @@ func measure(target rig.Target, timeCap time.Duration, res *result) error {
 			return err
 		}
 	}
-	return nil
+	return measureLong(target, timeCap, res)
 }
 
 // run is one gateway under load.
