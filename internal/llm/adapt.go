@@ -138,7 +138,7 @@ func (l *retryLoop) saveFindings() {
 // without saying so, so an unexplained refusal of a long prompt becomes an Overflow.
 func (l *retryLoop) detectOverflow(failure *Error) *Error {
 	unexplained := failure.Objection == Unexplained || (failure.Kind == OutputCap && failure.Status != 0)
-	if failure.Objection == ToSize || (unexplained && l.prompt.estimateTokens() > l.config.ContextWindow/2) {
+	if failure.Objection == ToSize || (unexplained && l.prompt.estimatedTokens > l.config.ContextWindow/2) {
 		return &Error{Kind: Overflow, Status: failure.Status, Detail: failure.Detail}
 	}
 	return failure

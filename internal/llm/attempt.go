@@ -127,9 +127,7 @@ func (c *Client) send(ctx context.Context, prompt Prompt, key string, d *draft) 
 
 // checkAnswer returns an error if an answer cannot be used although the server reported success.
 func (c *Client) checkAnswer(req Request, prompt Prompt, d *draft, outcome Outcome, answer transcript.Assistant) *Error {
-	leftNoRoom := func() bool {
-		return outcome.Truncated || (c.config.ContextWindow > 0 && prompt.estimateTokens() > c.config.ContextWindow)
-	}
+	leftNoRoom := outcome.Truncated || (c.config.ContextWindow > 0 && prompt.estimatedTokens > c.config.ContextWindow)
 	switch {
 	case d.leakedCall && len(answer.Calls) == 0:
 		const detail = "the model wrote a tool call as text; check the server's tool-call parser"
@@ -141,11 +139,11 @@ func (c *Client) checkAnswer(req Request, prompt Prompt, d *draft, outcome Outco
 		return &Error{Kind: NoResponse, Objection: toForbiddenCall, Detail: "the model called a tool when it was told not to"}
 	case outcome.Truncated && answer.Usage.Output > 0:
 		return &Error{Kind: OutputCap, Detail: "the model reached its output cap while still reasoning"}
-	case req.MayBeEmpty && !leftNoRoom():
+	case req.MayBeEmpty && !leftNoRoom:
 		return nil
 	case d.reasoning.Len() > 0:
 		return &Error{Kind: NoResponse, Detail: "the answer held only reasoning; check the server's reasoning parser"}
-	case leftNoRoom():
+	case leftNoRoom:
 		return &Error{Kind: Overflow, Detail: "the prompt left no room for an answer"}
 	}
 	return &Error{Kind: NoResponse, Detail: "the answer was empty"}
@@ -157,10 +155,10 @@ func (c *Client) checkPromptWasRead(prompt Prompt, usage transcript.Usage) {
 	if usage.Estimated || usage.Input < smallestWindow {
 		return
 	}
-	if estimate := prompt.estimateTokens(); usage.Input < estimate/3 {
+	if usage.Input < prompt.estimatedTokens/3 {
 		c.cutPromptWarning.Do(func() {
 			c.log.Warn("the server read far less than was sent and may be cutting prompts; set context_window to the window that it serves",
-				zap.Int("read", usage.Input), zap.Int("estimate", estimate))
+				zap.Int("read", usage.Input), zap.Int("estimate", prompt.estimatedTokens))
 		})
 	}
 }
@@ -180,7 +178,7 @@ func contextError(ctx context.Context) *Error {
 // estimateUsage returns the tokens that an attempt with this prompt may use.
 func (p Prompt) estimateUsage() transcript.Usage {
 	const longAnswer = 8192 // stands in for a cap on the output where none is set
-	return transcript.Usage{Input: p.estimateTokens(), Output: cmp.Or(p.MaxTokens, longAnswer), Estimated: true}
+	return transcript.Usage{Input: p.estimatedTokens, Output: cmp.Or(p.MaxTokens, longAnswer), Estimated: true}
 }
 
 // cost returns the price of one attempt's tokens.

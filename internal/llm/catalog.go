@@ -1,6 +1,9 @@
 package llm
 
 import (
+	"strings"
+	"sync"
+
 	"slices"
 	"time"
 
@@ -43,6 +46,8 @@ func NewCatalog(options Options) *Catalog {
 			decoders: options.Decoders,
 			log:      options.Log.With(zap.String("model", name)),
 			metrics:  options.Metrics.forModel(name),
+
+			hasVisionName: sync.OnceValue(func() bool { return visionModelName.MatchString(strings.ToLower(config.Name)) }),
 		}
 		if config.MaxConcurrent > 0 {
 			client.slots = semaphore.NewWeighted(int64(config.MaxConcurrent))

@@ -32,6 +32,8 @@ type Client struct {
 	decoders *documents.Pool
 	log      *zap.Logger
 	metrics  *modelMetrics
+	// hasVisionName reports whether the model's name is that of one that accepts images.
+	hasVisionName func() bool
 
 	// These fields hold what earlier requests have shown about the model.
 	quirks            atomic.Uint32

@@ -66,7 +66,7 @@ func (d *draft) usage(prompt Prompt, outcome Outcome, failure *Error) transcript
 		return usage
 	}
 	if usage.Input == 0 {
-		usage.Input = prompt.estimateTokens()
+		usage.Input = prompt.estimatedTokens
 		usage.Estimated = true
 	}
 	if usage.Output == 0 || failure != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -63,7 +62,7 @@ func (c *Client) knownToAcceptImages() bool {
 	if c.config.Vision == "true" {
 		return true
 	}
-	return !c.knownToRefuseImages() && visionModelName.MatchString(strings.ToLower(c.config.Name))
+	return !c.knownToRefuseImages() && c.hasVisionName()
 }
 
 func (c *Client) knownToRefuseImages() bool {

@@ -68,6 +68,7 @@ func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
 		prompt.Messages = alternateRoles(prompt.Messages)
 	}
 	c.dropStaleReasoning(&prompt)
+	prompt.estimatedTokens = prompt.estimateTokens()
 	return prompt
 }
 

@@ -37,7 +37,8 @@ type Prompt struct {
 	MaxTokens int
 	Quirks    Quirks
 
-	digest string // empty unless the model binds its reasoning to the prompt
+	estimatedTokens int
+	digest          string // empty unless the model binds its reasoning to the prompt
 }
 
 // Message is one message of a [Prompt]. No message is empty, the first is a user's, and the last is not an

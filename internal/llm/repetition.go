@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+
+	"gatewayd/internal/transcript"
 )
 
 const (
@@ -29,15 +31,19 @@ var (
 // A repetition finds a passage that a stream repeats word for word, copy after copy.
 // It takes constant memory, and constant time for each byte.
 type repetition struct {
-	minLimit  int // raises the limit on copies, in bytes
-	requested int // the most copies that the person may have asked for
+	minLimit int // raises the limit on copies, in bytes
+	// request holds the messages in which the person may have asked for copies.
+	request []transcript.Message
 
-	recent    [longestPassage]byte     // a ring of the latest bytes
-	positions [1 << positionBits]int32 // where each hash last occurred
-	hash      uint64                   // of the latest 32 bytes
-	size      int                      // bytes so far
-	backticks int                      // in a row, at the end
-	inFence   bool                     // the stream is inside a Markdown code block
+	// head holds the stream while it is too short to run away. Most streams stay so, and never need the two tables.
+	head []byte
+
+	recent    *[longestPassage]byte     // a ring of the latest bytes
+	positions *[1 << positionBits]int32 // where each hash last occurred
+	hash      uint64                    // of the latest 32 bytes
+	size      int                       // bytes so far
+	backticks int                       // in a row, at the end
+	inFence   bool                      // the stream is inside a Markdown code block
 
 	period int // the length of the passage that may be repeating, or 0
 	copied int // how many bytes in a row were the same as the byte one period earlier
@@ -45,6 +51,13 @@ type repetition struct {
 
 // scan reads the next piece of the stream. If the stream runs away, it returns the piece up to that point and true.
 func (r *repetition) scan(piece string) (string, bool) {
+	if r.recent == nil {
+		if len(r.head)+len(piece) < cappedLimit {
+			r.head = append(r.head, piece...)
+			return piece, false
+		}
+		r.startTables()
+	}
 	for i := range len(piece) {
 		r.add(piece[i])
 		if r.copied > 0 && r.copied%proseLimit == 0 && r.exceeds(proseLimit) {
@@ -52,6 +65,15 @@ func (r *repetition) scan(piece string) (string, bool) {
 		}
 	}
 	return piece, false
+}
+
+func (r *repetition) startTables() {
+	r.recent = new([longestPassage]byte)
+	r.positions = new([1 << positionBits]int32)
+	for _, b := range r.head {
+		r.add(b)
+	}
+	r.head = nil
 }
 
 // add keeps the period for as long as it predicts the next byte. When it fails, the
@@ -86,7 +108,7 @@ func (r *repetition) add(b byte) {
 // exceeds reports whether the stream ends in too many copies. The given limit is the one for prose.
 func (r *repetition) exceeds(limit int) bool {
 	const shortestCopy = 100 // what was asked for may be longer than the period, as "hahaha" is
-	requestedBytes := min(r.requested*max(r.period, shortestCopy), requestedLimit)
+	requestedBytes := min(requestedCopies(r.request)*max(r.period, shortestCopy), requestedLimit)
 	if r.copied < max(limit, r.minLimit, requestedBytes, fewestCopies*r.period) {
 		return false
 	}
@@ -127,8 +149,8 @@ type runawayCheck struct {
 
 func newRunawayCheck(req Request) *runawayCheck {
 	c := &runawayCheck{}
-	c.text.requested = requestedCopies(req.Messages)
-	c.arguments.requested = c.text.requested
+	c.text.request = req.Messages
+	c.arguments.request = req.Messages
 	c.arguments.minLimit = dataLimit
 	return c
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the "sqlite" driver
+	sqlitedriver "modernc.org/sqlite"
 )
 
 // SQLiteFile is the name of the SQLite database in the data directory.
@@ -44,6 +44,9 @@ func openSQLite(ctx context.Context, dir string) (*sqlite, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Unlike fsync, fdatasync does not wait for the file's timestamps, so a commit is quicker and just as durable.
+	// The only error says that this system has no such call, and then SQLite keeps to fsync.
+	_, _ = sqlitedriver.Fdatasync(true)
 	s := &sqlite{}
 	if err := s.open(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.close())

@@ -28,7 +28,7 @@ func (b *Toolbox) CheckArguments(spec Spec, arguments json.RawMessage) error {
 	if _, ok := value.(map[string]any); !ok {
 		return fmt.Errorf("the arguments of %s must be a JSON object", spec.Name)
 	}
-	schema, ok := compileSchema(spec.Schema)
+	schema, ok := b.schemas.get(spec.Schema)
 	if !ok {
 		return nil
 	}
@@ -69,21 +69,6 @@ func listProperties(schema *jsonschema.Schema) string {
 		}
 	}
 	return fmt.Sprintf(". It takes: %.*s", maxCauseBytes, strings.Join(names, ", "))
-}
-
-func compileSchema(raw json.RawMessage) (*jsonschema.Resolved, bool) {
-	var schema jsonschema.Schema
-	if err := json.Unmarshal(raw, &schema); err != nil {
-		return nil, false
-	}
-	// The validator rejects every value under a draft that it does not know.
-	if strings.Contains(schema.Schema, "/draft-0") {
-		schema.Schema = "http://json-schema.org/draft-07/schema#"
-	} else {
-		schema.Schema = ""
-	}
-	resolved, err := schema.Resolve(nil)
-	return resolved, err == nil
 }
 
 // orEmptyObject maps the ways in which models write "no arguments" to {}.

@@ -52,7 +52,7 @@ func (b *Toolbox) RepairCalls(ctx context.Context, scope Scope, calls []transcri
 
 // FitToSchema returns arguments in the types and under the names that the schema of spec gives them.
 func (b *Toolbox) FitToSchema(spec Spec, arguments json.RawMessage) json.RawMessage {
-	schema, ok := compileSchema(spec.Schema)
+	schema, ok := b.schemas.get(spec.Schema)
 	if !ok || !json.Valid(arguments) {
 		return arguments
 	}

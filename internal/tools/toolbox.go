@@ -28,6 +28,7 @@ type ToolboxOptions struct {
 // Toolbox holds the tools of one agent. It is safe for concurrent use.
 type Toolbox struct {
 	options ToolboxOptions
+	schemas schemaCache
 }
 
 // NewToolbox returns a Box. If two tools have the same name, the first one is used.
@@ -41,7 +42,7 @@ func NewToolbox(options ToolboxOptions) *Toolbox {
 	if options.Redact == nil {
 		options.Redact = func(text string) string { return text }
 	}
-	return &Toolbox{options}
+	return &Toolbox{options: options}
 }
 
 // List describes the tools, sorted by name so that a provider's prompt cache stays valid.

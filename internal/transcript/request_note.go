@@ -20,15 +20,19 @@ func (n RequestNote) Text() string {
 	if n == (RequestNote{}) {
 		return ""
 	}
-	text := RequestNoteHeading
+	const usualSize = 192
+	var text strings.Builder
+	text.Grow(usualSize)
+	text.WriteString(RequestNoteHeading)
 	for _, line := range [...]struct{ label, value string }{
 		{"Your name", n.BotName}, {"Time", n.Time}, {"Written", n.Written}, {"From", n.From}, {"Chat", n.Chat}, {"Mentions", n.Mentions},
 	} {
 		if line.value != "" {
-			text += "\n" + line.label + ": " + EscapeSteer(line.value)
+			text.WriteString("\n" + line.label + ": ")
+			text.WriteString(EscapeSteer(line.value))
 		}
 	}
-	return text
+	return text.String()
 }
 
 // RequestNoteHeading is the first line of the message that shows a request's Note.

@@ -125,6 +125,9 @@ func Parse(bot *bots.Bot, m chat.Message) (cmd *Command, argument string) {
 		return Lookup("moa"), strings.TrimSpace(m.Text)
 	}
 	name, argument := splitCommand(m.Text)
+	if name == "" {
+		return nil, argument
+	}
 	cmd = Lookup(name)
 	if cmd != nil && !cmd.existsFor(bot) {
 		return nil, argument

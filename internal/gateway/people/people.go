@@ -88,6 +88,11 @@ func (d *Directory) Asker(ctx context.Context, person chat.Person) (store.Profil
 	return profile, nil
 }
 
+// RefreshIfDue has a profile that the caller has read refreshed in the background, if it is missing or old.
+func (d *Directory) RefreshIfDue(person chat.Person, profile store.Profile) {
+	d.refreshIfDue(person, profile)
+}
+
 // Await returns people's profiles. It waits until the deadline for those who have never been looked
 // up, and has old profiles refreshed in the background. A profile that cannot be read is empty.
 func (d *Directory) Await(ctx context.Context, deadline time.Time, people ...chat.Person) map[chat.UserID]store.Profile {

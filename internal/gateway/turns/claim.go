@@ -15,6 +15,8 @@ type claim struct {
 	store.Conversation
 	// taken is set if a turn began in the claim's own transaction. It holds the items that the turn took.
 	taken []store.InboxItem
+	// asker is set together with taken. It is the stored profile of the items' sender.
+	asker store.Profile
 	// share is the memory that was reserved for the turn.
 	share *memlimit.Share
 	// freeTaskWorker is set if the claim counts against the workers that tasks may have.
@@ -99,6 +101,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	c.PromptBytes += transcript.Bytes(entries)
 	c.Spent = 0
 	c.taken = items
+	c.asker = asker
 	return c, nil
 }
 

@@ -28,6 +28,17 @@ func (t *turn) loadEntries(ctx context.Context) (err error) {
 	return err
 }
 
+// loadAsker reads the asker's profile, unless the claim has done so, and has it refreshed in the background if that is due.
+func (t *turn) loadAsker(ctx context.Context) (err error) {
+	sender := t.Request().Sender
+	if t.asker.Person == sender.ID {
+		t.bot.People.RefreshIfDue(sender, t.asker)
+		return nil
+	}
+	t.asker, err = t.bot.People.Asker(ctx, sender)
+	return err
+}
+
 // resume loads a turn that began under an earlier claim, perhaps on another replica.
 func (t *turn) resume(ctx context.Context) (err error) {
 	t.resumed = true

@@ -117,8 +117,7 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) (err error) {
 		return t.finish(agent.Ending{End: transcript.End{Outcome: transcript.Failed, Cause: causeNotDelegate}})
 	}
 
-	t.asker, err = t.bot.People.Asker(ctx, t.Request().Sender)
-	if err != nil {
+	if err := t.loadAsker(ctx); err != nil {
 		return err
 	}
 	if err := t.collectHeldFiles(ctx); err != nil {

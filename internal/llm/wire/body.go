@@ -14,6 +14,9 @@ import (
 // maxBuffered is the size up to which a body is encoded ahead. A larger one is encoded as it is sent.
 const maxBuffered = 32 << 10
 
+// usualSize is room for the body of a short conversation.
+const usualSize = 4 << 10
+
 // Base64 is a member of a payload that is sent as a JSON string: Prefix, and then the
 // picture in base64. The picture goes from its file to the socket, and is never whole in memory.
 type Base64 struct {
@@ -39,7 +42,7 @@ type requestBody struct {
 
 // attach makes b the body of a request. It measures the body first, because some servers and proxies refuse one of unknown length.
 func (b *requestBody) attach(request *http.Request) error {
-	var m measure
+	m := measure{head: make([]byte, 0, usualSize)}
 	if err := newEncoder(&m, m.addPicture).encodePayload(b.payload, b.extra); err != nil {
 		return err
 	}
@@ -105,6 +108,14 @@ func (m *measure) Write(p []byte) (int, error) {
 		m.head = append(m.head, p...)
 	}
 	return len(p), nil
+}
+
+func (m *measure) WriteString(s string) (int, error) {
+	m.size += int64(len(s))
+	if m.size <= maxBuffered {
+		m.head = append(m.head, s...)
+	}
+	return len(s), nil
 }
 
 func (m *measure) addPicture(p picture.Picture) error {

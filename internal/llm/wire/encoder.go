@@ -8,7 +8,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"gatewayd/internal/llm/picture"
@@ -20,14 +19,20 @@ const textPiece = 8 << 10
 // An encoder writes what encoding/json would, but piece by piece, where that package builds the whole text in
 // memory. It walks structs, slices and strings itself, and leaves every other value to encoding/json.
 type encoder struct {
-	out          io.Writer
+	out          output
 	writePicture func(picture.Picture) error
 	piece        bytes.Buffer
 	json         *json.Encoder // writes to piece
 	err          error         // the first failure, after which nothing is written
 }
 
-func newEncoder(out io.Writer, writePicture func(picture.Picture) error) *encoder {
+// An output takes the JSON.
+type output interface {
+	io.Writer
+	io.StringWriter
+}
+
+func newEncoder(out output, writePicture func(picture.Picture) error) *encoder {
 	e := &encoder{out: out, writePicture: writePicture}
 	e.json = json.NewEncoder(&e.piece)
 	e.json.SetEscapeHTML(false)
@@ -38,7 +43,7 @@ func newEncoder(out io.Writer, writePicture func(picture.Picture) error) *encode
 func (e *encoder) encodePayload(payload any, extra extraBody) error {
 	unmerged := maps.Clone(extra)
 	e.literal("{")
-	separator := e.members(reflect.Indirect(reflect.ValueOf(payload)), "", unmerged)
+	separator := e.members(reflect.Indirect(reflect.ValueOf(payload)), unmerged)
 	for _, name := range slices.Sorted(maps.Keys(unmerged)) {
 		e.literal(separator)
 		e.text(name)
@@ -52,6 +57,8 @@ func (e *encoder) encodePayload(payload any, extra extraBody) error {
 
 func (e *encoder) value(v reflect.Value) {
 	switch {
+	case v.Type() == reflect.TypeFor[string]():
+		e.text(v.String())
 	case v.Type() == reflect.TypeFor[Base64]():
 		e.base64(v.Interface().(Base64))
 	case v.Type().Implements(reflect.TypeFor[json.Marshaler]()):
@@ -62,7 +69,7 @@ func (e *encoder) value(v reflect.Value) {
 		e.text(v.String())
 	case v.Kind() == reflect.Struct:
 		e.literal("{")
-		e.members(v, "", nil)
+		e.members(v, nil)
 		e.literal("}")
 	case v.Kind() == reflect.Slice && v.Len() > 0 && v.Type().Elem().Kind() != reflect.Uint8:
 		e.elements(v)
@@ -71,38 +78,25 @@ func (e *encoder) value(v reflect.Value) {
 	}
 }
 
-// members writes a struct's fields, the first of them after separator. It returns the separator for a further member.
+// members writes a struct's fields. It returns the separator for a further member.
 // Each member of extra that has the name of a field is merged into it, and removed from extra.
-func (e *encoder) members(v reflect.Value, separator string, extra extraBody) string {
-	for field, value := range v.Fields() {
-		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		switch {
-		case field.Anonymous && name == "" && value.Kind() == reflect.Struct:
-			separator = e.members(value, separator, extra)
-		case field.IsExported() && name != "-" && !isOmitted(value, options):
-			e.literal(separator, `"`, cmp.Or(name, field.Name), `":`)
-			if configured, ok := extra[name]; ok && field.Tag.Get("extra") != "ignore" {
-				value = reflect.ValueOf(mergeJSON(e.marshal(value.Interface()), configured))
-			}
-			delete(extra, name)
-			e.value(value)
-			separator = ","
+func (e *encoder) members(v reflect.Value, extra extraBody) string {
+	separator := ""
+	for _, m := range membersOf(v.Type()) {
+		value := v.FieldByIndex(m.index)
+		if m.isOmitted(value) {
+			continue
 		}
+		e.literal(separator)
+		e.literal(m.key)
+		if configured, ok := extra[m.name]; ok && !m.ignoresExtra {
+			value = reflect.ValueOf(mergeJSON(e.marshal(value.Interface()), configured))
+		}
+		delete(extra, m.name)
+		e.value(value)
+		separator = ","
 	}
 	return separator
-}
-
-// isOmitted applies the options omitzero and omitempty.
-func isOmitted(v reflect.Value, options string) bool {
-	switch {
-	case strings.Contains(options, "omitzero") && v.IsZero():
-		return true
-	case !strings.Contains(options, "omitempty"), v.Kind() == reflect.Struct:
-		return false
-	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:
-		return v.Len() == 0
-	}
-	return v.IsZero()
 }
 
 func (e *encoder) elements(v reflect.Value) {
@@ -130,7 +124,7 @@ func (e *encoder) text(text string) {
 }
 
 func (e *encoder) base64(b Base64) {
-	e.literal(`"`, b.Prefix)
+	e.literal(`"` + b.Prefix)
 	if e.err == nil {
 		e.err = e.writePicture(b.Picture)
 	}
@@ -144,12 +138,10 @@ func (e *encoder) marshal(value any) []byte {
 	return bytes.TrimSuffix(e.piece.Bytes(), []byte("\n"))
 }
 
-func (e *encoder) literal(texts ...string) {
-	e.piece.Reset()
-	for _, text := range texts {
-		e.piece.WriteString(text)
+func (e *encoder) literal(text string) {
+	if e.err == nil {
+		_, e.err = e.out.WriteString(text)
 	}
-	e.write(e.piece.Bytes())
 }
 
 func (e *encoder) write(p []byte) {
