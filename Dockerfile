@@ -12,12 +12,14 @@ WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/gatewayd ./cmd/gatewayd \
+    && deploy/package/notices /out/gatewayd >/out/NOTICES \
     && mkdir -p /out/state/gatewayd && chmod 700 /out/state/gatewayd
 
 FROM $RUNTIME_IMAGE
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /usr/share/zoneinfo /usr/share/zoneinfo
 COPY --from=build /out/gatewayd /usr/local/bin/gatewayd
+COPY --from=build /out/NOTICES /usr/share/doc/gatewayd/NOTICES
 COPY --from=build --chown=65532:65532 /out/state/ /var/lib/
 USER 65532:65532
 ENV HOME=/var/lib/gatewayd GATEWAYD_DATA_DIR=/var/lib/gatewayd GATEWAYD_HTTP_LISTEN=:8080

@@ -8,7 +8,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run test lint simulate stress bench growth bench-knowledge soak install package cross clean
+.PHONY: build run test test-vm lint simulate stress bench growth bench-knowledge soak install package cross clean
 
 build:
 	$(BUILD) -o bin/gatewayd ./cmd/gatewayd
@@ -30,6 +30,10 @@ RACE = -race $(foreach package,$(TRANSLATED_C),-gcflags '$(package)=-race=false 
 test:
 	@go build -o bin/report ./test/cmd/report
 	CGO_ENABLED=1 bin/report $(RACE) -timeout 45m $(PACKAGES) $(TESTFLAGS)
+
+# The .deb under a live systemd, in a virtual machine. It needs root, debootstrap, mke2fs and qemu.
+test-vm:
+	go test -tags vm -count 1 -timeout 1h -v ./test/vm -run '^TestVM$$' $(TESTFLAGS)
 
 # The linter's cache holds paths, so a cache shared with another checkout can report that one's files.
 lint: test/node_modules

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/signal"
@@ -14,12 +17,15 @@ import (
 	"gatewayd/internal/store/backup"
 )
 
+// standardStream stands for standard input or output in place of a file's name.
+const standardStream = "-"
+
 func newBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write the database, keys and workspaces to a .tar.gz, even while serving",
 		Long: "Write the database, everything else in data_dir and the agents' workspaces to a new .tar.gz, even while serving.\n" +
-			"To restore, unpack it into an empty data_dir. A PostgreSQL database is saved as SQLite; `gatewayd copy` puts it back.",
+			"- writes to standard output. A PostgreSQL database is saved as SQLite. `gatewayd restore` puts it all back.",
 		Args: cobra.ExactArgs(1),
 	}
 	load := configFlag(cmd)
@@ -34,29 +40,41 @@ func newBackupCommand() *cobra.Command {
 				options.Workspaces[name] = agent.Workspace
 			}
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt) // to remove the unfinished file
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt, syscall.SIGPIPE) // to remove what is unfinished
 		defer stop()
-		report, err := backup.Create(ctx, options)
+		report, err := writeBackup(ctx, options, cmd.OutOrStdout())
 		if err != nil {
 			return err
 		}
 		for _, warning := range report.Warnings {
 			cmd.PrintErrln("gatewayd: warning:", warning)
 		}
-		_, err = fmt.Fprint(cmd.OutOrStdout(), describeBackup(options, report))
+		summary := cmd.OutOrStdout()
+		if options.File == standardStream {
+			options.File = "to standard output"
+			summary = cmd.ErrOrStderr()
+		}
+		_, err = fmt.Fprint(summary, describeBackup(options, report))
 		return err
 	}
 	return cmd
 }
 
+func writeBackup(ctx context.Context, options backup.Options, stdout io.Writer) (backup.Report, error) {
+	if options.File != standardStream {
+		return backup.Create(ctx, options)
+	}
+	if isTerminal(stdout) {
+		return backup.Report{}, usageError{errors.New("standard output is a terminal: redirect it to a file, and with Docker Compose add -T")}
+	}
+	return backup.Stream(ctx, options, stdout)
+}
+
 func describeBackup(options backup.Options, report backup.Report) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Wrote %s: the database and %d other file(s). To restore, unpack it into an empty data_dir.\n", options.File, report.Files)
+	fmt.Fprintf(&text, "Wrote %s: the database and %d other file(s). `gatewayd restore` puts it back.\n", options.File, report.Files)
 	for _, agent := range slices.Sorted(maps.Keys(report.Moved)) {
 		fmt.Fprintf(&text, "  then move %s to %s\n", report.Moved[agent], options.Workspaces[agent])
-	}
-	if options.Config.URL != "" {
-		text.WriteString("  then run `gatewayd copy --to URL` with an empty PostgreSQL database\n")
 	}
 	return text.String()
 }

@@ -40,4 +40,11 @@ func TestBackupCommand(t *testing.T) {
 	expectCommand(t, "backup b.tar.gz", exitDone, "move shared-workspaces/default to shared")
 	expectCommand(t, "backup b.tar.gz", exitFailed, "never overwrites")
 	expectCommand(t, "backup no/b.tar.gz", exitFailed, "cannot write beside")
+	expectCommand(t, "backup -", exitDone, "Wrote to standard output")
+	expectCommand(t, "restore b.tar.gz", exitFailed, "another gatewayd is using it")
+
+	t.Setenv("GATEWAYD_DATA_DIR", "restored")
+	expectCommand(t, "restore b.tar.gz", exitDone, "move each folder in restored/shared-workspaces")
+	expectCommand(t, "restore b.tar.gz", exitFailed, "add --replace")
+	expectCommand(t, "restore --replace b.tar.gz", exitDone, "The earlier data is in restored/")
 }

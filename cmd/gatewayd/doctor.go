@@ -27,7 +27,8 @@ func newDoctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Try each bot, model, MCP server and the store for real, and say how to fix what fails",
 		Long: "Try each bot, model, MCP server and the store for real, and say how to fix what fails.\n" +
-			"It is safe beside a running daemon. Each model is sent a few small requests, and the tools of the agents that use it.",
+			"It is safe beside a running daemon. Each model is sent a few small requests, and the tools of the agents that use it.\n" +
+			"Started as root, it reads the configuration and its secrets, and then continues as the owner of data_dir.",
 		Args: cobra.NoArgs,
 	}
 	load := configFlag(cmd)
@@ -39,6 +40,13 @@ func newDoctorCommand() *cobra.Command {
 		cfg, err := load()
 		if err != nil {
 			return err
+		}
+		owner, err := becomeOwnerOf(cfg.DataDir)
+		if err != nil {
+			return err
+		}
+		if owner != "" {
+			cmd.PrintErrf("Checking as the user %s, who owns %s.\n", owner, cfg.DataDir)
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()

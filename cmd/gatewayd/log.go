@@ -22,7 +22,11 @@ func newLogger(format string, level zap.AtomicLevel, out io.Writer, secrets *red
 		encoding.EncodeLevel = zapcore.CapitalLevelEncoder
 		encoder = zapcore.NewConsoleEncoder(encoding)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(secrets.Writer(out))), level))
+	redacted := zapcore.Lock(zapcore.AddSync(secrets.Writer(out)))
+	if isJournal(out) {
+		return zap.New(newJournalCore(encoder, redacted, level))
+	}
+	return zap.New(zapcore.NewCore(encoder, redacted, level))
 }
 
 func levelOf(settings config.Log) zapcore.Level {

@@ -42,6 +42,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServeCommand(),
+		newReloadCommand(),
 		newCheckCommand(),
 		newDoctorCommand(),
 		newHealthcheckCommand(),
@@ -50,6 +51,7 @@ func newRootCommand() *cobra.Command {
 		newKnowledgeCommand(),
 		newReplayCommand(),
 		newBackupCommand(),
+		newRestoreCommand(),
 		newExportCommand(),
 		newCopyCommand(),
 		newVersionCommand(),
@@ -83,6 +85,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return exitDone
 	}
+	root.SetErr(asErrorStream(stderr))
 	root.PrintErrln("gatewayd:", err)
 	switch {
 	case !started || errors.As(err, new(usageError)):

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"runtime"
@@ -62,26 +63,33 @@ func serve(ctx context.Context, load func() (*config.Config, error), stderr io.W
 
 	stopTuning := startGCTuner(ctx)
 	defer stopTuning()
+	socket, err := listenForReloads(ctx, runtimeDirectory())
+	if err != nil {
+		d.log.Warn("`gatewayd reload` cannot reach this daemon; SIGHUP still works", zap.Error(err))
+	}
 	systemd := notifier{d.log}
 	systemd.ready("Serving")
 	stopFeeding := systemd.feedWatchdog(ctx, d.gateway.Stalled)
 	defer stopFeeding()
 
-	reloadUntilStopped(ctx, stops, reloads, func(ctx context.Context) {
+	reloadUntilStopped(ctx, stops, reloads, socket.requests, func(ctx context.Context) (outcome reloadOutcome) {
 		systemd.reloading()
 		status := "Serving"
 		if err := d.reload(ctx, load); err != nil {
 			status = "Serving; the last reload was refused, and the log says why"
+			outcome.Refusal = d.secrets.String(err.Error())
 		}
 		systemd.ready(status)
+		return outcome
 	})
+	socket.stop()
 	systemd.stopping(cfg.Gateway.DrainTimeout)
 	return d.stopGracefully(ctx, stops)
 }
 
-// reloadUntilStopped calls reload for each signal on reloads, and returns at the first on stops.
+// reloadUntilStopped calls reload for each signal on reloads and each request, and returns at the first signal on stops.
 // That signal also cancels a reload in progress.
-func reloadUntilStopped(ctx context.Context, stops, reloads <-chan os.Signal, reload func(context.Context)) {
+func reloadUntilStopped(ctx context.Context, stops, reloads <-chan os.Signal, requests <-chan net.Conn, reload func(context.Context) reloadOutcome) {
 	ctx, cancel := context.WithCancel(ctx)
 	var reloader sync.WaitGroup
 	defer reloader.Wait()
@@ -93,6 +101,8 @@ func reloadUntilStopped(ctx context.Context, stops, reloads <-chan os.Signal, re
 				return
 			case <-reloads:
 				reload(ctx)
+			case conn := <-requests:
+				answerReload(conn, reload(ctx))
 			}
 		}
 	})

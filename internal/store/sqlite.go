@@ -20,6 +20,9 @@ import (
 // SQLiteFile is the name of the SQLite database in the data directory.
 const SQLiteFile = "gatewayd.db"
 
+// LockFile is the name of the file that [LockDataDir] locks.
+const LockFile = SQLiteFile + ".lock"
+
 // IsSQLiteFile reports whether name is that of the SQLite database, or of one of its journal and lock files.
 func IsSQLiteFile(name string) bool {
 	suffix, ok := strings.CutPrefix(name, SQLiteFile)
@@ -97,17 +100,26 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	return nil
 }
 
+// LockDataDir reserves a data directory for this process. It fails if a daemon is serving from the SQLite database there.
+func LockDataDir(dir string) (unlock func() error, err error) {
+	lock := flock.New(filepath.Join(dir, LockFile))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !locked {
+		return nil, errors.New("another gatewayd is using it: stop that one, or give this one its own data_dir")
+	}
+	return lock.Close, nil
+}
+
 // lock reserves the data directory for this process, and creates the database file if it is missing.
 func (s *sqlite) lock(path string) error {
-	lock := flock.New(path + ".lock")
-	locked, err := lock.TryLock()
+	unlock, err := LockDataDir(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	if !locked {
-		return errors.New("another gatewayd is using it: stop that one, or give this one its own data_dir")
-	}
-	s.closers = append(s.closers, lock.Close)
+	s.closers = append(s.closers, unlock)
 	// SQLite would create the file readable by everyone. Its journals get the same mode as the file.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

@@ -63,6 +63,7 @@ func TestImageServesAsAnOrdinaryUser(t *testing.T) {
 	files := b.run(t, "mount", c)
 	read(t, files, "etc/ssl/certs/ca-certificates.crt")
 	read(t, files, "usr/share/zoneinfo/Asia/Shanghai")
+	expectNotices(t, files+"/usr")
 
 	launcher := script(t, fmt.Sprintf(`exec %s run --isolation=chroot --env GATEWAYD_HTTP_LISTEN=127.0.0.1:$RIG_HTTP_PORT \
 		--env FEISHU_APP_ID=$RIG_APP_ID --env FEISHU_APP_SECRET=$RIG_APP_SECRET --env FEISHU_DOMAIN=$RIG_FEISHU_URL \
@@ -79,6 +80,14 @@ func TestImageServesAsAnOrdinaryUser(t *testing.T) {
 	}
 	if owner := run(t, "find", images, "-name", "gatewayd.db", "-printf", "%U"); owner != "65532" {
 		t.Errorf("the database belongs to the user %q", owner)
+	}
+
+	inContainer := strings.Join(b, " ") + " run --isolation=chroot --env OPENAI_BASE_URL=" + r.Model.URL + " --env OPENAI_MODEL=any " + c + " -- gatewayd "
+	archive := filepath.Join(t.TempDir(), "backup.tar.gz")
+	run(t, "sh", "-c", inContainer+"backup - >"+archive)
+	r.Kill()
+	if report := run(t, "sh", "-c", inContainer+"restore --replace - <"+archive); !strings.Contains(report, "The earlier data is in /var/lib/gatewayd/") {
+		t.Errorf("the restore says %q", report)
 	}
 }
 

@@ -3,6 +3,7 @@
 package deploy
 
 import (
+	"debug/buildinfo"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,6 +29,22 @@ func TestInstalledBinaryServesFromAnyDirectory(t *testing.T) {
 	serves(t, r)
 }
 
+// expectNotices checks that an installation has the terms of every module that its binary lists.
+func expectNotices(t *testing.T, prefix string) {
+	t.Helper()
+	notices := read(t, prefix, "share/doc/gatewayd/NOTICES")
+	info, err := buildinfo.ReadFile(gatewayd.Path)
+	must(t, err)
+	for _, module := range info.Deps {
+		if !strings.Contains(notices, "==== "+module.Path+" "+module.Version+": ") {
+			t.Errorf("the notices lack %s", module.Path)
+		}
+	}
+	if !strings.Contains(notices, "==== Go: LICENSE") || !strings.Contains(notices, "Permission is hereby granted") {
+		t.Errorf("the notices lack Go's own, or the licences' texts")
+	}
+}
+
 func TestPackagesInstallAndServe(t *testing.T) {
 	t.Parallel()
 	needs.Program(t, "dpkg-deb")
@@ -47,6 +64,8 @@ func TestPackagesInstallAndServe(t *testing.T) {
 	if info, err := os.Stat(root + "/etc/gatewayd/secrets"); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the folder of secrets is %v (error: %v), want the mode 0700", info, err)
 	}
+
+	expectNotices(t, root+"/usr")
 
 	r := newRig(t, rig.Target{Path: root + "/usr/bin/gatewayd"}, rig.Options{})
 	_, secrets, _ := strings.Cut(unitSettings(t, "Environment")[0], "SECRETS=")

@@ -4,7 +4,6 @@ package deploy
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -65,7 +64,7 @@ func allowedCalls(t *testing.T) map[string]bool {
 func TestUnitAllowsWhatTheShellAndStdioServersDo(t *testing.T) {
 	t.Parallel()
 	allowed, families := allowedCalls(t), strings.Fields(unitSettings(t, "RestrictAddressFamilies")[0])
-	allowed["fchown"] = os.Geteuid() == 0 // SQLite calls it only under root, which the unit's user is not
+	needs.Program(t, "make")
 	trace := filepath.Join(t.TempDir(), "trace")
 	traced := script(t, fmt.Sprintf(`exec %q --follow-forks --successful-only --output %q %q "$@"`, needs.Program(t, "strace"), trace, gatewayd.Path))
 	r := newRig(t, rig.Target{Path: traced}, rig.Options{
@@ -78,7 +77,7 @@ func TestUnitAllowsWhatTheShellAndStdioServersDo(t *testing.T) {
 			echo := slices.IndexFunc(r.Tools, func(name string) bool { return strings.HasSuffix(name, "echo") })
 			switch results := r.Text("tool"); {
 			case results == "":
-				return model.Call("shell", map[string]any{"command": "echo $((6*7)) >file && ls | sort && cat file"})
+				return model.Call("shell", map[string]any{"command": `printf 'file:; echo $$((6*7)) >file' >Makefile && make -s && chown --reference . file && cat file`})
 			case strings.Contains(results, "Echo: 42"):
 				return model.Reply{Text: "ANSWER"}
 			case strings.Contains(results, "42") && echo >= 0:

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"gatewayd/test/feishu"
 	"gatewayd/test/model"
-	"gatewayd/test/needs"
 	"gatewayd/test/rig"
 )
 
@@ -59,11 +57,8 @@ func (s *scene) backUpLoseAndRestore(url string) {
 	s.must(os.RemoveAll(s.Dir))
 	s.must(os.Mkdir(s.Dir, 0o700))
 
-	s.must(exec.Command(needs.Program(s.t, "tar"), "-xzf", archive, "-C", restored).Run())
 	s.must(s.Configure(rig.Config{"data_dir": restored, "store.url": url}))
-	if url != "" {
-		s.succeed("copy", "--to", url)
-	}
+	s.succeed("restore", archive)
 	s.must(s.Start())
 }
 

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,18 +29,14 @@ type archive struct {
 	report   Report
 }
 
-func createArchive(ctx context.Context, name string) (*archive, error) {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	buffered := bufio.NewWriterSize(file, 1<<16)
+func newArchive(ctx context.Context, out io.Writer) *archive {
+	buffered := bufio.NewWriterSize(out, 1<<16)
 	zipped := gzip.NewWriter(buffered)
 	a := &archive{ctx: ctx, tar: tar.NewWriter(zipped), report: Report{Moved: map[string]string{}}}
 	a.close = func() error {
-		return cmp.Or(a.tar.Close(), zipped.Close(), buffered.Flush(), file.Sync(), file.Close())
+		return cmp.Or(a.tar.Close(), zipped.Close(), buffered.Flush())
 	}
-	return a, nil
+	return a
 }
 
 func (a *archive) warn(format string, args ...any) {
@@ -131,6 +128,8 @@ func (a *archive) add(root *os.Root, name, archiveName string) error {
 	}
 	switch {
 	case store.IsSQLiteFile(archiveName): // the snapshot takes the place of the live database
+		return nil
+	case strings.HasPrefix(archiveName, ownPrefix):
 		return nil
 	case slices.ContainsFunc(a.excluded, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
 		return nil

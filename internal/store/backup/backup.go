@@ -1,12 +1,12 @@
-// Package backup writes the archive of `gatewayd backup`: a snapshot of the database,
+// Package backup writes and restores the archive of `gatewayd backup`: a snapshot of the database,
 // the rest of the data directory, and the workspaces.
 package backup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,9 +17,16 @@ import (
 	"gatewayd/internal/workspace"
 )
 
+const (
+	// ownPrefix begins the names of the folders that a backup or a restore makes for itself. No backup includes them.
+	ownPrefix = ".gatewayd-"
+	// sharedWorkspaces is the archive's folder for the workspaces that lie outside the data directory.
+	sharedWorkspaces = "shared-workspaces"
+)
+
 // Options say what to back up and where to.
 type Options struct {
-	File    string // the archive to create, which must not exist
+	File    string // the archive that [Create] makes, which must not exist
 	DataDir string
 	Config  store.Config
 	// Workspaces are the agents' shared folders, by agent. They may be anywhere, and need not exist yet.
@@ -45,29 +52,58 @@ func Create(ctx context.Context, o Options) (Report, error) {
 	if _, err := os.Lstat(file); err == nil {
 		return Report{}, existsError(file)
 	}
-	tempDir, err := os.MkdirTemp(filepath.Dir(file), ".gatewayd-backup-")
+	tempDir, err := os.MkdirTemp(filepath.Dir(file), ownPrefix+"backup-")
 	if err != nil {
 		return Report{}, fmt.Errorf("cannot write beside %s: %w", file, err)
 	}
 	defer os.RemoveAll(tempDir)
-	if err := store.Snapshot(ctx, o.DataDir, o.Config, filepath.Join(tempDir, store.SQLiteFile)); err != nil {
-		return Report{}, err
-	}
-	draft := filepath.Join(tempDir, "draft")
-	a, err := createArchive(ctx, draft)
+	draft, err := os.OpenFile(filepath.Join(tempDir, "draft"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return Report{}, err
 	}
-	fillErr := a.fill(tempDir, o)
-	closeErr := a.close()
-	if err := cmp.Or(fillErr, closeErr); err != nil {
+	defer draft.Close()
+	report, err := write(ctx, o, tempDir, draft)
+	if err != nil {
 		return Report{}, err
 	}
-	err = workspace.PublishDraft(draft, file)
+	if err := draft.Sync(); err != nil {
+		return Report{}, err
+	}
+	if err := draft.Close(); err != nil {
+		return Report{}, err
+	}
+	err = workspace.PublishDraft(draft.Name(), file)
 	if errors.Is(err, fs.ErrExist) { // the file was created in the meantime
 		err = existsError(file)
 	}
-	return a.report, err
+	return report, err
+}
+
+// Stream is [Create] for a writer. The snapshot waits in the data directory, which in a
+// container is the only place with room for it. After an error, what has been written does not unpack.
+func Stream(ctx context.Context, o Options, out io.Writer) (Report, error) {
+	parent := o.DataDir
+	if !exists(parent) { // a replica may have no data directory yet
+		parent = os.TempDir()
+	}
+	tempDir, err := os.MkdirTemp(parent, ownPrefix+"backup-")
+	if err != nil {
+		return Report{}, fmt.Errorf("no place for the snapshot of the database: %w", err)
+	}
+	defer os.RemoveAll(tempDir)
+	return write(ctx, o, tempDir, out)
+}
+
+// write takes a snapshot in tempDir, and writes the archive. It ends the archive only if that is complete.
+func write(ctx context.Context, o Options, tempDir string, out io.Writer) (Report, error) {
+	if err := store.Snapshot(ctx, o.DataDir, o.Config, filepath.Join(tempDir, store.SQLiteFile)); err != nil {
+		return Report{}, err
+	}
+	a := newArchive(ctx, out)
+	if err := a.fill(tempDir, o); err != nil {
+		return Report{}, err
+	}
+	return a.report, a.close()
 }
 
 func existsError(file string) error {
@@ -85,9 +121,9 @@ func (a *archive) fill(tempDir string, o Options) error {
 	if err := a.addTree(o.DataDir, ""); err != nil {
 		return err
 	}
-	folder := "shared-workspaces"
+	folder := sharedWorkspaces
 	for n := 2; exists(filepath.Join(o.DataDir, folder)); n++ { // an earlier restore may have left one
-		folder = fmt.Sprint("shared-workspaces-", n)
+		folder = fmt.Sprint(sharedWorkspaces, "-", n)
 	}
 	for _, agent := range slices.Sorted(maps.Keys(o.Workspaces)) {
 		if dir := o.Workspaces[agent]; exists(dir) && !inside(dir, o.DataDir) {
