@@ -91,7 +91,7 @@ func (d *daemon) diagnostics(cfg *config.Config) []diagnostic {
 		}
 	}
 	diagnostics = append(diagnostics, d.knowledgeDiagnostics(cfg)...)
-	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch), tracingDiagnostic(cfg.ResolvedTracing()))
+	diagnostics = append(diagnostics, webSearchDiagnostic(cfg.WebSearch), loginDiagnostic(cfg), tracingDiagnostic(cfg.ResolvedTracing()))
 	return append(diagnostics, diagnostic{"store", func(ctx context.Context) []chat.Finding {
 		return []chat.Finding{diagnoseStore(ctx, cfg)}
 	}})

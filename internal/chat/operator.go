@@ -27,8 +27,13 @@ func HookID(name string) UserID { return UserID(hookPrefix + name) }
 // IsHook reports whether the id is that of a hook.
 func (id UserID) IsHook() bool { return strings.HasPrefix(string(id), hookPrefix) }
 
+const memberPrefix = OperatorPrefix + "member:"
+
 // MemberID returns the id of a person who has signed in to the console, from their id at the provider.
-func MemberID(subject string) UserID { return UserID(OperatorPrefix + "member:" + subject) }
+func MemberID(subject string) UserID { return UserID(memberPrefix + subject) }
+
+// HasRole reports whether the id is that of a key or a member, whose rights the configuration can take away.
+func (id UserID) HasRole() bool { return id.IsKey() || strings.HasPrefix(string(id), memberPrefix) }
 
 // IsOperator reports whether the id is that of the token's holder, a key, a member or a hook. The HTTP
 // server has checked their rights before they reach a bot, so every bot treats them as an admin.

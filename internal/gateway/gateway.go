@@ -85,6 +85,8 @@ type Setup struct {
 	Agents map[string]*agent.Agent
 	// Calendar says which days are working days.
 	Calendar assistant.Calendar
+	// MaySend is optional. It becomes each bot's.
+	MaySend bots.RoleCheck
 }
 
 // Bot is an adapter and the settings that go with it.

@@ -38,15 +38,18 @@ func (l *lineList) Scan(value any) error {
 	return nil
 }
 
-// StartSession stores a session and the name of its person, and audits the login with the client's address.
+// StartSession stores a session and the name and groups of its person, and audits the login with the client's address.
 func (tx *Tx) StartSession(s Session, address string) error {
 	err := tx.exec(`INSERT INTO sessions (`+sessionColumns+`) VALUES ($1, $2, $3, $4, $5, $6)`,
 		s.ID, s.Person.ID, sanitizeText(s.Person.Name), strings.Join(s.Groups, "\n"), s.Proof, millis(s.Expires))
 	if err != nil {
 		return err
 	}
-	if s.Person.Name != "" {
+	if s.Person.ID.HasRole() {
 		if err := tx.SaveName(chat.Web, s.Person.ID, s.Person.Name); err != nil {
+			return err
+		}
+		if err := tx.SaveMemberGroups(s.Person.ID, s.Groups); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,15 @@ func Check(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.User
 	return check(q, bot, person, in, func() ([]string, error) { return bot.People.Departments.ForEvent(ctx, person) })
 }
 
+// CheckOwner is Check for the owner of a schedule. Check admits every operator, since the HTTP
+// server has checked their role, but no request comes before a scheduled run.
+func CheckOwner(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	if person.HasRole() && bot.MaySend != nil {
+		return bot.MaySend(q, person, bot.Name)
+	}
+	return Check(ctx, q, bot, person, in)
+}
+
 // Recheck is Check for use inside a transaction, for a person who passed a check
 // earlier. It takes their departments as they were last known, fresh or not.
 func Recheck(tx *store.Tx, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {

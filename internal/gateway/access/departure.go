@@ -29,8 +29,14 @@ func Depart(tx *store.Tx, bot *bots.Bot, person chat.UserID) error {
 	if err := endAllWork(tx, bot, person); err != nil {
 		return err
 	}
-	if err := tx.EndSessionsOf(chat.MemberID(string(person))); err != nil { // they may have signed in to the console
+	member := chat.MemberID(string(person)) // they may have signed in to the console
+	if err := tx.EndSessionsOf(member); err != nil {
 		return err
+	}
+	for _, in := range []chat.BotID{chat.Web, bot.Name} {
+		if _, err := tx.DeleteJobsOf(in, member); err != nil {
+			return err
+		}
 	}
 	disconnected, err := tx.DeleteConnectionsOf(connections.Person{Bot: string(bot.Name), ID: string(person)})
 	if err != nil {

@@ -52,7 +52,12 @@ type Bot struct {
 	Secrets    *redact.Redactor
 	Log        *zap.Logger
 	Tracer     *tracing.Tracer
+	// MaySend is nil if every key and member may.
+	MaySend RoleCheck
 }
+
+// A RoleCheck reports whether a key or a member still has a role that can start a bot's turns.
+type RoleCheck func(store.Queries, chat.UserID, chat.BotID) (bool, error)
 
 // Directory returns the bot with a name as it is now configured, or nil.
 type Directory func(chat.BotID) *Bot

@@ -139,7 +139,7 @@ func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assist
 	}
 	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
 	defer cancel()
-	hasAccess, err := access.Check(ctx, s.options.Store.Read(ctx), bot, owner, in)
+	hasAccess, err := access.CheckOwner(ctx, s.options.Store.Read(ctx), bot, owner, in)
 	if err == nil && hasAccess {
 		return "", true
 	}

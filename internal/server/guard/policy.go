@@ -63,12 +63,7 @@ func (p *policy) ownerOf(s store.Session) (owner Principal, credential []byte, f
 	if p.provider == nil {
 		return Principal{}, nil, false
 	}
-	owner.Person = s.Person
-	for _, member := range p.members {
-		if chat.MemberID(member.ID) == s.Person.ID || slices.Contains(s.Groups, member.ID) {
-			owner.Assignments = append(owner.Assignments, member.Assignment)
-		}
-	}
+	owner = Principal{Person: s.Person, Assignments: assignmentsOf(p.members, s.Person.ID, s.Groups)}
 	return owner, []byte(p.provider.ID()), len(owner.Assignments) > 0
 }
 

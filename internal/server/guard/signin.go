@@ -95,7 +95,12 @@ func (g *Guard) finishSignIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	session := store.Session{Person: chat.Person{ID: chat.MemberID(identity.Subject), Name: identity.Name}, Groups: p.namedGroups(identity.Groups)}
-	if err := g.startSession(w, r, p, session, memberSessionLifetime); err != nil {
+	err = g.startSession(w, r, p, session, memberSessionLifetime)
+	if errors.Is(err, errNoRole) { // they may have had one, through a group that they have left
+		saveErr := g.write(r.Context(), func(tx *store.Tx) error { return tx.SaveMemberGroups(session.Person.ID, nil) })
+		err = errors.Join(err, saveErr)
+	}
+	if err != nil {
 		g.refuseSignIn(w, r, err, zap.String("id", identity.Subject), zap.Strings("groups", identity.Groups))
 		return
 	}

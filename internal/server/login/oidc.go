@@ -104,6 +104,25 @@ func (o *OIDC) AuthURL(ctx context.Context, attempt Attempt) (string, error) {
 	return o.client(provider, attempt).AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), nil
 }
 
+// Check reads the issuer's description, and tries the client's credentials by redeeming a code that
+// cannot be valid. A provider that accepts the client then objects only to the code.
+func (o *OIDC) Check(ctx context.Context, redirectURL string) error {
+	provider, err := o.discover(ctx)
+	if err != nil {
+		return err
+	}
+	// The two ways to send the secret are tried apart, because oauth2 would report only the second refusal.
+	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
+		client := o.client(provider, Attempt{RedirectURL: redirectURL})
+		client.Endpoint.AuthStyle = style
+		_, err = client.Exchange(oidc.ClientContext(ctx, o.http), "gatewayd-doctor", oauth2.VerifierOption(oauth2.GenerateVerifier()))
+		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); err == nil || (ok && refusal.ErrorCode == "invalid_grant") {
+			return nil
+		}
+	}
+	return fmt.Errorf("try the client's credentials: %w", err)
+}
+
 // Identify implements [Provider].
 func (o *OIDC) Identify(ctx context.Context, attempt Attempt, code string) (Identity, error) {
 	provider, err := o.discover(ctx)
