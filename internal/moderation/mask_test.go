@@ -76,6 +76,12 @@ func TestNeighboursAreMaskedApart(t *testing.T) {
 	}
 }
 
+func TestEveryNumberOfALongRunIsMasked(t *testing.T) {
+	if got := all.String(strings.Repeat("138 1234 5678 ", maxRun)); got != strings.Repeat(Phone.Placeholder()+" ", maxRun) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOnlyWhatIsAskedForIsMasked(t *testing.T) {
 	m := Masker{Kinds: []Kind{Phone, Email}, Except: []string{"help@example.com", "010-65529988"}}
 	const kept = "4111111111111111, 11010519491231002X, Help@example.com, 010-65529988, "

@@ -11,6 +11,8 @@ const (
 	maxDigits = 19
 	// maxGap is the most characters between two groups of one number, as in "138 - 1234".
 	maxGap = 3
+	// maxRun bounds the groups that are in memory at once, for a text that is nothing but figures.
+	maxRun = 256
 )
 
 // A group is a run of digits in a text.
@@ -49,9 +51,11 @@ func (m Masker) findNumbers(text string) (findings []finding) {
 			if len(run) > 0 {
 				g.gap = gapOf(text[run[len(run)-1].end:at])
 			}
-			if g.gap == otherText {
-				findings = m.findInRun(findings, text, run)
-				run = run[:0]
+			switch {
+			case g.gap == otherText:
+				findings, run = m.findInRun(findings, text, run, 0)
+			case len(run) == maxRun:
+				findings, run = m.findInRun(findings, text, run, maxDigits)
 			}
 			run = append(run, g)
 			at, plain = g.end, g.end
@@ -62,7 +66,8 @@ func (m Masker) findNumbers(text string) (findings []finding) {
 			at += size
 		}
 	}
-	return m.findInRun(findings, text, run)
+	findings, _ = m.findInRun(findings, text, run, 0)
+	return findings
 }
 
 // readGroup reads the group that begins at start.
@@ -110,15 +115,17 @@ func gapOf(between string) gap {
 }
 
 // findInRun adds the numbers in a run of groups to findings. At each group it takes the longest number that begins there.
-func (m Masker) findInRun(findings []finding, text string, run []group) []finding {
-	for first := 0; first < len(run); {
+// It begins none in the last keep groups, and returns what is left of the run.
+func (m Masker) findInRun(findings []finding, text string, run []group, keep int) ([]finding, []group) {
+	first := 0
+	for first < len(run)-keep {
 		f, groups := longestNumber(text, run, first)
 		if groups > 0 && m.masks(f.kind) {
 			findings = append(findings, f)
 		}
 		first += max(groups, 1)
 	}
-	return findings
+	return findings, slices.Delete(run, 0, first)
 }
 
 // longestNumber returns the longest number that begins with run[first], and how many groups it has.

@@ -234,6 +234,22 @@ func TestBlockedWordsStopRequestsResultsAndCalls(t *testing.T) {
 	})
 }
 
+func TestABlockedMessageDoesNotStopARunningTurn(t *testing.T) {
+	g := newGate()
+	s := start(t, rig.Options{Script: g.holding(1), Config: rig.Config{"agents.default.moderation.block_words": []string{"机密"}}})
+	s.awaitThinking(s.dm, g, s.dm.Say(question(1)))
+	first := len(s.Model.Requests())
+	asked := s.post(s.dm, feishu.Draft{Text: "还有那份机密文件"})
+	if !eventually(patience, func() bool { return len(s.Model.Requests()) > first }) {
+		t.Fatal("the message did not interrupt the model")
+	}
+	s.Kill()
+	g.open()
+	s.must(s.Start())
+	asked.showing(answer(1) + "\n\n你的消息不符合")
+	s.expectNoModelSaw("还有那份")
+}
+
 // A moderationService flags every text that names Zeppelin Works.
 type moderationService struct {
 	*httptest.Server
