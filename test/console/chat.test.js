@@ -199,6 +199,22 @@ test('a streaming answer keeps its scroll positions and the selection, and Stop 
   assert.deepEqual(await state(), [0, [60, 60], 'Here is the plan.']);
 });
 
+test('a timeline keeps its scroll positions and the selection when a turn is added', async (t) => {
+  const page = await enterChat(t, 'timeline');
+  await say(page, 'Something wide');
+  await sees(page.locator('.bot:not(.preview)'), 'Here is the plan.');
+  await follow(page, 'Timeline');
+  const answer = page.getByRole('article').locator('.prose').first();
+  await answer.evaluate((element) => {
+    for (const wide of element.querySelectorAll('pre, table')) wide.scrollTo(20, 0);
+    getSelection()?.selectAllChildren(element.querySelector('p') ?? element);
+  });
+  await callAPI('chats/default.timeline/messages', { id: 'next', text: 'one more' });
+  await sees(page, 'You said: one more');
+  const state = await answer.evaluate((element) => [Array.from(element.querySelectorAll('pre, table'), (wide) => wide.scrollLeft), String(getSelection()).trim()]);
+  assert.deepEqual(state, [[20, 20], 'Here is the plan.']);
+});
+
 test('on a Chinese phone, tables, code and task lists keep their shape, and the gateway speaks Chinese', async (t) => {
   const page = await enterChat(t, 'phone', chinesePhone);
   /** @param {string} text */

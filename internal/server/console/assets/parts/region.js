@@ -3,6 +3,7 @@
 import { Refusal } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { t } from '../lib/language.js';
+import { noteReading } from '../lib/reading.js';
 import { every } from '../lib/timing.js';
 import { button } from './controls.js';
 import { notice } from './layout.js';
@@ -64,9 +65,11 @@ function redraw(content, view) {
   const identity = (/** @type {Element} */ element) => element.id || element.getAttribute('href');
   const focused = content.querySelector(':focus');
   const unfolded = Array.from(content.querySelectorAll('[open] > summary'), identity);
+  const restoreReading = noteReading(content);
   fill(content, view);
   for (const element of /** @type {NodeListOf<HTMLElement>} */ (content.querySelectorAll('[id], a'))) {
     if (unfolded.includes(element.id)) element.parentElement?.toggleAttribute('open', true);
     if (focused && identity(element) === identity(focused)) element.focus({ preventScroll: true });
   }
+  restoreReading();
 }
