@@ -1,0 +1,99 @@
+package wecom
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"gatewayd/internal/chat"
+	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms"
+)
+
+const (
+	// handleLifetime is how long WeCom takes replies under a message's request id.
+	handleLifetime = 24 * time.Hour
+	// welcomeLifetime is how long it takes a welcome under the request id of an opened chat.
+	welcomeLifetime = 5 * time.Second
+)
+
+// A receiver hands callbacks to the gateway, from one Connect until Disconnect. It outlasts sessions.
+type receiver struct {
+	adapter *Adapter
+	sink    chat.Sink
+	// ctx ends when Disconnect stops waiting for the events in the queue.
+	ctx   context.Context
+	queue platforms.EventQueue
+}
+
+// receive queues the work for a callback. It does not block.
+func (r *receiver) receive(s *session, frame incomingFrame) {
+	if frame.Cmd != cmdMessage && frame.Cmd != cmdEvent {
+		return
+	}
+	r.adapter.metrics.LastEvent.SetToCurrentTime()
+	var c callback
+	if err := json.Unmarshal(frame.Body, &c); err != nil {
+		r.sink.Malformed(fmt.Errorf("%s: %w", frame.Cmd, err))
+		return
+	}
+	if c.Event.Type == "disconnected_event" {
+		s.end(errEvicted)
+		return
+	}
+	if c.ID == "" || c.From.UserID == "" || c.chat() == "" {
+		r.sink.Malformed(errors.New(frame.Cmd + " lacks an id, a sender or a chat"))
+		return
+	}
+	handle := frame.Headers.RequestID
+	err := r.queue.Go(string(c.chat()), func() (after func()) {
+		switch {
+		case frame.Cmd == cmdMessage:
+			r.accept(s, handle, c)
+		case c.Event.Type == "enter_chat":
+			r.open(s, handle, c)
+		case c.Event.Type == "template_card_event":
+			return r.press(s, handle, c)
+		}
+		return nil
+	})
+	if err != nil {
+		r.adapter.storeHealth.Fail(r.adapter.log, "events from WeCom are being lost", err, platforms.SendProblemTTL)
+	}
+}
+
+func (r *receiver) accept(s *session, handle string, c callback) {
+	m := c.message(r.adapter.options.Config.BotName)
+	r.adapter.nameFiles(r.ctx, m)
+	s.handles.Remember(m, handle, time.Now().Add(handleLifetime))
+	r.commit(c, func() error { return r.sink.Accept(r.ctx, m) })
+}
+
+func (r *receiver) open(s *session, handle string, c callback) {
+	s.welcomes.Put(c.chat(), handle)
+	opening := chat.Opening{ID: c.ID, Chat: c.chat(), Direct: c.direct(), Person: chat.UserID(c.From.UserID)}
+	r.commit(c, func() error { return r.sink.Opened(r.ctx, opening) })
+}
+
+// commit repeats store until it succeeds or the adapter is disconnected, because WeCom will not deliver the event again.
+func (r *receiver) commit(c callback, store func() error) {
+	backoff := outbound.Backoff{First: 250 * time.Millisecond, Max: 5 * time.Second}
+	for failures := 1; ; failures++ {
+		err := store()
+		if err == nil {
+			if failures > 1 {
+				r.adapter.storeHealth.Clear(r.adapter.log)
+			}
+			return
+		}
+		r.adapter.storeHealth.Fail(r.adapter.log, "events from WeCom are waiting in memory", err, platforms.SendProblemTTL)
+		if !outbound.Sleep(r.ctx, backoff.After(failures)) {
+			r.adapter.log.Error("an event from WeCom was never stored, and is lost", zap.String("message", c.ID), zap.Error(err))
+			return
+		}
+	}
+}
