@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+)
+
+// MayHoldLock reports whether a running daemon may be doing the work that the named lock guards. On PostgreSQL
+// that is so while the lock is held, and on SQLite while any daemon has the database. It changes nothing.
+func MayHoldLock(ctx context.Context, dataDir string, config Config, name string) (bool, error) {
+	if config.URL == "" {
+		return isSQLiteInUse(dataDir)
+	}
+	db, err := Inspect(ctx, dataDir, config)
+	if err != nil {
+		return false, err
+	}
+	defer db.Close()
+	if db.Schema == 0 {
+		return false, nil
+	}
+	held, err := queryAll(db.Queries, scanValue[string],
+		`SELECT name FROM locks WHERE due_at > extract(epoch FROM clock_timestamp()) * 1000`)
+	return slices.Contains(held, name), err
+}
+
+func isSQLiteInUse(dataDir string) (bool, error) {
+	lock := flock.New(filepath.Join(dataDir, SQLiteFile+".lock"), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return !free, err
+}
