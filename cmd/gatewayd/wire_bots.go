@@ -28,6 +28,7 @@ var platformWirings = map[string]platformWiring{
 	"feishu":   {newAdapter: (*daemon).newFeishuAdapter, newAccountFlow: newFeishuAccountFlow},
 	"slack":    {newAdapter: (*daemon).newSlackAdapter},
 	"telegram": {newAdapter: (*daemon).newTelegramAdapter},
+	"wecom":    {newAdapter: (*daemon).newWeComAdapter},
 }
 
 // newBots returns the configured bots and the console's. A bot keeps its adapter across a reload,

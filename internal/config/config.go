@@ -45,6 +45,7 @@ import (
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
+	"gatewayd/internal/platforms/wecom"
 	"gatewayd/internal/server"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/mcp"
@@ -99,11 +100,12 @@ type Log struct {
 
 // Bot is one bot. Only the settings of the platform that it names are filled.
 type Bot struct {
-	Platform    string `mapstructure:"platform" default:"feishu" oneof:"feishu slack telegram"`
+	Platform    string `mapstructure:"platform" default:"feishu" oneof:"feishu slack telegram wecom"`
 	bots.Config `mapstructure:",squash"`
 	Feishu      feishu.Config   `mapstructure:"feishu" when:"platform"`
 	Slack       slack.Config    `mapstructure:"slack" when:"platform"`
 	Telegram    telegram.Config `mapstructure:"telegram" when:"platform"`
+	WeCom       wecom.Config    `mapstructure:"wecom" when:"platform"`
 }
 
 // platformConfig is what the settings of every platform provide.
@@ -113,7 +115,7 @@ type platformConfig interface {
 }
 
 // Every variant of Bot must be a platformConfig.
-var _ = []platformConfig{Bot{}.Feishu, Bot{}.Slack, Bot{}.Telegram}
+var _ = []platformConfig{Bot{}.Feishu, Bot{}.Slack, Bot{}.Telegram, Bot{}.WeCom}
 
 // platformConfig returns the settings of the platform that the bot names.
 func (b Bot) platformConfig() platformConfig {

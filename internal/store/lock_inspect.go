@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gofrs/flock"
 )
@@ -25,9 +24,8 @@ func MayHoldLock(ctx context.Context, dataDir string, config Config, name string
 	if db.Schema == 0 {
 		return false, nil
 	}
-	held, err := queryAll(db.Queries, scanValue[string],
-		`SELECT name FROM locks WHERE due_at > extract(epoch FROM clock_timestamp()) * 1000`)
-	return slices.Contains(held, name), err
+	return queryOne(db.Queries, scanValue[bool],
+		`SELECT count(*) > 0 FROM locks WHERE name = $1 AND due_at > extract(epoch FROM clock_timestamp()) * 1000`, name)
 }
 
 func isSQLiteInUse(dataDir string) (bool, error) {

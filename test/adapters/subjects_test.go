@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
+	"gatewayd/internal/platforms/wecom"
 	"gatewayd/test/platform"
 )
 
@@ -33,6 +34,7 @@ var subjects = map[string]subject{
 	"slack":    {platform: platform.Slack, adapter: newSlack, secret: "bot_token"},
 	"telegram": {platform: platform.Telegram, adapter: newTelegram, secret: "bot_token"},
 	"web":      {platform: openBrowser, adapter: newWeb},
+	"wecom":    {platform: platform.WeCom, adapter: newWeCom, secret: "secret"},
 }
 
 func newFeishu(_ platform.Platform, settings map[string]string) chat.Adapter {
@@ -48,6 +50,11 @@ func newSlack(_ platform.Platform, settings map[string]string) chat.Adapter {
 func newTelegram(_ platform.Platform, settings map[string]string) chat.Adapter {
 	config := telegram.Config{BotToken: settings["bot_token"], Domain: settings["domain"]}
 	return telegram.New(telegram.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
+}
+
+func newWeCom(_ platform.Platform, settings map[string]string) chat.Adapter {
+	config := wecom.Config{BotID: settings["bot_id"], Secret: settings["secret"], BotName: settings["bot_name"], Domain: settings["domain"]}
+	return wecom.New(wecom.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
 }
 
 func metrics() *platforms.Metrics { return platforms.NewMetrics(prometheus.NewRegistry()) }

@@ -22,6 +22,7 @@ var components = map[string][]string{
 	"platforms/slack":          {"chat", "markdown", "executor"},
 	"platforms/telegram":       {"chat", "markdown", "executor"},
 	"platforms/web":            {"chat", "markdown", "executor"},
+	"platforms/wecom":          {"chat", "markdown", "executor"},
 	"platforms":                {"chat", "markdown", "executor"}, // what the adapters share
 	"agent":                    {"moderation", "compressor", "guardrails", "llm", "tools", "transcript", "workspace"},
 	"tools":                    {"connections", "assistant", "chat", "transcript", "redact", "workspace", "documents"},

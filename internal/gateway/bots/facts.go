@@ -35,6 +35,8 @@ func factsOf(platform string) platformFacts {
 		return platformFacts{"Slack", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
 	case "telegram":
 		return platformFacts{"Telegram", "basic Markdown and code are rendered, but HTML and LaTeX are not, and a table becomes plain text"}
+	case "wecom":
+		return platformFacts{"WeCom", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
 	case "web":
 		return platformFacts{"the gateway's web console", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
 	}

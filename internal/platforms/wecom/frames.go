@@ -3,6 +3,8 @@ package wecom
 import (
 	"bytes"
 	"encoding/json"
+
+	"gatewayd/internal/chat"
 )
 
 // The commands that the bot sends. They are also the values of the calls metric's operation label.
@@ -90,9 +92,15 @@ type streamFrame struct {
 	ID      string `json:"id"`
 	Content string `json:"content"`
 	Finish  bool   `json:"finish"`
+	// Feedback has WeCom show its own thumbs, and name this id when one is pressed.
+	Feedback feedbackRef `json:"feedback,omitzero"`
 }
 
 func (f streamFrame) body() messageBody { return messageBody{Type: "stream", Stream: &f} }
+
+type feedbackRef struct {
+	ID chat.Thumbs `json:"id"`
+}
 
 type mediaRef struct {
 	ID string `json:"media_id"`

@@ -42,7 +42,12 @@ type content struct {
 }
 
 type event struct {
-	Type string `json:"eventtype"`
+	Type     string `json:"eventtype"`
+	Feedback struct {
+		feedbackRef
+		Type   int    `json:"type"` // 1 is good, 2 is bad, and 3 withdraws a rating
+		Reason string `json:"content"`
+	} `json:"feedback_event"`
 	// WeCom sends a click's fields under template_card_event. Its SDK's types have them beside eventtype.
 	Click clickEvent `json:"template_card_event"`
 	clickEvent

@@ -56,6 +56,8 @@ func (r *receiver) receive(s *session, frame incomingFrame) {
 			r.accept(s, handle, c)
 		case c.Event.Type == "enter_chat":
 			r.open(s, handle, c)
+		case c.Event.Type == "feedback_event":
+			r.rate(c)
 		case c.Event.Type == "template_card_event":
 			return r.press(s, handle, c)
 		}
@@ -77,6 +79,19 @@ func (r *receiver) open(s *session, handle string, c callback) {
 	s.welcomes.Put(c.chat(), handle)
 	opening := chat.Opening{ID: c.ID, Chat: c.chat(), Direct: c.direct(), Person: chat.UserID(c.From.UserID)}
 	r.commit(c, func() error { return r.sink.Opened(r.ctx, opening) })
+}
+
+// rate reports a press of one of WeCom's own thumbs. The client shows the choice, so the toast is not sent.
+func (r *receiver) rate(c callback) {
+	feedback := c.Event.Feedback
+	rating := map[int]chat.Rating{1: chat.RatedGood, 2: chat.RatedBad}[feedback.Type]
+	press := chat.Press{
+		Action: feedback.ID.Action(rating), Reason: feedback.Reason, Person: chat.Person{ID: chat.UserID(c.From.UserID)}, Chat: c.chat(),
+	}
+	r.commit(c, func() error {
+		_, err := r.sink.Press(r.ctx, press)
+		return err
+	})
 }
 
 // commit repeats store until it succeeds or the adapter is disconnected, because WeCom will not deliver the event again.

@@ -92,7 +92,7 @@ func (s *session) streamFor(p decodedPart) (target stream, found bool) {
 
 // finishWithText sends a part as a stream's last frame.
 func (s *session) finishWithText(ctx context.Context, target stream, p decodedPart) error {
-	last := streamFrame{ID: target.id, Content: p.Text, Finish: true}
+	last := streamFrame{ID: target.id, Content: p.Text, Finish: true, Feedback: feedbackRef{p.Thumbs}}
 	err := s.call(ctx, request{cmd: cmdReply, handle: target.handle, body: last.body(), repeatKey: p.Key})
 	switch {
 	case err == nil:
