@@ -71,7 +71,7 @@ func (s *scene) shownOnce(in platform.Chat, text string) platform.Message {
 	return m
 }
 
-func TestThreePlatformsWhileOneHangs(t *testing.T) {
+func TestAllPlatformsWhileOneHangs(t *testing.T) {
 	const poolWorkers = 64 // of one bot
 	t.Parallel()
 	for stuck := range platform.Emulated {
@@ -138,7 +138,8 @@ func TestApprovalByButtonOnEachPlatform(t *testing.T) {
 		s.writeFiles(1)
 		group := p.Group()
 		group.Post(platform.Draft{Text: question(1), Mention: true, Topic: group.NewTopic()})
-		card := s.awaitShown(group, "/approve")
+		s.awaitShown(group, "/approve")
+		card := s.awaitButton(group, "Approve")
 		toast, err := group.Click("bob", card.ID, "Approve")
 		s.must(err)
 		if !strings.Contains(toast, "approver") {
@@ -148,6 +149,13 @@ func TestApprovalByButtonOnEachPlatform(t *testing.T) {
 		s.must(err)
 		s.shownOnce(group, answer(1))
 		said := platform.FromBot(group)
+		if platform.TraitsOf(p).FixedCards { // the toasts and the decision may be messages too
+			files := slices.DeleteFunc(slices.Clone(said), func(m platform.Message) bool { return m.File == nil })
+			if len(files) != 1 || len(showing(group, "Approved")) == 0 {
+				s.t.Errorf("want the decision and one file; got %+v", said)
+			}
+			return
+		}
 		astray := func(m platform.Message) bool { return m.Topic == "" || m.Topic != card.Topic || m.Buttons != nil }
 		if len(said) != 3 || said[1].File == nil || slices.ContainsFunc(said, astray) {
 			s.t.Errorf("want a settled card, the file and the answer in the topic; got %+v", said)

@@ -44,6 +44,13 @@ func TestOneCardFollowsTheTasksOnEachPlatform(t *testing.T) {
 			s.awaitStatus("/readyz", http.StatusOK)
 			dm := p.Direct("alice")
 			dm.Post(platform.Draft{Text: "Compare them"})
+			if platform.TraitsOf(p).FixedCards { // the card cannot show progress, and its end is a new message
+				s.awaitButton(dm, "Stop")
+				g.open()
+				s.shownOnce(dm, answer(1))
+				s.shownOnce(dm, "2 of 2 ended")
+				return
+			}
 			if !eventually(patience, func() bool {
 				return slices.ContainsFunc(platform.FromBot(dm), func(m platform.Message) bool {
 					return strings.Contains(m.Text, "Acme”: done") && strings.Contains(m.Text, "Globex”: working") && slices.Contains(m.Buttons, "Stop")

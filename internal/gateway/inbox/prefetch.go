@@ -56,8 +56,11 @@ func (p *prefetcher) start(bot *bots.Bot, conversation int64, m chat.Message) {
 	for _, a := range attachments {
 		p.running.Go(func() {
 			err := p.copy(bot, downloader, conversation, a)
-			if err != nil && !errors.Is(err, chat.ErrTooLarge) && p.ctx.Err() == nil {
-				bot.Log.Warn("cannot download an attachment ahead of its turn", zap.String("message", string(m.ID)), zap.Error(err))
+			log := bot.Log.With(zap.String("message", string(m.ID)))
+			if err == nil {
+				log.Debug("downloaded an attachment ahead of its turn")
+			} else if !errors.Is(err, chat.ErrTooLarge) && p.ctx.Err() == nil {
+				log.Warn("cannot download an attachment ahead of its turn", zap.Error(err))
 			}
 		})
 	}

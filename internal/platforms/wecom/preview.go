@@ -12,7 +12,7 @@ import (
 )
 
 // pageBytes leaves room in a frame for the status line, and for what disarming adds.
-const pageBytes = 12_000
+const pageBytes = 8000
 
 // A preview is a stream in reply to the turn's message. Its saved state is the stream's id.
 // It shows nothing without that message's reply handle, which only the socket that received it has.
