@@ -12,7 +12,7 @@ import (
 
 func weComSetup() setupPlatform {
 	return setupPlatform{
-		name: "wecom", idKey: "bot_id", secretKey: "secret", exampleID: "the one that /whoami shows",
+		name: "wecom", idKey: "bot_id", secretKey: "secret", exampleID: "wo…",
 		register: (*wizard).registerOnWeCom, diagnoser: weComDiagnoser,
 	}
 }

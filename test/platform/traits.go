@@ -15,6 +15,8 @@ type Traits struct {
 	FixedPreviews bool
 	// OwnTranscripts means that the platform transcribes voice notes itself.
 	OwnTranscripts bool
+	// NoDirectory means that the bot can look nobody up, and so knows only those who have written to it.
+	NoDirectory bool
 	// NoMentions means that the bot cannot mention people.
 	NoMentions bool
 	// NoGroupWelcome means that the bot is not told when it is added to a group.

@@ -33,7 +33,7 @@ func (p WeComPlatform) Settings() map[string]string {
 func (WeComPlatform) Traits() Traits {
 	return Traits{
 		NoTopics: true, OnlyMentions: true, NoAck: true, FixedCards: true, FixedPreviews: true,
-		OwnTranscripts: true, NoMentions: true, NoGroupWelcome: true, Repeats: true,
+		OwnTranscripts: true, NoDirectory: true, NoMentions: true, NoGroupWelcome: true, Repeats: true,
 	}
 }
 

@@ -49,6 +49,10 @@ func TestQuestionsAndMessagesOnEachPlatform(t *testing.T) {
 		group.Post(platform.Draft{Text: "Oslo", Mention: true})
 		s.shownOnce(group, "The person wrote: Oslo")
 
+		if platform.TraitsOf(p).NoDirectory {
+			carols.Post(platform.Draft{Text: question(2)})
+			s.awaitShown(carols, answer(2))
+		}
 		group.Post(platform.Draft{Text: use("send_message", "person", p.UserID("carol"), "text", "The deploy is done."), Mention: true})
 		s.pressButton(group, "bob", "Confirm", "Only the person who asked")
 		s.pressButton(group, "alice", "Confirm", "")

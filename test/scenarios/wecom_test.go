@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"gatewayd/test/model"
 	"gatewayd/test/platform"
@@ -132,7 +131,7 @@ func TestAWeComMessageThatArrivesDuringAShutdownIsAnswered(t *testing.T) {
 	alices.Post(platform.Draft{Text: question(1)})
 	s.awaitMetric(1, "gatewayd_turns_active")
 	stopped := make(chan error, 1)
-	go func() { stopped <- s.Stop(time.Minute) }()
+	go func() { stopped <- s.Stop(patience) }()
 	s.awaitStatus("/readyz", http.StatusServiceUnavailable)
 	bobs.Post(platform.Draft{Text: question(2)})
 	g.open()
@@ -160,7 +159,6 @@ func TestSetupCreatesAWeComBotThatAnswers(t *testing.T) {
 	p.Scan("success")
 	result, err = s.Run(patience, setup...)
 	s.must(err)
-	t.Log(result.Stdout)
 	if result.Status != 0 || !strings.Contains(result.Stdout, "WeCom accepts them") || strings.Contains(result.Stdout, p.Secret) {
 		t.Fatalf("got %+v", result)
 	}
@@ -189,7 +187,6 @@ func TestTheModelReadsAWeComQuoteAndPicture(t *testing.T) {
 	}
 	request := s.Model.Requests()[0]
 	asked := request.Messages[len(request.Messages)-1]
-	t.Log(request.Text("system"), asked.Text)
 	if asked.Images != 1 || !strings.Contains(asked.Text, "Ship on Friday.") || strings.Contains(asked.Text, "@"+wecom.BotName) {
 		t.Errorf("the model got %d pictures and:\n%s", asked.Images, asked.Text)
 	}
