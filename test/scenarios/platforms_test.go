@@ -163,6 +163,14 @@ func TestApprovalByButtonOnEachPlatform(t *testing.T) {
 	})
 }
 
+// laterMessages is a chat without its first messages.
+type laterMessages struct {
+	platform.Chat
+	skipped int
+}
+
+func (c laterMessages) Messages() []platform.Message { return c.Chat.Messages()[c.skipped:] }
+
 func TestConnectionCardsOnEachPlatform(t *testing.T) {
 	t.Parallel()
 	for name := range platform.Emulated {
@@ -177,12 +185,13 @@ func TestConnectionCardsOnEachPlatform(t *testing.T) {
 			_, err := group.Click("alice", d.awaitButton(group, "Continue").ID, "Continue")
 			d.must(err)
 			d.shownOnce(group, "RESULT")
+			earlier := len(dm.Messages()) // where cards are fixed, the first link stays in the chat
 
 			group.Post(connect)
 			if public := d.awaitButton(group, "Continue"); public.Link != "" {
 				t.Errorf("the group was shown the link %s", public.Link)
 			}
-			d.signIn(d.awaitButton(dm, "Connect").Link, "alice", http.StatusOK)
+			d.signIn(d.awaitButton(laterMessages{dm, earlier}, "Connect").Link, "alice", http.StatusOK)
 			d.shownOnce(group, "tickets: connected")
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/store"
+	"gatewayd/internal/workspace"
 )
 
 const (
@@ -77,8 +78,21 @@ func (p *prefetcher) copy(bot *bots.Bot, downloader chat.ExpiringDownloader, con
 	}
 	limit := int64(bot.Config.MaxAttachmentMB) << 20
 	return p.store.SaveBlob(ctx, conversation, bot.PrefetchedBlob(a), prefetchLifetime, func(w io.Writer) error {
-		return downloader.Download(ctx, a, w, limit)
+		return downloader.Download(ctx, a, reserveKeeper{w, bot.Disk}, limit)
 	})
+}
+
+// A reserveKeeper refuses a write that would reach into the disk's reserve, since the store may be on that disk.
+type reserveKeeper struct {
+	w    io.Writer
+	disk *workspace.Disk
+}
+
+func (k reserveKeeper) Write(p []byte) (int, error) {
+	if err := k.disk.CheckReserve(int64(len(p))); err != nil {
+		return 0, err
+	}
+	return k.w.Write(p)
 }
 
 // wait waits for every download. Call it once the prefetcher's context has ended.
