@@ -64,7 +64,7 @@ func (s Service) botOf(scope tools.Scope) (*bots.Bot, error) {
 }
 
 // findPerson looks for a person among those whom the request refers to, and then in the bot's directory.
-// Failing that, it takes the name for an id that the platform knows.
+// Failing that, it takes the name for an id that the platform knows, or that has written to the bot.
 func (s Service) findPerson(ctx context.Context, bot *bots.Bot, scope tools.Scope, name string) (message.Recipient, error) {
 	found, err := s.referredTo(ctx, scope, name)
 	if err == nil && len(found) == 0 {
@@ -75,7 +75,7 @@ func (s Service) findPerson(ctx context.Context, bot *bots.Bot, scope tools.Scop
 	}
 	if len(found) == 0 {
 		known := nameOnPlatform(ctx, bot, scope, chat.UserID(name))
-		if known == "" {
+		if known == "" && !s.hasWrittenDirectly(ctx, bot, chat.UserID(name)) {
 			return message.Recipient{}, fmt.Errorf("nobody called %q has talked to this bot, and the platform knows no such id; "+
 				"look up their id if you can, or have the asker mention them", name)
 		}
@@ -83,6 +83,12 @@ func (s Service) findPerson(ctx context.Context, bot *bots.Bot, scope tools.Scop
 	}
 	person, err := choose(found, name)
 	return message.Recipient{Address: chat.Address{User: chat.UserID(person.id), Direct: true}, Label: person.label()}, err
+}
+
+// hasWrittenDirectly reports whether an id has a direct chat with the bot. On a platform that gives no names, only that shows it to be a person's.
+func (s Service) hasWrittenDirectly(ctx context.Context, bot *bots.Bot, id chat.UserID) bool {
+	_, err := s.Store.Read(ctx).DirectChatOf(bot.Name, id)
+	return err == nil
 }
 
 // referredTo lists the people with this id or whole name whom the turn's messages mention or reply to.
@@ -98,7 +104,7 @@ func (s Service) referredTo(ctx context.Context, scope tools.Scope, name string)
 	for _, person := range all {
 		c := candidate{id: string(person.ID), name: people.CleanName(person.Name)}
 		matches := c.id == name || strings.EqualFold(c.name, name)
-		if matches && c.name != "" && !person.IsBot && !slices.Contains(found, c) {
+		if matches && c.id != "" && c.name != "" && !person.IsBot && !slices.Contains(found, c) {
 			found = append(found, c)
 		}
 	}
