@@ -38,6 +38,7 @@ var allowedKeys = map[string]string{
 	"GET /api/v1/unanswered":     operators,
 	"GET /api/v1/undelivered":    operators,
 	"POST /api/v1/undelivered":   operators,
+	"GET /api/v1/waiting":        operators,
 	"GET /api/v1/approvals":      operators,
 	"POST /api/v1/approvals":     operators,
 	"GET /api/v1/admissions":     operators,

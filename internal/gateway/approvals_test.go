@@ -12,6 +12,7 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/transcript"
 )
@@ -44,7 +45,7 @@ func (w *world) expectToast(person chat.UserID, card chat.Part, label, want stri
 // expectAudit checks the whole audit log, each row as "action person subject".
 func (w *world) expectAudit(want ...string) {
 	w.t.Helper()
-	rows, err := w.store.Read(w.t.Context()).AuditLog(nil, math.MaxInt64, 100)
+	rows, err := w.store.Read(w.t.Context()).AuditLog(store.RecordFilter{}, math.MaxInt64, 100)
 	w.must(err)
 	var got []string
 	for _, row := range slices.Backward(rows) {

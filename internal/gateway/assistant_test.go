@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/messages"
 	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/gateway/turns"
@@ -262,7 +263,7 @@ func TestSearchSkipsWhatTheOperatorTruncated(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.startWithTools("search_history")
 		w.say("zebra")
-		w.must(w.gateway.Truncate(t.Context(), w.conversationIn("alice").ID, 0, chat.Operator))
+		w.must(w.gateway.Truncate(t.Context(), gateway.Jump{Conversation: w.conversationIn("alice").ID}, chat.Operator))
 		w.say(`search_history {"query":"zebra"}`)
 		w.expectSent("zebra", "No message…")
 	})

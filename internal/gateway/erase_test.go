@@ -71,7 +71,7 @@ func TestErasureLeavesNoByteOfADirectChat(t *testing.T) {
 		if after := spent(); after != before {
 			t.Errorf("the agent's usage went from %+v to %+v", before, after)
 		}
-		log, err := w.store.Read(t.Context()).AuditLog(nil, 1<<62, 1)
+		log, err := w.store.Read(t.Context()).AuditLog(store.RecordFilter{}, 1<<62, 1)
 		w.must(err)
 		if log[0].Action != "person.erased" || log[0].Subject != "alice" {
 			t.Errorf("the audit log ends in %+v", log)

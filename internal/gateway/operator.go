@@ -30,6 +30,7 @@ var (
 	ErrNoSuchBot   = errors.New("no such bot is configured")
 	ErrBusy        = errors.New("the conversation has a turn open or messages waiting: stop it, or try again when it has answered")
 	ErrNoSuchEntry = errors.New("the conversation has no such entry")
+	ErrChanged     = errors.New("the conversation has changed since you read it, so nothing was done: read it again")
 )
 
 // requireBot returns the bot with this name, or [ErrNoSuchBot].
@@ -74,44 +75,56 @@ func (g *Gateway) StopTurn(ctx context.Context, conversation int64, by chat.User
 	return stopped, err
 }
 
-// Fork continues a conversation on a new branch from right after an entry. If after is zero, the branch starts empty.
-func (g *Gateway) Fork(ctx context.Context, conversation int64, after transcript.ID, by chat.UserID) error {
+// A Jump asks that a conversation continue from right after an entry.
+type Jump struct {
+	Conversation int64
+	// After is the last entry to keep, or zero for none.
+	After transcript.ID
+	// LastSeen, unless it is zero, is the last entry that the operator saw. The jump fails with [ErrChanged] if there is a later one.
+	LastSeen transcript.ID
+}
+
+// Fork makes a jump onto a new branch.
+func (g *Gateway) Fork(ctx context.Context, j Jump, by chat.UserID) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
-		c, err := lockForJump(tx, conversation, after)
+		c, err := lockForJump(tx, j)
 		if err != nil {
 			return err
 		}
-		if _, err := commands.SwitchBranch(tx, c, 0, after, "fork"); err != nil {
+		if _, err := commands.SwitchBranch(tx, c, 0, j.After, "fork"); err != nil {
 			return err
 		}
-		return auditEntry(tx, c, "conversation.forked", after, by)
+		return auditEntry(tx, c, "conversation.forked", j.After, by)
 	})
 }
 
-// Truncate undoes all that follows an entry of a conversation.
-func (g *Gateway) Truncate(ctx context.Context, conversation int64, after transcript.ID, by chat.UserID) error {
+// Truncate makes a jump that undoes all that follows its entry.
+func (g *Gateway) Truncate(ctx context.Context, j Jump, by chat.UserID) error {
 	return g.options.Store.Write(ctx, func(tx *store.Tx) error {
-		c, err := lockForJump(tx, conversation, after)
+		c, err := lockForJump(tx, j)
 		if err != nil {
 			return err
 		}
-		if err := commands.Jump(tx, c.ID, after, "truncate"); err != nil {
+		if err := commands.Jump(tx, c.ID, j.After, "truncate"); err != nil {
 			return err
 		}
-		return auditEntry(tx, c, "conversation.truncated", after, by)
+		return auditEntry(tx, c, "conversation.truncated", j.After, by)
 	})
 }
 
-// lockForJump locks a conversation that is to continue from an entry. It fails with [ErrNoSuchEntry] or [ErrBusy].
-func lockForJump(tx *store.Tx, conversation int64, to transcript.ID) (store.Conversation, error) {
-	c, err := tx.LockConversation(conversation)
+// lockForJump locks a conversation that is to continue from an entry. It fails with [ErrChanged], [ErrNoSuchEntry] or [ErrBusy].
+func lockForJump(tx *store.Tx, j Jump) (store.Conversation, error) {
+	c, err := tx.LockConversation(j.Conversation)
 	if err != nil {
 		return c, err
 	}
-	if to < 0 || to > c.LastEntry {
+	if j.LastSeen != 0 && j.LastSeen != c.LastEntry {
+		return c, ErrChanged
+	}
+	if j.After < 0 || j.After > c.LastEntry {
 		return c, fmt.Errorf("%w: its last is %d", ErrNoSuchEntry, c.LastEntry)
 	}
-	idle, err := tx.Idle(conversation)
+	idle, err := tx.Idle(c.ID)
 	if err != nil {
 		return c, err
 	}

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -57,7 +59,30 @@ func (q Queries) AccessRecordByID(bot chat.BotID, id string) (AccessRecord, erro
 // AccessRecords lists up to limit of a bot's access records in one state, those refused most recently first.
 func (q Queries) AccessRecords(bot chat.BotID, state AccessState, limit int) ([]AccessRecord, error) {
 	return queryAll(q, scanAccessRecord, `SELECT `+accessColumns+` FROM admissions WHERE bot = $1 AND state = $2
-		ORDER BY coalesce(told_at, 0) DESC, person LIMIT $3`, bot, state, limit)
+		ORDER BY coalesce(told_at, 0) DESC, name, person LIMIT $3`, bot, state, limit)
+}
+
+// FindAccessRecords is [Queries.AccessRecords] for the people whose id is text, or whose name contains it in any letter case.
+func (q Queries) FindAccessRecords(bot chat.BotID, state AccessState, text string, limit int) ([]AccessRecord, error) {
+	if text == "" {
+		return q.AccessRecords(bot, state, limit)
+	}
+	names, err := q.FindNames(chat.BotFilter{bot}, PersonName, text, math.MaxInt32)
+	if err != nil {
+		return nil, err
+	}
+	named := map[chat.UserID]bool{chat.UserID(text): true}
+	for _, name := range names {
+		named[chat.UserID(name.ID)] = true
+	}
+	records, err := q.AccessRecords(bot, state, math.MaxInt32)
+	records = slices.DeleteFunc(records, func(a AccessRecord) bool { return !named[a.Person] && !containsFolded(a.Name, text) })
+	return records[:min(len(records), limit)], err
+}
+
+// CountStrangers counts the people about whom no admin of a bot has decided.
+func (q Queries) CountStrangers(bot chat.BotID) (int, error) {
+	return queryOne(q, scanValue[int], `SELECT count(*) FROM admissions WHERE bot = $1 AND state = $2`, bot, Stranger)
 }
 
 // CountAccessRequests counts the people about whom a bot's admins have been sent a card since a time.

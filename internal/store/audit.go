@@ -33,8 +33,26 @@ func scanAudit(a *AuditRecord) []any {
 	return []any{&a.ID, (*millis)(&a.At), &a.Bot, &a.Conversation, &a.Person, &a.Action, &a.Subject, &a.Detail}
 }
 
-// AuditLog returns up to limit of some bots' rows with ids below before, newest first.
-func (q Queries) AuditLog(bots chat.BotFilter, before int64, limit int) ([]AuditRecord, error) {
+// AuditLog returns up to limit of the rows with ids below before, newest first.
+// A row matches a person who acted or was acted on, and a chat in which or about which it happened.
+func (q Queries) AuditLog(f RecordFilter, before int64, limit int) ([]AuditRecord, error) {
+	since, until := f.period()
 	return queryAll(q, scanAudit, `SELECT id, at, bot, conversation, person, action, subject, detail FROM audit
-		WHERE id < $2 AND `+matchesBots+` ORDER BY id DESC LIMIT $3`, botList(bots), before, limit)
+		WHERE id < $2 AND `+matchesBots+` AND at >= $7 AND at < $8
+			AND ($4 = '' OR (subject = $4 AND `+isAboutTool+`)) AND $5 IN ('', person, subject)
+			AND ($6 IN ('', subject) OR EXISTS (SELECT 1 FROM conversations c WHERE c.id = audit.conversation AND c.chat = $6))
+		ORDER BY id DESC LIMIT $3`, botList(f.Bots), before, limit, f.Tool, f.Person, f.Chat, since, until)
+}
+
+// isAboutTool is the SQL condition that the subject of an audit row is the name of a tool.
+const isAboutTool = `(action LIKE 'tool.%' OR action LIKE 'approval.%')`
+
+// toolsFromRows is how many of the latest audit rows [Queries.FindTools] reads.
+const toolsFromRows = 100_000
+
+// FindTools lists, in order, up to limit of the tools that were called lately and have text in their name.
+func (q Queries) FindTools(bots chat.BotFilter, text string, limit int) ([]string, error) {
+	return queryAll(q, scanValue[string], `SELECT DISTINCT subject FROM audit
+		WHERE id > (SELECT max(id) FROM audit) - $3 AND `+matchesBots+` AND `+isAboutTool+` AND lower(subject) LIKE $2 ESCAPE '!'
+		ORDER BY subject LIMIT $4`, botList(bots), likePattern(text), toolsFromRows, limit)
 }

@@ -27,13 +27,13 @@ type Name struct {
 	Kind NameKind
 	// Text is empty if the platform gave no name.
 	Text string
-	// LookedUp is zero if the platform was never asked.
+	// LookedUp is when the platform was last asked for an operator's sake. It is zero for a name from the directory.
 	LookedUp time.Time
 }
 
 // knownNames has one row for each person and group. A name in the directory
 // is the one that the model is told, so it wins over one in the table names.
-const knownNames = `(SELECT bot, person AS id, 'person' AS kind, name, looked_up_at FROM people WHERE name <> ''
+const knownNames = `(SELECT bot, person AS id, 'person' AS kind, name, CAST(NULL AS BIGINT) AS looked_up_at FROM people WHERE name <> ''
 	UNION ALL SELECT bot, id, kind, name, looked_up_at FROM names
 		WHERE NOT EXISTS (SELECT 1 FROM people p WHERE p.bot = names.bot AND p.person = names.id AND p.name <> '')) known`
 
@@ -113,6 +113,13 @@ func (tx *Tx) SaveLookedUpName(n Name) error {
 		WHERE $3 = 'group' OR EXISTS (SELECT 1 FROM inbox WHERE bot = $1 AND sender = $2)
 		ON CONFLICT (bot, id) DO UPDATE SET name = coalesce(nullif(excluded.name, ''), names.name), looked_up_at = excluded.looked_up_at`,
 		n.Bot, n.ID, n.Kind, sanitizeText(n.Text), millis(tx.now))
+}
+
+// SaveApproverName stores the name of a person who has pressed a button, and may never write a message.
+func (tx *Tx) SaveApproverName(bot chat.BotID, person chat.Person) error {
+	return tx.exec(`INSERT INTO names (bot, id, kind, name, looked_up_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (bot, id) DO UPDATE SET name = excluded.name, looked_up_at = excluded.looked_up_at`,
+		bot, person.ID, PersonName, sanitizeText(person.Name), millis(tx.now))
 }
 
 // ExpireNames removes the names that were last looked up for operators before a time.

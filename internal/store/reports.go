@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"gatewayd/internal/chat"
@@ -27,11 +28,13 @@ func (q Queries) CountOpenTurns(bots chat.BotFilter) (int, error) {
 
 // Unanswered returns up to limit items with ids below before that got no answer, newest first. If reason is not
 // empty, it returns only those with that reason. It leaves out items that were erased, or withdrawn unseen.
-func (q Queries) Unanswered(bots chat.BotFilter, reason string, before int64, limit int) ([]InboxItem, error) {
-	return queryAll(q, scanItemWithIDs, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox
+func (q Queries) Unanswered(f RecordFilter, reason string, before int64, limit int) ([]InboxItem, error) {
+	since, until := f.period()
+	return queryAll(q, scanItemWithIDs, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox t
 		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $2 AND sender <> ''
-			AND `+matchesBots+` AND $3 IN ('', reason)
-		ORDER BY id DESC LIMIT $4`, botList(bots), before, reason, limit)
+			AND `+matchesBots+` AND $5 IN ('', sender) AND $6 IN ('', chat) AND received_at >= $7 AND received_at < $8
+			AND $9 IN ('', reason) AND `+turnCallsTool+`
+		ORDER BY id DESC LIMIT $3`, botList(f.Bots), before, limit, f.callPattern(), f.Person, f.Chat, since, until, reason)
 }
 
 // UndeliveredReply is a reply that is stored as undeliverable.
@@ -40,9 +43,47 @@ type UndeliveredReply struct {
 	Failed time.Time
 }
 
-// UndeliveredReplies returns up to limit undeliverable replies with ids below before, newest first.
-func (q Queries) UndeliveredReplies(bots chat.BotFilter, before int64, limit int) ([]UndeliveredReply, error) {
+// UndeliveredReplies returns up to limit undeliverable replies with ids below before, newest first. The filter's person is the recipient.
+func (q Queries) UndeliveredReplies(f RecordFilter, before int64, limit int) ([]UndeliveredReply, error) {
+	var replies []UndeliveredReply
+	nextPage := func(last UndeliveredReply) ([]UndeliveredReply, error) {
+		return q.undeliveredPage(f, cmp.Or(last.ID, before), limit)
+	}
+	for reply, err := range paged(nextPage) {
+		if err != nil {
+			return nil, err
+		}
+		matches, err := q.isAddressedTo(reply.OutboxReply, f.Person, f.Chat)
+		if err != nil {
+			return nil, err
+		}
+		if matches {
+			replies = append(replies, reply)
+		}
+		if len(replies) == limit {
+			break
+		}
+	}
+	return replies, nil
+}
+
+// isAddressedTo reports whether a reply is for a person and in a chat. Either may be empty, which matches all.
+func (q Queries) isAddressedTo(o OutboxReply, person chat.UserID, in chat.ChatID) (bool, error) {
+	if in != "" && (o.Damaged || o.Parts[0].To.Chat != in) {
+		return false, nil
+	}
+	if person == "" {
+		return true, nil
+	}
+	recipient, err := q.RecipientOf(o)
+	return recipient.ID == person, err
+}
+
+// undeliveredPage applies all of a filter but its person and chat, which are not columns of the outbox.
+func (q Queries) undeliveredPage(f RecordFilter, before int64, limit int) ([]UndeliveredReply, error) {
+	since, until := f.period()
 	scan := func(g *UndeliveredReply) []any { return append(scanOutgoing(&g.OutboxReply), (*millis)(&g.Failed)) }
-	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox
-		WHERE failed_at IS NOT NULL AND id < $2 AND `+matchesBots+` ORDER BY id DESC LIMIT $3`, botList(bots), before, limit)
+	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox t
+		WHERE failed_at IS NOT NULL AND id < $2 AND `+matchesBots+` AND failed_at >= $5 AND failed_at < $6 AND `+turnCallsTool+`
+		ORDER BY id DESC LIMIT $3`, botList(f.Bots), before, limit, f.callPattern(), since, until)
 }

@@ -250,9 +250,9 @@ test('what waits on Feishu is decided and sent again', async (t) => {
   await follow(page, 'Approvals');
   await sees(page.getByRole('article'), 'Retry the migration');
   await press(page, 'Approve');
-  await sees(page, 'No tool call is waiting');
+  await sees(page.getByRole('article'), 'Approved');
   await press(page.getByRole('row', { name: 'carol' }), 'Admit');
-  await sees(page, 'Admitted.');
+  await sees(page.getByRole('row', { name: 'carol' }), 'Admitted');
 
   await follow(page, 'Not answered');
   await follow(page, 'Undelivered replies');

@@ -17,7 +17,7 @@ func (s *Server) AddColleague(user, displayName string) {
 	s.colleagues[user] = displayName
 }
 
-// SetName sets the name by which a group is searched for.
+// SetName names a group.
 func (c *Chat) SetName(name string) {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()

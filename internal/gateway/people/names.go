@@ -65,7 +65,8 @@ func (d *Directory) learnNames(ctx context.Context, messages []chat.Message) err
 		if err != nil {
 			return cmp.Or(lookups.Wait(), err)
 		}
-		if d.isDue(stored.Text, stored.LookedUp) {
+		inDirectory := stored.Text != "" && stored.LookedUp.IsZero() // the person's own requests refresh it
+		if !inDirectory && d.isDue(stored.Text, stored.LookedUp) {
 			lookups.Go(func() error { return d.learnName(ctx, name) })
 		}
 	}

@@ -78,6 +78,7 @@ func (a *API) Routes(r guard.Router) {
 	r.Get("/undelivered", guard.Operate, a.handle(a.undelivered))
 	r.Post("/undelivered/{id}/resend", guard.Operate, a.handle(a.resend))
 	r.Post("/undelivered/{id}/dismiss", guard.Operate, a.handle(a.dismiss))
+	r.Get("/waiting", guard.Operate, a.handle(a.waiting))
 	r.Get("/approvals", guard.Operate, a.handle(a.approvals))
 	r.Post("/approvals/{id}", guard.Operate, a.handle(a.decideApproval))
 	r.Get("/admissions", guard.Operate, a.handle(a.accessRecords))
@@ -132,7 +133,7 @@ func (a *API) refusal(r *http.Request, err error) *rest.Refusal {
 		return rest.Refuse(http.StatusNotFound, "%v", err)
 	case errors.Is(err, gateway.ErrNoSuchEntry):
 		return rest.Refuse(http.StatusBadRequest, "%v", err)
-	case errors.Is(err, gateway.ErrBusy), errors.Is(err, approvals.ErrSettled), errors.Is(err, store.ErrKeyReused):
+	case errors.Is(err, gateway.ErrBusy), errors.Is(err, gateway.ErrChanged), errors.Is(err, approvals.ErrSettled), errors.Is(err, store.ErrKeyReused):
 		return rest.Refuse(http.StatusConflict, "%v", err)
 	case errors.Is(err, approvals.ErrAskerOnly):
 		return rest.Refuse(http.StatusForbidden, "%v", err)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -18,24 +19,25 @@ import (
 const searchBudget = 3 * time.Second
 
 type conversation struct {
-	ID        int64         `json:"id"`
-	Bot       chat.BotID    `json:"bot"`
-	Chat      chat.ChatID   `json:"chat"`
-	ChatName  string        `json:"chat_name,omitempty"`
-	Thread    chat.ThreadID `json:"thread,omitempty"`
-	Person    chat.UserID   `json:"person,omitempty"`
-	Direct    bool          `json:"direct,omitempty"`
-	Agent     string        `json:"agent,omitempty"`
-	Parent    int64         `json:"parent,omitempty"`
-	Sender    chat.Person   `json:"sender,omitzero"`
-	Title     string        `json:"title"`
-	Match     string        `json:"match,omitempty"`
-	Active    time.Time     `json:"active_at"`
-	Running   bool          `json:"running"`
-	Waiting   int           `json:"waiting"`
-	Branch    int           `json:"branch"`
-	LastEntry transcript.ID `json:"last_entry"`
-	Revision  string        `json:"revision,omitempty"`
+	ID         int64         `json:"id"`
+	Bot        chat.BotID    `json:"bot"`
+	Chat       chat.ChatID   `json:"chat"`
+	ChatName   string        `json:"chat_name,omitempty"`
+	Thread     chat.ThreadID `json:"thread,omitempty"`
+	Person     chat.UserID   `json:"person,omitempty"`
+	Direct     bool          `json:"direct,omitempty"`
+	Agent      string        `json:"agent,omitempty"`
+	Parent     int64         `json:"parent,omitempty"`
+	Sender     chat.Person   `json:"sender,omitzero"`
+	Title      string        `json:"title"`
+	Match      string        `json:"match,omitempty"`
+	MatchEntry transcript.ID `json:"match_entry,omitempty"`
+	Active     time.Time     `json:"active_at"`
+	Running    bool          `json:"running"`
+	Waiting    int           `json:"waiting"`
+	Branch     int           `json:"branch"`
+	LastEntry  transcript.ID `json:"last_entry"`
+	Revision   string        `json:"revision,omitempty"`
 }
 
 func (a *API) describeConversation(db store.Queries, c store.ListedConversation) (conversation, error) {
@@ -55,6 +57,14 @@ func (a *API) describeConversation(db store.Queries, c store.ListedConversation)
 	}
 	shown.Waiting, err = db.CountWaiting(c.ID)
 	return shown, err
+}
+
+func (a *API) readConversation(db store.Queries, id int64) (conversation, error) {
+	c, err := db.ListedConversation(id)
+	if err != nil {
+		return conversation{}, err
+	}
+	return a.describeConversation(db, c)
 }
 
 // agentOf returns the name of a conversation's agent, or "" if its bot is no longer configured.
@@ -107,7 +117,7 @@ func (a *API) conversations(r *request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		match, err := findMatch(r.db, c, browsing.Search)
+		match, entry, err := findMatch(r.db, c, browsing.Search)
 		if err != nil {
 			return nil, err
 		}
@@ -125,6 +135,7 @@ func (a *API) conversations(r *request) (any, error) {
 				return nil, err
 			}
 			shown.Match = match
+			shown.MatchEntry = entry
 			page.Items = append(page.Items, shown)
 		}
 	}
@@ -143,22 +154,22 @@ func (r *request) conversationCursor() (c store.ListedConversation) {
 	return c
 }
 
-// findMatch returns an excerpt around the latest occurrence of text in what a person or the model wrote, or "".
-func findMatch(db store.Queries, c store.ListedConversation, text string) (string, error) {
+// findMatch returns an excerpt around the latest occurrence of text in what a person or the model wrote, and its entry. The excerpt is "" if there is none.
+func findMatch(db store.Queries, c store.ListedConversation, text string) (string, transcript.ID, error) {
 	if !c.MayMatchText {
-		return "", nil
+		return "", 0, nil
 	}
 	wanted := regexp.MustCompile("(?i)" + regexp.QuoteMeta(text))
 	for e, err := range db.SearchEntries(c, text) {
 		if err != nil {
-			return "", err
+			return "", 0, err
 		}
 		written := e.Said()
 		if at := wanted.FindStringIndex(written); at != nil {
-			return excerptAround(written, at[0]), nil
+			return excerptAround(written, at[0]), e.ID, nil
 		}
 	}
-	return "", nil
+	return "", 0, nil
 }
 
 func excerptAround(text string, at int) string {
@@ -185,9 +196,10 @@ func (a *API) fork(r *request) (any, error) { return a.moveHead(r, a.Gateway.For
 func (a *API) truncate(r *request) (any, error) { return a.moveHead(r, a.Gateway.Truncate) }
 
 // moveHead serves fork and truncate, which both continue a conversation from an earlier entry.
-func (a *API) moveHead(r *request, move func(context.Context, int64, transcript.ID, chat.UserID) error) (any, error) {
+func (a *API) moveHead(r *request, move func(context.Context, gateway.Jump, chat.UserID) error) (any, error) {
 	var body struct {
-		After *transcript.ID `json:"after"`
+		After     *transcript.ID `json:"after"`
+		LastEntry transcript.ID  `json:"last_entry"`
 	}
 	id := r.conversationID()
 	r.readBody(&body)
@@ -195,7 +207,7 @@ func (a *API) moveHead(r *request, move func(context.Context, int64, transcript.
 	if r.err != nil {
 		return nil, r.err
 	}
-	if err := move(r.Context(), id, *body.After, r.principal().ID); err != nil {
+	if err := move(r.Context(), gateway.Jump{Conversation: id, After: *body.After, LastSeen: body.LastEntry}, r.principal().ID); err != nil {
 		return nil, err
 	}
 	return a.conversation(r)

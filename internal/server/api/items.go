@@ -11,26 +11,28 @@ import (
 
 // A turnItem is one row of a turn as the console shows it. A tool call is one item, although it has several entries.
 type turnItem struct {
-	ID         transcript.ID    `json:"id"`
-	Kind       string           `json:"kind"`
-	At         time.Time        `json:"at"`
-	Took       int64            `json:"took_ms,omitempty"`
-	Text       string           `json:"text,omitempty"`
-	HTML       string           `json:"html,omitempty"`
-	Sender     string           `json:"sender,omitempty"`
-	Speaker    string           `json:"speaker,omitempty"`
-	Context    string           `json:"context,omitempty"`
-	Files      []string         `json:"files,omitempty"`
-	Reasoning  string           `json:"reasoning,omitempty"`
-	Model      string           `json:"model,omitempty"`
-	Usage      transcript.Usage `json:"usage,omitzero"`
-	Tool       string           `json:"tool,omitempty"`
-	Arguments  string           `json:"arguments,omitempty"`
-	Erased     bool             `json:"erased,omitempty"`
-	Status     string           `json:"status,omitempty"`
-	ApprovedBy string           `json:"approved_by,omitempty"`
-	Verdict    verdict          `json:"verdict,omitzero"`
-	Entry      transcript.ID    `json:"entry,omitempty"`
+	ID             transcript.ID    `json:"id"`
+	Kind           string           `json:"kind"`
+	At             time.Time        `json:"at"`
+	Took           int64            `json:"took_ms,omitempty"`
+	Text           string           `json:"text,omitempty"`
+	HTML           string           `json:"html,omitempty"`
+	Sender         string           `json:"sender,omitempty"`
+	SenderName     string           `json:"sender_name,omitempty"`
+	Speaker        string           `json:"speaker,omitempty"`
+	Context        string           `json:"context,omitempty"`
+	Files          []string         `json:"files,omitempty"`
+	Reasoning      string           `json:"reasoning,omitempty"`
+	Model          string           `json:"model,omitempty"`
+	Usage          transcript.Usage `json:"usage,omitzero"`
+	Tool           string           `json:"tool,omitempty"`
+	Arguments      string           `json:"arguments,omitempty"`
+	Erased         bool             `json:"erased,omitempty"`
+	Status         string           `json:"status,omitempty"`
+	ApprovedBy     string           `json:"approved_by,omitempty"`
+	ApprovedByName string           `json:"approved_by_name,omitempty"`
+	Verdict        verdict          `json:"verdict,omitzero"`
+	Entry          transcript.ID    `json:"entry,omitempty"`
 }
 
 type verdict struct {

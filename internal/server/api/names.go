@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -33,6 +34,51 @@ func (r *request) storedName(bot chat.BotID, id string) string {
 	name, err := r.db.Name(bot, id)
 	r.err = err
 	return name.Text
+}
+
+// nameItems fills in the names of those who wrote and approved in some turns.
+func (r *request) nameItems(bot chat.BotID, turns []turn) {
+	for _, t := range turns {
+		for at, item := range t.Items {
+			t.Items[at].SenderName = r.personName(bot, chat.UserID(item.Sender))
+			t.Items[at].ApprovedByName = r.personName(bot, chat.UserID(item.ApprovedBy))
+		}
+	}
+}
+
+// A place is the chat of a row that has only the id of a conversation. A direct chat has the name of its person.
+type place struct {
+	Chat     chat.ChatID `json:"chat,omitempty"`
+	ChatName string      `json:"chat_name,omitempty"`
+	Direct   bool        `json:"direct,omitempty"`
+}
+
+// placesOf returns the places of those of the rows' conversations that still exist, by conversation. An error is recorded in r.err.
+func placesOf[Row any](a *API, r *request, rows []Row, conversationOf func(Row) int64) map[int64]place {
+	places := map[int64]place{}
+	var conversations []conversation
+	for _, row := range rows {
+		id := conversationOf(row)
+		if _, seen := places[id]; seen {
+			continue
+		}
+		places[id] = place{}
+		c, err := a.readConversation(r.db, id)
+		if err == nil {
+			conversations = append(conversations, c)
+		} else if !errors.Is(err, store.ErrNotFound) {
+			r.err = err
+			return nil
+		}
+	}
+	addNames(a, r, conversations, (*conversation).nameFields)
+	for _, c := range conversations {
+		places[c.ID] = place{Chat: c.Chat, ChatName: c.ChatName, Direct: c.Direct}
+		if c.Direct && !c.Sender.ID.IsOperator() {
+			places[c.ID] = place{Chat: c.Chat, ChatName: c.Sender.Name, Direct: true}
+		}
+	}
+	return places
 }
 
 // nameFields points to the sender and the chat's name of a row that comes from a message.
@@ -89,18 +135,22 @@ func (a *API) learnAllNames(r *request, filter chat.BotFilter) (missing bool) {
 }
 
 type foundName struct {
-	Bot  chat.BotID `json:"bot"`
+	Bot  chat.BotID `json:"bot,omitempty"`
 	ID   string     `json:"id"`
 	Name string     `json:"name,omitempty"`
 }
 
 func (a *API) names(r *request) (any, error) {
-	kind := r.choice("kind", string(store.PersonName), string(store.GroupName))
+	kind := r.choice("kind", string(store.PersonName), string(store.GroupName), "tool")
 	text := strings.TrimSpace(r.query("q"))
 	bots := r.botFilter()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
+	}
+	if kind == "tool" {
+		tools, err := r.db.FindTools(bots, text, limit)
+		return listOf(tools, func(tool string) foundName { return foundName{ID: tool, Name: tool} }), err
 	}
 	missing := a.learnAllNames(r, bots)
 	found, err := r.db.FindNames(bots, store.NameKind(kind), text, limit)

@@ -136,8 +136,16 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /audit:
     get:
-      summary: The audit log, newest first.
-      parameters: [{$ref: "#/components/parameters/Bot"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      summary: The audit log, newest first. `person` matches whoever acted or was acted on.
+      parameters:
+        - {$ref: "#/components/parameters/Bot"}
+        - {$ref: "#/components/parameters/Person"}
+        - {$ref: "#/components/parameters/InChat"}
+        - {$ref: "#/components/parameters/Tool"}
+        - {$ref: "#/components/parameters/Since"}
+        - {$ref: "#/components/parameters/Until"}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Audit"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -160,10 +168,10 @@ paths:
 
   /names:
     get:
-      summary: Finds the people who have written to a bot, or the groups in which they wrote. The shortest names come first.
+      summary: Finds the people who have written to a bot, or the groups in which they wrote, with the shortest names first; or the tools that were called lately.
       parameters:
         - {name: q, in: query, description: "A part of the name, in any letter case, or the whole id.", schema: {type: string, maxLength: 200}}
-        - {name: kind, in: query, schema: {type: string, enum: [person, group], default: person}}
+        - {name: kind, in: query, schema: {type: string, enum: [person, group, tool], default: person}}
         - {$ref: "#/components/parameters/Bot"}
         - {$ref: "#/components/parameters/Limit"}
       responses:
@@ -192,9 +200,12 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       summary: The latest turns of the current branch, oldest first. `next` leads to earlier ones.
-      parameters: [{$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      parameters:
+        - {name: at, in: query, description: "An entry. The page has the turns around it instead, even in a branch that was left. `cursor` wins over it.", schema: {type: integer, minimum: 1}}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
       responses:
-        "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Turn"}}, next: {type: string}}}}}}
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Transcript"}}}}
         default: {$ref: "#/components/responses/Error"}
   /conversations/{id}/tasks:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -234,6 +245,11 @@ paths:
       parameters:
         - {name: reason, in: query, schema: {type: string}}
         - {$ref: "#/components/parameters/Bot"}
+        - {$ref: "#/components/parameters/Person"}
+        - {$ref: "#/components/parameters/InChat"}
+        - {$ref: "#/components/parameters/Tool"}
+        - {$ref: "#/components/parameters/Since"}
+        - {$ref: "#/components/parameters/Until"}
         - {$ref: "#/components/parameters/Limit"}
         - {$ref: "#/components/parameters/Cursor"}
       responses:
@@ -242,7 +258,15 @@ paths:
   /undelivered:
     get:
       summary: Replies that were given up, newest first.
-      parameters: [{$ref: "#/components/parameters/Bot"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      parameters:
+        - {$ref: "#/components/parameters/Bot"}
+        - {$ref: "#/components/parameters/Person"}
+        - {$ref: "#/components/parameters/InChat"}
+        - {$ref: "#/components/parameters/Tool"}
+        - {$ref: "#/components/parameters/Since"}
+        - {$ref: "#/components/parameters/Until"}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Undelivered"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -261,6 +285,12 @@ paths:
         "204": {description: It is deleted.}
         default: {$ref: "#/components/responses/Error"}
 
+  /waiting:
+    get:
+      summary: How many tool calls, people and undelivered replies wait for an operator.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [approvals, admissions, undelivered], properties: {approvals: {type: integer}, admissions: {type: integer}, undelivered: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Error"}
   /approvals:
     get:
       summary: Tool calls that wait for approval, oldest first.
@@ -280,6 +310,7 @@ paths:
       summary: People whom the configuration does not list; at most `limit` for each bot.
       parameters:
         - {name: standing, in: query, description: Strangers are those who wait for a decision., schema: {type: string, enum: [stranger, admitted, declined], default: stranger}}
+        - {name: q, in: query, description: "A part of the name, or the whole id.", schema: {type: string, maxLength: 200}}
         - {$ref: "#/components/parameters/Limit"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Admission"}}}}}}}
@@ -411,6 +442,11 @@ components:
     Month: {name: month, in: query, description: "A calendar month in `time_zone`, such as 2026-01.", schema: {type: string}}
     From: {name: from, in: query, description: "The first day, in `time_zone`. With only `to`, all days before it count.", schema: {type: string, format: date}}
     To: {name: to, in: query, description: "The last day, which counts too. With only `from`, it is today.", schema: {type: string, format: date}}
+    Person: {name: person, in: query, description: Only this person's. It takes an id., schema: {type: string}}
+    InChat: {name: chat, in: query, description: Only this chat's. It takes an id., schema: {type: string}}
+    Tool: {name: tool, in: query, description: "Only what is about this tool, or belongs to a turn that called it.", schema: {type: string}}
+    Since: {name: since, in: query, description: Only from this time on., schema: {type: string, format: date-time}}
+    Until: {name: until, in: query, description: Only before this time., schema: {type: string, format: date-time}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
     Cursor: {name: cursor, in: query, schema: {type: string}}
     Chat:
@@ -583,6 +619,10 @@ components:
         name: {type: string, description: "The person's, if it is known."}
         action: {type: string}
         subject: {type: string}
+        subject_name: {type: string, description: Set if the subject is a person or a group whose name is known.}
+        chat: {type: string, description: The conversation's.}
+        chat_name: {type: string, description: "A group's, or that of a direct chat's person."}
+        direct: {type: boolean}
         detail: {type: string}
     Conversation:
       type: object
@@ -601,6 +641,7 @@ components:
         sender: {$ref: "#/components/schemas/Person", description: Of the latest message.}
         title: {type: string, description: The start of the latest message. It may be empty.}
         match: {type: string, description: "In a search, the words around a hit."}
+        match_entry: {type: integer, description: The entry of that hit.}
         active_at: {type: string, format: date-time}
         running: {type: boolean, description: A turn is open.}
         waiting: {type: integer, description: Messages that no turn has taken yet.}
@@ -612,7 +653,7 @@ components:
       properties: {id: {type: string}, name: {type: string}, is_bot: {type: boolean}}
     Name:
       type: object
-      required: [bot, id]
+      required: [id]
       properties: {bot: {type: string}, id: {type: string}, name: {type: string}}
     NamesPending:
       type: boolean
@@ -622,6 +663,16 @@ components:
       required: [after]
       properties:
         after: {type: integer, minimum: 0, description: "The last entry to keep, or 0 for none. A turn's `last_entry` keeps that turn; its `id` less one drops it."}
+        last_entry: {type: integer, description: "The conversation's, as you last read it. If it has changed since, the answer is 409."}
+    Transcript:
+      type: object
+      required: [items, last_entry]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Turn"}}
+        next: {type: string}
+        last_entry: {type: integer, description: "The conversation's, when the page was read."}
+        later: {type: integer, description: "With `at`: an entry of the turn after the page, to pass as `at`."}
+        left_by: {type: string, description: "With `at`: the reason of the jump that left its branch, if that is not the current one."}
     Turn:
       type: object
       description: A turn, or entries between turns, such as a jump.
@@ -670,6 +721,7 @@ components:
         text: {type: string, description: "What was said; a tool's result; a summary; the cause of a setback; the reason for a jump (new, undo, retry, fork, resume, truncate)."}
         html: {$ref: "#/components/schemas/HTML"}
         sender: {type: string, description: user}
+        sender_name: {type: string}
         speaker: {type: string, description: "user: their name, in a group"}
         context: {type: string, description: "user: what came with the words, such as a quote"}
         files: {type: array, items: {type: string}, description: "user: attachments; tool: files sent; caption: the image"}
@@ -681,6 +733,7 @@ components:
         status: {type: string, enum: [pending, started, waiting, ok, failed, denied, blocked, not_run, interrupted, incomplete], description: "tool; `not_run` and `interrupted` if its turn ended before or while it ran; `failed` also of advice; `incomplete` of an assistant"}
         erased: {type: boolean, description: "assistant, tool: the content went with an erased person's words"}
         approved_by: {type: string, description: tool}
+        approved_by_name: {type: string}
         verdict:
           type: object
           description: "tool: what the guardrail said"
@@ -754,6 +807,10 @@ components:
         bot: {type: string}
         conversation: {type: integer}
         requester: {type: string}
+        requester_name: {type: string}
+        chat: {type: string}
+        chat_name: {type: string, description: "A group's, or that of a direct chat's person."}
+        direct: {type: boolean}
         tool: {type: string}
         arguments: {type: string, description: "Laid out for reading, with invisible characters spelt out."}
         deny_only: {type: boolean, description: Only the requester can confirm the call. Here it can be denied but not approved.}
@@ -768,6 +825,7 @@ components:
         name: {type: string}
         standing: {type: string, enum: [stranger, admitted, declined]}
         decided_by: {type: string}
+        decided_by_name: {type: string}
         refused_at: {type: string, format: date-time}
     Outbound:
       type: object

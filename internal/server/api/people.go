@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -14,15 +16,17 @@ import (
 )
 
 type approval struct {
-	ID           string      `json:"id"`
-	Bot          chat.BotID  `json:"bot"`
-	Conversation int64       `json:"conversation"`
-	Requester    chat.UserID `json:"requester"`
-	Tool         string      `json:"tool"`
-	Arguments    string      `json:"arguments"`
-	DenyOnly     bool        `json:"deny_only"`
-	Created      time.Time   `json:"created_at"`
-	Expires      time.Time   `json:"expires_at"`
+	place
+	ID            string      `json:"id"`
+	Bot           chat.BotID  `json:"bot"`
+	Conversation  int64       `json:"conversation"`
+	Requester     chat.UserID `json:"requester"`
+	RequesterName string      `json:"requester_name,omitempty"`
+	Tool          string      `json:"tool"`
+	Arguments     string      `json:"arguments"`
+	DenyOnly      bool        `json:"deny_only"`
+	Created       time.Time   `json:"created_at"`
+	Expires       time.Time   `json:"expires_at"`
 }
 
 func (a *API) pendingApprovals(r *request) (all []store.Approval, err error) {
@@ -39,13 +43,18 @@ func (a *API) pendingApprovals(r *request) (all []store.Approval, err error) {
 
 func (a *API) approvals(r *request) (any, error) {
 	pending, err := a.pendingApprovals(r)
-	return listOf(pending, func(p store.Approval) approval {
+	if err != nil {
+		return nil, err
+	}
+	places := placesOf(a, r, pending, func(p store.Approval) int64 { return p.Conversation })
+	page := listOf(pending, func(p store.Approval) approval {
 		return approval{
-			ID: p.ID, Bot: p.Bot, Conversation: p.Conversation, Requester: p.Requester,
+			ID: p.ID, Bot: p.Bot, Conversation: p.Conversation, Requester: p.Requester, RequesterName: r.personName(p.Bot, p.Requester),
 			Tool: p.Tool, Arguments: approvals.FormatArguments(p.Arguments), Created: p.Created, Expires: p.Expires,
-			DenyOnly: p.ByAsker && p.Requester != r.principal().ID,
+			DenyOnly: p.ByAsker && p.Requester != r.principal().ID, place: places[p.Conversation],
 		}
-	}), err
+	})
+	return page, r.err
 }
 
 func (a *API) decideApproval(r *request) (any, error) {
@@ -69,31 +78,37 @@ func (a *API) decideApproval(r *request) (any, error) {
 }
 
 type accessRecord struct {
-	Bot       chat.BotID        `json:"bot"`
-	Person    chat.UserID       `json:"person"`
-	Name      string            `json:"name,omitempty"`
-	State     store.AccessState `json:"standing"`
-	DecidedBy chat.UserID       `json:"decided_by,omitempty"`
-	Refused   time.Time         `json:"refused_at,omitzero"`
+	Bot           chat.BotID        `json:"bot"`
+	Person        chat.UserID       `json:"person"`
+	Name          string            `json:"name,omitempty"`
+	State         store.AccessState `json:"standing"`
+	DecidedBy     chat.UserID       `json:"decided_by,omitempty"`
+	DecidedByName string            `json:"decided_by_name,omitempty"`
+	Refused       time.Time         `json:"refused_at,omitzero"`
 }
 
 func (a *API) accessRecords(r *request) (any, error) {
 	state := r.choice("standing", string(store.Stranger), string(store.Admitted), string(store.Declined))
+	text := strings.TrimSpace(r.query("q"))
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
 	var all []store.AccessRecord
 	for _, bot := range a.botsOf(r) {
-		some, err := r.db.AccessRecords(bot.Name, store.AccessState(state), limit)
+		some, err := r.db.FindAccessRecords(bot.Name, store.AccessState(state), text, limit)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, some...)
 	}
-	return listOf(all, func(p store.AccessRecord) accessRecord {
-		return accessRecord{Bot: p.Bot, Person: p.Person, Name: p.Name, State: p.State, DecidedBy: p.DecidedBy, Refused: p.RefusalSentAt}
-	}), nil
+	page := listOf(all, func(p store.AccessRecord) accessRecord {
+		return accessRecord{
+			Bot: p.Bot, Person: p.Person, Name: cmp.Or(r.personName(p.Bot, p.Person), p.Name), State: p.State,
+			DecidedBy: p.DecidedBy, DecidedByName: r.personName(p.Bot, p.DecidedBy), Refused: p.RefusalSentAt,
+		}
+	})
+	return page, r.err
 }
 
 // personRef names a person as one bot knows them.

@@ -51,6 +51,7 @@ func emptyPoints(now time.Time, step string, count int) []point {
 }
 
 type auditRow struct {
+	place
 	ID           int64       `json:"id"`
 	At           time.Time   `json:"at"`
 	Bot          chat.BotID  `json:"bot"`
@@ -59,24 +60,27 @@ type auditRow struct {
 	Name         string      `json:"name,omitempty"`
 	Action       string      `json:"action"`
 	Subject      string      `json:"subject,omitempty"`
+	SubjectName  string      `json:"subject_name,omitempty"`
 	Detail       string      `json:"detail,omitempty"`
 }
 
 func (a *API) audit(r *request) (any, error) {
-	bots := r.botFilter()
+	filter := r.recordFilter()
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	rows, err := r.db.AuditLog(bots, before, limit+1)
+	rows, err := r.db.AuditLog(filter, before, limit+1)
 	if err != nil {
 		return nil, err
 	}
+	places := placesOf(a, r, rows, func(row store.AuditRecord) int64 { return row.Conversation })
 	page := pageOf(rows, limit, func(row store.AuditRecord) int64 { return row.ID }, func(row store.AuditRecord) auditRow {
 		return auditRow{
 			ID: row.ID, At: row.At, Bot: row.Bot, Conversation: row.Conversation, Person: row.Person, Name: r.personName(row.Bot, row.Person),
-			Action: row.Action, Subject: row.Subject, Detail: row.Detail,
+			Action: row.Action, Subject: row.Subject, SubjectName: r.storedName(row.Bot, row.Subject), Detail: row.Detail,
+			place: places[row.Conversation],
 		}
 	})
 	return page, r.err

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -29,9 +31,17 @@ type turn struct {
 	Tasks         []task           `json:"tasks,omitempty"`
 }
 
+type transcriptPage struct {
+	list[turn]
+	LastEntry transcript.ID `json:"last_entry"`
+	Later     transcript.ID `json:"later,omitempty"`
+	LeftBy    string        `json:"left_by,omitempty"`
+}
+
 func (a *API) transcript(r *request) (any, error) {
 	id := r.conversationID()
 	before := r.idCursor()
+	at := r.count("at", 0, math.MaxInt32)
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
@@ -43,11 +53,20 @@ func (a *API) transcript(r *request) (any, error) {
 	if err := a.auditRead(r, store.AuditRecord{Bot: c.Key.Bot, Conversation: id, Action: "transcript.read", Subject: string(c.Key.Chat)}); err != nil {
 		return nil, err
 	}
-	entries, next, err := latestTurns(r.db.Transcript(id), min(c.LastEntry, transcript.ID(before)), limit)
+	p := position{head: min(c.LastEntry, transcript.ID(before))}
+	if at != 0 && r.query("cursor") == "" {
+		p, err = positionAround(r.db.Transcript(id), c.LastEntry, transcript.ID(at), limit/2)
+		if err != nil {
+			return nil, err
+		}
+	}
+	entries, next, err := latestTurns(r.db.Transcript(id), p.head, limit)
 	if err != nil {
 		return nil, err
 	}
-	page := listOf(transcript.SplitTurns(entries), func(t transcript.Turn) turn { return turnOf(t, t[0].Turn == c.Turn) })
+	turns := listOf(transcript.SplitTurns(entries), func(t transcript.Turn) turn { return turnOf(t, t[0].Turn == c.Turn) })
+	page := transcriptPage{list: turns, LastEntry: c.LastEntry, Later: p.later, LeftBy: p.leftBy}
+	r.nameItems(c.Key.Bot, page.Items)
 	if next != 0 {
 		page.Next = fmt.Sprint(next)
 	}
@@ -55,7 +74,7 @@ func (a *API) transcript(r *request) (any, error) {
 		return nil, err
 	}
 	err = a.addTasks(r.db, id, page.Items)
-	return page, err
+	return page, cmp.Or(err, r.err)
 }
 
 // latestTurns returns, in order, the entries of up to limit turns that lead to head, and the entry before them, if any.

@@ -25,14 +25,14 @@ type unanswered struct {
 }
 
 func (a *API) unanswered(r *request) (any, error) {
-	bots := r.botFilter()
+	filter := r.recordFilter()
 	reason := r.query("reason")
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	items, err := r.db.Unanswered(bots, reason, before, limit+1)
+	items, err := r.db.Unanswered(filter, reason, before, limit+1)
 	page := pageOf(items, limit, func(i store.InboxItem) int64 { return i.ID }, func(i store.InboxItem) unanswered {
 		return unanswered{
 			ID: i.ID, At: i.Received, Bot: i.Bot, Chat: i.Message.Chat, Message: i.Message.ID, Conversation: i.Conversation,
@@ -67,13 +67,13 @@ type undelivered struct {
 }
 
 func (a *API) undelivered(r *request) (any, error) {
-	bots := r.botFilter()
+	filter := r.recordFilter()
 	before := r.idCursor()
 	limit := r.limit()
 	if r.err != nil {
 		return nil, r.err
 	}
-	replies, err := r.db.UndeliveredReplies(bots, before, limit+1)
+	replies, err := r.db.UndeliveredReplies(filter, before, limit+1)
 	if err != nil {
 		return nil, err
 	}

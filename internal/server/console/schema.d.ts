@@ -18,11 +18,12 @@ export interface Reads {
   'names': Page<Name>;
   'conversations': Page<Conversation>;
   'conversations/{id}': Conversation;
-  'conversations/{id}/transcript': Page<Turn>;
+  'conversations/{id}/transcript': Transcript;
   'conversations/{id}/tasks': Page<Task>;
   'unanswered': Page<Unanswered>;
   'undelivered': Page<Undelivered>;
   'erasures/preview': ErasurePreview;
+  'waiting': { approvals: number; admissions: number; undelivered: number };
   'approvals': Page<Approval>;
   'admissions': Page<Admission>;
   'knowledge': Page<KnowledgeBase>;
@@ -34,8 +35,8 @@ export interface Reads {
 export interface Writes {
   'session': [{ token: string }, undefined];
   'conversations/{id}/stop': [undefined, { stopped: boolean }];
-  'conversations/{id}/fork': [{ after: number }, Conversation];
-  'conversations/{id}/truncate': [{ after: number }, Conversation];
+  'conversations/{id}/fork': [Jump, Conversation];
+  'conversations/{id}/truncate': [Jump, Conversation];
   'undelivered/{id}/resend': [undefined, undefined];
   'undelivered/{id}/dismiss': [undefined, undefined];
   'approvals/{id}': [{ approve: boolean }, undefined];
@@ -73,17 +74,20 @@ export interface RatedTurn {
 }
 export interface Rating { person: string; name?: string; rating: 'good' | 'bad'; reason?: string; at: string }
 export interface Prompt { version: string; text: string; added_at: string }
-export interface Audit {
-  id: number; at: string; bot: string; conversation?: number; person?: string; name?: string; action: string; subject?: string; detail?: string;
+export interface Place { bot: string; conversation?: number; chat?: string; chat_name?: string; direct?: boolean }
+export interface Audit extends Place {
+  id: number; at: string; person?: string; name?: string; action: string; subject?: string; subject_name?: string; detail?: string;
 }
 
 export interface Person { id: string; name?: string; is_bot?: boolean }
-export interface Name { bot: string; id: string; name?: string }
+export interface Name { bot?: string; id: string; name?: string }
 export interface Conversation {
   id: number; bot: string; chat: string; chat_name?: string; thread?: string; direct?: boolean; agent?: string; parent?: number; sender?: Person;
-  title: string; match?: string; active_at: string; running: boolean; waiting: number; branch: number; last_entry: number;
+  title: string; match?: string; match_entry?: number; active_at: string; running: boolean; waiting: number; branch: number; last_entry: number;
 }
 export interface Usage { input?: number; cached?: number; output?: number; estimated?: boolean }
+export interface Transcript extends Page<Turn> { last_entry: number; later?: number; left_by?: string }
+export interface Jump { after: number; last_entry: number }
 export interface Turn {
   id: number; last_entry: number; at: string; took_ms: number; usage: Usage; outcome?: string; cause?: string; notice?: string; items: Item[];
   error?: string; tasks?: Task[]; delivery?: 'sending' | 'undelivered'; prompt_version?: string;
@@ -95,9 +99,9 @@ export interface Task {
 export interface Item extends Prose {
   id: number; at: string; took_ms?: number;
   kind: 'user' | 'assistant' | 'tool' | 'advice' | 'caption' | 'summary' | 'shrink' | 'clip' | 'setback' | 'omit' | 'jump';
-  sender?: string; speaker?: string; context?: string; files?: string[];
+  sender?: string; sender_name?: string; speaker?: string; context?: string; files?: string[];
   reasoning?: string; model?: string; usage?: Usage;
-  tool?: string; arguments?: string; approved_by?: string; verdict?: { detector?: string; note?: string; halt?: boolean };
+  tool?: string; arguments?: string; approved_by?: string; approved_by_name?: string; verdict?: { detector?: string; note?: string; halt?: boolean };
   status?: 'pending' | 'started' | 'waiting' | 'ok' | 'failed' | 'denied' | 'blocked' | 'not_run' | 'interrupted' | 'incomplete';
   erased?: boolean;
 }
@@ -110,12 +114,13 @@ export interface Undelivered {
   id: number; bot: string; chat: string; chat_name?: string; direct?: boolean; conversation?: number; recipient?: Person;
   text: string; error: string; damaged?: boolean; failed_at: string;
 }
-export interface Approval {
-  id: string; bot: string; conversation: number; requester: string; tool: string; arguments: string; created_at: string; expires_at: string;
+export interface Approval extends Place {
+  id: string; requester: string; requester_name?: string; tool: string; arguments: string; created_at: string; expires_at: string;
   deny_only: boolean;
 }
 export interface Admission {
-  bot: string; person: string; name?: string; standing: 'stranger' | 'admitted' | 'declined'; decided_by?: string; refused_at?: string;
+  bot: string; person: string; name?: string; standing: 'stranger' | 'admitted' | 'declined'; decided_by?: string; decided_by_name?: string;
+  refused_at?: string;
 }
 
 export interface KnowledgeBase {

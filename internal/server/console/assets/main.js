@@ -3,6 +3,7 @@
 import { Refusal, get, post, session } from './lib/api.js';
 import { fill } from './lib/dom.js';
 import { updateTimes } from './lib/format.js';
+import { enterView, restoreView } from './lib/history.js';
 import { locale, t } from './lib/language.js';
 import { currentVisit, restorePlace, takeSignInRefusal, takeToken } from './lib/route.js';
 import { currentSession, forgetSession, loadSession } from './lib/session.js';
@@ -24,12 +25,15 @@ function draw(trouble) {
   leaving = new AbortController();
   document.documentElement.lang = locale();
   const redraw = () => draw(trouble);
-  fill(root, currentSession() ? shell(currentVisit(leaving.signal), redraw) : loginPage(signIn, trouble?.(), arrive, redraw));
+  const visit = currentVisit(leaving.signal);
+  enterView(visit);
+  fill(root, currentSession() ? shell(visit, redraw) : loginPage(signIn, trouble?.(), arrive, redraw));
   document.title = `${root.querySelector('h1')?.textContent} · gatewayd`;
   /** @type {HTMLElement | null} */
   const start = root.querySelector('[data-focus]') ?? root.querySelector('h1');
   start?.focus({ preventScroll: true });
   scrollTo(0, 0);
+  restoreView(root, visit.signal);
 }
 
 /** @param {() => string} [trouble] */

@@ -2,8 +2,12 @@
 
 import { get, post } from '../lib/api.js';
 import { h } from '../lib/dom.js';
+import { currentView } from '../lib/history.js';
 import { t } from '../lib/language.js';
+import { withQuery } from '../lib/route.js';
 import { button, confirmed } from '../parts/controls.js';
+import { guardedButton } from '../parts/guarded.js';
+import { leftNotice, markHit } from '../parts/hit.js';
 import { icon } from '../parts/icon.js';
 import { empty, facts } from '../parts/layout.js';
 import { activity, chatName, identifier } from '../parts/names.js';
@@ -13,19 +17,27 @@ import { showTasks } from '../parts/tasks.js';
 import { toast } from '../parts/toast.js';
 import { showTurn } from '../parts/turn.js';
 
-/** @import { Conversation, Turn } from '../../schema.js' */
+/** @import { Conversation, Transcript, Turn } from '../../schema.js' */
 /** @import { Visit } from '../lib/route.js' */
 
 /** @param {Visit} visit */
-export function conversationPage({ id, signal }) {
+export function conversationPage({ id, query, signal }) {
+  const view = currentView();
+  const hit = Number(query.get('at'));
+  /** The entry around which the latest turns that are shown lie, or zero to show those of the current branch. */
+  let around = hit;
+  let seeksHit = view.scroll === undefined;
   const timeline = paged({
     signal,
     backwards: true,
     more: t('Show earlier turns', '显示更早的轮次'),
-    load: (cursor) => get('conversations/{id}/transcript', { id, cursor, limit: 20 }),
-    show: (turns, more) => [
+    load: (cursor) => get('conversations/{id}/transcript', { id, at: around, cursor, limit: 20 }),
+    show: (turns, more, _, latest) => [
       more,
-      turns.map((turn) => showTurn(turn, turn.outcome && actions(turn, turn === turns.at(-1)))),
+      turns.map((turn) => showOne(turn, latest)),
+      Boolean(latest.later ?? latest.left_by) && h('div', 'row more',
+        latest.later ? button(t('Show later turns', '显示更晚的轮次'), () => showLater(latest)) : '',
+        h('a', { href: `#/conversations/${id}`, class: 'button' }, t('Go to the latest turn', '跳到最新一轮'))),
       turns.length === 0 && h('div', 'panel', empty(t('No turns on this branch', '这个分支还没有轮次'))),
     ],
   });
@@ -56,54 +68,107 @@ export function conversationPage({ id, signal }) {
     },
   });
 
+  /**
+   * @param {Turn} turn
+   * @param {Transcript} latest
+   */
+  function showOne(turn, latest) {
+    const element = showTurn(turn, turn.outcome && actions(turn, latest));
+    if (hit < turn.id || hit > turn.last_entry) return element;
+    const target = markHit(element, hit, query.get('q'));
+    if (seeksHit) {
+      requestAnimationFrame(() => {
+        if (!target.isConnected) return; // a redraw has replaced it, and scrolls in its turn
+        seeksHit = false;
+        target.scrollIntoView({ block: 'center' });
+      });
+    }
+    return [latest.left_by && leftNotice(latest.left_by), element];
+  }
+
+  /**
+   * @param {Transcript} latest
+   * @returns {Promise<void>}
+   */
+  function showLater(latest) {
+    around = latest.later ?? around;
+    view.pages++; // the turns that are shown now move to an earlier page
+    return timeline.refresh();
+  }
+
+  /**
+   * Forks or undoes, and shows the result. The server refuses if the conversation has changed since it was shown.
+   * @param {'fork' | 'truncate'} kind
+   * @param {number} after
+   * @param {Transcript} seen
+   */
+  async function jump(kind, after, seen) {
+    await post(`conversations/{id}/${kind}`, { id }, { after, last_entry: seen.last_entry }).finally(summary.refresh);
+    toast(kind === 'fork' ? t('Forked.', '已分叉。') : t('Undone.', '已撤销。'));
+    if (hit) location.hash = `#/conversations/${id}`;
+  }
+
   async function stop() {
     const { stopped } = await post('conversations/{id}/stop', { id }, undefined);
     toast(stopped ? t('Stopped.', '已停止。') : t('Nothing was running.', '没有进行中的轮次。'));
     await summary.refresh();
   }
 
-  /** @param {Turn} turn */
-  async function fork(turn) {
+  /**
+   * @param {Turn} turn
+   * @param {Transcript} seen
+   */
+  async function fork(turn, seen) {
     const consequence = t('The conversation goes on from here in a new branch. /resume in the chat returns to the present one.',
       '会话将从这里在新分支上继续。在聊天中发送 /resume 可回到当前分支。');
-    if (!await confirmed(t('Fork after this turn?', '从这一轮之后分叉？'), consequence, t('Fork', '分叉'))) return;
-    await post('conversations/{id}/fork', { id }, { after: turn.last_entry });
-    toast(t('Forked.', '已分叉。'));
-    await summary.refresh();
+    if (await confirmed(t('Fork after this turn?', '从这一轮之后分叉？'), consequence, t('Fork', '分叉'))) await jump('fork', turn.last_entry, seen);
   }
 
   /**
    * @param {Turn} turn
-   * @param {boolean} last
+   * @param {Transcript} seen
    */
-  async function undo(turn, last) {
-    const question = last ? t('Undo this turn?', '撤销这一轮？') : t('Undo this turn and all later ones?', '撤销这一轮及之后的所有轮次？');
+  async function undo(turn, seen) {
+    const question = turn.last_entry === seen.last_entry ? t('Undo this turn?', '撤销这一轮？') : t('Undo this turn and all later ones?', '撤销这一轮及之后的所有轮次？');
     const consequence = t('The model forgets what was said. The chat still shows it, and what tools did stays done.',
       '模型会忘记这些内容。聊天中的消息仍然保留，工具已做的操作不会回滚。');
-    if (!await confirmed(question, consequence, t('Undo', '撤销'))) return;
-    await post('conversations/{id}/truncate', { id }, { after: turn.id - 1 });
-    toast(t('Undone.', '已撤销。'));
-    await summary.refresh();
+    if (await confirmed(question, consequence, t('Undo', '撤销'))) await jump('truncate', turn.id - 1, seen);
   }
 
   /**
    * @param {Turn} turn
-   * @param {boolean} last
+   * @param {Transcript} seen
    */
-  function actions(turn, last) {
+  function actions(turn, seen) {
     return [
-      button(t('Fork', '分叉'), () => fork(turn), 'quiet small'),
-      button(t('Undo', '撤销'), () => undo(turn, last), 'quiet small'),
+      guardedButton(`fork-${turn.id}`, t('Fork', '分叉'), () => fork(turn, seen), 'quiet small'),
+      !seen.left_by && guardedButton(`undo-${turn.id}`, t('Undo', '撤销'), () => undo(turn, seen), 'quiet small'),
     ];
   }
 
   return [
-    h('div', 'row', h('a', { href: '#/conversations', class: 'row back' }, icon('back'), t('Conversations', '会话'))),
+    h('div', 'row', backLink(view.from)),
     h('h1', { class: 'unseen', tabindex: -1 }, t(`Conversation ${id}`, `会话 ${id}`)),
     summary.element,
     tasks.element,
     timeline.element,
   ];
+}
+
+/**
+ * Leads to the list of conversations. If the reader came from there, it goes back, so that the list is as they left it.
+ * @param {Visit} [from]
+ */
+function backLink(from) {
+  const fromList = from?.name === 'conversations' && !from.id;
+  const href = withQuery('#/conversations', fromList ? Object.fromEntries(from.query) : {});
+  const link = h('a', { href, class: 'row back' }, icon('back'), t('Conversations', '会话'));
+  link.addEventListener('click', (event) => {
+    if (!fromList || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.back();
+  });
+  return link;
 }
 
 /**

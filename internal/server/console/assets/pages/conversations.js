@@ -2,10 +2,11 @@ import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { ago } from '../lib/format.js';
 import { t } from '../lib/language.js';
+import { withQuery } from '../lib/route.js';
 import { may } from '../lib/session.js';
 import { every } from '../lib/timing.js';
 import { botSelect, filters } from '../parts/filters.js';
-import { empty, facts, heading } from '../parts/layout.js';
+import { empty, facts, heading, notice } from '../parts/layout.js';
 import { activity, chatName, who } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 
@@ -15,16 +16,24 @@ import { paged } from '../parts/paged.js';
 /** @param {Visit} visit */
 export function conversationsPage(visit) {
   const { signal, query } = visit;
+  let namesPending = false;
   const list = paged({
     signal,
     more: t('Show more', '显示更多'),
     load: (cursor) => get('conversations', { q: query.get('q')?.trim(), bot: query.get('bot'), cursor }),
-    show: (rows, more) => [h('div', 'panel', rows.length ? h('ul', 'entries', rows.map(entry)) : nothing(query.size > 0)), more],
+    show(rows, more, _, first) {
+      namesPending = Boolean(first.names_pending);
+      return [
+        namesPending && notice('', t('Some names are still being looked up, so more may be found.', '仍在查询部分名称，稍后可能找到更多结果。')),
+        h('div', 'panel', rows.length ? h('ul', 'entries', rows.map((row) => entry(row, query.get('q')?.trim()))) : nothing(query.size > 0)),
+        more,
+      ];
+    },
   });
-  void every(5000, signal, async () => query.has('q') || list.refresh()); // a search is too costly to repeat
+  void every(5000, signal, async () => (query.has('q') && !namesPending) || list.refresh()); // a search is too costly to repeat
   const q = h('input', {
     type: 'search', value: query.get('q') ?? '', maxlength: 200,
-    'aria-label': t('Search', '搜索'), placeholder: t('Search words, or the id of a chat or person', '搜索内容，或群、用户的 ID'),
+    'aria-label': t('Search', '搜索'), placeholder: t('Search words, or the name of a person or group', '搜索内容，或用户、群的名称'),
   });
   return [
     heading(t('Conversations', '会话'), t('Every chat and topic, the most recently active first.', '所有聊天和话题，按最近活动排序。')),
@@ -33,10 +42,13 @@ export function conversationsPage(visit) {
   ];
 }
 
-/** @param {Conversation} conversation */
-function entry(conversation) {
-  const { id, bot, thread, sender, title, match, active_at } = conversation;
-  return h('li', '', h('a', { href: `#/conversations/${id}` },
+/**
+ * @param {Conversation} conversation
+ * @param {string} [words] What was searched for.
+ */
+function entry(conversation, words) {
+  const { id, bot, thread, sender, title, match, match_entry, active_at } = conversation;
+  return h('li', '', h('a', { href: withQuery(`#/conversations/${id}`, { at: match_entry, q: match && words }) },
     h('div', 'row spread',
       h('div', 'row',
         h('strong', '', chatName(conversation)),

@@ -7,7 +7,7 @@ import { t } from '../lib/language.js';
 import { reason, reasons } from '../lib/reasons.js';
 import { select, tabs } from '../parts/controls.js';
 import { decidedRows, decision } from '../parts/decided.js';
-import { botSelect, filters } from '../parts/filters.js';
+import { filters, recordControls, recordQuery } from '../parts/filters.js';
 import { guardedButton } from '../parts/guarded.js';
 import { badge, empty, facts, heading } from '../parts/layout.js';
 import { conversationLink, identifier, who } from '../parts/names.js';
@@ -38,7 +38,7 @@ function messages(visit) {
     signal,
     poll: 5000,
     more: t('Show more', '显示更多'),
-    load: (cursor) => get('unanswered', { reason: query.get('reason'), bot: query.get('bot'), cursor }),
+    load: (cursor) => get('unanswered', { ...recordQuery(query), reason: query.get('reason'), cursor }),
     show: (rows, more) => [
       h('div', 'panel', rows.length === 0
         ? empty(t('No such message', '没有这样的消息'),
@@ -59,7 +59,7 @@ function messages(visit) {
   return [
     filters(visit, list.refresh, {
       reason: select(t('Reason', '原因'), [['', t('Any reason', '全部原因')], ...choices], query.get('reason')),
-      bot: botSelect(query.get('bot')),
+      ...recordControls(query),
     }),
     list.element,
   ];
@@ -86,7 +86,7 @@ function replies(visit) {
     decided,
     poll: 5000,
     more: t('Show more', '显示更多'),
-    load: (cursor) => get('undelivered', { bot: visit.query.get('bot'), cursor }),
+    load: (cursor) => get('undelivered', { ...recordQuery(visit.query), cursor }),
     show: (rows, more, refresh) => [
       h('div', 'panel', rows.length === 0
         ? empty(t('No reply was given up', '没有未送达的回复'))
@@ -105,7 +105,7 @@ function replies(visit) {
     decided.clear();
     return list.refresh();
   }
-  return [filters(visit, filter, { bot: botSelect(visit.query.get('bot')) }), list.element];
+  return [filters(visit, filter, recordControls(visit.query)), list.element];
 }
 
 /**

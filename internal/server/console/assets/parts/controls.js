@@ -90,6 +90,8 @@ export function confirmed(title, consequence, verb) {
     h('h2', { id: 'question' }, title),
     h('p', { id: 'consequence', class: 'muted' }, consequence),
     h('div', 'row end', button(t('Cancel', '取消'), () => dialog.close()), button(verb, () => dialog.close('yes'), 'danger')));
+  // The second click of the double click that opened the dialog must not answer it.
+  dialog.addEventListener('click', (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener('close', () => {

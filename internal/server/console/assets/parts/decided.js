@@ -1,7 +1,7 @@
 // Keeps the rows that the operator has decided in their list, so that no other row takes their place.
 
 import { h } from '../lib/dom.js';
-import { icon } from './icon.js';
+import { waiting } from './waiting.js';
 
 /**
  * @template Row
@@ -35,6 +35,7 @@ export function decidedRows(keyOf) {
       try {
         await request();
         decisions.set(key, outcome);
+        waiting.dispatchEvent(new Event('change'));
       } catch (error) {
         decisions.delete(key);
         throw error;
@@ -71,4 +72,4 @@ export function decidedRows(keyOf) {
  * What stands in place of a decided row's buttons, and is as tall as they were.
  * @param {string} outcome
  */
-export const decision = (outcome) => h('span', { class: 'decision', role: 'status' }, icon('good'), outcome);
+export const decision = (outcome) => h('span', { class: 'decision', role: 'status' }, outcome);

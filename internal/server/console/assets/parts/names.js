@@ -4,7 +4,7 @@ import { h } from '../lib/dom.js';
 import { t } from '../lib/language.js';
 import { badge } from './layout.js';
 
-/** @import { Conversation, Person } from '../../schema.js' */
+/** @import { Conversation, Person, Place } from '../../schema.js' */
 
 /**
  * A platform's id: cut short to the eye, and whole for a click and a copy.
@@ -12,7 +12,7 @@ import { badge } from './layout.js';
  */
 export const identifier = (id) => id && h('code', { class: 'id', title: id }, id);
 
-/** @param {Person} person */
+/** @param {Person} person A person, or a group. */
 export const who = ({ id, name }) => (name ? h('span', { title: id }, name) : identifier(id));
 
 /**
@@ -20,6 +20,16 @@ export const who = ({ id, name }) => (name ? h('span', { title: id }, name) : id
  * @param {string} [text]
  */
 export const conversationLink = (id, text = t('Conversation', '查看会话')) => (id ? h('a', { href: `#/conversations/${id}` }, text) : undefined);
+
+/**
+ * The name of a row's chat, as a link to its conversation if it has one.
+ * @param {Place} place
+ */
+export function chatLink({ bot, conversation, chat, chat_name, direct }) {
+  const unnamed = direct ? t('Direct chat', '单聊') : undefined;
+  const name = chat && bot === 'web' ? t('Web chat', '网页聊天') : chat_name ?? unnamed;
+  return conversationLink(conversation, name) ?? (chat && who({ id: chat, name }));
+}
 
 /** @param {Conversation} conversation */
 export function chatName({ bot, chat_name, direct, sender }) {

@@ -1,3 +1,4 @@
+import { currentView } from '../lib/history.js';
 import { button } from './controls.js';
 import { region } from './region.js';
 
@@ -8,45 +9,45 @@ import { region } from './region.js';
 /**
  * A region over a list that comes in pages. A refresh fetches all that is shown, so that none of it is stale.
  * @template Row
+ * @template {Page<Row>} [First=Page<Row>]
  * @param {object} options
  * @param {AbortSignal} options.signal
- * @param {(cursor?: string) => Promise<Page<Row>>} options.load
- * @param {(rows: Decidable<Row>[], more: Child, refresh: () => Promise<void>) => Child} options.show
+ * @param {(cursor?: string) => Promise<Page<Row> & First>} options.load
+ * @param {(rows: Decidable<Row>[], more: Child, refresh: () => Promise<void>, first: First) => Child} options.show `first` is the first page.
  * @param {string} options.more The label of the button that shows another page.
  * @param {boolean} [options.backwards] Later pages go before earlier ones.
  * @param {number} [options.poll]
  * @param {{merge: (rows: Row[]) => Decidable<Row>[]}} [options.decided] Keeps decided rows in the list.
  */
 export function paged({ signal, load, show, more, backwards, poll, decided }) {
-  let wanted = 1;
+  const view = currentView();
   let latest = 0;
 
   async function loadAll() {
     const mine = ++latest;
-    /** @type {Row[][]} */
-    const pages = [];
-    /** @type {string | undefined} */
-    let next;
-    do {
+    const first = await load();
+    const pages = first.items.length > 0 ? [first.items] : [];
+    let { next } = first;
+    while (next && pages.length < view.pages && mine === latest && !signal.aborted) {
       const page = await load(next);
       if (page.items.length > 0) pages.push(page.items); // a long search comes in pages of which many are empty
       next = page.next;
-    } while (next && pages.length < wanted && mine === latest && !signal.aborted);
+    }
     const rows = /** @type {Decidable<Row>[]} */ ((backwards ? pages.reverse() : pages).flat());
-    return { hasMore: Boolean(next), rows: decided && mine === latest ? decided.merge(rows) : rows };
+    return { first, hasMore: Boolean(next), rows: decided && mine === latest ? decided.merge(rows) : rows };
   }
 
   return region({
     signal,
     poll,
     load: loadAll,
-    show({ rows, hasMore }, refresh) {
+    show({ first, rows, hasMore }, refresh) {
       const another = button(more, () => {
-        wanted++;
+        view.pages++;
         return refresh();
       }, 'more');
       another.id = 'more';
-      return show(rows, hasMore && another, refresh);
+      return show(rows, hasMore && another, refresh, first);
     },
   });
 }

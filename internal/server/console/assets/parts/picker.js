@@ -1,4 +1,4 @@
-// A field in which a person or a group is found by name, and picked.
+// A field in which a person, a group or a tool is found by name, and picked.
 
 import { get } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
@@ -18,7 +18,7 @@ const mostOptions = 20;
 /**
  * Its `value` is the id of what was picked, and is empty while the field holds any other text. It fires `input` when that changes.
  * @param {object} options
- * @param {'person' | 'group'} options.kind
+ * @param {'person' | 'group' | 'tool'} options.kind
  * @param {string} options.label
  * @param {string | null} [options.chosen] The id to begin with.
  * @param {() => string} [options.bot] The bot among whose people or groups to search.
@@ -74,7 +74,7 @@ export function picker({ kind, label, chosen, bot, anyID }) {
     const highlighted = options[active];
     options = names;
     fill(list, names.map((name, at) => h('li', { id: `${id}-${at}`, role: 'option', onclick: () => pick(name) },
-      h('div', '', name.name ?? t('This id', '此 ID')), facts(name.bot, identifier(name.id)))));
+      h('div', '', name.name ?? t(`Use “${name.id}”`, `使用“${name.id}”`)), kind !== 'tool' && facts(name.bot, identifier(name.id)))));
     fill(hint, note);
     popup.hidden = names.length === 0 && !note;
     field.ariaExpanded = String(!popup.hidden);
@@ -96,7 +96,7 @@ export function picker({ kind, label, chosen, bot, anyID }) {
       const { items, names_pending } = await get('names', { kind, q, bot: bot?.(), limit: mostOptions + 1 });
       if (mine !== latest || !element.isConnected) return;
       const asID = anyID && items.length === 0 && /^[!-~]+$/.test(q);
-      offer(asID ? [{ bot: '', id: q }] : items.slice(0, mostOptions), noteOn(items.length, names_pending));
+      offer(asID ? [{ id: q }] : items.slice(0, mostOptions), noteOn(items.length, names_pending));
       if (names_pending) timer = setTimeout(search, pendingPause);
     } catch (error) {
       if (mine === latest) offer([], describe(error));

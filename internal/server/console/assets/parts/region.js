@@ -56,18 +56,18 @@ export function region({ signal, load, show, poll, gone }) {
 }
 
 /**
- * Keeps open what the reader unfolded, and the focus on a link or an element with an id. A button
- * without one loses it: a key meant for one approval must not fall on the one that took its place.
+ * Keeps open what the reader unfolded, and the focus on a link, a guarded button or an element with an id.
+ * Any other button loses it: a key meant for one approval must not fall on the one that took its place.
  * @param {HTMLElement} content
  * @param {Child} view
  */
 function redraw(content, view) {
-  const identity = (/** @type {Element} */ element) => element.id || element.getAttribute('href');
+  const identity = (/** @type {Element} */ element) => element.id || element.getAttribute('data-guarded') || element.getAttribute('href');
   const focused = content.querySelector(':focus');
   const unfolded = Array.from(content.querySelectorAll('[open] > summary'), identity);
   const restoreReading = noteReading(content);
   fill(content, view);
-  for (const element of /** @type {NodeListOf<HTMLElement>} */ (content.querySelectorAll('[id], a'))) {
+  for (const element of /** @type {NodeListOf<HTMLElement>} */ (content.querySelectorAll('[id], [data-guarded], a'))) {
     if (unfolded.includes(element.id)) element.parentElement?.toggleAttribute('open', true);
     if (focused && identity(element) === identity(focused)) element.focus({ preventScroll: true });
   }

@@ -20,6 +20,7 @@ import { button, iconButton } from './controls.js';
 import { icon } from './icon.js';
 import { heading } from './layout.js';
 import { brand, settings } from './settings.js';
+import { showWaiting } from './waiting.js';
 
 /** @import { Right } from '../../schema.js' */
 /** @import { Child } from '../lib/dom.js' */
@@ -62,13 +63,14 @@ export function shell(visit, redraw) {
   });
   opener.classList.add('opener');
   opener.ariaExpanded = 'false';
+  const links = new Map(allowed.map(([name, title]) => [name, h('a', { href: `#/${name}`, 'aria-current': name === current && 'page' }, icon(name), title)]));
+  showWaiting(links, visit.signal);
   return h('div', 'shell',
     button(t('Skip to the content', '跳到正文'), () => main.focus(), 'skip'),
     h('header', 'side',
       h('div', 'row spread', brand(), opener),
       h('div', 'menu',
-        h('nav', { 'aria-label': t('Pages', '页面') },
-          allowed.map(([name, title]) => h('a', { href: `#/${name}`, 'aria-current': name === current && 'page' }, icon(name), title))),
+        h('nav', { 'aria-label': t('Pages', '页面') }, [...links.values()]),
         h('div', '', account(), settings(redraw, iconButton('leave', t('Log out', '退出登录'), logOut))))),
     main);
 }

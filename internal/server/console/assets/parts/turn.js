@@ -6,7 +6,7 @@ import { t } from '../lib/language.js';
 import { prose } from '../lib/markdown.js';
 import { reason } from '../lib/reasons.js';
 import { badge, facts, notice, verbatim } from './layout.js';
-import { identifier } from './names.js';
+import { identifier, who } from './names.js';
 import { promptVersion } from './prompt.js';
 import { showTasks } from './tasks.js';
 
@@ -67,7 +67,7 @@ function ending({ outcome = '', delivery, cause, error, notice: told }) {
  * @param {string} key Tells the item from all others on the page.
  */
 function step(item, key) {
-  return h('li', item.kind, item.kind === 'tool' ? toolCall(item, key) : words(item, key));
+  return h('li', { class: item.kind, 'data-entry': item.id }, item.kind === 'tool' ? toolCall(item, key) : words(item, key));
 }
 
 /**
@@ -80,7 +80,7 @@ function words(item, key) {
   switch (item.kind) {
     case 'user':
       return [
-        h('div', 'row', h('strong', '', item.speaker ?? t('Person', '用户')), facts(identifier(item.sender))),
+        h('div', 'row', h('strong', '', item.sender_name ?? item.speaker ?? t('Person', '用户')), facts(identifier(item.sender))),
         prose(item),
         files(item),
         item.context && folded(`context-${key}`, t('Context', '附带的上下文'), verbatim(item.context)),
@@ -105,13 +105,13 @@ function words(item, key) {
  * @param {string} key
  */
 function toolCall(item, key) {
-  const { tool, arguments: given = '', text, approved_by, verdict } = item;
+  const { tool, arguments: given = '', text, approved_by, approved_by_name, verdict } = item;
   return [
     folded(`tool-${key}`,
       [h('code', 'name', tool), h('code', 'gist', !item.erased && given.slice(0, 200)), facts(took(item.took_ms)), status(item)],
       h('p', 'facts', t('Arguments', '参数')), item.erased ? erased() : verbatim(indented(given)),
       text && [h('p', 'facts', t('Result', '结果')), verbatim(text)]),
-    approved_by && facts([t('Approved by ', '批准人 '), identifier(approved_by)]),
+    approved_by && facts([t('Approved by ', '批准人 '), who({ id: approved_by, name: approved_by_name })]),
     files(item),
     verdict && notice(verdict.halt ? 'bad' : 'attention', h('strong', '', t('Guardrail: ', '护栏：'), verdict.detector), h('p', '', verdict.note)),
   ];
