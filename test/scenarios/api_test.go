@@ -116,6 +116,7 @@ func TestAPIStopsForksAndTruncates(t *testing.T) {
 		api.Get("%s/transcript", c).Expect(t, "items.*.items.*.kind", "jump")
 		api.Get("/audit").Expect(t, "items.*.action", "conversation.truncated,conversation.forked,conversation.stopped,transcript.read", "items.0.person", "@operator")
 
+		api.Get("/erasures/preview?bot=main&person=%s", feishu.OpenID("alice")).Expect(t, "found", "true", "conversations", "1")
 		api.Post(http.StatusOK, "/erasures", operator.Body{"bot": "main", "person": feishu.OpenID("alice")}).Expect(t, "conversations", "1")
 		api.Do(http.StatusNotFound, http.MethodGet, c, nil)
 		api.Get("/unanswered").Expect(t, "items", "[]")
@@ -145,7 +146,13 @@ func TestAPISendsOnceForEachKey(t *testing.T) {
 		}
 
 		api.Post(http.StatusAccepted, "/messages", operator.Body{"bot": "main", "chat": "oc_none", "text": "astray"}, "Idempotency-Key: d")
-		api.Await("/undelivered", "items.1.text", "astray").Expect(t, "items.1.chat", "oc_none", "items.1.error", "invalid receive_id…") // after it comes its apology
+		api.Await("/undelivered", "items.0.text", "astray")
+		api.Await("/bots", "items.0.outbox.count", "0") // the apology has failed too, and is not kept
+		kept := api.Get("/undelivered").Expect(t, "items.*.chat", "oc_none", "items.0.error", "invalid receive_id…")
+		dismiss := "/undelivered/" + kept.Text("items.0.id") + "/dismiss"
+		api.Post(http.StatusNoContent, dismiss, nil)
+		api.Post(http.StatusNotFound, dismiss, nil)
+		api.Get("/undelivered").Expect(t, "items", "[]")
 	})
 }
 

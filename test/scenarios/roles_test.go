@@ -86,6 +86,8 @@ func TestAKeyForOneBotReachesNoOther(t *testing.T) {
 			hr.Post(http.StatusForbidden, path, body, "Idempotency-Key: 1")
 		}
 		hr.Post(http.StatusNotFound, resend, nil)
+		hr.Post(http.StatusNotFound, strings.Replace(resend, "resend", "dismiss", 1), nil)
+		hr.Do(http.StatusForbidden, http.MethodGet, "/erasures/preview?bot=main&person=p", nil)
 		hr.Post(http.StatusAccepted, "/messages", operator.Body{"bot": "main-hr", "chat": other.ID, "prompt": question(3)}, "Idempotency-Key: 1")
 		s.await(other, 3, patience)
 
