@@ -71,6 +71,7 @@ func (d *daemon) tryAgentTools(ctx context.Context, cfg *config.Config, model *l
 // toolSpecs describes an agent's built-in tools, and those of its servers that can be listed.
 func (d *daemon) toolSpecs(ctx context.Context, cfg *config.Config, settings agent.Config, offers serverOffers) (specs []tools.Spec) {
 	builtIn := d.builtInTools(cfg)
+	maps.Copy(builtIn, skillTools(cfg, skillsOf(settings, loadSkills(cfg))))
 	maps.Copy(builtIn, d.feishuTools(cfg, settings))
 	builtIn[connections.ToolName] = connect.New(connect.Options{Targets: d.connectionTargets(cfg, settings.MCP)}).Tool()
 	builtIn[delegate.Name] = delegate.New(settings.Delegates)

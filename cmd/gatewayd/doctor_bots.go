@@ -24,18 +24,21 @@ func diagnoseAdapter(ctx context.Context, adapter chat.Adapter) []chat.Finding {
 // diagnoseAccess reports who has access to a bot.
 func diagnoseAccess(bot bots.Config) chat.Finding {
 	allowed := slices.Concat(bot.Admins, bot.AllowUsers)
+	departments := slices.Clone(bot.AllowDepartments)
 	for _, c := range bot.Chats {
+		departments = append(departments, c.AllowDepartments...)
 		allowed = append(allowed, c.AllowUsers...)
 	}
 	slices.Sort(allowed)
+	slices.Sort(departments)
 	f := chat.Finding{Subject: "access", Detail: fmt.Sprintf("people admitted by id: %d", len(slices.Compact(slices.Clone(allowed))))}
 	switch {
 	case slices.Contains(bot.AllowUsers, "*"):
 		f.Detail = "everyone is admitted"
 	case slices.Contains(allowed, "*"):
 		f.Detail = "everyone is admitted in some chats"
-	case len(bot.AllowDepartments) > 0:
-		f.Detail += fmt.Sprintf("; departments: %d", len(bot.AllowDepartments))
+	case len(departments) > 0:
+		f.Detail += fmt.Sprintf("; departments: %d", len(slices.Compact(departments)))
 	case len(allowed) == 0:
 		f.Detail = "nobody is admitted"
 		f.Minor = true

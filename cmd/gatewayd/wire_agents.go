@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"go.uber.org/zap"
+
 	"gatewayd/internal/agent"
 	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/config"
@@ -30,6 +32,10 @@ func newProvider(model llm.Config) llm.Provider { return providerConstructors[mo
 
 func (d *daemon) newAgents(cfg *config.Config, models *llm.Catalog) (map[string]*agent.Agent, error) {
 	builtIn := d.builtInTools(cfg)
+	skills := loadSkills(cfg)
+	for _, fault := range skills.Warnings {
+		d.log.Warn("skipped a skill", zap.String("cause", fault))
+	}
 	agents := map[string]*agent.Agent{}
 	for name, settings := range cfg.Agents {
 		if settings.Workspace != "" {
@@ -44,7 +50,7 @@ func (d *daemon) newAgents(cfg *config.Config, models *llm.Catalog) (map[string]
 			return nil, fmt.Errorf("agents.%s.moderation.%w", name, err)
 		}
 		agents[name] = agent.New(agent.Options{
-			Name: name, Config: settings, Tools: d.newToolbox(cfg, settings, builtIn), Metrics: d.metrics.agents,
+			Name: name, Config: settings, Tools: d.newToolbox(cfg, settings, builtIn, skillsOf(settings, skills)), Metrics: d.metrics.agents,
 			Models: func(name string) agent.Model { return models.Model(name) }, Moderator: rules,
 		})
 	}

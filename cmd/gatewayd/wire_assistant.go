@@ -1,10 +1,11 @@
 package main
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
-	"go.uber.org/zap"
-
+	"gatewayd/internal/agent"
 	"gatewayd/internal/config"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/history"
@@ -14,30 +15,44 @@ import (
 	"gatewayd/internal/tools/skill"
 )
 
-// assistantTools makes the tools for memory, history, schedules and skills.
-func (d *daemon) assistantTools(cfg *config.Config, skills skill.Library) []tools.Tool {
-	for _, fault := range skills.Warnings {
-		d.log.Warn("skipped a skill", zap.String("cause", fault))
-	}
+// assistantTools makes the tools for memory, history and schedules.
+func (d *daemon) assistantTools(cfg *config.Config) []tools.Tool {
 	calendar, _ := cfg.Schedules.LoadCalendar() // newSetup refuses a faulty one
 	return []tools.Tool{
 		memory.New(cfg.Memory, d.store.Memories()), history.New(d.store),
-		schedule.New(cfg.ScheduleSettings(), calendar, d.store.Schedules()), skill.New(skills),
+		schedule.New(cfg.ScheduleSettings(), calendar, d.store.Schedules()),
 	}
 }
 
-// loadSkills reads the skills from disk, if any agent uses them.
+// loadSkills reads the skills from disk, if any agent uses them. Its warnings include the skills that an agent names and no path holds.
 func loadSkills(cfg *config.Config) skill.Library {
-	for _, settings := range cfg.Agents {
-		if slices.Contains(settings.Tools, skill.Name) {
-			return skill.Load(cfg.Skills, cfg.PrivatePaths())
+	usesSkills := func(settings agent.Config) bool { return slices.Contains(settings.Tools, skill.Name) }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(cfg.Agents)), usesSkills) {
+		return skill.Library{}
+	}
+	library := skill.Load(cfg.Skills, cfg.PrivatePaths())
+	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
+		_, missing := library.Only(cfg.Agents[name].Skills)
+		for _, wanted := range missing {
+			library.Warnings = append(library.Warnings, fmt.Sprintf("%s: agents.%s.skills names it, but no such skill was found", wanted, name))
 		}
 	}
-	return skill.Library{}
+	return library
 }
 
-// withSkills returns shell settings that let commands read the skills' files and run their scripts.
-func withSkills(settings shell.Config, skills skill.Library) shell.Config {
+// skillsOf returns those of the skills that an agent has.
+func skillsOf(settings agent.Config, all skill.Library) skill.Library {
+	if settings.Skills == nil {
+		return all
+	}
+	own, _ := all.Only(settings.Skills) // loadSkills has warned of the missing ones
+	return own
+}
+
+// skillTools makes the tools that reach an agent's skills: skill, and a shell whose commands may read their files and run their scripts.
+func skillTools(cfg *config.Config, skills skill.Library) map[string]tools.Tool {
+	settings := cfg.Shell
 	settings.ReadPaths = slices.Concat(settings.ReadPaths, skills.Folders())
-	return settings
+	commands := shell.New(settings, shell.Options{Hidden: cfg.PrivatePaths()})
+	return map[string]tools.Tool{skill.Name: skill.New(skills), commands.Spec().Name: commands}
 }

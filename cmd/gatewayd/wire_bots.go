@@ -73,7 +73,7 @@ func (d *daemon) newFeishuAdapter(name chat.BotID, bot config.Bot) chat.Adapter 
 	toolScopes := d.feishuToolScopes(toolsOfBot(d.config, bot))
 	maps.Copy(toolScopes, knowledgeToolScopes(d.config, bot))
 	return feishu.New(feishu.Options{
-		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Visibility: feishuFeatures(bot),
+		Bot: name, Config: bot.Feishu, Pacing: bot.Pacing, Visibility: feishuFeatures(d.config, bot),
 		ToolScopes: toolScopes, KnowledgeScopes: knowledgeScopes(d.config, string(name)),
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 		DirectChat: func(ctx context.Context, person chat.UserID) (chat.Address, bool) {
@@ -88,14 +88,14 @@ func newFeishuAccountFlow(bot config.Bot, scopes []string) connect.Flow {
 }
 
 // feishuFeatures says which optional features the bot uses, since each needs permissions of its own in Feishu.
-func feishuFeatures(bot config.Bot) feishu.Visibility {
+func feishuFeatures(cfg *config.Config, bot config.Bot) feishu.Visibility {
 	readsGroupMessages := !bot.RequireMention || bot.GroupContext > 0
 	for _, c := range bot.Chats {
 		if c.RequireMention != nil && !*c.RequireMention {
 			readsGroupMessages = true
 		}
 	}
-	return feishu.Visibility{GroupMessages: readsGroupMessages, Bots: len(bot.AllowBots) > 0, Departments: len(bot.AllowDepartments) > 0}
+	return feishu.Visibility{GroupMessages: readsGroupMessages, Bots: len(bot.AllowBots) > 0, Departments: cfg.NeedsDepartments(bot)}
 }
 
 // newWebBot returns the bot behind the console's chats, which every daemon has. A chat's id begins with the name of its agent.

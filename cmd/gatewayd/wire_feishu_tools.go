@@ -79,9 +79,9 @@ func (d *daemon) feishuToolScopes(names []string) map[string][]string {
 
 // toolsOfBot returns the built-in tools of every agent that answers for a bot.
 func toolsOfBot(cfg *config.Config, bot config.Bot) []string {
-	names := slices.Clone(cfg.Agents[bot.Agent].Tools)
-	for _, c := range bot.Chats {
-		names = append(names, cfg.Agents[c.Agent].Tools...)
+	var names []string
+	for _, agent := range bot.AgentNames() {
+		names = append(names, cfg.Agents[agent].Tools...)
 	}
 	return names
 }

@@ -88,9 +88,9 @@ func knowledgeScopes(cfg *config.Config, bot string) []string {
 
 // knowledgeToolScopes returns the user scopes of search_knowledge, by its name, if it checks access for any agent of a bot.
 func knowledgeToolScopes(cfg *config.Config, bot config.Bot) map[string][]string {
-	bases := slices.Clone(cfg.Agents[bot.Agent].Knowledge)
-	for _, c := range bot.Chats {
-		bases = append(bases, cfg.Agents[c.Agent].Knowledge...)
+	var bases []string
+	for _, agent := range bot.AgentNames() {
+		bases = append(bases, cfg.Agents[agent].Knowledge...)
 	}
 	if !slices.ContainsFunc(bases, func(name string) bool { return cfg.Knowledge[name].FeishuCheckAccess }) {
 		return nil

@@ -22,6 +22,7 @@ func TestEveryChoiceInTheSettingsHasAConstructor(t *testing.T) {
 	}
 	d := startDaemon(t, "")
 	builtIn := d.builtInTools(d.config)
+	maps.Copy(builtIn, skillTools(d.config, loadSkills(d.config)))
 	maps.Copy(builtIn, d.feishuTools(d.config, agent.Config{}))
 	for _, c := range []struct{ choices, wired []string }{
 		{choices(config.Bot{}, "Platform"), slices.Collect(maps.Keys(platformWirings))},

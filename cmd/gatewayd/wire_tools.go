@@ -14,18 +14,17 @@ import (
 	"gatewayd/internal/tools/delegate"
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/tools/message"
-	"gatewayd/internal/tools/shell"
+	"gatewayd/internal/tools/skill"
 	"gatewayd/internal/tools/webfetch"
 	"gatewayd/internal/tools/websearch"
 )
 
-// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn] but delegate and those that use people's connections.
+// builtInTools makes the tools that are the same for every agent: all of [tools.BuiltIn]
+// but delegate, those that read skills and those that use people's connections.
 func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 	byName := map[string]tools.Tool{}
-	skills := loadSkills(cfg)
-	for _, tool := range append(d.assistantTools(cfg, skills),
+	for _, tool := range append(d.assistantTools(cfg),
 		files.Read(), files.Write(), files.Edit(), files.List(), files.Search(), files.Send(),
-		shell.New(withSkills(cfg.Shell, skills), shell.Options{Hidden: cfg.PrivatePaths()}),
 		ask.New(questions.Service{Store: d.store, Bots: d.directory.Bot}),
 		message.New(messages.Service{Store: d.store, Bots: d.directory.Bot}),
 		webfetch.New(cfg.WebFetch), websearch.NewSearcher(cfg.WebSearch).Tool(),
@@ -36,10 +35,10 @@ func (d *daemon) builtInTools(cfg *config.Config) map[string]tools.Tool {
 }
 
 // newToolbox returns the tools that an agent lists, and no others.
-func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn map[string]tools.Tool) *tools.Toolbox {
+func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn map[string]tools.Tool, skills skill.Library) *tools.Toolbox {
 	box := tools.ToolboxOptions{
 		Sources: []tools.Source{d.mcp.Source(settings.MCP)}, Approval: settings.Approval, Redact: d.secrets.String, Log: d.log,
-		Memory: d.memory.Work,
+		Access: settings.ToolAccess, Memory: d.memory.Work,
 	}
 	targets := d.connectionTargets(cfg, settings.MCP)
 	manager := connect.New(connect.Options{Targets: targets, Timeout: settings.ConnectionTimeout, Accounts: d.accounts})
@@ -49,6 +48,7 @@ func (d *daemon) newToolbox(cfg *config.Config, settings agent.Config, builtIn m
 	byName := d.feishuTools(cfg, settings)
 	byName[connections.ToolName] = manager.Tool()
 	byName[delegate.Name] = delegate.New(settings.Delegates)
+	maps.Copy(byName, skillTools(cfg, skills))
 	maps.Copy(byName, builtIn)
 	for _, name := range settings.Tools {
 		box.Tools = append(box.Tools, byName[name])

@@ -6,6 +6,7 @@ import (
 	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/guardrails"
+	"gatewayd/internal/tools"
 )
 
 // Config describes one agent.
@@ -26,6 +27,10 @@ type Config struct {
 	Workspace string   `mapstructure:"workspace"`
 	Tools     []string `mapstructure:"tools" format:"tool"`
 	MCP       []string `mapstructure:"mcp" ref:"mcp_servers"`
+	// ToolAccess keeps some tools for some people.
+	ToolAccess tools.AccessRules `mapstructure:"tool_access"`
+	// Skills names the only skills that the agent has. If it is nil, the agent has all.
+	Skills []string `mapstructure:"skills"`
 	// Knowledge names the bases that the agent searches. Any gives it search_knowledge.
 	Knowledge []string `mapstructure:"knowledge" ref:"knowledge"`
 	// Delegates are the other agents that this one may hand tasks to.
@@ -52,23 +57,3 @@ type Config struct {
 	Compression  compressor.Config `mapstructure:"compression"`
 	Moderation   moderator.Config  `mapstructure:"moderation"`
 }
-
-// Budget limits the input and output tokens of all of an agent's model calls. Zero means no limit.
-type Budget struct {
-	TurnTokens      int `mapstructure:"turn_tokens" default:"2000000" min:"0"`
-	UserDailyTokens int `mapstructure:"user_daily_tokens" min:"0"`
-	DailyTokens     int `mapstructure:"daily_tokens" min:"0"`
-}
-
-// OverBudget is the error with which a model call is refused. Its value is the config key of the budget that is spent.
-type OverBudget string
-
-// The budgets.
-const (
-	TurnTokens      OverBudget = "turn_tokens"
-	UserDailyTokens OverBudget = "user_daily_tokens"
-	DailyTokens     OverBudget = "daily_tokens"
-	TreeTokens      OverBudget = "tree_tokens"
-)
-
-func (b OverBudget) Error() string { return "the budget " + string(b) + " is spent" }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/connections"
 	"gatewayd/internal/tools"
@@ -61,6 +62,7 @@ func (c *Config) Validate(fault func(key, cause, fix string)) {
 	c.validateHTTPAccess(fault)
 	c.validateHooks(fault)
 	c.validateApprovals(fault)
+	c.validateRights(fault)
 	c.validateWebSearch(fault)
 	c.validateKnowledge(fault)
 }
@@ -79,8 +81,8 @@ func (c *Config) validateBots(fault func(key, cause, fix string)) {
 		} else if identity != "" {
 			botByIdentity[identity] = name
 		}
-		if len(bot.AllowDepartments) > 0 && !bot.hasDepartments() {
-			fault("bots."+name+".allow_departments", "only Feishu has departments",
+		if keys := departmentKeys(bot); len(keys) > 0 && !bot.hasDepartments() {
+			fault("bots."+name+"."+keys[0], "only Feishu has departments",
 				"list people in allow_users, or let an admin admit them")
 		}
 	}
@@ -112,13 +114,17 @@ func (c *Config) validateApprovals(fault func(key, cause, fix string)) {
 			if c.mayHaveTool(tool) {
 				continue
 			}
-			fix := suggest(tool, tools.BuiltIn())
-			if len(agent.MCP) > 0 && nearest(tool, tools.BuiltIn()) == "" {
-				fix = "start an MCP tool's name with its server's, as in " + agent.MCP[0] + "__" + tool
-			}
-			fault("agents."+name+".approval."+tool, "no tool has that name", fix)
+			fault("agents."+name+".approval."+tool, "no tool has that name", suggestTool(tool, agent))
 		}
 	}
+}
+
+// suggestTool says how to mend a name that is no tool's.
+func suggestTool(name string, settings agent.Config) string {
+	if len(settings.MCP) > 0 && nearest(name, tools.BuiltIn()) == "" {
+		return "start an MCP tool's name with its server's, as in " + settings.MCP[0] + "__" + name
+	}
+	return suggest(name, tools.BuiltIn())
 }
 
 // mayHaveTool reports whether the name is that of a built-in tool, or could be that of an MCP server's.

@@ -20,7 +20,7 @@ func (w *world) askInTopics(n int) {
 }
 
 func (w *world) budgetUse() store.BudgetUse {
-	use, err := w.store.Read(w.t.Context()).UseByAgent(store.Payer{Agent: "default"})
+	use, err := w.store.Read(w.t.Context()).UseByAgent(store.Payer{Agent: "default"}, store.Today)
 	w.must(err)
 	return use
 }
@@ -40,7 +40,7 @@ func TestDailyBudgetsHoldAcrossTopics(t *testing.T) {
 
 				use := w.budgetUse()
 				calls := w.model.calls()
-				if use.Spent < limit || use.Spent >= limit+use.Spent/calls || use.Reserved != 0 {
+				if use.Spent.Tokens < limit || use.Spent.Tokens >= limit+use.Spent.Tokens/calls || use.Reserved.Tokens != 0 {
 					t.Errorf("%+v after %d calls, want the budget passed by less than one", use, calls)
 				}
 				if refusals := w.countSent("daily budget of 2000")[0]; refusals != topics-calls {
@@ -75,13 +75,13 @@ func TestCrashLeaksNoReservation(t *testing.T) {
 		w.model.follow(slowly(time.Second, echo))
 		w.start()
 		w.say("hello")
-		if use := w.budgetUse(); use.Reserved < 100 {
+		if use := w.budgetUse(); use.Reserved.Tokens < 100 {
 			t.Fatalf("%+v, want the whole budget reserved", use)
 		}
 		w.crash()
 		w.pass(store.LeaseTerm / 2)
 		w.expectSent("re hello")
-		if use := w.budgetUse(); use.Reserved != 0 {
+		if use := w.budgetUse(); use.Reserved.Tokens != 0 {
 			t.Errorf("%+v, want nothing reserved", use)
 		}
 	})

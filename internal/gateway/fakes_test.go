@@ -113,7 +113,7 @@ func (m *model) ContextWindow() int           { return m.window }
 func (m *model) ImageMode(bool) llm.ImageMode { return m.sight }
 
 func (m *model) Complete(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
-	settle, err := req.Account.Admit(ctx, transcript.Usage{Input: transcript.EstimateMessages(req.Messages), Output: 100})
+	settle, err := req.Account.Admit(ctx, llm.Estimate{Usage: transcript.Usage{Input: transcript.EstimateMessages(req.Messages), Output: 100}})
 	if err != nil {
 		return transcript.Assistant{}, err
 	}

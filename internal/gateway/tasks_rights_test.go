@@ -86,7 +86,7 @@ func TestATaskKeepsToTheDailyBudgetsOfBothAgents(t *testing.T) {
 
 				spent, err := w.store.Read(t.Context()).SpentByAgent(store.Payer{Agent: "default"})
 				w.must(err)
-				if spent.Requests != w.model.calls() || w.budgetUse().Spent != spent.Total() {
+				if spent.Requests != w.model.calls() || w.budgetUse().Spent.Tokens != spent.Total() {
 					t.Errorf("after %d calls the delegating agent has spent %+v, and its total is %+v", w.model.calls(), spent, w.budgetUse())
 				}
 			})

@@ -29,7 +29,7 @@ func (c *Client) attempt(
 	}
 	// The account comes before the slot, so that a call that waits for its budget holds up nobody else's.
 	if req.Account != nil {
-		settle, err := req.Account.Admit(ctx, prompt.estimateUsage())
+		settle, err := req.Account.Admit(ctx, c.config.Prices.estimate(prompt.estimateUsage()))
 		if err != nil {
 			return answer, nil, err
 		}
@@ -179,6 +179,14 @@ func contextError(ctx context.Context) *Error {
 func (p Prompt) estimateUsage() transcript.Usage {
 	const longAnswer = 8192 // stands in for a cap on the output where none is set
 	return transcript.Usage{Input: p.estimatedTokens, Output: cmp.Or(p.MaxTokens, longAnswer), Estimated: true}
+}
+
+func (p Prices) estimate(usage transcript.Usage) Estimate {
+	return Estimate{
+		Usage:      usage,
+		InputCost:  p.cost(transcript.Usage{Input: usage.Input}, 0),
+		OutputCost: p.cost(transcript.Usage{Output: usage.Output}, 0),
+	}
 }
 
 // cost returns the price of one attempt's tokens.

@@ -119,7 +119,7 @@ type fakeAccount struct {
 
 func (p *fakeAccount) Charge(c Charge) { p.charges = append(p.charges, c) }
 
-func (p *fakeAccount) Admit(context.Context, transcript.Usage) (func(), error) {
+func (p *fakeAccount) Admit(context.Context, Estimate) (func(), error) {
 	p.admits--
 	if p.admits < 0 {
 		return nil, p.refusal

@@ -53,11 +53,17 @@ type Tool struct {
 
 // Account is charged for every request that is sent, retries included.
 type Account interface {
-	// Admit is called before each attempt, with the tokens that the attempt may use. If it returns an error,
+	// Admit is called before each attempt, with what the attempt may use. If it returns an error,
 	// nothing is sent and Complete returns that error. Otherwise settle is called last, after any Charge.
-	Admit(ctx context.Context, estimate transcript.Usage) (settle func(), err error)
+	Admit(ctx context.Context, estimate Estimate) (settle func(), err error)
 	// Charge is called after each attempt that used tokens, failed or not.
 	Charge(Charge)
+}
+
+// Estimate is what an attempt may use: its tokens, and their cost if none is cached.
+type Estimate struct {
+	transcript.Usage
+	InputCost, OutputCost float64
 }
 
 // Charge is the price of one attempt.

@@ -13,8 +13,8 @@ import (
 func expectUse(t *testing.T, s *Store, p Payer, want BudgetUse) {
 	t.Helper()
 	q := s.Read(t.Context())
-	for _, read := range []func(Payer) (BudgetUse, error){q.UseByPerson, q.UseByAgent} {
-		if use, err := read(p); use != want || err != nil {
+	for _, read := range []func(Payer, BudgetPeriod) (BudgetUse, error){q.UseByPerson, q.UseByAgent} {
+		if use, err := read(p, Today); use != want || err != nil {
 			t.Errorf("%+v (%v), want %+v", use, err, want)
 		}
 	}
@@ -26,13 +26,13 @@ func TestConcurrentReservationsSeeEachOther(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range 20 {
 		wg.Go(func() {
-			r := Reservation{ID: fmt.Sprint(i), Payer: payer, Tokens: 100}
+			r := Reservation{ID: fmt.Sprint(i), Payer: payer, Amount: Amount{Tokens: 100}}
 			err := s.Write(t.Context(), func(tx *Tx) error {
 				if err := tx.LockBudgets(r); err != nil {
 					return err
 				}
-				use, err := tx.UseByPerson(payer)
-				if err != nil || use.Reserved >= 300 {
+				use, err := tx.UseByPerson(payer, Today)
+				if err != nil || use.Reserved.Tokens >= 300 {
 					return err
 				}
 				return tx.Reserve(r)
@@ -43,7 +43,7 @@ func TestConcurrentReservationsSeeEachOther(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	expectUse(t, s, payer, BudgetUse{Reserved: 300})
+	expectUse(t, s, payer, BudgetUse{Reserved: Amount{Tokens: 300}})
 }
 
 func TestSQLiteReservationsExpireAndTotalsStartEachDay(t *testing.T) {
@@ -53,21 +53,21 @@ func TestSQLiteReservationsExpireAndTotalsStartEachDay(t *testing.T) {
 		write := func(fn func(*Tx) error) { check(t, s.Write(t.Context(), fn)) }
 		spend := func(tokens int) {
 			write(func(tx *Tx) error { return tx.RecordUsage(payer, "main", transcript.Usage{Input: tokens}, 0) })
-			write(func(tx *Tx) error { return tx.AddToAgentTotal(payer, tokens) })
+			write(func(tx *Tx) error { return tx.AddToAgentTotal(payer, Amount{Tokens: tokens}) })
 		}
 		spend(1) // before the agent has a budget
 		write(func(tx *Tx) error { return tx.StartAgentTotal(payer) })
 		spend(10)
-		write(func(tx *Tx) error { return tx.Reserve(Reservation{ID: "a", Payer: payer, Tokens: 100}) })
+		write(func(tx *Tx) error { return tx.Reserve(Reservation{ID: "a", Payer: payer, Amount: Amount{Tokens: 100}}) })
 		time.Sleep(ReservationTerm - time.Second)
-		expectUse(t, s, payer, BudgetUse{Spent: 11, Reserved: 100})
+		expectUse(t, s, payer, BudgetUse{Spent: Amount{Tokens: 11}, Reserved: Amount{Tokens: 100}})
 		time.Sleep(time.Second)
-		expectUse(t, s, payer, BudgetUse{Spent: 11})
+		expectUse(t, s, payer, BudgetUse{Spent: Amount{Tokens: 11}})
 
 		time.Sleep(24 * time.Hour)
 		spend(5)
-		expectUse(t, s, payer, BudgetUse{Spent: 5})
+		expectUse(t, s, payer, BudgetUse{Spent: Amount{Tokens: 5}})
 		write(func(tx *Tx) error { return tx.StartAgentTotal(payer) })
-		expectUse(t, s, payer, BudgetUse{Spent: 5})
+		expectUse(t, s, payer, BudgetUse{Spent: Amount{Tokens: 5}})
 	})
 }

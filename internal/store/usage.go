@@ -42,12 +42,6 @@ func scanSpending(s *Spending) []any {
 
 func (q Queries) today() string { return q.now.Local().Format(time.DateOnly) }
 
-// Tomorrow returns the next local midnight, when the daily totals start again.
-func (q Queries) Tomorrow() time.Time {
-	year, month, day := q.now.Local().Date()
-	return time.Date(year, month, day+1, 0, 0, 0, 0, time.Local)
-}
-
 // RecordUsage adds one model call to today's totals and to the open turn's. It records
 // the person's departments with it, so that a later move changes no report of the past.
 func (tx *Tx) RecordUsage(p Payer, model string, u transcript.Usage, cost float64) error {
@@ -76,6 +70,11 @@ func (q Queries) SpentByAgent(p Payer) (Spending, error) {
 func (q Queries) SpentByPerson(p Payer) (Spending, error) {
 	return queryOne(q, scanSpending, `SELECT `+spendingSums+` FROM `+todayOfAgent+` WHERE bot = $3 AND person = $4`,
 		q.today(), p.Agent, p.Bot, p.Person)
+}
+
+// LatestAgentOf returns an agent that has worked in a conversation on its latest day, or "".
+func (q Queries) LatestAgentOf(conversation int64) (string, error) {
+	return optional(queryOne(q, scanValue[string], `SELECT agent FROM usage WHERE conversation = $1 ORDER BY day DESC LIMIT 1`, conversation))
 }
 
 // SpentInConversation sums what p's conversation has ever spent.

@@ -18,9 +18,10 @@ type NoteProvider interface {
 
 // Notes returns the current notes of the built-in tools, with secrets redacted.
 func (b *Toolbox) Notes(ctx context.Context, scope Scope) (notes []transcript.Note, err error) {
+	access := b.accessOf(scope)
 	for _, tool := range b.options.Tools {
 		provider, ok := tool.(NoteProvider)
-		if !ok {
+		if !ok || !access.allows(ctx, tool.Spec().Name) {
 			continue
 		}
 		note, err := provider.Note(ctx, scope)

@@ -17,6 +17,7 @@ type ToolboxOptions struct {
 	Sources []Source
 	// Approval overrides Spec.Approval: it maps a tool's name, in lower case, to "always", "asker" or "never".
 	Approval map[string]string
+	Access   AccessRules
 	// Redact removes secrets from a result before it is capped or saved. It may be nil.
 	Redact func(string) string
 	// Memory is the pool for what calls read and return. It may be nil.
@@ -64,6 +65,9 @@ func (b *Toolbox) Find(ctx context.Context, scope Scope, name string) (Tool, boo
 			return wrappedTool{b, tool, b.specOf(tool)}, true
 		}
 	}
+	if access := b.accessOf(scope); !access.allows(ctx, name) {
+		return nil, false
+	}
 	for _, source := range b.options.Sources {
 		if tool, ok := source.Await(ctx, scope, name); ok {
 			return wrappedTool{b, tool, b.specOf(tool)}, true
@@ -72,16 +76,21 @@ func (b *Toolbox) Find(ctx context.Context, scope Scope, name string) (Tool, boo
 	return nil, false
 }
 
-// available returns all tools that are available now. The built-in ones come first, so that no source can replace one.
+// available returns all tools that the scope's user has now. The built-in ones come first, so that no source can replace one.
 func (b *Toolbox) available(ctx context.Context, scope Scope) []Tool {
 	all := slices.Clone(b.options.Tools)
 	for _, source := range b.options.Sources {
 		all = append(all, source.Tools(ctx, scope)...)
 	}
+	access := b.accessOf(scope)
 	return slices.DeleteFunc(all, func(tool Tool) bool {
 		spec := tool.Spec()
-		return (scope.Task && spec.NotForTasks) || (spec.ServesBot != nil && !spec.ServesBot(scope.Bot))
+		return (scope.Task && spec.NotForTasks) || (spec.ServesBot != nil && !spec.ServesBot(scope.Bot)) || !access.allows(ctx, spec.Name)
 	})
+}
+
+func (b *Toolbox) accessOf(scope Scope) accessCheck {
+	return accessCheck{rules: b.options.Access, scope: scope}
 }
 
 // specOf returns a tool's Spec with the configured approval rule applied.

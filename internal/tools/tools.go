@@ -124,6 +124,8 @@ type Scope struct {
 	Unattended   bool   // no person started the turn or is watching it
 	// Task means that the turn is a task: it works for User, and its answer goes to the conversation that started it.
 	Task bool
+	// ParentAccess is set in a task that runs as another agent. It holds the rules of the agent that started it, which apply too.
+	ParentAccess AccessRules
 	// Delegator is nil in a turn that cannot start tasks.
 	Delegator Delegator
 	// Zone is User's time zone: the one that they chose, or else the gateway's. The gateway always sets it.

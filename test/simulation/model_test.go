@@ -28,7 +28,7 @@ func (model) ContextWindow() int           { return contextWindow }
 func (model) ImageMode(bool) llm.ImageMode { return llm.SendImages }
 
 func (m model) Complete(ctx context.Context, req llm.Request) (answer transcript.Assistant, err error) {
-	settle, err := req.Account.Admit(ctx, transcript.Usage{Input: transcript.EstimateMessages(req.Messages)})
+	settle, err := req.Account.Admit(ctx, llm.Estimate{Usage: transcript.Usage{Input: transcript.EstimateMessages(req.Messages)}})
 	if err != nil {
 		return answer, err
 	}

@@ -85,8 +85,8 @@ func (w *world) checkNoWaitOrTokenIsLeft() {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	use, err := q.UseByAgent(payer)
-	if err != nil || use.Spent != recorded.Total() || (len(w.plan.faults) == 0 && use.Reserved > 0) {
+	use, err := q.UseByAgent(payer, store.Today)
+	if err != nil || use.Spent.Tokens != recorded.Total() || (len(w.plan.faults) == 0 && use.Reserved.Tokens > 0) {
 		w.t.Errorf("the budget has %+v of %d recorded tokens (%v)", use, recorded.Total(), err)
 	}
 }

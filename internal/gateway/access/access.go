@@ -38,17 +38,16 @@ func check(q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID, d
 	if bot.ListsUser(person, in) {
 		return true, nil
 	}
-	if bot.HasOwnAllowList(in) {
-		return false, nil
+	if !bot.HasOwnAllowList(in) {
+		record, err := q.AccessRecord(bot.Name, person)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return false, err
+		}
+		if record.State == store.Admitted {
+			return true, nil
+		}
 	}
-	record, err := q.AccessRecord(bot.Name, person)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return false, err
-	}
-	if record.State == store.Admitted {
-		return true, nil
-	}
-	allowed := bot.Config.AllowDepartments
+	allowed := bot.AllowedDepartments(in)
 	if len(allowed) == 0 {
 		return false, nil
 	}

@@ -78,7 +78,7 @@ func (b *Bot) chatConfig(id chat.ChatID) ChatConfig {
 	return byPrefix
 }
 
-// Agent returns the agent that answers in a chat.
+// Agent returns the agent that answers in a chat. Routes count only in a bot from [Bot.RoutedFor].
 func (b *Bot) Agent(id chat.ChatID) *agent.Agent {
 	return b.Agents[cmp.Or(b.chatConfig(id).Agent, b.Config.Agent)]
 }
@@ -125,14 +125,26 @@ func (b *Bot) BusyMode(c store.Conversation) store.BusyMode {
 // ListsUser reports whether a person is an admin, or on the allow_users list that applies in a chat.
 func (b *Bot) ListsUser(person chat.UserID, id chat.ChatID) bool {
 	allowed := b.Config.AllowUsers
-	if own := b.chatConfig(id).AllowUsers; own != nil {
-		allowed = own
+	if b.HasOwnAllowList(id) {
+		allowed = b.chatConfig(id).AllowUsers
 	}
 	return b.IsAdmin(person) || slices.Contains(allowed, "*") || slices.Contains(allowed, string(person))
 }
 
-// HasOwnAllowList reports whether a chat has its own allow_users. Only the people on it, and the admins, have access there.
-func (b *Bot) HasOwnAllowList(id chat.ChatID) bool { return b.chatConfig(id).AllowUsers != nil }
+// HasOwnAllowList reports whether a chat has its own allow_users or allow_departments.
+// Only the people whom those list, and the admins, have access there.
+func (b *Bot) HasOwnAllowList(id chat.ChatID) bool {
+	c := b.chatConfig(id)
+	return c.AllowUsers != nil || c.AllowDepartments != nil
+}
+
+// AllowedDepartments returns the allow_departments list that applies in a chat.
+func (b *Bot) AllowedDepartments(id chat.ChatID) []string {
+	if b.HasOwnAllowList(id) {
+		return b.chatConfig(id).AllowDepartments
+	}
+	return b.Config.AllowDepartments
+}
 
 // ListsBot reports whether the configuration lets another bot talk to this one.
 func (b *Bot) ListsBot(id chat.UserID) bool {

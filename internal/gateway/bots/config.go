@@ -44,6 +44,7 @@ type Config struct {
 	// Mentions lets an answer in a group mention its members.
 	Mentions bool         `mapstructure:"mentions"`
 	Chats    []ChatConfig `mapstructure:"chats"`
+	Routes   []Route      `mapstructure:"routes"`
 }
 
 // RateLimit bounds one person's messages to a bot: Burst at once, and then one in each interval of Every.
@@ -56,11 +57,12 @@ type RateLimit struct {
 // ChatConfig overrides a bot's settings in one chat. A setting that it leaves out keeps the bot's value.
 type ChatConfig struct {
 	// ID is a chat's id. With a * at its end, it matches every id that starts so.
-	ID             string   `mapstructure:"id" required:"true"`
-	Agent          string   `mapstructure:"agent" ref:"agents,optional"`
-	AllowUsers     []string `mapstructure:"allow_users"`
-	RequireMention *bool    `mapstructure:"require_mention"`
-	GroupScope     string   `mapstructure:"group_scope" oneof:"chat user"`
+	ID               string   `mapstructure:"id" required:"true"`
+	Agent            string   `mapstructure:"agent" ref:"agents,optional"`
+	AllowUsers       []string `mapstructure:"allow_users"`
+	AllowDepartments []string `mapstructure:"allow_departments"`
+	RequireMention   *bool    `mapstructure:"require_mention"`
+	GroupScope       string   `mapstructure:"group_scope" oneof:"chat user"`
 	// Prompt is added to the agent's system prompt.
 	Prompt string `mapstructure:"prompt" verbatim:"true"`
 }
@@ -84,7 +86,11 @@ func (c Config) Validate(fault func(key, cause, fix string)) {
 	if slices.Contains(c.Approvers, "*") {
 		fault("approvers", `"*" does not stand for everyone here`, "list their ids, or set the tool to never under the agent's approval")
 	}
+	for i, route := range c.Routes {
+		checkIDs(fmt.Sprintf("routes[%d].departments", i), route.Departments)
+	}
 	for i, entry := range c.Chats {
+		checkIDs(fmt.Sprintf("chats[%d].allow_departments", i), entry.AllowDepartments)
 		checkIDs(fmt.Sprintf("chats[%d].allow_users", i), entry.AllowUsers)
 		key := fmt.Sprintf("chats[%d].id", i)
 		if slices.ContainsFunc(c.Chats[:i], func(earlier ChatConfig) bool { return earlier.ID == entry.ID }) {

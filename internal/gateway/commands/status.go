@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"gatewayd/internal/gateway/budgets"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/markdown"
 	"gatewayd/internal/store"
@@ -35,11 +36,7 @@ var (
 		English: "%d tokens in (%d cached), %d out, in %d model calls",
 		Chinese: "输入 %d 个 token（缓存 %d），输出 %d 个，共 %d 次模型调用",
 	}
-	cost       = i18n.Phrase{English: ", costing %.4f", Chinese: "，费用 %.4f"}
-	budgetLeft = i18n.Phrase{
-		English: "- Left of your daily budget: %d of %d tokens, until %s",
-		Chinese: "- 今日预算剩余：%d / %d 个 token，将于 %s 重置",
-	}
+	cost     = i18n.Phrase{English: ", costing %.4f", Chinese: "，费用 %.4f"}
 	noSkills = i18n.Phrase{English: "I have no skills here.", Chinese: "我在这里没有可用的技能。"}
 )
 
@@ -89,9 +86,15 @@ func runUsage(in *Invocation) error {
 		return err
 	}
 	lines := []string{in.text(usageHere, in.formatSpending(here)), in.text(usageToday, in.formatSpending(today))}
-	if limit := in.agent().Config().Budget.UserDailyTokens; limit > 0 {
-		left := max(0, limit-today.Total())
-		lines = append(lines, in.text(budgetLeft, left, limit, i18n.FormatTime(in.Tx.Tomorrow())))
+	for _, budget := range budgets.Of(in.agent(), payer) {
+		if !budget.PerPerson {
+			continue
+		}
+		line, err := budget.DescribeLeft(in.Tx.Queries, in.Language)
+		if err != nil {
+			return err
+		}
+		lines = append(lines, line)
 	}
 	return in.replyLines(lines...)
 }

@@ -99,7 +99,7 @@ func (cp *chatPlan) eraseWhatCallsStored(ctx context.Context) error {
 func (p *plan) eraseOwned(ctx context.Context) error {
 	c := p.conversation
 	private := workspace.PrivatePath(p.bot.Workspaces, c.Key)
-	if p.bot.Workspace(c.Key) != private {
+	if !slices.Equal(p.bot.PossibleWorkspaces(c.Key), []string{private}) {
 		if err := p.removeFiles(c, p.files); err != nil {
 			return err
 		}
@@ -223,7 +223,12 @@ func (p *plan) cut(tx *store.Tx, cuts []store.Cut) error {
 }
 
 func (e *eraser) removeFiles(c store.Conversation, names []string) error {
-	count, err := workspace.RemoveFiles(e.bot.Workspace(c.Key), names)
-	e.report.Files += count
-	return err
+	for _, folder := range e.bot.PossibleWorkspaces(c.Key) {
+		count, err := workspace.RemoveFiles(folder, names)
+		e.report.Files += count
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -14,6 +14,9 @@ import (
 // botHopWindow is how far back other bots' messages count towards max_bot_hops.
 const botHopWindow = 24 * time.Hour
 
+// routeWait is how long a message waits for its sender's route before it is stored.
+const routeWait = time.Second
+
 // checkAccess finds out whether the sender may talk to the bot. It runs
 // before the transaction, because it may have to ask the platform.
 func (a *arrival) checkAccess(ctx context.Context, q store.Queries) (err error) {
@@ -33,12 +36,27 @@ func (a *arrival) checkAccess(ctx context.Context, q store.Queries) (err error) 
 	if err != nil {
 		return err
 	}
+	if a.hasAccess {
+		a.followRoute(ctx)
+	}
 	isStranger := m.Direct && !a.hasAccess
 	answersApproval := a.command != nil && a.command.Right == commands.Approve
 	if isStranger || answersApproval { // a card will show the sender's name
 		a.message.Sender = a.bot.WithName(ctx, m.Sender)
 	}
 	return nil
+}
+
+// followRoute makes commands such as /model and /usage speak of the agent of the sender's route. A slow
+// look-up does not hold up the ack: the bot's own agent then applies here, and the turn waits for the answer.
+func (a *arrival) followRoute(ctx context.Context) {
+	m := a.message
+	if !a.bot.HasRoutesIn(m.Chat) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, routeWait)
+	defer cancel()
+	a.bot, _ = a.bot.RoutedFor(ctx, m.Sender.ID, m.Chat)
 }
 
 // dropIfUnwanted stores a message that is to reach no conversation, and reports whether it was one: a message

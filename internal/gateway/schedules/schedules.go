@@ -21,6 +21,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/store"
+	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/schedule"
 	"gatewayd/internal/tracing"
 )
@@ -134,11 +135,16 @@ func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assist
 	}
 	owner := chat.UserID(job.Owner.Person)
 	in := chat.ChatID(job.Owner.Chat)
-	if !slices.Contains(bot.Agent(in).Config().Tools, schedule.Name) {
-		return assistant.PausedNoTool, true
-	}
 	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
 	defer cancel()
+	hasTool, err := hasScheduleTool(ctx, bot, owner, in)
+	if err != nil {
+		bot.Log.Warn("cannot tell whether a job's owner may still use schedules; the job waits", zap.Int64("schedule", job.ID), zap.Error(err))
+		return "", false
+	}
+	if !hasTool {
+		return assistant.PausedNoTool, true
+	}
 	hasAccess, err := access.CheckOwner(ctx, s.options.Store.Read(ctx), bot, owner, in)
 	if err == nil && hasAccess {
 		return "", true
@@ -148,6 +154,22 @@ func (s *Scheduler) reasonToPause(ctx context.Context, bot *bots.Bot, job assist
 		return "", false
 	}
 	return assistant.PausedNoAccess, true
+}
+
+// hasScheduleTool reports whether the agent that answers a person in a chat offers them the tool schedule.
+func hasScheduleTool(ctx context.Context, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
+	routed, err := bot.RoutedFor(ctx, person, in)
+	if err != nil {
+		return false, err
+	}
+	settings := routed.Agent(in).Config()
+	if !slices.Contains(settings.Tools, schedule.Name) {
+		return false, nil
+	}
+	return settings.ToolAccess.Allows(ctx, tools.Scope{
+		User:              string(person),
+		LookUpDepartments: func(ctx context.Context) ([]string, error) { return bot.People.Departments.Of(ctx, person) },
+	}, schedule.Name)
 }
 
 func pauseDue(tx *store.Tx, bot *bots.Bot, due store.DueJob, reason assistant.PauseReason) error {

@@ -52,7 +52,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
 	}
 	c := claim{Conversation: conversation}
 	bot := r.options.Bots(c.Key.Bot)
-	if bot == nil || c.Turn != 0 || c.Damaged {
+	if bot == nil || c.Turn != 0 || c.Damaged || bot.HasRoutesIn(c.Key.Chat) {
 		return c, nil
 	}
 	waiting, err := tx.Items(id, store.Waiting)

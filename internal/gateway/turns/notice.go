@@ -40,20 +40,15 @@ func (t *turn) endNotice(ending agent.Ending) string {
 	return i18n.Paragraphs(paragraphs...)
 }
 
-// budgetNotice says which budget is spent and, for a daily one, when it resets.
+// budgetNotice says which budget is spent and, for a daily or monthly one, when it resets.
 func (t *turn) budgetNotice(budget agent.OverBudget) string {
 	if budget == agent.TreeTokens {
 		return tasks.TreeBudgetSpent.In(t.Language(), t.bot.TaskLimits.TreeTokens)
 	}
-	limit := t.account.limit(budget)
 	if budget == agent.TurnTokens {
-		return turnBudgetSpent.In(t.Language(), limit)
+		return turnBudgetSpent.In(t.Language(), t.account.turnTokens)
 	}
-	resets := i18n.FormatTime(t.store.Read(context.Background()).Tomorrow())
-	if budget == agent.UserDailyTokens {
-		return personBudgetSpent.In(t.Language(), limit, resets)
-	}
-	return agentBudgetSpent.In(t.Language(), limit, resets)
+	return t.account.spentBudget(budget).SpentNotice(t.store.Read(context.Background()), t.Language())
 }
 
 func (t *turn) remarksNotice(remarks []agent.Remark) string {

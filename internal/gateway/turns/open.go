@@ -46,6 +46,9 @@ func (t *turn) resume(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := t.followRoute(ctx, t.taken); err != nil {
+		return err
+	}
 	if err := t.loadEntries(ctx); err != nil {
 		return err
 	}
@@ -73,6 +76,9 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 	}
 	if len(waiting) > 0 && waiting[0].Damaged {
 		return false, t.refuseDamaged(waiting[0])
+	}
+	if err := t.followRoute(ctx, waiting); err != nil {
+		return false, err
 	}
 	items := itemsToTake(nil, waiting)
 	if len(waiting) > 0 && waiting[0].Command != "" {

@@ -27,21 +27,10 @@ var (
 	}
 )
 
-// The notices of a spent budget. Each takes the limit, and the daily ones also take the time at which they reset.
-var (
-	turnBudgetSpent = i18n.Phrase{
-		English: "This request has used its budget of %d tokens. The next request starts with a new one.",
-		Chinese: "这次请求已用完 %d 个 token 的预算。下一次请求会重新计算。",
-	}
-	personBudgetSpent = i18n.Phrase{
-		English: "You have used your daily budget of %d tokens. It resets at %s.",
-		Chinese: "你今天 %d 个 token 的预算已用完，将于 %s 重置。",
-	}
-	agentBudgetSpent = i18n.Phrase{
-		English: "This assistant has used its daily budget of %d tokens for everyone. It resets at %s.",
-		Chinese: "这个助手今天面向所有人的 %d 个 token 预算已用完，将于 %s 重置。",
-	}
-)
+var turnBudgetSpent = i18n.Phrase{
+	English: "This request has used its budget of %d tokens. The next request starts with a new one.",
+	Chinese: "这次请求已用完 %d 个 token 的预算。下一次请求会重新计算。",
+}
 
 // endPhrase explains why a turn ended without a complete answer.
 func endPhrase(end transcript.End) i18n.Phrase {

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"gatewayd/internal/agent"
+	"gatewayd/internal/gateway/budgets"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 )
@@ -23,16 +23,16 @@ var budgetBackoff = outbound.Backoff{First: 50 * time.Millisecond, Max: time.Sec
 // errBudgetReserved means that a budget is not spent, but that calls in flight have reserved all that is left of it.
 var errBudgetReserved = errors.New("the rest of the budget is reserved")
 
-// reserve holds tokens back from the daily budgets until settle is called. If other calls have reserved what
+// reserve holds an amount back from the budgets until settle is called. If other calls have reserved what
 // is left, it waits for them: they usually use less, and nobody is told that a budget is spent before it is.
-func (a *tokenAccount) reserve(ctx context.Context, tokens, allowance int) (settle func(), err error) {
-	r := store.Reservation{ID: rand.Text(), Payer: a.payer, Epoch: a.turn.conversation.Epoch, Tokens: tokens}
+func (a *tokenAccount) reserve(ctx context.Context, amount, allowance store.Amount) (settle func(), err error) {
+	r := store.Reservation{ID: rand.Text(), Payer: a.payer, Epoch: a.turn.conversation.Epoch, Amount: amount}
 	err = a.tryReserve(ctx, r, allowance)
 	for waits := 1; errors.Is(err, errBudgetReserved); waits++ {
 		if !outbound.Sleep(ctx, budgetBackoff.After(waits)) {
 			return nil, context.Cause(ctx)
 		}
-		err = a.checkDaily(a.turn.store.Read(ctx), allowance)
+		err = a.checkBudgets(a.turn.store.Read(ctx), allowance)
 		if err == nil {
 			err = a.tryReserve(ctx, r, allowance)
 		}
@@ -53,7 +53,7 @@ func (a *tokenAccount) reserve(ctx context.Context, tokens, allowance int) (sett
 }
 
 // tryReserve stores r if the budgets have room. It commits the turn's pending charges even if they have none.
-func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allowance int) error {
+func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allowance store.Amount) error {
 	var refusal error
 	err := a.turn.write(ctx, func(tx *store.Tx) error {
 		if err := tx.LockBudgets(r); err != nil {
@@ -62,7 +62,7 @@ func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allo
 		if err := a.startTotals(tx); err != nil {
 			return err
 		}
-		refusal = a.checkDaily(tx.Queries, allowance)
+		refusal = a.checkBudgets(tx.Queries, allowance)
 		if refusal != nil {
 			return nil
 		}
@@ -76,39 +76,40 @@ func (a *tokenAccount) tryReserve(ctx context.Context, r store.Reservation, allo
 
 // startTotals starts the running total of each agent that has a budget for everyone.
 func (a *tokenAccount) startTotals(tx *store.Tx) error {
-	for _, budget := range a.daily {
-		if budget.kind != agent.DailyTokens {
+	for _, budget := range a.budgets {
+		if budget.PerPerson {
 			continue
 		}
-		if err := tx.StartAgentTotal(budget.payer); err != nil {
+		if err := tx.StartAgentTotal(budget.Payer); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkDaily returns an [agent.OverBudget] or errBudgetReserved unless all daily budgets, raised by allowance, have room.
-func (a *tokenAccount) checkDaily(q store.Queries, allowance int) error {
+// checkBudgets returns an [agent.OverBudget] or errBudgetReserved unless all budgets, raised by allowance, have room.
+func (a *tokenAccount) checkBudgets(q store.Queries, allowance store.Amount) error {
 	var refusal error
-	for _, budget := range a.daily {
-		use, err := budget.use(q)
+	for _, budget := range a.budgets {
+		spent, reserved, err := budget.Use(q)
+		limit := budget.Limit + budget.Measure(allowance)
 		switch {
 		case err != nil:
 			return err
-		case use.Spent-allowance >= budget.limit:
+		case spent >= limit:
 			a.noteSpent(budget)
-			return budget.kind
-		case use.Spent+use.Reserved-allowance >= budget.limit:
+			return budget.Key
+		case spent+reserved >= limit:
 			refusal = errBudgetReserved
 		}
 	}
 	return refusal
 }
 
-func (a *tokenAccount) noteSpent(budget dailyBudget) {
+func (a *tokenAccount) noteSpent(budget budgets.Budget) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.spentLimits[budget.kind] = budget.limit
+	a.spentBudgets[budget.Key] = budget
 }
 
 // renew keeps a reservation from expiring until ctx ends.

@@ -2,10 +2,10 @@ package turns
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"gatewayd/internal/agent"
+	"gatewayd/internal/gateway/budgets"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -19,36 +19,14 @@ type tokenAccount struct {
 	turn       *turn
 	payer      store.Payer
 	turnTokens int
-	daily      []dailyBudget
+	budgets    []budgets.Budget // the daily and monthly ones
 
 	mu      sync.Mutex
 	spent   int              // by the whole turn, including earlier claims
 	usage   transcript.Usage // under this claim
 	pending settlement
-	// spentLimits holds the limits of the daily budgets that have refused a call.
-	spentLimits map[agent.OverBudget]int
-}
-
-// A dailyBudget is one agent's limit on the tokens of a day, for the asker or for everyone.
-type dailyBudget struct {
-	kind  agent.OverBudget
-	payer store.Payer
-	limit int
-}
-
-// dailyBudgets returns the daily budgets that an agent sets.
-func dailyBudgets(of *agent.Agent, payer store.Payer) []dailyBudget {
-	payer.Agent = of.Name()
-	limits := of.Config().Budget
-	budgets := []dailyBudget{{agent.UserDailyTokens, payer, limits.UserDailyTokens}, {agent.DailyTokens, payer, limits.DailyTokens}}
-	return slices.DeleteFunc(budgets, func(b dailyBudget) bool { return b.limit == 0 })
-}
-
-func (b dailyBudget) use(q store.Queries) (store.BudgetUse, error) {
-	if b.kind == agent.UserDailyTokens {
-		return q.UseByPerson(b.payer)
-	}
-	return q.UseByAgent(b.payer)
+	// spentBudgets holds those of budgets that have refused a call.
+	spentBudgets map[agent.OverBudget]budgets.Budget
 }
 
 // A settlement is what finished model calls have left to be stored.
@@ -59,13 +37,13 @@ type settlement struct {
 
 func newTokenAccount(t *turn) *tokenAccount {
 	payer := t.bot.Payer(t.conversation, t.Request().Sender.ID)
-	daily := dailyBudgets(t.bot.Agent(t.conversation.Key.Chat), payer)
+	all := budgets.Of(t.bot.Agent(t.conversation.Key.Chat), payer)
 	if payer.Delegate != "" {
-		daily = append(daily, dailyBudgets(t.agent, payer)...)
+		all = append(all, budgets.Of(t.agent, payer)...)
 	}
 	return &tokenAccount{
-		turn: t, payer: payer, turnTokens: t.agent.Config().Budget.TurnTokens, daily: daily,
-		spent: t.conversation.Spent, spentLimits: map[agent.OverBudget]int{},
+		turn: t, payer: payer, turnTokens: t.agent.Config().Budget.TurnTokens, budgets: all,
+		spent: t.conversation.Spent, spentBudgets: map[agent.OverBudget]budgets.Budget{},
 	}
 }
 
@@ -79,7 +57,7 @@ func (a *tokenAccount) Charge(c llm.Charge) {
 }
 
 // Admit returns an [agent.OverBudget] if a budget forbids another model call.
-func (a *tokenAccount) Admit(ctx context.Context, estimate transcript.Usage) (settle func(), err error) {
+func (a *tokenAccount) Admit(ctx context.Context, estimate llm.Estimate) (settle func(), err error) {
 	a.mu.Lock()
 	spent := a.spent
 	a.mu.Unlock()
@@ -89,24 +67,24 @@ func (a *tokenAccount) Admit(ctx context.Context, estimate transcript.Usage) (se
 	if err := a.admitToTree(ctx); err != nil {
 		return nil, err
 	}
-	return a.admitDaily(ctx, estimate.Total(), 0)
+	return a.admitToPeriods(ctx, estimate, store.Amount{})
 }
 
 // ForClosing implements [agent.Account].
 func (a *tokenAccount) ForClosing() agent.Account { return closingAccount{a} }
 
-// A closingAccount admits the call for a closing answer. It ignores the turn's budget, and raises the daily ones by the
+// A closingAccount admits the call for a closing answer. It ignores the turn's budget, and raises the others by the
 // call's input. That is enough for the turn that spent a budget, but not for many turns that it stops at once.
 type closingAccount struct{ *tokenAccount }
 
-func (a closingAccount) Admit(ctx context.Context, estimate transcript.Usage) (settle func(), err error) {
-	return a.admitDaily(ctx, estimate.Total(), estimate.Input)
+func (a closingAccount) Admit(ctx context.Context, estimate llm.Estimate) (settle func(), err error) {
+	return a.admitToPeriods(ctx, estimate, store.Amount{Tokens: estimate.Input, Cost: estimate.InputCost})
 }
 
-// admitDaily reserves tokens from the daily budgets, each raised by allowance, if the agent has any.
-func (a *tokenAccount) admitDaily(ctx context.Context, tokens, allowance int) (settle func(), err error) {
-	if len(a.daily) > 0 {
-		return a.reserve(ctx, tokens, allowance)
+// admitToPeriods reserves an estimate from the daily and monthly budgets, each raised by allowance, if the agent has any.
+func (a *tokenAccount) admitToPeriods(ctx context.Context, estimate llm.Estimate, allowance store.Amount) (settle func(), err error) {
+	if len(a.budgets) > 0 {
+		return a.reserve(ctx, store.Amount{Tokens: estimate.Total(), Cost: estimate.InputCost + estimate.OutputCost}, allowance)
 	}
 	a.mu.Lock()
 	hasCharges := len(a.pending.charges) > 0
@@ -117,14 +95,11 @@ func (a *tokenAccount) admitDaily(ctx context.Context, tokens, allowance int) (s
 	return func() {}, err
 }
 
-// limit returns the size of the budget that has stopped the turn.
-func (a *tokenAccount) limit(budget agent.OverBudget) int {
-	if budget == agent.TurnTokens {
-		return a.turnTokens
-	}
+// spentBudget returns the daily or monthly budget with this key that has refused a call.
+func (a *tokenAccount) spentBudget(key agent.OverBudget) budgets.Budget {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.spentLimits[budget]
+	return a.spentBudgets[key]
 }
 
 // takePending removes and returns what is not yet in the store.
@@ -158,15 +133,16 @@ func (a *tokenAccount) record(tx *store.Tx, s settlement) error {
 			return err
 		}
 	}
-	tokens := 0
+	var used store.Amount
 	for _, c := range s.charges {
 		if err := tx.RecordUsage(a.payer, c.Model, c.Usage, c.Cost); err != nil {
 			return err
 		}
-		tokens += c.Usage.Total()
+		used.Tokens += c.Usage.Total()
+		used.Cost += c.Cost
 	}
-	if tokens == 0 {
+	if used.Tokens == 0 {
 		return nil
 	}
-	return tx.AddToAgentTotal(a.payer, tokens)
+	return tx.AddToAgentTotal(a.payer, used)
 }

@@ -229,6 +229,7 @@ func (t *turn) scope() tools.Scope {
 		AnswersInChat: t.answersInChat(),
 		Unattended:    t.isUnattended(),
 		Task:          t.isTask(),
+		ParentAccess:  t.parentAccess(),
 		Delegator:     t.delegator(),
 		Workspace:     t.bot.Workspace(key),
 		Disk:          t.bot.Disk,

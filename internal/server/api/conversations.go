@@ -50,7 +50,10 @@ func (a *API) describeConversation(db store.Queries, c store.ListedConversation)
 		ID: c.ID, Bot: c.Key.Bot, Chat: c.Key.Chat, ChatName: m.ChatName, Thread: c.Key.Thread, Person: c.Key.User, Direct: m.Direct,
 		Sender: m.Sender, Title: excerptOf(latest), Active: c.Active, Running: c.Turn != 0, Branch: c.Branch, LastEntry: c.LastEntry,
 	}
-	shown.Agent = a.agentOf(c.Conversation)
+	shown.Agent, err = a.agentOf(db, c.Conversation)
+	if err != nil {
+		return conversation{}, err
+	}
 	shown.Parent = c.Parent
 	if c.Parent != 0 {
 		shown.Person = "" // a task's is made up
@@ -68,12 +71,15 @@ func (a *API) readConversation(db store.Queries, id int64) (conversation, error)
 }
 
 // agentOf returns the name of a conversation's agent, or "" if its bot is no longer configured.
-func (a *API) agentOf(c store.Conversation) string {
+func (a *API) agentOf(db store.Queries, c store.Conversation) (name string, err error) {
 	bot := a.Gateway.Bot(c.Key.Bot)
 	if bot == nil {
-		return ""
+		return "", nil
 	}
-	return cmp.Or(c.Key.Agent, bot.Agent(c.Key.Chat).Name())
+	if bot.HasRoutesIn(c.Key.Chat) {
+		name, err = db.LatestAgentOf(c.ID)
+	}
+	return cmp.Or(c.Key.Agent, name, bot.Agent(c.Key.Chat).Name()), err
 }
 
 func (a *API) conversation(r *request) (any, error) {

@@ -74,8 +74,12 @@ func (a *API) describeTasks(db store.Queries, found []store.Task) ([]task, error
 		if err != nil {
 			return nil, err
 		}
+		agent, err := a.agentOf(db, c)
+		if err != nil {
+			return nil, err
+		}
 		shown[i] = task{
-			ID: t.ID, Turn: d.Turn, Title: t.Title, Agent: a.agentOf(c), Background: d.Background,
+			ID: t.ID, Turn: d.Turn, Title: t.Title, Agent: agent, Background: d.Background,
 			Started: d.Started, Ended: t.Ended, Outcome: t.Outcome, Usage: spent.Usage, Requests: spent.Requests, Cost: spent.Cost,
 		}
 	}
