@@ -49,6 +49,8 @@ agents:
     #wait_for_model: 10m # how long a question waits for a model that is down
     #budget:
     #  user_daily_tokens: 5000000
+    #tool_access: # a tool named here is only for these
+    #  - {tools: [write_file, edit_file], departments: [od-…]}
 
 #knowledge:
 #  handbook:
@@ -86,6 +88,13 @@ bots:
   #telegram:
   #  platform: telegram
   #  bot_token: ${TELEGRAM_BOT_TOKEN}
+
+#hooks:
+#  alerts: # POST /hooks/alerts
+#    bot: main
+#    chat: oc_…
+#    token: ${ALERTS_TOKEN}
+#    format: alertmanager
 
 #retention:
 #  transcripts: 180d # without it, for ever

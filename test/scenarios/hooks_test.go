@@ -209,3 +209,29 @@ func TestHookWithAPromptStartsAnUnattendedTurn(t *testing.T) {
 		t.Errorf("a long payload made a request of %d bytes", size)
 	}
 }
+
+func TestHooksTurnKeepsToApprovalsAndModeration(t *testing.T) {
+	s := prepare(t, rig.Options{Config: needingApproval(), Script: func(r *model.Request) model.Reply {
+		if !strings.Contains(r.Text("user"), "HARMLESS") {
+			return model.Reply{Status: http.StatusBadRequest}
+		}
+		return writesThenAnswers(r)
+	}})
+	s.must(s.Configure(rig.Config{
+		"bots.main.admins":                      []string{feishu.OpenID("alice")},
+		"agents.default.moderation.block_words": []string{"falcon"},
+	}))
+	group := s.Feishu.NewGroup("alice", s.App)
+	s.addHook("triage", group, rig.Config{"prompt": "Write it down."})
+	s.must(s.Start())
+
+	s.deliver(202, "triage", `{"text":"falcon"}`, hookBearer)
+	s.deliver(202, "triage", `{"text":"HARMLESS"}`, hookBearer)
+	if !group.Wait(patience, shows("write_file")) {
+		s.fail(group, "nobody was asked for approval")
+	}
+	s.expectNoFile("note.txt")
+	group.Post(feishu.Draft{Text: "/approve", Mention: s.App})
+	s.await(group, 1, patience)
+	s.awaitTimesShown(group, "falcon", 0)
+}

@@ -179,7 +179,11 @@ func (t *turn) collectHeldFiles(ctx context.Context) error {
 // without having passed them on, as when the model is down. The chat then gets them as they are.
 func (t *turn) unreportedResults(outcome transcript.Outcome, text string) string {
 	passedOn := outcome == transcript.Answered && (text != "" || t.isUnattended())
-	hasNews := t.isReport() || t.isForHook()
+	isBlocked := func(e transcript.Entry) bool { return e.Moderation.Blocks() }
+	hasNews := t.isReport()
+	if !hasNews && t.isForHook() { // an event that moderation has blocked must not be shown this way instead
+		hasNews = outcome != transcript.Blocked && !slices.ContainsFunc(transcript.OpenTurn(t.entries), isBlocked)
+	}
 	if !hasNews || passedOn || outcome == transcript.Stopped || t.conversation.Crashes > store.MaxCrashes {
 		return ""
 	}
