@@ -79,12 +79,12 @@ func (tx *Tx) SaveZone(bot chat.BotID, person chat.UserID, zone string) error {
 
 // ExpireProfiles removes the names and departments that were last looked up before a time, as those of
 // someone who has left. A time zone is the person's own setting, so it stays until they are erased.
-// A member's groups stay while they have a schedule.
+// So do a member's groups, on which their schedules depend.
 func (s *Store) ExpireProfiles(ctx context.Context, before time.Time) (int, error) {
 	return s.eachInBatches(ctx,
 		statement(`DELETE FROM people WHERE (bot, person) IN (
 			SELECT bot, person FROM people WHERE (looked_up_at < $1 OR looked_up_at IS NULL) AND zone = ''
-				AND (person NOT LIKE '@member:%' OR person NOT IN (SELECT person FROM schedules))`+batchLimit+`)`, millis(before)),
+				AND coalesce(member_groups, '') = ''`+batchLimit+`)`, millis(before)),
 		statement(`UPDATE people SET name = '', departments = '', looked_up_at = NULL WHERE (bot, person) IN (
 			SELECT bot, person FROM people WHERE looked_up_at < $1`+batchLimit+`)`, millis(before)))
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"gatewayd/internal/agent"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/people"
@@ -34,7 +35,7 @@ func TestRecallDuringAClaimDoesNotFailTheTransaction(t *testing.T) {
 			must(t, err)
 			defer s.Close()
 			id := acceptMessages(t, s, "first", "second")
-			bot := &bots.Bot{Name: "main", Secrets: redact.New(), People: &people.Directory{}}
+			bot := &bots.Bot{Agents: map[string]*agent.Agent{"": {}}, Name: "main", Secrets: redact.New(), People: &people.Directory{}}
 			runner := &Runner{options: Options{Store: s, Bots: func(chat.BotID) *bots.Bot { return bot }}}
 
 			// The recall commits after the claim has listed the message, while the claim waits to take it.
