@@ -50,10 +50,11 @@ export function approvalsPage(visit) {
  */
 function showCall(approval, decide) {
   const { id, tool, bot, requester, requester_name, expires_at, deny_only } = approval;
+  const chat = chatLink(approval.direct ? { ...approval, chat_name: undefined } : approval); // a direct chat's name would repeat the requester's
   return h('article', `panel padded stack request ${approval.decision ? 'decided' : ''}`,
     h('div', 'row spread',
       h('h2', '', h('code', 'name', tool)),
-      facts(bot, [t('for ', '请求人 '), who({ id: requester, name: requester_name })], chatLink(approval), [t('expires ', '过期时间：'), ago(expires_at)])),
+      facts(bot, [t('for ', '请求人 '), who({ id: requester, name: requester_name })], chat, [t('expires ', '过期时间：'), ago(expires_at)])),
     verbatim(approval.arguments),
     deny_only && facts(t('Only the person who asked can confirm this, in their chat. You can deny it.', '只有提问者本人才能在聊天中确认。你可以拒绝。')),
     h('div', 'row', approval.decision ? decision(approval.decision) : [

@@ -98,7 +98,7 @@ function showPeople(people, actions) {
       people[0]?.standing === 'stranger'
         ? [t('Last refused', '最近被拒'), (row) => row.refused_at && ago(row.refused_at)]
         : [t('Decided by', '决定人'), (row) => row.decided_by && who({ id: row.decided_by, name: row.decided_by_name })],
-      [t('Action', '操作'), (row) => h('div', 'row end decides', actions(row)), 'actions'],
+      [t('Action', '操作'), (row) => h('div', 'row decides', actions(row)), 'actions'],
     ]),
     people.length >= mostPerBot && h('p', 'padded facts', t('There may be more. Search to find them.', '可能还有更多，请通过搜索查找。')),
   ];
