@@ -29,6 +29,7 @@ type setupPlatform struct {
 func setupPlatforms() []setupPlatform {
 	return []setupPlatform{
 		feishuSetup(),
+		dingTalkSetup(),
 		weComSetup(),
 	}
 }

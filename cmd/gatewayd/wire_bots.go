@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/config"
 	"gatewayd/internal/gateway"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/platforms/dingtalk"
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/feishu/account"
 	"gatewayd/internal/platforms/slack"
@@ -25,6 +26,7 @@ type platformWiring struct {
 
 // platformWirings has an entry for each value of a bot's platform setting.
 var platformWirings = map[string]platformWiring{
+	"dingtalk": {newAdapter: (*daemon).newDingTalkAdapter},
 	"feishu":   {newAdapter: (*daemon).newFeishuAdapter, newAccountFlow: newFeishuAccountFlow},
 	"slack":    {newAdapter: (*daemon).newSlackAdapter},
 	"telegram": {newAdapter: (*daemon).newTelegramAdapter},
@@ -50,6 +52,13 @@ func (d *daemon) newBots(cfg *config.Config) map[chat.BotID]gateway.Bot {
 
 func (d *daemon) newAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
 	return platformWirings[bot.Platform].newAdapter(d, name, bot)
+}
+
+func (d *daemon) newDingTalkAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
+	return dingtalk.New(dingtalk.Options{
+		Bot: name, Config: bot.DingTalk, Pacing: bot.Pacing, Streaming: bot.Streaming, Departments: len(bot.AllowDepartments) > 0,
+		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
+	})
 }
 
 func (d *daemon) newSlackAdapter(name chat.BotID, bot config.Bot) chat.Adapter {

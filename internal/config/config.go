@@ -42,6 +42,7 @@ import (
 	"gatewayd/internal/knowledge"
 	"gatewayd/internal/llm"
 	"gatewayd/internal/outbound"
+	"gatewayd/internal/platforms/dingtalk"
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
@@ -100,9 +101,10 @@ type Log struct {
 
 // Bot is one bot. Only the settings of the platform that it names are filled.
 type Bot struct {
-	Platform    string `mapstructure:"platform" default:"feishu" oneof:"feishu slack telegram wecom"`
+	Platform    string `mapstructure:"platform" default:"feishu" oneof:"feishu dingtalk slack telegram wecom"`
 	bots.Config `mapstructure:",squash"`
 	Feishu      feishu.Config   `mapstructure:"feishu" when:"platform"`
+	DingTalk    dingtalk.Config `mapstructure:"dingtalk" when:"platform" defaults:"streaming=false"`
 	Slack       slack.Config    `mapstructure:"slack" when:"platform"`
 	Telegram    telegram.Config `mapstructure:"telegram" when:"platform"`
 	WeCom       wecom.Config    `mapstructure:"wecom" when:"platform"`
@@ -115,7 +117,7 @@ type platformConfig interface {
 }
 
 // Every variant of Bot must be a platformConfig.
-var _ = []platformConfig{Bot{}.Feishu, Bot{}.Slack, Bot{}.Telegram, Bot{}.WeCom}
+var _ = []platformConfig{Bot{}.Feishu, Bot{}.DingTalk, Bot{}.Slack, Bot{}.Telegram, Bot{}.WeCom}
 
 // platformConfig returns the settings of the platform that the bot names.
 func (b Bot) platformConfig() platformConfig {

@@ -53,8 +53,25 @@ func (l *loader) declareSection(t reflect.Type, key string) {
 			unselected = append(unselected, f)
 		}
 	}
+	for _, f := range fields(t) {
+		if f.Tag.Get("defaults") != "" && l.selects(join(key, f.selector()), f) {
+			l.applyDefaultsOf(f, key)
+		}
+	}
 	for _, variant := range unselected {
 		l.refuseKeysOf(variant, key)
+	}
+}
+
+// applyDefaultsOf gives settings that all variants share the defaults in a variant's tag, such as `defaults:"streaming=false"`.
+func (l *loader) applyDefaultsOf(variant field, sectionKey string) {
+	for setting := range strings.FieldsSeq(variant.Tag.Get("defaults")) {
+		name, text, _ := strings.Cut(setting, "=")
+		key := join(sectionKey, name)
+		f := l.fields[key]
+		f.Tag = reflect.StructTag(`default:"`+text+`" `) + f.Tag // of two tags with one name, the first counts
+		l.fields[key] = f
+		l.layers.SetDefault(key, defaultValue(key, f))
 	}
 }
 

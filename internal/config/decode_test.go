@@ -28,6 +28,14 @@ func TestAVariableFillsANullSection(t *testing.T) {
 	equal(t, []any{cfg.Log, cfg.Agents["helper"].Tools}, []any{Log{"warn", "auto"}, []string{"shell"}})
 }
 
+func TestDingTalkStreamsOnlyIfAsked(t *testing.T) {
+	for setting, want := range map[string]bool{"": false, "streaming: '${UNSET:-}'": false, "streaming: true": true} {
+		bots := "bots: {a: {app_id: cli_1, app_secret: s}, b: {platform: dingtalk, client_id: d, client_secret: s, " + setting + "}}"
+		got := yamlFile(modelOnly + bots).mustLoad(t).Bots
+		equal(t, []bool{got["a"].Streaming, got["b"].Streaming}, []bool{true, want})
+	}
+}
+
 func TestOnlyTheNamedPlatformIsFilled(t *testing.T) {
 	got := yamlFile(modelOnly+"bots: {main: {platform: '${P}', bot_token: '1:a'}}").mustLoad(t, "P=Telegram").Bots["main"]
 	want := Bot{Platform: "telegram", Config: got.Config}

@@ -82,7 +82,7 @@ func (c *Config) validateBots(fault func(key, cause, fix string)) {
 			botByIdentity[identity] = name
 		}
 		if keys := departmentKeys(bot); len(keys) > 0 && !bot.hasDepartments() {
-			fault("bots."+name+"."+keys[0], "only Feishu has departments",
+			fault("bots."+name+"."+keys[0], "only Feishu and DingTalk have departments",
 				"list people in allow_users, or let an admin admit them")
 		}
 	}

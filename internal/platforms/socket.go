@@ -84,9 +84,14 @@ func (s *Socket) KeepAlive(ctx context.Context) {
 	}
 }
 
-// Close tells the platform that the socket ends, and makes a waiting Read fail. It is safe to repeat.
-func (s *Socket) Close() {
+// BeginClose tells the platform that the socket ends. Read still returns the messages that the platform sent before it knew.
+func (s *Socket) BeginClose() {
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(closeTimeout)) // the socket may be broken already
+}
+
+// Close ends the socket at once, and makes a waiting Read fail. It is safe to repeat.
+func (s *Socket) Close() {
+	s.BeginClose()
 	s.conn.Close()
 }

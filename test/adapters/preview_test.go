@@ -65,7 +65,11 @@ func TestAPreviewGrowsAndIsReplacedByTheAnswer(t *testing.T) {
 		}
 
 		s.reply(chat.Reply{Key: "answer", To: to, Text: "an answer", Preview: preview.state}, "")
-		s.assertFinalTexts("an answer")
+		if s.traits.FixedCards && !s.traits.FixedPreviews { // the press of Stop was answered with a message
+			s.assertFinalTexts("an answer", "Noted")
+		} else {
+			s.assertFinalTexts("an answer")
+		}
 	})
 }
 

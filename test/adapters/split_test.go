@@ -20,7 +20,7 @@ func BenchmarkSplit(b *testing.B) {
 		"references": "[a][b]\n\n[b]: https://example.com\n\n",
 	}
 	for name, newAdapter := range map[string]func(platform.Platform, map[string]string) chat.Adapter{
-		"feishu": newFeishu, "slack": newSlack, "telegram": newTelegram, "wecom": newWeCom,
+		"dingtalk": newDingTalk, "feishu": newFeishu, "slack": newSlack, "telegram": newTelegram, "wecom": newWeCom,
 	} {
 		p := platform.Emulated[name](b)
 		adapter := newAdapter(p, p.Settings())

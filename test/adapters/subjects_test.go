@@ -12,10 +12,12 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/executor"
 	"gatewayd/internal/platforms"
+	"gatewayd/internal/platforms/dingtalk"
 	"gatewayd/internal/platforms/feishu"
 	"gatewayd/internal/platforms/slack"
 	"gatewayd/internal/platforms/telegram"
 	"gatewayd/internal/platforms/wecom"
+	fakedingtalk "gatewayd/test/dingtalk"
 	"gatewayd/test/platform"
 )
 
@@ -30,11 +32,19 @@ type subject struct {
 }
 
 var subjects = map[string]subject{
+	"dingtalk": {platform: platform.DingTalk, adapter: newDingTalk, secret: "client_secret"},
 	"feishu":   {platform: platform.Feishu, adapter: newFeishu, secret: "app_secret"},
 	"slack":    {platform: platform.Slack, adapter: newSlack, secret: "bot_token"},
 	"telegram": {platform: platform.Telegram, adapter: newTelegram, secret: "bot_token"},
 	"web":      {platform: openBrowser, adapter: newWeb},
 	"wecom":    {platform: platform.WeCom, adapter: newWeCom, secret: "secret"},
+}
+
+func newDingTalk(_ platform.Platform, settings map[string]string) chat.Adapter {
+	config := dingtalk.Config{
+		ClientID: settings["client_id"], ClientSecret: settings["client_secret"], Domain: settings["domain"], CardTemplate: fakedingtalk.CardTemplate,
+	}
+	return dingtalk.New(dingtalk.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
 }
 
 func newFeishu(_ platform.Platform, settings map[string]string) chat.Adapter {

@@ -15,6 +15,7 @@ var components = map[string][]string{
 	"config":                   {"workspace", "chat", "connections", "redact", "tools", "tools/searchknowledge", "platforms/feishu/drive"}, // and see mayImportComponent
 	"server":                   {"platforms/feishu/api", "knowledge", "gateway", "markdown", "executor", "store", "chat", "transcript", "connections", "workspace"},
 	"gateway":                  {"moderation", "agent", "llm", "tools", "tools/searchknowledge", "store", "assistant", "chat", "transcript", "connections", "markdown", "redact", "executor", "workspace", "documents"},
+	"platforms/dingtalk":       {"chat", "markdown", "executor"},
 	"platforms/feishu":         {"chat", "markdown", "executor"},
 	"platforms/feishu/account": {"connections", "platforms/feishu/api"},
 	"platforms/feishu/api":     {"chat", "executor"},

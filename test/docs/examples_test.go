@@ -64,7 +64,7 @@ func load(t *testing.T, example string) (*config.Config, error) {
 	}
 	environ = append(environ,
 		"SLACK_BOT_TOKEN=xoxb-1", "SLACK_APP_TOKEN=xapp-1", "TELEGRAM_BOT_TOKEN=1:abc", "WECOM_SECRET=s",
-		"DATABASE_URL=postgres://db.example/gatewayd")
+		"DINGTALK_CLIENT_SECRET=s", "DATABASE_URL=postgres://db.example/gatewayd")
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "gatewayd.yaml"), []byte(example), 0o600); err != nil {
 		t.Fatal(err)

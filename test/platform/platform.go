@@ -27,7 +27,9 @@ type Platform interface {
 }
 
 // Emulated maps each platform's name in the config to a function that runs its emulator until the test ends.
-var Emulated = map[string]func(testing.TB) Platform{"feishu": Feishu, "slack": Slack, "telegram": Telegram, "wecom": WeCom}
+var Emulated = map[string]func(testing.TB) Platform{
+	"dingtalk": DingTalk, "feishu": Feishu, "slack": Slack, "telegram": Telegram, "wecom": WeCom,
+}
 
 // Chat is a direct chat or a group.
 type Chat interface {

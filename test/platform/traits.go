@@ -21,6 +21,8 @@ type Traits struct {
 	NoMentions bool
 	// NoGroupWelcome means that the bot is not told when it is added to a group.
 	NoGroupWelcome bool
+	// NoWelcome means that the bot is told neither of that nor when a person opens their chat with it.
+	NoWelcome bool
 	// Repeats means that a send of unknown outcome is sent again, with a note that says so.
 	Repeats bool
 }

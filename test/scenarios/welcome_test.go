@@ -18,6 +18,9 @@ func TestWelcome(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := prepare(t, rig.Options{})
 			p := s.addBotOn(name)
+			if platform.TraitsOf(p).NoWelcome {
+				t.Skip("the platform reports no opened chat and no new group")
+			}
 			s.must(s.Configure(rig.Config{"bots." + name + ".welcome": welcome, "bots." + name + ".allow_users": []string{p.UserID("bob")}}))
 			s.must(s.Start())
 			s.awaitStatus("/readyz", http.StatusOK)

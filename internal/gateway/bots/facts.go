@@ -31,6 +31,8 @@ func factsOf(platform string) platformFacts {
 	switch platform {
 	case "feishu":
 		return platformFacts{"Feishu (Lark)", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
+	case "dingtalk":
+		return platformFacts{"DingTalk", "headings, emphasis, lists, quotes and links are rendered, but HTML and LaTeX are not, and tables and code blocks may not be"}
 	case "slack":
 		return platformFacts{"Slack", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
 	case "telegram":

@@ -501,7 +501,7 @@ components:
       required: [name, platform, agent, problems, inbox, outbox, undelivered]
       properties:
         name: {type: string}
-        platform: {type: string, enum: [feishu, slack, telegram, wecom, web]}
+        platform: {type: string, enum: [feishu, dingtalk, slack, telegram, wecom, web]}
         agent: {type: string}
         problems: {type: array, items: {type: string}, description: Empty is healthy.}
         no_approver: {type: boolean, description: "The bot has neither approvers nor admins, so it refuses a call that needs one."}
