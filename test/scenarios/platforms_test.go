@@ -185,10 +185,11 @@ func TestConnectionCardsOnEachPlatform(t *testing.T) {
 			_, err := group.Click("alice", d.awaitButton(group, "Continue").ID, "Continue")
 			d.must(err)
 			d.shownOnce(group, "RESULT")
+			earlierInGroup := len(group.Messages())
 			earlier := len(dm.Messages()) // where cards are fixed, the first link stays in the chat
 
 			group.Post(connect)
-			if public := d.awaitButton(group, "Continue"); public.Link != "" {
+			if public := d.awaitButton(laterMessages{group, earlierInGroup}, "Continue"); public.Link != "" {
 				t.Errorf("the group was shown the link %s", public.Link)
 			}
 			d.signIn(d.awaitButton(laterMessages{dm, earlier}, "Connect").Link, "alice", http.StatusOK)

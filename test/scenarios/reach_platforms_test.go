@@ -44,8 +44,9 @@ func TestQuestionsAndMessagesOnEachPlatform(t *testing.T) {
 		s.pressButton(group, "alice", "Lisbon", "")
 		s.shownOnce(group, "The person chose: Lisbon")
 
+		earlier := len(group.Messages()) // where cards are fixed, the first question keeps its buttons
 		group.Post(askSite)
-		s.awaitButton(group, "Lisbon")
+		s.awaitButton(laterMessages{group, earlier}, "Lisbon")
 		group.Post(platform.Draft{Text: "Oslo", Mention: true})
 		s.shownOnce(group, "The person wrote: Oslo")
 
