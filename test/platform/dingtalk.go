@@ -27,7 +27,7 @@ func (p dingTalkPlatform) Settings() map[string]string {
 }
 
 func (dingTalkPlatform) Traits() Traits {
-	return Traits{NoTopics: true, OnlyMentions: true, FixedCards: true, NoMentions: true, NoWelcome: true, Repeats: true}
+	return Traits{NoTopics: true, OnlyMentions: true, FixedCards: true, NoDirectory: true, NoMentions: true, NoWelcome: true, Repeats: true}
 }
 
 func (dingTalkPlatform) UserID(name string) string { return dingtalk.UserID(name) }
