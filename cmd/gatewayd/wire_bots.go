@@ -56,7 +56,7 @@ func (d *daemon) newAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
 
 func (d *daemon) newDingTalkAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
 	return dingtalk.New(dingtalk.Options{
-		Bot: name, Config: bot.DingTalk, Pacing: bot.Pacing, Streaming: bot.Streaming, Departments: len(bot.AllowDepartments) > 0,
+		Bot: name, Config: bot.DingTalk, Pacing: bot.Pacing, Streaming: bot.Streaming, Departments: d.config.NeedsDepartments(bot),
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
 	})
 }
