@@ -1,5 +1,5 @@
 # Copy this to ./gatewayd.yaml or /etc/gatewayd/gatewayd.yaml, then run `gatewayd check` and `gatewayd doctor`.
-# docs/configuration.md lists every key. Variables come from the environment or from ./.env.
+# docs/reference/configuration.md lists every key. Variables come from the environment or from ./.env.
 # To use a setting that is commented out, take away its "#" and nothing else.
 
 #time_zone: Asia/Shanghai # for the times that people are shown; without it, the system's
@@ -19,11 +19,11 @@ log:
 http:
   listen: 127.0.0.1:8080 # the console, the API, /healthz, /readyz and /metrics
   #token: ${GATEWAY_TOKEN} # without it, one is made and kept in data_dir/token
-  #keys: [{name: finance, token: "${FINANCE_KEY}", role: viewer}] # docs/api.md has the roles, docs/console.md sign-in
+  #keys: [{name: finance, token: "${FINANCE_KEY}", role: viewer}] # docs/reference/api.md has the roles, docs/reference/console.md sign-in
 
 models:
   main:
-    base_url: https://api.deepseek.com/v1 # any OpenAI-compatible server; docs/models.md has others
+    base_url: https://api.deepseek.com/v1 # any OpenAI-compatible server; docs/reference/models.md has others
     name: deepseek-flash # names change; gatewayd doctor tells you the nearest that the server lists
     api_keys: ["${DEEPSEEK_API_KEY}"] # leave out for a server that needs no key
     context_window: 128000

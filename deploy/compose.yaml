@@ -1,4 +1,4 @@
-# gatewayd with Prometheus and Grafana. Settings come from .env in this folder: see docs/operations.md.
+# gatewayd with Prometheus and Grafana. Settings come from .env in this folder: see docs/reference/operations.md.
 name: gatewayd
 
 services:

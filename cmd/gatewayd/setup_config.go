@@ -38,7 +38,7 @@ models:
 agents:
   default:
     model: main
-    # docs/tools.md and docs/feishu-tools.md have the tools that reach beyond a conversation's own files and chat.
+    # docs/reference/tools.md and docs/reference/feishu-tools.md have the tools that reach beyond a conversation's own files and chat.
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file, memory, search_history, schedule, ask_user%s]
 
 bots:

@@ -208,18 +208,18 @@ func TestEveryProviderMakesAValidConfig(t *testing.T) {
 }
 
 func TestTheManualListsWhatTheAdapterNeeds(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/feishu.md")
+	manual, err := os.ReadFile("../../docs/reference/feishu.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var pasted struct{ Scopes struct{ Tenant []string } }
 	block := regexp.MustCompile("(?s)```json\n(.*?)```").FindSubmatch(manual)
 	if block == nil || json.Unmarshal(block[1], &pasted) != nil || !slices.Equal(pasted.Scopes.Tenant, feishu.Scopes()) {
-		t.Errorf("docs/feishu.md gives the scopes\n%q, want\n%q", pasted.Scopes.Tenant, feishu.Scopes())
+		t.Errorf("docs/reference/feishu.md gives the scopes\n%q, want\n%q", pasted.Scopes.Tenant, feishu.Scopes())
 	}
 	for _, name := range append(feishu.Events(), feishu.Callbacks()...) {
 		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/feishu.md does not say to subscribe to %s", name)
+			t.Errorf("docs/reference/feishu.md does not say to subscribe to %s", name)
 		}
 	}
 }

@@ -42,14 +42,14 @@ func TestEachArgumentOfAFeishuToolIsTakenByAnAction(t *testing.T) {
 }
 
 func TestTheManualListsEachFeishuToolsScopes(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/feishu-tools.md")
+	manual, err := os.ReadFile("../../docs/reference/feishu-tools.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, tool := range new(daemon).feishuToolDefinitions() {
 		row := "| `" + tool.Name + "` | `" + strings.Join(tool.Scopes, "`, `") + "` |"
 		if !bytes.Contains(manual, []byte(row)) {
-			t.Errorf("docs/feishu-tools.md lacks the row\n%s", row)
+			t.Errorf("docs/reference/feishu-tools.md lacks the row\n%s", row)
 		}
 	}
 }

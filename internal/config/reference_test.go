@@ -61,7 +61,7 @@ func describeSetting(f field) description {
 // readReference reads the tables whose heading is "Key", "Key under `parent`" or "Key under `parent` with `condition`".
 func readReference(t *testing.T) map[string]description {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/configuration.md")
+	page, err := os.ReadFile("../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestDefaultsMatchTagsAndManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/guardrails.md")
+	manual, err := os.ReadFile("../../docs/reference/guardrails.md")
 	if err != nil {
 		t.Fatal(err)
 	}

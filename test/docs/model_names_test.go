@@ -9,7 +9,7 @@ import (
 
 // Providers withdraw models, so the fewer places name one, the fewer go stale.
 func TestOnlyTheModelsPageAndTheSamplesNameAModel(t *testing.T) {
-	const home = "docs/models.md"
+	const home = "docs/reference/models.md"
 	hostedModel := regexp.MustCompile(`\b(deepseek-[cfrv]|kimi-k|gpt-\d|gemini-|claude-|glm-\d)[\w.-]*`)
 	pages := readPages(t)
 	for name, page := range pages {

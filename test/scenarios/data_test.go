@@ -47,7 +47,7 @@ func notesConfig(url string) rig.Config {
 	}
 }
 
-// backUpLoseAndRestore backs a serving gateway up, destroys it, and starts it again as docs/data.md says.
+// backUpLoseAndRestore backs a serving gateway up, destroys it, and starts it again as docs/reference/data.md says.
 // url is of the new, empty database.
 func (s *scene) backUpLoseAndRestore(url string) {
 	s.t.Helper()

@@ -20,7 +20,7 @@ func TestManualListsEveryCommandAndNoOther(t *testing.T) {
 		want[cmd.Name] = listing{strings.Join(cmd.Aliases, ","), cmd.Usage != "", cmd.DuringTurn, cmd.Right}
 	}
 
-	manual, err := os.ReadFile("../../../docs/conversations.md")
+	manual, err := os.ReadFile("../../../docs/reference/conversations.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func TestIdentityIsTheBotToken(t *testing.T) {
 }
 
 func TestTheManifestInTheManualHasEveryScope(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/slack.md")
+	manual, err := os.ReadFile("../../../docs/reference/slack.md")
 	if err != nil {
 		t.Fatal(err)
 	}

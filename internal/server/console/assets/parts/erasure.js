@@ -1,4 +1,4 @@
-// What an erasure removes and what it leaves, in words. docs/data.md says the same at more length.
+// What an erasure removes and what it leaves, in words. docs/reference/data.md says the same at more length.
 
 import { h } from '../lib/dom.js';
 import { count } from '../lib/format.js';
