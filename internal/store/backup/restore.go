@@ -48,7 +48,7 @@ func Restore(ctx context.Context, o RestoreOptions) (Restored, error) {
 	if err != nil {
 		return Restored{}, fmt.Errorf("cannot restore into %s: %w", o.DataDir, err)
 	}
-	defer unlock()
+	defer unlock() //nolint:errcheck // the lock also ends with the process
 	existing, err := dataNames(o.DataDir)
 	if err != nil {
 		return Restored{}, err
