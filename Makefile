@@ -27,9 +27,16 @@ endif
 TRANSLATED_C = modernc.org/sqlite/lib modernc.org/libc... modernc.org/memory
 RACE = -race $(foreach package,$(TRANSLATED_C),-gcflags '$(package)=-race=false -d=checkptr=0')
 
+# The packages that take longest start first, so that the others run beside them.
+LONGEST = $(if $(filter ./...,$(PACKAGES)),./test/scenarios ./test/simulation)
+
+# The daemon is linked once here, for all the packages that run it. Vet is left to `make lint`.
+# Without GORACE, the race detector would sleep for a second at the end of each package.
 test:
 	@go build -o bin/report ./test/cmd/report
-	CGO_ENABLED=1 bin/report $(RACE) -timeout 45m $(PACKAGES) $(TESTFLAGS)
+	@go build -ldflags '-s -w' -o bin/test/gatewayd ./cmd/gatewayd
+	CGO_ENABLED=1 GORACE="atexit_sleep_ms=0 $$GORACE" GATEWAYD="$${GATEWAYD:-$(CURDIR)/bin/test/gatewayd}" \
+		bin/report $(RACE) -vet=off -timeout 45m $(LONGEST) $(PACKAGES) $(TESTFLAGS)
 
 # The .deb under a live systemd, in a virtual machine. It needs root, debootstrap, mke2fs and qemu.
 test-vm:

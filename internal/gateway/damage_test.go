@@ -11,6 +11,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/test/storetest"
 )
 
 // execSQL changes the database behind the gateway's back.
@@ -159,11 +160,7 @@ func TestDamagedConversationIsRepaired(t *testing.T) {
 // columnsOf lists a table's columns other than its id.
 func columnsOf(t *testing.T, table string) []string {
 	dir := t.TempDir()
-	migrated, err := store.Open(t.Context(), dir, store.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer migrated.Close()
+	storetest.Prepare(t, dir)
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(dir, store.SQLiteFile))
 	if err != nil {
 		t.Fatal(err)

@@ -26,6 +26,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/test/storetest"
 )
 
 const secret = "sk-the-daemons-own-key"
@@ -98,6 +99,7 @@ func (w *world) must(err error) {
 
 func (w *world) start() {
 	w.t.Helper()
+	storetest.Prepare(w.t, w.dir)
 	var err error
 	w.store, err = store.Open(w.t.Context(), w.dir, store.Config{})
 	w.must(err)

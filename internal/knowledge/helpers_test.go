@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/documents"
 	"gatewayd/internal/store"
 	"gatewayd/test/postgres"
+	"gatewayd/test/storetest"
 )
 
 var server postgres.Server
@@ -47,6 +48,9 @@ type fixture struct {
 
 func newFixture(t *testing.T, config store.Config) *fixture {
 	f := &fixture{T: t, dataDir: t.TempDir(), dir: filepath.Join(t.TempDir(), "docs")}
+	if config.URL == "" {
+		storetest.Prepare(t, f.dataDir)
+	}
 	var err error
 	f.db, err = store.Open(t.Context(), f.dataDir, config)
 	must(t, err)
@@ -58,7 +62,13 @@ func newFixture(t *testing.T, config store.Config) *fixture {
 
 func onBothEngines(t *testing.T, test func(*fixture)) {
 	t.Run("sqlite", func(t *testing.T) { test(newFixture(t, store.Config{})) })
-	t.Run("postgres", func(t *testing.T) { test(newFixture(t, store.Config{URL: server.Database(t)})) })
+	t.Run("postgres", func(t *testing.T) { test(newFixture(t, store.Config{URL: server.Migrated(t, migrate)})) })
+}
+
+func migrate(t testing.TB, url string) {
+	db, err := store.Open(t.Context(), t.TempDir(), store.Config{URL: url})
+	must(t, err)
+	must(t, db.Close())
 }
 
 func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }

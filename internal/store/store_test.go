@@ -46,9 +46,40 @@ func open(t *testing.T) *Store {
 	t.Helper()
 	if onPostgres {
 		t.Log("on PostgreSQL")
-		return openURL(t, server.Database(t))
+		return openURL(t, server.Migrated(t, migrateURL))
 	}
-	return openAt(t, t.TempDir())
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, SQLiteFile), migratedFile(t), 0o600))
+	return openAt(t, dir)
+}
+
+func migrateURL(t testing.TB, url string) {
+	s, err := Open(t.Context(), t.TempDir(), Config{URL: url})
+	if err == nil {
+		err = s.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// migrated holds the file of an empty SQLite database, so that the migrations need not run for each test.
+var migrated struct {
+	sync.Mutex
+	file []byte
+}
+
+func migratedFile(t *testing.T) []byte {
+	migrated.Lock()
+	defer migrated.Unlock()
+	if migrated.file == nil {
+		dir := t.TempDir()
+		check(t, openAt(t, dir).Close())
+		file, err := os.ReadFile(filepath.Join(dir, SQLiteFile))
+		check(t, err)
+		migrated.file = file
+	}
+	return migrated.file
 }
 
 func openAt(t *testing.T, dir string) *Store { return openWith(t, dir, Config{}) }

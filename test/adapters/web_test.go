@@ -17,6 +17,7 @@ import (
 	"gatewayd/internal/platforms/web"
 	"gatewayd/internal/store"
 	"gatewayd/test/platform"
+	"gatewayd/test/storetest"
 )
 
 // A browser is the web chat's platform: the real store, and a client that
@@ -30,7 +31,9 @@ type browser struct {
 }
 
 func openBrowser(t testing.TB) platform.Platform {
-	s, err := store.Open(t.Context(), t.TempDir(), store.Config{})
+	dir := t.TempDir()
+	storetest.Prepare(t, dir)
+	s, err := store.Open(t.Context(), dir, store.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,6 +26,7 @@ type Server struct {
 	port      *port
 	process   *process
 	databases int
+	template  string // the database that Migrated copies
 }
 
 // New returns a server that is closed with the test.
@@ -41,15 +42,35 @@ func (s *Server) Database(t testing.TB) (url string) {
 	t.Helper()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.url(s.createDatabase(t, "template1"))
+}
+
+// Migrated is [Server.Database] for a database on which migrate has run. Migrate runs
+// only once for a server, and must close its connections. Each call returns a copy of its result.
+func (s *Server) Migrated(t testing.TB, migrate func(t testing.TB, url string)) (url string) {
+	t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.template == "" {
+		name := s.createDatabase(t, "template1")
+		migrate(t, s.url(name))
+		s.template = name
+	}
+	return s.url(s.createDatabase(t, s.template))
+}
+
+// createDatabase copies a database, and starts the server first if that has never run. The caller holds mu.
+func (s *Server) createDatabase(t testing.TB, template string) (name string) {
+	t.Helper()
 	if s.dir == "" {
 		s.programs = findPrograms(t)
 		must(t, s.create())
 		must(t, s.start())
 	}
 	s.databases++
-	name := fmt.Sprint("test", s.databases)
-	Exec(t, s.url("postgres"), "CREATE DATABASE "+name)
-	return s.url(name)
+	name = fmt.Sprint("test", s.databases)
+	Exec(t, s.url("postgres"), "CREATE DATABASE "+name+" TEMPLATE "+template)
+	return name
 }
 
 // Stop ends the server as a crash would. What was committed is kept.

@@ -109,7 +109,7 @@ func (bug plantedBug) firstCatchingSeed(t *testing.T) int {
 // build compiles the simulation with the bug in it, and returns the program's path.
 func (bug plantedBug) build(t *testing.T) string {
 	program := filepath.Join(t.TempDir(), "simulation.test")
-	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", program, "-overlay", bug.writeOverlay(t), "-vet=off", ".")
+	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", program, "-overlay", bug.writeOverlay(t), "-vet=off", "-ldflags=-s -w", ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v:\n%s", err, output)

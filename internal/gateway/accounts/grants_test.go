@@ -18,6 +18,7 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/test/storetest"
 )
 
 var alice = connections.Person{Bot: "main", ID: "alice"}
@@ -27,6 +28,7 @@ func withGrant(t *testing.T, test func(t *testing.T, service *Service)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
+		storetest.Prepare(t, dir)
 		db, err := store.Open(t.Context(), dir, store.Config{})
 		must(t, err)
 		defer db.Close()

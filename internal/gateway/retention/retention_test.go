@@ -19,6 +19,7 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
+	"gatewayd/test/storetest"
 )
 
 func must(t *testing.T, err error) {
@@ -78,9 +79,7 @@ func TestOnlyTheGatewaysOwnOldFilesAreRemoved(t *testing.T) {
 
 func TestSweepsFollowThePolicyInForce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.Context(), t.TempDir(), store.Config{})
-		must(t, err)
-		defer db.Close()
+		db := storetest.Open(t)
 		key := chat.ConversationKey{Bot: "main", Chat: "alice"}
 		root := t.TempDir()
 		dir := workspace.PrivatePath(root, key)

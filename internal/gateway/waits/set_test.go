@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/store"
+	"gatewayd/test/storetest"
 )
 
 // An outage is a kind of wait that the gateway knows nothing about. It has no buttons.
@@ -52,11 +53,7 @@ func (o *outbox) Post(_ *store.Tx, _ int64, reply chat.Reply) error {
 }
 
 func TestEachPersonIsRemindedOnceWhileAWaitIsOpen(t *testing.T) {
-	db, err := store.Open(t.Context(), t.TempDir(), store.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	db := storetest.Open(t)
 	var posted outbox
 	set := waits.NewSet(&posted, &question{}, &outage{since: db.Now().Add(-time.Minute)})
 	queue := func(id chat.MessageID, sender chat.UserID) {

@@ -17,6 +17,7 @@ import (
 	"gatewayd/internal/platforms/feishu/drive"
 	"gatewayd/internal/store"
 	"gatewayd/test/feishu"
+	"gatewayd/test/storetest"
 )
 
 const (
@@ -43,9 +44,7 @@ func newFixture(t *testing.T, kind string) *fixture {
 	f.server, err = feishu.Listen("127.0.0.1:0")
 	f.must(err)
 	t.Cleanup(f.server.Close)
-	f.db, err = store.Open(t.Context(), t.TempDir(), store.Config{})
-	f.must(err)
-	t.Cleanup(func() { f.db.Close() })
+	f.db = storetest.Open(t)
 	f.app = f.server.AddApp(app, "secret")
 	f.root = f.server.AddDriveFile(kind, "alice", "Root", nil).Share(app, feishu.MayView)
 	metrics := platforms.NewMetrics(prometheus.NewRegistry()).Bot("test")

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/store"
+	"gatewayd/test/storetest"
 )
 
 const room chat.ChatID = "default.a"
@@ -23,9 +23,7 @@ func (hintlessStore) Watch(func(chat.ChatID)) func() { return func() {} }
 func withAdapter(t *testing.T, test func(*testing.T, *Adapter)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		s, err := store.Open(t.Context(), t.TempDir(), store.Config{})
-		must(t, err)
-		defer s.Close()
+		s := storetest.Open(t)
 		a := New(Options{Store: s.WebChat(), Now: s.Now})
 		must(t, a.Connect(t.Context(), nil))
 		test(t, a)

@@ -12,17 +12,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
-	"gatewayd/internal/store"
+	"gatewayd/test/storetest"
 )
 
 const token = "the-right-token"
 
 func newGuard(t *testing.T, publicURL string) *Guard {
-	db, err := store.Open(t.Context(), t.TempDir(), store.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
+	db := storetest.Open(t)
 	return New(Options{Token: token, PublicURL: publicURL, Store: db, Log: zap.NewNop(), Registerer: prometheus.NewRegistry()})
 }
 

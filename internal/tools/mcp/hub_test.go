@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -136,10 +137,21 @@ func TestSilentServerHoldsUpOnlyItsOwnCalls(t *testing.T) {
 			t.Errorf("found %s", name)
 		}
 	}
-	time.AfterFunc(20*time.Millisecond, func() { close(wake) })
-	if _, ok := source.Await(t.Context(), b.scope, "slow__echo"); !ok {
+	ctx := awaitedContext{Context: t.Context(), awaited: sync.OnceFunc(func() { close(wake) })}
+	if _, ok := source.Await(ctx, b.scope, "slow__echo"); !ok {
 		t.Error("Await did not wait for the server")
 	}
+}
+
+// An awaitedContext reports that someone is about to wait under it.
+type awaitedContext struct {
+	context.Context
+	awaited func()
+}
+
+func (c awaitedContext) Done() <-chan struct{} {
+	c.awaited()
+	return c.Context.Done()
 }
 
 func TestReload(t *testing.T) {

@@ -44,6 +44,23 @@ func onDemand(idle time.Duration) timing {
 	return p
 }
 
+// awaitRequestsToASharedServer runs a shared server on the same timing, until its pings have made so many requests.
+func (b *fixture) awaitRequestsToASharedServer(count int32) {
+	var requests atomic.Int32
+	reached := make(chan struct{})
+	inner := handler(b.T, newSDKServer(nil))
+	shared := listen(b.T, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == count {
+			close(reached)
+		}
+		inner.ServeHTTP(w, r)
+	}))
+	options := Options{Servers: map[string]Config{"shared": {URL: shared.URL, Timeout: longTimeout}}}
+	hub := start(b.Context(), options, b.hub.timing)
+	defer hub.Close()
+	<-reached
+}
+
 func TestEachPersonHasASessionThatIsSilentBetweenUses(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int32
@@ -65,7 +82,7 @@ func TestEachPersonHasASessionThatIsSilentBetweenUses(t *testing.T) {
 		}
 	}
 	before := requests.Load()
-	time.Sleep(50 * time.Millisecond) // fifty times the pause between a shared server's pings
+	b.awaitRequestsToASharedServer(50)
 	if len(b.userSessions()) != 2 || requests.Load() != before {
 		t.Errorf("%d sessions made %d requests of their own accord", len(b.userSessions()), requests.Load()-before)
 	}

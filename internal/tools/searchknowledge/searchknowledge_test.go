@@ -8,16 +8,12 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/knowledge"
-	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/test/storetest"
 )
 
 func TestTool(t *testing.T) {
-	db, err := store.Open(t.Context(), t.TempDir(), store.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	db := storetest.Open(t)
 	library := knowledge.Library{Queries: db.Read}
 	for _, document := range [][2]string{
 		{"pay", "salary bands"}, // passage 1

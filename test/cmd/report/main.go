@@ -1,5 +1,6 @@
-// Command report runs `go test` with its arguments and prints a line for each package, the output
-// of what failed, and what was skipped and why. With CI=true a skipped test fails the run.
+// Command report runs `go test` with its arguments and prints a line for each package, what is still running,
+// the output of what failed, what was slowest, and what was skipped and why.
+// With CI=true a skipped test fails the run.
 package main
 
 import (

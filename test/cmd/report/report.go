@@ -8,28 +8,31 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // event is a line of `go test -json`. Test is empty if it concerns the whole package.
-type event struct{ Action, Package, Test, Output string }
+type event struct {
+	Action, Package, Test, Output string
+	Elapsed                       float64 // in seconds
+}
 
 type report struct {
 	out             io.Writer
 	open            map[string]map[string][]string // the output of what has not ended, by package and test
 	passed          int
 	failed, skipped []string
+	progress        progress
 }
 
-// summarize prints the events as they come, and totals at their end.
+// summarize prints the events as they come, its progress at a steady pace, and totals at their end.
 func summarize(out io.Writer, events io.Reader, forbidSkips bool) error {
-	r := report{out: out, open: map[string]map[string][]string{}}
-	for decoder := json.NewDecoder(events); decoder.More(); {
-		var e event
-		if err := decoder.Decode(&e); err != nil {
-			return fmt.Errorf("reading the output of go test: %w", err)
-		}
-		r.take(e)
+	r := report{out: out, open: map[string]map[string][]string{}, progress: newProgress()}
+	if err := r.follow(events); err != nil {
+		return fmt.Errorf("reading the output of go test: %w", err)
 	}
+	r.list("Slowest packages", slowest(r.progress.packageTimes))
+	r.list("Slowest tests", slowest(r.progress.testTimes))
 	r.list("Skipped", r.skipped)
 	r.list("Failed", r.failed)
 	fmt.Fprintf(out, "\n%d passed, %d failed, %d skipped\n", r.passed, len(r.failed), len(r.skipped))
@@ -39,7 +42,37 @@ func summarize(out io.Writer, events io.Reader, forbidSkips bool) error {
 	return nil
 }
 
+// follow takes events until their end.
+func (r *report) follow(events io.Reader) error {
+	decoded := make(chan event)
+	ended := make(chan error)
+	go func() { ended <- decode(events, decoded) }()
+	ticks := time.Tick(progressInterval)
+	for {
+		select {
+		case e := <-decoded:
+			r.take(e)
+		case <-ticks:
+			fmt.Fprintln(r.out, r.progress.line(r.passed, len(r.failed)))
+		case err := <-ended:
+			return err
+		}
+	}
+}
+
+func decode(events io.Reader, decoded chan<- event) error {
+	for decoder := json.NewDecoder(events); decoder.More(); {
+		var e event
+		if err := decoder.Decode(&e); err != nil {
+			return err
+		}
+		decoded <- e
+	}
+	return nil
+}
+
 func (r *report) take(e event) {
+	r.progress.take(e)
 	switch e.Action {
 	case "build-output":
 		fmt.Fprint(r.out, e.Output)

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -54,4 +57,51 @@ Failed:
 			t.Error(diff)
 		}
 	}
+}
+
+func TestProgressIsPrintedWhileNoPackageEnds(t *testing.T) {
+	const (
+		early = `
+{"Action":"start","Package":"a"}
+{"Action":"start","Package":"b"}
+{"Action":"pass","Package":"a","Test":"TestQuick","Elapsed":0.2}
+`
+		late = `
+{"Action":"pass","Package":"a","Test":"TestSlow/case","Elapsed":19}
+{"Action":"pass","Package":"a","Test":"TestSlow","Elapsed":19}
+{"Action":"pass","Package":"a","Elapsed":20}
+{"Action":"pass","Package":"b","Elapsed":40.4}
+`
+		want = `... 15s: 0 passed, 0 failed; compiling
+... 30s: 1 passed, 0 failed; running a (1 done), b (0 done)
+
+Slowest packages:
+    40s b
+    20s a
+
+Slowest tests:
+    19s a TestSlow
+
+3 passed, 0 failed, 0 skipped
+`
+	)
+	synctest.Test(t, func(t *testing.T) {
+		events, goTest := io.Pipe()
+		go func() {
+			defer goTest.Close()
+			for _, lines := range []string{early, late} {
+				time.Sleep(20 * time.Second)
+				if _, err := io.WriteString(goTest, lines); err != nil {
+					t.Error(err)
+				}
+			}
+		}()
+		var out strings.Builder
+		if err := summarize(&out, events, false); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, out.String()); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
