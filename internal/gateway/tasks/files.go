@@ -175,11 +175,33 @@ func listFiles(dir workspace.Dir) (names []string) {
 // mentionedIn returns the names that text holds. A name with no dot or slash could be any word, and does not count.
 func mentionedIn(text string, names []string) (mentioned []string) {
 	for _, name := range names {
-		if strings.ContainsAny(name, "./") && strings.Contains(text, name) {
+		if strings.ContainsAny(name, "./") && holdsName(text, name) {
 			mentioned = append(mentioned, name)
 		}
 	}
 	return mentioned
+}
+
+// holdsName reports whether text has a name other than as part of a longer one, as data.md has a.md.
+// Only ASCII makes a name longer, because Chinese puts no space around one.
+func holdsName(text, name string) bool {
+	for {
+		before, after, found := strings.Cut(text, name)
+		if !found {
+			return false
+		}
+		before = strings.TrimRight(before, "-_")
+		continuesLeft := before != "" && isASCIILetterOrDigit(before[len(before)-1])
+		continuesRight := after != "" && isASCIILetterOrDigit(after[0])
+		if !continuesLeft && !continuesRight {
+			return true
+		}
+		text = after
+	}
+}
+
+func isASCIILetterOrDigit(c byte) bool {
+	return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') || ('0' <= c && c <= '9')
 }
 
 // withoutUnchanged leaves out the files that are still as they were copied from the workspace at originalsPath.
