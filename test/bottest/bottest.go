@@ -36,7 +36,8 @@ type Fixture struct {
 	messages int
 }
 
-// Run runs a parallel test in a bubble of [synctest].
+// Run runs a parallel test in a bubble of [synctest]. The outbox reads the store in each second
+// of fake time, so a test that lets days pass should open a store of its own.
 func Run(t *testing.T, test func(t *testing.T, f *Fixture)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) { test(t, newFixture(t)) })
