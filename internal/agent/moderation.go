@@ -19,6 +19,7 @@ type moderatedModel struct {
 }
 
 func (m moderatedModel) Complete(ctx context.Context, req llm.Request) (transcript.Assistant, error) {
+	req.CleanForTrace = m.moderator.CleanAnswer
 	return m.Model.Complete(ctx, m.moderator.Prompt(req))
 }
 

@@ -167,26 +167,25 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 	defer span.End()
 	result := l.callTool(span.Within(ctx), t)
 	t.took = time.Since(began)
-	traceResult(span, result)
+	traceOutcome(span, result)
 	if result.Wait == nil && result.Failed && ctx.Err() != nil {
 		return // the cancellation caused the failure, so what the call did is unknown
 	}
 	l.setOutcome(t, result)
-	t.moderateResult(ctx)
+	t.moderateResult(span.Within(ctx))
 	if t.result != nil {
+		span.SetToolResult(t.result.Text)
 		l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))
 	}
 }
 
-func traceResult(span *tracing.Span, result tools.Result) {
-	if result.Wait != nil {
+func traceOutcome(span *tracing.Span, result tools.Result) {
+	switch {
+	case result.Wait != nil:
 		span.SetOutcome("waiting")
-		return
-	}
-	if result.Failed {
+	case result.Failed:
 		span.Fail("tool_error")
 	}
-	span.SetToolResult(result.Text)
 }
 
 func (l *turnLoop) callOf(t *toolRun) tools.Call {

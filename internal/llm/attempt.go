@@ -76,7 +76,7 @@ func (c *Client) attempt(
 
 	charge := Charge{Model: c.name, Usage: answer.Usage, Cost: c.config.Prices.cost(answer.Usage, outcome.CacheWritten)}
 	meter.end(charge, failure)
-	traceAnswer(span, answer, failure, meter)
+	traceAnswer(span, req, answer, failure, meter)
 	if req.Account != nil && charge.Usage.Total() > 0 {
 		req.Account.Charge(charge)
 	}

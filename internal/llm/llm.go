@@ -36,6 +36,8 @@ type Request struct {
 	// OnText, if set, is given all the visible text so far whenever it grows.
 	// After a retry it starts over. It must not block.
 	OnText func(soFar string)
+	// CleanForTrace, if set, returns the copy of an answer that a trace may hold.
+	CleanForTrace func(transcript.Assistant) transcript.Assistant
 	// Account, if set, is charged for each attempt.
 	Account Account
 	// CanWait means that the caller can wait out an [Outage]. A model that is known to be down then gets no retries.

@@ -20,7 +20,10 @@ func (c Config) StartSpan(ctx context.Context, operation string) *tracing.Span {
 }
 
 // traceAnswer records the result of an attempt on its span.
-func traceAnswer(span *tracing.Span, answer transcript.Assistant, failure *Error, m *meter) {
+func traceAnswer(span *tracing.Span, req Request, answer transcript.Assistant, failure *Error, m *meter) {
+	if span.TakesContent() && req.CleanForTrace != nil {
+		answer = req.CleanForTrace(answer)
+	}
 	var firstOutput time.Duration
 	if !m.firstOutput.IsZero() {
 		firstOutput = m.firstOutput.Sub(m.began)

@@ -99,6 +99,8 @@ func (c *Client) sendAudio(ctx context.Context, key string, audio *io.SectionRea
 		return "", context.Cause(ctx)
 	}
 	defer c.releaseSlot()
+	span := c.config.StartSpan(ctx, "transcribe")
+	defer span.End()
 	meter := c.metrics.begin()
 	attempt, cancel := context.WithTimeout(ctx, c.config.IdleTimeout)
 	defer cancel()
@@ -117,5 +119,6 @@ func (c *Client) sendAudio(ctx context.Context, key string, audio *io.SectionRea
 		errors.As(err, &failure) // a provider gives no other kind of error
 	}
 	meter.end(Charge{}, failure)
+	span.Fail(string(failure.Kind))
 	return "", failure
 }

@@ -27,6 +27,14 @@ func (t *Tracer) StartPost(ctx context.Context, bot string) *Span {
 	return t.start(ctx, "", spanName("post", bot), trace.SpanKindServer, botKey.String(bot))
 }
 
+// StartHook begins the trace of a delivery to a hook.
+func (t *Tracer) StartHook(ctx context.Context, bot, hook string) *Span {
+	if t == nil {
+		return nil
+	}
+	return t.start(ctx, "", spanName("hook", hook), trace.SpanKindServer, botKey.String(bot))
+}
+
 // StartJob begins the trace of a job that has fallen due.
 func (t *Tracer) StartJob(ctx context.Context, bot string, job int64) *Span {
 	if t == nil {
@@ -41,6 +49,23 @@ func (t *Tracer) StartCommand(ctx context.Context, parent Parent, bot, command s
 		return nil
 	}
 	return t.start(ctx, parent, spanName("command", command), trace.SpanKindInternal, botKey.String(bot))
+}
+
+// StartPrepare begins the span in which messages get their names, quotes and attachments, and are moderated.
+func (t *Tracer) StartPrepare(ctx context.Context, parent Parent, bot string) *Span {
+	if t == nil {
+		return nil
+	}
+	return t.start(ctx, parent, spanName("prepare", bot), trace.SpanKindInternal, botKey.String(bot))
+}
+
+// StartModeration begins the span of a request to a moderation service, below the current span. It returns nil if there is none.
+func StartModeration(ctx context.Context, direction string) *Span {
+	current := Current(ctx)
+	if current == nil {
+		return nil
+	}
+	return current.tracer.start(ctx, "", spanName("moderate", direction), trace.SpanKindClient)
 }
 
 // Turn describes the work on a turn under one claim. A turn that waits or is taken over has a span for each claim.

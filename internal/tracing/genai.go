@@ -20,7 +20,7 @@ const (
 
 // ModelRequest describes one request to a model. A retry is another request.
 type ModelRequest struct {
-	// Operation is chat or embeddings.
+	// Operation is chat, embeddings or transcribe.
 	Operation string
 	// Provider names the protocol, since the daemon cannot know who serves it.
 	Provider    string

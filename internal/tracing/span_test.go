@@ -18,6 +18,8 @@ func TestTracingThatIsOffAllocatesNothing(t *testing.T) {
 	ctx := t.Context()
 	allocations := testing.AllocsPerRun(10, func() {
 		received := off.StartReceive(ctx, "main", "feishu", "om_1")
+		off.StartHook(ctx, "main", "alerts").End()
+		StartModeration(off.StartPrepare(ctx, "", "main").Within(ctx), "in").End()
 		turn := off.StartTurn(received.Within(ctx), Turn{Parent: Current(ctx).AsParent()})
 		request := StartModelRequest(turn.Within(ctx), ModelRequest{Model: "small"})
 		request.SetPrompt("system", nil)

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,11 +22,17 @@ type tracedScene struct {
 }
 
 func startTraced(t *testing.T, script model.Script, config rig.Config) tracedScene {
+	s := prepareTraced(t, script, config)
+	s.must(s.Start())
+	return s
+}
+
+func prepareTraced(t *testing.T, script model.Script, config rig.Config) tracedScene {
 	c := collector.Start(t)
 	config["tracing.endpoint"] = c.URL
 	config["models.main.name"] = "small"
 	options := withToken(rig.Options{Script: script, Config: config, Env: map[string]string{"OTEL_BSP_SCHEDULE_DELAY": "20"}})
-	return tracedScene{start(t, options), c}
+	return tracedScene{prepare(t, options), c}
 }
 
 // awaitSpan returns a span whose path of names, from the root of its trace, is the given one.
@@ -71,6 +78,7 @@ func (s tracedScene) expectOneTrace() {
 
 const (
 	receiveSpan = "receive main"
+	prepareSpan = "prepare main"
 	turnSpan    = "invoke_agent default"
 	modelSpan   = "chat small"
 	sendSpan    = "send main"
@@ -129,6 +137,81 @@ func TestTraceHasContentIfAskedAndNoSecret(t *testing.T) {
 	})
 	if all := fmt.Sprint(s.collector.Spans("")); strings.Contains(all, operatorToken) {
 		t.Errorf("spans hold a secret: %s", all)
+	}
+}
+
+func TestTraceContentIsModerated(t *testing.T) {
+	s := startTraced(t, func(r *model.Request) model.Reply {
+		if r.Text("tool") == "" {
+			return model.Call("read_file", map[string]any{"path": "plans.txt"})
+		}
+		if asks(r, 2) {
+			return model.Call("read_file", map[string]any{"path": personalData + " Falcon"})
+		}
+		return model.Reply{Text: answer(1) + " " + personalData}
+	}, rig.Config{
+		"tracing.content": true, "agents.default.moderation.mask": everyMask,
+		"agents.default.moderation.block_words": []string{"falcon"}, "agents.default.moderation.url": newModerationService(t).URL,
+	})
+	s.must(s.WriteFile("plans.txt", "We buy Zeppelin Works. "+personalData))
+	s.exchange(question(1)+" "+personalData, answer(1))
+	s.exchange(question(2), "My answer was blocked")
+	s.awaitSpan(receiveSpan, prepareSpan, "moderate in")
+	s.awaitSpan(receiveSpan, turnSpan, "moderate out")
+	s.expectAttributes(s.awaitSpan(receiveSpan, turnSpan, "execute_tool read_file", "moderate in"), map[string]string{"gatewayd.outcome": "flagged"})
+	s.must(s.Stop(patience))
+
+	s.expectAttributes(s.collector.Spans(modelSpan)[1], map[string]string{"gen_ai.input.messages": maskedData, "gen_ai.output.messages": maskedData})
+	var content []string
+	for _, span := range s.collector.Spans("") {
+		content = slices.AppendSeq(content, maps.Values(span.Attributes))
+	}
+	s.expectNone("the spans", strings.Join(content, "\n"), slices.Concat(personalParts, []string{"Falcon", "Zeppelin"})...)
+}
+
+func TestTraceOfAHookBeginsWithItsDelivery(t *testing.T) {
+	s := prepareTraced(t, helpful, rig.Config{})
+	s.addHook("deploys", s.dm, nil)
+	s.addHook("triage", s.dm, rig.Config{"prompt": question(1)})
+	s.must(s.Start())
+	s.deliver(202, "deploys", `{"text":"done"}`, hookBearer)
+	s.awaitSpan("hook deploys", sendSpan)
+	s.deliver(202, "triage", `{}`, hookBearer, "traceparent: 00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01")
+	s.awaitSpan("?", "hook triage", turnSpan, sendSpan)
+}
+
+func TestTraceHoldsAVoiceNoteAndGoesOnAfterAnApproval(t *testing.T) {
+	s := prepareTraced(t, writesThenAnswers, needingApproval())
+	s.must(s.Configure(rig.Config{"bots.main.admins": []string{feishu.OpenID("alice")}}))
+	s.addTranscriptionModel()
+	s.must(s.Start())
+	s.dm.Post(feishu.Draft{Voice: model.Speech(question(1))})
+	s.expectAttributes(s.awaitSpan(receiveSpan, turnSpan), map[string]string{"gatewayd.outcome": "waiting"})
+	card := s.awaitSpan(receiveSpan, turnSpan, sendSpan)
+	s.restart()
+	s.exchange("/approve", answer(1))
+	s.must(s.Stop(patience))
+
+	var paths []string
+	for _, span := range s.collector.Spans("") {
+		if span.Trace == card.Trace {
+			paths = append(paths, s.collector.Path(span))
+		}
+	}
+	all := strings.Join(paths, "\n")
+	for text, want := range map[string]int{prepareSpan + " > transcribe": 1, "execute_tool write_file": 1, modelSpan: 2, sendSpan: 2} {
+		if strings.Count(all, text) != want {
+			t.Errorf("want %s %d times in the message's trace:\n%s", text, want, all)
+		}
+	}
+}
+
+func TestTraceOfAScheduledRunBeginsWhenItFires(t *testing.T) {
+	s := startTraced(t, obedient, rig.Config{"agents.default.tools": []string{"schedule"}})
+	s.dm.Say(use("schedule", "action", "create", "in", "1s", "prompt", question(1)))
+	made := s.awaitSpan(receiveSpan, turnSpan, "execute_tool schedule")
+	if sent := s.awaitSpan("fire main", turnSpan, sendSpan); sent.Trace == made.Trace {
+		t.Error("the run is in the trace of the message that scheduled it")
 	}
 }
 
@@ -236,6 +319,6 @@ func TestCollectorThatRefusesCostsNoAnswer(t *testing.T) {
 	})
 	s.ask(1)
 	s.awaitLog("spans were lost", "404")
-	s.awaitMetric(4, "gatewayd_trace_spans_total", "outcome=failed") // receive, turn, model and send
+	s.awaitMetric(5, "gatewayd_trace_spans_total", "outcome=failed") // receive, prepare, turn, model and send
 	s.doctor(0, `warn +tracing +collector: .*404.*tracing.endpoint`)
 }

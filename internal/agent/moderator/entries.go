@@ -81,17 +81,30 @@ func (m *Moderator) Facts() string {
 // Prompt returns a copy of a model's request without personal data, and with no blocked word in its messages.
 // This covers what no other check has seen: remembered facts, captions, and history that is older than a rule.
 func (m *Moderator) Prompt(req llm.Request) llm.Request {
-	clean := func(text string) string { return m.words.Remove(m.masker.String(text)) }
 	req.System = m.masker.String(req.System)
 	req.Messages = slices.Clone(req.Messages)
 	for i := range req.Messages {
 		message := &req.Messages[i]
-		message.Text = clean(message.Text)
-		message.Reasoning.Text = clean(message.Reasoning.Text)
-		message.Calls = slices.Clone(message.Calls)
-		for j := range message.Calls {
-			message.Calls[j].Arguments = moderation.EditJSON(message.Calls[j].Arguments, clean)
-		}
+		message.Text = m.clean(message.Text)
+		message.Reasoning.Text = m.clean(message.Reasoning.Text)
+		message.Calls = m.cleanCalls(message.Calls)
 	}
 	return req
+}
+
+// CleanAnswer returns a copy of an answer whose text and calls have no personal data and no blocked word.
+func (m *Moderator) CleanAnswer(answer transcript.Assistant) transcript.Assistant {
+	answer.Text = m.clean(answer.Text)
+	answer.Calls = m.cleanCalls(answer.Calls)
+	return answer
+}
+
+func (m *Moderator) clean(text string) string { return m.words.Remove(m.masker.String(text)) }
+
+func (m *Moderator) cleanCalls(calls []transcript.Call) []transcript.Call {
+	calls = slices.Clone(calls)
+	for i := range calls {
+		calls[i].Arguments = moderation.EditJSON(calls[i].Arguments, m.clean)
+	}
+	return calls
 }

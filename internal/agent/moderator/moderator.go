@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/moderation"
+	"gatewayd/internal/tracing"
 	"gatewayd/internal/transcript"
 )
 
@@ -131,14 +132,18 @@ func (m *Moderator) check(ctx context.Context, direction Direction, text string)
 	if m.service == nil || strings.TrimSpace(text) == "" {
 		return "", ""
 	}
+	span := tracing.StartModeration(ctx, string(direction))
+	defer span.End()
 	flagged, categories, err := m.service.ask(ctx, direction, text)
 	switch {
 	case err != nil:
+		span.Fail(string(transcript.RuleServiceFailed))
 		if ctx.Err() == nil {
 			m.options.Log.Warn("the moderation service gave no verdict", zap.String("agent", m.options.Agent), zap.Error(err))
 		}
 		return transcript.RuleServiceFailed, ""
 	case flagged:
+		span.SetOutcome("flagged")
 		return transcript.RuleService, categories
 	}
 	return "", ""

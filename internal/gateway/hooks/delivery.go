@@ -42,11 +42,7 @@ type delivery struct {
 }
 
 // newDelivery does all the work on a payload that needs no transaction.
-func (h *Hook) newDelivery(ctx context.Context, header http.Header, body []byte) (*delivery, error) {
-	bot := h.service.bots(chat.BotID(h.Config.Bot))
-	if bot == nil {
-		return nil, fmt.Errorf("the bot %s is not running", h.Config.Bot)
-	}
+func (h *Hook) newDelivery(ctx context.Context, bot *bots.Bot, header http.Header, body []byte) (*delivery, error) {
 	d := &delivery{hook: h, bot: bot, to: chat.Address{Chat: chat.ChatID(h.Config.Chat)}}
 	if err := d.loadChat(h.service.store.Read(ctx)); err != nil {
 		return nil, err

@@ -96,28 +96,43 @@ type Hook struct {
 
 // Accept commits a delivery, whose token the caller has checked. It reports whether that was a retry of an earlier one.
 func (h *Hook) Accept(ctx context.Context, header http.Header, body []byte) (isRetry bool, err error) {
-	outcome := notStored
-	defer func() { h.service.deliveries.WithLabelValues(h.name, outcome).Inc() }()
-	d, err := h.newDelivery(ctx, header, body)
+	bot := h.service.bots(chat.BotID(h.Config.Bot))
+	if bot == nil {
+		h.count(notStored)
+		return false, fmt.Errorf("hook %s: the bot %s is not running", h.name, h.Config.Bot)
+	}
+	span := bot.Tracer.StartHook(ctx, h.Config.Bot, h.name)
+	defer span.End()
+	ctx = span.Within(ctx)
+	d, err := h.newDelivery(ctx, bot, header, body)
 	if err == nil {
 		err = h.service.store.Write(ctx, d.save)
 	}
+	var outcome string
 	switch {
 	case err == nil:
 		outcome = accepted
 	case errors.Is(err, store.ErrDuplicate):
 		outcome = duplicate
-		return true, nil
+		err = nil
 	case errors.Is(err, ErrBadPayload):
 		outcome = badPayload
 	case errors.Is(err, ErrTooMany):
 		outcome = tooMany
 		h.reportStorm(ctx, d)
 	default:
+		outcome = notStored
 		err = fmt.Errorf("hook %s: %w", h.name, err)
 	}
-	return false, err
+	h.count(outcome)
+	span.SetOutcome(outcome)
+	if err != nil {
+		span.Fail(outcome)
+	}
+	return outcome == duplicate, err
 }
+
+func (h *Hook) count(outcome string) { h.service.deliveries.WithLabelValues(h.name, outcome).Inc() }
 
 // reportStorm tells the chat that a delivery was refused, unless it has been told lately.
 func (h *Hook) reportStorm(ctx context.Context, d *delivery) {

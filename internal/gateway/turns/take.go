@@ -97,8 +97,7 @@ func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 		return nil
 	}
 	beginning := t.conversation.Turn == 0
-	entries := t.entriesFor(ctx, items)
-	t.moderateRequests(ctx, entries)
+	entries := t.prepareRequests(ctx, items)
 	err := t.write(ctx, func(tx *store.Tx) (err error) {
 		if beginning {
 			err = tx.BeginTurn(t.conversation.ID)
@@ -134,6 +133,16 @@ func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 	t.taken = append(t.taken, items...)
 	t.entries = append(t.entries, entries...)
 	return nil
+}
+
+// prepareRequests returns the moderated entries for items. Its span is in the trace of the first of them.
+func (t *turn) prepareRequests(ctx context.Context, items []store.InboxItem) []transcript.Entry {
+	span := t.bot.Tracer.StartPrepare(ctx, items[0].Trace, string(t.bot.Name))
+	defer span.End()
+	ctx = span.Within(ctx)
+	entries := t.entriesFor(ctx, items)
+	t.moderateRequests(ctx, entries)
+	return entries
 }
 
 // entriesFor returns the transcript entries for items, with their quotes and attachments fetched from the platform.
