@@ -45,6 +45,8 @@ func TestEventsAreReadable(t *testing.T) {
 		"github merge": {"github", "pull_request", `{"action":"closed","repository":{"full_name":"a/b"},"sender":{"login":"li"},
 			"pull_request":{"number":7,"title":"Cache","merged":true,"html_url":"https://h.example/7"}}`,
 			"**a/b** · pull request merged · li\n\n[\\#7 Cache](https://h.example/7)"},
+		"github alert": {"github", "dependabot_alert", `{"action":"created","alert":{"number":2,"security_advisory":{"summary":"Leak in logs"}}}`,
+			"dependabot alert created\n\n\\#2 Leak in logs"},
 		"github run": {"github", "workflow_run",
 			`{"action":"completed","workflow_run":{"name":"CI","conclusion":"failure","head_branch":"main","html_url":"javascript:alert(1)"}}`,
 			"workflow run failure · main\n\nCI"},

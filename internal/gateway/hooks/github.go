@@ -58,6 +58,15 @@ type gitHubObject struct {
 	Conclusion  string `json:"conclusion"`
 	Branch      string `json:"head_branch"`
 	Merged      bool   `json:"merged"`
+
+	// A security alert says what it is about in one of these.
+	Advisory struct {
+		Summary string `json:"summary"`
+	} `json:"security_advisory"`
+	Rule struct {
+		Description string `json:"description"`
+	} `json:"rule"`
+	SecretType string `json:"secret_type_display_name"`
 }
 
 func describeGitHub(s source) (string, error) {
@@ -81,7 +90,7 @@ func (e gitHubEvent) activity(kind string) activity {
 		status:     cmp.Or(o.Conclusion, e.Action, e.State),
 		ref:        cmp.Or(e.Ref, o.Branch, o.Tag),
 		author:     e.Sender.Login,
-		title:      cmp.Or(o.Title, o.Name, o.Environment, e.Context),
+		title:      cmp.Or(o.Title, o.Name, o.Environment, e.Context, o.Advisory.Summary, o.Rule.Description, o.SecretType),
 		url:        cmp.Or(o.URL, e.Compare, e.TargetURL),
 		commits:    e.Commits,
 	}
