@@ -9,6 +9,7 @@ import (
 const rootDepartment = "0"
 
 // AddToDepartment puts a person in the last of the departments. They are open_department_ids from the top down, each the parent of the next.
+// The department that a person was put in last is their primary one.
 func (s *Server) AddToDepartment(user string, departments ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -23,7 +24,13 @@ func (s *Server) AddToDepartment(user string, departments ...string) {
 func (s *Server) userInfo(c *call) (any, *apiError) {
 	user := describeUser(c.PathValue("id"))
 	if c.app.scopes == nil || slices.Contains(c.app.scopes, "contact:user.department:readonly") {
-		user["department_ids"] = append([]string{}, s.departments[UserOf(c.PathValue("id"))]...)
+		ids := append([]string{}, s.departments[UserOf(c.PathValue("id"))]...)
+		var orders []object
+		for i, id := range ids {
+			orders = append(orders, object{"department_id": id, "department_order": i, "is_primary_dept": i == len(ids)-1})
+		}
+		user["department_ids"] = ids
+		user["orders"] = orders
 	}
 	return object{"user": user}, nil
 }

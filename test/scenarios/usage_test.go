@@ -31,7 +31,8 @@ func TestUsageForFinance(t *testing.T) {
 		location, err := time.LoadLocation(zone)
 		s.must(err)
 		began := time.Now().In(location)
-		s.Feishu.AddToDepartment("alice", "od-company", "od-research")
+		s.Feishu.AddToDepartment("alice", "od-company", "od-union")
+		s.Feishu.AddToDepartment("alice", "od-company", "od-research") // her primary department
 		s.Feishu.AddToDepartment("王芳", "od-company", "od-财务部")
 		for n, user := range []string{"=1+1", "王芳", "alice"} {
 			dm := s.App.Direct(user)
@@ -66,6 +67,9 @@ func TestUsageForFinance(t *testing.T) {
 			}
 		}
 		s.checkUsageCSV()
+		for _, path := range []string{"/audit?from=2026-01-01", "/activity?days=7", "/unanswered?month=2026-01", "/conversations?since=2026-01-01"} {
+			api.Do(http.StatusBadRequest, http.MethodGet, path, nil)
+		}
 
 		api.Post(http.StatusOK, "/erasures", operator.Body{"bot": "main", "person": feishu.OpenID("alice")})
 		finance.Get("/usage?by=person").Expect(t, "items.0.key", "", "items.0.name", "", "items.0.department", "", "items.0.requests", "3")

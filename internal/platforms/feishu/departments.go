@@ -40,7 +40,7 @@ func (a *Adapter) Departments(ctx context.Context, person chat.UserID) ([]string
 	return slices.Compact(all), nil
 }
 
-// departmentsOf returns the ids of a person's own departments. op is [api.OpDepartments] or [api.OpProfile].
+// departmentsOf returns the ids of a person's own departments, the primary one first. op is [api.OpDepartments] or [api.OpProfile].
 func (c *client) departmentsOf(ctx context.Context, op api.Operation, person chat.UserID) ([]string, error) {
 	if err := c.MissingScope(op); err != nil { // the call would not be sent, so it need not wait
 		return nil, err
@@ -51,6 +51,10 @@ func (c *client) departmentsOf(ctx context.Context, op api.Operation, person cha
 	var data struct {
 		User struct {
 			Departments []string `json:"department_ids"`
+			Orders      []struct {
+				Department string `json:"department_id"`
+				Primary    bool   `json:"is_primary_dept"`
+			} `json:"orders"`
 		} `json:"user"`
 	}
 	query := larkcore.QueryParams{"user_id_type": {"open_id"}, "department_id_type": {"open_department_id"}}
@@ -60,7 +64,13 @@ func (c *client) departmentsOf(ctx context.Context, op api.Operation, person cha
 	if data.User.Departments == nil { // without the scope, the call succeeds but leaves out the field
 		return nil, errDepartmentsWithheld
 	}
-	return data.User.Departments, nil
+	ids := data.User.Departments
+	for _, order := range data.User.Orders {
+		if i := slices.Index(ids, order.Department); order.Primary && i > 0 {
+			ids[0], ids[i] = ids[i], ids[0]
+		}
+	}
+	return ids, nil
 }
 
 func (c *client) departmentsAbove(ctx context.Context, department string) (ids []string, err error) {

@@ -284,8 +284,8 @@ func TestMentionedPeopleComeWithTheirIDs(t *testing.T) {
 
 func TestDepartmentOutsideTheContactRangeHidesNoOther(t *testing.T) {
 	s := start(t)
-	s.platform.AddToDepartment("alice", "od-hr", "od-payroll")
 	s.platform.AddToDepartment("alice", "od-eng", "od-web")
+	s.platform.AddToDepartment("alice", "od-hr", "od-payroll") // the primary one is looked up first
 	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "departments", Status: 403, Code: 40014, Times: 1})
 	if got, err := s.Departments(t.Context(), idOf("alice")); err != nil || !slices.Equal(got, []string{"od-eng", "od-payroll", "od-web"}) {
 		t.Errorf("got %q, %v", got, err)

@@ -102,6 +102,7 @@ func (a *API) conversation(r *request) (any, error) {
 }
 
 func (a *API) conversations(r *request) (any, error) {
+	r.refuseOtherPeriods()
 	browsing := store.ConversationFilter{Bots: r.botFilter(), Chat: chat.ChatID(r.query("chat")), Search: strings.TrimSpace(r.query("q")), Before: r.conversationCursor()}
 	limit := r.limit()
 	if r.err != nil {

@@ -9,6 +9,7 @@ import (
 
 // recordFilter reads the parameters that narrow the audit log, and the lists of what was not answered.
 func (r *request) recordFilter() store.RecordFilter {
+	r.refuseOtherPeriods("since", "until")
 	return store.RecordFilter{
 		Bots: r.botFilter(), Person: chat.UserID(r.query("person")), Chat: chat.ChatID(r.query("chat")), Tool: r.query("tool"),
 		Since: r.moment("since"), Until: r.moment("until"),

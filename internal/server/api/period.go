@@ -1,7 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -24,6 +26,17 @@ func (r *request) takesOnly(known ...string) {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		r.expect(slices.Contains(known, key), "there is no parameter %q; this route takes %s", excerpt(key), strings.Join(known, ", "))
 		r.expect(len(given[key]) == 1, "%s is given more than once", key)
+	}
+}
+
+// refuseOtherPeriods refuses a request that gives a period in parameters which only other routes take.
+// It is for the routes that ignore other unknown parameters, since programs may rely on that.
+func (r *request) refuseOtherPeriods(known ...string) {
+	for _, key := range []string{"from", "to", "month", "days", "since", "until"} {
+		if r.query(key) != "" && !slices.Contains(known, key) {
+			r.refuse(http.StatusBadRequest, "there is no parameter %q; for a period this route takes %s",
+				key, cmp.Or(strings.Join(known, " and "), "none"))
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ type point struct {
 }
 
 func (a *API) activity(r *request) (any, error) {
+	r.refuseOtherPeriods("step", "points")
 	step := r.choice("step", "hour", "day")
 	count := r.count("points", 24, 90)
 	bots := r.botFilter()
