@@ -63,6 +63,12 @@ type ExclusiveSender interface {
 	CanSend() bool
 }
 
+// SlashReserver is an adapter whose platform may keep a message that begins with a slash for its own commands.
+type SlashReserver interface {
+	// ReservesSlash reports whether a command reaches the bot only after a mention, even in a direct chat.
+	ReservesSlash() bool
+}
+
 // HistoryReader reads a chat's past messages, so that messages missed in an outage can be accepted late.
 type HistoryReader interface {
 	// History returns people's messages in a chat or topic from since on, oldest first, and

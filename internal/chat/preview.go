@@ -20,6 +20,8 @@ type PreviewOptions struct {
 	Streaming bool
 	// Stop is the button that ends the turn.
 	Stop Button
+	// Thumbs are those that the answer will have. They are for a platform that can attach them only to a new message.
+	Thumbs Thumbs
 	// State is the last state that an earlier process saved for this turn, or empty.
 	State PreviewState
 	// Save makes a state durable. Call it before showing anything that must later

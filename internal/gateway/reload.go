@@ -81,7 +81,7 @@ func (g *Gateway) Apply(ctx context.Context, setup Setup) error {
 	if g.stopping.Load() {
 		return executor.ErrShuttingDown
 	}
-	g.storePrompts(ctx, setup.Agents)
+	g.storePrompts(ctx, setup)
 	before := g.runningBots()
 	removed, replaced := before.changesIn(setup)
 	removed.inParallel(func(b runningBot) { b.stopReceiving(ctx) })

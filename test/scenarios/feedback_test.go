@@ -45,7 +45,7 @@ func TestThumbsOnEachPlatformWithButtons(t *testing.T) {
 				t.Fatalf("want one message, with thumbs; the chat shows %+v", messages)
 			}
 			toast, err := dm.Click("alice", first.ID, "👎")
-			if err != nil || !strings.Contains(toast, "/feedback") {
+			if err != nil || !strings.Contains(toast, "/feedback") || strings.Contains(toast, "send me") == (name == "slack") {
 				t.Errorf("the press got %q, %v", toast, err)
 			}
 			dm.Post(platform.Draft{Text: "/feedback It names the wrong office"})
@@ -67,6 +67,41 @@ func TestThumbsOnEachPlatformWithButtons(t *testing.T) {
 			api.Get("/feedback").Expect(t, "items.*.agent", "default", "items.*.good", "1", "items.*.bad", "1")
 		})
 	}
+}
+
+func TestAStreamedWeComAnswerHasThumbs(t *testing.T) {
+	g := newGate()
+	s, p := startOnWeCom(t, withToken(rig.Options{Script: g.holding(1)}), rig.Config{"bots.wecom.feedback": true, "bots.wecom.streaming": true})
+	dm := p.Direct("alice")
+	dm.Post(platform.Draft{Text: question(1)})
+	if !eventually(patience, func() bool { return len(platform.FromBot(dm)) == 1 }) {
+		t.Fatal("no preview came")
+	}
+	g.open()
+	s.awaitShown(dm, answer(1))
+	api, chat := s.operator(), p.Server.Direct("alice")
+	shown := chat.Messages()[1]
+	chat.Rate("alice", shown, 2, "太短了", 2)
+	api.Await("/feedback/turns", "items.0.ratings.*.reason", "内容不完整\n太短了")
+	chat.Rate("alice", shown, 3, "")
+	api.Await("/feedback", "items", "[]")
+}
+
+func TestAnOperatorReadsOnlyThePromptsOfTheirBots(t *testing.T) {
+	s := start(t, withToken(rig.Options{Config: rig.Config{
+		"http.keys":       []assignment{apiKey("support", "operator", "main")},
+		"agents.hr.model": "main", "agents.hr.system_prompt": "Salaries are secret.",
+	}}))
+	api, support := s.operator(), s.withKey("support")
+	s.ask(1)
+	support.Get("/prompts/%s", support.Get("/conversations/1/transcript").Text("items.0.prompt_version"))
+	sayOnWeb(api, "hr.a", "one", question(2))
+	api.Await("/conversations/2/transcript", "items.0.agent", "hr")
+	path := "/prompts/" + api.Get("/conversations/2/transcript").Text("items.0.prompt_version")
+	support.Do(http.StatusForbidden, http.MethodGet, path, nil)
+
+	s.reload(rig.Config{"agents.default.tools": []string{"delegate"}, "agents.default.delegates": []string{"hr"}})
+	support.Get("%s", path).Expect(t, "text", "Salaries are secret.")
 }
 
 func TestThumbsCostNoCall(t *testing.T) {

@@ -96,6 +96,7 @@ type feedbackEvent struct {
 	ID      string `json:"id"`
 	Type    int    `json:"type"`
 	Content string `json:"content,omitempty"`
+	Ticked  []int  `json:"inaccurate_reason_list,omitempty"`
 }
 
 // Direct returns a person's direct chat with the bot.
@@ -186,9 +187,9 @@ func (c *Chat) Enter() {
 	c.publish("", event{Type: "enter_chat"}, callbackRequest{cmd: "aibot_respond_welcome_msg"})
 }
 
-// Rate gives feedback on a message: 1 is good, 2 is bad, and 3 withdraws it.
-func (c *Chat) Rate(user string, m Message, rating int, reason string) {
-	c.publish(user, event{Type: "feedback_event", Feedback: &feedbackEvent{m.FeedbackID, rating, reason}}, callbackRequest{})
+// Rate gives feedback on a message: 1 is good, 2 is bad, and 3 withdraws it. ticked are the numbers of WeCom's own reasons.
+func (c *Chat) Rate(user string, m Message, rating int, reason string, ticked ...int) {
+	c.publish(user, event{Type: "feedback_event", Feedback: &feedbackEvent{m.FeedbackID, rating, reason, ticked}}, callbackRequest{})
 }
 
 // Click presses a card's button, and does not wait for the bot.

@@ -22,8 +22,12 @@ const (
 var (
 	ratedGood = i18n.Phrase{English: "Thank you.", Chinese: "感谢反馈。"}
 	ratedBad  = i18n.Phrase{
-		English: "Thank you. To say what was wrong, send me /feedback and the reason.",
-		Chinese: "感谢反馈。想说明哪里不好，请发送 /feedback 加上原因。",
+		English: "Thank you. To say what was wrong, send me /feedback and the reason. In a group, mention me first.",
+		Chinese: "感谢反馈。想说明哪里不好，请发送“/反馈 原因”，群里请先 @ 我。",
+	}
+	ratedBadWithMention = i18n.Phrase{
+		English: "Thank you. To say what was wrong, mention me, and then write /feedback and the reason.",
+		Chinese: "感谢反馈。想说明哪里不好，请先 @ 我，再写“/反馈 原因”。",
 	}
 	reasonSaved   = i18n.Phrase{English: "Thank you. I have added that to your rating.", Chinese: "感谢反馈，已把原因附在你的评价上。"}
 	reasonTooLong = i18n.Phrase{
@@ -47,9 +51,17 @@ func (in *Invocation) pressThumb(p chat.Press) (toast string, err error) {
 	case err != nil || rating == chat.Unrated:
 		return "", err
 	case rating == chat.RatedBad && p.Reason == "" && in.Bot.Config.Feedback:
-		return in.text(ratedBad), nil
+		return in.text(invitationToExplain(in.Bot)), nil
 	}
 	return in.text(ratedGood), nil
+}
+
+// invitationToExplain says how to give a reason. Slack has a /feedback of its own, which would send the reason to Slack.
+func invitationToExplain(bot *bots.Bot) i18n.Phrase {
+	if platform, ok := bot.Adapter.(chat.SlashReserver); ok && platform.ReservesSlash() {
+		return ratedBadWithMention
+	}
+	return ratedBad
 }
 
 func hasFeedback(bot *bots.Bot) bool { return bot.Config.Feedback }

@@ -14,7 +14,15 @@ func (t *turn) recordAgent(end *transcript.End) {
 
 // thumbsFor returns the thumbs for the turn's last text. Only a finished answer has any.
 func (t *turn) thumbsFor(end transcript.End, text string) chat.Thumbs {
-	if !t.bot.Config.Feedback || end.Outcome != transcript.Answered || text == "" {
+	if end.Outcome != transcript.Answered || text == "" {
+		return ""
+	}
+	return t.thumbs()
+}
+
+// thumbs returns the thumbs that rate the turn, or none if the bot asks for no feedback.
+func (t *turn) thumbs() chat.Thumbs {
+	if !t.bot.Config.Feedback {
 		return ""
 	}
 	return ratings.ThumbsFor(t.conversation)

@@ -38,6 +38,7 @@ func (t *turn) previewOptions() chat.PreviewOptions {
 		Language:  t.Language(),
 		Streaming: t.bot.Config.Streaming,
 		Stop:      commands.StopButton(t.conversation, t.Language()),
+		Thumbs:    t.thumbs(),
 		State:     t.previewState,
 		Save: func(ctx context.Context, state chat.PreviewState) error {
 			err := t.write(ctx, func(tx *store.Tx) error { return tx.SavePreview(t.conversation.ID, state) })

@@ -185,6 +185,9 @@ func (r *receiver) pressHandler(payload []byte) (handler, error) {
 	}, nil
 }
 
+// ReservesSlash implements [chat.SlashReserver].
+func (*Adapter) ReservesSlash() bool { return true }
+
 // toast shows text next to the card, only to the person who pressed.
 func (r *receiver) toast(ctx context.Context, i interaction, text string) {
 	if text == "" {

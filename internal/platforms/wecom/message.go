@@ -42,15 +42,31 @@ type content struct {
 }
 
 type event struct {
-	Type     string `json:"eventtype"`
-	Feedback struct {
-		feedbackRef
-		Type   int    `json:"type"` // 1 is good, 2 is bad, and 3 withdraws a rating
-		Reason string `json:"content"`
-	} `json:"feedback_event"`
+	Type     string        `json:"eventtype"`
+	Feedback feedbackEvent `json:"feedback_event"`
 	// WeCom sends a click's fields under template_card_event. Its SDK's types have them beside eventtype.
 	Click clickEvent `json:"template_card_event"`
 	clickEvent
+}
+
+type feedbackEvent struct {
+	feedbackRef
+	Type int    `json:"type"` // 1 is good, 2 is bad, and 3 withdraws a rating
+	Text string `json:"content"`
+	// Ticked holds the numbers of the reasons that the person chose from WeCom's list.
+	Ticked []int `json:"inaccurate_reason_list"`
+}
+
+// reason returns the ticked reasons, in the words that WeCom shows, and then what the person typed.
+func (f feedbackEvent) reason() string {
+	labels := map[int]string{1: "与问题无关", 2: "内容不完整", 3: "内容有错误", 4: "数据分析错误"}
+	var lines []string
+	for _, number := range f.Ticked {
+		if label, known := labels[number]; known {
+			lines = append(lines, label)
+		}
+	}
+	return strings.TrimSpace(strings.Join(append(lines, f.Text), "\n"))
 }
 
 type clickEvent struct {

@@ -50,7 +50,11 @@ func (p *preview) Show(ctx context.Context, f chat.Frame) error {
 	if content == p.shown {
 		return nil
 	}
-	err := s.call(ctx, request{cmd: cmdReply, handle: current.handle, body: streamFrame{ID: current.id, Content: content}.body()})
+	frame := streamFrame{ID: current.id, Content: content}
+	if p.shown == "" { // WeCom takes thumbs only with a stream's first frame
+		frame.Feedback = feedbackRef{p.options.Thumbs}
+	}
+	err := s.call(ctx, request{cmd: cmdReply, handle: current.handle, body: frame.body()})
 	switch {
 	case err == nil:
 		p.shown = content

@@ -86,7 +86,7 @@ func (r *receiver) rate(c callback) {
 	feedback := c.Event.Feedback
 	rating := map[int]chat.Rating{1: chat.RatedGood, 2: chat.RatedBad}[feedback.Type]
 	press := chat.Press{
-		Action: feedback.ID.Action(rating), Reason: feedback.Reason, Person: chat.Person{ID: chat.UserID(c.From.UserID)}, Chat: c.chat(),
+		Action: feedback.ID.Action(rating), Reason: feedback.reason(), Person: chat.Person{ID: chat.UserID(c.From.UserID)}, Chat: c.chat(),
 	}
 	r.commit(c, func() error {
 		_, err := r.sink.Press(r.ctx, press)

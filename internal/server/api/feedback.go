@@ -1,11 +1,14 @@
 package api
 
 import (
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/server/rest"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -116,13 +119,18 @@ type prompt struct {
 	Added   time.Time `json:"added_at"`
 }
 
-// prompt returns one version of a system prompt. A version cannot be guessed or
-// listed, so a client who is limited to some bots knows only those of their own turns.
+// prompt returns one version of a system prompt, if one of the client's bots has had an agent with it.
 func (a *API) prompt(r *request) (any, error) {
 	version := r.identifier("version", chi.URLParam(r.Request, "version"))
 	if r.err != nil {
 		return nil, r.err
 	}
 	p, err := r.db.Prompt(version)
-	return prompt{Version: p.Version, Text: p.Text, Added: p.Added}, err
+	if err != nil {
+		return nil, err
+	}
+	if client := r.principal(); len(client.Bots) > 0 && !slices.ContainsFunc(p.Bots, client.Bots.Matches) {
+		return nil, rest.Refuse(http.StatusForbidden, "%s may read only the prompts of the bots %v", client.ID, client.Bots)
+	}
+	return prompt{Version: p.Version, Text: p.Text, Added: p.Added}, nil
 }

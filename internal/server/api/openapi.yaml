@@ -129,7 +129,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /prompts/{version}:
     get:
-      summary: One version of an agent's system prompt.
+      summary: One version of an agent's system prompt, if one of the client's bots has had an agent with it.
       parameters: [{name: version, in: path, required: true, schema: {type: string}}]
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Prompt"}}}}

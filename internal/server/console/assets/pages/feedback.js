@@ -48,14 +48,17 @@ function showCounts(counts) {
       figure(t('Rated good', '好评率'), goodShare(total)),
       figure(t('Good ratings', '好评'), count(total.good)),
       figure(t('Bad ratings', '差评'), count(total.bad))),
-    panel(t('By agent', '按智能体'), table(agents, [[t('Agent', '智能体'), (row) => row.agent, 'wide'], ...tallyColumns()])),
+    panel(t('By agent', '按智能体'), table(agents, [[t('Agent', '智能体'), (row) => row.agent || notRecorded(), 'wide'], ...tallyColumns()])),
     panel(t('By version of the prompt', '按提示词版本'), table(counts, [
-      [t('Version', '版本'), (row) => h('div', 'row', row.agent, promptVersion(row.prompt_version)), 'wide'],
+      [t('Version', '版本'), (row) => h('div', 'row', row.agent, promptVersion(row.prompt_version) ?? notRecorded()), 'wide'],
       [t('First configured', '首次配置'), (row) => row.prompt_added_at && moment(row.prompt_added_at)],
       ...tallyColumns(),
     ])),
   ];
 }
+
+/** Stands for the agent or the prompt of a turn that an older release stored. */
+const notRecorded = () => h('span', 'muted', t('Not recorded', '未记录'));
 
 /** @param {Tally[]} rows */
 const tally = (rows) => ({ good: sum(rows.map((row) => row.good)), bad: sum(rows.map((row) => row.bad)) });
