@@ -7,8 +7,9 @@ ARCHES ?= amd64 arm64
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
+PLAYGROUND = go build -o bin/playground ./test/cmd/playground && exec bin/playground -gatewayd bin/gatewayd
 
-.PHONY: build run test test-vm lint simulate stress bench growth bench-knowledge soak install package cross clean
+.PHONY: build run playground test test-vm lint simulate stress bench growth bench-knowledge soak install package cross clean
 
 build:
 	$(BUILD) -o bin/gatewayd ./cmd/gatewayd
@@ -18,9 +19,11 @@ ifneq ($(wildcard .env gatewayd.yaml),)
 	exec bin/gatewayd serve
 else
 	@echo 'There is no .env or gatewayd.yaml here, so this starts the playground and no real bot.'
-	@go build -o bin/playground ./test/cmd/playground
-	@exec bin/playground -gatewayd bin/gatewayd
+	@$(PLAYGROUND)
 endif
+
+playground: build
+	@$(PLAYGROUND)
 
 # SQLite's translated C keeps its data outside Go's heap, where the race detector sees nothing.
 # Instrumenting it would only make the tests that use the store three times slower.

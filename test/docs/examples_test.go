@@ -14,7 +14,7 @@ import (
 )
 
 // foreign holds the first keys of the YAML examples that are for other programs.
-var foreign = map[string]string{"display_information": "Slack's manifest", "rule_files": "Prometheus"}
+var foreign = map[string]string{"display_information": "Slack's manifest", "rule_files": "Prometheus", "route": "Alertmanager"}
 
 func TestYAMLExamplesLoad(t *testing.T) {
 	t.Parallel()
@@ -24,6 +24,9 @@ func TestYAMLExamplesLoad(t *testing.T) {
 			example := string(block.Lines().Value(p.source))
 			if first, _, _ := strings.Cut(example, ":"); string(block.Language(p.source)) != "yaml" || foreign[first] != "" {
 				continue
+			}
+			if string(block.Info.Value(p.source)) == "yaml playground" {
+				continue // a part of a config, which the playground's test of the guides loads
 			}
 			if !strings.Contains("\n"+example, "\nmodels:") { // a page on another topic takes a model for granted
 				example += "models: {main: {base_url: 'https://llm.example/v1', name: chat}}\n"

@@ -14,10 +14,14 @@ var usersByID sync.Map
 func OpenID(user string) string { return issueID("ou_", user) }
 
 func issueID(prefix, user string) string {
-	sum := sha256.Sum256([]byte(prefix + user))
-	id := prefix + hex.EncodeToString(sum[:16])
+	id := hashedID(prefix, user)
 	usersByID.Store(id, user)
 	return id
+}
+
+func hashedID(prefix, name string) string {
+	sum := sha256.Sum256([]byte(prefix + name))
+	return prefix + hex.EncodeToString(sum[:16])
 }
 
 // userWithID returns the name of the person who has an id, and whether anyone has it.

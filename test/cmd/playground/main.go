@@ -3,7 +3,8 @@
 //
 // The model is the one of OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL or,
 // without them, a script that searches a sample handbook for a question and echoes anything else.
-// "/attach FILE [text]" sends a file. Piped lines are sent one by one, each once the last is answered.
+// The settings in playground.yaml are put on top of the playground's own. The guides in docs/guides
+// show its commands at work. Piped lines are sent one by one, each once the last is answered.
 package main
 
 import (
@@ -22,14 +23,15 @@ import (
 
 func main() {
 	binary := flag.String("gatewayd", "bin/gatewayd", "the daemon to run")
+	settings := flag.String("settings", "playground.yaml", "a file of settings to put on top of the playground's, if it exists")
 	flag.Parse()
-	if err := run(*binary); err != nil {
+	if err := run(*binary, *settings); err != nil {
 		fmt.Fprintln(os.Stderr, "playground:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binary string) error {
+func run(binary, settings string) error {
 	path, err := filepath.Abs(binary)
 	if err != nil {
 		return err
@@ -37,7 +39,7 @@ func run(binary string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	return playground{
-		daemon: rig.Target{Kind: rig.Gatewayd, Path: path},
+		daemon: rig.Target{Kind: rig.Gatewayd, Path: path}, settings: settings,
 		getenv: os.Getenv, in: os.Stdin, out: os.Stdout,
 		interactive: term.IsTerminal(int(os.Stdin.Fd())),
 	}.run(ctx)

@@ -14,13 +14,11 @@ import (
 	"gatewayd/test/rig"
 )
 
-const (
-	user        = "you"
-	stopTimeout = 30 * time.Second
-)
+const stopTimeout = 30 * time.Second
 
 type playground struct {
 	daemon      rig.Target
+	settings    string // the file of the reader's own settings, which need not exist
 	getenv      func(string) string
 	in          io.Reader
 	out         io.Writer
@@ -61,26 +59,29 @@ func (p playground) run(ctx context.Context) error {
 		return err
 	}
 	defer r.Close()
-	if err := r.Start(); err != nil {
+	company := newTenant(r)
+	d, err := newDaemon(r, p.settings)
+	if err != nil {
 		return err
 	}
-	if err := awaitHandbook(ctx, r); err != nil {
-		return fmt.Errorf("%w; the daemon's log ends:\n%s", err, r.LogTail())
+	if err := d.start(ctx); err != nil {
+		return err
 	}
 	fmt.Fprintf(p.out, `gatewayd playground: the real daemon and Feishu adapter, against a local Feishu emulator
   console    %s/#token=%s
+  address    %s (with /readyz, /metrics and /hooks)
   model      %s
+  settings   %s (yours, if you write it; /reload applies it)
   workspace  %s (temporary)
   knowledge  %s (a sample handbook; temporary)
-  health     %s/readyz and /metrics
   log        %s
 
-`, r.HTTPURL, token, modelLabel, r.Workspace(), documents, r.HTTPURL, options.LogFile)
+`, r.HTTPURL, token, r.HTTPURL, modelLabel, p.settings, r.Workspace(), documents, options.LogFile)
 	if p.interactive {
 		fmt.Fprintln(p.out, `Type a message, such as "How many days of annual leave do I get?" or "出差住宿标准是多少？"`)
-		fmt.Fprintln(p.out, attachCommand+" FILE [text] sends a file. Ctrl-C or Ctrl-D leaves.")
+		fmt.Fprintln(p.out, commandHelp)
 	}
-	s := session{daemon: r, chat: r.App.Direct(user), screen: newScreen(p.out, p.interactive)}
+	s := session{daemon: d, tenant: company, speaker: user, screen: newScreen(p.out, p.interactive)}
 	if err := s.run(ctx, p.in); err != nil {
 		return fmt.Errorf("%w; the daemon's log ends:\n%s", err, r.LogTail())
 	}

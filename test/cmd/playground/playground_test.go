@@ -60,7 +60,7 @@ func TestQuestionsSearchTheHandbookAndFilesCanBeAttached(t *testing.T) {
 		`/attach "` + file + `" when is it?`, "/attach " + strings.ReplaceAll(file, " ", `\ `),
 	}
 	out, err := play(t.Context(), t, strings.NewReader(strings.Join(lines, "\n")), false, nil)
-	want := regexp.MustCompile(`(?s)lapse on 31 March.*600 元.*Not sent: use it.*Not sent: [^\n]*missing.txt` +
+	want := regexp.MustCompile(`(?s)lapse on 31 March.*600 元.*Not done: use it.*Not done: [^\n]*missing.txt` +
 		`.*echo: .*notes.txt.*when is it\?.*echo: .*notes.txt`)
 	if err != nil || !want.MatchString(out) {
 		t.Errorf("got the error %v and:\n%s", err, out)
@@ -88,7 +88,7 @@ func TestInterruptMidTurnEndsCleanly(t *testing.T) {
 		<-r.Context().Done()
 		return model.Reply{}
 	})
-	if out, err := play(ctx, t, strings.NewReader("hello\n"), true, env); err != nil || !strings.Contains(out, promptText) {
+	if out, err := play(ctx, t, strings.NewReader("hello\n"), true, env); err != nil || !strings.Contains(out, "you> ") {
 		t.Errorf("got the error %v and:\n%s", err, out)
 	}
 }

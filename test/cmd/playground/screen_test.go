@@ -23,9 +23,8 @@ func TestScreenShowsVersionsOfAMessage(t *testing.T) {
 		var out strings.Builder
 		s := newScreen(&out, c.interactive)
 		for i, text := range c.versions {
-			s.show([]feishu.Message{
-				{ID: "question", Text: "asked"},
-				{ID: "answer", FromBot: true, Text: text, Streaming: i < len(c.versions)-1},
+			s.show([]botMessage{
+				{label: "bot", Message: feishu.Message{ID: "answer", Text: text, Streaming: i < len(c.versions)-1}},
 			})
 		}
 		s.endLine()

@@ -1,33 +1,38 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
-
-	"gatewayd/test/feishu"
-	"gatewayd/test/rig"
 )
 
 const (
-	maxLineBytes = 1 << 20
 	refreshEvery = 50 * time.Millisecond
-	maxSilence   = time.Minute // how long a daemon that runs no turn may leave a message unanswered
+	// maxSilence is how long an idle daemon may say nothing before the input counts as unanswered.
+	// It is longer than the five seconds in which the daemon notices a consent.
+	maxSilence = 8 * time.Second
+	// silenceAfterToast takes its place after a press that has shown a toast, which may be the whole answer.
+	silenceAfterToast = time.Second
 )
 
-// session carries lines to the chat and the chat to the screen.
+// session carries lines to the chats and the chats to the screen.
 type session struct {
-	daemon *rig.Rig
-	chat   *feishu.Chat
+	daemon daemon
+	tenant tenant
 	screen *screen
 
-	unanswered string    // the id of the last message sent, until it is answered
-	lastBusy   time.Time // when it was sent, or a turn was last seen running
+	speaker string // the person whom the reader plays
+	inGroup bool   // they write in the group, not in their direct chat
+	waiting *wait  // nil once the last input is answered
+}
+
+// A wait is the time between an input and its answer.
+type wait struct {
+	before   map[string]string // the bot's finished messages at the time of the input, by id
+	lastBusy time.Time         // when the input was sent, or the daemon was last seen at work
+	toasted  bool              // the input was a press, and has shown a toast
 }
 
 func (s *session) run(ctx context.Context, in io.Reader) error {
@@ -37,10 +42,10 @@ func (s *session) run(ctx context.Context, in io.Reader) error {
 	lines := readLines(ctx, in)
 	refresh := time.NewTicker(refreshEvery)
 	defer refresh.Stop()
-	for lines != nil || s.unanswered != "" {
+	for lines != nil || s.waiting != nil {
 		next := lines
-		if s.unanswered == "" {
-			s.screen.prompt()
+		if s.waiting == nil {
+			s.screen.prompt(s.promptText())
 		} else if !s.screen.interactive {
 			next = nil // only a person may interrupt a turn
 		}
@@ -53,7 +58,7 @@ func (s *session) run(ctx context.Context, in io.Reader) error {
 		case line, more := <-next:
 			err = line.err
 			if more {
-				s.send(line.text)
+				s.handle(ctx, line.text)
 			} else {
 				lines = nil
 			}
@@ -65,81 +70,71 @@ func (s *session) run(ctx context.Context, in io.Reader) error {
 	return nil
 }
 
-func (s *session) send(text string) {
-	s.screen.typed(text)
-	if strings.TrimSpace(text) == "" {
-		return
+func (s *session) promptText() string {
+	if s.inGroup {
+		return s.speaker + " in group> "
 	}
-	draft, err := draftOf(text)
-	if err != nil {
-		s.screen.notSent(err)
-		return
-	}
-	s.unanswered = s.chat.Post(draft).ID
-	s.lastBusy = time.Now()
+	return s.speaker + "> "
 }
 
-// refresh shows what is new in the chat, and notes whether the last message has its whole answer.
+// send posts a line as the speaker. In the group it mentions the bot.
+func (s *session) send(line string) error {
+	draft, err := draftOf(line)
+	if err != nil {
+		return err
+	}
+	draft.From = s.speaker
+	chat := s.tenant.direct[s.speaker]
+	if s.inGroup {
+		chat = s.tenant.group
+		draft.Mention = s.daemon.App
+	}
+	s.waiting = s.newWait()
+	chat.Post(draft)
+	return nil
+}
+
+func (s *session) newWait() *wait {
+	w := &wait{before: map[string]string{}, lastBusy: time.Now()}
+	for _, m := range s.tenant.botMessages() {
+		if !m.Streaming {
+			w.before[m.ID] = render(m.Message)
+		}
+	}
+	return w
+}
+
+// refresh shows what is new in the chats, and notes whether the last input has its whole answer.
 func (s *session) refresh() error {
 	if !s.daemon.Running() {
 		return errors.New("the daemon has exited")
 	}
-	// Read in this order, the chat holds all that an idle daemon had to say.
-	busy, err := s.busy()
-	messages := s.chat.Messages()
+	if s.waiting == nil {
+		s.screen.show(s.tenant.botMessages())
+		return nil
+	}
+	// Read in this order, the chats hold all that an idle daemon had to say.
+	busy, err := s.daemon.busy()
+	if err != nil {
+		return err
+	}
+	messages := s.tenant.botMessages()
 	s.screen.show(messages)
 	switch {
-	case s.unanswered == "":
 	case busy:
-		s.lastBusy = time.Now()
-	case err == nil && replied(messages, s.unanswered):
-		s.unanswered = ""
-	case time.Since(s.lastBusy) > maxSilence:
-		return errors.Join(fmt.Errorf("no answer came in %v", maxSilence), err)
+		s.waiting.lastBusy = time.Now()
+	case slices.ContainsFunc(messages, s.waiting.isAnswer):
+		s.waiting = nil
+	case s.waiting.toasted && time.Since(s.waiting.lastBusy) > silenceAfterToast:
+		s.waiting = nil
+	case time.Since(s.waiting.lastBusy) > maxSilence:
+		s.screen.note("The bot did not answer. The console's page Not answered says why.")
+		s.waiting = nil
 	}
 	return nil
 }
 
-// busy reports whether the daemon is still at work on a message. A chat alone cannot tell: an answer may have several parts.
-func (s *session) busy() (bool, error) {
-	if s.unanswered == "" {
-		return false, nil
-	}
-	samples, err := s.daemon.Metrics()
-	work := []string{"gatewayd_inbox_oldest_age_seconds", "gatewayd_turns_active", "gatewayd_outbox_oldest_age_seconds"}
-	return slices.ContainsFunc(samples, func(s rig.Sample) bool { return s.Value > 0 && slices.Contains(work, s.Name) }), err
-}
-
-// replied reports whether the bot has finished a message since the one with this id.
-func replied(messages []feishu.Message, id string) bool {
-	since := messages[slices.IndexFunc(messages, func(m feishu.Message) bool { return m.ID == id })+1:]
-	return slices.ContainsFunc(since, func(m feishu.Message) bool { return m.FromBot && !m.Streaming })
-}
-
-type line struct {
-	text string
-	err  error
-}
-
-// readLines closes its channel at the end of in. Nothing waits for its goroutine, since a read from a terminal cannot be cancelled.
-func readLines(ctx context.Context, in io.Reader) <-chan line {
-	lines := make(chan line)
-	deliver := func(l line) {
-		select {
-		case lines <- l:
-		case <-ctx.Done():
-		}
-	}
-	go func() {
-		defer close(lines)
-		scanner := bufio.NewScanner(in)
-		scanner.Buffer(nil, maxLineBytes)
-		for ctx.Err() == nil && scanner.Scan() {
-			deliver(line{text: scanner.Text()})
-		}
-		if err := scanner.Err(); err != nil {
-			deliver(line{err: fmt.Errorf("reading a line of at most %d bytes: %w", maxLineBytes, err)})
-		}
-	}()
-	return lines
+// isAnswer reports whether the bot has finished or changed a message since the input.
+func (w *wait) isAnswer(m botMessage) bool {
+	return !m.Streaming && w.before[m.ID] != render(m.Message)
 }
