@@ -50,7 +50,7 @@ type Downloader interface {
 }
 
 // ExpiringDownloader is a [Downloader] whose attachments can be read only for a short time.
-// The gateway downloads them right after their message is committed, and keeps them until their turn.
+// The gateway downloads them right after their message is committed, and keeps them until their turn has ended.
 type ExpiringDownloader interface {
 	Downloader
 	// LinkLifetime is how long after its message an attachment can be downloaded.

@@ -21,6 +21,7 @@ import (
 	"gatewayd/internal/gateway/outages"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/people"
+	"gatewayd/internal/gateway/prefetch"
 	"gatewayd/internal/gateway/questions"
 	"gatewayd/internal/gateway/tasks"
 	"gatewayd/internal/gateway/waits"
@@ -67,7 +68,7 @@ func (b runningBot) disconnect(ctx context.Context) {
 	if err := b.Adapter.Disconnect(ctx); err != nil {
 		b.Log.Warn("calls to the platform were cut short", zap.Error(err))
 	}
-	b.sink.Close()
+	b.Prefetcher.Stop()
 }
 
 // Apply puts a setup in force without losing a turn. Running turns end under the setup that they began with.
@@ -157,11 +158,13 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 	if previous.Bot != nil && previous.Adapter == bot.Adapter {
 		bot.Outbox = previous.Outbox
 		bot.People = previous.People
+		bot.Prefetcher = previous.Prefetcher
 		bot.Waits = newWaits(bot)
 		return runningBot{Bot: bot, sink: previous.sink}
 	}
 	g.metrics.turns.AddBot(name)
 	bot.People = people.NewDirectory(name, bot.Adapter, o.Store, bot.Log)
+	bot.Prefetcher = prefetch.New(ctx, prefetch.Options{Bot: name, Adapter: bot.Adapter, Store: o.Store, Disk: g.disk, Log: bot.Log})
 	sink := inbox.Start(ctx, inbox.Options{Bot: name, Bots: g.Bot, Store: o.Store, Metrics: g.metrics.inbox})
 	bot.Outbox = outbox.Start(ctx, outbox.Options{
 		Bot:         name,

@@ -10,8 +10,8 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// A blob is the content of an upload, or of an attachment that waits for its turn. It is copied into the store so that nothing can change it meanwhile, and so
-// that any replica can send it. It is written, read and deleted in pieces, so that no other write waits long for it.
+// A blob is the content of an upload, or an [AttachmentCopy]. It is in the store so that nothing can change it meanwhile, and so
+// that any replica can read it. It is written, read and deleted in pieces, so that no other write waits long for it.
 
 const (
 	// pieceBytes is the size of every piece of a blob but the last. It is a storage format.
@@ -137,8 +137,11 @@ func (s *Store) PurgeBlob(ctx context.Context, id string) error {
 	return err
 }
 
-// PurgeBlobs deletes every blob that has expired, such as one that a crash left half written.
+// PurgeBlobs deletes every blob that has expired, such as one that a crash left half written, and the copies of settled messages' attachments.
 func (s *Store) PurgeBlobs(ctx context.Context) error {
+	if err := s.purgeAttachmentCopies(ctx); err != nil {
+		return err
+	}
 	expired, err := queryAll(s.Read(ctx), scanValue[string], `SELECT id FROM blobs WHERE expires_at <= $1`, millis(s.Now()))
 	if err != nil {
 		return err

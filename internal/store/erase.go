@@ -151,6 +151,9 @@ const erasedColumns = `sender = '', chat = '', conversation = 0, body = '{}', em
 // ErasePerson removes what is stored under a person's id outside transcripts, and returns the number of their messages.
 // It must come last in an erasure, because [Queries.LastMessagesOf] finds nothing afterwards.
 func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.UserID) (messages int, err error) {
+	if err := s.purgeAttachmentCopies(ctx); err != nil {
+		return 0, err
+	}
 	_, err = s.eachInBatches(ctx,
 		statement(`DELETE FROM feedback WHERE person = $2 AND sent IN (
 			SELECT f.sent FROM feedback f JOIN sent s ON s.id = f.sent WHERE s.bot = $1 AND f.person = $2`+batchLimit+`)`, bot, person),

@@ -87,6 +87,14 @@ func (d *Disk) CheckReserve(size int64) error {
 	return nil
 }
 
+// PrivateQuota returns the bytes that a conversation's private workspace may hold, or zero if there is no limit.
+func (d *Disk) PrivateQuota() int64 {
+	if d == nil {
+		return 0
+	}
+	return int64(d.config.WorkspaceQuotaMB) << 20
+}
+
 // aboveReserve returns how much can be written at path before the reserve is reached. It is negative within the reserve.
 // A disk that does not tell its size has no reserve.
 func (d *Disk) aboveReserve(path string) int64 {

@@ -16,6 +16,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/outbox"
 	"gatewayd/internal/gateway/people"
+	"gatewayd/internal/gateway/prefetch"
 	"gatewayd/internal/gateway/waits"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
@@ -35,6 +36,8 @@ type Bot struct {
 	Config   Config
 	Adapter  chat.Adapter
 	Outbox   *outbox.Outbox
+	// Prefetcher is nil unless the platform's links to attachments expire.
+	Prefetcher *prefetch.Fetcher
 	// HookChats are the chats in which hooks post.
 	HookChats []chat.ChatID
 	// Waits holds the kinds of wait that the bot's turns can enter.
@@ -85,6 +88,18 @@ func (b *Bot) Agent(id chat.ChatID) *agent.Agent {
 
 // Prompt returns a chat's addition to the system prompt.
 func (b *Bot) Prompt(id chat.ChatID) string { return b.chatConfig(id).Prompt }
+
+// Downloader returns what reads the bot's attachments, if its platform has any.
+func (b *Bot) Downloader() (downloader chat.Downloader, ok bool) {
+	if b.Prefetcher != nil {
+		return b.Prefetcher, true
+	}
+	downloader, ok = b.Adapter.(chat.Downloader)
+	return downloader, ok
+}
+
+// MaxAttachmentBytes returns the size of the largest attachment that is downloaded.
+func (b *Bot) MaxAttachmentBytes() int64 { return int64(b.Config.MaxAttachmentMB) << 20 }
 
 // IsAdmin reports whether a person administers the bot.
 func (b *Bot) IsAdmin(person chat.UserID) bool {

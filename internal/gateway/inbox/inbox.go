@@ -29,9 +29,6 @@ type Sink struct {
 	limiter rateLimiter
 	order   senderOrder
 
-	prefetcher      *prefetcher
-	stopPrefetching context.CancelFunc
-
 	// resumed holds the earliest end of an outage that is not yet backfilled.
 	resumed chan time.Time
 	// rechecks holds the number of conversations for a recheck that has not begun.
@@ -47,7 +44,6 @@ type Sink struct {
 // Start returns a bot's sink. Only Stop and Close end it; ctx does not.
 func Start(ctx context.Context, options Options) *Sink {
 	options.Metrics.addBot(options.Bot)
-	prefetchCtx, stopPrefetching := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Sink{
 		options:      options,
@@ -55,9 +51,6 @@ func Start(ctx context.Context, options Options) *Sink {
 		rechecks:     make(chan int, 1),
 		stopBackfill: cancel,
 		backfillDone: make(chan struct{}),
-
-		prefetcher:      newPrefetcher(prefetchCtx, options.Store),
-		stopPrefetching: stopPrefetching,
 	}
 	go s.backfillAfterOutages(ctx)
 	return s
@@ -67,12 +60,6 @@ func Start(ctx context.Context, options Options) *Sink {
 func (s *Sink) Stop() {
 	s.stopBackfill()
 	<-s.backfillDone
-}
-
-// Close ends the downloads of attachments and waits for them. Call it once the adapter is disconnected.
-func (s *Sink) Close() {
-	s.stopPrefetching()
-	s.prefetcher.wait()
 }
 
 // bot returns the sink's bot as it is configured now.
@@ -102,6 +89,10 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 	span := a.startSpan(ctx)
 	defer span.End()
 	ctx = span.Within(ctx)
+	if fetcher := a.bot.Prefetcher; fetcher != nil {
+		decide := fetcher.Expect(m, a.bot.MaxAttachmentBytes())
+		defer func() { decide(a.outcome == accepted) }()
+	}
 	err := a.checkAccess(ctx, s.options.Store.Read(ctx))
 	if err == nil {
 		err = s.options.Store.Write(ctx, func(tx *store.Tx) error {
@@ -122,8 +113,6 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 		span.Fail(string(notStored))
 		err = fmt.Errorf("store the message: %w", err)
 		log.Error("a message was not acknowledged", zap.Error(err))
-	case a.outcome == accepted:
-		s.prefetcher.start(a.bot, a.conversation.ID, m)
 	case a.outcome == notAllowed:
 		log.Warn("refused a sender who is not on the allow-list; to admit them, add this id to allow_users",
 			zap.String("sender", string(m.Sender.ID)), zap.String("chat", string(m.Chat)))

@@ -132,17 +132,12 @@ func (e Enricher) ensureDownloaded(ctx context.Context, file transcript.Attachme
 
 // download saves an attachment in the workspace. If it fails, it leaves no partial file.
 func (e Enricher) download(ctx context.Context, dir workspace.Dir, file transcript.Attachment) error {
-	downloader, ok := e.Bot.Adapter.(chat.Downloader)
+	downloader, ok := e.Bot.Downloader()
 	if !ok {
 		return errors.ErrUnsupported
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	source := chat.Attachment{Kind: chat.MediaKind(file.Kind), Message: chat.MessageID(file.Message), Key: file.Key}
-	limit := int64(e.Bot.Config.MaxAttachmentMB) << 20
-	download := func(w io.Writer) error { return downloader.Download(ctx, source, w, limit) }
-	if _, expires := downloader.(chat.ExpiringDownloader); expires {
-		return e.savePrefetched(ctx, dir, file.Path, source, download)
-	}
-	return dir.ReplaceFunc(file.Path, download)
+	return dir.ReplaceFunc(file.Path, func(w io.Writer) error { return downloader.Download(ctx, source, w, e.Bot.MaxAttachmentBytes()) })
 }
