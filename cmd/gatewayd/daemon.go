@@ -41,6 +41,8 @@ type daemon struct {
 	decoders *documents.Pool
 	// feishuApps outlasts reloads, so that syncs keep to Feishu's rate limits across them.
 	feishuApps *feishusource.Apps
+	// doctorConnects is doctor's --connect.
+	doctorConnects bool
 
 	dataDir   string // absolute
 	documents *documents.Reader

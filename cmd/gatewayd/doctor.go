@@ -33,6 +33,7 @@ func newDoctorCommand() *cobra.Command {
 	}
 	load := configFlag(cmd)
 	timeout := cmd.Flags().Duration("timeout", defaultDoctorTimeout, "how long the checks may take")
+	connect := cmd.Flags().Bool("connect", false, "also try a WeCom bot's credentials, which disconnects a daemon that uses the bot with another store")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *timeout <= 0 {
 			return usageError{errors.New("--timeout must be above zero")}
@@ -52,6 +53,7 @@ func newDoctorCommand() *cobra.Command {
 		defer cancel()
 		outbound.Use(cfg.ResolvedNetwork())
 		d := newDaemon(cfg, io.Discard)
+		d.doctorConnects = *connect
 		return runDiagnostics(ctx, cmd.OutOrStdout(), d.diagnostics(cfg), d.secrets)
 	}
 	return cmd

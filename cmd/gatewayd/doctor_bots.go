@@ -9,7 +9,7 @@ import (
 	"gatewayd/internal/gateway/bots"
 )
 
-// diagnoseAdapter runs an adapter's own checks. It never connects, since that would take events away from a running daemon.
+// diagnoseAdapter runs an adapter's own checks. It never calls Connect, since that would take events away from a running daemon.
 func diagnoseAdapter(ctx context.Context, adapter chat.Adapter) []chat.Finding {
 	diagnoser, ok := adapter.(chat.Diagnoser)
 	if !ok {

@@ -38,7 +38,8 @@ func (w *wizard) registerOnWeCom(ctx context.Context) error {
 func weComDiagnoser(d configDraft) chat.Diagnoser {
 	metrics := newMetrics()
 	return wecom.New(wecom.Options{
-		Config: wecom.Config{BotID: d.appID, Secret: d.appSecret, Domain: d.domain},
-		Log:    zap.NewNop(), Metrics: metrics.platforms, PoolMetrics: metrics.pools,
+		Config:         wecom.Config{BotID: d.appID, Secret: d.appSecret, Domain: d.domain},
+		TryCredentials: true,
+		Log:            zap.NewNop(), Metrics: metrics.platforms, PoolMetrics: metrics.pools,
 	})
 }

@@ -16,9 +16,10 @@ func (d *daemon) newWeComAdapter(name chat.BotID, bot config.Bot) chat.Adapter {
 	options := wecom.Options{
 		Bot: name, Config: bot.WeCom, Pacing: bot.Pacing,
 		Log: d.log, Metrics: d.metrics.platforms, PoolMetrics: d.metrics.pools,
-		DaemonRuns: func(ctx context.Context) (bool, error) { return store.MayHoldLock(ctx, dataDir, database, lock) },
+		TryCredentials: d.doctorConnects,
+		DaemonRuns:     func(ctx context.Context) (bool, error) { return store.MayHoldLock(ctx, dataDir, database, lock) },
 	}
-	// SQLite has one daemon, which needs no lock. Its socket then stays open while a full disk refuses commits.
+	// SQLite has one daemon, which needs no lock.
 	if database.URL != "" {
 		options.Hold = func(ctx context.Context) (context.Context, func(), error) { return d.store.AcquireLock(ctx, lock) }
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gatewayd/test/model"
 	"gatewayd/test/platform"
+	"gatewayd/test/postgres"
 	"gatewayd/test/rig"
 	"gatewayd/test/wecom"
 )
@@ -62,17 +63,47 @@ func TestAWeComAnswerWrittenOnAStandbyArrives(t *testing.T) {
 	}
 }
 
+// doctorConnects runs doctor --connect, and returns what it printed.
+func (s *scene) doctorConnects() string {
+	s.t.Helper()
+	result, err := s.Run(2*patience, "doctor", "--connect", "--config", s.ConfigFile)
+	s.must(err)
+	return result.Stdout + result.Stderr
+}
+
+func TestAWeComMessageThatArrivesWhilePostgreSQLIsDownIsAnswered(t *testing.T) {
+	server := postgres.New(t)
+	s, p := startOnWeCom(t, rig.Options{}, rig.Config{"store.url": server.Database(t)})
+	server.Stop()
+	s.awaitLog("the bot's lock was lost")
+	dm := p.Direct("alice")
+	dm.Post(platform.Draft{Text: question(1)})
+	s.awaitStatus("/readyz", http.StatusServiceUnavailable, "waiting in memory")
+	server.Restart(t)
+	s.shownOnce(dm, answer(1))
+	if subscriptions, _ := p.Subscriptions(); subscriptions != 1 {
+		t.Errorf("the socket was opened %d times", subscriptions)
+	}
+}
+
 func TestDoctorEvictsNoDaemonFromWeCom(t *testing.T) {
 	onBothStores(t, func(t *testing.T, store storeURL) {
 		s, p := startOnWeCom(t, rig.Options{Script: passesDoctor}, rig.Config{"store.url": store(t)})
 		s.doctor(0, `ok +bot wecom +connection: .*would evict the running daemon`)
+		s.doctorConnects()
 		s.expectNoEviction(p)
 
 		s.must(s.Stop(patience))
-		s.doctor(0, `ok +bot wecom +credentials`)
+		s.doctor(0, `warn +bot wecom +credentials: not tried.*--connect`)
+		if subscriptions, _ := p.Subscriptions(); subscriptions != 1 {
+			t.Errorf("%d subscriptions, of which the daemon made one", subscriptions)
+		}
+		if said := s.doctorConnects(); !strings.Contains(said, "WeCom accepts them") {
+			t.Errorf("with the right secret:\n%s", said)
+		}
 		s.must(s.Configure(rig.Config{"bots.wecom.secret": p.Secret + "hush"}))
-		if said := s.doctor(1, `FAIL +bot wecom .*bot_id and secret`); strings.Contains(said, "hush") {
-			t.Errorf("the secret is shown:\n%s", said)
+		if said := s.doctorConnects(); !strings.Contains(said, "check bot_id and secret") || strings.Contains(said, "hush") {
+			t.Errorf("with a wrong secret:\n%s", said)
 		}
 	})
 }

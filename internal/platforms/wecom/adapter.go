@@ -23,7 +23,7 @@ import (
 // poolWorkers limits a bot's concurrent sends.
 const poolWorkers = 64
 
-// Options configure an [Adapter]. All but Hold and DaemonRuns are required.
+// Options configure an [Adapter]. Those from Hold on are optional.
 type Options struct {
 	Bot    chat.BotID
 	Config Config
@@ -35,17 +35,20 @@ type Options struct {
 	// Hold blocks until this process has the bot's lock, which lasts until held
 	// ends or release is called. If Hold is nil, the process always connects.
 	Hold func(ctx context.Context) (held context.Context, release func(), err error)
+	// TryCredentials lets Diagnose subscribe, which evicts any daemon that DaemonRuns does not know of.
+	TryCredentials bool
 	// DaemonRuns tells Diagnose whether a daemon may have the bot's socket. If it is nil, none has.
 	DaemonRuns func(context.Context) (bool, error)
 }
 
 // timing holds the adapter's periods, which its tests shorten.
 type timing struct {
-	ping   time.Duration // between two pings
-	answer time.Duration // the wait for the answer to a frame
-	stream time.Duration // the age at which a stream is finished, which is under WeCom's limit of 6 minutes
-	frame  time.Duration // between two frames of a preview
-	click  time.Duration // the wait for a card's next state after a click, which WeCom takes for 5 seconds
+	ping    time.Duration // between two pings
+	answer  time.Duration // the wait for the answer to a frame
+	stream  time.Duration // the age at which a stream is finished, which is under WeCom's limit of 6 minutes
+	frame   time.Duration // between two frames of a preview
+	click   time.Duration // the wait for a card's next state after a click, which WeCom takes for 5 seconds
+	standby time.Duration // the wait for the bot's lock after which another replica is taken to have it
 }
 
 // Adapter is one bot on WeCom. It implements [chat.Adapter], [chat.ExclusiveSender],
@@ -65,6 +68,8 @@ type Adapter struct {
 	storeHealth  platforms.HealthCheck
 	// standingBy is set while another replica has the bot's lock.
 	standingBy atomic.Bool
+	// lastDialFailed is set if this process's latest attempt to subscribe failed.
+	lastDialFailed atomic.Bool
 	// session is nil while the bot has no subscription.
 	session atomic.Pointer[session]
 }
@@ -75,6 +80,7 @@ func New(o Options) *Adapter {
 		options: o,
 		timing: timing{
 			ping: 30 * time.Second, answer: 15 * time.Second, stream: 330 * time.Second, frame: time.Second, click: 2 * time.Second,
+			standby: 500 * time.Millisecond,
 		},
 		log:     o.Log.With(zap.String("bot", string(o.Bot))),
 		metrics: o.Metrics.Bot(o.Bot, operations()...),

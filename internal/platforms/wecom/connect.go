@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
-
-// standbyAfter is how long to wait for the bot's lock before assuming that another replica has it.
-const standbyAfter = 500 * time.Millisecond
 
 // listen returns a listener that keeps a subscription while it has the bot's lock. Its Drain
 // finishes the open streams, closes the socket, and waits for the events that have arrived.
@@ -62,37 +60,19 @@ func redialPause(failures int, err error) time.Duration {
 // openSession takes the bot's lock and subscribes. The lock is released after a failure
 // and at the session's end, because another replica may not have the same trouble.
 func (a *Adapter) openSession(ctx context.Context, r *receiver) (platforms.Session, error) {
-	held, release, err := a.awaitLock(ctx)
+	lock, err := a.awaitLock(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("take the bot's lock: %w", err)
+		return nil, err
 	}
-	socket, early, err := a.subscribe(held)
+	socket, early, err := a.subscribe(lock.held)
+	a.lastDialFailed.Store(err != nil)
 	if err != nil {
-		release()
+		lock.release()
 		return nil, err
 	}
 	s := newSession(a, socket)
 	a.session.Store(s)
-	return &heldSession{session: s, receiver: r, early: early, held: held, release: release}, nil
-}
-
-func (a *Adapter) awaitLock(ctx context.Context) (held context.Context, release func(), err error) {
-	if a.options.Hold == nil {
-		return ctx, func() {}, nil
-	}
-	waiting, stopWaiting := context.WithCancel(ctx)
-	var announcer sync.WaitGroup
-	announcer.Go(func() {
-		if outbound.Sleep(waiting, standbyAfter) {
-			a.standingBy.Store(true)
-			a.log.Info("standing by while another replica is connected to WeCom")
-		}
-	})
-	held, release, err = a.options.Hold(ctx)
-	stopWaiting()
-	announcer.Wait()
-	a.standingBy.Store(false)
-	return held, release, err
+	return &heldSession{session: s, receiver: r, early: early, lock: lock}, nil
 }
 
 // dial opens a socket without subscribing, which evicts nobody. The socket is lost once two pings have had no answer.
@@ -145,34 +125,39 @@ func (a *Adapter) sendCredentials(socket *platforms.Socket) (early []incomingFra
 	}
 }
 
-// A heldSession is a session that lasts no longer than the bot's lock.
+// A heldSession is a session that was opened under the bot's lock.
 type heldSession struct {
 	*session
 	receiver *receiver
 	early    []incomingFrame
-	held     context.Context
-	release  func()
+	lock     botLock
+	// lockLost is set while the session goes on without the lock.
+	lockLost atomic.Bool
 }
 
 // Run reads the socket until the session ends. It asks for no successor, because a successor would evict it.
-func (s *heldSession) Run(context.Context, platforms.Successor) error {
-	defer s.release()
-	stopWatching := context.AfterFunc(s.held, func() { s.end(fmt.Errorf("the bot's lock was lost: %w", context.Cause(s.held))) })
+func (s *heldSession) Run(ctx context.Context, _ platforms.Successor) error {
+	stopWatching := context.AfterFunc(ctx, func() { s.end(ctx.Err()) })
 	defer stopWatching()
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(s.keepPinging)
 	chores.Go(s.keepFinishingOldStreams)
 	chores.Go(func() {
-		<-s.ctx.Done()
+		s.keepLock(ctx)
 		s.socket.Close()
+		s.lock.release()
 	})
 
 	for _, frame := range s.early {
 		s.receiver.receive(s.session, frame)
 	}
 	s.end(s.readFrames())
-	return context.Cause(s.ctx)
+	cause := context.Cause(s.ctx)
+	if errors.Is(cause, errEvicted) && s.lockLost.Load() {
+		return errTakenOver
+	}
+	return cause
 }
 
 // readFrames hands on each frame without waiting for what it starts, until the socket fails.

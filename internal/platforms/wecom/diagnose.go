@@ -6,8 +6,8 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// Diagnose reaches WeCom and tries the credentials. Only a subscription
-// tries them, and it would evict a daemon, so it is left out if one may be running.
+// Diagnose reaches WeCom. Only a subscription tries the credentials, and it would evict a daemon
+// anywhere, so it is made only with [Options.TryCredentials], and not if a daemon is known to run.
 func (a *Adapter) Diagnose(ctx context.Context) []chat.Finding {
 	findings := []chat.Finding{a.diagnoseConnection(ctx)}
 	if a.options.Config.BotName == "" {
@@ -42,7 +42,18 @@ func (a *Adapter) diagnoseConnection(ctx context.Context) chat.Finding {
 			}
 		}
 	}
-	socket, _, err = a.subscribe(ctx)
+	if !a.options.TryCredentials {
+		return chat.Finding{
+			Subject: "credentials", Minor: true,
+			Detail: "not tried, because that would evict any daemon that uses this bot elsewhere; WeCom itself can be reached",
+			Fix:    "if there is none, run doctor --connect; or start the daemon and read its /readyz",
+		}
+	}
+	return a.diagnoseCredentials(ctx)
+}
+
+func (a *Adapter) diagnoseCredentials(ctx context.Context) chat.Finding {
+	socket, _, err := a.subscribe(ctx)
 	switch {
 	case err == nil:
 		socket.Close()

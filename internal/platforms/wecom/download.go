@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
@@ -110,11 +109,18 @@ func (a *Adapter) nameFiles(ctx context.Context, m chat.Message) {
 	}
 }
 
-// fileName reads a Content-Disposition. WeCom percent-encodes the name even in a plain filename parameter.
+// fileName reads a Content-Disposition as WeCom's own client does. The name is percent-encoded, and may
+// have brackets or Chinese outside quotes, for which package mime would refuse the whole header.
 func fileName(disposition string) string {
-	_, parameters, _ := mime.ParseMediaType(disposition)
-	name := parameters["filename"]
-	if decoded, err := url.PathUnescape(name); err == nil && !strings.Contains(disposition, "filename*") {
+	_, name, extended := strings.Cut(disposition, "filename*=")
+	if extended {
+		_, name, _ = strings.Cut(name, "''") // after the character set
+	} else {
+		_, name, _ = strings.Cut(disposition, "filename=")
+	}
+	name, _, _ = strings.Cut(name, ";")
+	name = strings.Trim(name, `" `)
+	if decoded, err := url.PathUnescape(name); err == nil {
 		return decoded
 	}
 	return name

@@ -14,6 +14,7 @@ const (
 	codeFramesRaced    = 6000
 	codeTooLong        = 40058
 	codeTooFrequent    = 45009
+	codeTooConcurrent  = 45033
 	codeChatTooFast    = 846607
 	codeNotSubscribed  = 846609
 	codeBadCredentials = 853000
@@ -25,6 +26,7 @@ const rateLimitPause = 10 * time.Second
 var (
 	errNotConnected = errors.New("this process does not have the bot's socket")
 	errEvicted      = errors.New("another program has connected with this bot_id and takes its messages: stop it, or reset the secret")
+	errTakenOver    = errors.New("another replica has taken over the bot's socket")
 	// errNoAnswer marks a frame that was written, and may have been applied.
 	errNoAnswer = errors.New("WeCom did not answer")
 	// errHandleBlocked means that a frame was not written, because an earlier one under its request id has had no answer.
@@ -62,7 +64,7 @@ func reasonOf(err error) chat.SendReason {
 		return chat.Unavailable
 	case codeSystemBusy, codeFramesRaced:
 		return chat.Ambiguous
-	case codeTooFrequent, codeChatTooFast:
+	case codeTooFrequent, codeTooConcurrent, codeChatTooFast:
 		return chat.RateLimited
 	}
 	return chat.Rejected

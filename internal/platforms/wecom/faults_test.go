@@ -93,6 +93,21 @@ func TestAnUnansweredLastFrameIsRepeatedAndNotDoubled(t *testing.T) {
 	f.expectChat("an answer")
 }
 
+func TestEachRepeatOfAFrameGetsAnAnswerOfItsOwn(t *testing.T) {
+	f := start(t)
+	part := f.answerPart(f.ask(), "")
+	ignored := f.server.Inject(emulator.Fault{Kind: emulator.Ignore, Times: 1})
+	f.expectFailure(f.cancelOnHit(ignored), part, chat.Ambiguous)
+	part.Uncertain = true
+	for _, code := range []int{codeChatTooFast, codeTooConcurrent} {
+		f.server.Inject(emulator.Fault{Kind: emulator.Refuse, Code: code, Times: 1})
+		f.expectFailure(t.Context(), part, chat.RateLimited)
+	}
+	_, err := f.Send(t.Context(), part)
+	f.must(err)
+	f.expectChat("an answer")
+}
+
 func TestALateAnswerIsNotTakenForTheNextFrames(t *testing.T) {
 	f := start(t)
 	to := f.ask()
@@ -152,36 +167,18 @@ func TestASocketThatAnswersNoPingIsReplaced(t *testing.T) {
 	next(f, f.sink.resumed)
 }
 
-func TestOnlyTheHolderOfTheLockConnects(t *testing.T) {
-	grants := make(chan context.Context, 1)
-	released := make(chan struct{}, 1)
-	held, loseLock := context.WithCancel(t.Context())
-	grants <- held
-	f := start(t, func(f *fixture) {
-		f.options.Hold = func(ctx context.Context) (context.Context, func(), error) {
-			select {
-			case granted := <-grants:
-				return granted, func() { released <- struct{}{} }, nil
-			case <-ctx.Done():
-				return nil, nil, ctx.Err()
-			}
-		}
-	})
-	part := f.answerPart(f.ask(), "")
-	loseLock()
-	next(f, released)
-	f.assertEqual("a standby can send", f.CanSend(), false)
-	f.expectFailure(t.Context(), part, chat.Unavailable)
-}
-
-func TestDiagnoseDoesNotSubscribeUnlessNoDaemonRuns(t *testing.T) {
+func TestDiagnoseEvictsNoDaemon(t *testing.T) {
 	f := start(t)
 	for _, failure := range []error{nil, errors.New("permission denied")} {
 		doctor := newAdapter(f.server)
+		doctor.options.TryCredentials = true
 		doctor.options.DaemonRuns = func(context.Context) (bool, error) { return failure == nil, failure }
 		if found := doctor.Diagnose(t.Context())[0]; !strings.Contains(found.Detail, "not tried") {
 			t.Errorf("got %+v", found)
 		}
+	}
+	if found := newAdapter(f.server).Diagnose(t.Context())[0]; !strings.Contains(found.Fix, "--connect") || !found.Minor {
+		t.Errorf("beside a daemon that it cannot see, got %+v", found)
 	}
 	subscriptions, _ := f.server.Subscriptions()
 	f.assertEqual("subscriptions", subscriptions, 1)

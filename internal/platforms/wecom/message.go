@@ -74,7 +74,10 @@ type clickEvent struct {
 	TaskID string `json:"task_id"`
 }
 
-func (c callback) direct() bool { return c.ChatType != "group" }
+// direct reports whether a callback is from a direct chat. An event may lack its chat's type, and only a group has an id.
+func (c callback) direct() bool {
+	return c.ChatType == "single" || (c.ChatType == "" && c.ChatID == "")
+}
 
 func (c callback) chat() chat.ChatID {
 	if c.direct() {

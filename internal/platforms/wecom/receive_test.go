@@ -2,6 +2,7 @@ package wecom
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -126,5 +127,27 @@ func TestWeComsOwnThumbsRateAnAnswer(t *testing.T) {
 		f.dm.Rate("alice", f.lastMessage(), kind, "a reason")
 		press := next(f, f.sink.presses)
 		f.assertEqual("the press", []string{press.Action, press.Reason}, []string{part.Thumbs.Action(rating), "a reason"})
+	}
+}
+
+func TestAStreamAsksForThumbsInItsFirstFrame(t *testing.T) {
+	f := start(t)
+	save := func(context.Context, chat.PreviewState) error { return nil }
+	preview := f.Preview(chat.PreviewOptions{To: f.ask(), Streaming: true, Thumbs: "turn-1", Save: save})
+	f.must(preview.Show(t.Context(), chat.Frame{Text: "half"}))
+	f.assertEqual("the feedback id", f.lastMessage().FeedbackID, "turn-1")
+}
+
+func TestAFileNameIsReadFromAnyFormOfItsHeader(t *testing.T) {
+	for disposition, want := range map[string]string{
+		`attachment; filename="%E6%8A%A5%E5%91%8A%20a.pdf"`:                    "报告 a.pdf",
+		`attachment;filename=%E6%8A%A5%E5%91%8A(1).pdf`:                        "报告(1).pdf",
+		`attachment; filename="_.pdf"; filename*=UTF-8''%E6%8A%A5(1).pdf; a=b`: "报(1).pdf",
+		`attachment; filename=报告 100%.pdf`:                                     "报告 100%.pdf",
+		`inline`:                                                               "",
+	} {
+		if got := fileName(disposition); got != want {
+			t.Errorf("%s gives %q, want %q", disposition, got, want)
+		}
 	}
 }

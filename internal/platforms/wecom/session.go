@@ -86,6 +86,15 @@ type pendingCall struct {
 	settled  chan struct{} // closed at the last
 }
 
+func (p *pendingCall) isAnswered() bool {
+	select {
+	case <-p.answered:
+		return true
+	default:
+		return false
+	}
+}
+
 func newRequestID(cmd string) string { return cmd + "_" + rand.Text() }
 
 // call writes a request and waits for its answer.
@@ -150,14 +159,20 @@ func (s *session) tryReserve(id, repeatKey string) (pending *pendingCall, reserv
 }
 
 func (s *session) addPendingLocked(id, repeatKey string) *pendingCall {
-	if s.pending[id] == nil {
-		s.pending[id] = &pendingCall{
+	pending := s.pending[id]
+	switch {
+	case pending == nil:
+		pending = &pendingCall{
 			repeatKey: repeatKey, deadline: time.Now().Add(s.adapter.timing.answer),
 			answered: make(chan struct{}), settled: make(chan struct{}),
 		}
+	case pending.isAnswered(): // an earlier copy of the frame has had that answer, so this one waits for the next
+		pending = new(*pending)
+		pending.answered = make(chan struct{})
 	}
-	s.pending[id].owed++
-	return s.pending[id]
+	pending.owed++
+	s.pending[id] = pending
+	return pending
 }
 
 // replyUnawaited writes a reply even if its handle is blocked, and does not learn what became of it.
@@ -179,12 +194,10 @@ func (s *session) awaitAnswer(ctx context.Context, pending *pendingCall) (incomi
 	case <-s.ctx.Done():
 		cause = context.Cause(s.ctx)
 	}
-	select {
-	case <-pending.answered: // it may have come just before the socket closed
+	if pending.isAnswered() { // the answer may have come just before the socket closed
 		return pending.answer, nil
-	default:
-		return incomingFrame{}, fmt.Errorf("%w: %s", errNoAnswer, cause.Error())
 	}
+	return incomingFrame{}, fmt.Errorf("%w: %s", errNoAnswer, cause.Error())
 }
 
 // recordAnswer gives an answer to the call that waits under its request id, if there is one.
@@ -195,9 +208,7 @@ func (s *session) recordAnswer(answer incomingFrame) {
 	if pending == nil {
 		return
 	}
-	select {
-	case <-pending.answered:
-	default:
+	if !pending.isAnswered() {
 		pending.answer = answer
 		close(pending.answered)
 	}
