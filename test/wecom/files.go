@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	maxChunks     = 100
-	maxChunkBytes = 512 << 10
-	paddingBlock  = 32
+	maxChunks        = 100
+	maxChunkBytes    = 512 << 10
+	paddingBlock     = 32
+	uploadsPerMinute = 30
 )
 
 // File is a file in a chat.
@@ -95,6 +96,10 @@ func (s *Server) startUploadLocked(f uploadFields) (uploadAnswer, *refusal) {
 	if f.Name == "" || f.Size < 5 || f.Size > limits[f.MediaType] || f.Chunks < 1 || f.Chunks > maxChunks {
 		return uploadAnswer{}, &refusal{40006, "invalid file type, name or size"}
 	}
+	if s.settings.RateLimits && reached(s.uploadedAt, uploadsPerMinute, time.Minute) {
+		return uploadAnswer{}, &refusal{45009, "api freq out of limit"}
+	}
+	s.uploadedAt = append(s.uploadedAt, time.Now())
 	id := rand.Text()
 	s.uploads[id] = &upload{f, make([][]byte, f.Chunks)}
 	return uploadAnswer{UploadID: id}, nil

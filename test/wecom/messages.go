@@ -10,6 +10,7 @@ import (
 const (
 	maxContentBytes   = 20480
 	messagesPerMinute = 30
+	messagesPerHour   = 1000
 )
 
 var taskIDShape = regexp.MustCompile(`^[\w@-]{1,128}$`)
@@ -206,10 +207,15 @@ func (s *Server) addLocked(c *Chat, m *Message) *refusal {
 
 // countLocked counts a message against its chat's rate limit.
 func (s *Server) countLocked(c *Chat) *refusal {
-	c.sentAt = slices.DeleteFunc(c.sentAt, func(at time.Time) bool { return time.Since(at) > time.Minute })
-	if s.settings.RateLimits && len(c.sentAt) >= messagesPerMinute {
+	full := reached(c.sentAt, messagesPerMinute, time.Minute) || reached(c.sentAt, messagesPerHour, time.Hour)
+	if s.settings.RateLimits && full {
 		return &refusal{846607, "aibot send msg frequency limit exceeded"}
 	}
 	c.sentAt = append(c.sentAt, time.Now())
 	return nil
+}
+
+// reached reports whether at least limit of some times, which are in order, fall within the last period.
+func reached(times []time.Time, limit int, period time.Duration) bool {
+	return len(times) >= limit && time.Since(times[len(times)-limit]) < period
 }

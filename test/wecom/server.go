@@ -1,5 +1,9 @@
 // Package wecom emulates the long connection of WeCom's smart bots, for one bot. It refuses what WeCom is
 // documented or reported to refuse, and keeps nothing for a bot that is away.
+//
+// No source gives the codes for a malformed card or upload (40006, 40007, 42014, 42037, 42039), for too many
+// uploads (45009), or for a push to someone who has never written (93006). They are modelled on WeCom's
+// other APIs. The adapter takes any code that it does not know for a rejection.
 package wecom
 
 import (
@@ -24,7 +28,7 @@ type Settings struct {
 	StreamLimit time.Duration
 	// LinkLifetime is how long a file that a person sent can be downloaded.
 	LinkLifetime time.Duration
-	// RateLimits allows a chat only 30 messages a minute.
+	// RateLimits allows a chat only 30 messages a minute and 1,000 an hour, and the bot 30 uploads a minute.
 	RateLimits bool
 	// Strict refuses a push to a chat in which nobody has written to the bot.
 	Strict bool
@@ -54,6 +58,7 @@ type Server struct {
 	taskIDs       map[string]bool
 	files         map[string]servedFile
 	uploads       map[string]*upload
+	uploadedAt    []time.Time
 	media         map[string]*File
 	scanStatus    string
 }
