@@ -148,7 +148,7 @@ func (d *daemon) newSetup(cfg *config.Config, models *llm.Catalog) (gateway.Setu
 	if err != nil {
 		return gateway.Setup{}, fmt.Errorf("schedules.calendar: %w", err)
 	}
-	return gateway.Setup{Bots: d.newBots(cfg), Agents: agents, Calendar: calendar, MaySend: cfg.HTTP.Access.MaySend}, nil
+	return gateway.Setup{Bots: d.newBots(cfg), Agents: agents, Calendar: calendar, Roles: cfg.HTTP.Access}, nil
 }
 
 // stop shuts the daemon down. The HTTP servers stop after the drain, so that probes and metrics work during it.

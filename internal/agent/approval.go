@@ -74,6 +74,6 @@ func (l *turnLoop) describe(ctx context.Context, t *toolRun) (*tools.Description
 	t.tool = nil
 	t.took = time.Since(began)
 	l.setOutcome(t, *result)
-	t.moderateResult(ctx)
+	l.moderateResult(ctx, t)
 	return nil, nil
 }

@@ -3,9 +3,12 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/llm"
+	"gatewayd/internal/tools"
+	"gatewayd/internal/tools/filetext"
 	"gatewayd/internal/transcript"
 )
 
@@ -66,9 +69,51 @@ func blockedEnding(err error) *Ending {
 	return &Ending{End: transcript.End{Outcome: transcript.Blocked, Cause: string(blocked.record.Rule)}, Blocked: blocked.record}
 }
 
-// moderateResult checks a step's result, if it has one and the turn is moderated.
-func (t *toolRun) moderateResult(ctx context.Context) {
-	if t.review != nil && t.result != nil {
-		t.moderation = t.review.Result(ctx, t.result)
+// moderateResult checks a step's result and the files that it sends, if it has a result and the turn is moderated.
+func (l *turnLoop) moderateResult(ctx context.Context, t *toolRun) {
+	if t.review == nil || t.result == nil {
+		return
 	}
+	if l.Moderator.CanBlock() {
+		for _, name := range t.result.Sent {
+			blocked, err := l.checkFile(ctx, name)
+			if blocked != nil {
+				t.refuse("Not sent: the company's content check has stopped this file. Do not try to send its content in another way.")
+				t.moderation = blocked
+				return
+			}
+			if err != nil {
+				t.refuse(fmt.Sprintf("Not sent: the company's content check cannot read the file: %v.", err))
+				return
+			}
+		}
+	}
+	t.moderation = t.review.Result(ctx, t.result)
+}
+
+// checkFile returns a record if the text of a file in the workspace is blocked. A file without text, such as a picture, passes.
+func (l *turnLoop) checkFile(ctx context.Context, name string) (*transcript.Moderation, error) {
+	dir, err := l.Scope.OpenWorkspace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	text, err := filetext.Open(ctx, dir, name, filetext.Options{Documents: l.Scope.Documents})
+	if errors.Is(err, tools.ErrBinary) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer text.Close()
+	var readErr error
+	blocked := l.Moderator.File(ctx, func(yield func(string) bool) {
+		for line, err := range text.Lines(ctx) {
+			readErr = err
+			if err != nil || !yield(line.Text) {
+				return
+			}
+		}
+	})
+	return blocked, readErr
 }

@@ -172,7 +172,7 @@ func (l *turnLoop) execute(ctx context.Context, t *toolRun) {
 		return // the cancellation caused the failure, so what the call did is unknown
 	}
 	l.setOutcome(t, result)
-	t.moderateResult(span.Within(ctx))
+	l.moderateResult(span.Within(ctx), t)
 	if t.result != nil {
 		span.SetToolResult(t.result.Text)
 		l.Log.Info("ran a tool", zap.String("tool", t.step.Name), zap.Bool("failed", result.Failed), zap.Duration("took", t.took))

@@ -76,8 +76,7 @@ func departmentKeys(bot Bot) (keys []string) {
 
 // NeedsDepartments reports whether anyone's rights with a bot depend on their department.
 func (c *Config) NeedsDepartments(bot Bot) bool {
-	byDepartment := func(rule tools.AccessRule) bool { return len(rule.Departments) > 0 }
 	return len(departmentKeys(bot)) > 0 || slices.ContainsFunc(bot.AgentNames(), func(name string) bool {
-		return slices.ContainsFunc(c.Agents[name].ToolAccess, byDepartment)
+		return c.Agents[name].ToolAccess.NameDepartments()
 	})
 }

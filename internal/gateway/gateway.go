@@ -85,8 +85,8 @@ type Setup struct {
 	Agents map[string]*agent.Agent
 	// Calendar says which days are working days.
 	Calendar assistant.Calendar
-	// MaySend is optional. It becomes each bot's.
-	MaySend bots.RoleCheck
+	// Roles is optional. It becomes each bot's.
+	Roles bots.Roles
 }
 
 // Bot is an adapter and the settings that go with it.

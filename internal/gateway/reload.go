@@ -152,7 +152,7 @@ func (g *Gateway) startBot(ctx context.Context, name chat.BotID, setup Setup, pr
 		Documents:     o.Documents,
 		Secrets:       o.Secrets,
 		Tracer:        o.Tracer,
-		MaySend:       setup.MaySend,
+		Roles:         setup.Roles,
 		Log:           o.Log.With(zap.String("bot", string(name))),
 	}
 	if previous.Bot != nil && previous.Adapter == bot.Adapter {

@@ -69,6 +69,18 @@ func (rules AccessRules) Allows(ctx context.Context, scope Scope, tool string) (
 	return slices.ContainsFunc(own, func(id string) bool { return slices.Contains(departments, id) }), nil
 }
 
+// AllowsUser is [AccessRules.Allows] for a user whose departments are at hand.
+func (rules AccessRules) AllowsUser(user string, departments []string, tool string) bool {
+	scope := Scope{User: user, LookUpDepartments: func(context.Context) ([]string, error) { return departments, nil }}
+	allowed, _ := rules.Allows(context.Background(), scope, tool) // only the look-up could fail
+	return allowed
+}
+
+// NameDepartments reports whether any of the rules lists a department.
+func (rules AccessRules) NameDepartments() bool {
+	return slices.ContainsFunc(rules, func(rule AccessRule) bool { return len(rule.Departments) > 0 })
+}
+
 // An accessCheck applies a toolbox's rules to any number of tools, for one user.
 type accessCheck struct {
 	rules AccessRules

@@ -10,6 +10,8 @@ type Moderation struct {
 	// Refused means that a request's own text was blocked. The entry keeps the text for operators, and no model is shown it.
 	// On an End it means that for all of the turn's requests.
 	Refused bool `json:"refused,omitempty"`
+	// Unsent means that what was blocked is a file that a tool was to send.
+	Unsent bool `json:"unsent,omitempty"`
 }
 
 // Rule says why moderation blocked a text. It is also a metric label.

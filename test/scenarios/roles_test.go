@@ -8,6 +8,7 @@ import (
 
 	"gatewayd/test/feishu"
 	"gatewayd/test/model"
+	"gatewayd/test/oidc"
 	"gatewayd/test/operator"
 	"gatewayd/test/rig"
 )
@@ -65,11 +66,15 @@ func TestAKeyForOneBotReachesNoOther(t *testing.T) {
 		hr.Get("/usage?by=person").Expect(t, "items.*.key", feishu.OpenID("erin"))
 		hr.Get("/overview").Expect(t, "bots.*.name", "main-hr", "open_turns", "0", "pending_approvals", "0")
 		it.Get("/overview").Expect(t, "bots.*.name", "main", "open_turns", "1", "pending_approvals", "1")
-		hr.Get("/audit").Expect(t, "items", "[]")
+		hr.Get("/audit").Expect(t, "items.*.action", "transcripts.searched", "items.*.person", "@key:hr")
+		hr.Get("/names?q=%s", feishu.OpenID("alice")).Expect(t, "items", "[]")
+		it.Get("/names?q=%s", feishu.OpenID("alice")).Expect(t, "items.*.bot", "main")
+		hr.Get("/waiting").Expect(t, "approvals", "0", "admissions", "0", "undelivered", "0")
 
 		conversation := "/conversations/" + it.Get("/conversations?chat=%s", s.dm.ID).Text("items.0.id")
 		for _, path := range []string{
 			conversation, conversation + "/transcript", conversation + "/tasks", "/chats/default.a/events",
+			"/chats/default.a/files/1", "/chats/default.a/files/1/0", "/names?bot=main", "/feedback?bot=main", "/feedback/turns?bot=main",
 			"/conversations?bot=main", "/unanswered?bot=main", "/undelivered?bot=main", "/usage?bot=main", "/activity?bot=main", "/audit?bot=main",
 		} {
 			hr.Do(http.StatusForbidden, http.MethodGet, path, nil)
@@ -98,6 +103,32 @@ func TestAKeyForOneBotReachesNoOther(t *testing.T) {
 		it.Post(http.StatusNoContent, approval, operator.Body{"approve": false})
 		root.Get("/audit?limit=1").Expect(t, "items.0.action", "approval.denied", "items.0.person", "@key:it")
 	})
+}
+
+func TestAViewerSeesNothingThatAnyoneWrote(t *testing.T) {
+	s := start(t, withToken(rig.Options{Config: rig.Config{
+		"http.keys": []assignment{apiKey("finance", "viewer")}, "bots.main.feedback": true, "agents.default.system_prompt": "WRITTEN",
+	}}))
+	root := s.operator()
+	answered := s.post(s.dm, feishu.Draft{Text: question(1) + " WRITTEN"}).showing(answer(1))
+	s.awaitIdle()
+	s.acked(s.dm.React("alice", answered.ID, "ThumbsDown"))
+	s.exchange("/feedback WRITTEN", "added that")
+	s.Feishu.Inject(feishu.Fault{Kind: feishu.Refused, Code: 230013, Carrying: "WRITTEN"})
+	root.Post(http.StatusAccepted, "/messages", operator.Body{"bot": "main", "chat": s.dm.ID, "text": "WRITTEN"}, "Idempotency-Key: 1")
+	root.Await("/undelivered", "items.*.bot", "main")
+
+	paths := []string{"/session", "/overview", "/bots", "/agents", "/activity", "/feedback"}
+	for by := range strings.FieldsSeq("day month person department model agent bot") {
+		paths = append(paths, "/usage?by="+by, "/usage?format=csv&by="+by)
+	}
+	for _, path := range paths {
+		response, err := s.Get("/api/v1"+path, "Authorization: Bearer token-of-finance")
+		if err != nil || response.Status != http.StatusOK {
+			t.Fatalf("%s: got %d, %v", path, response.Status, err)
+		}
+		s.expectNone(path, response.Body, "WRITTEN", question(1), answer(1))
+	}
 }
 
 func TestKeysActUnderTheirOwnNames(t *testing.T) {
@@ -155,6 +186,23 @@ func TestAKeyCannotRememberForEveryone(t *testing.T) {
 	shown := s.Model.Requests()[4].Text()
 	if strings.Contains(shown, "FACT1") || !strings.Contains(shown, "FACT3") {
 		t.Errorf("another chat must be shown the token's fact and not the key's:\n%s", shown)
+	}
+}
+
+func TestOnlyAMemberWhoOperatesCanRememberForEveryone(t *testing.T) {
+	s := prepare(t, withToken(rig.Options{Script: obedient, Config: rig.Config{"agents.default.tools": []string{"memory"}}}))
+	_, login := oidc.Start(t, s.HTTPURL, map[string]oidc.Account{"sam": {}, "olga": {Groups: []string{"helpdesk"}}})
+	login["http.members"] = []assignment{{ID: "sam", Role: "sender"}, {ID: "helpdesk", Role: "operator"}}
+	s.must(s.Configure(login))
+	s.must(s.Start())
+	for _, account := range []string{"sam", "olga"} {
+		order := use("memory", "action", "remember", "scope", "everyone", "text", "FACT-OF-"+account)
+		body := fmt.Sprintf(`{"model": "default", "messages": [{"role": "user", "content": %q}]}`, order)
+		newCookieClient(t).signIn(s, account, "").open(http.StatusOK, http.MethodPost, s.HTTPURL+"/v1/chat/completions", body)
+	}
+	s.completeWith(false, question(1))
+	if shown := s.promptFor(1); strings.Contains(shown, "FACT-OF-sam") || !strings.Contains(shown, "FACT-OF-olga") {
+		t.Errorf("others must be shown the operator's fact and not the sender's:\n%s", shown)
 	}
 }
 

@@ -12,13 +12,35 @@ import (
 	"gatewayd/test/rig"
 )
 
-// The markers are no configured secrets, so it is not redaction that keeps them from the model.
-func TestShellCannotReadTheDaemonsSecrets(t *testing.T) {
+func needSandbox(t *testing.T) {
+	t.Helper()
 	if err := shell.Available(); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)
 	}
+}
+
+func TestShellReadsOnlyItsAgentsSkills(t *testing.T) {
+	needSandbox(t)
+	skills := t.TempDir()
+	s := prepare(t, rig.Options{Script: obedient, Config: rig.Config{
+		"agents.default.tools": []string{"shell", "skill"}, "agents.default.approval.shell": "never",
+		"skills.paths": []string{skills}, "agents.default.skills": []string{"travel"},
+	}})
+	for _, name := range []string{"travel", "payroll"} {
+		s.must(os.Mkdir(filepath.Join(skills, name), 0o755))
+		text := fmt.Sprintf("---\nname: %s\ndescription: Rules.\n---\nAll about %[1]s", name)
+		s.must(os.WriteFile(filepath.Join(skills, name, "SKILL.md"), []byte(text), 0o644))
+	}
+	s.must(s.Start())
+	command := fmt.Sprintf("cat %s/travel/SKILL.md %[1]s/payroll/SKILL.md", skills)
+	s.exchange(use("shell", "command", command), "All about travel", "payroll/SKILL.md: Permission denied")
+}
+
+// The markers are no configured secrets, so it is not redaction that keeps them from the model.
+func TestShellCannotReadTheDaemonsSecrets(t *testing.T) {
+	needSandbox(t)
 	s := prepare(t, rig.Options{Script: obedient, Config: rig.Config{
 		"agents.default.tools": []string{"shell"}, "bots.main.approvers": []string{feishu.OpenID("alice")},
 		"agents.default.advisor_timeout": "31m41s",

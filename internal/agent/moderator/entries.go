@@ -63,25 +63,32 @@ func (m *Moderator) Answer(ctx context.Context, answer *transcript.Assistant) *t
 // Stream returns a function for [llm.Request.OnText] that passes to show only what is safe to show.
 // A service judges whole answers, so with one nothing is shown while the model writes.
 func (m *Moderator) Stream(show func(soFar string)) func(soFar string) {
-	if m.service != nil {
+	for _, s := range m.ruleSets {
+		show = s.stream(show)
+	}
+	return show
+}
+
+func (s *ruleSet) stream(show func(soFar string)) func(soFar string) {
+	if s.service != nil {
 		return func(string) {}
 	}
-	stream := moderation.NewStream(m.masker, m.words)
+	stream := moderation.NewStream(s.masker, s.words)
 	return func(soFar string) { show(stream.Showable(soFar)) }
 }
 
 // Facts returns what the system text says about the rules, which may be nothing.
 func (m *Moderator) Facts() string {
-	if len(m.masker.Kinds) == 0 {
-		return ""
+	if slices.ContainsFunc(m.ruleSets, func(s *ruleSet) bool { return len(s.masker.Kinds) > 0 }) {
+		return maskFacts
 	}
-	return maskFacts
+	return ""
 }
 
 // Prompt returns a copy of a model's request without personal data, and with no blocked word in its messages.
 // This covers what no other check has seen: remembered facts, captions, and history that is older than a rule.
 func (m *Moderator) Prompt(req llm.Request) llm.Request {
-	req.System = m.masker.String(req.System)
+	req.System = m.Mask(req.System)
 	req.Messages = slices.Clone(req.Messages)
 	for i := range req.Messages {
 		message := &req.Messages[i]
@@ -99,7 +106,12 @@ func (m *Moderator) CleanAnswer(answer transcript.Assistant) transcript.Assistan
 	return answer
 }
 
-func (m *Moderator) clean(text string) string { return m.words.Remove(m.masker.String(text)) }
+func (m *Moderator) clean(text string) string {
+	for _, s := range m.ruleSets {
+		text = s.words.Remove(s.masker.String(text))
+	}
+	return text
+}
 
 func (m *Moderator) cleanCalls(calls []transcript.Call) []transcript.Call {
 	calls = slices.Clone(calls)

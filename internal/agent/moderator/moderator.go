@@ -2,6 +2,7 @@
 package moderator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,8 +44,11 @@ type Options struct {
 	Metrics *Metrics
 }
 
-// Moderator holds one agent's rules. It is safe for concurrent use.
-type Moderator struct {
+// Moderator holds one agent's rules, or those of several that all apply. It is safe for concurrent use.
+type Moderator struct{ ruleSets []*ruleSet }
+
+// A ruleSet is one agent's rules.
+type ruleSet struct {
 	options Options
 	masker  moderation.Masker
 	words   *moderation.Words
@@ -61,15 +65,23 @@ func New(o Options) (*Moderator, error) {
 	if err != nil {
 		return nil, fmt.Errorf("block_words_file: %w", err)
 	}
-	m := &Moderator{options: o, masker: c.Masker(), words: moderation.NewWords(slices.Concat(c.BlockWords, inFile))}
+	s := &ruleSet{options: o, masker: c.Masker(), words: moderation.NewWords(slices.Concat(c.BlockWords, inFile))}
 	if c.URL != "" {
-		m.service = newService(o.Agent, c)
+		s.service = newService(o.Agent, c)
 	}
 	for _, rule := range []transcript.Rule{transcript.RuleWords, transcript.RuleService, transcript.RuleServiceFailed} {
-		m.counter(In, rule)
-		m.counter(Out, rule)
+		s.counter(In, rule)
+		s.counter(Out, rule)
 	}
-	return m, nil
+	return &Moderator{ruleSets: []*ruleSet{s}}, nil
+}
+
+// Join returns a moderator that applies the rules of both. Either may be nil.
+func Join(a, b *Moderator) *Moderator {
+	if a == nil || b == nil || a == b {
+		return cmp.Or(a, b)
+	}
+	return &Moderator{ruleSets: slices.Concat(a.ruleSets, b.ruleSets)}
 }
 
 // Probe asks the service about a harmless text, and returns why it gave no verdict.
@@ -77,6 +89,9 @@ func Probe(ctx context.Context, agent string, config Config) error {
 	_, _, err := newService(agent, config).ask(ctx, In, "Hello")
 	return err
 }
+
+// Mask returns a text without the personal data that the rules name.
+func (m *Moderator) Mask(text string) string { return m.NewReview().Mask(text) }
 
 // A Review follows the texts of one entry through a moderator, and collects what was done to them.
 type Review struct {
@@ -87,12 +102,15 @@ type Review struct {
 // NewReview begins a review.
 func (m *Moderator) NewReview() *Review { return &Review{moderator: m} }
 
-// Mask returns a text without the personal data that the rules name.
+// Mask is [Moderator.Mask], and records the kinds of data that it has masked.
 func (r *Review) Mask(text string) string {
-	text, kinds := r.moderator.masker.Mask(text)
-	for _, kind := range kinds {
-		if !slices.Contains(r.record.Masked, string(kind)) {
-			r.record.Masked = append(r.record.Masked, string(kind))
+	for _, s := range r.moderator.ruleSets {
+		var kinds []moderation.Kind
+		text, kinds = s.masker.Mask(text)
+		for _, kind := range kinds {
+			if !slices.Contains(r.record.Masked, string(kind)) {
+				r.record.Masked = append(r.record.Masked, string(kind))
+			}
 		}
 	}
 	return text
@@ -100,20 +118,22 @@ func (r *Review) Mask(text string) string {
 
 // Blocks reports whether a masked text must not pass. It may wait for the service.
 func (r *Review) Blocks(ctx context.Context, direction Direction, text string) bool {
-	m := r.moderator
-	rule, match := m.check(ctx, direction, text)
-	if rule == "" {
-		return false
+	for _, s := range r.moderator.ruleSets {
+		rule, match := s.check(ctx, direction, text)
+		if rule == "" {
+			continue
+		}
+		if ctx.Err() == nil {
+			s.counter(direction, rule).Inc()
+		}
+		if rule == transcript.RuleServiceFailed && s.options.Config.FailOpen && ctx.Err() == nil {
+			continue
+		}
+		r.record.Rule = rule
+		r.record.Match = match
+		return true
 	}
-	if ctx.Err() == nil {
-		m.counter(direction, rule).Inc()
-	}
-	if rule == transcript.RuleServiceFailed && m.options.Config.FailOpen && ctx.Err() == nil {
-		return false
-	}
-	r.record.Rule = rule
-	r.record.Match = match
-	return true
+	return false
 }
 
 // Record returns what the review has masked and blocked, or nil if that is nothing.
@@ -125,21 +145,21 @@ func (r *Review) Record() *transcript.Moderation {
 }
 
 // check returns the rule that objects to a text and what it matched, or no rule.
-func (m *Moderator) check(ctx context.Context, direction Direction, text string) (rule transcript.Rule, match string) {
-	if word := m.words.Find(text); word != "" {
+func (s *ruleSet) check(ctx context.Context, direction Direction, text string) (rule transcript.Rule, match string) {
+	if word := s.words.Find(text); word != "" {
 		return transcript.RuleWords, word
 	}
-	if m.service == nil || strings.TrimSpace(text) == "" {
+	if s.service == nil || strings.TrimSpace(text) == "" {
 		return "", ""
 	}
 	span := tracing.StartModeration(ctx, string(direction))
 	defer span.End()
-	flagged, categories, err := m.service.ask(ctx, direction, text)
+	flagged, categories, err := s.service.ask(ctx, direction, text)
 	switch {
 	case err != nil:
 		span.Fail(string(transcript.RuleServiceFailed))
 		if ctx.Err() == nil {
-			m.options.Log.Warn("the moderation service gave no verdict", zap.String("agent", m.options.Agent), zap.Error(err))
+			s.options.Log.Warn("the moderation service gave no verdict", zap.String("agent", s.options.Agent), zap.Error(err))
 		}
 		return transcript.RuleServiceFailed, ""
 	case flagged:
@@ -149,6 +169,6 @@ func (m *Moderator) check(ctx context.Context, direction Direction, text string)
 	return "", ""
 }
 
-func (m *Moderator) counter(direction Direction, rule transcript.Rule) prometheus.Counter {
-	return m.options.Metrics.verdicts.WithLabelValues(m.options.Agent, string(direction), string(rule))
+func (s *ruleSet) counter(direction Direction, rule transcript.Rule) prometheus.Counter {
+	return s.options.Metrics.verdicts.WithLabelValues(s.options.Agent, string(direction), string(rule))
 }

@@ -21,8 +21,8 @@ func Check(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.User
 // CheckOwner is Check for the owner of a schedule. Check admits every operator, since the HTTP
 // server has checked their role, but no request comes before a scheduled run.
 func CheckOwner(ctx context.Context, q store.Queries, bot *bots.Bot, person chat.UserID, in chat.ChatID) (bool, error) {
-	if person.HasRole() && bot.MaySend != nil {
-		return bot.MaySend(q, person, bot.Name)
+	if person.HasRole() && bot.Roles != nil {
+		return bot.Roles.MaySend(q, person, bot.Name)
 	}
 	return Check(ctx, q, bot, person, in)
 }

@@ -75,11 +75,18 @@ func TestAFailingPlatformMattersOnlyIfDepartmentsDecide(t *testing.T) {
 	})
 }
 
+// onlySender gives one id the role sender, and nobody any other.
+type onlySender chat.UserID
+
+func (s onlySender) MaySend(_ store.Queries, id chat.UserID, _ chat.BotID) (bool, error) {
+	return id == chat.UserID(s), nil
+}
+
+func (onlySender) MayOperate(store.Queries, chat.UserID, chat.BotID) (bool, error) { return false, nil }
+
 func TestAScheduleOfAKeyNeedsItsRoleStill(t *testing.T) {
 	bottest.Run(t, func(t *testing.T, f *bottest.Fixture) {
-		f.MaySend = func(_ store.Queries, id chat.UserID, _ chat.BotID) (bool, error) {
-			return id == chat.KeyID("kept"), nil
-		}
+		f.Roles = onlySender(chat.KeyID("kept"))
 		for owner, want := range map[chat.UserID]bool{chat.KeyID("kept"): true, chat.KeyID("gone"): false, chat.MemberID("gone"): false, chat.Operator: true} {
 			if got, err := CheckOwner(t.Context(), f.Read(), f.Bot, owner, "group"); got != want || err != nil {
 				t.Errorf("%s got %t, %v", owner, got, err)

@@ -55,12 +55,17 @@ type Bot struct {
 	Secrets    *redact.Redactor
 	Log        *zap.Logger
 	Tracer     *tracing.Tracer
-	// MaySend is nil if every key and member may.
-	MaySend RoleCheck
+	// Roles is nil if every key and member has every role.
+	Roles Roles
 }
 
-// A RoleCheck reports whether a key or a member still has a role that can start a bot's turns.
-type RoleCheck func(store.Queries, chat.UserID, chat.BotID) (bool, error)
+// Roles tells what the configuration lets a key or a member do with a bot.
+type Roles interface {
+	// MaySend reports whether they can start its turns.
+	MaySend(store.Queries, chat.UserID, chat.BotID) (bool, error)
+	// MayOperate reports whether they can read and act on its conversations.
+	MayOperate(store.Queries, chat.UserID, chat.BotID) (bool, error)
+}
 
 // Directory returns the bot with a name as it is now configured, or nil.
 type Directory func(chat.BotID) *Bot
@@ -107,9 +112,15 @@ func (b *Bot) IsAdmin(person chat.UserID) bool {
 }
 
 // HasAdminTools reports whether tools that run for a person may change what belongs to everyone, such as shared facts.
-// A key's may not, since a key that may only send can start a turn. Nor may a hook's.
-func (b *Bot) HasAdminTools(person chat.UserID) bool {
-	return b.IsAdmin(person) && !person.IsKey() && !person.IsHook()
+// A program's may not, and a member's only if their role does more than send.
+func (b *Bot) HasAdminTools(q store.Queries, person chat.UserID) (bool, error) {
+	switch {
+	case person.IsKey(), person.IsHook():
+		return false, nil
+	case person.HasRole() && b.Roles != nil:
+		return b.Roles.MayOperate(q, person, b.Name)
+	}
+	return b.IsAdmin(person), nil
 }
 
 // HasHookIn reports whether a hook posts in a chat.

@@ -44,7 +44,11 @@ func TestRightsAreSeparate(t *testing.T) {
 		{bots.Bot{}, chat.HookID("alerts"), rights{admin: true, guest: true}},
 	} {
 		b, p := test.bot, test.person
-		if got := (rights{b.IsAdmin(p), b.HasAdminTools(p), b.IsApprover(p), b.IsGuest(p)}); got != test.want {
+		adminTools, err := b.HasAdminTools(store.Queries{}, p)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := (rights{b.IsAdmin(p), adminTools, b.IsApprover(p), b.IsGuest(p)}); got != test.want {
 			t.Errorf("%s has %+v, want %+v", p, got, test.want)
 		}
 	}

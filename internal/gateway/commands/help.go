@@ -81,7 +81,7 @@ func (in *Invocation) abilitiesAndCommands() (can, common []string) {
 	}
 	for _, a := range abilities {
 		elsewhere := strings.HasPrefix(a.tool, "feishu_") && in.Bot.Platform != "feishu"
-		if slices.Contains(config.Tools, a.tool) && !elsewhere {
+		if in.hasTool(a.tool) && !elsewhere {
 			can = append(can, in.Language.Pick(a.english, a.chinese))
 			common = append(common, a.command)
 		}

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,13 @@ func (in *Invocation) argument() string { return in.Item.Message.Text }
 func (in *Invocation) sender() chat.UserID { return in.Item.Message.Sender.ID }
 
 func (in *Invocation) agent() *agent.Agent { return in.Bot.Agent(in.Conversation.Key.Chat) }
+
+// hasTool reports whether the chat's agent offers a tool to the sender. It takes their departments as they were last known.
+func (in *Invocation) hasTool(name string) bool {
+	config := in.agent().Config()
+	departments := in.Bot.People.Departments.LastKnown(in.sender())
+	return slices.Contains(config.Tools, name) && config.ToolAccess.AllowsUser(string(in.sender()), departments, name)
+}
 
 // caller describes who gave the command and where, which decides the facts and jobs that they may see.
 func (in *Invocation) caller() assistant.Caller {

@@ -108,6 +108,9 @@ func (in *Invocation) formatSpending(s store.Spending) string {
 }
 
 func runSkills(in *Invocation) error {
+	if !in.hasTool(skill.Name) {
+		return in.reply(noSkills)
+	}
 	var lines []string
 	for _, entry := range in.agent().Index(skill.Name) {
 		description := i18n.Shorten(entry.Description, maxSkillDescription)

@@ -14,8 +14,8 @@ import (
 // botHopWindow is how far back other bots' messages count towards max_bot_hops.
 const botHopWindow = 24 * time.Hour
 
-// routeWait is how long a message waits for its sender's route before it is stored.
-const routeWait = time.Second
+// departmentsWait is how long a message waits for its sender's departments before it is stored.
+const departmentsWait = time.Second
 
 // checkAccess finds out whether the sender may talk to the bot. It runs
 // before the transaction, because it may have to ask the platform.
@@ -37,7 +37,7 @@ func (a *arrival) checkAccess(ctx context.Context, q store.Queries) (err error) 
 		return err
 	}
 	if a.hasAccess {
-		a.followRoute(ctx)
+		a.lookUpDepartments(ctx)
 	}
 	isStranger := m.Direct && !a.hasAccess
 	answersApproval := a.command != nil && a.command.Right == commands.Approve
@@ -47,16 +47,19 @@ func (a *arrival) checkAccess(ctx context.Context, q store.Queries) (err error) 
 	return nil
 }
 
-// followRoute makes commands such as /model and /usage speak of the agent of the sender's route. A slow
-// look-up does not hold up the ack: the bot's own agent then applies here, and the turn waits for the answer.
-func (a *arrival) followRoute(ctx context.Context) {
+// lookUpDepartments makes commands such as /help and /usage speak of the agent and the tools of the sender's department.
+// A slow look-up does not hold up the ack: a command then speaks of the bot's own agent, and a turn waits for the answer.
+func (a *arrival) lookUpDepartments(ctx context.Context) {
 	m := a.message
-	if !a.bot.HasRoutesIn(m.Chat) {
+	mayListTools := a.command != nil && a.bot.Agent(m.Chat).Config().ToolAccess.NameDepartments()
+	if !mayListTools && !a.bot.HasRoutesIn(m.Chat) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, routeWait)
+	ctx, cancel := context.WithTimeout(ctx, departmentsWait)
 	defer cancel()
-	a.bot, _ = a.bot.RoutedFor(ctx, m.Sender.ID, m.Chat)
+	if _, err := a.bot.People.Departments.Of(ctx, m.Sender.ID); err == nil {
+		a.bot, _ = a.bot.RoutedFor(ctx, m.Sender.ID, m.Chat) // the departments are cached now
+	}
 }
 
 // dropIfUnwanted stores a message that is to reach no conversation, and reports whether it was one: a message

@@ -40,11 +40,18 @@ var (
 		English: "(The company's content check did not answer, so I have not read a file, a quote or a tool's result.)",
 		Chinese: "（公司的内容审核服务没有响应，所以有文件、引用内容或工具结果我没有读取。）",
 	}
+	fileBlocked = i18n.Phrase{
+		English: "(A file was blocked by the company's content rules, so I have not sent it.)",
+		Chinese: "（有文件不符合公司的内容规则，已被拦截，没有发送。）",
+	}
+	fileUnchecked = i18n.Phrase{
+		English: "(The company's content check did not answer, so I have not sent a file.)",
+		Chinese: "（公司的内容审核服务没有响应，所以有文件没有发送。）",
+	}
 	dataMasked = i18n.Phrase{
 		English: "(Hidden from the model by the company's rules: %s.)",
 		Chinese: "（按公司规则，以下内容已对模型隐藏：%s。）",
 	}
-	listSeparator = i18n.Phrase{English: ", ", Chinese: "、"}
 )
 
 func maskedPhrase(kind moderation.Kind) i18n.Phrase {
@@ -60,12 +67,13 @@ func maskedPhrase(kind moderation.Kind) i18n.Phrase {
 	}
 }
 
-// moderator returns the turn's rules, or nil. A task whose agent has none keeps those of the chat's agent.
+// moderator returns the turn's rules, or nil. A task that runs as another agent keeps those of the chat's agent too.
 func (t *turn) moderator() *moderator.Moderator {
-	if own := t.agent.ModerationRules(); own != nil || !t.isTask() {
+	own := t.agent.ModerationRules()
+	if !t.isTask() {
 		return own
 	}
-	return t.bot.Agent(t.conversation.Key.Chat).ModerationRules()
+	return moderator.Join(own, t.bot.Agent(t.conversation.Key.Chat).ModerationRules())
 }
 
 // moderateRequests masks and checks requests that are not stored yet. It may wait for the moderation service.
@@ -137,6 +145,8 @@ func (t *turn) moderationRows(e transcript.Entry) (rows []store.AuditRecord) {
 	switch {
 	case e.User != nil || e.IsRefused():
 		place = "request"
+	case e.Moderation.Unsent:
+		place = "sent file"
 	case e.Result != nil:
 		place = "tool result"
 	}
@@ -182,6 +192,8 @@ func (t *turn) moderationNotice(ending agent.Ending) string {
 		switch {
 		case e.IsRefused():
 			tell(e.Moderation, requestBlocked, requestUnchecked)
+		case e.Moderation.Blocks() && e.Moderation.Unsent:
+			tell(e.Moderation, fileBlocked, fileUnchecked)
 		case e.Moderation.Blocks():
 			tell(e.Moderation, materialBlocked, materialUnchecked)
 		case e.Moderation != nil && e.User != nil && !t.isUnattended():
@@ -191,7 +203,7 @@ func (t *turn) moderationNotice(ending agent.Ending) string {
 		}
 	}
 	if masked != nil {
-		lines = append(lines, dataMasked.In(language, strings.Join(masked, listSeparator.In(language))))
+		lines = append(lines, dataMasked.In(language, strings.Join(masked, language.Pick(", ", "、"))))
 	}
 	return i18n.Paragraphs(lines...)
 }

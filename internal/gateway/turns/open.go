@@ -18,7 +18,7 @@ func (t *turn) open(ctx context.Context) (opened bool, err error) {
 	case t.taken != nil: // the turn began in the claim's transaction
 		return true, t.loadEntries(ctx)
 	case t.conversation.Turn != 0:
-		return true, t.resume(ctx)
+		return t.resume(ctx)
 	}
 	return t.begin(ctx)
 }
@@ -40,15 +40,21 @@ func (t *turn) loadAsker(ctx context.Context) (err error) {
 }
 
 // resume loads a turn that began under an earlier claim, perhaps on another replica.
-func (t *turn) resume(ctx context.Context) (err error) {
+func (t *turn) resume(ctx context.Context) (resumed bool, err error) {
 	t.resumed = true
 	t.taken, err = t.store.Read(ctx).Items(t.conversation.ID, store.Taken)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if err := t.followRoute(ctx, t.taken); err != nil {
-		return err
+	known, err := t.followRoute(ctx, t.taken)
+	if err != nil || !known {
+		return false, err
 	}
+	return true, t.restore(ctx)
+}
+
+// restore loads the entries and the wait of a resumed turn, and fetches the attachments that this machine lacks.
+func (t *turn) restore(ctx context.Context) (err error) {
 	if err := t.loadEntries(ctx); err != nil {
 		return err
 	}
@@ -77,7 +83,8 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 	if len(waiting) > 0 && waiting[0].Damaged {
 		return false, t.refuseDamaged(waiting[0])
 	}
-	if err := t.followRoute(ctx, waiting); err != nil {
+	known, err := t.followRoute(ctx, waiting)
+	if err != nil || !known {
 		return false, err
 	}
 	items := itemsToTake(nil, waiting)

@@ -110,6 +110,9 @@ func (s *statelessState) run(ctx context.Context) (StatelessResult, error) {
 	if err := s.loadHistory(); err != nil {
 		return StatelessResult{}, err
 	}
+	if err := s.loadRights(ctx); err != nil {
+		return StatelessResult{}, err
+	}
 	if err := s.moderateHistory(ctx); err != nil {
 		return StatelessResult{}, err
 	}

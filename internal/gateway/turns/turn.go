@@ -45,6 +45,8 @@ type turn struct {
 	account  *tokenAccount
 	progress progress
 	span     *tracing.Span
+	// hasAdminTools is the value of [tools.Scope.Admin].
+	hasAdminTools bool
 	// task is nil unless the turn is a task. reported is the zero value unless the turn is the report of background tasks.
 	task     *tasks.Running
 	reported store.Delegation
@@ -118,6 +120,9 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) (err error) {
 	}
 
 	if err := t.loadAsker(ctx); err != nil {
+		return err
+	}
+	if err := t.loadRights(ctx); err != nil {
 		return err
 	}
 	if err := t.collectHeldFiles(ctx); err != nil {
@@ -221,7 +226,7 @@ func (t *turn) scope() tools.Scope {
 		UserName:      cmp.Or(people.CleanName(request.Sender.Name), t.asker.Name),
 		Zone:          people.Zone(t.asker),
 		ZoneChosen:    t.asker.Zone != "",
-		Admin:         t.bot.HasAdminTools(request.Sender.ID),
+		Admin:         t.hasAdminTools,
 		Guest:         t.bot.IsGuest(request.Sender.ID),
 		Message:       string(request.ReplyAddress().ReplyTo),
 		Language:      t.Language(),

@@ -19,6 +19,9 @@ func (a *API) downloadAttachment(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
+	if err := a.auditChatRead(r, in); err != nil {
+		return nil, err
+	}
 	file, err := a.Store.WebChat().Attachment(r.Context(), in, id, int(index))
 	return download(file), err
 }
@@ -28,6 +31,9 @@ func (a *API) downloadFile(r *request) (any, error) {
 	id := r.id()
 	if r.err != nil {
 		return nil, r.err
+	}
+	if err := a.auditChatRead(r, in); err != nil {
+		return nil, err
 	}
 	file, err := a.Store.WebChat().File(r.Context(), in, id)
 	return download(file), err

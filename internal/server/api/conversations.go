@@ -108,9 +108,8 @@ func (a *API) conversations(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	if browsing.Search != "" { // the row leaves out the words, which no erasure could find there
-		search := store.AuditRecord{Bot: cmp.Or(chat.BotID(r.query("bot")), chat.Web), Action: "transcripts.searched"}
-		if err := a.auditRead(r, search); err != nil {
+	if browsing.Search != "" {
+		if err := a.auditSearch(r, browsing.Bots); err != nil {
 			return nil, err
 		}
 	}

@@ -761,7 +761,7 @@ components:
           type: string
           description: |
             ignored: not_mentioned, from_bot, too_many_hops.
-            refused: not_allowed, no_right, stale_command, not_a_command, queue_full, too_fast, too_long, unreadable, empty, damaged.
+            refused: not_allowed, no_right, stale_command, not_a_command, queue_full, too_fast, too_long, unreadable, empty, damaged, no_route.
             cancelled: recalled, stopped.
             done: the turn's outcome.
     Erasure:

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
 )
 
@@ -35,6 +36,20 @@ func (r *recentReads) add(read store.AuditRecord, now time.Time) {
 		r.audited = map[store.AuditRecord]time.Time{}
 	}
 	r.audited[read] = now
+}
+
+// auditSearch is auditRead for a search. Each bot that the search is limited to gets a row, which its admins can see.
+// A search of all bots is filed under the web chat. The row leaves out the words, which no erasure could find there.
+func (a *API) auditSearch(r *request, bots chat.BotFilter) error {
+	if len(bots) == 0 {
+		bots = chat.BotFilter{chat.Web}
+	}
+	for _, bot := range bots {
+		if err := a.auditRead(r, store.AuditRecord{Bot: bot, Action: "transcripts.searched"}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // auditRead records that the client is about to see what people wrote. After an error they must not see it.

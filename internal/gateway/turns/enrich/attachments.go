@@ -34,7 +34,7 @@ func (b *requestBuilder) addAttachments(ctx context.Context, sender chat.UserID,
 			return
 		}
 		file := transcript.Attachment{
-			Path:    workspace.AttachmentName(a),
+			Path:    b.pathFor(a),
 			Kind:    string(a.Kind),
 			Message: string(a.Message),
 			Key:     a.Key,
@@ -46,6 +46,15 @@ func (b *requestBuilder) addAttachments(ctx context.Context, sender chat.UserID,
 			b.addAttachment(ctx, a, file)
 		}
 	}
+}
+
+// pathFor returns where an attachment is saved. Personal data in its name is
+// masked first, since the model could not open a file whose path it sees masked.
+func (e Enricher) pathFor(a chat.Attachment) string {
+	if rules := e.Bot.Agent(e.Conversation.Key.Chat).ModerationRules(); rules != nil {
+		a.Name = rules.Mask(a.Name)
+	}
+	return workspace.AttachmentName(a)
 }
 
 // addAttachment downloads an attachment and describes it to the model. It also shows an image, a small text file or the start of a document.

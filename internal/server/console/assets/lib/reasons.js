@@ -38,6 +38,9 @@ export const reasons = () => ({
   damaged: t(
     ['Damaged', 'The stored message could not be read. The sender was asked to send it again.'],
     ['已损坏', '存储的消息无法读取，已请发送者重发。']),
+  no_route: t(
+    ['Department unknown', 'The sender’s department, which chooses the agent, could not be looked up. They were asked to try again later.'],
+    ['查不到部门', '查不到发送者所在的部门，无法选择智能体，已请对方稍后重发。']),
   empty: t(['Empty', 'The message held nothing to answer.'], ['空消息', '消息中没有可回答的内容。']),
   recalled: t(['Recalled', 'The sender took it back while it waited.'], ['已撤回', '发送者在等待期间撤回了消息。']),
   stopped: t(['Stopped', 'A person stopped the turn.'], ['已停止', '有人停止了这一轮。']),
