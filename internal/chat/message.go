@@ -76,6 +76,9 @@ func (m *Message) AddMention(person Person) {
 	}
 }
 
+// UnknownAuthor is the name under which a quoted message is shown if the platform does not say who wrote it.
+const UnknownAuthor = "(author unknown)"
+
 // Person is a message's sender, or someone whom it mentions.
 type Person struct {
 	ID    UserID `json:"id"`

@@ -84,6 +84,19 @@ func TestErasureBlanksTheAnswersThatHadTheWordsInView(t *testing.T) {
 func TestErasureFollowsTheWordsPastANewStart(t *testing.T) {
 	for name, recall := range map[string]func(w *world, recap chat.MessageID){
 		"a search": func(w *world, _ chat.MessageID) { w.sayInGroup("carol", `search_history {"query":"know of"}`) },
+		"a quote that came with the event": func(w *world, recap chat.MessageID) {
+			quoted := &chat.Message{ID: recap, Sender: chat.Person{ID: "bot", IsBot: true}, Text: "I know of zebra"}
+			w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "carol"}, Mentioned: true, Text: "really?", Quotes: recap, Quoted: quoted})
+		},
+		"a quote without an author": func(w *world, _ chat.MessageID) {
+			quoted := &chat.Message{ID: "quote", Sender: chat.Person{Name: chat.UnknownAuthor}, Text: "I earn one zebra"}
+			w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "carol"}, Mentioned: true, Text: "really?", Quotes: "quote", Quoted: quoted})
+		},
+		"a quote whose stored copy is blank": func(w *world, recap chat.MessageID) {
+			w.execSQL(`UPDATE sent SET text = ''`)
+			quoted := &chat.Message{ID: recap, Sender: chat.Person{ID: "bot", Name: "Helper", IsBot: true}, Text: "I know of zebra"}
+			w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "carol"}, Mentioned: true, Text: "really?", Quotes: recap, Quoted: quoted})
+		},
 		"a quote": func(w *world, recap chat.MessageID) {
 			w.post(chat.Message{Chat: "group", Sender: chat.Person{ID: "carol"}, Mentioned: true, Text: "really?", Quotes: recap})
 		},
@@ -208,6 +221,27 @@ func TestErasureDropsAnUndeliveredAnswerThatHadTheWordsInView(t *testing.T) {
 		recap := store.OutboxReply{Bot: "main", Conversation: c.ID, Turn: turns[0], Created: time.Now(), Parts: []chat.Part{{Text: "zebra"}}}
 		w.must(w.store.Write(t.Context(), func(tx *store.Tx) error { return tx.KeepUndelivered(recap) }))
 		if got := w.erase("alice"); got.Replies != 1 {
+			t.Errorf("got %+v", got)
+		}
+		w.expectZebraOnlyIn()
+	})
+}
+
+func TestErasureDropsAnUndeliveredCardButNoHooksPost(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.model.script = gossips
+		w.start()
+		w.sayInGroup("alice", "I earn one zebra")
+		w.sayInGroup("bob", "recap, please")
+		c := w.conversationIn("group")
+		for _, reply := range []store.OutboxReply{
+			{Key: "approval/id/0", Urgent: true, Parts: []chat.Part{{Text: "zebra"}}},
+			{Key: store.HookPostKey("group"), Parts: []chat.Part{{Text: "okapi"}}},
+		} {
+			reply.Bot, reply.Conversation, reply.Created, reply.Error = "main", c.ID, time.Now(), "refused"
+			w.must(w.store.Write(t.Context(), func(tx *store.Tx) error { return tx.KeepUndelivered(reply) }))
+		}
+		if got := w.erase("alice"); got.Replies != 1 || !w.onDisk("okapi") {
 			t.Errorf("got %+v", got)
 		}
 		w.expectZebraOnlyIn()

@@ -53,13 +53,14 @@ func auditEntry(tx *store.Tx, c store.Conversation, action string, entry transcr
 }
 
 // StopTurn ends a conversation's open turn and says so in its chat. It reports whether there was a turn to stop.
-func (g *Gateway) StopTurn(ctx context.Context, conversation int64, by chat.UserID) (stopped bool, err error) {
+// Unless turn is zero, it stops only that one.
+func (g *Gateway) StopTurn(ctx context.Context, conversation int64, turn transcript.ID, by chat.UserID) (stopped bool, err error) {
 	err = g.options.Store.Write(ctx, func(tx *store.Tx) error {
 		c, err := tx.LockConversation(conversation)
 		if err != nil {
 			return err
 		}
-		stopped = c.Turn != 0 && !c.Stopping
+		stopped = c.Turn != 0 && !c.Stopping && (turn == 0 || turn == c.Turn)
 		if !stopped {
 			return nil
 		}

@@ -70,7 +70,7 @@ func TestOperatorStopsATurnAndTheChatIsTold(t *testing.T) {
 		w.start()
 		w.say("hello")
 		for _, want := range []bool{true, false} {
-			stopped, err := w.gateway.StopTurn(t.Context(), w.conversationIn("alice").ID, chat.Operator)
+			stopped, err := w.gateway.StopTurn(t.Context(), w.conversationIn("alice").ID, 0, chat.Operator)
 			if err != nil || stopped != want {
 				t.Fatalf("Stop = %v, %v, want %v", stopped, err, want)
 			}

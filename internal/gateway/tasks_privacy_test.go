@@ -74,7 +74,7 @@ func TestTheGoalOfAPrivateTurnStaysOutOfTheGroup(t *testing.T) {
 		})
 		w.sayInGroup("alice", readSalary)
 		w.sayInGroup("root", "/tasks")
-		_, err := w.gateway.StopTurn(t.Context(), 3, chat.Operator)
+		_, err := w.gateway.StopTurn(t.Context(), 3, 0, chat.Operator)
 		w.must(err)
 		w.pass(time.Minute)
 		w.expectAllSent(map[string]int{"did 1m check salary-of-alice": 1, "Stopped: a private request": 1, "started by alice": 2})

@@ -37,6 +37,12 @@ func (tx *Tx) BeginTurn(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET turn = last_entry + 1, spent = 0 WHERE id = $1`, conversation)
 }
 
+// JumpsAfter returns the entries after one that belong to no turn, newest first. Every jump is such an entry.
+func (q Queries) JumpsAfter(conversation int64, after transcript.ID) ([]transcript.Entry, error) {
+	return queryAll(q, scanEntry, `SELECT id, turn, at, body FROM entries WHERE conversation = $1 AND id > $2 AND turn = 0 ORDER BY id DESC`,
+		conversation, after)
+}
+
 // Append adds entries to a transcript, as part of the open turn if there is one. It returns them with their ids and times set.
 func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcript.Entry, error) {
 	position := func(c *Conversation) []any { return []any{&c.LastEntry, &c.Turn} }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"gatewayd/internal/chat"
 )
@@ -102,6 +103,33 @@ func (tx *Tx) promoteFirstReply(o OutboxReply) error {
 		o.Bot, o.Lane, millis(tx.now))
 }
 
+// EraseQuotesOfBot removes, from the inbox items that a chat has had since a time, the quoted
+// messages that a bot wrote or whose author the platform does not name.
+func (s *Store) EraseQuotesOfBot(ctx context.Context, bot chat.BotID, in chat.ChatID, since time.Time) error {
+	candidates, err := queryAll(s.Read(ctx), scanItem, `SELECT `+itemColumns+` FROM inbox
+		WHERE bot = $1 AND chat = $2 AND received_at + 0 >= $3 AND emptied_at IS NULL AND body LIKE '%"quoted":{%'`, bot, in, millis(since))
+	if err != nil {
+		return err
+	}
+	for _, item := range candidates {
+		quoted := item.Message.Quoted
+		if quoted == nil || (quoted.Sender.ID != "" && !quoted.Sender.IsBot) {
+			continue
+		}
+		item.Message.Quoted = nil
+		if err := s.replaceItemBody(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) replaceItemBody(ctx context.Context, item InboxItem) error {
+	return s.Write(ctx, func(tx *Tx) error {
+		return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, jsonColumn{item})
+	})
+}
+
 // EraseQuotes removes a person's messages from the inbox items that quote or forward them in a chat.
 // An item holds such a copy on platforms whose events carry it.
 func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.UserID, chatID chat.ChatID) error {
@@ -123,10 +151,7 @@ func (s *Store) EraseQuotes(ctx context.Context, bot chat.BotID, person chat.Use
 		default:
 			continue
 		}
-		err := s.Write(ctx, func(tx *Tx) error {
-			return tx.exec(`UPDATE inbox SET body = $2 WHERE id = $1`, item.ID, jsonColumn{item})
-		})
-		if err != nil {
+		if err := s.replaceItemBody(ctx, item); err != nil {
 			return err
 		}
 	}
@@ -159,6 +184,10 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 			SELECT f.sent FROM feedback f JOIN sent s ON s.id = f.sent WHERE s.bot = $1 AND f.person = $2`+batchLimit+`)`, bot, person),
 		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent
 			WHERE conversation = 0 AND bot = $1 AND replace(text, $2, '') <> text`+batchLimit+`)`, bot, person),
+		// The cards of the approvals that the person decided show their name and id.
+		statement(`UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent
+			WHERE conversation IN (SELECT conversation FROM audit WHERE bot = $1 AND person = $2 AND detail <> '')
+				AND reply_key LIKE 'approval/%' AND replace(text, $2, '') <> text`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals
 			WHERE bot = $1 AND requester = $2 AND state <> 'pending'`+batchLimit+`)`, bot, person),
 		statement(`DELETE FROM ratings WHERE id IN (SELECT id FROM ratings WHERE bot = $1 AND person = $2`+batchLimit+`)`, bot, person),
@@ -174,7 +203,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 		statement(`DELETE FROM people WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`DELETE FROM admissions WHERE bot = $1 AND person = $2`, bot, person),
 		statement(`UPDATE audit SET detail = ''
-			WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND detail <> ''`+batchLimit+`)`, bot, person),
+			WHERE id IN (SELECT id FROM audit WHERE bot = $1 AND person = $2 AND `+hasOwnDetail+batchLimit+`)`, bot, person),
 		func(tx *Tx) (int, error) { return tx.anonymiseUsage(bot, person) })
 	if err != nil {
 		return 0, err
@@ -185,7 +214,7 @@ func (s *Store) ErasePerson(ctx context.Context, bot chat.BotID, person chat.Use
 	if err != nil {
 		return messages, err
 	}
-	// The name goes after the messages, since a look-up can store it again for as long as they are there.
+	// The name goes after the messages, since a look-up can store it again for as long as they or the ratings are there.
 	_, err = s.execInBatches(ctx, `DELETE FROM names WHERE bot = $1 AND id = $2`, bot, person)
 	return messages, err
 }

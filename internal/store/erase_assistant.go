@@ -65,6 +65,22 @@ func (s *Store) BlankApproval(ctx context.Context, a Approval) error {
 	})
 }
 
+// BlankQuestion removes the text and the options of a conversation's question, if that is still the one of the call with this key.
+func (s *Store) BlankQuestion(ctx context.Context, conversation int64, callKey string) error {
+	return s.Write(ctx, func(tx *Tx) error {
+		if _, err := optional(tx.LockConversation(conversation)); err != nil {
+			return err
+		}
+		q, err := tx.QuestionIn(conversation)
+		if err != nil || q.CallKey != callKey {
+			return err
+		}
+		q.Text, q.Task = "", ""
+		q.Options, q.Chosen = nil, nil
+		return tx.SaveQuestion(q)
+	})
+}
+
 // EraseFact deletes one fact, whoever wrote it.
 func (s *Store) EraseFact(ctx context.Context, id int64) error {
 	return s.Write(ctx, func(tx *Tx) error { return tx.exec(`DELETE FROM memories WHERE id = $1`, id) })

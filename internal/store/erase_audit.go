@@ -13,6 +13,12 @@ type TimeRange struct{ From, To time.Time }
 
 func (r TimeRange) contains(t time.Time) bool { return !t.Before(r.From) && !t.After(r.To) }
 
+// hasOwnDetail is the SQL condition that an audit row has a detail which is its person's own. The detail of a
+// decision is the call, which belongs to whoever asked for it in the request's row before it.
+const hasOwnDetail = `detail <> '' AND (action NOT IN ('approval.approved', 'approval.denied') OR person = coalesce((
+	SELECT request.person FROM audit request WHERE request.conversation = audit.conversation AND request.detail <> ''
+		AND request.action = 'approval.pending' AND request.id < audit.id ORDER BY request.id DESC LIMIT 1), person))`
+
 // BlankApprovalsOf blanks the arguments in a conversation's audit rows about the approval of a person's calls.
 // turns holds the times of the person's turns there. The rows about other people's calls stay as they are.
 func (s *Store) BlankApprovalsOf(ctx context.Context, conversation int64, person chat.UserID, turns []TimeRange) error {

@@ -45,6 +45,9 @@ func (tx *Tx) CutTranscript(conversation int64, cuts []Cut) error {
 		return err
 	}
 	for _, c := range cuts {
+		if err := tx.blankReasons(conversation, c.From, max(c.From, c.To)); err != nil {
+			return err
+		}
 		if err := tx.applyCut(conversation, c); err != nil {
 			return err
 		}
@@ -55,9 +58,6 @@ func (tx *Tx) CutTranscript(conversation int64, cuts []Cut) error {
 
 func (tx *Tx) applyCut(conversation int64, c Cut) error {
 	if err := tx.recordDeletion(conversation, entryRange{c.From, max(c.From, c.To)}); err != nil {
-		return err
-	}
-	if err := tx.blankReasons(conversation, c.From, max(c.From, c.To)); err != nil {
 		return err
 	}
 	if c.Replacement != nil {
@@ -76,9 +76,10 @@ func (tx *Tx) fenceHolder(conversation int64) error {
 }
 
 // BlankSent blanks the copies of the messages that the bot has sent for a conversation. Only the platform has their text afterwards.
+// It leaves the posts of hooks, which no model wrote.
 func (s *Store) BlankSent(ctx context.Context, conversation int64) error {
-	_, err := s.execInBatches(ctx, `UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent WHERE conversation = $1 AND text <> ''`+batchLimit+`)`,
-		conversation)
+	_, err := s.execInBatches(ctx, `UPDATE sent SET text = '' WHERE id IN (SELECT id FROM sent
+		WHERE conversation = $1 AND text <> '' AND reply_key NOT LIKE $2`+batchLimit+`)`, conversation, hookKeyPrefix+"%")
 	return err
 }
 

@@ -22,7 +22,10 @@ func (q Queries) CountPersonalRows(bot chat.BotID, person chat.UserID, directCha
 			OR EXISTS (SELECT 1 FROM opened_chats WHERE bot = $1 AND person = $2)
 			OR EXISTS (SELECT 1 FROM connections WHERE bot = $1 AND person = $2)
 			OR EXISTS (SELECT 1 FROM usage WHERE bot = $1 AND person = $2)
-			OR EXISTS (SELECT 1 FROM audit WHERE bot = $1 AND person = $2 AND detail <> '')
+			OR EXISTS (SELECT 1 FROM audit WHERE bot = $1 AND person = $2 AND `+hasOwnDetail+`)
+			OR EXISTS (SELECT 1 FROM names WHERE bot = $1 AND id = $2 AND kind = 'person')
+			OR EXISTS (SELECT 1 FROM ratings WHERE bot = $1 AND person = $2)
+			OR EXISTS (SELECT 1 FROM connection_operations WHERE bot = $1 AND person = $2)
 			OR EXISTS (SELECT 1 FROM feedback f JOIN sent s ON s.id = f.sent WHERE s.bot || '' = $1 AND f.person = $2)
 			OR EXISTS (SELECT 1 FROM sessions WHERE $1 = 'web' AND person = $2)`, bot, person)
 	if err != nil {

@@ -25,8 +25,10 @@ func (tx *Tx) RecordDelivery(key string, content []byte, window time.Duration) e
 	return tx.deleteExpiredRequests()
 }
 
+const hookKeyPrefix = "hook/"
+
 // HookPostKey is the key that all of the hooks' posts in a chat are recorded under. Their parts have keys of their own.
-func HookPostKey(in chat.ChatID) string { return "hook/" + storedKey(string(in))[:24] }
+func HookPostKey(in chat.ChatID) string { return hookKeyPrefix + storedKey(string(in))[:24] }
 
 // HookPosts returns up to limit of the messages that hooks have posted in a chat since a time, newest first.
 func (q Queries) HookPosts(bot chat.BotID, in chat.ChatID, since time.Time, limit int) ([]Sent, error) {

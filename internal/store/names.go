@@ -105,12 +105,18 @@ func (q Queries) LatestPerSender(bot chat.BotID, after int64, limit int) ([]Inbo
 		GROUP BY sender, chat) ORDER BY id`, bot, after, limit)
 }
 
+// RatingsAfter returns, in order, up to limit of a bot's ratings with ids above after.
+func (q Queries) RatingsAfter(bot chat.BotID, after int64, limit int) ([]Rating, error) {
+	return queryAll(q, scanRating, `SELECT `+ratingColumns+` FROM ratings WHERE id > $2 AND bot || '' = $1 ORDER BY id LIMIT $3`, bot, after, limit)
+}
+
 // SaveLookedUpName records the outcome of looking up a name for operators. An empty name leaves the stored one as it is.
-// It stores nothing about a person who has no message in the inbox, so that it cannot bring back the name of one who was erased.
+// It stores nothing about a person who has neither a message nor a rating, so that it cannot bring back the name of one who was erased.
 func (tx *Tx) SaveLookedUpName(n Name) error {
 	return tx.exec(`INSERT INTO names (bot, id, kind, name, looked_up_at)
 		SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS TEXT), CAST($4 AS TEXT), CAST($5 AS BIGINT)
 		WHERE $3 = 'group' OR EXISTS (SELECT 1 FROM inbox WHERE bot = $1 AND sender = $2)
+			OR EXISTS (SELECT 1 FROM ratings WHERE bot = $1 AND person = $2)
 		ON CONFLICT (bot, id) DO UPDATE SET name = coalesce(nullif(excluded.name, ''), names.name), looked_up_at = excluded.looked_up_at`,
 		n.Bot, n.ID, n.Kind, sanitizeText(n.Text), millis(tx.now))
 }

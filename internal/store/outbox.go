@@ -126,7 +126,7 @@ func (q Queries) Unsent() ([]Backlog, error) {
 
 // Undelivered returns each bot's backlog of undeliverable replies.
 func (q Queries) Undelivered() ([]Backlog, error) {
-	return queryAll(q, scanBacklog, `SELECT bot, count(*), min(failed_at) FROM outbox WHERE failed_at IS NOT NULL GROUP BY bot`)
+	return queryAll(q, scanBacklog, `SELECT bot, count(*), min(failed_at) FROM outbox WHERE failed_at IS NOT NULL AND `+isNoNotice+` GROUP BY bot`)
 }
 
 // IsUndelivered reports whether the reply with this key has been stored as undeliverable since a time.
@@ -140,7 +140,7 @@ func (q Queries) IsUndelivered(bot chat.BotID, replyKey string, since time.Time)
 // It takes only replies that failed since the given time, and returns how many it moved.
 func (tx *Tx) Resend(bot chat.BotID, id int64, since time.Time) (int, error) {
 	replies, err := queryAll(tx.Queries, scanOutgoing, `DELETE FROM outbox
-		WHERE bot = $1 AND failed_at >= $3 AND CAST($2 AS BIGINT) IN (0, id) AND error <> $4 RETURNING `+outgoingColumns,
+		WHERE bot = $1 AND failed_at >= $3 AND CAST($2 AS BIGINT) IN (0, id) AND error <> $4 AND `+isNoNotice+` RETURNING `+outgoingColumns,
 		bot, id, since.UnixMilli(), damagedReplyError)
 	if err != nil {
 		return 0, err

@@ -84,6 +84,7 @@ func (q Queries) undeliveredPage(f RecordFilter, before int64, limit int) ([]Und
 	since, until := f.period()
 	scan := func(g *UndeliveredReply) []any { return append(scanOutgoing(&g.OutboxReply), (*millis)(&g.Failed)) }
 	return queryAll(q, scan, `SELECT `+outgoingColumns+`, failed_at FROM outbox t
-		WHERE failed_at IS NOT NULL AND id < $2 AND `+matchesBots+` AND failed_at >= $5 AND failed_at < $6 AND `+turnCallsTool+`
+		WHERE failed_at IS NOT NULL AND `+isNoNotice+` AND id < $2
+			AND `+matchesBots+` AND failed_at >= $5 AND failed_at < $6 AND `+turnCallsTool+`
 		ORDER BY id DESC LIMIT $3`, botList(f.Bots), before, limit, f.callPattern(), since, until)
 }

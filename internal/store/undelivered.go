@@ -5,6 +5,13 @@ import (
 	"gatewayd/internal/transcript"
 )
 
+// NoticeKeyPrefix begins the key of the notice that a reply could not be delivered.
+const NoticeKeyPrefix = "undelivered/"
+
+// isNoNotice is the SQL condition that a reply is no such notice. Earlier releases kept a notice that
+// failed too. It is neither listed nor sent again, since it would be wrong once its reply has arrived.
+const isNoNotice = `reply_key NOT LIKE '` + NoticeKeyPrefix + `%'`
+
 // markUndelivered records that a reply of a turn was given up. It ignores the gateway's own replies.
 func (tx *Tx) markUndelivered(o OutboxReply) error {
 	if o.Turn == 0 {

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { after } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 
 /** @import { TestContext } from 'node:test' */
@@ -66,6 +67,30 @@ export const press = (within, name) => within.getByRole('button', { name, exact:
  * @param {string | RegExp} text
  */
 export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+
+/**
+ * Calls the API with the token.
+ * @param {string} path
+ * @param {unknown} [body] Makes the call a POST.
+ */
+export async function api(path, body) {
+  const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' };
+  const response = await fetch(`${origin}/api/v1/${path}`, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
+  assert.ok(response.ok, `${path}: ${response.status}`);
+  return response.status === 204 ? undefined : response.json();
+}
+
+/**
+ * Waits until something holds that the page does not show.
+ * @param {() => Promise<boolean>} holds
+ */
+export async function until(holds) {
+  const deadline = Date.now() + patience;
+  while (!await holds()) {
+    assert.ok(Date.now() < deadline, `still false: ${holds}`);
+    await sleep(100);
+  }
+}
 
 /**
  * @param {Page} page

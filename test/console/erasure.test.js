@@ -74,6 +74,7 @@ test('erasure says what goes and stays, takes what the bot repeated, and leaves 
     await sees(goes, line);
   }
   await sees(page.getByRole('region', { name: 'What stays' }), 'Everything on the chat platform');
+  await sees(page, 'Other people lose answers too: 6.');
   const promised = await goes.getByRole('listitem').allInnerTexts();
   await photograph(page, 'erasure-preview');
   await press(page, 'Erase');

@@ -8,7 +8,6 @@ import (
 	"gatewayd/test/feishu"
 	"gatewayd/test/model"
 	"gatewayd/test/needs"
-	"gatewayd/test/postgres"
 	"gatewayd/test/rig"
 )
 
@@ -34,37 +33,30 @@ func repeatsSalary(r *model.Request) model.Reply {
 	return model.Reply{Text: "I know of " + known + "." + strings.Repeat(" That is all that I can say.", 12)}
 }
 
+// TestErasure runs on SQLite. The scenarios search every table of both databases after an erasure.
 func TestErasure(t *testing.T) {
 	node, chromium := needs.NodePackage(t, "playwright-core"), needs.Program(t, "chromium")
-	for _, engine := range []string{"sqlite", "postgres"} {
-		t.Run(engine, func(t *testing.T) {
-			config := rig.Config{
-				"http.token":                         token,
-				"agents.default.tools":               []string{"write_file", "memory", "delegate"},
-				"agents.default.approval.write_file": "always",
-				"bots.main.approvers":                []string{feishu.OpenID("carol")},
-			}
-			if engine == "postgres" {
-				config["store.url"] = postgres.New(t).Database(t)
-			}
-			r, err := rig.New(gatewayd, rig.Options{Script: repeatsSalary, Config: config})
-			must(t, err)
-			t.Cleanup(r.Close)
-			must(t, r.Start())
-			group := spreadSalary(t, r)
+	r, err := rig.New(gatewayd, rig.Options{Script: repeatsSalary, Config: rig.Config{
+		"http.token":                         token,
+		"agents.default.tools":               []string{"write_file", "memory", "delegate"},
+		"agents.default.approval.write_file": "always",
+		"bots.main.approvers":                []string{feishu.OpenID("carol")},
+	}})
+	must(t, err)
+	t.Cleanup(r.Close)
+	must(t, r.Start())
+	group := spreadSalary(t, r)
 
-			browser := exec.CommandContext(t.Context(), node, "--test-reporter=spec", "erasure.test.js")
-			browser.Env = append(browser.Environ(), "CONSOLE_URL="+r.HTTPURL, "CONSOLE_TOKEN="+token, "CHROMIUM="+chromium, "SCREENSHOTS="+*screenshots)
-			if output, err := browser.CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s\nthe gateway's log ends:\n%s", err, output, r.LogTail())
-			}
+	browser := exec.CommandContext(t.Context(), node, "--test-reporter=spec", "erasure.test.js")
+	browser.Env = append(browser.Environ(), "CONSOLE_URL="+r.HTTPURL, "CONSOLE_TOKEN="+token, "CHROMIUM="+chromium, "SCREENSHOTS="+*screenshots)
+	if output, err := browser.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s\nthe gateway's log ends:\n%s", err, output, r.LogTail())
+	}
 
-			for _, chat := range []*feishu.Chat{group, r.App.Direct("dave")} {
-				if answer := answerTo(t, chat, feishu.Draft{Text: "What do you know?", Mention: r.App}, "I know of"); strings.Contains(answer, salary) {
-					t.Errorf("the next prompt still has the salary: %s", answer)
-				}
-			}
-		})
+	for _, chat := range []*feishu.Chat{group, r.App.Direct("dave")} {
+		if answer := answerTo(t, chat, feishu.Draft{Text: "What do you know?", Mention: r.App}, "I know of"); strings.Contains(answer, salary) {
+			t.Errorf("the next prompt still has the salary: %s", answer)
+		}
 	}
 }
 

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { follow, logIn, origin, photograph, press, sees, token } from './browser.js';
+import { api, follow, logIn, origin, photograph, press, sees, token, until } from './browser.js';
 
 test('a call in a stopped turn was not run', async (t) => {
   const page = await logIn(t);
@@ -26,8 +26,8 @@ test('a refused reply is not called answered, and has one row that says whom it 
   assert.equal(await page.getByRole('article').getByText('Answered').count(), 0);
   await photograph(page, 'outcomes-turn');
 
-  await page.waitForFunction(async () => { // the apologies have been tried too
-    const { items } = await (await fetch('api/v1/bots')).json();
+  await until(async () => { // the apologies have been tried too
+    const { items } = await api('bots');
     return items.some((/** @type {{outbox: {count: number}, undelivered: {count: number}}} */ bot) => bot.outbox.count === 0 && bot.undelivered.count >= 2);
   });
   await follow(page, 'Undelivered replies');

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { follow, logIn, origin, photograph, press, say, sees, token } from './browser.js';
+import { api, follow, logIn, origin, photograph, press, say, sees, until } from './browser.js';
 
 /** @import { Locator, Page } from 'playwright-core' */
 
@@ -12,17 +12,6 @@ import { follow, logIn, origin, photograph, press, say, sees, token } from './br
  * @param {string} text
  */
 const write = (person, text) => fetch(`${process.env.SPEAKER_URL}?${new URLSearchParams({ person, text })}`, { method: 'POST' });
-
-/**
- * @param {string} path
- * @param {unknown} [body]
- */
-async function api(path, body) {
-  const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' };
-  const response = await fetch(`${origin}/api/v1/${path}`, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
-  assert.ok(response.ok, `${path}: ${response.status}`);
-  return response.status === 204 ? undefined : response.json();
-}
 
 /**
  * Lists, as they are sent, the page's requests that change something.
@@ -144,7 +133,7 @@ test('a timeline names who wrote and who approved', async (t) => {
   await sees(page, 'Approved by Ada King');
 });
 
-test('Not answered is filtered by person, group, tool and date', async (t) => {
+test('Not answered is filtered by person, chat, tool and date', async (t) => {
   const page = await logIn(t);
   await follow(page, 'Not answered');
   await hasRows(page, 50);
@@ -160,9 +149,12 @@ test('Not answered is filtered by person, group, tool and date', async (t) => {
   await page.waitForFunction(() => document.querySelector('input')?.value === 'Lena Quiet');
 
   await page.getByRole('combobox', { name: 'Person' }).clear();
-  await pick(page, 'Group', '组 41', '项目组 41');
+  await pick(page, 'Chat', '组 41', '项目组 41');
   await page.locator('tbody tr:only-child', { hasText: 'Colleague 041' }).waitFor();
-  await page.getByRole('combobox', { name: 'Group' }).clear();
+  await pick(page, 'Chat', 'uma', 'Uma Reed Direct chat');
+  await page.locator('tbody tr:only-child', { hasText: 'Uma Reed' }).waitFor();
+  await page.getByRole('combobox', { name: 'Chat' }).clear();
+  await hasRows(page, 50);
   await pick(page, 'Tool', 'read', 'read_file');
   await page.locator('tbody tr:only-child', { hasText: 'Uma Reed' }).waitFor();
 
@@ -193,7 +185,7 @@ test('a double click approves one call, whose row stays, and the menu counts wha
   const count = page.locator('.menu a[href="#/approvals"] .count');
   for (const [at, person] of ['Cleo Park', 'Dana Cole', 'Bob Stone'].entries()) {
     await write(person, 'Write a note');
-    while ((await api('waiting')).approvals <= at);
+    await until(async () => (await api('waiting')).approvals > at);
   }
   await sees(count, '3');
   await follow(page, 'Approvals');
@@ -272,13 +264,56 @@ test('Undo and Fork are refused if the person has written since', async (t) => {
   assert.equal(await page.getByRole('article').count(), 3);
 });
 
+test('Stop ends only the turn that was shown', async (t) => {
+  await write('Dana Cole', 'Write a note');
+  const page = await logIn(t);
+  await page.goto(`${origin}/#/conversations?q=Dana+Cole`);
+  await follow(page, 'Dana Cole');
+  await sees(page.locator('.heading'), 'Waits for approval');
+
+  // While the page hears of no change, her turn ends and her next one begins.
+  const summary = page.url().split('#/')[1] ?? '';
+  const shown = await api(summary);
+  await page.route(`**/api/v1/${summary}`, (route) => route.fulfill({ json: shown }));
+  await api(`${summary}/stop`, {});
+  await until(async () => !(await api(summary)).running);
+  await write('Dana Cole', 'Write another note');
+  await until(async () => (await api(summary)).awaits_approval);
+  await press(page, 'Stop');
+  await sees(page, 'That turn had already ended.');
+  assert.equal((await api(summary)).awaits_approval, true);
+
+  await page.unrouteAll();
+  await page.locator(`[data-guarded="stop-${(await api(summary)).turn}"]`).click();
+  await until(async () => !(await api(summary)).running);
+});
+
+test('a list does not move while the pointer is on its way to a link', async (t) => {
+  const page = await logIn(t);
+  await follow(page, 'Conversations');
+  const first = page.locator('.entries a').first();
+  const before = await first.getAttribute('href');
+  const aiming = await first.evaluateHandle((link) => {
+    const list = link.closest('.region > .stack');
+    const aim = () => list?.dispatchEvent(new PointerEvent('pointermove'));
+    aim();
+    return setInterval(aim, 50);
+  });
+  await write('Colleague 000', 'to the top');
+  await page.waitForResponse(async (response) => response.url().includes('conversations') && (await response.text()).includes('to the top'));
+  await page.waitForTimeout(300); // in which a redraw would come
+  assert.equal(await first.getAttribute('href'), before);
+  await aiming.evaluate((timer) => clearInterval(timer));
+  await sees(first, 'to the top');
+});
+
 test('the filters and the people fit a Chinese phone in the dark', async (t) => {
   const page = await logIn(t, { locale: 'zh-CN', colorScheme: 'dark', viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true });
   await page.goto(`${origin}/#/approvals`);
   await sees(page, '已被拒绝');
   await photograph(page, 'phone-admissions');
   await page.goto(`${origin}/#/unanswered`);
-  await page.getByRole('combobox', { name: '群' }).fill('项目组 5');
+  await page.getByRole('combobox', { name: '聊天' }).fill('项目组 5');
   await page.getByRole('option', { name: '项目组 55' }).waitFor();
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
   await page.getByRole('option', { name: '项目组 55' }).tap();

@@ -41,6 +41,9 @@ func TestAPIFindsByNameAndFilters(t *testing.T) {
 		for _, other := range []string{"alodie", "E%", "_", "ou_"} {
 			api.Get("/names?q=%s", url.QueryEscape(other)).Expect(t, "items", "[]")
 		}
+		api.Get("/names?kind=chat").Expect(t, "items.*.id", group.ID+","+elodie.ID, "items.1.direct", "true")
+		api.Get("/names?kind=chat&q=%s", elodie.ID).Expect(t, "items.*.name", name)
+		api.Get("/names?kind=chat&q=%s", url.QueryEscape("伟")).Expect(t, "items", "[]") // he has no direct chat
 		api.Get("/names?kind=tool&q=READ").Expect(t, "items.*.id", "read_file")
 		conversation := api.Get("/conversations?q=%s", url.QueryEscape("die 100%")).Expect(t, "items.*.chat", elodie.ID).Text("items.0.id")
 		api.Get("/conversations/%s/transcript?at=1&limit=1", conversation).Expect(t, "items.*.outcome", "answered", "items.0.items.0.sender_name", name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"gatewayd/internal/assistant"
@@ -16,6 +17,7 @@ import (
 // between those: in quotes of the bot's answers, in remembered facts, and in the goals and results of tasks.
 type chatPlan struct {
 	*eraser
+	chat  chat.ChatID
 	plans []*plan
 	found findings
 }
@@ -28,10 +30,12 @@ type findings struct {
 	turns map[turnKey]string
 	// parents holds the conversations with an exposed task.
 	parents map[int64]bool
-	// The rest is what the calls of blanked answers have left: facts and approvals by id, and jobs by the call's key.
+	// The rest is what the calls of blanked answers have left: facts and approvals by id, jobs by the call's key,
+	// and that key for the question of each conversation.
 	facts     map[int64]assistant.Fact
 	approvals map[string]store.Approval
 	jobs      map[string]bool
+	questions map[int64]string
 }
 
 type turnKey struct {
@@ -51,13 +55,13 @@ func (f *findings) size() int { return len(f.turns) + len(f.parents) + len(f.fac
 
 // planChat plans for the conversations of a chat. It reads them again for as long as one reading finds something new.
 func (e *eraser) planChat(ctx context.Context, in chat.ChatID) (*chatPlan, error) {
-	cp := &chatPlan{eraser: e, found: findings{
+	cp := &chatPlan{eraser: e, chat: in, found: findings{
 		turns: map[turnKey]string{}, parents: map[int64]bool{},
-		facts: map[int64]assistant.Fact{}, approvals: map[string]store.Approval{}, jobs: map[string]bool{},
+		facts: map[int64]assistant.Fact{}, approvals: map[string]store.Approval{}, jobs: map[string]bool{}, questions: map[int64]string{},
 	}}
 	for {
 		first, size := cp.found.first, cp.found.size()
-		if err := cp.readConversations(e.store.Read(ctx), in); err != nil {
+		if err := cp.readConversations(e.store.Read(ctx)); err != nil {
 			return nil, err
 		}
 		if cp.found.first.Equal(first) && cp.found.size() == size {
@@ -66,10 +70,10 @@ func (e *eraser) planChat(ctx context.Context, in chat.ChatID) (*chatPlan, error
 	}
 }
 
-func (cp *chatPlan) readConversations(q store.Queries, in chat.ChatID) error {
+func (cp *chatPlan) readConversations(q store.Queries) error {
 	cp.plans = nil
 	for _, c := range cp.conversations {
-		if c.Key.Chat != in {
+		if c.Key.Chat != cp.chat {
 			continue
 		}
 		p, err := cp.newPlan(q, c.ID)
@@ -100,7 +104,14 @@ func (f *findings) add(q store.Queries, p *plan) error {
 			return err
 		}
 	}
-	return nil
+	if len(p.calls) == 0 {
+		return nil
+	}
+	question, err := q.QuestionIn(p.conversation.ID)
+	if slices.ContainsFunc(p.calls, func(call blankedCall) bool { return call.key == question.CallKey }) {
+		f.questions[p.conversation.ID] = question.CallKey
+	}
+	return err
 }
 
 // addCall finds what a blanked call has left in other tables.

@@ -44,12 +44,7 @@ func (e *eraser) eraseReplies(ctx context.Context, also func(store.OutboxReply) 
 // apply carries out the plans. What was made from the person's words goes before those words, and files
 // go before the entries that name them. So after a failure, a repeated erasure can still find what is left.
 func (cp *chatPlan) apply(ctx context.Context) error {
-	if len(cp.found.turns) > 0 {
-		if err := cp.eraseReplies(ctx, cp.mayBeBlankedAnswer); err != nil {
-			return err
-		}
-	}
-	if err := cp.eraseWhatCallsStored(ctx); err != nil {
+	if err := cp.eraseCopies(ctx); err != nil {
 		return err
 	}
 	slices.SortFunc(cp.plans, func(a, b *plan) int {
@@ -64,13 +59,42 @@ func (cp *chatPlan) apply(ctx context.Context) error {
 			return fmt.Errorf("conversation %d: %w", p.conversation.ID, err)
 		}
 	}
-	return cp.eraseWhatCallsStored(ctx) // again, because a turn may have stored one meanwhile
+	if err := cp.eraseCopies(ctx); err != nil { // again, because a turn may have ended, or stored something, meanwhile
+		return err
+	}
+	// No blanked answer is on its way any more, so none can be recorded as sent after this.
+	for _, p := range cp.plans {
+		if p.exposure.isEmpty() {
+			continue
+		}
+		if err := cp.store.BlankSent(ctx, p.conversation.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eraseCopies deletes what repeats the blanked answers outside the transcripts.
+func (cp *chatPlan) eraseCopies(ctx context.Context) error {
+	if cp.found.first.IsZero() {
+		return nil
+	}
+	if err := cp.store.EraseQuotesOfBot(ctx, cp.bot.Name, cp.chat, cp.found.first); err != nil {
+		return err
+	}
+	if len(cp.found.turns) == 0 {
+		return nil
+	}
+	if err := cp.eraseReplies(ctx, cp.mayBeBlankedAnswer); err != nil {
+		return err
+	}
+	return cp.eraseWhatCallsStored(ctx)
 }
 
 // mayBeBlankedAnswer reports whether an unsent reply comes from a turn whose answer is blanked.
-// A reply that was given up before replies recorded their turn may come from any.
+// A card, and a reply from before replies recorded their turn, may come from any. Those go if they were given up.
 func (cp *chatPlan) mayBeBlankedAnswer(reply store.OutboxReply) bool {
-	if reply.Turn != 0 || reply.Error == "" || reply.Urgent {
+	if reply.Turn != 0 || reply.Error == "" || reply.Key == store.HookPostKey(cp.chat) {
 		_, blanked := cp.found.turns[turnKey{reply.Conversation, reply.Turn}]
 		return blanked
 	}
@@ -79,10 +103,15 @@ func (cp *chatPlan) mayBeBlankedAnswer(reply store.OutboxReply) bool {
 }
 
 // eraseWhatCallsStored deletes the facts that blanked calls have stored, and the copies of
-// their arguments from which approval cards are made. The audit log keeps its own copy.
+// their arguments from which the cards of approvals and questions are made. The audit log keeps its own copy.
 func (cp *chatPlan) eraseWhatCallsStored(ctx context.Context) error {
 	for _, approval := range cp.found.approvals {
 		if err := cp.store.BlankApproval(ctx, approval); err != nil {
+			return err
+		}
+	}
+	for conversation, key := range cp.found.questions {
+		if err := cp.store.BlankQuestion(ctx, conversation, key); err != nil {
 			return err
 		}
 	}
@@ -145,11 +174,7 @@ func (p *plan) eraseFromShared(ctx context.Context) error {
 	if err := p.cutTranscript(ctx); err != nil {
 		return err
 	}
-	// Again, because the open turn may have delivered its answer meanwhile.
-	if err := p.store.BlankSent(ctx, c.ID); err != nil {
-		return err
-	}
-	return p.eraseTask(ctx)
+	return p.eraseTask(ctx) // again, because the task may have ended meanwhile
 }
 
 // eraseTask removes what is kept outside the transcript of someone else's task that had the person's words in view.

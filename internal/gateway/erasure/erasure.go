@@ -33,6 +33,7 @@ func Erase(ctx context.Context, db *store.Store, bot *bots.Bot, person, by chat.
 		e.eraseRows,
 		e.audit,
 		db.EraseFromHistoryIndex,
+		db.PurgeBlobs,
 		e.purge,
 	}
 	for _, stage := range stages {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"gatewayd/internal/chat"
 	"gatewayd/internal/transcript"
 )
 
@@ -11,8 +12,9 @@ import (
 // Every release has written quotes in these two forms.
 
 // quotesBot reports whether a request's context or a result of search_history repeats something that the bot said.
+// A quote whose author is unknown may do so.
 func quotesBot(entry transcript.Entry) bool {
-	return len(quotesUnder([]string{"You", "you"}, entry)) > 0
+	return len(quotesUnder([]string{"You", "you", chat.UnknownAuthor}, entry)) > 0
 }
 
 // quotesUnder returns the first line of each quote that an entry gives under one of the names.

@@ -106,13 +106,13 @@ func reactionMessage(q store.Queries, conversationID int64, r chat.Reaction) (ch
 // Press acts on a press of a button at once, whatever its conversation is doing.
 func (s *Sink) Press(ctx context.Context, p chat.Press) (toast string, err error) {
 	bot := s.bot()
-	isApprover := bot.IsApprover(p.Person.ID)
-	if isApprover { // a card and the console may show who decided
+	decides := bot.IsApprover(p.Person.ID) || bot.IsAdmin(p.Person.ID)
+	if decides { // a card and the console may show who decided
 		p.Person = bot.WithName(ctx, p.Person)
 	}
 	err = s.options.Store.Write(ctx, func(tx *store.Tx) (err error) {
 		toast, err = commands.Press(tx, s.bot(), p)
-		if err != nil || !isApprover || p.Person.Name == "" || p.Person.ID.IsOperator() {
+		if err != nil || !decides || p.Person.Name == "" || p.Person.ID.IsOperator() {
 			return err
 		}
 		return tx.SaveApproverName(bot.Name, p.Person)

@@ -25,8 +25,6 @@ const (
 	quickAttempts = 40
 	// purgeTimeout bounds the deletion of one file, which a shutdown waits for.
 	purgeTimeout = 10 * time.Second
-	// noticeKeyPrefix begins the key of a notice about a failed reply.
-	noticeKeyPrefix = "undelivered/"
 )
 
 var (
@@ -255,7 +253,7 @@ func (o *Outbox) giveUp(ctx context.Context, reply store.OutboxReply, failure *c
 // keepUndelivered keeps a reply for the operator to send again. It drops a notice about
 // a failed reply, which would be wrong once that reply has been sent again.
 func keepUndelivered(tx *store.Tx, reply store.OutboxReply) error {
-	if strings.HasPrefix(reply.Key, noticeKeyPrefix) {
+	if strings.HasPrefix(reply.Key, store.NoticeKeyPrefix) {
 		return nil
 	}
 	return tx.KeepUndelivered(reply)
@@ -264,11 +262,11 @@ func keepUndelivered(tx *store.Tx, reply store.OutboxReply) error {
 // postNotice tells the chat about a reply that it will not see. The notice's key comes from the
 // reply's, so the platform shows one notice however many parts fail. A notice that fails gets no notice.
 func (o *Outbox) postNotice(tx *store.Tx, reply store.OutboxReply, notice i18n.Phrase) error {
-	if strings.HasPrefix(reply.Key, noticeKeyPrefix) {
+	if strings.HasPrefix(reply.Key, store.NoticeKeyPrefix) {
 		return nil
 	}
 	return o.Post(tx, reply.Conversation, chat.Reply{
-		Key:      noticeKeyPrefix + reply.Key,
+		Key:      store.NoticeKeyPrefix + reply.Key,
 		To:       reply.Parts[0].To,
 		Language: reply.Language,
 		Text:     notice.In(reply.Language),

@@ -30,15 +30,41 @@ func (d *Directory) LearnNames(ctx context.Context, messages []chat.Message) {
 	_, _ = l.wait(ctx) // a row whose name is late shows an id
 }
 
-// LearnAllNames is [Directory.LearnNames] for every message in the inbox. It reports whether it has finished before ctx ended.
+// LearnAllNames is [Directory.LearnNames] for every message in the inbox and for everyone who gave a rating.
+// It reports whether it has finished before ctx ended.
 func (d *Directory) LearnAllNames(ctx context.Context) (finished bool) {
 	const wholeInbox = 0 // a key that LearnNames never uses
-	l := d.learning.start(wholeInbox, func(ctx context.Context) (struct{}, error) { return struct{}{}, d.scanInbox(ctx) })
+	l := d.learning.start(wholeInbox, func(ctx context.Context) (struct{}, error) { return struct{}{}, d.scan(ctx) })
 	_, err := l.wait(ctx)
 	return err == nil
 }
 
-// scanInbox learns the names in the items that have arrived since the last scan.
+// scan learns the names in what has arrived since the last scan.
+func (d *Directory) scan(ctx context.Context) error {
+	if err := d.scanRatings(ctx); err != nil {
+		return err
+	}
+	return d.scanInbox(ctx)
+}
+
+// scanRatings finds those who pressed a thumb or reacted with one, and may never have written a message.
+func (d *Directory) scanRatings(ctx context.Context) error {
+	for {
+		ratings, err := d.store.Read(ctx).RatingsAfter(d.bot, d.scannedRating, itemsPerScan)
+		if err != nil || len(ratings) == 0 {
+			return err
+		}
+		messages := make([]chat.Message, len(ratings))
+		for i, rating := range ratings {
+			messages[i].Sender.ID = rating.Person
+		}
+		if err := d.learnNames(ctx, messages); err != nil {
+			return err
+		}
+		d.scannedRating = ratings[len(ratings)-1].ID
+	}
+}
+
 func (d *Directory) scanInbox(ctx context.Context) error {
 	for {
 		items, err := d.store.Read(ctx).LatestPerSender(d.bot, d.scannedItem, itemsPerScan)

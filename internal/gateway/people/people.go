@@ -42,8 +42,9 @@ type Directory struct {
 	// learning runs the look-ups of names for operators, each under a number of its own. lastLearning is the latest such number.
 	learning     lookupGroup[int64, struct{}]
 	lastLearning atomic.Int64
-	// scannedItem is the inbox item up to which names have been learned. Only scanInbox uses it, and never twice at once.
-	scannedItem int64
+	// Names have been learned up to this inbox item and this rating. Only scan uses them, and never twice at once.
+	scannedItem   int64
+	scannedRating int64
 }
 
 // NewDirectory returns the directory of the people whom an adapter serves. Stop it before the store is closed.

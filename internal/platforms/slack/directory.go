@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,6 +57,15 @@ func (d *directory) chatName(ctx context.Context, id string) (string, error) {
 	})
 }
 
+// nameUnlessRefused turns a refusal that another try would not cure, as for a channel that is gone, into an empty name.
+func nameUnlessRefused(name string, err error) (string, error) {
+	refusal, _ := errors.AsType[slackapi.SlackErrorResponse](err)
+	if slices.Contains([]string{"user_not_found", "user_not_visible", "channel_not_found", "missing_scope"}, refusal.Err) {
+		return "", nil
+	}
+	return name, err
+}
+
 // location is a channel's top level, or one of its threads.
 type location struct {
 	Channel string `json:"channel,omitempty"`
@@ -80,12 +90,12 @@ func (d *directory) locationOf(ctx context.Context, to chat.Address) (location, 
 
 // NameOf implements [chat.Namer].
 func (a *Adapter) NameOf(ctx context.Context, person chat.UserID) (string, error) {
-	return a.directory.userName(ctx, string(person))
+	return nameUnlessRefused(a.directory.userName(ctx, string(person)))
 }
 
 // ChatName implements [chat.ChatNamer].
 func (a *Adapter) ChatName(ctx context.Context, id chat.ChatID) (string, error) {
-	return a.directory.chatName(ctx, string(id))
+	return nameUnlessRefused(a.directory.chatName(ctx, string(id)))
 }
 
 // unnamedMentions lists the people whom a text mentions by id. It is stored in [chat.Message.Platform].

@@ -65,6 +65,14 @@ func TestAPersonCanBeNamedByID(t *testing.T) {
 	assertEqual(t, []any{name, name != "", err}, []any{m.Sender.Name, true, nil})
 }
 
+func TestANameThatSlackWithholdsIsNoError(t *testing.T) {
+	s := connected(t)
+	s.app.RemoveScopes("users:read")
+	person, personErr := s.NameOf(t.Context(), "U1")
+	channel, channelErr := s.ChatName(t.Context(), "CGONE")
+	assertEqual(t, []any{person, personErr, channel, channelErr}, []any{"", nil, "", nil})
+}
+
 func TestOnlyWhatOthersSayIsAccepted(t *testing.T) {
 	s := connected(t)
 	s.reply(chat.Reply{To: addressOf(s.direct), Text: "my own"})

@@ -109,7 +109,7 @@ func (c callback) message(botName string) chat.Message {
 	if c.Quote != nil {
 		// A quote comes with neither an id nor an author.
 		m.Quotes = m.ID + "/quote"
-		m.Quoted = &chat.Message{ID: m.Quotes, Chat: m.Chat, Direct: m.Direct, Sender: chat.Person{Name: "(author unknown)"}}
+		m.Quoted = &chat.Message{ID: m.Quotes, Chat: m.Chat, Direct: m.Direct, Sender: chat.Person{Name: chat.UnknownAuthor}}
 		if known := c.Quote.addTo(m.Quoted); !known {
 			m.Quoted.Text = "(a kind of message that cannot be read)"
 		}

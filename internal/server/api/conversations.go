@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -19,25 +20,27 @@ import (
 const searchBudget = 3 * time.Second
 
 type conversation struct {
-	ID         int64         `json:"id"`
-	Bot        chat.BotID    `json:"bot"`
-	Chat       chat.ChatID   `json:"chat"`
-	ChatName   string        `json:"chat_name,omitempty"`
-	Thread     chat.ThreadID `json:"thread,omitempty"`
-	Person     chat.UserID   `json:"person,omitempty"`
-	Direct     bool          `json:"direct,omitempty"`
-	Agent      string        `json:"agent,omitempty"`
-	Parent     int64         `json:"parent,omitempty"`
-	Sender     chat.Person   `json:"sender,omitzero"`
-	Title      string        `json:"title"`
-	Match      string        `json:"match,omitempty"`
-	MatchEntry transcript.ID `json:"match_entry,omitempty"`
-	Active     time.Time     `json:"active_at"`
-	Running    bool          `json:"running"`
-	Waiting    int           `json:"waiting"`
-	Branch     int           `json:"branch"`
-	LastEntry  transcript.ID `json:"last_entry"`
-	Revision   string        `json:"revision,omitempty"`
+	ID             int64         `json:"id"`
+	Bot            chat.BotID    `json:"bot"`
+	Chat           chat.ChatID   `json:"chat"`
+	ChatName       string        `json:"chat_name,omitempty"`
+	Thread         chat.ThreadID `json:"thread,omitempty"`
+	Person         chat.UserID   `json:"person,omitempty"`
+	Direct         bool          `json:"direct,omitempty"`
+	Agent          string        `json:"agent,omitempty"`
+	Parent         int64         `json:"parent,omitempty"`
+	Sender         chat.Person   `json:"sender,omitzero"`
+	Title          string        `json:"title"`
+	Match          string        `json:"match,omitempty"`
+	MatchEntry     transcript.ID `json:"match_entry,omitempty"`
+	Active         time.Time     `json:"active_at"`
+	Running        bool          `json:"running"`
+	Turn           transcript.ID `json:"turn,omitempty"`
+	AwaitsApproval bool          `json:"awaits_approval,omitempty"`
+	Waiting        int           `json:"waiting"`
+	Branch         int           `json:"branch"`
+	LastEntry      transcript.ID `json:"last_entry"`
+	Revision       string        `json:"revision,omitempty"`
 }
 
 func (a *API) describeConversation(db store.Queries, c store.ListedConversation) (conversation, error) {
@@ -48,7 +51,7 @@ func (a *API) describeConversation(db store.Queries, c store.ListedConversation)
 	m := latest.Message
 	shown := conversation{
 		ID: c.ID, Bot: c.Key.Bot, Chat: c.Key.Chat, ChatName: m.ChatName, Thread: c.Key.Thread, Person: c.Key.User, Direct: m.Direct,
-		Sender: m.Sender, Title: excerptOf(latest), Active: c.Active, Running: c.Turn != 0, Branch: c.Branch, LastEntry: c.LastEntry,
+		Sender: m.Sender, Title: excerptOf(latest), Active: c.Active, Running: c.Turn != 0, Turn: c.Turn, Branch: c.Branch, LastEntry: c.LastEntry,
 	}
 	shown.Agent, err = a.agentOf(db, c.Conversation)
 	if err != nil {
@@ -57,6 +60,13 @@ func (a *API) describeConversation(db store.Queries, c store.ListedConversation)
 	shown.Parent = c.Parent
 	if c.Parent != 0 {
 		shown.Person = "" // a task's is made up
+	}
+	if shown.Running {
+		pending, err := db.PendingApprovalsIn(c.Conversation)
+		if err != nil {
+			return conversation{}, err
+		}
+		shown.AwaitsApproval = len(pending) > 0
 	}
 	shown.Waiting, err = db.CountWaiting(c.ID)
 	return shown, err
@@ -188,10 +198,11 @@ func excerptAround(text string, at int) string {
 
 func (a *API) stop(r *request) (any, error) {
 	id := r.conversationID()
+	turn := r.count("turn", 0, math.MaxInt32)
 	if r.err != nil {
 		return nil, r.err
 	}
-	stopped, err := a.Gateway.StopTurn(r.Context(), id, r.principal().ID)
+	stopped, err := a.Gateway.StopTurn(r.Context(), id, transcript.ID(turn), r.principal().ID)
 	return struct {
 		Stopped bool `json:"stopped"`
 	}{stopped}, err

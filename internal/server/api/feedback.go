@@ -80,6 +80,9 @@ func (a *API) poorlyRatedTurns(r *request) (any, error) {
 	page := pageOf(rows, limit, func(row store.Rating) int64 { return row.ID }, func(row store.Rating) ratedTurn {
 		return ratedTurn{Bot: row.Bot, Conversation: row.Conversation, Turn: row.Turn, Agent: row.Agent, PromptVersion: row.PromptVersion}
 	})
+	if len(page.Items) > 0 {
+		a.learnAllNames(r, filter.Bots) // someone who rated may never have written
+	}
 	for i, t := range page.Items {
 		if err := a.auditRead(r, store.AuditRecord{Bot: t.Bot, Action: "feedback.read"}); err != nil {
 			return nil, err

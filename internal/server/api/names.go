@@ -135,13 +135,14 @@ func (a *API) learnAllNames(r *request, filter chat.BotFilter) (missing bool) {
 }
 
 type foundName struct {
-	Bot  chat.BotID `json:"bot,omitempty"`
-	ID   string     `json:"id"`
-	Name string     `json:"name,omitempty"`
+	Bot    chat.BotID `json:"bot,omitempty"`
+	ID     string     `json:"id"`
+	Name   string     `json:"name,omitempty"`
+	Direct bool       `json:"direct,omitempty"`
 }
 
 func (a *API) names(r *request) (any, error) {
-	kind := r.choice("kind", string(store.PersonName), string(store.GroupName), "tool")
+	kind := r.choice("kind", string(store.PersonName), string(store.GroupName), "chat", "tool")
 	text := strings.TrimSpace(r.query("q"))
 	bots := r.botFilter()
 	limit := r.limit()
@@ -153,8 +154,62 @@ func (a *API) names(r *request) (any, error) {
 		return listOf(tools, func(tool string) foundName { return foundName{ID: tool, Name: tool} }), err
 	}
 	missing := a.learnAllNames(r, bots)
-	found, err := r.db.FindNames(bots, store.NameKind(kind), text, limit)
-	page := listOf(found, func(n store.Name) foundName { return foundName{Bot: n.Bot, ID: n.ID, Name: n.Text} })
-	page.NamesPending = missing
-	return page, err
+	page := list[foundName]{NamesPending: missing}
+	var err error
+	if kind == "chat" {
+		page.Items, err = a.findChats(r, bots, text, limit)
+	} else {
+		page.Items, err = r.findNames(bots, store.NameKind(kind), text, limit)
+	}
+	return page, cmp.Or(err, r.err)
+}
+
+func (r *request) findNames(bots chat.BotFilter, kind store.NameKind, text string, limit int) ([]foundName, error) {
+	found, err := r.db.FindNames(bots, kind, text, limit)
+	return listOf(found, func(n store.Name) foundName { return foundName{Bot: n.Bot, ID: n.ID, Name: n.Text} }).Items, err
+}
+
+// findChats finds groups, and then direct chats by their id or by the name of their person.
+func (a *API) findChats(r *request, bots chat.BotFilter, text string, limit int) ([]foundName, error) {
+	chats, err := r.findNames(bots, store.GroupName, text, limit)
+	if err != nil {
+		return nil, err
+	}
+	people, err := r.findNames(bots, store.PersonName, text, maxPage) // not all of them have a direct chat
+	if err != nil {
+		return nil, err
+	}
+	for _, person := range people {
+		if len(chats) == limit {
+			return chats, nil
+		}
+		direct, err := r.db.DirectChatOf(person.Bot, chat.UserID(person.ID))
+		if errors.Is(err, store.ErrNotFound) || person.Bot == chat.Web { // an operator has many chats
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		chats = append(chats, foundName{Bot: person.Bot, ID: string(direct.Chat), Name: person.Name, Direct: true})
+	}
+	if len(chats) > 0 || text == "" {
+		return chats, nil
+	}
+	return a.directChatWithID(r, chat.ChatID(text))
+}
+
+// directChatWithID returns the direct chat with an id, if one of the request's bots has had a message there.
+func (a *API) directChatWithID(r *request, id chat.ChatID) ([]foundName, error) {
+	for _, bot := range a.botsOf(r) {
+		// The period reaches into the future, because a platform's clock may be ahead of the store's.
+		items, err := r.db.ItemsIn(bot.Name, id, time.Time{}, r.db.Now().Add(time.Hour), 1)
+		if err != nil {
+			return nil, err
+		}
+		if len(items) > 0 && items[0].Message.Direct {
+			name := r.personName(bot.Name, items[0].Message.Sender.ID)
+			return []foundName{{Bot: bot.Name, ID: string(id), Name: name, Direct: true}}, nil
+		}
+	}
+	return []foundName{}, nil
 }

@@ -168,10 +168,10 @@ paths:
 
   /names:
     get:
-      summary: Finds the people who have written to a bot, or the groups in which they wrote, with the shortest names first; or the tools that were called lately.
+      summary: Finds the people who have written to a bot or rated it, or the groups in which they wrote, with the shortest names first; or the tools that were called lately.
       parameters:
         - {name: q, in: query, description: "A part of the name, in any letter case, or the whole id.", schema: {type: string, maxLength: 200}}
-        - {name: kind, in: query, schema: {type: string, enum: [person, group, tool], default: person}}
+        - {name: kind, in: query, description: "`chat` finds groups, and then direct chats by the name of their person.", schema: {type: string, enum: [person, group, chat, tool], default: person}}
         - {$ref: "#/components/parameters/Bot"}
         - {$ref: "#/components/parameters/Limit"}
       responses:
@@ -219,8 +219,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
       summary: Stop the open turn and tell its chat. No body.
+      parameters:
+        - {name: turn, in: query, description: "Stop only this turn, and not one that has begun since.", schema: {type: integer, minimum: 1}}
       responses:
-        "200": {description: OK, content: {application/json: {schema: {type: object, required: [stopped], properties: {stopped: {type: boolean, description: False if nothing was running.}}}}}}
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [stopped], properties: {stopped: {type: boolean, description: "False if nothing was running, or another turn was."}}}}}}
         default: {$ref: "#/components/responses/Error"}
   /conversations/{id}/fork:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -644,6 +646,8 @@ components:
         match_entry: {type: integer, description: The entry of that hit.}
         active_at: {type: string, format: date-time}
         running: {type: boolean, description: A turn is open.}
+        turn: {type: integer, description: The open turn.}
+        awaits_approval: {type: boolean, description: The open turn waits for the approval of a call.}
         waiting: {type: integer, description: Messages that no turn has taken yet.}
         branch: {type: integer}
         last_entry: {type: integer}
@@ -654,7 +658,7 @@ components:
     Name:
       type: object
       required: [id]
-      properties: {bot: {type: string}, id: {type: string}, name: {type: string}}
+      properties: {bot: {type: string}, id: {type: string}, name: {type: string}, direct: {type: boolean, description: Marks a direct chat.}}
     NamesPending:
       type: boolean
       description: The platform has not given all names yet, so the same search may soon find more.

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"slices"
+
 	"gatewayd/internal/transcript"
 )
 
@@ -16,40 +18,69 @@ type position struct {
 
 // positionAround returns the position of a page that has the turn of the entry at, and up to following turns after it.
 // If the conversation has left that entry behind, the page is of the last branch that had it.
-func positionAround(read transcript.Reader, head, at transcript.ID, following int) (position, error) {
-	var p position
-	for {
-		ends, jump, err := turnEndsDownTo(read, head, at)
-		if err != nil {
-			return position{}, err
-		}
-		if jump != nil {
-			head = jump.ID - 1
-			p.leftBy = jump.Jump.Reason
-			continue
-		}
-		if len(ends) == 0 {
-			return p, nil
-		}
-		own := len(ends) - 1
-		last := max(0, own-following)
-		for last < own && ends[last]-at > maxPageEntries/2 { // long turns after it must not push the entry off the page
-			last++
-		}
-		p.head = ends[last]
-		if last > 0 {
-			p.later = ends[last-1]
-		}
-		return p, nil
+// jumps holds the conversation's jumps after that entry, newest first.
+func positionAround(read transcript.Reader, jumps []transcript.Entry, head, at transcript.ID, following int) (position, error) {
+	path, leftBy := pathFrom(at, head, jumps)
+	p := position{leftBy: leftBy}
+	ends, err := turnEndsDownTo(read, advance(path, lookAhead), at)
+	if err != nil || len(ends) == 0 {
+		return p, err
 	}
+	own := len(ends) - 1
+	last := max(0, own-following)
+	for last < own && ends[last]-at > maxPageEntries/2 { // long turns after it must not push the entry off the page
+		last++
+	}
+	p.head = ends[last]
+	if last > 0 {
+		p.later = ends[last-1]
+	}
+	return p, nil
 }
 
-// turnEndsDownTo lists the last entry of each turn from head back to the entry at, newest first. If it meets a jump over that entry, it returns the jump.
-func turnEndsDownTo(read transcript.Reader, head, at transcript.ID) (ends []transcript.ID, jump *transcript.Entry, err error) {
+// lookAhead is how many entries after a given one are read to find the end of its page.
+const lookAhead = 2 * maxPageEntries
+
+// A stretch is the entries from first to last, which follow each other on a branch.
+type stretch struct{ first, last transcript.ID }
+
+// pathFrom returns, in order, the stretches from the entry at to the end of the last
+// branch that had it. It also returns the reason of the jump that left that branch, if one did.
+func pathFrom(at, head transcript.ID, jumps []transcript.Entry) (path []stretch, leftBy string) {
+	for _, e := range jumps {
+		switch {
+		case e.Jump == nil || e.ID > head: // a later jump has passed over it
+		case e.Jump.To < at:
+			path = nil
+			head = e.ID - 1
+			leftBy = e.Jump.Reason
+		default:
+			path = append(path, stretch{e.ID, head})
+			head = min(e.Jump.To, e.ID-1)
+		}
+	}
+	path = append(path, stretch{at, head})
+	slices.Reverse(path)
+	return path, leftBy
+}
+
+// advance returns the entry that lies some steps along a path, or the path's last.
+func advance(path []stretch, steps transcript.ID) transcript.ID {
+	for _, s := range path {
+		if s.first+steps <= s.last {
+			return s.first + steps
+		}
+		steps -= s.last - s.first + 1
+	}
+	return path[len(path)-1].last
+}
+
+// turnEndsDownTo lists the last entry of each turn from head back to the entry at, newest first.
+func turnEndsDownTo(read transcript.Reader, head, at transcript.ID) (ends []transcript.ID, err error) {
 	var turn transcript.ID
 	for e, err := range transcript.Backward(read, head) {
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if len(ends) == 0 || e.Turn != turn {
 			ends = append(ends, e.ID)
@@ -58,9 +89,6 @@ func turnEndsDownTo(read transcript.Reader, head, at transcript.ID) (ends []tran
 		if e.ID <= at {
 			break
 		}
-		if e.Jump != nil && e.Jump.To < at {
-			return nil, &e, nil
-		}
 	}
-	return ends, nil, nil
+	return ends, nil
 }

@@ -26,10 +26,17 @@ func TestPositionAround(t *testing.T) {
 	addJump(0, "new")           // 14
 	addTurns(4, 2)              // 15 to 22
 	addTurns(1, maxPageEntries) // 23 to 1022
+	var newestRead transcript.ID
 	read := func(newest, oldest transcript.ID) ([]transcript.Entry, error) {
+		newestRead = max(newestRead, newest)
 		page := slices.Clone(entries[oldest-1 : newest])
 		slices.Reverse(page)
 		return page, nil
+	}
+	around := func(at transcript.ID) (position, error) {
+		jumps := slices.DeleteFunc(slices.Clone(entries), func(e transcript.Entry) bool { return e.Jump == nil || e.ID <= at })
+		slices.Reverse(jumps)
+		return positionAround(read, jumps, transcript.ID(len(entries)), at, 2)
 	}
 
 	for name, tt := range map[string]struct {
@@ -44,9 +51,15 @@ func TestPositionAround(t *testing.T) {
 		"before an undone turn":    {7, position{head: 13, leftBy: "new"}},
 		"in an undone turn":        {9, position{head: 10, leftBy: "undo"}},
 	} {
-		got, err := positionAround(read, transcript.ID(len(entries)), tt.at, 2)
+		got, err := around(tt.at)
 		if got != tt.want || err != nil {
 			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, tt.want)
 		}
+	}
+
+	addTurns(10_000, 2)
+	newestRead = 0
+	if got, err := around(15); got != (position{head: 20, later: 22}) || err != nil || newestRead > 15+lookAhead {
+		t.Errorf("far back: got %+v, %v, after reading from %d", got, err, newestRead)
 	}
 }

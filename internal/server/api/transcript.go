@@ -55,7 +55,11 @@ func (a *API) transcript(r *request) (any, error) {
 	}
 	p := position{head: min(c.LastEntry, transcript.ID(before))}
 	if at != 0 && r.query("cursor") == "" {
-		p, err = positionAround(r.db.Transcript(id), c.LastEntry, transcript.ID(at), limit/2)
+		jumps, err := r.db.JumpsAfter(id, transcript.ID(at))
+		if err != nil {
+			return nil, err
+		}
+		p, err = positionAround(r.db.Transcript(id), jumps, c.LastEntry, transcript.ID(at), limit/2)
 		if err != nil {
 			return nil, err
 		}

@@ -80,10 +80,11 @@ export interface Audit extends Place {
 }
 
 export interface Person { id: string; name?: string; is_bot?: boolean }
-export interface Name { bot?: string; id: string; name?: string }
+export interface Name { bot?: string; id: string; name?: string; direct?: boolean }
 export interface Conversation {
   id: number; bot: string; chat: string; chat_name?: string; thread?: string; direct?: boolean; agent?: string; parent?: number; sender?: Person;
   title: string; match?: string; match_entry?: number; active_at: string; running: boolean; waiting: number; branch: number; last_entry: number;
+  turn?: number; awaits_approval?: boolean;
 }
 export interface Usage { input?: number; cached?: number; output?: number; estimated?: boolean }
 export interface Transcript extends Page<Turn> { last_entry: number; later?: number; left_by?: string }

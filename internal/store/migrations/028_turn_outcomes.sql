@@ -6,9 +6,6 @@ CREATE TABLE undelivered_turns (
     PRIMARY KEY (conversation, turn, reply_key)
 );
 
--- The notice that a reply could not be delivered is no longer kept when it fails too.
-DELETE FROM outbox WHERE failed_at IS NOT NULL AND reply_key LIKE 'undelivered/%';
-
 -- The turns of /v1, which have no row in the inbox, summed by the quarter of an hour in which they began.
 CREATE TABLE stateless_activity (
     quarter BIGINT NOT NULL,

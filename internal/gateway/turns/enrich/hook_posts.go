@@ -46,7 +46,8 @@ func (b *requestBuilder) addHookPosts(ctx context.Context, m chat.Message, earli
 		if post.Message == m.Quotes {
 			continue
 		}
-		quote := formatQuote("", chat.Message{Sender: chat.Person{Name: "You"}, Text: post.Text})
+		// Erasure takes a quote under the name "You" for something that a model wrote.
+		quote := formatQuote("", chat.Message{Sender: chat.Person{Name: "Post"}, Text: post.Text})
 		room -= transcript.EstimateTokens(quote)
 		if i == maxHookPosts || (room < 0 && len(quotes) > 0) {
 			heading += ". These are only the latest posts: earlier ones are left out"

@@ -40,9 +40,20 @@ func (b *requestBuilder) addAuthorsOf(m chat.Message) {
 // from the store, because the platform returns those without their formatting.
 func (b *requestBuilder) fetchQuoted(ctx context.Context, m chat.Message, id chat.MessageID) (chat.Message, error) {
 	sent, err := b.Store.Read(ctx).SentMessage(b.Bot.Name, id)
-	if err == nil && sent.Text != "" {
-		return chat.Message{Sender: chat.Person{Name: "You"}, Text: sent.Text}, nil
+	isOwn := err == nil
+	self := chat.Person{Name: "You"}
+	if isOwn && sent.Text != "" {
+		return chat.Message{Sender: self, Text: sent.Text}, nil
 	}
+	quoted, err := b.quotedOnPlatform(ctx, m, id)
+	if isOwn { // an erasure has blanked the stored copy, and the next one must know whose words these are
+		quoted.Sender = self
+	}
+	return quoted, err
+}
+
+// quotedOnPlatform returns the copy of a quoted message that came with m, or else fetches the message.
+func (b *requestBuilder) quotedOnPlatform(ctx context.Context, m chat.Message, id chat.MessageID) (chat.Message, error) {
 	if m.Quoted != nil && m.Quoted.ID == id {
 		return *m.Quoted, nil
 	}

@@ -108,9 +108,10 @@ export function conversationPage({ id, query, signal }) {
     if (hit) location.hash = `#/conversations/${id}`;
   }
 
-  async function stop() {
-    const { stopped } = await post('conversations/{id}/stop', { id }, undefined);
-    toast(stopped ? t('Stopped.', '已停止。') : t('Nothing was running.', '没有进行中的轮次。'));
+  /** @param {number} turn */
+  async function stop(turn) {
+    const { stopped } = await post('conversations/{id}/stop', { id, turn }, undefined);
+    toast(stopped ? t('Stopped.', '已停止。') : t('That turn had already ended.', '这一轮已经结束。'));
     await summary.refresh();
   }
 
@@ -173,16 +174,15 @@ function backLink(from) {
 
 /**
  * @param {Conversation} conversation
- * @param {() => Promise<void>} stop
+ * @param {(turn: number) => Promise<void>} stop
  */
 function showSummary(conversation, stop) {
-  const { bot, chat, agent, thread, running, parent } = conversation;
-  const stopper = button(t('Stop', '停止'), stop, 'danger');
-  stopper.id = 'stop';
+  const { bot, chat, agent, thread, turn, parent } = conversation;
+  const stopper = turn ? guardedButton(`stop-${turn}`, t('Stop', '停止'), () => stop(turn), 'danger') : undefined;
   return h('header', 'heading',
     h('div', '',
       h('div', 'row', h('h2', 'title', chatName(conversation)), activity(conversation)),
       facts(bot, agent, identifier(chat), identifier(thread),
         parent ? h('a', { href: `#/conversations/${parent}` }, t(`A task of conversation ${parent}`, `会话 ${parent} 的任务`)) : '')),
-    h('div', 'row', bot === 'web' && h('a', { href: `#/chat/${chat}` }, t('Open the chat', '打开聊天')), running && stopper));
+    h('div', 'row', bot === 'web' && h('a', { href: `#/chat/${chat}` }, t('Open the chat', '打开聊天')), stopper));
 }

@@ -30,7 +30,7 @@ export function conversationsPage(visit) {
       ];
     },
   });
-  void every(5000, signal, async () => (query.has('q') && !namesPending) || list.refresh()); // a search is too costly to repeat
+  void every(5000, signal, async () => (query.has('q') && !namesPending) || list.update()); // a search is too costly to repeat
   const q = h('input', {
     type: 'search', value: query.get('q') ?? '', maxlength: 200,
     'aria-label': t('Search', '搜索'), placeholder: t('Search words, or the name of a person or group', '搜索内容，或用户、群的名称'),

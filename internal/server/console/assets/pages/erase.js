@@ -2,6 +2,7 @@
 
 import { get, post } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
+import { count } from '../lib/format.js';
 import { t } from '../lib/language.js';
 import { button, confirmed } from '../parts/controls.js';
 import { whatGoes, whatStays } from '../parts/erasure.js';
@@ -67,6 +68,10 @@ function showPreview(target, found, erase) {
     h('div', 'row spread',
       h('div', '', h('h2', '', found.name ?? target.person), facts(target.bot, identifier(target.person))),
       button(t('Erase', '删除'), erase, 'danger')),
+    found.answers > 0 && notice('attention',
+      h('strong', '', t(`Other people lose answers too: ${count(found.answers)}.`, `其他人也会失去 ${count(found.answers)} 条回答。`)),
+      h('p', '', t('In a shared conversation, every answer since this person first spoke there goes, up to a /new, whether or not it repeats their words.',
+        '在共享会话中，从此人首次发言到下一次 /new 之间的所有回答都会删除，无论是否复述了其发言。'))),
     h('div', 'pair', whatGoes(t('What goes', '将被删除'), found), whatStays(found)),
   ];
 }

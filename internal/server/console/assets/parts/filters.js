@@ -53,13 +53,13 @@ export function botSelect(chosen, none = t('All bots', '全部机器人')) {
 }
 
 /**
- * The controls that narrow a list of records by person, group, tool, bot and date.
+ * The controls that narrow a list of records by person, chat, tool, bot and date.
  * @param {URLSearchParams} query
  */
 export function recordControls(query) {
   return {
     person: picker({ kind: 'person', label: t('Person', '用户'), chosen: query.get('person'), anyID: true }),
-    chat: picker({ kind: 'group', label: t('Group', '群'), chosen: query.get('chat'), anyID: true }),
+    chat: picker({ kind: 'chat', label: t('Chat', '聊天'), chosen: query.get('chat'), anyID: true }),
     tool: picker({ kind: 'tool', label: t('Tool', '工具'), chosen: query.get('tool'), anyID: true }),
     bot: botSelect(query.get('bot')),
     since: dayField(t('From', '从'), query.get('since')),

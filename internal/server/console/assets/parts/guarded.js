@@ -6,7 +6,7 @@ import { button } from './controls.js';
 /** @import { Child } from '../lib/dom.js' */
 
 /** How many milliseconds a person needs to notice that something else is under their pointer. */
-const noticeTime = 1000;
+export const noticeTime = 1000;
 /** A button that moves fewer pixels than this has not taken another's place. */
 const slack = 8;
 
@@ -28,11 +28,19 @@ let timer = 0;
 export function guardedButton(key, label, action, kind) {
   const element = button(label, action, kind);
   element.dataset.guarded = key;
+  ignoreHastyClicks(element);
+  return element;
+}
+
+/**
+ * Makes a button ignore the second click of a double click, and any click while it is `ariaDisabled`.
+ * @param {HTMLElement} element
+ */
+export function ignoreHastyClicks(element) {
   element.addEventListener('click', (event) => {
     const clicks = event.detail; // zero for a key press
     if (clicks > 1 || (clicks === 1 && element.ariaDisabled)) event.stopImmediatePropagation();
   }, { capture: true });
-  return element;
 }
 
 /**

@@ -38,7 +38,7 @@ export function chatName({ bot, chat_name, direct, sender }) {
 }
 
 /** @param {Conversation} conversation */
-export const activity = ({ running, waiting }) => [
-  running && badge(t('Running', '进行中'), 'accent'),
+export const activity = ({ running, awaits_approval, waiting }) => [
+  awaits_approval ? badge(t('Waits for approval', '等待审批'), 'attention') : running && badge(t('Running', '进行中'), 'accent'),
   waiting > 0 && badge(t(`${waiting} waiting`, `${waiting} 条等待中`), 'attention'),
 ];

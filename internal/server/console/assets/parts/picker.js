@@ -1,4 +1,4 @@
-// A field in which a person, a group or a tool is found by name, and picked.
+// A field in which a person, a chat or a tool is found by name, and picked.
 
 import { get } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
@@ -18,10 +18,10 @@ const mostOptions = 20;
 /**
  * Its `value` is the id of what was picked, and is empty while the field holds any other text. It fires `input` when that changes.
  * @param {object} options
- * @param {'person' | 'group' | 'tool'} options.kind
+ * @param {'person' | 'chat' | 'tool'} options.kind
  * @param {string} options.label
  * @param {string | null} [options.chosen] The id to begin with.
- * @param {() => string} [options.bot] The bot among whose people or groups to search.
+ * @param {() => string} [options.bot] The bot among whose people or chats to search.
  * @param {boolean} [options.anyID] Offers a text that matches no name as an id, such as that of a key or of someone who was erased.
  * @returns {Picker}
  */
@@ -74,7 +74,7 @@ export function picker({ kind, label, chosen, bot, anyID }) {
     const highlighted = options[active];
     options = names;
     fill(list, names.map((name, at) => h('li', { id: `${id}-${at}`, role: 'option', onclick: () => pick(name) },
-      h('div', '', name.name ?? t(`Use “${name.id}”`, `使用“${name.id}”`)), kind !== 'tool' && facts(name.bot, identifier(name.id)))));
+      h('div', '', name.name ?? t(`Use “${name.id}”`, `使用“${name.id}”`)), kind !== 'tool' && facts(name.direct && t('Direct chat', '单聊'), name.bot, identifier(name.id)))));
     fill(hint, note);
     popup.hidden = names.length === 0 && !note;
     field.ariaExpanded = String(!popup.hidden);

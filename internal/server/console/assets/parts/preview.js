@@ -6,6 +6,7 @@ import { t } from '../lib/language.js';
 import { prose } from '../lib/markdown.js';
 import { patch } from '../lib/patch.js';
 import { button } from './controls.js';
+import { ignoreHastyClicks, noticeTime } from './guarded.js';
 import { icon } from './icon.js';
 import { facts } from './layout.js';
 
@@ -25,8 +26,24 @@ export function livePreview(list, press) {
   let bubble;
   let stopAction = '';
   let removal = 0;
+  let enabling = 0;
   const progress = h('span', 'row progress');
-  const controls = h('div', { class: 'row running', hidden: true }, button(t('Stop', '停止'), () => press(stopAction), 'small'), progress);
+  const stop = button(t('Stop', '停止'), () => press(stopAction), 'small');
+  ignoreHastyClicks(stop);
+  const controls = h('div', { class: 'row running', hidden: true }, stop, progress);
+
+  /**
+   * Binds Stop to a turn. A click that was meant for the turn before must not stop the one that follows it.
+   * @param {string} action
+   */
+  function bindStop(action) {
+    if (stopAction && action !== stopAction) {
+      stop.ariaDisabled = 'true';
+      clearTimeout(enabling);
+      enabling = setTimeout(() => stop.removeAttribute('aria-disabled'), noticeTime);
+    }
+    stopAction = action;
+  }
 
   /** @param {Preview} [preview] */
   function show(preview) {
@@ -36,7 +53,7 @@ export function livePreview(list, press) {
       removal = setTimeout(remove, linger);
       return;
     }
-    stopAction = preview.stop.action ?? '';
+    bindStop(preview.stop.action ?? '');
     bubble ??= list.appendChild(h('div', { class: 'message bot preview', 'aria-busy': 'true' }));
     patch(bubble, h('div', '', prose(preview)));
     fill(progress, preview.tool && [icon('tool'), h('code', '', preview.tool)], facts(duration(Math.max(1, Math.round(preview.elapsed_ms / 1000)))));

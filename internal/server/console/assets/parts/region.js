@@ -4,16 +4,20 @@ import { Refusal } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { t } from '../lib/language.js';
 import { noteReading } from '../lib/reading.js';
-import { every } from '../lib/timing.js';
+import { every, pause } from '../lib/timing.js';
 import { button } from './controls.js';
 import { notice } from './layout.js';
 import { describe } from './toast.js';
 
 /** @import { Child } from '../lib/dom.js' */
 
+/** How many milliseconds after the pointer's last move a click may still be on its way. */
+const aimTime = 1500;
+
 /**
  * Fetches at once. A refresh redraws only if the data changed, which keeps focus and selection.
  * If it fails, the last data stays in view under the error, unless the server says that it is gone or forbidden.
+ * `update` is a refresh that the reader has not asked for. It moves no row while they are aiming at one.
  * @template Data
  * @param {object} options
  * @param {AbortSignal} options.signal
@@ -27,11 +31,31 @@ export function region({ signal, load, show, poll, gone }) {
   const content = h('div', 'stack', h('div', { class: 'loading', role: 'status' }, t('Loading…', '加载中…')));
   let shown = '';
   let latest = 0;
+  let underWay = 0;
+  let aimedAt = -Infinity;
+  for (const type of ['pointermove', 'pointerdown']) {
+    content.addEventListener(type, () => {
+      aimedAt = performance.now();
+    });
+  }
 
-  async function refresh() {
-    const mine = ++latest;
-    try {
+  const refresh = () => fetchAndShow(load);
+
+  async function update() {
+    if (underWay > 0) return;
+    await fetchAndShow(async () => {
       const data = await load();
+      while (performance.now() < aimedAt + aimTime && !signal.aborted) await pause(aimedAt + aimTime - performance.now(), signal);
+      return data;
+    });
+  }
+
+  /** @param {() => Promise<Data>} fetchData */
+  async function fetchAndShow(fetchData) {
+    const mine = ++latest;
+    underWay++;
+    try {
+      const data = await fetchData();
       if (mine !== latest || signal.aborted) return;
       const fingerprint = JSON.stringify(data);
       if (fingerprint !== shown) redraw(content, show(data, refresh));
@@ -47,12 +71,14 @@ export function region({ signal, load, show, poll, gone }) {
       if (!trouble.textContent.includes(describe(error))) {
         fill(trouble, notice('bad', h('div', 'row spread', describe(error), button(t('Try again', '重试'), refresh, 'small'))));
       }
+    } finally {
+      underWay--;
     }
   }
 
   void refresh();
-  if (poll) void every(poll, signal, refresh);
-  return { element: h('div', 'region', trouble, content), refresh };
+  if (poll) void every(poll, signal, update);
+  return { element: h('div', 'region', trouble, content), refresh, update };
 }
 
 /**
