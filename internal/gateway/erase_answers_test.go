@@ -227,6 +227,24 @@ func TestErasureDropsAnUndeliveredAnswerThatHadTheWordsInView(t *testing.T) {
 	})
 }
 
+func TestErasureDropsAnAnswerThatIsQueuedWhileItRuns(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.model.script = gossips
+		w.start()
+		w.sayInGroup("alice", "I earn one zebra")
+		w.sayInGroup("bob", "recap, please")
+		c := w.conversationIn("group")
+		turns, err := w.store.Read(t.Context()).TurnsAskedBy(c, "bob")
+		w.must(err)
+		// The trigger makes the reply the bot's, and records a copy of it, at the moment that the transcript is cut.
+		recap := store.OutboxReply{Bot: "later", Conversation: c.ID, Turn: turns[0], Created: time.Now(), Parts: []chat.Part{{Text: "zebra"}}}
+		w.must(w.store.Write(t.Context(), func(tx *store.Tx) error { return tx.KeepUndelivered(recap) }))
+		w.execSQL(`CREATE TRIGGER meanwhile AFTER DELETE ON entries BEGIN UPDATE outbox SET bot = 'main'; UPDATE sent SET text = 'zebra'; END`)
+		w.erase("alice")
+		w.expectZebraOnlyIn()
+	})
+}
+
 func TestErasureDropsAnUndeliveredCardButNoHooksPost(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.model.script = gossips
