@@ -10,6 +10,9 @@ data_dir: ./data
 log:
   level: info
 
+#tracing:
+#  endpoint: http://127.0.0.1:4318 # an OpenTelemetry collector, by OTLP over HTTP
+
 #gateway:
 #  memory_limit: 1GiB # by default GOMEMLIMIT, else the cgroup's limit, else half the machine
 #  disk:
@@ -27,6 +30,7 @@ models:
     name: deepseek-flash # names change; gatewayd doctor tells you the nearest that the server lists
     api_keys: ["${DEEPSEEK_API_KEY}"] # leave out for a server that needs no key
     context_window: 128000
+    #prices: {input: 1, output: 2} # your provider's, for a million tokens; reports of cost and budgets in money need them
     #fallback: [claude]
   #claude:
   #  api: anthropic
@@ -34,6 +38,7 @@ models:
   #  name: …
   #  api_keys: ["${ANTHROPIC_API_KEY}"]
   #  context_window: 200000
+  #  prices: {input: 3, output: 15}
 
 agents:
   default:
@@ -45,12 +50,19 @@ agents:
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file]
     #knowledge: [handbook]
     #mcp: [warehouse]
+    #skills: [expenses] # limits the tool `skill` to these
     #max_tools: 128 # with more, the model gets an index and loads what it needs
     #wait_for_model: 10m # how long a question waits for a model that is down
     #budget:
     #  user_daily_tokens: 5000000
+    #  monthly_cost: 2000 # for everyone together, in the currency of the prices
     #tool_access: # a tool named here is only for these
     #  - {tools: [write_file, edit_file], departments: [od-…]}
+    #moderation:
+    #  mask: [cn_id, phone, bank_card] # personal data that no model is to see
+    #  block_words: [Project Falcon]
+  #legal:
+  #  system_prompt: You help our lawyers.
 
 #knowledge:
 #  handbook:
@@ -77,10 +89,22 @@ bots:
     #allow_departments: [od-…]
     #approvers: [ou_…]
     require_mention: true # in groups
+    #feedback: true # 👍 and 👎 under each answer
+    #routes: # a department's own agent
+    #  - {departments: [od-…], agent: legal}
     #chats:
     #  - id: oc_…
     #    require_mention: false
+    #    allow_departments: [od-…]
     #    prompt: This is the on-call channel.
+  #dingtalk:
+  #  platform: dingtalk
+  #  client_id: ${DINGTALK_CLIENT_ID}
+  #  client_secret: ${DINGTALK_CLIENT_SECRET}
+  #wecom:
+  #  platform: wecom
+  #  bot_id: ${WECOM_BOT_ID}
+  #  secret: ${WECOM_SECRET}
   #slack:
   #  platform: slack
   #  bot_token: ${SLACK_BOT_TOKEN}

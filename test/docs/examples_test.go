@@ -53,7 +53,7 @@ func TestExampleFileLoadsWithEverySettingUncommented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(cfg.Bots) != 3 || len(cfg.Bots["main"].Chats) != 1 {
+	if len(cfg.Bots) != 5 || len(cfg.Bots["main"].Chats) != 1 {
 		t.Errorf("want a bot on each platform and one chat, got %+v", cfg.Bots)
 	}
 }
