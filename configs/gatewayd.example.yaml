@@ -50,7 +50,6 @@ agents:
     tools: [read_file, write_file, edit_file, list_files, search_files, send_file]
     #knowledge: [handbook]
     #mcp: [warehouse]
-    #skills: [expenses] # limits the tool `skill` to these
     #max_tools: 128 # with more, the model gets an index and loads what it needs
     #wait_for_model: 10m # how long a question waits for a model that is down
     #budget:
@@ -63,6 +62,8 @@ agents:
     #  block_words: [Project Falcon]
   #legal:
   #  system_prompt: You help our lawyers.
+  #  tools: [read_file, skill]
+  #  skills: [contracts] # without it, every skill
 
 #knowledge:
 #  handbook:
