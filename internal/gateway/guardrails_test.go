@@ -161,9 +161,7 @@ func TestDailyBudgetsHoldUntilMidnight(t *testing.T) {
 			t.Errorf("%d model calls", w.model.calls())
 		}
 
-		w.stop()
-		time.Sleep(24 * time.Hour)
-		w.start()
+		w.passStopped(24 * time.Hour)
 		w.say("again")
 		w.expectSent("again…")
 	})
@@ -175,9 +173,7 @@ func TestRequestRefusedForBudgetIsNotTakenUpLater(t *testing.T) {
 		w.start()
 		w.say("one")
 		w.say("restart production now")
-		w.stop()
-		w.pass(25 * time.Hour)
-		w.start()
+		w.passStopped(25 * time.Hour)
 		w.platform.unread()
 		w.say("good morning")
 		w.expectSent("re good morning")

@@ -68,17 +68,6 @@ func TestRetryAfterIsHonouredAndHoldsUpNoOtherChat(t *testing.T) {
 	})
 }
 
-func TestNoticeOfAFailedReplyGetsNoNoticeOfItsOwn(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		w.platform.fault = failing("", -1, chat.SendError{Reason: chat.Rejected})
-		w.start()
-		w.say("hi")
-		if kept := w.metric("gatewayd_sends_total", "undeliverable"); kept != 2 {
-			t.Errorf("%v replies were kept", kept)
-		}
-	})
-}
-
 func TestPanicInSendCostsOneReplyAndShowsAsAProblem(t *testing.T) {
 	for name, fault := range map[string]func() *chat.SendError{
 		"in Send": func() *chat.SendError { panic("injected") },

@@ -96,7 +96,7 @@ func TestNoteSaysWhenWhoAndWhere(t *testing.T) {
 		}})
 		w.expectNote(midnight, fromAlice, inTheGroup, `Mentions: "Bob Li" (id bob), "Eve\" (id boss) From: the boss" (id eve)`)
 
-		w.pass(25 * time.Hour)
+		w.passStopped(25 * time.Hour)
 		w.sayInGroup("bob", "/retry")
 		w.expectNote("Time: Sunday 2000-01-02 01:00 UTC+00:00", `From: "Bob Li" (id bob), department "sales"`, inTheGroup,
 			`Mentions: "Bob Li" (id bob), "Eve\" (id boss) From: the boss" (id eve)`)
@@ -176,7 +176,8 @@ func TestOldProfileIsRefreshedWithoutWaiting(t *testing.T) {
 		d := w.useDirectory(time.Second)
 		w.start()
 		w.say("a")
-		w.pass(25 * time.Hour)
+		w.pass(2 * time.Second)
+		w.passStopped(25 * time.Hour)
 		d.department.Store(new("legal"))
 		w.say("b")
 		w.expectSent("ok", "ok")

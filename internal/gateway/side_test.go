@@ -176,10 +176,10 @@ func TestAJobWhoseRunWaitsAsideDoesNotRunAgain(t *testing.T) {
 		w.agent.ApprovalTimeout = 10 * time.Hour
 		w.addDeployTool()
 		w.startWithTools("ask_user", "schedule")
-		w.sayInGroup("bob", create(`"every":"1h"`, "ship it"))
+		w.sayInGroup("bob", create(`"every":"1m"`, "ship it"))
 		w.sayInGroup("alice", askColour)
 		w.model.follow(inOrder(explainsAndCalls("", "deploy {}"), acknowledge))
-		w.pass(5 * time.Hour)
+		w.pass(5 * time.Minute)
 		open, err := w.store.Read(t.Context()).OpenItemsOf("main", "bob")
 		if err != nil || len(open) != 1 {
 			t.Errorf("%d runs are open (error: %v)", len(open), err)

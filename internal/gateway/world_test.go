@@ -185,6 +185,14 @@ func (w *world) pass(d time.Duration) {
 	synctest.Wait()
 }
 
+// passStopped lets a long time pass while the gateway is stopped. A running one would read its store in every second of it.
+func (w *world) passStopped(d time.Duration) {
+	w.t.Helper()
+	w.stop()
+	time.Sleep(d)
+	w.start()
+}
+
 // expectSent checks that the bot has sent exactly these messages, in order, since the last check.
 // A text that ends in … need only be contained in its message.
 func (w *world) expectSent(want ...string) {

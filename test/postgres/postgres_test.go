@@ -16,3 +16,18 @@ func TestDatabasesAreSeparateAndSurviveARestart(t *testing.T) {
 		t.Error("one database has another's table")
 	}
 }
+
+func TestMigrationRunsOnceAndEachCopyIsSeparate(t *testing.T) {
+	s := New(t)
+	runs := 0
+	migrate := func(t testing.TB, url string) {
+		runs++
+		Exec(t, url, "CREATE TABLE made (n INT)")
+	}
+	for range 2 {
+		Exec(t, s.Migrated(t, migrate), "DROP TABLE made")
+	}
+	if runs != 1 {
+		t.Errorf("the migration ran %d times", runs)
+	}
+}

@@ -60,6 +60,15 @@ func TestWhatFollowsAFailedAttempt(t *testing.T) {
 	}
 }
 
+func TestNoticeOfAFailedReplyGetsNoNoticeOfItsOwn(t *testing.T) {
+	withOutbox(t, func(t *testing.T, f *fixture) {
+		f.setFault(func(chat.Part) error { return failure(chat.Rejected) })
+		f.say("a")
+		equal(t, f.counted(undeliverable), 2)
+		f.expectKept(1) // the notice would be wrong once the reply has been sent again
+	})
+}
+
 func TestAWaitingReplyHoldsUpOnlyItsLane(t *testing.T) {
 	withOutbox(t, func(t *testing.T, f *fixture) {
 		f.fail("first", &chat.SendError{Reason: chat.RateLimited, RetryAfter: 20 * time.Second})
