@@ -116,7 +116,9 @@ func (w *blobWriter) savePiece() error {
 	number := w.saved / pieceBytes
 	w.piece = nil
 	w.saved += int64(len(piece))
-	return w.store.Write(w.ctx, func(tx *Tx) error { return tx.putPiece(w.id, number, piece) })
+	return w.store.whileStaging(w.ctx, func() error {
+		return w.store.Write(w.ctx, func(tx *Tx) error { return tx.putPiece(w.id, number, piece) })
+	})
 }
 
 // finish commits the last piece and the blob's size.

@@ -45,17 +45,24 @@ func (s *Store) StageBlob(ctx context.Context, write WriteFunc, conversation int
 }
 
 func (s *Store) stagePiece(ctx context.Context, write WriteFunc, id string, number int64, content chat.Content) error {
+	return s.whileStaging(ctx, func() error {
+		piece, err := readPiece(content, number)
+		if err != nil {
+			return err
+		}
+		return write(ctx, func(tx *Tx) error { return tx.putPiece(id, number, piece) })
+	})
+}
+
+// whileStaging runs writePiece as one of at most maxStaging, so that other writes never queue behind many pieces.
+func (s *Store) whileStaging(ctx context.Context, writePiece func() error) error {
 	select {
 	case s.staging <- struct{}{}:
 		defer func() { <-s.staging }()
+		return writePiece()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	piece, err := readPiece(content, number)
-	if err != nil {
-		return err
-	}
-	return write(ctx, func(tx *Tx) error { return tx.putPiece(id, number, piece) })
 }
 
 func (s *Store) discardBlob(ctx context.Context, id string) error {
