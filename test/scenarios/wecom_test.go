@@ -139,6 +139,25 @@ func TestAWeComFileOutlastsItsLink(t *testing.T) {
 	})
 }
 
+func TestAWeComTurnThatResumesOnAnotherMachineHasItsFile(t *testing.T) {
+	g := newGate()
+	s, p := startOnWeCom(t, rig.Options{Script: g.holding(1)}, nil)
+	file := &wecom.File{Name: "plan.txt", Data: []byte("Ship on Friday.")}
+	p.Server.Direct("alice").Post(wecom.Draft{Text: question(1), Quote: &wecom.Draft{File: file}})
+	if !eventually(patience, func() bool { return len(s.Model.Requests()) > 0 }) {
+		t.Fatal("the model was never asked")
+	}
+	s.Kill()
+	p.Configure(func(settings *wecom.Settings) { settings.LinkLifetime = 0 })
+	s.must(os.RemoveAll(filepath.Join(s.Workspace(), "attachments")))
+	g.open()
+	s.must(s.Start())
+	s.shownOnce(p.Direct("alice"), answer(1))
+	if saved, _ := filepath.Glob(filepath.Join(s.Workspace(), "attachments", "*", file.Name)); len(saved) != 1 {
+		t.Errorf("the workspace has %q", saved)
+	}
+}
+
 func TestAWeComTurnThatACrashCutsOffIsAnswered(t *testing.T) {
 	g := newGate()
 	s, p := startOnWeCom(t, rig.Options{Script: g.holding(1)}, rig.Config{"bots.wecom.streaming": true})
