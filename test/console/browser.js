@@ -103,6 +103,25 @@ export async function say(page, text) {
 }
 
 /**
+ * Checks that nothing sticks out of the page or squeezes a table's main column, from a phone's width to a laptop's.
+ * @param {Page} page
+ */
+export async function fitsEveryWidth(page) {
+  const before = page.viewportSize();
+  assert.ok(before);
+  for (const width of [360, 850, 1125]) {
+    await page.setViewportSize({ ...before, width });
+    const { pageWidth, columns } = await page.evaluate(() => ({
+      pageWidth: document.documentElement.scrollWidth,
+      columns: Array.from(document.querySelectorAll('td.wide'), (cell) => cell.clientWidth),
+    }));
+    assert.ok(pageWidth <= width, `the page is ${pageWidth} pixels wide in a window of ${width}`);
+    assert.ok(Math.min(...columns) >= 200, `a main column is ${Math.min(...columns)} pixels wide in a window of ${width}`);
+  }
+  await page.setViewportSize(before);
+}
+
+/**
  * @param {Page} page
  * @param {string} name
  */

@@ -83,13 +83,14 @@ test('files are attached, pasted and dropped, and pictures are shown in place', 
   await press(page, 'Remove unwanted.txt');
   await box(page).evaluate((text, clipboardData) => text.dispatchEvent(new ClipboardEvent('paste', { clipboardData })), await transferOf(page, 'pasted.txt'));
   await sees(page, 'pasted.txt');
-  await page.locator('.messages').dispatchEvent('drop', { dataTransfer: await transferOf(page, '报告 <b>.txt') });
-  await sees(page, '报告 <b>.txt');
+  await page.locator('.messages').dispatchEvent('drop', { dataTransfer: await transferOf(page, '报告 "<b>".txt') });
+  await sees(page, '报告 "<b>".txt');
   await photograph(page, 'chat-chosen');
   await press(page, 'Send');
   const answer = page.locator('.message.bot:not(.preview)');
   await sees(answer, 'Pictures: 1.');
-  assert.match(await answer.innerText(), /the content of pasted.txt.*the content of 报告 <b>.txt/s);
+  assert.match(await answer.innerText(), /the content of pasted.txt.*the content of 报告 "<b>".txt/s);
+  await sees(page.locator('.message.user:not(.unsent)'), '报告 "<b>".txt');
   assert.doesNotMatch(await answer.innerText(), /unwanted/);
   await showsPicture(page, 'user');
   const [download] = await Promise.all([page.waitForEvent('download'), follow(page, 'pasted.txt')]);
@@ -124,7 +125,8 @@ test('a draft outlasts another page, another language, a new login and a reload,
   assert.equal(await box(page).inputValue(), 'half a\nthought');
   await sees(page.locator('.chosen'), 'kept.txt');
 
-  await page.reload();
+  const warning = page.waitForEvent('dialog').then((dialog) => dialog.accept());
+  await Promise.all([warning, page.reload()]);
   await sees(page, 'Attach again: kept.txt');
   assert.equal(await box(page).inputValue(), 'half a\nthought');
 });
@@ -232,6 +234,11 @@ test('on a Chinese phone, tables, code and task lists keep their shape, and the 
   await attach(page, '一个名字很长很长很长很长很长很长的季度报告.txt', Buffer.from('季度'));
   await photograph(page, 'chat-phone');
   await page.getByRole('button', { name: '移除' }).click();
+
+  await page.route('**/messages', (route) => route.fulfill({ status: 413 }), { times: 1 });
+  await send('太长了');
+  await sees(page, '未发送：内容过大（HTTP 413）');
+  await press(page, '编辑');
 
   await send('/hepl');
   await sees(page, '没有这个命令');

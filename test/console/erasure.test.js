@@ -100,5 +100,5 @@ test('erasure says what goes and stays, takes what the bot repeated, and leaves 
   }
   assert.deepEqual(await totals(page), before);
   await follow(page, 'Audit log');
-  await sees(page.getByRole('row', { name: 'approval.approved' }), 'Bob has Friday.');
+  await sees(page.getByRole('row', { name: 'Approved' }), 'Bob has Friday.');
 });

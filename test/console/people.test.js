@@ -170,11 +170,11 @@ test('the audit log has names, and the same filters', async (t) => {
   const page = await logIn(t);
   await follow(page, 'Audit log');
   await pick(page, 'Person', 'ada', 'Ada King');
-  await page.locator('tbody tr:only-child', { hasText: /approval.approved.*Ada King.*Bob Stone/ }).waitFor();
+  await page.locator('tbody tr:only-child', { hasText: /Approved.*Ada King.*Bob Stone/ }).waitFor();
   await page.getByRole('combobox', { name: 'Person' }).clear();
   await pick(page, 'Tool', 'write', 'write_file');
   await page.getByRole('row', { name: 'read_file' }).first().waitFor({ state: 'detached' });
-  await sees(page.getByRole('row', { name: 'tool.finished' }), 'Bob Stone');
+  await sees(page.getByRole('row', { name: 'Tool finished' }), 'Bob Stone');
   await photograph(page, 'audit-filtered');
   await page.getByLabel('From', { exact: true }).fill('2900-01-01');
   await sees(page, 'No such record');

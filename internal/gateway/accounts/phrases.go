@@ -64,4 +64,8 @@ var (
 		Chinese: "这个请求已经结束，如有需要请重新提出。"}
 	notAllowed      = i18n.Phrase{English: "That cannot be done as it stands now.", Chinese: "当前状态下无法这样操作。"}
 	retryCannotHelp = i18n.Phrase{English: "Trying again cannot help. Tell the operator.", Chinese: "重试无法解决，请联系管理员。"}
+
+	retryCannotHelpOperator = i18n.Phrase{
+		English: "Trying again cannot help. Mend the cause that the card names first.",
+		Chinese: "重试无法解决，请先处理卡片上写明的原因。"}
 )

@@ -51,6 +51,9 @@ func (k WaitKind) HandlePress(tx *store.Tx, p chat.Press) (toast string, err err
 	if err != nil {
 		return "", err
 	}
+	if phrase == retryCannotHelp && k.Bot.OperatorOwned {
+		phrase = retryCannotHelpOperator
+	}
 	if !wasOpen {
 		return phrase.In(o.Language), nil
 	}

@@ -120,6 +120,7 @@ func (r *request) chatFormFiles(form *multipart.Form) []*multipart.FileHeader {
 	r.expect(len(files) <= maxFiles, "a message may have at most %d files", maxFiles)
 	var total int64
 	for _, file := range files {
+		file.Filename = strings.ReplaceAll(file.Filename, "%22", `"`) // browsers and curl escape a quotation mark so
 		r.expect(utf8.ValidString(file.Filename), "a file's name must be UTF-8")
 		r.expect(utf8.RuneCountInString(file.Filename) <= maxFileName, "a file's name is over the limit of %d characters", maxFileName)
 		total += file.Size

@@ -8,6 +8,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/markdown"
 	"gatewayd/internal/server/rest"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -106,7 +107,7 @@ func (r *request) describeRatedTurn(t *ratedTurn) error {
 		case e.User != nil && t.Request == "":
 			t.Request = excerpt(e.User.Text)
 		case e.Assistant != nil:
-			t.Answer = excerpt(e.Assistant.Text)
+			t.Answer = excerpt(markdown.PlainText(e.Assistant.Text))
 		}
 	}
 	ratings, err := r.db.RatingsOfTurn(t.Conversation, t.Turn)

@@ -72,7 +72,27 @@ async function call(method, url, body) {
   if (response.status === 401 && !isLogin) session.dispatchEvent(new Event('end'));
   if (response.status === 403 && !url.endsWith('/session')) session.dispatchEvent(new Event('forbidden'));
   const answer = await response.json().catch(() => undefined); // a proxy's error is no JSON
-  throw new Refusal(response.status, answer?.error?.message ?? `HTTP ${response.status}`);
+  const detail = answer?.error?.message ?? `HTTP ${response.status}`;
+  throw new Refusal(response.status, t(detail, `${refusalInChinese(response.status)}（${detail}）`));
+}
+
+/**
+ * Says what kind of refusal a status is. The server's own message is always in English.
+ * @param {number} status
+ */
+function refusalInChinese(status) {
+  /** @type {Record<number, string>} */
+  const kinds = {
+    401: '登录已失效',
+    403: '没有权限',
+    404: '内容不存在或已被删除',
+    409: '当前状态下无法这样操作',
+    413: '内容过大',
+    429: '请求过于频繁，请稍后再试',
+    503: '服务暂时不可用',
+    507: '服务器磁盘空间不足',
+  };
+  return kinds[status] ?? (status < 500 ? '请求有误' : '服务器出错');
 }
 
 /**

@@ -23,6 +23,11 @@ import { currentSession } from './session.js';
 /** @type {Map<string, Draft>} */
 const drafts = new Map();
 
+// The browser asks before it reloads or closes a tab that holds files or messages which the server does not have.
+addEventListener('beforeunload', (event) => {
+  if ([...drafts.values()].some(({ box, unsent }) => box.files.length || unsent.length)) event.preventDefault();
+});
+
 /** @returns {Writing} */
 export const blank = () => ({ text: '', moa: false, files: [], lostFiles: [] });
 

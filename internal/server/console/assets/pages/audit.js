@@ -1,3 +1,4 @@
+import { action } from '../lib/actions.js';
 import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { moment } from '../lib/format.js';
@@ -22,7 +23,7 @@ export function auditPage(visit) {
     show: (rows, more) => [
       h('div', 'panel', rows.length === 0 ? empty(t('No such record', '没有这样的记录')) : table(rows, [
         [t('When', '时间'), (row) => moment(row.at)],
-        [t('What', '操作'), (row) => [h('div', 'row', badge(row.action), subject(row)), row.detail && h('div', 'plain facts', row.detail)], 'wide'],
+        [t('What', '操作'), what, 'wide'],
         [t('Who', '操作人'), ({ person, name }) => person && who({ id: person, name })],
         [t('Bot', '机器人'), (row) => row.bot],
         [t('Chat', '聊天'), chatLink],
@@ -35,6 +36,12 @@ export function auditPage(visit) {
     filters(visit, log.refresh, recordControls(query)),
     log.element,
   ];
+}
+
+/** @param {Audit} row */
+function what(row) {
+  const [title, tone] = action(row.action);
+  return [h('div', 'row', h('span', { title: row.action }, badge(title, tone)), subject(row)), row.detail && h('div', 'plain facts', row.detail)];
 }
 
 /**

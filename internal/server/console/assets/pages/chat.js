@@ -134,7 +134,7 @@ function showRoom(chat, agent, latest, signal, found) {
   const room = h('div', 'panel room',
     log.element,
     input?.element ?? notice('attention', t('This chat’s agent is no longer configured, so the chat can only be read.', '这个聊天的智能体已不在配置中，只能查看。')),
-    h('div', 'row spread status', facts(agent?.name, agent?.model), h('div', '', connection, meter)));
+    h('div', 'row spread status', facts(agent && t(`Agent: ${agent.name}`, `智能体：${agent.name}`), agent && t(`Model: ${agent.model}`, `模型：${agent.model}`)), h('div', '', connection, meter)));
   if (input) acceptDrops(room, input.attach);
   return room;
 }

@@ -6,7 +6,7 @@ import { withQuery } from '../lib/route.js';
 import { may } from '../lib/session.js';
 import { every } from '../lib/timing.js';
 import { botSelect, filters } from '../parts/filters.js';
-import { empty, facts, heading, notice } from '../parts/layout.js';
+import { badge, empty, facts, heading, notice } from '../parts/layout.js';
 import { activity, chatName, who } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 
@@ -47,12 +47,13 @@ export function conversationsPage(visit) {
  * @param {string} [words] What was searched for.
  */
 function entry(conversation, words) {
-  const { id, bot, thread, sender, title, match, match_entry, active_at } = conversation;
+  const { id, bot, thread, parent, sender, title, match, match_entry, active_at } = conversation;
   return h('li', '', h('a', { href: withQuery(`#/conversations/${id}`, { at: match_entry, q: match && words }) },
-    h('div', 'row spread',
+    h('div', 'row spread dated',
       h('div', 'row',
         h('strong', '', chatName(conversation)),
         facts(bot === 'web' ? conversation.agent : bot, thread && t('topic', '话题'), bot !== 'web' && sender && !(conversation.direct && sender.name) && who(sender)),
+        Boolean(parent) && badge(t('Task', '任务')),
         activity(conversation)),
       facts(ago(active_at))),
     h('div', 'clamped muted', match ?? title)));

@@ -86,7 +86,8 @@ function poorlyRatedTurns(signal, parameters) {
     show: (rows, more) => rows.length > 0 && [
       panel(t('Poorly rated turns', '收到差评的回答'), table(rows, [
         [t('Request and answer', '提问与回答'), exchange, 'wide'],
-        [t('Agent', '智能体'), (row) => [h('div', '', row.agent, ' ', facts(row.bot)), promptVersion(row.prompt_version)]],
+        [t('Agent', '智能体'), (row) => [row.agent, ' ', facts(row.bot)]],
+        [t('Version', '版本'), (row) => promptVersion(row.prompt_version)],
       ])),
       more,
     ],

@@ -24,7 +24,7 @@ export function knowledgePage({ signal }) {
       }
       // The box is made once and lies outside the region, so that a refresh keeps what was typed.
       if (!search.hasChildNodes()) fill(search, searchBox(items.map(({ name }) => name)));
-      return items.map(showBase);
+      return [h('h2', '', t('Bases', '全部知识库')), items.map(showBase)];
     },
   });
   return [heading(t('Knowledge', '知识库'), t('The documents that agents answer from.', '智能体回答时所依据的文档。')), search, bases.element];
@@ -81,7 +81,7 @@ function showBase(base) {
   const { name, description, documents, chunks, embedded, synced_at: synced, problems } = base;
   return h('section', { class: 'panel padded stack', 'aria-label': name },
     h('div', '',
-      h('div', 'row', h('h2', '', name), showState(base)),
+      h('div', 'row', h('h3', '', name), showState(base)),
       h('p', 'muted', description),
       facts(
         t(`Documents: ${count(documents)}`, `文档：${count(documents)}`),

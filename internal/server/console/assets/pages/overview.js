@@ -61,7 +61,7 @@ function showPresent({ ready, problems, version, started, bots, meter, open_turn
     notice(problems.length ? 'bad' : 'good',
       h('div', 'row spread',
         h('strong', '', headline(ready, problems)),
-        facts(version, [t('started ', '启动于 '), ago(started)])),
+        facts(version, [t('started ', '启动时间：'), ago(started)])),
       problems.length > 0 && h('ul', '', problems.map((problem) => h('li', '', problem)))),
     h('dl', 'figures',
       figure(t('Open turns', '进行中的轮次'), count(open_turns), operatorLink('#/conversations', t('See conversations', '查看会话'))),

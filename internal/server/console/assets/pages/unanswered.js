@@ -10,7 +10,7 @@ import { decidedRows, decision } from '../parts/decided.js';
 import { filters, recordControls, recordQuery } from '../parts/filters.js';
 import { guardedButton } from '../parts/guarded.js';
 import { badge, empty, facts, heading } from '../parts/layout.js';
-import { conversationLink, identifier, who } from '../parts/names.js';
+import { conversationLink, who } from '../parts/names.js';
 import { paged } from '../parts/paged.js';
 import { table } from '../parts/table.js';
 
@@ -47,7 +47,7 @@ function messages(visit) {
         : table(rows, [
           [t('When', '时间'), (row) => ago(row.at)],
           [t('Reason', '原因'), explain, 'wide'],
-          [t('From', '发送者'), ({ sender }) => [h('div', '', sender.name), facts(identifier(sender.id))]],
+          [t('From', '发送者'), ({ sender }) => who(sender)],
           [t('Bot', '机器人'), (row) => row.bot],
           [t('Chat', '聊天'), place],
         ])),
@@ -92,7 +92,7 @@ function replies(visit) {
         ? empty(t('No reply was given up', '没有未送达的回复'))
         : table(rows, [
           [t('When', '时间'), (row) => ago(row.failed_at)],
-          [t('Reply', '回复'), (row) => [h('p', 'toned bad', row.error), h('div', 'clamped said', row.text)], 'wide'],
+          [t('Reply', '回复'), (row) => [h('div', 'clamped', row.text), h('p', 'facts toned bad', row.error)], 'wide'],
           [t('For', '接收人'), ({ recipient }) => recipient && who(recipient)],
           [t('Bot', '机器人'), (row) => row.bot],
           [t('Chat', '聊天'), place],

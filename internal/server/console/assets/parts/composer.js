@@ -19,7 +19,7 @@ const composingKey = 229;
  */
 export function composer(agent, draft, send) {
   const touch = matchMedia('(pointer: coarse)').matches;
-  const text = h('textarea', { rows: 1, 'aria-label': t('Message', '消息'), placeholder: t('Write a message, or /help', '输入消息，或 /help') });
+  const text = h('textarea', { rows: 1, 'aria-label': t('Message', '消息'), placeholder: t('Message, or /help', '输入消息，或 /help') });
   const moa = h('input', { type: 'checkbox' });
   const chosen = h('ul', { class: 'row chosen', 'aria-label': t('Attached files', '已添加的文件') });
   const chooser = h('input', { type: 'file', multiple: true, hidden: true });

@@ -80,7 +80,7 @@ function words(item, key) {
   switch (item.kind) {
     case 'user':
       return [
-        h('div', 'row', h('strong', '', item.sender_name ?? item.speaker ?? t('Person', '用户')), facts(identifier(item.sender))),
+        sender(item),
         prose(item),
         files(item),
         item.context && folded(`context-${key}`, t('Context', '附带的上下文'), verbatim(item.context)),
@@ -98,6 +98,12 @@ function words(item, key) {
       return item.text ? folded(`aside-${key}`, title, files(item), prose(item)) : h('div', 'row muted', title);
     }
   }
+}
+
+/** @param {Item} item */
+function sender({ sender: id, sender_name, speaker }) {
+  const name = sender_name ?? speaker;
+  return h('div', 'row', h('strong', { title: id }, name ?? t('Person', '用户')), !name && facts(identifier(id)));
 }
 
 /**
