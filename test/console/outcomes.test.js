@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { api, follow, logIn, origin, photograph, press, sees, token, until } from './browser.js';
+import { api, fitsEveryWidth, follow, logIn, origin, photograph, press, sees, token, until } from './browser.js';
 
 test('a call in a stopped turn was not run', async (t) => {
   const page = await logIn(t);
@@ -35,6 +35,7 @@ test('a refused reply is not called answered, and has one row that says whom it 
   await sees(page.getByRole('row', { name: 'anyone home?' }), 'erin');
   assert.equal(await page.getByRole('row', { name: '230013' }).count(), 2);
   await photograph(page, 'outcomes-replies');
+  await fitsEveryWidth(page);
 
   const phone = await logIn(t, { locale: 'zh-CN', colorScheme: 'dark', viewport: { width: 360, height: 740 } });
   await phone.goto(`${origin}/#/unanswered?view=replies`);

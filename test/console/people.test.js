@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { api, follow, logIn, origin, photograph, press, say, sees, until } from './browser.js';
+import { api, fitsEveryWidth, follow, logIn, origin, photograph, press, say, sees, until } from './browser.js';
 
 /** @import { Locator, Page } from 'playwright-core' */
 
@@ -176,6 +176,7 @@ test('the audit log has names, and the same filters', async (t) => {
   await page.getByRole('row', { name: 'read_file' }).first().waitFor({ state: 'detached' });
   await sees(page.getByRole('row', { name: 'Tool finished' }), 'Bob Stone');
   await photograph(page, 'audit-filtered');
+  await fitsEveryWidth(page);
   await page.getByLabel('From', { exact: true }).fill('2900-01-01');
   await sees(page, 'No such record');
 });

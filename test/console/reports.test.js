@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { follow, logIn, open, origin, photograph, press, sees } from './browser.js';
+import { fitsEveryWidth, follow, logIn, open, origin, photograph, press, sees } from './browser.js';
 
 /** @import { Page } from 'playwright-core' */
 
@@ -40,6 +40,7 @@ test('finance finds who costs most, and downloads every row', async (t) => {
   await sees(page, '员工 0001');
   assert.equal(await page.locator('tbody tr').count(), 9);
   await photograph(page, 'usage-by-person');
+  await fitsEveryWidth(page);
 });
 
 test('a period can be any two dates, and is kept in the address', async (t) => {
