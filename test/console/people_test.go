@@ -36,11 +36,13 @@ func TestPeople(t *testing.T) {
 		"agents.default.tools":               []string{"read_file", "write_file"},
 		"agents.default.approval.write_file": "always",
 		"agents.default.approval_timeout":    "1h",
+		"bots.main.pacing":                   false, // the crowd need not wait for Feishu's rate limits
 		"bots.main.allow_users":              allowed,
 		"bots.main.admins":                   []string{feishu.OpenID("Ada King")},
 	}})
 	must(t, err)
 	t.Cleanup(r.Close)
+	r.Feishu.SetRateLimits(false)
 	must(t, r.Start())
 	talkBeforeTheCrowd(t, r)
 	talkAsACrowd(t, r)

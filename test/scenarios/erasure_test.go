@@ -212,6 +212,24 @@ func TestSomeoneWhoOnlyRatedIsFoundAndErased(t *testing.T) {
 	})
 }
 
+func TestAnAdminWhoOnlyPressedIsNamedAndErased(t *testing.T) {
+	s := start(t, withToken(rig.Options{Config: rig.Config{
+		"bots.main.allow_users": nil,
+		"bots.main.admins":      []string{feishu.OpenID(zelda)},
+		"bots.main.approvers":   []string{feishu.OpenID("carol")},
+	}}))
+	s.App.Direct("bob").Say("may I?")
+	hers := s.App.Direct(zelda)
+	s.click(hers, zelda, s.awaitMessage(hers, "a card", func(m feishu.Message) bool { return len(m.Buttons) > 0 }), "Approve")
+	s.awaitWords(hers, "let in by “"+zelda+"”")
+	s.operator().Get("/admissions?standing=admitted").Expect(t, "items.*.decided_by_name", zelda)
+	s.awaitIdle()
+
+	s.erase("main", feishu.OpenID(zelda)).Expect(t, "found", "true")
+	s.expectOnlyInTables("", zelda)
+	s.operator().Get("/admissions?standing=admitted").Expect(t, "items.*.person", feishu.OpenID("bob"))
+}
+
 func TestErasureReachesAFileThatWaitsForItsTurnInAGroup(t *testing.T) {
 	onBothStores(t, func(t *testing.T, database storeURL) {
 		url := database(t)

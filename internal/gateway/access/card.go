@@ -27,8 +27,8 @@ var (
 	revokeLabel  = i18n.Phrase{English: "Revoke", Chinese: "撤销"}
 	allowedTitle = i18n.Phrase{English: "Let in", Chinese: "已允许"}
 	deniedTitle  = i18n.Phrase{English: "Kept out", Chinese: "已拒绝"}
-	allowedBy    = i18n.Phrase{English: "%s was let in by `%s`.", Chinese: "%s 已由 `%s` 允许使用。"}
-	deniedBy     = i18n.Phrase{English: "%s is kept out, by `%s`.", Chinese: "%s 已由 `%s` 拒绝使用。"}
+	allowedBy    = i18n.Phrase{English: "%s was let in by %s.", Chinese: "%s 已由 %s 允许使用。"}
+	deniedBy     = i18n.Phrase{English: "%s is kept out, by %s.", Chinese: "%s 已由 %s 拒绝使用。"}
 )
 
 // postCards sends each admin in the record a card about its person. Once there is a decision, it overwrites those cards instead.
@@ -38,12 +38,16 @@ func postCards(tx *store.Tx, bot *bots.Bot, record store.AccessRecord) error {
 	if err != nil {
 		return err
 	}
+	decider, err := deciderOf(tx.Queries, record)
+	if err != nil {
+		return err
+	}
 	for _, admin := range record.Cards {
 		language, err := bot.LanguageFor(tx.Queries, admin, strangersLanguage)
 		if err != nil {
 			return err
 		}
-		reply := chat.Reply{To: chat.Address{User: admin, Direct: true}, Language: language, Card: card(record, language)}
+		reply := chat.Reply{To: chat.Address{User: admin, Direct: true}, Language: language, Card: card(record, decider, language)}
 		key := fmt.Sprintf("admission/%s/%d/%s", record.ID, record.AdminsAskedAt.UnixMilli(), admin)
 		if record.State == store.Stranger {
 			reply.Key = key
@@ -57,7 +61,17 @@ func postCards(tx *store.Tx, bot *bots.Bot, record store.AccessRecord) error {
 	return nil
 }
 
-func card(record store.AccessRecord, language chat.Language) *chat.Card {
+// deciderOf returns who decided about a record, with their name if that is stored.
+func deciderOf(q store.Queries, record store.AccessRecord) (chat.Person, error) {
+	bot := record.Bot
+	if record.DecidedBy.IsOperator() { // the names of operators are in the web chat's directory
+		bot = chat.Web
+	}
+	name, err := q.Name(bot, string(record.DecidedBy))
+	return chat.Person{ID: record.DecidedBy, Name: name.Text}, err
+}
+
+func card(record store.AccessRecord, decider chat.Person, language chat.Language) *chat.Card {
 	who := i18n.Who(chat.Person{ID: record.Person, Name: record.Name})
 	button := func(label i18n.Phrase, tone chat.Tone, kind string) chat.Button {
 		return chat.Button{Label: label.In(language), Tone: tone, Action: kind + ":" + record.ID}
@@ -67,14 +81,14 @@ func card(record store.AccessRecord, language chat.Language) *chat.Card {
 		return &chat.Card{
 			Title:   allowedTitle.In(language),
 			Tone:    chat.Good,
-			Text:    allowedBy.In(language, who, record.DecidedBy),
+			Text:    allowedBy.In(language, who, i18n.Who(decider)),
 			Buttons: []chat.Button{button(revokeLabel, chat.Bad, DenyAction)},
 		}
 	case store.Declined:
 		return &chat.Card{
 			Title: deniedTitle.In(language),
 			Tone:  chat.Bad,
-			Text:  deniedBy.In(language, who, record.DecidedBy),
+			Text:  deniedBy.In(language, who, i18n.Who(decider)),
 		}
 	}
 	return &chat.Card{

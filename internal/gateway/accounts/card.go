@@ -43,6 +43,10 @@ func nameTask(tx *store.Tx, c store.Conversation, cards []store.OperationCard) e
 
 // postChangedCards posts an operation's new cards, and replaces those whose content has changed.
 func postChangedCards(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
+	name, err := tx.Name(bot.Name, string(o.Person))
+	if err != nil {
+		return err
+	}
 	for n := range o.Cards {
 		stored := &o.Cards[n]
 		// No new card is posted for a settled operation. A second card exists only to carry links.
@@ -50,7 +54,7 @@ func postChangedCards(tx *store.Tx, bot *bots.Bot, o *store.Operation) error {
 		if !isPosted(*stored) && !worthPosting {
 			continue
 		}
-		card := renderCard(*o, stored.To.Direct)
+		card := renderCard(*o, name.Text, stored.To.Direct)
 		card.Text = i18n.Paragraphs(waits.FromTask(stored.Task, o.Language), card.Text)
 		digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, card)))[:16]
 		if digest == stored.Digest {
@@ -74,8 +78,8 @@ func hasLinks(o store.Operation) bool {
 	return slices.ContainsFunc(o.Targets, func(t connections.TargetStatus) bool { return t.Link.URL != "" })
 }
 
-// renderCard returns an operation's card. Only a card for a direct chat has the links.
-func renderCard(o store.Operation, direct bool) chat.Card {
+// renderCard returns an operation's card. Only a card for a direct chat has the links. askerName may be empty.
+func renderCard(o store.Operation, askerName string, direct bool) chat.Card {
 	language := o.Language
 	var lines []string
 	for _, t := range o.Targets {
@@ -95,7 +99,7 @@ func renderCard(o store.Operation, direct bool) chat.Card {
 	case hasLinks(o) && direct:
 		aboutLinks = keepLinksPrivate.In(language)
 	case hasLinks(o):
-		aboutLinks = sentPrivately.In(language, o.Person)
+		aboutLinks = sentPrivately.In(language, i18n.Who(chat.Person{ID: o.Person, Name: askerName}))
 	}
 	return chat.Card{
 		Title:   openTitle.In(language),

@@ -175,7 +175,7 @@ func TestFullestCardFitsEveryPlatform(t *testing.T) {
 			Failure: connections.Failure{Reason: strings.Repeat("<", maxReasonBytes)},
 		})
 	}
-	c := renderCard(o, true)
+	c := renderCard(o, "", true)
 	if len(c.Text) > chat.MaxCardText || strings.Contains(c.Text, "<") {
 		t.Errorf("%d bytes: %s", len(c.Text), c.Text)
 	}

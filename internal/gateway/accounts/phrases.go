@@ -9,7 +9,7 @@ var (
 	keepLinksPrivate = i18n.Phrase{
 		English: "The links are for you alone. Do not pass them on.",
 		Chinese: "链接仅供你本人使用，请勿转发。"}
-	sentPrivately = i18n.Phrase{English: "The links go to `%s` in a direct message.", Chinese: "链接会通过私信发给 `%s`。"}
+	sentPrivately = i18n.Phrase{English: "The links go to %s in a direct message.", Chinese: "链接会通过私信发给 %s。"}
 	waitsUntil    = i18n.Phrase{
 		English: "I wait until %s, and go on by myself once this is done.",
 		Chinese: "我会等到 %s，完成后自动继续。"}

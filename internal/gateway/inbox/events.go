@@ -111,11 +111,13 @@ func (s *Sink) Press(ctx context.Context, p chat.Press) (toast string, err error
 		p.Person = bot.WithName(ctx, p.Person)
 	}
 	err = s.options.Store.Write(ctx, func(tx *store.Tx) (err error) {
-		toast, err = commands.Press(tx, s.bot(), p)
-		if err != nil || !decides || p.Person.Name == "" || p.Person.ID.IsOperator() {
-			return err
+		if decides && p.Person.Name != "" && !p.Person.ID.IsOperator() {
+			if err := tx.SaveApproverName(bot.Name, p.Person); err != nil {
+				return err
+			}
 		}
-		return tx.SaveApproverName(bot.Name, p.Person)
+		toast, err = commands.Press(tx, s.bot(), p)
+		return err
 	})
 	s.countEvent(pressed, err)
 	return toast, err
