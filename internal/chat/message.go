@@ -23,6 +23,8 @@ type Message struct {
 
 	// Text is Markdown, with mentions as names. A mention that only addresses the bot is removed.
 	Text string `json:"text,omitempty"`
+	// Transcribed means that Text is the platform's own transcript of a voice note.
+	Transcribed bool `json:"transcribed,omitempty"`
 	// Mentioned is true only for an exact mention of this bot.
 	Mentioned bool `json:"mentioned,omitempty"`
 	// Mentions lists the others whom Text mentions, each once, as far as the platform gives their ids.

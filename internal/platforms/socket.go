@@ -14,8 +14,9 @@ import (
 
 const (
 	maxFrameBytes = 8 << 20
-	writeTimeout  = 3 * time.Second
-	closeTimeout  = time.Second
+	// writeTimeout leaves time for a chunk of an upload on a slow link.
+	writeTimeout = 15 * time.Second
+	closeTimeout = time.Second
 )
 
 // Socket is a WebSocket to a platform. One goroutine may read it, and any number may write.

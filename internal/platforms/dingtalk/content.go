@@ -92,7 +92,8 @@ func (c *content) fill(m *chat.Message, msgType string) {
 		attach(m, chat.Attachment{Kind: chat.Video, Key: c.DownloadCode, Name: "video." + cmp.Or(c.VideoType, "mp4")})
 	case "audio":
 		m.Text = strings.TrimSpace(c.Recognition)
-		if m.Text == "" {
+		m.Transcribed = m.Text != ""
+		if !m.Transcribed {
 			attach(m, chat.Attachment{Kind: chat.Audio, Key: c.DownloadCode, Voice: true})
 		}
 	case "interactiveCard":

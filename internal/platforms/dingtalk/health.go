@@ -20,7 +20,8 @@ type health struct {
 
 	socket *platforms.SocketHealth
 	// inbound is set while messages arrive without their content.
-	inbound platforms.HealthCheck
+	inbound   platforms.HealthCheck
+	committer platforms.Committer
 	// api is set while the API refuses the app for a cause that lasts. Replies by a handle still work then.
 	api     platforms.HealthCheck
 	sending platforms.SendHealth
@@ -31,7 +32,7 @@ func newHealth(log *zap.Logger, metrics *platforms.BotMetrics) *health {
 }
 
 func (h *health) problems() []string {
-	return platforms.Problems(h.socket.Problem(), h.inbound.Problem(), h.api.Problem(), h.sending.Problem())
+	return platforms.Problems(h.socket.Problem(), h.inbound.Problem(), h.committer.Problem(), h.api.Problem(), h.sending.Problem())
 }
 
 // contentWithheld records that a message came without its content.

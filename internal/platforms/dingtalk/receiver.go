@@ -7,16 +7,11 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
-	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
 const (
-	// commitTimeout bounds one attempt to hand a message to the gateway.
-	commitTimeout = 10 * time.Second
-	// commitRetryFor is how long a message is kept in memory while the gateway cannot store it.
-	commitRetryFor = time.Hour
-	toastTimeout   = 10 * time.Second
+	toastTimeout = 10 * time.Second
 	// handleMargin is how long before its expiry a reply handle is no longer used.
 	handleMargin = time.Minute
 )
@@ -55,7 +50,8 @@ func (r *receiver) receive(ctx context.Context, data []byte, acknowledge func())
 
 	lane := string(m.Chat)
 	handle := func() (after func()) {
-		if r.commit(ctx, func(ctx context.Context) error { return r.sink.Accept(ctx, m) }) {
+		committed := a.health.committer.Commit(ctx, a.log, func(ctx context.Context) error { return r.sink.Accept(ctx, m) })
+		if committed {
 			acknowledge()
 		}
 		return nil
@@ -79,7 +75,7 @@ func (r *receiver) press(ctx context.Context, m chat.Message, press chat.Press, 
 		return nil
 	}
 	var toast string
-	committed := r.commit(ctx, func(ctx context.Context) (err error) {
+	committed := r.adapter.health.committer.Commit(ctx, r.adapter.log, func(ctx context.Context) (err error) {
 		toast, err = r.sink.Press(ctx, press)
 		return err
 	})
@@ -89,28 +85,6 @@ func (r *receiver) press(ctx context.Context, m chat.Message, press chat.Press, 
 	r.pressed.Put(m.ID, true)
 	acknowledge()
 	return func() { r.showToast(ctx, m.ReplyAddress(), toast) }
-}
-
-// commit makes a call to the gateway, and reports whether it succeeded. It retries
-// until ctx ends, because DingTalk does not promise to deliver a message again.
-func (r *receiver) commit(ctx context.Context, call func(context.Context) error) bool {
-	giveUp := time.Now().Add(commitRetryFor)
-	backoff := outbound.Backoff{First: 100 * time.Millisecond, Max: 5 * time.Second}
-	for failures := 1; ; failures++ {
-		attemptCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
-		err := call(attemptCtx)
-		cancel()
-		if err == nil {
-			return true
-		}
-		if failures == 1 {
-			r.adapter.log.Warn("a message could not be stored, and is kept in memory", zap.Error(err))
-		}
-		if time.Now().After(giveUp) || !outbound.Sleep(ctx, backoff.After(failures)) {
-			r.adapter.log.Error("a message was not stored, and is lost unless DingTalk delivers it again", zap.Error(err))
-			return false
-		}
-	}
 }
 
 // showToast answers a press with a message. It uses only the reply handle, so that

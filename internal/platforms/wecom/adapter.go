@@ -65,7 +65,7 @@ type Adapter struct {
 
 	socketHealth *platforms.SocketHealth
 	sendHealth   platforms.SendHealth
-	storeHealth  platforms.HealthCheck
+	committer    platforms.Committer
 	// standingBy is set while another replica has the bot's lock.
 	standingBy atomic.Bool
 	// lastDialFailed is set if this process's latest attempt to subscribe failed.
@@ -112,7 +112,7 @@ func (a *Adapter) OwnName() string { return a.options.Config.BotName }
 // Problems lists what currently keeps the bot from receiving or sending. Standing by for another replica is not a problem.
 func (a *Adapter) Problems() []string {
 	if a.standingBy.Load() {
-		return platforms.Problems(a.storeHealth.Problem())
+		return platforms.Problems(a.committer.Problem())
 	}
-	return platforms.Problems(a.socketHealth.Problem(), a.storeHealth.Problem(), a.sendHealth.Problem())
+	return platforms.Problems(a.socketHealth.Problem(), a.committer.Problem(), a.sendHealth.Problem())
 }

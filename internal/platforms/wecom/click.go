@@ -83,8 +83,8 @@ func (r *receiver) press(s *session, handle string, c callback) (after func()) {
 		return nil
 	}
 	var toast string
-	r.commit(c, func() (err error) {
-		toast, err = r.sink.Press(r.ctx, clicked.press)
+	r.commit(func(ctx context.Context) (err error) {
+		toast, err = r.sink.Press(ctx, clicked.press)
 		return err
 	})
 	return func() {

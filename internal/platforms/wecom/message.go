@@ -133,6 +133,7 @@ func (c content) addTo(m *chat.Message) (known bool) {
 		addText(c.Text.Content)
 	case "voice":
 		addText(c.Voice.Content)
+		m.Transcribed = true
 	case "image":
 		attach(chat.Image, c.Image)
 	case "file":

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"go.uber.org/zap"
-
 	"gatewayd/internal/chat"
-	"gatewayd/internal/outbound"
 	"gatewayd/internal/platforms"
 )
 
@@ -64,7 +61,7 @@ func (r *receiver) receive(s *session, frame incomingFrame) {
 		return nil
 	})
 	if err != nil {
-		r.adapter.storeHealth.Fail(r.adapter.log, "events from WeCom are being lost", err, platforms.SendProblemTTL)
+		r.adapter.committer.Fail(r.adapter.log, "events from WeCom are being lost", err, platforms.SendProblemTTL)
 	}
 }
 
@@ -72,13 +69,13 @@ func (r *receiver) accept(s *session, handle string, c callback) {
 	m := c.message(r.adapter.options.Config.BotName)
 	r.adapter.nameFiles(r.ctx, m)
 	s.handles.Remember(m, handle, time.Now().Add(handleLifetime))
-	r.commit(c, func() error { return r.sink.Accept(r.ctx, m) })
+	r.commit(func(ctx context.Context) error { return r.sink.Accept(ctx, m) })
 }
 
 func (r *receiver) open(s *session, handle string, c callback) {
 	s.welcomes.Put(c.chat(), handle)
 	opening := chat.Opening{ID: c.ID, Chat: c.chat(), Direct: c.direct(), Person: chat.UserID(c.From.UserID)}
-	r.commit(c, func() error { return r.sink.Opened(r.ctx, opening) })
+	r.commit(func(ctx context.Context) error { return r.sink.Opened(ctx, opening) })
 }
 
 // rate reports a press of one of WeCom's own thumbs. The client shows the choice, so the toast is not sent.
@@ -88,27 +85,13 @@ func (r *receiver) rate(c callback) {
 	press := chat.Press{
 		Action: feedback.ID.Action(rating), Reason: feedback.reason(), Person: chat.Person{ID: chat.UserID(c.From.UserID)}, Chat: c.chat(),
 	}
-	r.commit(c, func() error {
-		_, err := r.sink.Press(r.ctx, press)
+	r.commit(func(ctx context.Context) error {
+		_, err := r.sink.Press(ctx, press)
 		return err
 	})
 }
 
-// commit repeats store until it succeeds or the adapter is disconnected, because WeCom will not deliver the event again.
-func (r *receiver) commit(c callback, store func() error) {
-	backoff := outbound.Backoff{First: 250 * time.Millisecond, Max: 5 * time.Second}
-	for failures := 1; ; failures++ {
-		err := store()
-		if err == nil {
-			if failures > 1 {
-				r.adapter.storeHealth.Clear(r.adapter.log)
-			}
-			return
-		}
-		r.adapter.storeHealth.Fail(r.adapter.log, "events from WeCom are waiting in memory", err, platforms.SendProblemTTL)
-		if !outbound.Sleep(r.ctx, backoff.After(failures)) {
-			r.adapter.log.Error("an event from WeCom was never stored, and is lost", zap.String("message", c.ID), zap.Error(err))
-			return
-		}
-	}
+// commit repeats store until it succeeds, because WeCom will not deliver the event again.
+func (r *receiver) commit(store func(context.Context) error) {
+	r.adapter.committer.Commit(r.ctx, r.adapter.log, store)
 }

@@ -55,7 +55,7 @@ func HasWork(item store.InboxItem) bool {
 		return false
 	}
 	m := item.Message
-	return !m.Direct || m.Text == "" || len(m.Attachments) > 0 || m.Quotes != "" || m.Root != "" || m.Platform != nil
+	return !m.Direct || m.Text == "" || m.Transcribed || len(m.Attachments) > 0 || m.Quotes != "" || m.Root != "" || m.Platform != nil
 }
 
 // Prepare returns a message as the transcript will hold it. It does not

@@ -18,6 +18,9 @@ import (
 // addVoiceNotes transcribes the voice notes among the request's attachments. The words of those that came with m itself become
 // the request's text. Any other, such as a quoted one, is given as context. A note that is not transcribed records why.
 func (b *requestBuilder) addVoiceNotes(ctx context.Context, m chat.Message) {
+	if m.Transcribed {
+		b.addParagraph("[The message below is a voice note, transcribed by machine. Words may be misheard]")
+	}
 	var spoken []string
 	for i := range b.request.Attachments {
 		file := &b.request.Attachments[i]
