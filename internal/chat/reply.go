@@ -22,7 +22,7 @@ type Reply struct {
 	Thumbs Thumbs
 	// File, if set, follows the text.
 	File *Upload
-	// Card, if set, comes last, and is a part of its own.
+	// Card, if set, comes last, and is a part of its own. It is sent only if all that comes before it was.
 	Card *Card
 	// Replaces is the Key of an earlier reply to the same place, whose card this reply's card overwrites.
 	Replaces string
@@ -63,6 +63,9 @@ type Part struct {
 	Replaces string `json:"replaces,omitempty"`
 	// Droppable marks a part of an answer that is not sent if the person says /stop first.
 	Droppable bool `json:"droppable,omitempty"`
+	// Required marks a part without which the later parts must not be sent, such as the
+	// call that a card asks someone to approve. The outbox sets it, so Split need not.
+	Required bool `json:"required,omitempty"`
 	// Edits is filled in by the outbox for each attempt. It is the message that holds
 	// the card to overwrite. If it is empty, the card goes out as a new message.
 	Edits MessageID `json:"-"`

@@ -185,6 +185,9 @@ func (o *Outbox) replacePart(ctx context.Context, reply *store.OutboxReply, fail
 	if reply.Parts[0].Droppable {
 		MarkDroppable(failure.Replacements, false)
 	}
+	if reply.Parts[0].Required {
+		markRequired(failure.Replacements)
+	}
 	replacements := withMentions(failure.Replacements, reply.Parts[0].Mentions)
 	replacements = withThumbs(replacements, reply.Parts[0].Thumbs)
 	*reply = withParts(*reply, slices.Concat(replacements, reply.Parts[1:]))
@@ -192,12 +195,17 @@ func (o *Outbox) replacePart(ctx context.Context, reply *store.OutboxReply, fail
 }
 
 // skipFilteredPart keeps the first part as undeliverable, removes it from the reply, and tells the chat.
+// If the part is required, the rest of the reply goes with it.
 func (o *Outbox) skipFilteredPart(ctx context.Context, reply *store.OutboxReply, failure *chat.SendError) error {
 	o.options.Metrics.count(reply.Bot, undeliverable)
 	o.log(*reply).Warn("the platform's content rules blocked a part, which is kept", zap.Error(failure))
-	blocked := withParts(*reply, reply.Parts[:1])
+	skipped := 1
+	if reply.Parts[0].Required {
+		skipped = len(reply.Parts)
+	}
+	blocked := withParts(*reply, reply.Parts[:skipped])
 	blocked.Error = failure.Error()
-	*reply = withParts(*reply, reply.Parts[1:])
+	*reply = withParts(*reply, reply.Parts[skipped:])
 	return o.commit(ctx, func(tx *store.Tx) error {
 		if err := keepUndelivered(tx, blocked); err != nil {
 			return err

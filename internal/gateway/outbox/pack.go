@@ -53,13 +53,23 @@ func (o *Outbox) pack(conversation int64, r chat.Reply, maxParts int) store.Outb
 		r.Card = new(*r.Card)
 		r.Card.Text = o.options.Redact(r.Card.Text)
 	}
+	parts := withThumbs(withMentions(o.split(r, maxParts), r.Mentions), r.Thumbs)
+	if r.Card != nil {
+		markRequired(parts)
+	}
 	return store.OutboxReply{
 		Bot:          o.options.Bot,
 		Lane:         laneOf(r.To),
 		Key:          r.Key,
 		Conversation: conversation,
 		Language:     r.Language,
-		Parts:        withThumbs(withMentions(o.split(r, maxParts), r.Mentions), r.Thumbs),
+		Parts:        parts,
+	}
+}
+
+func markRequired(parts []chat.Part) {
+	for i := range parts {
+		parts[i].Required = true
 	}
 }
 
