@@ -82,3 +82,42 @@ func TestTwoReplicasShareADingTalkBot(t *testing.T) {
 		s.shownOnce(p.Direct(fmt.Sprint("user", n)), answer(n))
 	}
 }
+
+func TestNoButtonsFollowACallThatDingTalkBlocked(t *testing.T) {
+	s := prepare(t, rig.Options{Script: obedient, Config: needingApproval()})
+	p, _ := s.startOnDingTalk(nil)
+	dm := p.Direct("alice")
+	dm.Post(platform.Draft{Text: use("write_file", "path", "note.txt", "content", dingtalk.UnsafeURL+strings.Repeat(" word", 2000))})
+	s.awaitShown(dm, "blocked by this platform's content rules")
+	if shown := platform.FromBot(dm); len(shown) != 1 {
+		t.Errorf("want only the notice; the chat shows %+v", shown)
+	}
+}
+
+func TestTwoDingTalkBotsEachAnswerOneMessage(t *testing.T) {
+	s := prepare(t, rig.Options{})
+	second := platform.DingTalk(t)
+	config := rig.Config{"bots.second.allow_users": []string{"*"}}
+	for key, value := range second.Settings() {
+		config["bots.second."+key] = value
+	}
+	_, first := s.startOnDingTalk(config)
+	for _, server := range []*dingtalk.Server{first, second.(interface{ Emulator() *dingtalk.Server }).Emulator()} {
+		group := server.NewGroup("alice")
+		group.Post(dingtalk.Draft{Text: question(1), Mention: true, Fields: map[string]any{"msgId": "msg1", "conversationId": "cid1"}})
+		if !server.WaitUntil(patience, func() bool { return len(group.Messages()) == 2 }) {
+			t.Fatalf("a bot did not answer; the group shows %+v", group.Messages())
+		}
+	}
+	s.modelCalls(2)
+}
+
+func TestTheModelIsToldOfDingTalksTranscript(t *testing.T) {
+	s := prepare(t, rig.Options{})
+	p, server := s.startOnDingTalk(nil)
+	server.Direct("alice").Post(dingtalk.Draft{Fields: map[string]any{
+		"msgtype": "audio", "text": nil, "content": map[string]any{"downloadCode": "d", "recognition": question(1)},
+	}})
+	s.shownOnce(p.Direct("alice"), answer(1))
+	s.prompted(1, map[string]int{"a voice note, transcribed by machine": 1})
+}

@@ -16,8 +16,12 @@ import (
 	"gatewayd/internal/platforms"
 )
 
-// poolWorkers limits a bot's concurrent calls, and the idle sockets kept for them.
-const poolWorkers = 64
+const (
+	// poolWorkers limits a bot's concurrent calls, and the idle sockets kept for them.
+	poolWorkers = 64
+	// maxHandleAge is a little more than a reply handle lasts.
+	maxHandleAge = 2 * time.Hour
+)
 
 // Options configure an [Adapter].
 type Options struct {
@@ -48,6 +52,8 @@ type Adapter struct {
 	directory *directory
 	// conversations holds DingTalk's own id for the chat of each recent message, which a reaction needs.
 	conversations *platforms.Cache[chat.MessageID, string]
+	// latest holds the address of the answer to each chat's latest message, whose reply handle can serve any reply to that chat.
+	latest *platforms.Cache[target, chat.Address]
 	// cardRefusal is set while DingTalk refuses to make cards, so that each turn does not spend a call to find that out.
 	cardRefusal platforms.HealthCheck
 }
@@ -61,6 +67,7 @@ func New(o Options) *Adapter {
 		handles: platforms.NewReplyHandles(),
 
 		conversations: platforms.NewCache[chat.MessageID, string](time.Hour),
+		latest:        platforms.NewCache[target, chat.Address](maxHandleAge),
 	}
 	pool := executor.NewRenewable(executor.Options{Name: "bot:" + string(o.Bot), Workers: poolWorkers, Metrics: o.PoolMetrics})
 	a.health = newHealth(a.log, a.metrics)

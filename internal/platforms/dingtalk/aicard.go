@@ -32,10 +32,11 @@ type cardParameters struct {
 	Text   string `json:"msgContent"`
 	Static string `json:"staticMsgContent"`
 	Layout string `json:"sys_full_json_obj"`
+	Config string `json:"config"`
 }
 
 func newCardData(status, text string) cardData {
-	return cardData{cardParameters{Status: status, Text: text, Layout: `{"order":["msgContent"]}`}}
+	return cardData{cardParameters{Status: status, Text: text, Layout: `{"order":["msgContent"]}`, Config: `{"autoLayout":true}`}}
 }
 
 // createCard shows an empty card under an id of our choosing, and returns the id of its message.

@@ -12,7 +12,7 @@ import (
 )
 
 // DingTalk has buttons with a callback only in card templates, which each company would have to build. So a button
-// is a link that makes whoever clicks it send a message, such as "Approve #press/<card>/<action>". The
+// is a link that makes whoever clicks it send a message, such as `“Approve” #press/<card>/<action>`. The
 // receiver reports that message as a press. Anyone can type one, just as a client can send any action elsewhere.
 
 const (
@@ -27,8 +27,9 @@ const (
 )
 
 var (
-	pressAtEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pressMarker + `([0-9a-f]{16})/(\S+)$`) })
-	cardInLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(escapeQuery(pressMarker) + `([0-9a-f]{16})`) })
+	pressAtEnd   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pressMarker + `([0-9a-f]{16})/(\S+)$`) })
+	cardInLink   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(escapeQuery(pressMarker) + `([0-9a-f]{16})`) })
+	buttonTarget = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(dtmd:[^)]*\)`) })
 )
 
 // pressIn returns the press that a message stands for, if it does.
@@ -56,6 +57,9 @@ func cardIDIn(text string) chat.MessageID {
 	return chat.MessageID(match[1])
 }
 
+// withoutButtons returns the quoted Markdown of one of the bot's messages with only the label of each button.
+func withoutButtons(text string) string { return buttonTarget().ReplaceAllString(text, "") }
+
 // cardMessage converts a card. id is the id that presses of its buttons report.
 func cardMessage(card chat.Card, id chat.MessageID) message {
 	var blocks []string
@@ -63,7 +67,7 @@ func cardMessage(card chat.Card, id chat.MessageID) message {
 		blocks = append(blocks, "#### "+toneEmoji(card.Tone)+title)
 	}
 	if strings.TrimSpace(card.Text) != "" {
-		blocks = append(blocks, renderMessage(card.Text))
+		blocks = append(blocks, renderMessage(breakMarkupInCode(card.Text)))
 	}
 	if len(card.Buttons) > 0 {
 		blocks = append(blocks, buttonLinks(card.Buttons, id))
@@ -107,14 +111,20 @@ func toneEmoji(tone chat.Tone) string {
 func buttonLink(b chat.Button, card chat.MessageID) string {
 	label := cmp.Or(inertLine(b.Label, maxLabel), "…")
 	if b.URL == "" {
-		sent := platforms.Truncate(label, maxLabelInLink) + " " + pressMarker + string(card) + "/" + url.PathEscape(b.Action)
+		// A model writes the labels of a question's buttons. The quotation mark keeps such a label from being a command to any bot.
+		sent := "“" + platforms.Truncate(label, maxLabelInLink) + "” " + pressMarker + string(card) + "/" + url.PathEscape(b.Action)
 		return "[" + label + "](" + sendMessageLink + escapeQuery(sent) + ")"
 	}
 	if !startsWithWebScheme(b.URL) {
 		return label + ": " + inertLine(b.URL, len(b.URL))
 	}
 	target := strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", " ", "%20", "\n", "%0A", `\`, "%5C").Replace(b.URL)
-	return "[" + label + "](" + target + ")"
+	return "[" + label + "](" + breakClientLinks(target) + ")"
+}
+
+func startsWithWebScheme(address string) bool {
+	address = strings.ToLower(address)
+	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
 }
 
 // escapeQuery escapes a value for a query. It writes a space as %20, which every decoder understands.

@@ -80,7 +80,7 @@ type request struct {
 	url    string // may hold a secret
 	token  string // for the header of the current API
 	body   platforms.Body
-	read   func(*http.Response) error
+	read   func(response) error
 }
 
 func jsonBody(v any) platforms.Body {
@@ -150,7 +150,7 @@ func (r request) send(ctx context.Context, via *http.Client) error {
 		return withoutURL(err)
 	}
 	defer resp.Body.Close()
-	return r.read(resp)
+	return r.read(response{status: resp.StatusCode, length: resp.ContentLength, body: resp.Body})
 }
 
 func withoutURL(err error) error {

@@ -23,15 +23,18 @@ type content struct {
 	Recognition  string // the transcript of a voice note
 	DocumentURL  string `json:"biz_custom_action_url"`
 	Title        string
-	Summary      string // of forwarded messages
+
+	ChatRecord forwardedMessages
+	Summary    string // of the first few forwarded messages
 
 	RepliedMsg *quotedMessage
 }
 
-// richTextRun is a piece of text or a picture. In a quoted message, Content and MsgType may stand for Text and Type.
+// richTextRun is a piece of text, a mention or a picture. In a quoted message, Content and MsgType may stand for Text and Type.
 type richTextRun struct {
 	Text, Content string
 	Type, MsgType string
+	AtName        string // of a mention
 	DownloadCode  string
 	FileName      string
 }
@@ -79,7 +82,7 @@ func (c *content) markOwnMention(mentionsOthers bool) {
 // fill sets the text and the attachments of a message of the given type.
 func (c *content) fill(m *chat.Message, msgType string) {
 	switch msgType {
-	case "text", "markdown":
+	case "text", "reply", "markdown":
 		m.Text = cmp.Or(c.Content, c.Text)
 		return // a bare mention has no text, and is readable all the same
 	case "richText":
@@ -97,12 +100,13 @@ func (c *content) fill(m *chat.Message, msgType string) {
 			attach(m, chat.Attachment{Kind: chat.Audio, Key: c.DownloadCode, Voice: true})
 		}
 	case "interactiveCard":
-		m.Text = c.DocumentURL
-	case "chatRecord":
-		// Forwarded words are quoted, so that they cannot run a command.
-		if forwarded := strings.TrimSpace(c.Title + "\n" + c.Summary); forwarded != "" {
-			m.Text = "[Forwarded messages]\n> " + strings.ReplaceAll(forwarded, "\n", "\n> ")
+		m.Text = cmp.Or(c.DocumentURL, c.Text)
+	case "actionCard":
+		if card := strings.TrimSpace(c.Title + "\n" + c.Text); card != "" {
+			m.Text = "[A shared card]" + quotedLines(card)
 		}
+	case "chatRecord":
+		c.fillForward(m)
 	}
 	if m.Text == "" && m.Attachments == nil {
 		m.Unreadable = cmp.Or(msgType, "message")
@@ -112,6 +116,10 @@ func (c *content) fill(m *chat.Message, msgType string) {
 func (c *content) fillRichText(m *chat.Message) {
 	var text strings.Builder
 	for _, run := range c.RichText {
+		if run.AtName != "" {
+			text.WriteString("@" + run.AtName + " ")
+			continue
+		}
 		text.WriteString(cmp.Or(run.Text, run.Content))
 		kind := chat.Image
 		if runType := chat.MediaKind(cmp.Or(run.Type, run.MsgType)); runType == chat.File || runType == chat.Video || runType == chat.Audio {

@@ -19,6 +19,8 @@ const (
 const (
 	credentialsFix = `copy client_id and client_secret from the app's "Credentials and Basic Information" page at open-dev.dingtalk.com`
 	networkFix     = "check domain, and that this machine can reach DingTalk"
+	robotFix       = "add a robot to the app, choose Stream mode, and publish the app"
+	addressFix     = `add this machine's public address on the app's "Security Settings" page`
 	quotaFix       = "wait for the next month, or raise the company's quota at open-dev.dingtalk.com"
 	// unknownID names no group, card or person. A call with it shows whether the app has a permission, and changes nothing.
 	unknownID = "gatewayd-doctor"
@@ -61,7 +63,7 @@ func diagnoseStream(ctx context.Context, c *client) chat.Finding {
 	case err == nil:
 		return chat.Finding{Subject: subject, Detail: "the app can open Stream connections"}
 	case errors.Is(err, errCredentials):
-		return chat.Finding{Subject: subject, Detail: err.Error(), Fix: "add a robot to the app, choose Stream mode, and publish the app"}
+		return chat.Finding{Subject: subject, Detail: err.Error(), Fix: robotFix}
 	}
 	return failedFinding(subject, err)
 }
@@ -87,6 +89,10 @@ func failedFinding(subject string, err error) chat.Finding {
 	switch d := classify(err); {
 	case d.remedy == fixCredentials:
 		f.Fix = credentialsFix
+	case d.remedy == enableRobot:
+		f.Fix = robotFix
+	case d.remedy == allowAddress:
+		f.Fix = addressFix
 	case d.reason == chat.QuotaSpent:
 		f.Fix = quotaFix
 	}

@@ -22,6 +22,9 @@ func TestDiagnoseNamesEachMissingPermission(t *testing.T) {
 	}
 	s.server.Configure(func(c *fake.Settings) { *c = fake.Settings{QuotaSpent: true} })
 	assertEqual(t, strings.HasPrefix(fixes(), quotaFix), true)
+	s.server.Configure(func(c *fake.Settings) { *c = fake.Settings{} })
+	s.server.Inject(fake.Fault{Kind: fake.Refused, Paths: []string{fake.PathSendGroup}, Status: 400, Code: "template.stopped"})
+	assertEqual(t, fixes(), robotFix)
 	open, _ := s.server.Sockets()
 	assertEqual(t, open, 0)
 }

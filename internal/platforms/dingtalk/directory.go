@@ -15,8 +15,9 @@ const (
 	departmentNameTTL = 24 * time.Hour
 	// refusalTTL is how long a missing permission is remembered, so that each person does not spend a call to find it out.
 	refusalTTL = 10 * time.Minute
-	// codeNoSuchUser is the answer for someone who is not in the company, or not in the app's range of contacts.
-	codeNoSuchUser = "60121"
+	// These are the answers for someone who is not in the company, and for someone whom the app may not look up.
+	codeNoSuchUser     = "60121"
+	codeUserOutOfScope = "50002"
 )
 
 // directory looks up people's departments. The gateway caches the result for each person.
@@ -74,7 +75,7 @@ func (d *directory) lineages(ctx context.Context, person chat.UserID) (all [][]i
 	err = d.call(ctx, "/topapi/v2/department/listparentbyuser", struct {
 		Person chat.UserID `json:"userid"`
 	}{person}, &answer)
-	if hasCode(err, codeNoSuchUser) {
+	if hasCode(err, codeNoSuchUser) || hasCode(err, codeUserOutOfScope) {
 		return nil, nil
 	}
 	for _, lineage := range answer.Result.Lineages {

@@ -45,6 +45,8 @@ const (
 	renewToken
 	fixCredentials  // the operator must correct client_id or client_secret
 	grantPermission // the operator must grant the app a permission
+	enableRobot     // the operator must add a robot to the app, or turn it on
+	allowAddress    // the operator must add this machine to the app's list of allowed addresses
 	sendSmaller
 	sendOtherForm // the code is unknown, so another form of the content may be accepted
 )
@@ -58,7 +60,11 @@ type diagnosis struct {
 
 // isPermanent reports whether the same call will fail again until the operator acts, if not for ever.
 func (d diagnosis) isPermanent() bool {
-	return d.reason == chat.Rejected || d.reason == chat.Filtered || d.remedy == fixCredentials || d.remedy == grantPermission
+	return d.reason == chat.Rejected || d.reason == chat.Filtered || d.needsOperator()
+}
+
+func (d diagnosis) needsOperator() bool {
+	return d.remedy == fixCredentials || d.remedy == grantPermission || d.remedy == enableRobot || d.remedy == allowAddress
 }
 
 func classify(err error) diagnosis {
@@ -92,17 +98,22 @@ func (d diagnosis) ofSignIn() diagnosis {
 	return d
 }
 
+// classify knows the codes of both APIs. They are listed at https://open.dingtalk.com/document/development/server-api-error-codes-1.
 func (e *apiError) classify() diagnosis {
 	switch e.code {
-	case "InvalidAuthentication", "invalidParameter.token.invalid", "40014", "42001":
+	case "InvalidAuthentication", "invalidParameter.token.invalid", "token.notExisted", "40001", "40014", "42001":
 		return diagnosis{reason: chat.Unavailable, remedy: renewToken}
 	case "invalidClientIdOrSecret", "40089":
 		return diagnosis{reason: chat.Unavailable, remedy: fixCredentials}
 	case "Forbidden.AccessDenied.AccessTokenPermissionDenied", "60011":
 		return diagnosis{reason: chat.Unavailable, remedy: grantPermission}
+	case "invalidParameter.robotCode.notExsit", "invalidParameter.robotCode.invalid", "template.not.existed", "template.stopped":
+		return diagnosis{reason: chat.Unavailable, remedy: enableRobot}
+	case "Forbidden.AccessDenied.IpNotInWhiteList", "ip.not.match", "60020":
+		return diagnosis{reason: chat.Unavailable, remedy: allowAddress}
 	case "Forbidden.AccessDenied.ApiCountLimitForOrg", "90020":
 		return diagnosis{reason: chat.QuotaSpent}
-	case "90002", "90018":
+	case "90001", "90002", "90003", "90004", "90005", "90006", "90018":
 		return diagnosis{reason: chat.RateLimited, retryAfter: appLimitPause}
 	case "send.too.fast", "send.byToken.tooFast", "too.many.group", "too.many.people", "130101", "410100":
 		return diagnosis{reason: chat.RateLimited, retryAfter: chatLimitPause}
@@ -110,7 +121,8 @@ func (e *apiError) classify() diagnosis {
 		return diagnosis{reason: chat.Rejected, remedy: sendSmaller}
 	case "contain.unsafe.url", "param.contentUnsafe", "430101", "430102", "430103", "430104":
 		return diagnosis{reason: chat.Filtered}
-	case "group.disbanded", "bot.stopped", "staffId.notExisted", "robot.oto.notExist", "invalid.openConversationId":
+	case "group.disbanded", "bot.stopped", "staffId.notExisted", "robot.oto.notExist", "invalid.openConversationId",
+		"chatbotId.notAllow.sendOTO", "send.forbidden", "bot.forbidden.sendMessage":
 		return diagnosis{reason: chat.Rejected}
 	case "unknown.send.result", "system.error", "-1":
 		return diagnosis{reason: chat.Ambiguous}
@@ -120,7 +132,7 @@ func (e *apiError) classify() diagnosis {
 		return diagnosis{reason: chat.RateLimited, retryAfter: appLimitPause}
 	case strings.HasPrefix(e.code, "contain.notAllowed."):
 		return diagnosis{reason: chat.Filtered}
-	case strings.HasPrefix(e.code, "Forbidden."): // such as a list of allowed addresses that lacks this machine's
+	case strings.HasPrefix(e.code, "Forbidden."):
 		return diagnosis{reason: chat.Unavailable, remedy: grantPermission}
 	case e.status == http.StatusUnauthorized:
 		return diagnosis{reason: chat.Unavailable, remedy: renewToken}

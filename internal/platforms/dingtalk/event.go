@@ -18,7 +18,7 @@ const directConversation = "1"
 type event struct {
 	MsgID    string
 	MsgType  string
-	CreateAt int64 // in milliseconds
+	CreateAt json.Number // in milliseconds; the manual calls it a string, and events carry a number
 	// Text holds the content of a text, and Content that of any other type.
 	Text    content
 	Content content
@@ -77,8 +77,8 @@ func (e *event) translate() chat.Message {
 		Sender:  e.sender(),
 		Created: time.Now(),
 	}
-	if e.CreateAt > 0 {
-		m.Created = time.UnixMilli(e.CreateAt)
+	if created, _ := e.CreateAt.Int64(); created > 0 {
+		m.Created = time.UnixMilli(created)
 	}
 	if m.Direct {
 		m.Chat = directPrefix + chat.ChatID(m.Sender.ID)
@@ -90,7 +90,7 @@ func (e *event) translate() chat.Message {
 	mentionsOthers := e.readMentions(&m)
 
 	body := e.Content
-	if e.MsgType == "text" {
+	if e.Text.Content != "" {
 		body = e.Text
 	}
 	if m.Mentioned {
@@ -107,7 +107,7 @@ func (e *event) translate() chat.Message {
 func (e *event) sender() chat.Person {
 	id := chat.UserID(e.SenderStaffID)
 	if id == "" || e.SenderCorpID != e.ChatbotCorpID || id.IsOperator() {
-		id = externalPrefix + chat.UserID(cmp.Or(e.SenderID, e.SenderCorpID+":"+e.SenderStaffID))
+		id = externalID(cmp.Or(e.SenderID, e.SenderCorpID+":"+e.SenderStaffID))
 	}
 	return chat.Person{ID: id, Name: e.SenderNick}
 }
@@ -137,7 +137,7 @@ func (e *event) readQuote(m *chat.Message, quoted *quotedMessage) {
 		ID:     chat.MessageID(cmp.Or(e.OriginalProcessQueryKey, quoted.MsgID, e.OriginalMsgID, e.MsgID+"/quoted")),
 		Chat:   m.Chat,
 		Direct: m.Direct,
-		Sender: chat.Person{ID: externalPrefix + chat.UserID(quoted.SenderID), Name: cmp.Or(quoted.SenderNick, "Someone")},
+		Sender: chat.Person{ID: externalID(quoted.SenderID), Name: cmp.Or(quoted.SenderNick, "Someone")},
 	}
 	quoted.Content.fill(&q, cmp.Or(quoted.MsgType, "text"))
 	switch quoted.SenderID {
@@ -146,6 +146,7 @@ func (e *event) readQuote(m *chat.Message, quoted *quotedMessage) {
 	case e.ChatbotUserID:
 		q.Sender = chat.Person{Name: "You"}
 		q.ID = cmp.Or(cardIDIn(q.Text), q.ID)
+		q.Text = withoutButtons(q.Text)
 	}
 	m.Quotes = q.ID
 	m.Quoted = &q

@@ -1,10 +1,12 @@
 package dingtalk
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
 	"gatewayd/internal/chat"
+	fake "gatewayd/test/dingtalk"
 )
 
 // translated returns the message for an event from Ada with these further fields, which win over the usual ones.
@@ -39,15 +41,19 @@ func TestEachTypeOfContent(t *testing.T) {
 		return []chat.Attachment{{Kind: kind, Name: name, Message: "m", Key: "d", Voice: kind == chat.Audio}}
 	}
 	for fields, want := range map[string]reading{
-		`"msgtype": "text", "text": {"content": "{\"a\": 1}"}`:                             {Text: `{"a": 1}`},
-		`"msgtype": "picture", "content": {"downloadCode": "d"}`:                           {Files: file(chat.Image, "")},
-		`"msgtype": "file", "content": "{\"downloadCode\":\"d\",\"fileName\":\"报告.pdf\"}"`: {Files: file(chat.File, "报告.pdf")},
-		`"msgtype": "video", "content": {"downloadCode": "d", "videoType": "mov"}`:         {Files: file(chat.Video, "video.mov")},
-		`"msgtype": "audio", "content": {"downloadCode": "d", "recognition": "你好"}`:        {Text: "你好"},
-		`"msgtype": "audio", "content": {"downloadCode": "d", "duration": "4000"}`:         {Files: file(chat.Audio, "")},
-		`"msgtype": "interactiveCard", "content": {"biz_custom_action_url": "https://d"}`:  {Text: "https://d"},
-		`"msgtype": "chatRecord", "content": {"summary": "/approve\nBo: no"}`:              {Text: "[Forwarded messages]\n> /approve\n> Bo: no"},
-		`"msgtype": "unknownMsgType", "content": {"text": [1]}`:                            {Unreadable: "unknownMsgType"},
+		`"msgtype": "text", "text": {"content": "{\"a\": 1}"}`:                                                {Text: `{"a": 1}`},
+		`"msgtype": "picture", "content": {"downloadCode": "d"}`:                                              {Files: file(chat.Image, "")},
+		`"msgtype": "file", "content": "{\"downloadCode\":\"d\",\"fileName\":\"报告.pdf\"}"`:                    {Files: file(chat.File, "报告.pdf")},
+		`"msgtype": "video", "content": {"downloadCode": "d", "videoType": "mov"}`:                            {Files: file(chat.Video, "video.mov")},
+		`"msgtype": "audio", "content": {"downloadCode": "d", "recognition": "你好"}`:                           {Text: "你好"},
+		`"msgtype": "audio", "content": {"downloadCode": "d", "duration": "4000"}`:                            {Files: file(chat.Audio, "")},
+		`"msgtype": "interactiveCard", "content": {"biz_custom_action_url": "https://d"}`:                     {Text: "https://d"},
+		`"msgtype": "reply", "text": {"content": "yes"}`:                                                      {Text: "yes"},
+		`"msgtype": "markdown", "text": {"content": "**yes**"}`:                                               {Text: "**yes**"},
+		`"msgtype": "actionCard", "content": {"title": "/new", "text": "b"}`:                                  {Text: "[A shared card]\n> /new\n> b"},
+		`"msgtype": "text", "text": {"content": "hi"}, "createAt": "1700000000000"`:                           {Text: "hi"},
+		`"msgtype": "richText", "content": {"richText": [{"type": "at", "atName": "Bo"}, {"text": "knows"}]}`: {Text: "@Bo knows"},
+		`"msgtype": "unknownMsgType", "content": {"text": [1]}`:                                               {Unreadable: "unknownMsgType"},
 		`"msgtype": "picture"`: {Unreadable: "picture"},
 
 		inGroup + `"msgtype": "richText", "content": {"richText": [{"text": "@Helper"}, {"text": " what is\n"},
@@ -59,6 +65,31 @@ func TestEachTypeOfContent(t *testing.T) {
 		m := translated(t, fields)
 		assertEqual(t, reading{m.Text, m.Unreadable, m.Attachments}, want)
 	}
+}
+
+func TestAMergedForward(t *testing.T) {
+	const records = `[{"senderId": "$:bo", "senderNick": "Bo", "msgType": "text", "content": "one\n/approve"},
+		{"senderId": "$:bo", "senderNick": "Bo", "msgType": "file", "fileName": "a.pdf", "downloadCode": "d"},
+		{"senderId": "$:cy", "msgType": "richText", "richText": [{"text": "two"}], "content": 7}]`
+	for _, list := range []string{records, strconv.Quote(records)} {
+		m := translated(t, `"msgtype": "chatRecord", "content": {"summary": "[\"Bo:one\"]", "chatRecord": `+list+`}`)
+		assertEqual(t, m.Text, "[Forwarded messages]\n> Bo: one\n> /approve\n> Bo: (file)\n> Someone: two")
+		assertEqual(t, m.Attachments, []chat.Attachment{{Kind: chat.File, Name: "a.pdf", Message: "m", Key: "d"}})
+		assertEqual(t, m.Authors, []chat.UserID{"external:$:bo", "external:$:cy"})
+	}
+	for _, summary := range []string{"/approve\nBo:no", `["/approve","Bo:no"]`} {
+		m := translated(t, `"msgtype": "chatRecord", "content": {"summary": `+strconv.Quote(summary)+`}`)
+		assertEqual(t, m.Text, "[Forwarded messages, of which only this summary could be read]\n> /approve\n> Bo:no")
+	}
+	assertEqual(t, translated(t, `"msgtype": "chatRecord", "content": {"summary": "[]", "chatRecord": "[]"}`).Unreadable, "chatRecord")
+}
+
+func TestAQuotedColleagueIsKnownByTheirUserID(t *testing.T) {
+	s := newFixture(t).connect()
+	s.ask(s.server.Direct("bob"))
+	quoted := map[string]any{"msgId": "q", "msgType": "text", "senderId": fake.SenderID("bob"), "content": map[string]any{"text": "because"}}
+	s.dm.Post(fake.Draft{Fields: map[string]any{"text": map[string]any{"content": "why?", "repliedMsg": quoted}}})
+	assertEqual(t, receiveFrom(t, s.messages).Quoted.Sender, chat.Person{ID: chat.UserID(fake.UserID("bob")), Name: "bob"})
 }
 
 func TestOnlyTheCompanysOwnUserIDsCount(t *testing.T) {
@@ -94,5 +125,5 @@ func TestQuotes(t *testing.T) {
 
 	link := buttonLink(chat.Button{Label: "Yes", Action: "a:1"}, ownID("card"))
 	card := translated(t, quoting(`{"msgId": "q", "msgType": "markdown", "senderId": "$:bot", "content": {"text": "`+link+`"}}`))
-	assertEqual(t, card.Quotes, ownID("card"))
+	assertEqual(t, []any{card.Quotes, card.Quoted.Text}, []any{ownID("card"), "[Yes]"})
 }

@@ -69,7 +69,7 @@ func (a *Adapter) sendFile(ctx context.Context, to target, file *chat.Upload, fo
 	if err := a.client.awaitChat(ctx, to); err != nil {
 		return "", err
 	}
-	name := cmp.Or(strings.Join(strings.Fields(file.Name), " "), "file")
+	name := cmp.Or(breakClientLinks(strings.Join(strings.Fields(file.Name), " ")), "file")
 	content := file.Content
 	if form == asArchive {
 		archive, err := zipped(name, content)
@@ -140,14 +140,14 @@ func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment, w io
 	if err != nil {
 		return err
 	}
-	return a.client.do(ctx, request{op: opDownload, method: http.MethodGet, url: address, read: func(resp *http.Response) error {
+	return a.client.do(ctx, request{op: opDownload, method: http.MethodGet, url: address, read: func(resp response) error {
 		switch {
-		case resp.StatusCode != http.StatusOK:
-			return &apiError{status: resp.StatusCode}
-		case resp.ContentLength > limit:
+		case resp.status != http.StatusOK:
+			return &apiError{status: resp.status}
+		case resp.length > limit:
 			return chat.ErrTooLarge
 		}
-		return platforms.CopyAtMost(w, resp.Body, limit)
+		return platforms.CopyAtMost(w, resp.body, limit)
 	}})
 }
 

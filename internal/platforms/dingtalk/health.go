@@ -48,6 +48,10 @@ func (h *health) sendFailed(d diagnosis, err error) {
 		h.api.Fail(h.log, credentialsRefused, err, platforms.LastingProblemTTL)
 	case d.remedy == grantPermission:
 		h.api.Fail(h.log, "the app lacks a permission that a reply needs, such as "+scopeSend, err, platforms.LastingProblemTTL)
+	case d.remedy == enableRobot:
+		h.api.Fail(h.log, "the app has no robot that is turned on and published", err, platforms.LastingProblemTTL)
+	case d.remedy == allowAddress:
+		h.api.Fail(h.log, "the app does not allow calls from this machine's address", err, platforms.LastingProblemTTL)
 	case d.reason == chat.QuotaSpent:
 		h.quotaSpent.Set(1)
 		h.api.Fail(h.log, "the company's monthly quota of DingTalk calls is spent", err, platforms.LastingProblemTTL)

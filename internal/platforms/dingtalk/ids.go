@@ -35,6 +35,9 @@ func targetOf(to chat.Address) target {
 // hasAPIRoute reports whether the API can reach the target. Otherwise only a reply handle can.
 func (t target) hasAPIRoute() bool { return t.group != "" || !isExternal(t.person) }
 
+// externalID returns the id of a person of whom only DingTalk's opaque id is known.
+func externalID(opaque string) chat.UserID { return chat.UserID(externalPrefix + opaque) }
+
 func isExternal(person chat.UserID) bool { return strings.HasPrefix(string(person), externalPrefix) }
 
 // ownID returns the id of the message that shows a part, where DingTalk gives none or the id must be known before the send.

@@ -99,13 +99,16 @@ func (p *preview) showInCard(ctx context.Context, f chat.Frame) error {
 			return err
 		}
 	}
-	p.calls++
-	if p.writing {
-		return c.streamCard(ctx, p.state.Card, p.render(f), false)
+	text := p.render(f)
+	if !p.writing {
+		p.calls++
+		if err := c.updateCard(ctx, p.state.Card, cardWriting, text); err != nil {
+			return err
+		}
+		p.writing = true
 	}
-	err := c.updateCard(ctx, p.state.Card, cardWriting, p.render(f))
-	p.writing = err == nil
-	return err
+	p.calls++
+	return c.streamCard(ctx, p.state.Card, text, false)
 }
 
 // createCard shows the card. It saves the card's id first, so that the card can be finished after a crash.

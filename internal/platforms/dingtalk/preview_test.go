@@ -76,7 +76,7 @@ func TestACardIsFinishedWithoutThePermissionToStream(t *testing.T) {
 	s := newFixture(t).connect()
 	s.server.Configure(func(c *fake.Settings) { c.MissingScopes = []string{fake.ScopeStreaming} })
 	preview, reply := s.newPreview(s.dm, true)
-	s.must(preview.Show(t.Context(), chat.Frame{Text: "half"}))
+	assertEqual(t, preview.Show(t.Context(), chat.Frame{Text: "half"}) != nil, true)
 	s.mustDeliver(*reply)
 	assertEqual(t, botTexts(s.dm), []string{"an answer"})
 }

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	senderTTL    = 30 * 24 * time.Hour
 	toastTimeout = 10 * time.Second
 	// handleMargin is how long before its expiry a reply handle is no longer used.
 	handleMargin = time.Minute
@@ -23,10 +24,17 @@ type receiver struct {
 	queue   platforms.EventQueue
 	// pressed holds the recent messages that were presses. The gateway recognises a repeated message, but not a repeated press.
 	pressed *platforms.Cache[chat.MessageID, bool]
+	// senders holds those who have written recently, under the [externalID] of their opaque id.
+	senders *platforms.Cache[chat.UserID, chat.Person]
 }
 
 func newReceiver(a *Adapter, sink chat.Sink) *receiver {
-	return &receiver{adapter: a, sink: sink, pressed: platforms.NewCache[chat.MessageID, bool](time.Hour)}
+	return &receiver{
+		adapter: a,
+		sink:    sink,
+		pressed: platforms.NewCache[chat.MessageID, bool](time.Hour),
+		senders: platforms.NewCache[chat.UserID, chat.Person](senderTTL),
+	}
 }
 
 // receive starts to handle a message, and calls acknowledge once the gateway has it.
@@ -45,7 +53,10 @@ func (r *receiver) receive(ctx context.Context, data []byte, acknowledge func())
 	}
 	a.health.inbound.Clear(a.log)
 	m := e.translate()
+	r.senders.Put(externalID(e.SenderID), m.Sender)
+	r.identifyAuthors(&m)
 	a.conversations.Put(m.ID, e.ConversationID)
+	a.latest.Put(targetOf(m.ReplyAddress()), m.ReplyAddress())
 	a.handles.Remember(m, e.SessionWebhook, time.UnixMilli(e.SessionWebhookExpiredTime).Add(-handleMargin))
 
 	lane := string(m.Chat)
@@ -66,6 +77,23 @@ func (r *receiver) receive(ctx context.Context, data []byte, acknowledge func())
 			after()
 		}
 	}
+}
+
+// identifyAuthors gives their user ids to the people whom m quotes or forwards, as far
+// as they have written recently. DingTalk names them only by their opaque ids.
+func (r *receiver) identifyAuthors(m *chat.Message) {
+	for i, author := range m.Authors {
+		if person, known := r.senders.Get(author); known {
+			m.Authors[i] = person.ID
+		}
+	}
+	if m.Quoted == nil {
+		return
+	}
+	if person, known := r.senders.Get(m.Quoted.Sender.ID); known {
+		m.Quoted.Sender = person
+	}
+	r.identifyAuthors(m.Quoted)
 }
 
 // press hands a press to the gateway, and returns a function that shows the toast, or nil.

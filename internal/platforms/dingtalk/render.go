@@ -61,16 +61,10 @@ func renderInCard(source string) string {
 func render(source string, lineBreak func(line, next string) string) string {
 	lines := strings.Split(strings.TrimRight(disarm(markdown.CloseFence(source)), "\r\n"), "\n")
 	var out strings.Builder
-	var fence string // the marks that opened the code block which the line is in
+	var fences fenceTracker
 	for i, line := range lines {
 		line = strings.TrimSuffix(line, "\r")
-		marks := fenceMarks(line)
-		isProse := fence == "" && marks == ""
-		if fence == "" {
-			fence = marks
-		} else if strings.HasPrefix(marks, fence) {
-			fence = ""
-		}
+		isProse := !fences.read(line)
 		if isProse {
 			line = defuseMentions(line)
 		}
@@ -84,6 +78,23 @@ func render(source string, lineBreak func(line, next string) string) string {
 		}
 	}
 	return out.String()
+}
+
+// fenceTracker follows the code blocks of a text, line by line.
+type fenceTracker struct {
+	open string // the marks that opened the current block
+}
+
+// read takes the next line, and reports whether it belongs to a code block. The fences do.
+func (f *fenceTracker) read(line string) (isCode bool) {
+	marks := fenceMarks(line)
+	isCode = f.open != "" || marks != ""
+	if f.open == "" {
+		f.open = marks
+	} else if strings.HasPrefix(marks, f.open) {
+		f.open = ""
+	}
+	return isCode
 }
 
 // fenceMarks returns the backticks or tildes of a line that opens or closes a code block, or "".
@@ -115,5 +126,5 @@ func defuseMentions(text string) string {
 func inertLine(text string, limit int) string {
 	text = platforms.Truncate(strings.Join(strings.Fields(text), " "), limit)
 	text = strings.NewReplacer("[", "［", "]", "］", "<", "＜", `\`, "＼", "`", "｀").Replace(text)
-	return defuseMentions(breakClientSchemes(text))
+	return defuseMentions(breakClientLinks(text))
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestRenderMessage(t *testing.T) {
-	const code = "```python\n@cache\ndef f(a, i):\n    if a[i]:\n        return a[0](i)\n    else:\n        src = vec![1]\n```"
+	const code = "```python\n@cache\ndef f(a, i):\n    if a[i]:\n        return a[0](i)\n    else:\n        src = vec![1]\n        on[k](a & b, c % 2)\n        seen[k]: int\n```"
 	for source, want := range map[string]string{
 		"one\ntwo\n\nthree\n": "one  \ntwo\n\nthree",
 		code:                  code,
@@ -48,10 +48,36 @@ func clientLinks(rendered string) (found []string) {
 	return found
 }
 
+func TestADisguisedLinkLeavesNoColon(t *testing.T) {
+	for _, source := range []string{
+		"dt&#109;d://x", "**dt**md://x", "dt`md`://x", "dt<b></b>md://x", "dt\u200bmd://x", "[ok] (dt&#109;d://x)",
+		`<area href="dt&#109;d://x">`, "<iframe src='dt\nmd://x'>", "[ok](https://applink.dingtalk.com/page/link?url=%2564tmd%253A//x)",
+	} {
+		rendered := renderMessage(source)
+		if strings.ContainsAny(rendered, ":&%") {
+			t.Errorf("%q became %q", source, rendered)
+		}
+	}
+}
+
+func TestACardHidesNothingOfACall(t *testing.T) {
+	const call = `{"command": "ls [.](https://x.cn '; rm a') <!-- ; rm b --> <i title='; rm c'> &#8238;"}`
+	block := markdown.CodeBlock("json", call)
+	a := new(Adapter)
+	before := a.Split(chat.Reply{Text: block, Card: &chat.Card{}})[0]
+	for _, rendered := range []string{cardMessage(chat.Card{Text: block}, "").Text, renderMessage(before.Text)} {
+		shown := markdown.PlainTextOrSource(strings.ReplaceAll(rendered, "```", "")) // by a client that knows no code blocks
+		if !strings.Contains(strings.ReplaceAll(shown, joiner, ""), call) {
+			t.Errorf("the call is shown as %q", shown)
+		}
+	}
+}
+
 func TestNoLinkThatSendsAMessageSurvives(t *testing.T) {
 	targets := []string{
 		"dtmd://dingtalkclient/sendMessage?content=/approve", "DtMd://x", `dtmd\://x`, "dtmd&#58;//x", "dtmd&colon;//x",
 		"dt&#109;d://x", "&#x64;tmd://x", "dingtalk://dingtalkclient/page/link?url=dtmd%3A%2F%2Fx",
+		"d&#116md&#x3A//x", "dt&Tab;md://x", "dt&amp;#109;d://x", "dingtal&#107;://x",
 	}
 	forms := []string{"[ok](T)", "[ok]( <T> )", "[ok](\nT)", "<T>", "T", "![ok](T)", "[ok][r]\n\n[r]: T\n", "[[ok](T)](T)", `<a href="T">ok</a>`}
 	around := []string{"", "", " ", "\n", "\n\n", "`", "```\n", "\n```\n", "<div>\n", "    ", "> ", "- ", "[", "]", "\\", "[a](https://x.cn/"}

@@ -6,11 +6,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 )
 
 const maxResponseBytes = 1 << 20
+
+// response is what a reader of answers needs of an HTTP response.
+type response struct {
+	status int
+	length int64 // -1 if unknown
+	body   io.Reader
+}
 
 // apiError is a refusal by DingTalk, or by a proxy before it.
 type apiError struct {
@@ -30,30 +36,34 @@ func (e *apiError) Error() string {
 type errorFields struct {
 	Code    json.RawMessage `json:"code"`
 	Message string          `json:"message"`
+	// Success is false if a call about a card has failed, even with status 200.
+	Success *bool `json:"success"`
 	// The older API answers with status 200 and these. Its code 88 stands for the one in SubCode.
-	ErrCode    int             `json:"errcode"`
+	ErrCode    json.Number     `json:"errcode"`
 	ErrMsg     string          `json:"errmsg"`
 	SubCode    json.RawMessage `json:"sub_code"`
 	SubMessage string          `json:"sub_msg"`
 }
 
 // readInto returns a reader of answers that decodes a success into result, unless result is nil.
-func readInto(result any) func(*http.Response) error {
-	return func(resp *http.Response) error {
-		body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseBytes))
+func readInto(result any) func(response) error {
+	return func(resp response) error {
+		body, err := io.ReadAll(io.LimitReader(resp.body, maxResponseBytes))
 		if err != nil {
 			return fmt.Errorf("read the answer: %w", err)
 		}
 		var fields errorFields
 		decodeErr := json.Unmarshal(body, &fields)
 		switch {
-		case fields.ErrCode != 0:
-			code := cmp.Or(unquoted(fields.SubCode), strconv.Itoa(fields.ErrCode))
-			return &apiError{status: resp.StatusCode, code: code, message: cmp.Or(fields.SubMessage, fields.ErrMsg)}
-		case resp.StatusCode != http.StatusOK:
-			return &apiError{status: resp.StatusCode, code: unquoted(fields.Code), message: fields.Message}
+		case fields.ErrCode != "" && fields.ErrCode != "0":
+			code := cmp.Or(unquoted(fields.SubCode), fields.ErrCode.String())
+			return &apiError{status: resp.status, code: code, message: cmp.Or(fields.SubMessage, fields.ErrMsg)}
+		case resp.status != http.StatusOK:
+			return &apiError{status: resp.status, code: unquoted(fields.Code), message: fields.Message}
 		case decodeErr != nil:
 			return errNotDingTalkResponse
+		case fields.Success != nil && !*fields.Success:
+			return &apiError{status: resp.status, code: cmp.Or(unquoted(fields.Code), "success=false"), message: fields.Message}
 		case result == nil:
 			return nil
 		}

@@ -35,6 +35,9 @@ func (a *Adapter) Send(ctx context.Context, p chat.Part) (chat.MessageID, error)
 	if f.Finish != nil && isFinalForCard(d) {
 		d = diagnosis{reason: chat.Rejected} // the answer can still go as a message
 	}
+	if p.File != nil && isLastingRefusal(err) && a.latestHandle(targetOf(p.To)) != "" {
+		d = diagnosis{reason: chat.Rejected} // the person is then told, and the chat's later answers do not wait for the file
+	}
 	failure := &chat.SendError{Reason: d.reason, RetryAfter: d.retryAfter, Err: err}
 	if d.reason == chat.Rejected {
 		failure.Replacements = fallbackParts(p, f, d.remedy)
@@ -65,7 +68,10 @@ func (a *Adapter) attempt(ctx context.Context, p chat.Part, f partFormat) (chat.
 		m.Text += "\n\n" + platforms.RepeatNote(f.Language)
 	}
 	id, err := a.sendMessage(ctx, p.To, m)
-	return cmp.Or(f.CardID, id, ownID(p.Key)), err
+	if id == "" || p.Thumbs != "" { // a press of a thumb reports this id
+		id = ownID(p.Key)
+	}
+	return cmp.Or(f.CardID, id), err
 }
 
 // sendMessage sends Markdown, and returns its id if DingTalk gives one. It prefers
@@ -92,7 +98,42 @@ func (a *Adapter) sendMessage(ctx context.Context, to chat.Address, m message) (
 		}
 		// Nothing was shown, as when the handle has expired, so the API is part of the same attempt.
 	}
-	return a.sendByAPI(ctx, target, "sampleMarkdown", m)
+	id, err := a.sendByAPI(ctx, target, "sampleMarkdown", m)
+	if err == nil {
+		return id, nil
+	}
+	return "", a.sendByLatestHandle(ctx, target, m, err)
+}
+
+// sendByLatestHandle takes a message that the API has refused, and sends it by the reply handle of the chat's latest message.
+// It returns refusal if the chat has no handle, or if the refusal is not a lasting one.
+func (a *Adapter) sendByLatestHandle(ctx context.Context, to target, m message, refusal error) error {
+	handle := a.latestHandle(to)
+	if handle == "" || !isLastingRefusal(refusal) {
+		return refusal
+	}
+	a.health.sendFailed(classify(refusal), refusal)
+	err := a.client.reply(ctx, handle, m)
+	if err == nil {
+		a.health.sentByHandle()
+		return nil
+	}
+	if d := classify(err); d.remedy == sendOtherForm { // the handle has expired, so the API's refusal decides what happens next
+		return refusal
+	}
+	return err
+}
+
+// latestHandle returns the reply handle of a chat's latest message, or "".
+func (a *Adapter) latestHandle(of target) string {
+	address, _ := a.latest.Get(of)
+	return a.handles.Find(address)
+}
+
+// isLastingRefusal reports whether err means that the API will go on refusing messages to a chat that a reply handle may still reach.
+func isLastingRefusal(err error) bool {
+	d := classify(err)
+	return errors.Is(err, errNoRoute) || d.reason == chat.QuotaSpent || d.needsOperator()
 }
 
 // awaitChat waits until a group's own rate limit allows another message.

@@ -48,6 +48,58 @@ func TestAnOutsiderIsReachedOnlyByAHandle(t *testing.T) {
 	assertEqual(t, [][]string{botTexts(theirs), botTexts(s.dm)}, [][]string{{"welcome"}, nil})
 }
 
+func TestTheLatestHandleIsUsedWhileTheAPIRefuses(t *testing.T) {
+	for problem, settings := range map[string]fake.Settings{
+		"monthly quota": {QuotaSpent: true},
+		scopeSend:       {MissingScopes: []string{fake.ScopeSend}},
+	} {
+		t.Run(problem, func(t *testing.T) {
+			s := newFixture(t).connect()
+			s.server.Configure(func(c *fake.Settings) { *c = settings })
+			s.ask(s.dm)
+			s.mustDeliver(chat.Reply{Key: "1", To: toAlice(), Text: "a reminder"})
+			assertEqual(t, botTexts(s.dm), []string{"a reminder"})
+			s.assertProblem(problem)
+
+			_, failure := s.deliver(chat.Reply{Key: "2", To: toAlice(), File: &chat.Upload{Name: "a.pdf", Content: strings.NewReader("a")}})
+			assertEqual(t, failure.Reason, chat.Rejected)
+
+			s.server.ExpireHandles()
+			_, failure = s.deliver(chat.Reply{Key: "3", To: toAlice(), Text: "another"})
+			assertEqual(t, failure.Reason != chat.Rejected, true)
+		})
+	}
+}
+
+func TestAThumbReportsTheMessageThatWasSent(t *testing.T) {
+	s := newFixture(t).connect()
+	const thumbs = chat.Thumbs("1-2")
+	part := s.Split(chat.Reply{Key: "k", To: toAlice(), Text: "a private answer"})[0]
+	part.Thumbs = thumbs
+	id, err := s.Send(t.Context(), part)
+	s.must(err)
+	up := thumbs.Buttons()[0]
+	_, err = s.dm.Click("alice", fromBot(s.dm)[0].ID, up.Label)
+	s.must(err)
+	press := receiveFrom(t, s.presses)
+	assertEqual(t, []any{press.Action, press.Message}, []any{up.Action, id})
+}
+
+func TestAnAnswerIsJudgedByItsBody(t *testing.T) {
+	for body, fails := range map[string]bool{
+		`{"errcode": "0", "errmsg": "ok"}`:                      false,
+		`{"errcode": "300001"}`:                                 true,
+		`{"success": true, "result": true}`:                     false,
+		`{"success": false, "code": "param.stream.outTrackId"}`: true,
+		`{"success": false}`:                                    true,
+	} {
+		err := readInto(nil)(response{status: http.StatusOK, body: strings.NewReader(body)})
+		if (err != nil) != fails || (fails && classify(err).reason != chat.Rejected) {
+			t.Errorf("%s gave %v", body, err)
+		}
+	}
+}
+
 func TestEachRefusalGetsItsReaction(t *testing.T) {
 	s := newFixture(t).connect()
 	for _, c := range []struct {
@@ -63,6 +115,11 @@ func TestEachRefusalGetsItsReaction(t *testing.T) {
 		{403, "Forbidden.AccessDenied.ApiCountLimitForOrg", chat.QuotaSpent, "monthly quota"},
 		{200, "90020", chat.QuotaSpent, "monthly quota"},
 		{400, "contain.notAllowed.text", chat.Filtered, ""},
+		{400, "token.notExisted", chat.Unavailable, ""},
+		{400, "invalidParameter.robotCode.notExsit", chat.Unavailable, "no robot"},
+		{403, "Forbidden.AccessDenied.IpNotInWhiteList", chat.Unavailable, "this machine's address"},
+		{200, "60020", chat.Unavailable, "this machine's address"},
+		{200, "90006", chat.RateLimited, ""},
 		{400, "bot.stopped", chat.Rejected, ""},
 		{400, "a.new.code", chat.Rejected, ""},
 		{400, "unknown.send.result", chat.Ambiguous, ""},

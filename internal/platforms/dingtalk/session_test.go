@@ -1,14 +1,21 @@
 package dingtalk
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
 	"gatewayd/internal/chat"
+	"gatewayd/internal/platforms"
 	fake "gatewayd/test/dingtalk"
 )
 
@@ -48,13 +55,33 @@ func TestADroppedSocketIsReportedAndRedialled(t *testing.T) {
 	s.await("the ack", s.dm.Say("back").Acked)
 }
 
+func TestRediallingNeverStops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour)
+		defer cancel()
+		var lastDial time.Time
+		metrics := platforms.NewMetrics(prometheus.NewRegistry()).Bot("bot")
+		platforms.Reconnector{
+			Health: newHealth(zap.NewNop(), metrics).socket,
+			Pause:  redialPause,
+			Dial: func(context.Context) (platforms.Session, error) {
+				lastDial = time.Now()
+				return nil, &apiError{status: http.StatusBadGateway}
+			},
+		}.Run(ctx)
+		if ctx.Err() == nil || time.Since(lastDial) > time.Minute {
+			t.Errorf("the last dial was %v before the end, and the context has ended: %v", time.Since(lastDial), ctx.Err())
+		}
+	})
+}
+
 func TestFramesThatAreNoMessages(t *testing.T) {
 	s := newFixture(t).connect()
 	ping := s.server.Publish("SYSTEM", "ping", `{"opaque":"1"}`)
 	unknown := s.server.Publish("EVENT", "chat_update_title", `{}`)
 	for _, data := range []string{`{"msgId":`, `{}`, `null`} {
 		s.await("the ack", s.server.Publish("CALLBACK", fake.TopicMessages, data).Acked)
-		receiveFrom(t, s.malformed)
+		assertEqual(t, receiveFrom(t, s.malformed) != nil, true)
 	}
 	assertEqual(t, ping.Ack().Data, `{"opaque":"1"}`)
 	assertEqual(t, unknown.Ack().Code, http.StatusNotFound)
@@ -113,6 +140,8 @@ func TestARepeatedClickIsOnePress(t *testing.T) {
 	bob := chat.Person{ID: chat.UserID(fake.UserID("bob")), Name: "bob"}
 	assertEqual(t, receiveFrom(t, s.presses), chat.Press{Action: action, Person: bob, Chat: chat.ChatID(group.ID), Message: id})
 	s.await("the toast", func() bool { return len(fromBot(group)) == 2 })
+
+	assertEqual(t, strings.HasPrefix(group.Messages()[2].Text, "“/approve"), true)
 
 	click.Repeat()
 	s.ask(group)

@@ -58,6 +58,9 @@ func encodedSize(text string) int {
 func (a *Adapter) Split(r chat.Reply) []chat.Part {
 	plain := partFormat{Language: r.Language}
 	preview := platforms.LoadPreviewState[previewState](r.Preview)
+	if r.Card != nil { // the text is a call that is too long for its card
+		r.Text = breakMarkupInCode(r.Text)
+	}
 	parts := textParts(r.Key, r.To, markdown.Split(r.Text, markdown.Limits{MaxSize: maxPartBytes, Size: encodedSize}), plain)
 	if preview.Card != "" {
 		if len(parts) == 0 {
@@ -108,7 +111,10 @@ func fallbackParts(p chat.Part, f partFormat, r remedy) []chat.Part {
 		card := *f.Card
 		card.Text = ""
 		f.Card = &card
-		return []chat.Part{newPart(p.Key+"/text", p.To, p.Text, plain), newPart(p.Key+"/buttons", p.To, markdown.Escape(card.Title), f)}
+		return []chat.Part{
+			newPart(p.Key+"/text", p.To, breakMarkupInCode(p.Text), plain),
+			newPart(p.Key+"/buttons", p.To, markdown.Escape(card.Title), f),
+		}
 	case f.Card != nil, len(p.Text) < minPartBytes:
 		return nil
 	}
