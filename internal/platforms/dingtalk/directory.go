@@ -15,6 +15,8 @@ const (
 	departmentNameTTL = 24 * time.Hour
 	// refusalTTL is how long a missing permission is remembered, so that each person does not spend a call to find it out.
 	refusalTTL = 10 * time.Minute
+	// namesRefusalTTL is the same for the names of departments. It is longer, because nobody's access depends on them.
+	namesRefusalTTL = 24 * time.Hour
 	// These are the answers for someone who is not in the company, and for someone whom the app may not look up.
 	codeNoSuchUser     = "60121"
 	codeUserOutOfScope = "50002"
@@ -25,6 +27,8 @@ type directory struct {
 	client   *client
 	names    *platforms.Cache[int64, string]
 	refusals *platforms.Cache[string, error] // by path
+	// namesRefusal is set while the app is known to lack the permission, as most do, so that no names are looked up.
+	namesRefusal platforms.HealthCheck
 }
 
 func newDirectory(c *client) *directory {
@@ -121,9 +125,15 @@ func (a *Adapter) Departments(ctx context.Context, person chat.UserID) (ids []st
 
 // DepartmentNames implements [chat.DepartmentNamer]. An app that may not read departments finds none.
 func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) (names []string, err error) {
+	if a.directory.namesRefusal.Problem() != "" {
+		return nil, nil
+	}
 	lineages, err := a.directory.lineages(ctx, person)
 	if err != nil && !classify(err).isPermanent() {
 		return nil, err
+	}
+	if err != nil && classify(err).remedy == grantPermission {
+		a.directory.namesRefusal.Set(err.Error(), namesRefusalTTL)
 	}
 	for _, lineage := range lineages {
 		name, err := a.directory.name(ctx, lineage[0])

@@ -25,4 +25,9 @@ func TestAMissingPermissionForDepartmentsCostsOneCall(t *testing.T) {
 	s.must(err)
 	_, err = s.Departments(t.Context(), "8")
 	assertEqual(t, []any{names, err != nil, s.server.QuotaUsed()}, []any{[]string(nil), true, 1})
+
+	s.directory.refusals = newDirectory(s.client).refusals // as when refusalTTL has passed
+	_, err = s.DepartmentNames(t.Context(), "9")
+	s.must(err)
+	assertEqual(t, s.server.QuotaUsed(), 1)
 }
