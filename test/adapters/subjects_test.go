@@ -64,7 +64,10 @@ func newTelegram(_ platform.Platform, settings map[string]string) chat.Adapter {
 
 func newWeCom(_ platform.Platform, settings map[string]string) chat.Adapter {
 	config := wecom.Config{BotID: settings["bot_id"], Secret: settings["secret"], BotName: settings["bot_name"], Domain: settings["domain"]}
-	return wecom.New(wecom.Options{Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil)})
+	return wecom.New(wecom.Options{
+		Config: config, Log: zap.NewNop(), Metrics: metrics(), PoolMetrics: executor.NewMetrics(nil),
+		TryCredentials: true, // as under doctor --connect
+	})
 }
 
 func metrics() *platforms.Metrics { return platforms.NewMetrics(prometheus.NewRegistry()) }
