@@ -40,8 +40,10 @@ func newBackupCommand() *cobra.Command {
 				options.Workspaces[name] = agent.Workspace
 			}
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt, syscall.SIGPIPE) // to remove what is unfinished
+		signal.Ignore(syscall.SIGPIPE)                                                  // a closed pipe is then an error like any other
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt) // to remove what is unfinished
 		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal then ends a backup whose output has stalled
 		report, err := writeBackup(ctx, options, cmd.OutOrStdout())
 		if err != nil {
 			return err

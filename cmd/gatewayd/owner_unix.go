@@ -11,6 +11,9 @@ import (
 	"syscall"
 )
 
+// serviceDirectory is the home and the working directory of the daemon's user, under the unit and in the image.
+const serviceDirectory = "/var/lib/gatewayd"
+
 // becomeOwnerOf makes a process that runs as root continue as the owner of the data directory, which is the
 // daemon's user. Only root can read the secrets, but what a command then runs or writes must have that user's rights.
 // It returns the user's name, or "" if it changed nothing.
@@ -24,8 +27,9 @@ func becomeOwnerOf(dataDir string) (name string, err error) {
 		return "", nil
 	}
 	owner := lookUpUser(int(stat.Uid), int(stat.Gid), dataDir)
-	if filepath.IsAbs(dataDir) { // the service starts there, and root's own directory may be closed to the user
-		if err := os.Chdir(dataDir); err != nil {
+	// Relative paths must mean what they do to the daemon. Only for the packaged service is it known where that starts.
+	if owner.home == serviceDirectory && filepath.IsAbs(dataDir) {
+		if err := os.Chdir(serviceDirectory); err != nil {
 			return "", err
 		}
 	}

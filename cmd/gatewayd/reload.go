@@ -33,25 +33,26 @@ func (m reloadMetrics) recordSuccess() {
 }
 
 // reload loads the settings again and applies them. If they are faulty, the old ones stay. It logs and counts the outcome.
-func (d *daemon) reload(ctx context.Context, load func() (*config.Config, error)) error {
+func (d *daemon) reload(ctx context.Context, load func() (*config.Config, error)) reloadOutcome {
+	var outcome reloadOutcome
 	cfg, err := load()
 	if err == nil {
+		d.secrets.Keep(cfg.Secrets()...)
+		outcome.NeedRestart = d.keepFixedSettings(cfg)
 		err = d.apply(ctx, cfg)
 	}
 	if err != nil {
 		d.metrics.reloads.succeeded.Set(0)
 		d.log.Error("the configuration was not reloaded", zap.Error(err))
-		return err
+		return reloadOutcome{Refusal: d.secrets.String(err.Error())}
 	}
 	d.metrics.reloads.recordSuccess()
 	d.log.Info("reloaded the configuration", zap.Int("bots", len(cfg.Bots)))
-	return nil
+	return outcome
 }
 
 // apply makes cfg the configuration of the running daemon.
 func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
-	d.secrets.Keep(cfg.Secrets()...)
-	d.keepFixedSettings(cfg)
 	models := d.newModels(cfg)
 	setup, err := d.newSetup(cfg, models)
 	if err != nil {
@@ -74,23 +75,28 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config) error {
 	return err
 }
 
-// keepFixedSettings undoes, with a warning, changes to the settings that take effect only at a start.
-func (d *daemon) keepFixedSettings(cfg *config.Config) {
-	keepSetting(d.log, "data_dir", &cfg.DataDir, d.config.DataDir)
-	keepSetting(d.log, "time_zone", &cfg.TimeZone, d.config.TimeZone)
-	keepSetting(d.log, "store", &cfg.Store, d.config.Store)
+// keepFixedSettings undoes, with a warning, changes to the settings that take effect only at a start. It returns their keys.
+func (d *daemon) keepFixedSettings(cfg *config.Config) (changed []string) {
+	keepSetting(&changed, "data_dir", &cfg.DataDir, d.config.DataDir)
+	keepSetting(&changed, "time_zone", &cfg.TimeZone, d.config.TimeZone)
+	keepSetting(&changed, "store", &cfg.Store, d.config.Store)
 	fixedHTTP := d.config.HTTP
 	fixedHTTP.Access, fixedHTTP.Login = cfg.HTTP.Access, cfg.HTTP.Login // these take effect at once
-	keepSetting(d.log, "http", &cfg.HTTP, fixedHTTP)
-	keepSetting(d.log, "network", &cfg.Network, d.config.Network)
-	keepSetting(d.log, "tracing", &cfg.Tracing, d.config.Tracing)
-	keepSetting(d.log, "gateway", &cfg.Gateway, d.config.Gateway)
-	keepSetting(d.log, "log.format", &cfg.Log.Format, d.config.Log.Format)
+	keepSetting(&changed, "http", &cfg.HTTP, fixedHTTP)
+	keepSetting(&changed, "network", &cfg.Network, d.config.Network)
+	keepSetting(&changed, "tracing", &cfg.Tracing, d.config.Tracing)
+	keepSetting(&changed, "gateway", &cfg.Gateway, d.config.Gateway)
+	keepSetting(&changed, "log.format", &cfg.Log.Format, d.config.Log.Format)
+	for _, key := range changed {
+		d.log.Warn("a changed setting takes effect only at the next start", zap.String("key", key))
+	}
+	return changed
 }
 
-func keepSetting[T any](log *zap.Logger, key string, setting *T, current T) {
+// keepSetting puts a setting back to its current value, and adds its key to changed if the two differed.
+func keepSetting[T any](changed *[]string, key string, setting *T, current T) {
 	if !reflect.DeepEqual(*setting, current) {
-		log.Warn("a changed setting takes effect only at the next start", zap.String("key", key))
+		*changed = append(*changed, key)
 		*setting = current
 	}
 }

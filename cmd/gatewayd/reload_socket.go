@@ -36,6 +36,8 @@ func runtimeDirectory() string {
 type reloadOutcome struct {
 	// Refusal is empty if the configuration is in force.
 	Refusal string `json:"refusal"`
+	// NeedRestart lists the changed settings that take effect only at the next start.
+	NeedRestart []string `json:"need_restart,omitempty"`
 }
 
 func newReloadCommand() *cobra.Command {
@@ -44,30 +46,38 @@ func newReloadCommand() *cobra.Command {
 		Short: "Have the systemd service load its configuration again, and fail if it refuses",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := requestReload(cmd.Context(), cmp.Or(runtimeDirectory(), unitRuntimeDirectory)); err != nil {
+			needRestart, err := requestReload(cmd.Context(), cmp.Or(runtimeDirectory(), unitRuntimeDirectory))
+			if err != nil {
 				return err
 			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "The configuration is in force.")
+			summary := "The configuration is in force."
+			if len(needRestart) > 0 {
+				summary = "The configuration is reloaded, but the changes to these settings need a restart: " + strings.Join(needRestart, ", ")
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), summary)
 			return err
 		},
 	}
 }
 
-func requestReload(ctx context.Context, dir string) error {
+func requestReload(ctx context.Context, dir string) (needRestart []string, err error) {
 	var dialer net.Dialer
 	conn, err := dialer.DialContext(ctx, "unix", filepath.Join(dir, reloadSocketName))
+	if errors.Is(err, os.ErrPermission) {
+		return nil, fmt.Errorf("cannot reach the service without root: %w", err)
+	}
 	if err != nil {
-		return fmt.Errorf("cannot reach the service, which needs root; without systemd, send the daemon SIGHUP: %w", err)
+		return nil, fmt.Errorf("cannot reach the service: start it, or send SIGHUP to a daemon that systemd does not run: %w", err)
 	}
 	defer conn.Close()
 	var outcome reloadOutcome
 	if err := json.NewDecoder(conn).Decode(&outcome); err != nil {
-		return fmt.Errorf("the daemon stopped before it had reloaded: %w", err)
+		return nil, fmt.Errorf("the daemon stopped before it had reloaded: %w", err)
 	}
 	if outcome.Refusal != "" {
-		return errors.New("the daemon refused the configuration: " + outcome.Refusal)
+		return nil, errors.New("the daemon refused the configuration: " + outcome.Refusal)
 	}
-	return nil
+	return outcome.NeedRestart, nil
 }
 
 // A reloadSocket hands over the connections of those who ask for a reload.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -46,6 +47,7 @@ func newRestoreCommand() *cobra.Command {
 
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt) // to remove what is half unpacked
 		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal then ends a restore whose input has stalled
 		restored, err := backup.Restore(ctx, options)
 		if errors.Is(err, backup.ErrNotEmpty) {
 			return fmt.Errorf("%w; add --replace to move that aside", err)

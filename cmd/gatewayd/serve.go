@@ -72,12 +72,12 @@ func serve(ctx context.Context, load func() (*config.Config, error), stderr io.W
 	stopFeeding := systemd.feedWatchdog(ctx, d.gateway.Stalled)
 	defer stopFeeding()
 
-	reloadUntilStopped(ctx, stops, reloads, socket.requests, func(ctx context.Context) (outcome reloadOutcome) {
+	reloadUntilStopped(ctx, stops, reloads, socket.requests, func(ctx context.Context) reloadOutcome {
 		systemd.reloading()
 		status := "Serving"
-		if err := d.reload(ctx, load); err != nil {
+		outcome := d.reload(ctx, load)
+		if outcome.Refusal != "" {
 			status = "Serving; the last reload was refused, and the log says why"
-			outcome.Refusal = d.secrets.String(err.Error())
 		}
 		systemd.ready(status)
 		return outcome

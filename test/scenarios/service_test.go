@@ -34,6 +34,8 @@ func TestReloadCommandFailsIfTheDaemonRefuses(t *testing.T) {
 	if !strings.Contains(s.promptFor(1), "RELOADED") {
 		t.Error("the command returned before the reload")
 	}
+	s.must(s.Configure(rig.Config{"gateway.workers": 7}))
+	reload(0, "need a restart: gateway")
 	s.must(s.Stop(patience))
 	reload(1, "cannot reach the service")
 }
@@ -48,11 +50,14 @@ func TestDoctorUnderRootStartsProgramsAsTheOwnerOfTheData(t *testing.T) {
 	t.Cleanup(func() { os.RemoveAll(dataDir) })
 	s := prepare(t, rig.Options{Script: passesDoctor, Config: rig.Config{
 		"data_dir": dataDir, "agents.default.workspace": nil, "agents.default.mcp": []string{"ids"},
-		"mcp_servers.ids.command": []string{"/bin/sh", "-c", "id -u >" + dataDir + "/ids; id -G >>" + dataDir + "/ids"},
+		"mcp_servers.ids.command": []string{"/bin/sh", "-c", "id -u >" + dataDir + "/ids; id -G >>" + dataDir + "/ids; pwd -P >" + dataDir + "/folder"},
 	}})
 	s.must(os.Chown(dataDir, owner, owner))
 	output := s.doctor(1, `ok +store .*can create one`, `ok +model main`)
 	if ids := read(t, filepath.Join(dataDir, "ids")); ids != "54321\n54321\n" || !strings.Contains(output, "as the user 54321") {
 		t.Errorf("the program ran with the ids %q, and doctor said:\n%s", ids, output)
+	}
+	if folder := strings.TrimSpace(read(t, filepath.Join(dataDir, "folder"))); folder != s.Dir {
+		t.Errorf("relative paths start at %s, want the working directory %s", folder, s.Dir)
 	}
 }

@@ -52,7 +52,8 @@ func Create(ctx context.Context, o Options) (Report, error) {
 	if _, err := os.Lstat(file); err == nil {
 		return Report{}, existsError(file)
 	}
-	tempDir, err := os.MkdirTemp(filepath.Dir(file), ownPrefix+"backup-")
+	removeDrafts(filepath.Dir(file), backupDraft, longestBackup)
+	tempDir, err := os.MkdirTemp(filepath.Dir(file), backupDraft)
 	if err != nil {
 		return Report{}, fmt.Errorf("cannot write beside %s: %w", file, err)
 	}
@@ -86,7 +87,8 @@ func Stream(ctx context.Context, o Options, out io.Writer) (Report, error) {
 	if !exists(parent) { // a replica may have no data directory yet
 		parent = os.TempDir()
 	}
-	tempDir, err := os.MkdirTemp(parent, ownPrefix+"backup-")
+	removeDrafts(parent, backupDraft, longestBackup)
+	tempDir, err := os.MkdirTemp(parent, backupDraft)
 	if err != nil {
 		return Report{}, fmt.Errorf("no place for the snapshot of the database: %w", err)
 	}

@@ -10,9 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"gatewayd/internal/store"
 )
@@ -57,7 +55,8 @@ func Restore(ctx context.Context, o RestoreOptions) (Restored, error) {
 		return Restored{}, fmt.Errorf("%w: %s holds %s", ErrNotEmpty, o.DataDir, existing[0])
 	}
 
-	draft, err := os.MkdirTemp(o.DataDir, ownPrefix+"restore-")
+	removeDrafts(o.DataDir, restoreDraft, 0) // the lock shows that no other restore is running
+	draft, err := os.MkdirTemp(o.DataDir, restoreDraft)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -68,12 +67,17 @@ func Restore(ctx context.Context, o RestoreOptions) (Restored, error) {
 	if err := checkDatabase(ctx, draft); err != nil {
 		return Restored{}, fmt.Errorf("the archive's database cannot be used: %w", err)
 	}
-	if o.Config.URL != "" {
-		if err := moveToPostgres(ctx, draft, o.Config.URL); err != nil {
-			return Restored{}, err
-		}
+	if o.Config.URL == "" {
+		return install(draft, o.DataDir, existing)
 	}
-	return install(draft, o.DataDir, existing)
+	if err := moveToPostgres(ctx, draft, o.Config.URL); err != nil {
+		return Restored{}, err
+	}
+	restored, err := install(draft, o.DataDir, existing)
+	if err != nil {
+		return Restored{}, fmt.Errorf("%w; PostgreSQL already has the rows, so empty that database before you try again", err)
+	}
+	return restored, nil
 }
 
 // dataNames lists what a data directory holds, apart from its lock and what a backup, a restore or the file system put there.
@@ -174,40 +178,6 @@ func moveToPostgres(ctx context.Context, dir, url string) error {
 			continue
 		}
 		if err := os.Remove(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// install moves the existing names of dataDir aside, and the contents of draft into their place.
-// The directory itself stays, since it may be a mount point.
-func install(draft, dataDir string, existing []string) (restored Restored, err error) {
-	if len(existing) > 0 {
-		restored.Replaced, err = os.MkdirTemp(dataDir, ownPrefix+"replaced-"+time.Now().Format(time.DateOnly)+"-")
-		if err != nil {
-			return Restored{}, err
-		}
-		if err := moveAll(existing, dataDir, restored.Replaced); err != nil {
-			return Restored{}, err
-		}
-	}
-	names, err := dataNames(draft)
-	if err != nil {
-		return Restored{}, err
-	}
-	if err := moveAll(names, draft, dataDir); err != nil {
-		return Restored{}, err
-	}
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, sharedWorkspaces) }) {
-		restored.Workspaces = append(restored.Workspaces, filepath.Join(dataDir, name))
-	}
-	return restored, nil
-}
-
-func moveAll(names []string, from, to string) error {
-	for _, name := range names {
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
 			return err
 		}
 	}

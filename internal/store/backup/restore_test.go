@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,5 +117,46 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 		if names := slices.Concat(listing(t, dir), listing(t, outside)); !slices.Equal(names, []string{"token"}) {
 			t.Errorf("%s: the restore left %q", cause, names)
 		}
+	}
+}
+
+func TestAMoveThatFailsLeavesTheDataAsItWas(t *testing.T) {
+	for name, existing := range map[string][]string{
+		"moving aside": {store.SQLiteFile, "vanished"},
+		"moving in":    {store.SQLiteFile}, // workspaces stays, and is in the way
+	} {
+		t.Run(name, func(t *testing.T) {
+			draft, dir := t.TempDir(), t.TempDir()
+			for folder, content := range map[string]string{draft: "RESTORED", dir: "EARLIER"} {
+				check(t, os.WriteFile(filepath.Join(folder, store.SQLiteFile), []byte(content), 0o600))
+				check(t, os.MkdirAll(filepath.Join(folder, "workspaces", "1"), 0o700))
+			}
+			_, err := install(draft, dir, existing)
+			expectError(t, err, "data_dir is unchanged")
+			database, err := os.ReadFile(filepath.Join(dir, store.SQLiteFile))
+			check(t, err)
+			if names := listing(t, dir); string(database) != "EARLIER" || !slices.Equal(names, []string{store.SQLiteFile, "workspaces"}) {
+				t.Errorf("data_dir holds %q, and its database is %q", names, database)
+			}
+		})
+	}
+}
+
+func TestTheDraftsOfKilledCommandsAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	const running, replaced = backupDraft + "running", ownPrefix + "replaced-1"
+	for name, changed := range map[string]time.Time{
+		restoreDraft + "killed": time.Now(), backupDraft + "killed": lastYear, running: time.Now(), replaced: lastYear,
+	} {
+		check(t, os.MkdirAll(filepath.Join(dir, name, "content"), 0o700))
+		check(t, os.Chtimes(filepath.Join(dir, name), changed, changed))
+	}
+	_, err := Restore(t.Context(), RestoreOptions{Archive: bytes.NewReader(streamed(t)), DataDir: dir})
+	check(t, err)
+	_, err = Stream(t.Context(), Options{DataDir: dir}, io.Discard)
+	check(t, err)
+	own := slices.DeleteFunc(listing(t, dir), func(name string) bool { return !strings.HasPrefix(name, ownPrefix) })
+	if !slices.Equal(own, []string{running, replaced}) {
+		t.Errorf("%q are left", own)
 	}
 }
