@@ -64,6 +64,9 @@ func Restore(ctx context.Context, o RestoreOptions) (Restored, error) {
 	if err := unpack(ctx, o.Archive, draft); err != nil {
 		return Restored{}, fmt.Errorf("cannot unpack the archive: %w", err)
 	}
+	if err := syncFolder(draft); err != nil {
+		return Restored{}, fmt.Errorf("cannot unpack the archive: %w", err)
+	}
 	if err := checkDatabase(ctx, draft); err != nil {
 		return Restored{}, fmt.Errorf("the archive's database cannot be used: %w", err)
 	}
@@ -149,7 +152,10 @@ func writeFile(root *os.Root, name string, mode os.FileMode, content io.Reader) 
 	if _, err := io.Copy(file, content); err != nil {
 		return err
 	}
-	return file.Sync()
+	if err := syncFile(file); err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func checkDatabase(ctx context.Context, dir string) error {
