@@ -131,7 +131,7 @@ func TestMemoryCommandListsAndForgets(t *testing.T) {
 func TestEachPromptBeginsWithTheOneBefore(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.tools = append(w.tools, skill.New(skill.Library{Skills: []skill.Skill{{Name: "pdf", Description: "Fill in forms."}}}))
-		w.startWithTools("memory", "schedule")
+		w.startWithTools("memory", "schedule", skill.Name)
 		for _, text := range []string{"hello", remember("chat", "zebra"), "and now?", remember("chat", "okapi"), "well?"} {
 			w.sayInGroup("alice", text)
 			w.stop()

@@ -21,7 +21,7 @@ import (
 )
 
 // Each file in testdata is a database that a release wrote, and is never written again.
-var freeze = flag.String("freeze", "", "write a database of today's format to this new file, such as testdata/schema-9.db.gz")
+var freeze = flag.String("freeze", "", "write a database of today's format to this new file, such as testdata/schema-N.db.gz")
 
 func TestReleasedDatabasesOpenWhole(t *testing.T) {
 	if *freeze != "" {
@@ -57,7 +57,7 @@ func (w *world) sayOnce(person chat.UserID, text string) {
 	w.post(chat.Message{ID: chat.MessageID(string(person) + text), Sender: chat.Person{ID: person}, Text: text})
 }
 
-// freezeDatabase leaves a row in every table, and work at every stage.
+// freezeDatabase leaves a row in every table that holds people's data, an index of their history, and work at every stage.
 func freezeDatabase(_ *testing.T, w *world) {
 	w.startForUpgrade()
 	w.leaveTraces()
@@ -68,6 +68,7 @@ func freezeDatabase(_ *testing.T, w *world) {
 	} {
 		w.sayOnce("bob", text)
 	}
+	w.must(w.store.Indexer().UpdateHistory(w.t.Context(), 1))
 	w.sayOnce("carol", "deploy {}")
 	w.sayOnce("dave", "pay {}")
 	w.sayOnce("dave", "/queue and then this")
@@ -109,7 +110,7 @@ func (w *world) expectEveryRowKept() {
 	for table := range strings.FieldsSeq(text(`SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table'`)) {
 		if impersonal[table] == "" {
 			columns := text(`SELECT group_concat('quote("' || name || '")') FROM pragma_table_info('` + table + `') WHERE name <> 'due_at'`)
-			query := fmt.Sprintf(`SELECT group_concat(line, char(10) ORDER BY line)
+			query := fmt.Sprintf(`SELECT coalesce(group_concat(line, char(10) ORDER BY line), '')
 				FROM (SELECT concat_ws(' ', %s) AS line FROM %s)`, columns, table)
 			before[query] = text(query)
 		}

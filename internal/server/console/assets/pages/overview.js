@@ -82,9 +82,10 @@ function showPresent({ ready, problems, version, started, bots, meter, open_turn
 
 /** @param {Bot} bot */
 function showBot({ name, platform, agent, problems, no_approver }) {
+  const defaultAgent = platform === 'web' ? [] : [agent]; // each web chat chooses its own
   const title = h('strong', '', name);
   return [
-    h('div', 'row', operatorLink(`#/conversations?bot=${encodeURIComponent(name)}`, title) ?? title, facts(platform, agent)),
+    h('div', 'row', operatorLink(`#/conversations?bot=${encodeURIComponent(name)}`, title) ?? title, facts(platform, ...defaultAgent)),
     problems.map((problem) => h('p', 'toned bad', problem)),
     no_approver && h('p', 'facts', t('It has no approvers or admins, so it refuses any call that needs one.', '未设置审批人或管理员，需要审批的调用会被直接拒绝。')),
   ];
