@@ -61,7 +61,7 @@ func (w *world) sayOnce(person chat.UserID, text string) {
 func freezeDatabase(_ *testing.T, w *world) {
 	w.startForUpgrade()
 	w.leaveTraces()
-	w.model.script = orSummarising(callsAsTold, saying("They spoke of okapis."))
+	w.model.script = orSummarising(callsAsTold, saying(summaryHeadings+"They spoke of okapis."))
 	for _, text := range []string{
 		longMessage(1) + longMessage(2), "/compress", "仓库 😀", "forget this", "/undo",
 		`memory {"action":"remember","scope":"person","text":"likes tea"}`, create(`"every":"2h"`, "water the plants"),
