@@ -35,10 +35,12 @@ func TestTextFileAndCardComeInOrder(t *testing.T) {
 
 func TestAReplyStaysInItsTopic(t *testing.T) {
 	forEachRemoteAdapter(t, func(s *fixture) {
-		if s.traits.NoTopics {
-			s.Skip("the platform has no topics")
-		}
 		group := s.platform.Group()
+		if s.traits.NoTopics {
+			asked := s.ask(group, platform.Draft{Text: "one", Mention: true})
+			s.assertEqual("the topic of a message on a platform that has none", asked.Thread, chat.ThreadID(""))
+			return
+		}
 		first := s.ask(group, platform.Draft{Text: "one", Mention: true, Topic: group.NewTopic()})
 		second := s.ask(group, platform.Draft{Text: "two", Mention: true, Topic: group.NewTopic()})
 		outside := s.ask(group, platform.Draft{Text: "three", Mention: true})

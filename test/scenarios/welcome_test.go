@@ -18,9 +18,6 @@ func TestWelcome(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := prepare(t, rig.Options{})
 			p := s.addBotOn(name)
-			if platform.TraitsOf(p).NoWelcome {
-				t.Skip("the platform reports no opened chat and no new group")
-			}
 			s.must(s.Configure(rig.Config{"bots." + name + ".welcome": welcome, "bots." + name + ".allow_users": []string{p.UserID("bob")}}))
 			s.must(s.Start())
 			s.awaitStatus("/readyz", http.StatusOK)
@@ -28,6 +25,12 @@ func TestWelcome(t *testing.T) {
 			regular := p.Direct("bob")
 			regular.Post(platform.Draft{Text: question(1)})
 			s.awaitShown(regular, answer(1))
+			if platform.TraitsOf(p).NoWelcome { // it reports no opened chat and no new group
+				if len(showing(regular, welcome)) > 0 {
+					t.Errorf("a first message was taken for an opened chat: %+v", regular.Messages())
+				}
+				return
+			}
 			p.Open("bob")
 			p.Open("stranger")
 			strangers := p.AddToGroup("stranger")
