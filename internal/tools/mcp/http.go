@@ -90,7 +90,10 @@ func (t *sessionTransport) RoundTrip(request *http.Request) (*http.Response, err
 	}
 	response, err := t.next.RoundTrip(request)
 	timedOut := openTimer != nil && !openTimer.Stop()
-	if timedOut && err != nil {
+	// After an error the SDK would try again for many minutes, even if the session has ended, and its handshake would not return.
+	sessionEnded := openTimer != nil && t.sessionCtx.Err() != nil
+	if err != nil && (timedOut || sessionEnded) {
+		done()
 		// To the SDK, 405 means that the server offers no such stream.
 		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: request}, nil
 	}

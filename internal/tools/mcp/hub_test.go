@@ -143,6 +143,30 @@ func TestSilentServerHoldsUpOnlyItsOwnCalls(t *testing.T) {
 	}
 }
 
+func TestClosingEndsAHandshakeThatIsOpeningItsStream(t *testing.T) {
+	inner, opening := handler(t, newSDKServer(nil)), make(notifier, 1)
+	server := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			inner.ServeHTTP(w, r)
+			return
+		}
+		opening.notify()
+		<-r.Context().Done()
+	}))
+	hub := start(t.Context(), Options{Servers: map[string]Config{"s": {URL: server.URL, Timeout: longTimeout}}}, fastTiming())
+	<-opening
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		hub.Close()
+	}()
+	select {
+	case <-closed:
+	case <-time.After(time.Minute):
+		t.Fatal("Close is still waiting for the handshake")
+	}
+}
+
 // An awaitedContext reports that someone is about to wait under it.
 type awaitedContext struct {
 	context.Context
