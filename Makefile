@@ -31,7 +31,10 @@ TRANSLATED_C = modernc.org/sqlite/lib modernc.org/libc... modernc.org/memory
 RACE = -race $(foreach package,$(TRANSLATED_C),-gcflags '$(package)=-race=false -d=checkptr=0')
 
 # The packages that take longest start first, so that the others run beside them.
-LONGEST = $(if $(filter ./...,$(PACKAGES)),./test/scenarios ./test/simulation)
+LONGEST = $(if $(filter ./...,$(PACKAGES)),./test/simulation ./test/scenarios ./test/console ./internal/gateway)
+
+# Many tests mostly wait, so one more package runs than there are cores.
+AT_ONCE = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
 # The daemon is linked once here, for all the packages that run it. Vet is left to `make lint`.
 # Without GORACE, the race detector would sleep for a second at the end of each package.
@@ -39,7 +42,7 @@ test:
 	@go build -o bin/report ./test/cmd/report
 	@go build -ldflags '-s -w' -o bin/test/gatewayd ./cmd/gatewayd
 	CGO_ENABLED=1 GORACE="atexit_sleep_ms=0 $$GORACE" GATEWAYD="$${GATEWAYD:-$(CURDIR)/bin/test/gatewayd}" \
-		bin/report $(RACE) -vet=off -timeout 45m $(LONGEST) $(PACKAGES) $(TESTFLAGS)
+		bin/report $(RACE) -vet=off -p $(AT_ONCE) -timeout 45m $(LONGEST) $(PACKAGES) $(TESTFLAGS)
 
 # The .deb under a live systemd, in a virtual machine. It needs root, debootstrap, mke2fs and qemu.
 test-vm:

@@ -97,6 +97,6 @@ test('an admin has every page, and sees who read a transcript', async (t) => {
   const page = await signIn(t, 'ada');
   await hasPages(page, ['Overview', 'Chat', 'Conversations', 'Not answered', 'Approvals', 'Knowledge', 'Usage', 'Feedback', 'Audit log', 'Erase a person']);
   await follow(page, 'Audit log');
-  await sees(page.getByRole('row', { name: /transcript\.read.*main/ }), 'Olga Berg');
+  await sees(page.getByRole('row', { name: /Transcript read.*main/ }), 'Olga Berg');
   await photograph(page, 'admin');
 });
