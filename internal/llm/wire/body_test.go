@@ -8,10 +8,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -44,8 +42,8 @@ func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
 		_ = seed.Set("1")
 	}
 	anItem := rapid.Custom(func(t *rapid.T) item {
-		// The text need not be UTF-8.
-		text := rapid.String().Draw(t, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
+		// The text's random part lies across the end of a piece, and need not be UTF-8.
+		text := strings.Repeat("a", textPiece-3) + rapid.String().Draw(t, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
 		i := item{Text: text, Flag: rapid.Bool().Draw(t, "flag"), Names: rapid.SliceOf(rapid.String()).Draw(t, "names"), Skipped: 1}
 		i.Role = rapid.String().Draw(t, "role")
 		i.Content = rapid.SampledFrom([]any{nil, "", "<b>", []item{{}}, map[string]int{"n": 1}, (*item)(nil)}).Draw(t, "content")
@@ -63,25 +61,10 @@ func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
 		if err := reference.Encode(p); err != nil {
 			t.Fatal(err)
 		}
-		if err := newEncoder(&got, nil).encodePayload(p, nil); err != nil || !slices.Equal(tokens(t, got.Bytes()), tokens(t, want.Bytes())) {
+		if err := newEncoder(&got, nil).encodePayload(p, nil); err != nil || got.String()+"\n" != want.String() {
 			t.Fatalf("%v: got\n%s\nwant\n%s", err, &got, &want)
 		}
 	})
-}
-
-// tokens returns what a JSON text means, in order. Two texts that escape a character differently have the same tokens.
-func tokens(t *rapid.T, text []byte) (all []json.Token) {
-	if !json.Valid(text) || !utf8.Valid(text) {
-		t.Fatalf("%q is not JSON", text)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return all
-		}
-		all = append(all, token)
-	}
 }
 
 func TestALargeBodyIsNeverWholeInMemory(t *testing.T) {

@@ -4,28 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"gatewayd/internal/llm/picture"
 )
 
-// escaper replaces the characters that a JSON string cannot hold.
-var escaper = sync.OnceValue(func() *strings.Replacer {
-	pairs := []string{`"`, `\"`, `\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`}
-	for control := range ' ' {
-		pairs = append(pairs, string(control), fmt.Sprintf(`\u%04x`, control)) // an earlier pair wins
-	}
-	return strings.NewReplacer(pairs...)
-})
+// textPiece is how much of a string is escaped at a time.
+const textPiece = 8 << 10
 
-// An encoder writes the JSON that encoding/json would, but piece by piece, where that package builds the whole text in
+// An encoder writes what encoding/json would, but piece by piece, where that package builds the whole text in
 // memory. It walks structs, slices and strings itself, and leaves every other value to encoding/json.
 type encoder struct {
 	out          output
@@ -118,14 +109,16 @@ func (e *encoder) elements(v reflect.Value) {
 	e.literal("]")
 }
 
-// text writes a string without copying it. Most of a request is text, and each request is encoded twice.
 func (e *encoder) text(text string) {
-	if !utf8.ValidString(text) {
-		text = string([]rune(text)) // each invalid byte becomes U+FFFD
-	}
 	e.literal(`"`)
-	if e.err == nil {
-		_, e.err = escaper().WriteString(e.out, text)
+	for text != "" && e.err == nil {
+		end := min(len(text), textPiece)
+		for end < len(text) && end < textPiece+utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		quoted := e.marshal(text[:end])
+		e.write(quoted[1 : len(quoted)-1])
+		text = text[end:]
 	}
 	e.literal(`"`)
 }
