@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"testing"
 )
 
 // port is a TCP port that no other rig on this machine takes, even while nothing listens on it.
@@ -41,3 +42,14 @@ func claimPort(number int) (*port, error) {
 }
 
 func (p *port) release() { p.claim.Close() }
+
+// ReservePort returns a port for a program that the test starts. No other test takes it until this one ends.
+func ReservePort(t testing.TB) int {
+	t.Helper()
+	p, err := reservePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.release)
+	return p.number
+}

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -35,10 +34,7 @@ func (s *scene) startAlertmanager(baseURL, repeatInterval string) (send func(end
 	dir := s.t.TempDir()
 	config := filepath.Join(dir, "alertmanager.yml")
 	s.must(os.WriteFile(config, fmt.Appendf(nil, alertmanagerConfig, repeatInterval, baseURL, hookToken), 0o600))
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	address := listener.Addr().String()
-	s.must(listener.Close())
+	address := fmt.Sprint("127.0.0.1:", rig.ReservePort(s.t))
 
 	cmd := exec.CommandContext(s.t.Context(), program,
 		"--config.file", config, "--storage.path", dir, "--web.listen-address", address, "--cluster.listen-address=")

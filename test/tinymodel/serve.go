@@ -4,7 +4,6 @@ import (
 	"bufio"
 	_ "embed"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"gatewayd/test/needs"
+	"gatewayd/test/rig"
 )
 
 // ContextWindow is the size of the window that [Serve] gives the model.
@@ -41,7 +41,7 @@ func serve(t *testing.T, model []byte, flags ...string) string {
 	if err := os.WriteFile(file, model, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	port := freePort(t)
+	port := strconv.Itoa(rig.ReservePort(t))
 	flags = append(flags, "-m", file, "--host", "127.0.0.1", "--port", port, "-c", strconv.Itoa(ContextWindow), "-np", "1", "-t", "1", "--offline")
 	server := exec.CommandContext(t.Context(), program, flags...)
 	log, err := server.StderrPipe()
@@ -62,13 +62,4 @@ func serve(t *testing.T, model []byte, flags ...string) string {
 	}
 	t.Fatalf("llama-server did not start: %v\n%s", server.Wait(), &said)
 	return ""
-}
-
-func freePort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

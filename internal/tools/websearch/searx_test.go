@@ -12,6 +12,7 @@ import (
 
 	"gatewayd/internal/outbound"
 	"gatewayd/test/needs"
+	"gatewayd/test/rig"
 )
 
 // searxSettings has one engine, which searches a fixed table and makes no network call. Its paths are those of Debian's package.
@@ -42,12 +43,7 @@ engines:
 // serveSearx runs a real searx until the test ends, and returns its URL.
 func serveSearx(t *testing.T) string {
 	program := needs.Program(t, "searx-run")
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	port := listener.Addr().(*net.TCPAddr).Port
-	listener.Close()
+	port := rig.ReservePort(t)
 	settings := filepath.Join(t.TempDir(), "settings.yml")
 	if err := os.WriteFile(settings, fmt.Appendf(nil, searxSettings, port), 0o600); err != nil {
 		t.Fatal(err)
