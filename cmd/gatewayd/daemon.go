@@ -161,6 +161,13 @@ func (d *daemon) stop(ctx context.Context) error {
 	return d.closeResources()
 }
 
+// releaseCaches frees the memory that the store has gathered under load. Go's collector does not see it.
+func (d *daemon) releaseCaches(ctx context.Context) {
+	if err := d.store.ReleaseMemory(ctx); err != nil {
+		d.log.Debug("cannot release the store's memory", zap.Error(err))
+	}
+}
+
 // closeResources closes what turns depend on: the MCP servers, the models, the tracer and the store.
 func (d *daemon) closeResources() error {
 	d.mcp.Close()

@@ -24,8 +24,8 @@ const (
 
 // startGCTuner tunes the garbage collector for a heap of a few megabytes, until stop is called. Untuned,
 // the collector runs many times a second under load, and keeps a burst's memory for minutes.
-// If the operator has set GOGC, startGCTuner does nothing.
-func startGCTuner(ctx context.Context) (stop func()) {
+// It calls releaseCaches whenever it gives memory back. If the operator has set GOGC, startGCTuner does nothing.
+func startGCTuner(ctx context.Context, releaseCaches func(context.Context)) (stop func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
@@ -37,6 +37,7 @@ func startGCTuner(ctx context.Context) (stop func()) {
 			percent, release := tuner.next(readHeap())
 			debug.SetGCPercent(percent)
 			if release {
+				releaseCaches(ctx)
 				debug.FreeOSMemory()
 			}
 			if !outbound.Sleep(ctx, time.Second) {

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	fastjson "github.com/segmentio/encoding/json"
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // millis stores a time as Unix milliseconds, and the zero time as NULL.
@@ -21,6 +22,10 @@ func (m millis) Value() (driver.Value, error) {
 }
 
 func (m *millis) Scan(column any) error {
+	if n, ok := column.(int64); ok {
+		*m = millis(time.UnixMilli(n))
+		return nil
+	}
 	var n sql.NullInt64
 	if err := n.Scan(column); err != nil {
 		return err
@@ -42,13 +47,20 @@ func (d jsonColumn) Value() (driver.Value, error) {
 	return string(encoded), err
 }
 
-// Scan uses a decoder several times faster than the standard one, because every turn reads its conversation's recent entries.
+// storedJSON has the rules of encoding/json, which wrote the column, except that it stops at the first error.
+// That spares a pass over the text.
+var storedJSON = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// Scan uses a decoder twice as fast as the standard one, because every turn reads its conversation's recent entries.
 func (d jsonColumn) Scan(column any) error {
+	if encoded, ok := column.([]byte); ok {
+		return jsonv2.Unmarshal(encoded, d.value, storedJSON)
+	}
 	var encoded sql.NullString
 	if err := encoded.Scan(column); err != nil {
 		return err
 	}
-	return fastjson.Unmarshal([]byte(encoded.String), d.value)
+	return jsonv2.Unmarshal([]byte(encoded.String), d.value, storedJSON)
 }
 
 // sanitizeText replaces invalid UTF-8 and NUL characters, which PostgreSQL refuses in a TEXT column.

@@ -140,7 +140,7 @@ func (c *committer) runInSavepoint(w *write) error {
 }
 
 func (c *committer) exec(statement string) error {
-	_, err := c.conn.ExecContext(context.Background(), statement)
+	_, err := c.conn.exec(context.Background(), statement)
 	return asDatabaseError(err)
 }
 

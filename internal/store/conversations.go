@@ -55,12 +55,14 @@ func (q Queries) Conversation(id int64) (Conversation, error) {
 // OpenConversation finds or creates a conversation, and locks it until the transaction ends.
 // If language is not empty, it becomes the conversation's language.
 func (tx *Tx) OpenConversation(key chat.ConversationKey, language chat.Language) (Conversation, error) {
-	return queryOne(tx.Queries, scanConversation, `
-		INSERT INTO conversations (bot, chat, thread, person, language, active_at) VALUES ($1, $2, $3, $4, $5, $6)
+	err := tx.exec(`INSERT INTO conversations (bot, chat, thread, person, language, active_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (bot, chat, thread, person) DO UPDATE SET active_at = excluded.active_at,
-			language = coalesce(nullif(excluded.language, ''), conversations.language)
-		RETURNING `+conversationColumns,
+			language = coalesce(nullif(excluded.language, ''), conversations.language)`,
 		key.Bot, key.Chat, key.Thread, key.User, language, millis(tx.now))
+	if err != nil {
+		return Conversation{}, err
+	}
+	return tx.ConversationByKey(key)
 }
 
 // LockConversation returns a conversation, and locks it until the transaction ends.
@@ -168,9 +170,16 @@ func (tx *Tx) CountCrash(conversation int64) error {
 
 // ClaimConversation leases one conversation if it is due, free and no suspect, and otherwise returns ErrNotFound.
 func (tx *Tx) ClaimConversation(id int64) (Conversation, error) {
-	return queryOne(tx.Queries, scanConversation, `UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
-		WHERE id = $1 AND owner IS NULL AND due_at <= $4 AND crashes = 0 RETURNING `+conversationColumns,
+	claimed, err := tx.execChanged(`UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
+		WHERE id = $1 AND owner IS NULL AND due_at <= $4 AND crashes = 0`,
 		id, tx.store.owner, tx.leaseEnd(), millis(tx.now))
+	if err != nil {
+		return Conversation{}, err
+	}
+	if !claimed {
+		return Conversation{}, ErrNotFound
+	}
+	return tx.Conversation(id)
 }
 
 // Idle reports whether a conversation has no open turn, no holder and nothing waiting.

@@ -42,7 +42,7 @@ func copyTables(source Queries, tables []table, config *pgx.ConnConfig) ([]Table
 	db := openSingleSession(config)
 	defer db.Close()
 	// Check before migrating, so that another installation's database is left exactly as it was.
-	if err := requireEmpty(Queries{ctx: ctx, db: db}, tables); err != nil {
+	if err := requireEmpty(Queries{ctx: ctx, db: sqlQuerier{db}}, tables); err != nil {
 		return nil, err
 	}
 	if err := migratePostgres(ctx, config); err != nil {
@@ -53,7 +53,7 @@ func copyTables(source Queries, tables []table, config *pgx.ConnConfig) ([]Table
 		return nil, err
 	}
 	defer conn.Close()
-	im := importer{conn: conn, source: source, target: Queries{ctx: ctx, db: conn}}
+	im := importer{conn: conn, source: source, target: Queries{ctx: ctx, db: sqlQuerier{conn}}}
 	return im.run(tables)
 }
 

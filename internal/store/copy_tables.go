@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 
@@ -66,12 +65,12 @@ func (t table) names() string {
 	return t.columnList(func(_ int, c column) string { return quoted(c.name) })
 }
 
-func (t table) rows(q Queries) (*sql.Rows, error) {
-	return q.db.QueryContext(q.ctx, `SELECT `+t.names()+` FROM `+quoted(t.name))
+func (t table) rows(q Queries) (rows, error) {
+	return q.db.query(q.ctx, `SELECT `+t.names()+` FROM `+quoted(t.name))
 }
 
 // next returns the values of the next row in a form that both engines accept, or nil after the last row.
-func (t table) next(rows *sql.Rows) ([]any, error) {
+func (t table) next(rows rows) ([]any, error) {
 	if !rows.Next() {
 		return nil, rows.Err()
 	}

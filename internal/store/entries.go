@@ -45,18 +45,22 @@ func (q Queries) JumpsAfter(conversation int64, after transcript.ID) ([]transcri
 
 // Append adds entries to a transcript, as part of the open turn if there is one. It returns them with their ids and times set.
 func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcript.Entry, error) {
-	position := func(c *Conversation) []any { return []any{&c.LastEntry, &c.Turn} }
-	c, err := queryOne(tx.Queries, position,
-		`UPDATE conversations SET last_entry = last_entry + $2, prompt_bytes = prompt_bytes + $3 WHERE id = $1 RETURNING last_entry, turn`,
+	err := tx.exec(`UPDATE conversations SET last_entry = last_entry + $2, prompt_bytes = prompt_bytes + $3 WHERE id = $1`,
 		conversation, len(entries), transcript.Bytes(entries))
 	if err != nil {
 		return nil, err
 	}
-	firstID := c.LastEntry - transcript.ID(len(entries)) + 1
+	type position struct{ lastEntry, turn transcript.ID }
+	scan := func(p *position) []any { return []any{&p.lastEntry, &p.turn} }
+	end, err := queryOne(tx.Queries, scan, `SELECT last_entry, turn FROM conversations WHERE id = $1`, conversation)
+	if err != nil {
+		return nil, err
+	}
+	firstID := end.lastEntry - transcript.ID(len(entries)) + 1
 	stored := make([]transcript.Entry, len(entries))
 	for i, e := range entries {
 		e.ID = firstID + transcript.ID(i)
-		e.Turn = c.Turn
+		e.Turn = end.turn
 		e.At = tx.now
 		err := tx.exec(`INSERT INTO entries (conversation, id, turn, at, body) VALUES ($1, $2, $3, $4, $5)`,
 			conversation, e.ID, e.Turn, millis(e.At), jsonColumn{e})

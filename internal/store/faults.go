@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 )
 
 // Faults are the hooks with which the simulation makes a store's transactions fail.
@@ -52,21 +51,21 @@ type faultyQuerier struct {
 func (q faultyQuerier) inject(ctx context.Context, query string) error {
 	err := q.faults.Statement(query)
 	if err != nil {
-		_, _ = q.db.ExecContext(ctx, rollbackTrigger) // it always fails
+		_, _ = q.db.exec(ctx, rollbackTrigger) // it always fails
 	}
 	return err
 }
 
-func (q faultyQuerier) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+func (q faultyQuerier) exec(ctx context.Context, query string, args ...any) (int, error) {
 	if err := q.inject(ctx, query); err != nil {
-		return nil, err
+		return 0, err
 	}
-	return q.db.ExecContext(ctx, query, args...)
+	return q.db.exec(ctx, query, args...)
 }
 
-func (q faultyQuerier) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+func (q faultyQuerier) query(ctx context.Context, query string, args ...any) (rows, error) {
 	if err := q.inject(ctx, query); err != nil {
 		return nil, err
 	}
-	return q.db.QueryContext(ctx, query, args...)
+	return q.db.query(ctx, query, args...)
 }

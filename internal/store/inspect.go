@@ -49,7 +49,7 @@ func (i *Inspection) openSQLite(dataDir string) error {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
 	i.pool, err = sql.Open("sqlite", sqliteURL(path, "mode=ro"))
-	i.db = i.pool
+	i.db = sqlQuerier{i.pool}
 	return err
 }
 

@@ -66,7 +66,7 @@ func (i *Inspection) CountUnreadable() (map[RowKind]int, error) {
 
 // countDamaged reads a table one row at a time, so that its size does not matter.
 func countDamaged[T any](q Queries, scan scanner[T], columns, table string, damaged func(T) bool) (count int, err error) {
-	rows, err := q.db.QueryContext(q.ctx, `SELECT `+columns+` FROM `+table)
+	rows, err := q.db.query(q.ctx, `SELECT `+columns+` FROM `+table)
 	if err != nil {
 		return 0, err
 	}

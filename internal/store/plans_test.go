@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,14 +64,16 @@ func TestStatementsUseAnIndex(t *testing.T) {
 
 // renewals returns the statements that renew leases, which are not constants.
 func renewals(t *testing.T, s *Store) (found []string) {
+	recording := s.WithFaults(Faults{
+		Transaction: func(ctx context.Context, run func(context.Context, error) error) error { return run(ctx, nil) },
+		Statement: func(query string) error {
+			found = append(found, query)
+			return nil
+		},
+	})
 	for _, table := range []string{"conversations", "outbox", "schedules"} {
-		_, err := s.renew(t.Context(), table, []Lease{{ID: 1}})
+		_, err := recording.renew(t.Context(), table, []Lease{{ID: 1}})
 		check(t, err)
-	}
-	for statement := range s.engine.(*sqlite).conn.(*statementCache).prepared.Range {
-		if strings.HasPrefix(statement.(string), "UPDATE") {
-			found = append(found, statement.(string))
-		}
 	}
 	return found
 }

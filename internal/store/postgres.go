@@ -137,17 +137,20 @@ func rolledBack(err error) bool {
 }
 
 func (p *postgres) serialize(ctx context.Context, q querier, name string) error {
-	_, err := q.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, name)
+	_, err := q.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, name)
 	return asDatabaseError(err)
 }
 
 // ping runs a DELETE that matches no row, which a server that has become read-only still refuses.
 func (p *postgres) ping(ctx context.Context) error {
 	return p.transact(ctx, func(ctx context.Context, q querier) error {
-		_, err := q.ExecContext(ctx, `DELETE FROM probe WHERE FALSE`)
+		_, err := q.exec(ctx, `DELETE FROM probe WHERE FALSE`)
 		return err
 	})
 }
+
+// releaseMemory does nothing, because the caches are the server's.
+func (p *postgres) releaseMemory(context.Context) error { return nil }
 
 func (p *postgres) close() error {
 	p.closed.Store(true)

@@ -63,7 +63,7 @@ func (c noticeCodec) decode(payload string) (notices []Notice) {
 
 func (p *postgres) broadcast(ctx context.Context, q querier, notices []Notice) error {
 	for _, payload := range p.codec.encode(notices) {
-		if _, err := q.ExecContext(ctx, `SELECT pg_notify($1, $2)`, p.codec.channel, payload); err != nil {
+		if _, err := q.exec(ctx, `SELECT pg_notify($1, $2)`, p.codec.channel, payload); err != nil {
 			return asDatabaseError(err)
 		}
 	}

@@ -61,7 +61,7 @@ func checkServer(ctx context.Context, db *sql.DB) error {
 
 // hasPendingMigrations reports whether any of migrations is still to be applied. It returns an error if the schema is newer.
 func hasPendingMigrations(ctx context.Context, db *sql.DB, migrations []*goose.Migration) (bool, error) {
-	version, err := postgresVersion(Queries{ctx: ctx, db: db})
+	version, err := postgresVersion(Queries{ctx: ctx, db: sqlQuerier{db}})
 	if err != nil {
 		return false, err
 	}

@@ -130,14 +130,14 @@ func (r retryingReader) QueryContext(ctx context.Context, query string, args ...
 }
 
 // A postgresQuerier adapts statements and their arguments so that they mean the same as on SQLite.
-type postgresQuerier struct{ db querier }
+type postgresQuerier struct{ db sqlHandle }
 
-func (s postgresQuerier) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	return s.db.ExecContext(ctx, skipLocked(query), convertArgs(args)...)
+func (s postgresQuerier) exec(ctx context.Context, query string, args ...any) (int, error) {
+	return sqlQuerier(s).exec(ctx, skipLocked(query), convertArgs(args)...)
 }
 
-func (s postgresQuerier) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return s.db.QueryContext(ctx, skipLocked(query), convertArgs(args)...)
+func (s postgresQuerier) query(ctx context.Context, query string, args ...any) (rows, error) {
+	return sqlQuerier(s).query(ctx, skipLocked(query), convertArgs(args)...)
 }
 
 func skipLocked(query string) string {

@@ -2,20 +2,12 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"iter"
 	"strings"
 	"time"
 )
-
-// A querier runs statements, whose parameters are $1, $2 and so on. It replaces {skip} in a statement
-// with the engine's clause that makes a SELECT lock its rows and skip those that are already locked.
-type querier interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
 
 // Queries has the store's read methods. It is bound to a context, and to either a transaction or the pool of readers.
 type Queries struct {
@@ -63,16 +55,12 @@ func (tx *Tx) exec(query string, args ...any) error {
 
 // execCount runs a statement and counts the rows that it touched.
 func (tx *Tx) execCount(query string, args ...any) (int, error) {
-	var count int64
-	err := tx.runStatement(func() error {
-		result, err := tx.db.ExecContext(tx.ctx, query, args...)
-		if err != nil {
-			return asDatabaseError(err)
-		}
-		count, err = result.RowsAffected()
+	var count int
+	err := tx.runStatement(func() (err error) {
+		count, err = tx.db.exec(tx.ctx, query, args...)
 		return asDatabaseError(err)
 	})
-	return int(count), err
+	return count, err
 }
 
 // serialize takes a lock of this name until the transaction ends, so transactions that use the name run one at a time.
@@ -97,15 +85,15 @@ func queryAll[T any](q Queries, scan scanner[T], query string, args ...any) ([]T
 	var found []T
 	var scanErrs []error
 	err := q.runStatement(func() error {
-		rows, err := q.db.QueryContext(q.ctx, query, args...)
+		rows, err := q.db.query(q.ctx, query, args...)
 		if err != nil {
 			return asDatabaseError(err)
 		}
 		defer rows.Close()
 		for rows.Next() {
-			var v T
-			scanErrs = append(scanErrs, scanRow(rows, scan, &v))
-			found = append(found, v)
+			var zero T
+			found = append(found, zero)
+			scanErrs = append(scanErrs, scanRow(rows, scan, &found[len(found)-1]))
 		}
 		return asDatabaseError(rows.Err())
 	})

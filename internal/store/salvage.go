@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -16,7 +15,7 @@ import (
 // The code that would have acted on the row sets it aside instead: see [Tx.RecordDamage].
 
 // scanRow scans the current row into v. If that fails, it scans the columns that can be read, and returns the first error.
-func scanRow[T any](rows *sql.Rows, scan scanner[T], v *T) error {
+func scanRow[T any](rows rows, scan scanner[T], v *T) error {
 	targets := scan(v)
 	err := rows.Scan(targets...)
 	if err == nil {

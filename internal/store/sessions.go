@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"iter"
 	"strings"
@@ -32,8 +33,12 @@ type lineList []string
 
 // Scan implements [sql.Scanner].
 func (l *lineList) Scan(value any) error {
-	if text, _ := value.(string); text != "" {
-		*l = strings.Split(text, "\n")
+	var text sql.NullString
+	if err := text.Scan(value); err != nil {
+		return err
+	}
+	if text.String != "" {
+		*l = strings.Split(text.String, "\n")
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func snapshotPostgres(ctx context.Context, config *pgx.ConnConfig, path string) 
 	if _, err := tx.ExecContext(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
 		return err
 	}
-	source := Queries{ctx: ctx, db: tx}
+	source := Queries{ctx: ctx, db: sqlQuerier{tx}}
 	migrations, err := appliedMigrations(source)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func exportTables(source Queries, file *sql.DB) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // a file that was not committed is thrown away
-	tables, err := discoverTables(Queries{ctx: source.ctx, db: tx})
+	tables, err := discoverTables(Queries{ctx: source.ctx, db: sqlQuerier{tx}})
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func exportTable(source Queries, tx *sql.Tx, t table) error {
 			return err
 		}
 	}
-	_, err := t.verify(source, Queries{ctx: source.ctx, db: tx})
+	_, err := t.verify(source, Queries{ctx: source.ctx, db: sqlQuerier{tx}})
 	return err
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	sqlitedriver "modernc.org/sqlite"
+
+	"gatewayd/internal/store/sqliteconn"
 )
 
 // SQLiteFile is the name of the SQLite database in the data directory.
@@ -30,15 +32,26 @@ func IsSQLiteFile(name string) bool {
 }
 
 const (
-	sqliteReaders = 4
+	// busyTimeout is the pragma for how long a connection waits for another one's lock.
+	busyTimeout = "busy_timeout = 10000"
 	// sqliteSerial has AUTOINCREMENT so that the id of a deleted row is never given to another.
 	sqliteSerial = "INTEGER PRIMARY KEY AUTOINCREMENT"
 )
 
+// writerPragmas configure a connection that writes.
+var writerPragmas = []string{
+	busyTimeout,
+	"journal_mode = wal",
+	"synchronous = full",
+	"journal_size_limit = 67108864",
+	"temp_store = memory",
+	"secure_delete = on",
+}
+
 // sqlite is the SQLite engine: one file, with one connection that writes and a pool that reads.
 type sqlite struct {
 	*committer
-	reads   *statementCache
+	reads   *readerPool
 	closers []func() error // in order of opening
 }
 
@@ -73,31 +86,32 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 		return err
 	}
 
-	writes, err := s.openPool(path, 1, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
-		"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(memory)&_pragma=secure_delete(on)")
-	if err != nil {
-		return err
-	}
 	if version < latestVersion(migrations) {
-		if err := migrate(ctx, writes, goose.DialectSQLite3, migrations); err != nil {
+		if err := migrateSQLite(ctx, path, migrations); err != nil {
 			return err
 		}
 	}
-	conn, err := writes.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	writer := &statementCache{prepare: conn.PrepareContext}
-	s.committer = startCommitter(writer)
-	s.closers = append(s.closers, conn.Close, writer.close, s.stop)
 
-	reads, err := s.openPool(path, sqliteReaders, "_pragma=query_only(true)&_pragma=cache_size(-512)")
+	conn, err := sqliteconn.Open(path, writerPragmas...)
 	if err != nil {
 		return err
 	}
-	s.reads = &statementCache{prepare: reads.PrepareContext}
-	s.closers = append(s.closers, s.reads.close)
+	s.committer = startCommitter(sqliteWriter{conn})
+	s.reads = newReaderPool(path)
+	s.closers = append(s.closers, conn.Close, s.stop, s.reads.close)
 	return nil
+}
+
+// migrateSQLite opens a connection of its own, because goose needs one of database/sql.
+func migrateSQLite(ctx context.Context, path string, migrations []*goose.Migration) error {
+	options := url.Values{"_txlock": {"immediate"}, "_pragma": writerPragmas}
+	db, err := sql.Open("sqlite", sqliteURL(path, options.Encode()))
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(1)
+	err = migrate(ctx, db, goose.DialectSQLite3, migrations)
+	return errors.Join(err, db.Close())
 }
 
 // LockDataDir reserves a data directory for this process. It fails if a daemon is serving from the SQLite database there.
@@ -128,19 +142,8 @@ func (s *sqlite) lock(path string) error {
 	return file.Close()
 }
 
-func (s *sqlite) openPool(path string, size int, options string) (*sql.DB, error) {
-	db, err := sql.Open("sqlite", sqliteURL(path, options))
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	s.closers = append(s.closers, db.Close)
-	return db, nil
-}
-
 func sqliteURL(path, options string) string {
-	u := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_pragma=busy_timeout(10000)&" + options}
+	u := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_pragma=" + url.QueryEscape(busyTimeout) + "&" + options}
 	return u.String()
 }
 
@@ -168,7 +171,7 @@ func sqliteVersion(ctx context.Context, path string) (int64, error) {
 	if err != nil || !migrated {
 		return 0, err
 	}
-	return schemaVersion(Queries{ctx: ctx, db: db})
+	return schemaVersion(Queries{ctx: ctx, db: sqlQuerier{db}})
 }
 
 func (s *sqlite) reader() querier { return s.reads }
@@ -184,6 +187,16 @@ func (s *sqlite) broadcast(context.Context, querier, []Notice) error { return ni
 func (s *sqlite) ping(ctx context.Context) error {
 	_, err := queryOne(Queries{ctx: ctx, db: s.reads}, scanValue[int], `SELECT count(*) FROM probe`)
 	return err
+}
+
+func (s *sqlite) releaseMemory(ctx context.Context) error {
+	if err := s.reads.closeSpares(); err != nil {
+		return err
+	}
+	return s.transact(ctx, func(ctx context.Context, writer querier) error {
+		_, err := writer.exec(ctx, `PRAGMA shrink_memory`)
+		return err
+	})
 }
 
 func (s *sqlite) close() (err error) {

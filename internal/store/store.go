@@ -1,6 +1,7 @@
 // Package store holds gatewayd's two database engines, SQLite and PostgreSQL, its migrations, and every SQL statement.
 //
 // Reads go through [Store.Read] and writes through [Store.Write]. When Write returns nil, the change is on disk.
+// The statements that every turn runs avoid RETURNING, for which SQLite sets up a temporary table each time.
 // A commit can start work, such as a turn, that its caller never mentions: see [Store.Intercept].
 package store
 
@@ -48,6 +49,8 @@ type engine interface {
 	ping(ctx context.Context) error
 	// now returns the time by the clock that all processes using the database share.
 	now() time.Time
+	// releaseMemory frees what the engine keeps only to be quick under load.
+	releaseMemory(ctx context.Context) error
 	close() error
 }
 
@@ -90,6 +93,9 @@ func (s *Store) Close() error {
 	s.locks.close()
 	return s.engine.close()
 }
+
+// ReleaseMemory frees the caches and connections that load has left behind. They are made again as they are needed.
+func (s *Store) ReleaseMemory(ctx context.Context) error { return s.engine.releaseMemory(ctx) }
 
 // Now returns the time by the database's clock. Every deadline in the store follows that clock.
 func (s *Store) Now() time.Time { return s.engine.now() }

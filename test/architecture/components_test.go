@@ -60,7 +60,7 @@ var confined = map[string][]string{
 	"database/sql":                     {"store"},
 	"github.com/jackc/pgx":             {"store"},
 	"go.opentelemetry.io":              {"tracing"},
-	"modernc.org/sqlite":               {"store"},
+	"modernc.org":                      {"store"},
 }
 
 const (

@@ -39,7 +39,7 @@ var plantedBugs = []plantedBug{{
 	// A failed write neither sticks nor stops its caller. The later statements commit alone, and only the COMMIT fails.
 	name: "statements after a failed one", file: "store/query.go", complaint: messageLost,
 	right: `_, err := tx.execCount(query, args...)`,
-	wrong: `var err error; _, _ = tx.db.ExecContext(tx.ctx, query, args...)`,
+	wrong: `var err error; _, _ = tx.db.exec(tx.ctx, query, args...)`,
 }, {
 	name: "a result handed over after its task's last commit", file: "gateway/turns/task.go", complaint: resultLost,
 	caughtBy: "TestEachFaultAtEveryPointOfTasks",
