@@ -7,6 +7,7 @@ import (
 
 	"gatewayd/internal/compressor"
 	"gatewayd/internal/guardrails"
+	"gatewayd/internal/llm"
 	"gatewayd/internal/transcript"
 )
 
@@ -17,6 +18,7 @@ type turnLoop struct {
 	model      Model
 	guard      *guardrails.Guard
 	compressor *compressor.Compressor
+	textCache  llm.TextCache
 
 	interrupts int    // model calls in a row that a new message interrupted
 	recoveries int    // times that history was set aside because the model refused it

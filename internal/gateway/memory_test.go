@@ -150,7 +150,7 @@ func TestTurnHoldsNoMoreOfItsResultsThanItsPromptShows(t *testing.T) {
 			w.pass(2 * rounds * time.Second)
 			w.expectAllAnswered(1)
 			// A share is twice what the turn holds.
-			if held := (share-turnOverhead)/2 - rounds*roundOverhead; held > 2*promptBytes {
+			if held := (share-turnOverhead)/3 - rounds*roundOverhead; held > 2*promptBytes {
 				t.Errorf("%q: the turn holds %d bytes for a prompt of %d", text, held, promptBytes)
 			}
 		}

@@ -57,11 +57,12 @@ func terms(text string) iter.Seq[term] {
 				}
 				continue
 			}
-			characters := []rune(word)
-			for i := range len(characters) - 1 {
-				if !yield(termOf(string(characters[i : i+2]))) {
+			previous := 0
+			for at, character := range word {
+				if at > 0 && !yield(termOf(word[previous:at+utf8.RuneLen(character)])) {
 					return
 				}
+				previous = at
 			}
 		}
 	}

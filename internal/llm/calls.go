@@ -5,10 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
+
+	fastjson "github.com/go-json-experiment/json/v1"
 
 	"gatewayd/internal/transcript"
 )
@@ -56,7 +57,7 @@ func safeName(name string) string {
 // request of a conversation that held them.
 func safeArguments(arguments string) string {
 	arguments = strings.ToValidUTF8(arguments, "\ufffd")
-	if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !json.Valid([]byte(arguments)) {
+	if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !fastjson.Valid([]byte(arguments)) {
 		return "{}"
 	}
 	return arguments

@@ -29,6 +29,8 @@ type Request struct {
 	// MaxTokens caps the output. Zero leaves it to the model's settings.
 	MaxTokens int
 
+	// Cache, if set, spares the work on texts that the caller's last request had too.
+	Cache *TextCache
 	// Workspace is the path of the folder that holds the images that Messages refer to.
 	Workspace string
 	// loadPicture is set by Complete, in its own copy.

@@ -30,12 +30,14 @@ type promptOptions struct {
 }
 
 // buildPrompt turns a request into a prompt that any server accepts, whatever the transcript holds. It changes
-// nothing that req refers to. It is deterministic, and a longer transcript gives a longer prompt with the same
+// nothing that req refers to, but its cache. It is deterministic, and a longer transcript gives a longer prompt with the same
 // beginning, which prompt caches need.
 func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
+	req.Cache.beginPrompt()
 	messages := pairCallsWithResults(req.Messages)
 	pictures := loadImages(req.loadPicture, messages, options.images)
-	prompt := Prompt{NoCalls: req.NoCalls, MaxTokens: c.outputCap(options), Quirks: options.quirks}
+	prompt := Prompt{NoCalls: req.NoCalls, MaxTokens: c.outputCap(options), Quirks: options.quirks, Cache: req.Cache}
+	prompt.Messages = make([]Message, 0, len(messages))
 	if !isBlank(req.System) {
 		prompt.System = req.System
 	}
@@ -174,13 +176,13 @@ func joinText(texts ...string) string { return strings.Join(slices.DeleteFunc(te
 
 // estimateTokens guesses how many tokens a prompt holds.
 func (p Prompt) estimateTokens() int {
-	tokens := transcript.EstimateTokens(p.System)
+	tokens := p.Cache.estimateTokens(p.System)
 	for _, tool := range p.Tools {
 		tokens += transcript.EstimateTokens(tool.Name + tool.Description + string(tool.Schema))
 	}
 	for _, m := range p.Messages {
-		message := transcript.Message{Text: m.Text, Calls: m.Calls, Images: make([]transcript.Image, len(m.Pictures))}
-		tokens += transcript.EstimateMessages([]transcript.Message{message})
+		withoutText := transcript.Message{Calls: m.Calls, Images: make([]transcript.Image, len(m.Pictures))}
+		tokens += p.Cache.estimateTokens(m.Text) + transcript.EstimateMessages([]transcript.Message{withoutText})
 	}
 	return tokens
 }

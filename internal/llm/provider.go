@@ -36,6 +36,7 @@ type Prompt struct {
 	NoCalls   bool
 	MaxTokens int
 	Quirks    Quirks
+	Cache     *TextCache // it may be nil
 
 	estimatedTokens int
 	digest          string // empty unless the model binds its reasoning to the prompt

@@ -25,14 +25,24 @@ func (n RequestNote) Text() string {
 	text.Grow(usualSize)
 	text.WriteString(RequestNoteHeading)
 	for _, line := range [...]struct{ label, value string }{
-		{"Your name", n.BotName}, {"Time", n.Time}, {"Written", n.Written}, {"From", n.From}, {"Chat", n.Chat}, {"Mentions", n.Mentions},
+		{"\nYour name: ", n.BotName},
+		{"\nTime: ", n.Time},
+		{"\nWritten: ", n.Written},
+		{"\nFrom: ", n.From},
+		{"\nChat: ", n.Chat},
+		{"\nMentions: ", n.Mentions},
 	} {
 		if line.value != "" {
-			text.WriteString("\n" + line.label + ": ")
+			text.WriteString(line.label)
 			text.WriteString(EscapeSteer(line.value))
 		}
 	}
 	return text.String()
+}
+
+// bytes returns the size of the note's values.
+func (n RequestNote) bytes() int {
+	return len(n.Time) + len(n.Written) + len(n.From) + len(n.Chat) + len(n.Mentions) + len(n.BotName)
 }
 
 // RequestNoteHeading is the first line of the message that shows a request's Note.

@@ -15,7 +15,7 @@ func Bytes(entries []Entry) int64 {
 func (e Entry) textBytes() (size int) {
 	switch {
 	case e.User != nil:
-		size = len(e.User.Text) + len(e.User.Context) + len(e.User.Note.Text())
+		size = len(e.User.Text) + len(e.User.Context) + e.User.Note.bytes()
 	case e.Assistant != nil:
 		size = len(e.Assistant.Text) + len(e.Assistant.Reasoning.Text) + len(e.Assistant.Reasoning.Opaque)
 		for _, call := range e.Assistant.Calls {

@@ -17,7 +17,10 @@ func OpenTurn(entries []Entry) Turn {
 	if last.Turn == 0 || last.End != nil {
 		return nil
 	}
-	first := slices.IndexFunc(entries, func(e Entry) bool { return e.Turn == last.Turn })
+	first := 0
+	for entries[first].Turn != last.Turn {
+		first++
+	}
 	return entries[first:]
 }
 

@@ -30,7 +30,7 @@ const shrunkBytes = 400
 // Whatever state a crash or a stop left the entries in, each call is followed by exactly one
 // result. The open turn's requests are always shown verbatim, even if a summary covers them.
 func ModelView(entries []Entry) []Message {
-	v := viewBuilder{revisions: revisionsOf(entries), shownInFull: map[ID]string{}}
+	v := viewBuilder{revisions: revisionsOf(entries), shownInFull: map[ID]string{}, messages: make([]Message, 0, len(entries))}
 	v.unshownLines = v.currentLines(entries)
 	if open := OpenTurn(entries); open != nil {
 		v.openTurn = open[0].Turn
@@ -44,7 +44,10 @@ func ModelView(entries []Entry) []Message {
 		v.messages = append(v.messages, Message{Role: RoleUser, Text: summaryHeading + text, Source: v.summary.ID})
 	}
 	for _, turn := range SplitTurns(entries) {
-		v.addTurn(slices.DeleteFunc(slices.Clone(turn), v.hides))
+		if slices.ContainsFunc(turn, v.hides) {
+			turn = slices.DeleteFunc(slices.Clone(turn), v.hides)
+		}
+		v.addTurn(turn)
 	}
 	return v.messages
 }
@@ -85,7 +88,8 @@ func (v *viewBuilder) addTurn(turn Turn) {
 			v.addUser(e)
 		}
 		v.addAdvice(advice)
-		unanswered, advice = nil, nil
+		unanswered = unanswered[:0]
+		advice = nil
 	}
 	for _, e := range turn {
 		switch {

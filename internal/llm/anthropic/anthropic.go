@@ -40,7 +40,7 @@ func newHeader(key string) http.Header {
 
 func (p *provider) Send(ctx context.Context, prompt llm.Prompt, key string, emit func(llm.Delta)) (llm.Outcome, error) {
 	s := newStream(emit)
-	err := p.Post(ctx, newHeader(key), newRequest(p.config, prompt), s.read)
+	err := p.Post(ctx, newHeader(key), newRequest(p.config, prompt), prompt.Cache, s.read)
 	return s.outcome(), err
 }
 

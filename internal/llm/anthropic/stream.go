@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	fastjson "github.com/go-json-experiment/json/v1"
+
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/wire"
 	"gatewayd/internal/transcript"
@@ -97,7 +99,7 @@ func (s *stream) read(body io.Reader) error {
 // handleEvent adds an event to the answer, and reports whether it was the last.
 func (s *stream) handleEvent(raw wire.Event) (last bool, _ error) {
 	var e event
-	err := json.Unmarshal(raw.Data, &e)
+	err := fastjson.Unmarshal(raw.Data, &e)
 	switch {
 	case raw.Failed || e.Type == "error" || e.Error != nil:
 		return false, wire.Classify(http.StatusOK, nil, raw.Data)

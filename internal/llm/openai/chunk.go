@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 
+	fastjson "github.com/go-json-experiment/json/v1"
+
 	"gatewayd/internal/llm/wire"
 	"gatewayd/internal/transcript"
 )
@@ -47,13 +49,13 @@ type content struct{ text, thinking string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, &c.text)
+		return fastjson.Unmarshal(data, &c.text)
 	}
 	var parts []struct {
 		Text     string
 		Thinking []struct{ Text string }
 	}
-	err := json.Unmarshal(data, &parts)
+	err := fastjson.Unmarshal(data, &parts)
 	var text, thinking bytes.Buffer
 	for _, part := range parts {
 		text.WriteString(part.Text)
@@ -81,7 +83,7 @@ type arguments string
 
 func (a *arguments) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' || string(data) == "null" {
-		return json.Unmarshal(data, (*string)(a))
+		return fastjson.Unmarshal(data, (*string)(a))
 	}
 	*a = arguments(data)
 	return nil

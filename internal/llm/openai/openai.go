@@ -20,7 +20,7 @@ func New(config llm.Config) llm.Provider {
 
 func (p *provider) Send(ctx context.Context, prompt llm.Prompt, key string, emit func(llm.Delta)) (llm.Outcome, error) {
 	s := stream{emit: emit}
-	err := p.Post(ctx, wire.Bearer(key), newRequest(p.config, prompt), s.read)
+	err := p.Post(ctx, wire.Bearer(key), newRequest(p.config, prompt), prompt.Cache, s.read)
 	return s.outcome(), err
 }
 

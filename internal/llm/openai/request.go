@@ -100,7 +100,7 @@ func newRequest(config llm.Config, prompt llm.Prompt) request {
 }
 
 func newMessages(prompt llm.Prompt) []message {
-	var messages []message
+	messages := make([]message, 0, len(prompt.Messages)+1)
 	if prompt.System != "" {
 		messages = append(messages, message{Role: "system", Content: prompt.System})
 	}

@@ -2,9 +2,10 @@ package openai
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"net/http"
+
+	fastjson "github.com/go-json-experiment/json/v1"
 
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/wire"
@@ -45,7 +46,7 @@ func (s *stream) read(body io.Reader) error {
 
 func (s *stream) handleEvent(event wire.Event) error {
 	var c chunk
-	err := json.Unmarshal(event.Data, &c)
+	err := fastjson.Unmarshal(event.Data, &c)
 	if event.Failed || c.failed() || event.Data[0] == '[' { // Gemini wraps errors in an array
 		return wire.Classify(http.StatusOK, nil, event.Data)
 	}

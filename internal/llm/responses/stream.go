@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	fastjson "github.com/go-json-experiment/json/v1"
+
 	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/wire"
 	"gatewayd/internal/transcript"
@@ -81,7 +83,7 @@ func (s *stream) read(body io.Reader) error {
 // handleEvent adds an event to the answer, and reports whether it was the last.
 func (s *stream) handleEvent(raw wire.Event) (last bool, _ error) {
 	var e event
-	err := json.Unmarshal(raw.Data, &e)
+	err := fastjson.Unmarshal(raw.Data, &e)
 	switch {
 	case e.Output != nil && err == nil:
 		return true, s.finish(e.response)
@@ -91,7 +93,7 @@ func (s *stream) handleEvent(raw wire.Event) (last bool, _ error) {
 		return true, wire.Malformed(err)
 	}
 	var delta string
-	_ = json.Unmarshal(e.Delta, &delta) // empty if it is absent or no string
+	_ = fastjson.Unmarshal(e.Delta, &delta) // empty if it is absent or no string
 	switch e.Type {
 	case "response.output_text.delta", "response.refusal.delta":
 		s.addText(e.ItemID, delta)

@@ -82,7 +82,7 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 
 // post sends a request and decodes the response. Its errors do not hold the key.
 func post(ctx context.Context, endpoint *wire.Endpoint, key string, request, response any) error {
-	err := endpoint.Post(ctx, wire.Bearer(key), request, func(body io.Reader) error {
+	err := endpoint.Post(ctx, wire.Bearer(key), request, nil, func(body io.Reader) error {
 		if err := json.NewDecoder(io.LimitReader(body, maxResponse)).Decode(response); err != nil {
 			return fmt.Errorf("its answer cannot be read: %w", err)
 		}

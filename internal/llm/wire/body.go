@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"sync"
 
+	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/picture"
 )
 
@@ -33,6 +34,7 @@ func DataURL(p picture.Picture) Base64 {
 type requestBody struct {
 	payload any
 	extra   extraBody
+	cache   *llm.TextCache
 
 	mu      sync.Mutex
 	pipes   []*io.PipeReader
@@ -43,7 +45,7 @@ type requestBody struct {
 // attach makes b the body of a request. It measures the body first, because some servers and proxies refuse one of unknown length.
 func (b *requestBody) attach(request *http.Request) error {
 	m := measure{head: make([]byte, 0, usualSize)}
-	if err := newEncoder(&m, m.addPicture).encodePayload(b.payload, b.extra); err != nil {
+	if err := newEncoder(&m, m.addPicture, b.cache).encodePayload(b.payload, b.extra); err != nil {
 		return err
 	}
 	request.ContentLength = m.size
@@ -79,7 +81,7 @@ func (b *requestBody) write(w io.Writer) error {
 		}
 		return encoded.Close()
 	}
-	if err := newEncoder(buffered, writePicture).encodePayload(b.payload, b.extra); err != nil {
+	if err := newEncoder(buffered, writePicture, b.cache).encodePayload(b.payload, b.extra); err != nil {
 		return err
 	}
 	return buffered.Flush()

@@ -61,8 +61,12 @@ func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
 		if err := reference.Encode(p); err != nil {
 			t.Fatal(err)
 		}
-		if err := newEncoder(&got, nil).encodePayload(p, nil); err != nil || got.String()+"\n" != want.String() {
-			t.Fatalf("%v: got\n%s\nwant\n%s", err, &got, &want)
+		var cache llm.TextCache
+		for _, cache := range []*llm.TextCache{nil, &cache, &cache} { // none, an empty one, and one that has the texts
+			got.Reset()
+			if err := newEncoder(&got, nil, cache).encodePayload(p, nil); err != nil || got.String()+"\n" != want.String() {
+				t.Fatalf("%v: got\n%s\nwant\n%s", err, &got, &want)
+			}
 		}
 	})
 }
@@ -89,7 +93,7 @@ func TestALargeBodyIsNeverWholeInMemory(t *testing.T) {
 	post := func(path string) error {
 		endpoint := NewEndpoint(llm.Config{BaseURL: server.URL}, path)
 		defer endpoint.Close()
-		return endpoint.Post(t.Context(), http.Header{}, p, func(io.Reader) error { return nil })
+		return endpoint.Post(t.Context(), http.Header{}, p, &llm.TextCache{}, func(io.Reader) error { return nil })
 	}
 	if err := post("read"); err != nil {
 		t.Error(err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/picture"
 )
 
@@ -21,6 +22,7 @@ const textPiece = 8 << 10
 type encoder struct {
 	out          output
 	writePicture func(picture.Picture) error
+	cache        *llm.TextCache
 	piece        bytes.Buffer
 	json         *json.Encoder // writes to piece
 	err          error         // the first failure, after which nothing is written
@@ -32,8 +34,8 @@ type output interface {
 	io.StringWriter
 }
 
-func newEncoder(out output, writePicture func(picture.Picture) error) *encoder {
-	e := &encoder{out: out, writePicture: writePicture}
+func newEncoder(out output, writePicture func(picture.Picture) error, cache *llm.TextCache) *encoder {
+	e := &encoder{out: out, writePicture: writePicture, cache: cache}
 	e.json = json.NewEncoder(&e.piece)
 	e.json.SetEscapeHTML(false)
 	return e
@@ -110,6 +112,10 @@ func (e *encoder) elements(v reflect.Value) {
 }
 
 func (e *encoder) text(text string) {
+	if e.cache.Keeps(text) {
+		e.write(e.cache.JSON(text, func(text string) []byte { return bytes.Clone(e.marshal(text)) }))
+		return
+	}
 	e.literal(`"`)
 	for text != "" && e.err == nil {
 		end := min(len(text), textPiece)

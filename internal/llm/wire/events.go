@@ -3,10 +3,11 @@ package wire
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"iter"
+
+	fastjson "github.com/go-json-experiment/json/v1"
 
 	"gatewayd/internal/llm"
 )
@@ -79,7 +80,7 @@ func (e *eventBuilder) add(line []byte) (whole bool) {
 		first := len(e.Data) == 0
 		e.Data = append(e.Data, value...)
 		// Some servers leave out the blank line between events.
-		return first && (string(value) == "[DONE]" || json.Valid(value))
+		return first && (string(value) == "[DONE]" || fastjson.Valid(value))
 	}
 	return false
 }
@@ -108,7 +109,7 @@ type Tokens int
 func (t *Tokens) UnmarshalJSON(data []byte) error {
 	const most = 1 << 28
 	var count float64
-	if json.Unmarshal(bytes.Trim(data, `"`), &count) == nil && count >= 0 && count <= most {
+	if fastjson.Unmarshal(bytes.Trim(data, `"`), &count) == nil && count >= 0 && count <= most {
 		*t = Tokens(count)
 	}
 	return nil
