@@ -78,6 +78,9 @@ func Detect(text string) chat.Language {
 	return ""
 }
 
-func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
+// firstCJK is below every Han character and every kana. Comparing with it spares other scripts the search of a table.
+const firstCJK = 0x2E80
 
-func isKana(r rune) bool { return unicode.In(r, unicode.Hiragana, unicode.Katakana) }
+func isHan(r rune) bool { return r >= firstCJK && unicode.Is(unicode.Han, r) }
+
+func isKana(r rune) bool { return r >= firstCJK && unicode.In(r, unicode.Hiragana, unicode.Katakana) }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"gatewayd/internal/chat"
 )
@@ -20,6 +21,14 @@ func TestDetect(t *testing.T) {
 	} {
 		if got := Detect(text); got != want {
 			t.Errorf("Detect(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestNoHanOrKanaIsBelowFirstCJK(t *testing.T) {
+	for r := range rune(firstCJK) {
+		if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) {
+			t.Fatalf("%U is", r)
 		}
 	}
 }

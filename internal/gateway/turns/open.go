@@ -42,10 +42,11 @@ func (t *turn) loadAsker(ctx context.Context) (err error) {
 // resume loads a turn that began under an earlier claim, perhaps on another replica.
 func (t *turn) resume(ctx context.Context) (resumed bool, err error) {
 	t.resumed = true
-	t.taken, err = t.store.Read(ctx).Items(t.conversation.ID, store.Taken)
+	taken, err := t.store.Read(ctx).Items(t.conversation.ID, store.Taken)
 	if err != nil {
 		return false, err
 	}
+	t.addTaken(taken)
 	known, err := t.followRoute(ctx, t.taken)
 	if err != nil || !known {
 		return false, err

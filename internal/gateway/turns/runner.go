@@ -122,7 +122,7 @@ func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) err
 		defer r.wakeSuspects()
 	}
 	t := newTurn(r, bot, c.Conversation)
-	t.taken = c.taken
+	t.addTaken(c.taken)
 	t.asker = c.asker
 	t.share = c.share
 	err := t.run(ctx, changed)

@@ -154,6 +154,26 @@ func TestAPanickingTurnIsSetAsideAndItsConversationGoesOn(t *testing.T) {
 	})
 }
 
+func TestATurnSpeaksTheLanguageOfItsLatestMessage(t *testing.T) {
+	bottest.Run(t, func(t *testing.T, f *bottest.Fixture) {
+		turn := newTurn(&Runner{}, f.Bot, store.Conversation{Language: chat.Chinese})
+		for _, step := range []struct {
+			message chat.Message
+			want    chat.Language
+		}{
+			{chat.Message{Text: "hello"}, chat.English},
+			{chat.Message{Text: "你好"}, chat.Chinese},
+			{chat.Message{Text: "你好", Language: chat.English}, chat.English},
+			{chat.Message{Text: "123"}, chat.Chinese}, // the conversation's
+		} {
+			turn.addTaken([]store.InboxItem{{Message: step.message}})
+			if got := turn.Language(); got != step.want {
+				t.Errorf("after %+v the language is %q, want %q", step.message, got, step.want)
+			}
+		}
+	})
+}
+
 func TestAFileWaitsForItsTextOnlyForTheBatchWindow(t *testing.T) {
 	bottest.Run(t, func(t *testing.T, f *bottest.Fixture) {
 		f.Config.BatchWindow = 3 * time.Second

@@ -95,9 +95,9 @@ func (r *Runner) newStatelessTurn(input StatelessTurn) *statelessState {
 	t := newTurn(r, input.Bot, store.Conversation{Key: chat.ConversationKey{Bot: input.Bot.Name, Chat: input.Chat}})
 	t.share = input.Share
 	t.transact = r.options.Store.Write
-	t.taken = []store.InboxItem{{Message: chat.Message{
+	t.addTaken([]store.InboxItem{{Message: chat.Message{
 		Chat: input.Chat, Direct: true, Sender: input.Sender, Text: input.History[len(input.History)-1].Text,
-	}}}
+	}}})
 	t.account = newTokenAccount(t)
 	return &statelessState{turn: t, input: input, id: workspace.NewStatelessID(), redactor: input.Bot.Secrets.Growing()}
 }

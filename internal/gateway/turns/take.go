@@ -130,7 +130,7 @@ func (t *turn) take(ctx context.Context, items []store.InboxItem) error {
 		t.conversation.Turn = entries[0].Turn
 		t.conversation.Spent = 0
 	}
-	t.taken = append(t.taken, items...)
+	t.addTaken(items)
 	t.entries = append(t.entries, entries...)
 	return nil
 }

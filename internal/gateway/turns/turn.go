@@ -59,11 +59,13 @@ type turn struct {
 	// savedShownText is set once this claim has stored text with [turn.saveShownText].
 	savedShownText atomic.Bool
 
-	// takenMu guards taken and interrupt against the goroutine that runs watch.
-	// The turn's own goroutine is their only other user, and reads taken without the lock.
+	// takenMu guards the fields below against the goroutine that runs watch.
+	// The turn's own goroutine is their only other user, and reads them without the lock.
 	takenMu sync.Mutex
 	// taken holds the inbox items that the turn answers. They all have the same sender.
 	taken []store.InboxItem
+	// requestLanguage is that of the latest of them, if it shows one. Detecting it reads the whole text.
+	requestLanguage chat.Language
 	// interrupt is closed to interrupt the current model call, and then set to nil.
 	interrupt chan struct{}
 }
@@ -198,8 +200,17 @@ func (t *turn) Language() chat.Language {
 	if first := t.taken[0]; first.Delegation != 0 { // a model may have written its text
 		return t.bot.Language(first.Language)
 	}
+	return t.bot.Language(cmp.Or(t.requestLanguage, t.conversation.Language))
+}
+
+// addTaken adds items to those that the turn answers.
+func (t *turn) addTaken(items []store.InboxItem) {
+	if len(items) == 0 {
+		return
+	}
+	t.taken = append(t.taken, items...)
 	request := t.Request()
-	return t.bot.Language(cmp.Or(request.Language, i18n.Detect(request.Text), t.conversation.Language))
+	t.requestLanguage = cmp.Or(request.Language, i18n.Detect(request.Text))
 }
 
 // Read implements [waits.Turn].
