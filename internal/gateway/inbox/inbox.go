@@ -103,7 +103,7 @@ func (s *Sink) accept(ctx context.Context, m chat.Message, isPrompt bool) error 
 		})
 	}
 
-	log := a.bot.Log.With(zap.String("message", string(m.ID)), zap.Int64("conversation", a.conversation.ID))
+	log := a.bot.Log.WithLazy(zap.String("message", string(m.ID)), zap.Int64("conversation", a.conversation.ID))
 	switch {
 	case errors.Is(err, store.ErrDuplicate):
 		a.outcome = duplicate

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	fastjson "github.com/go-json-experiment/json/v1"
+
 	"gatewayd/internal/chat"
 )
 
@@ -23,14 +25,14 @@ type envelope struct {
 
 func decodeEnvelope(payload []byte) (envelope, error) {
 	var e envelope
-	if err := json.Unmarshal(payload, &e); err != nil {
+	if err := fastjson.Unmarshal(payload, &e); err != nil {
 		return e, fmt.Errorf("decode an event: %w", err)
 	}
 	if e.Header.Type == "" { // schema 1.0 has the type in the event itself
 		var legacy struct {
 			Type string `json:"type"`
 		}
-		if json.Unmarshal(e.Event, &legacy) != nil || legacy.Type == "" {
+		if fastjson.Unmarshal(e.Event, &legacy) != nil || legacy.Type == "" {
 			return e, errors.New("an event has no type")
 		}
 		e.Header.Type = legacy.Type
@@ -77,7 +79,7 @@ func (m *eventMessageBody) direct() bool { return m.ChatType == directChat || m.
 
 func decodeMessageEvent(body json.RawMessage) (*messageEvent, error) {
 	var e messageEvent
-	if err := json.Unmarshal(body, &e); err != nil {
+	if err := fastjson.Unmarshal(body, &e); err != nil {
 		return nil, fmt.Errorf("decode a message event: %w", err)
 	}
 	for _, required := range []struct{ name, value string }{

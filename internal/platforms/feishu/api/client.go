@@ -13,6 +13,7 @@ import (
 	"io"
 	"net/http"
 
+	fastjson "github.com/go-json-experiment/json/v1"
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	"go.uber.org/zap"
 
@@ -101,7 +102,7 @@ func (c *Client) Call(ctx context.Context, op Operation, req *larkcore.ApiReq, r
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(resp.RawBody, result)
+	return fastjson.Unmarshal(resp.RawBody, result)
 }
 
 func (c *Client) sdkConfig(httpClient larkcore.HttpClient) *larkcore.Config {
@@ -111,7 +112,7 @@ func (c *Client) sdkConfig(httpClient larkcore.HttpClient) *larkcore.Config {
 		AppSecret:    c.app.Secret,
 		HttpClient:   httpClient,
 		Logger:       DiscardLogger{},
-		Serializable: &larkcore.DefaultSerialization{},
+		Serializable: serialization{},
 	}
 }
 
@@ -183,6 +184,12 @@ func (c *Client) roundTrip(req *http.Request, read bodyReader) (*http.Response, 
 	buffered.Body = io.NopCloser(bytes.NewReader(body))
 	return &buffered, nil
 }
+
+// serialization is the SDK's JSON, with a quicker decoder. The SDK decodes each response twice.
+type serialization struct{}
+
+func (serialization) Serialize(v any) ([]byte, error)      { return json.Marshal(v) }
+func (serialization) Deserialize(data []byte, v any) error { return fastjson.Unmarshal(data, v) }
 
 // httpClientFunc lets a function serve as the SDK's HTTP client.
 type httpClientFunc func(*http.Request) (*http.Response, error)

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	fastjson "github.com/go-json-experiment/json/v1"
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 )
 
@@ -84,7 +84,7 @@ func checkResponse(resp *http.Response, body []byte) error {
 		Code *int   `json:"code"`
 		Msg  string `json:"msg"`
 	}
-	err := json.Unmarshal(body, &envelope)
+	err := fastjson.Unmarshal(body, &envelope)
 	if err == nil && envelope.Code != nil {
 		if *envelope.Code == 0 && resp.StatusCode == http.StatusOK {
 			return nil
@@ -108,7 +108,7 @@ func invalidFields(body []byte) (fields []string) {
 			} `json:"field_violations"`
 		} `json:"error"`
 	}
-	_ = json.Unmarshal(body, &refusal) // in other refusals "error" is a string, and names no field
+	_ = fastjson.Unmarshal(body, &refusal) // in other refusals "error" is a string, and names no field
 	for _, violation := range refusal.Error.Violations {
 		fields = append(fields, violation.Field)
 	}
