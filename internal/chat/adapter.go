@@ -25,6 +25,22 @@ type Adapter interface {
 	Send(ctx context.Context, p Part) (MessageID, error)
 }
 
+// A Describer is an adapter that can tell a model about its platform.
+type Describer interface {
+	Describe() Description
+}
+
+// A Description is in English, and is part of the system text.
+type Description struct {
+	// Name completes "You are a bot on".
+	Name string
+	// Rendering says what the platform does with Markdown, as a clause.
+	Rendering string
+}
+
+// FullMarkdown is the Rendering of a platform that shows all of the usual Markdown.
+const FullMarkdown = "Markdown is rendered, with tables and code, but HTML and LaTeX are not"
+
 // Sink is all that an adapter knows of the gateway. Each bot has its own.
 type Sink interface {
 	// Accept returns nil only once m is durable, known to be a duplicate, or

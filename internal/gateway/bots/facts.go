@@ -24,33 +24,15 @@ const (
 	apiFact = "You answer a program through an API, which gets your answer as text. Nobody can approve a step or receive a file."
 )
 
-// A platformFacts says what a platform is called, and how it shows answers.
-type platformFacts struct{ name, answers string }
-
-func factsOf(platform string) platformFacts {
-	switch platform {
-	case "feishu":
-		return platformFacts{"Feishu (Lark)", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
-	case "dingtalk":
-		return platformFacts{"DingTalk", "headings, emphasis, lists, quotes and links are rendered, but HTML and LaTeX are not, and tables and code blocks may not be"}
-	case "slack":
-		return platformFacts{"Slack", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
-	case "telegram":
-		return platformFacts{"Telegram", "basic Markdown and code are rendered, but HTML and LaTeX are not, and a table becomes plain text"}
-	case "wecom":
-		return platformFacts{"WeCom", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
-	case "web":
-		return platformFacts{"the gateway's web console", "Markdown is rendered, with tables and code, but HTML and LaTeX are not"}
-	}
-	return platformFacts{"a chat platform", "Markdown is rendered"}
-}
-
 // StandingFacts returns what the model is always told about its place in a chat.
 func (b *Bot) StandingFacts() string {
-	platform := factsOf(b.Platform)
+	platform := chat.Description{Name: "a chat platform", Rendering: "Markdown is rendered"}
+	if describer, ok := b.Adapter.(chat.Describer); ok {
+		platform = describer.Describe()
+	}
 	facts := []string{
-		fmt.Sprintf("You are a bot on %s.", platform.name),
-		fmt.Sprintf("Your answer is shown as a chat message: %s.", platform.answers),
+		fmt.Sprintf("You are a bot on %s.", platform.Name),
+		fmt.Sprintf("Your answer is shown as a chat message: %s.", platform.Rendering),
 		b.factOnMentions(),
 		noteFact,
 		limitsFact,

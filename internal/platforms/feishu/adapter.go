@@ -162,3 +162,8 @@ func (a *Adapter) Client() *api.Client { return a.client.Client }
 
 // Problems lists what keeps the bot from receiving or sending now.
 func (a *Adapter) Problems() []string { return a.health.problems() }
+
+// Describe implements [chat.Describer].
+func (a *Adapter) Describe() chat.Description {
+	return chat.Description{Name: "Feishu (Lark)", Rendering: chat.FullMarkdown}
+}

@@ -78,3 +78,8 @@ func (a *Adapter) listen(ctx context.Context, sink chat.Sink) platforms.Listener
 
 // Problems lists what currently keeps the bot from receiving or sending.
 func (a *Adapter) Problems() []string { return a.health.problems() }
+
+// Describe implements [chat.Describer].
+func (a *Adapter) Describe() chat.Description {
+	return chat.Description{Name: "Slack", Rendering: chat.FullMarkdown}
+}

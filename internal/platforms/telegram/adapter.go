@@ -106,3 +106,11 @@ func (a *Adapter) OwnName() string {
 // Problems lists what currently keeps the bot from receiving or sending.
 // Waiting while another replica polls is not a problem.
 func (a *Adapter) Problems() []string { return a.health.problems() }
+
+// Describe implements [chat.Describer].
+func (a *Adapter) Describe() chat.Description {
+	return chat.Description{
+		Name:      "Telegram",
+		Rendering: "basic Markdown and code are rendered, but HTML and LaTeX are not, and a table becomes plain text",
+	}
+}

@@ -116,3 +116,8 @@ func (a *Adapter) Press(ctx context.Context, post int64, p chat.Press) (toast st
 	p.Message = messageID(post)
 	return a.sink.Press(ctx, p)
 }
+
+// Describe implements [chat.Describer].
+func (a *Adapter) Describe() chat.Description {
+	return chat.Description{Name: "the gateway's web console", Rendering: chat.FullMarkdown}
+}

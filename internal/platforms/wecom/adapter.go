@@ -116,3 +116,8 @@ func (a *Adapter) Problems() []string {
 	}
 	return platforms.Problems(a.socketHealth.Problem(), a.committer.Problem(), a.sendHealth.Problem())
 }
+
+// Describe implements [chat.Describer].
+func (a *Adapter) Describe() chat.Description {
+	return chat.Description{Name: "WeCom", Rendering: chat.FullMarkdown}
+}
