@@ -149,7 +149,7 @@ func TestTurnHoldsNoMoreOfItsResultsThanItsPromptShows(t *testing.T) {
 			w.everyoneSays(1, text)
 			w.pass(2 * rounds * time.Second)
 			w.expectAllAnswered(1)
-			// A share is twice what the turn holds.
+			// A share is three times what the turn holds.
 			if held := (share-turnOverhead)/3 - rounds*roundOverhead; held > 2*promptBytes {
 				t.Errorf("%q: the turn holds %d bytes for a prompt of %d", text, held, promptBytes)
 			}
