@@ -45,14 +45,14 @@ func backward(read Reader, head ID, oldest *ID) iter.Seq2[Entry, error] {
 	}
 }
 
-// usualEntries is room for the entries of a short conversation.
+// usualEntries is the initial capacity of the result of [Recent]. It fits a short conversation.
 const usualEntries = 32
 
 // Recent returns the entries that a turn needs, in order: those that the last summary does not
 // cover, and the whole of the open turn. Its cost does not grow with the length of the conversation.
 // It withholds what ended turns hold that is not [Public], and trims results as [TrimResults] does.
 func Recent(read Reader, head ID) ([]Entry, error) {
-	entries := make([]Entry, 0, min(head, usualEntries))
+	entries := make([]Entry, 0, usualEntries)
 	var search summarySearch
 	var trimmer trimmer
 	oldest := ID(1)

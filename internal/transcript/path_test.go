@@ -33,6 +33,16 @@ func answeredTurns(n int) (entries []Entry) {
 func summaryThrough(id ID) Entry { return Entry{Summary: &Summary{Through: id, Text: "S"}} }
 func jumpTo(id ID) Entry         { return Entry{Jump: &Jump{To: id}} }
 
+// A damaged conversation can name any head.
+func TestRecentFindsNothingBeforeTheFirstEntry(t *testing.T) {
+	s := &pagedReader{entries: numbered(answeredTurns(1)...)}
+	for _, head := range []ID{0, -1} {
+		if entries, err := Recent(s.read, head); len(entries) != 0 || err != nil {
+			t.Errorf("head %d gave %d entries (%v)", head, len(entries), err)
+		}
+	}
+}
+
 func TestRecent(t *testing.T) {
 	midway := []Entry{user("go", 2), calls("a"), result("a", "A"), calls("b"), result("b", "B"), summaryThrough(6)}
 	summarised := []Entry{user("go", 2), summaryThrough(3), says("done"), end(Answered)}
