@@ -7,6 +7,8 @@ services:
     image: gatewayd
     pull_policy: build
     env_file: .env
+    environment:
+      RUNTIME_DIRECTORY: /run/gatewayd # for the socket of `gatewayd reload`
     ports: ["127.0.0.1:8080:8080"]
     volumes:
       - data:/var/lib/gatewayd
@@ -16,7 +18,7 @@ services:
     init: true # reaps what MCP servers leave behind
     stop_grace_period: 60s # keep it 30s above gateway.drain_timeout
     read_only: true
-    tmpfs: ["/tmp:exec"]
+    tmpfs: ["/tmp:exec", "/run/gatewayd:uid=65532,gid=65532,mode=700"]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     logging:

@@ -17,7 +17,7 @@ import (
 )
 
 // A signal cannot be answered, so `systemctl reload` would succeed whatever the daemon made of its configuration.
-// Under systemd the daemon therefore also listens on a socket: each connection asks for a reload, and is told its outcome.
+// Under systemd and Compose the daemon therefore also listens on a socket: each connection asks for a reload, and is told its outcome.
 
 const (
 	unitRuntimeDirectory = "/run/gatewayd"
@@ -26,7 +26,7 @@ const (
 	outcomeTimeout = time.Second
 )
 
-// runtimeDirectory returns the folder that systemd has made for the service's sockets, or "".
+// runtimeDirectory returns the folder that systemd or Compose has made for the service's sockets, or "".
 func runtimeDirectory() string {
 	first, _, _ := strings.Cut(os.Getenv("RUNTIME_DIRECTORY"), ":")
 	return first
@@ -43,7 +43,7 @@ type reloadOutcome struct {
 func newReloadCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "reload",
-		Short: "Have the systemd service load its configuration again, and fail if it refuses",
+		Short: "Have the running service load its configuration again, and fail if it refuses",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			needRestart, err := requestReload(cmd.Context(), cmp.Or(runtimeDirectory(), unitRuntimeDirectory))
@@ -67,7 +67,7 @@ func requestReload(ctx context.Context, dir string) (needRestart []string, err e
 		return nil, fmt.Errorf("cannot reach the service without root: %w", err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the service: start it, or send SIGHUP to a daemon that systemd does not run: %w", err)
+		return nil, fmt.Errorf("cannot reach the service: start it, or send SIGHUP to a daemon that neither systemd nor Compose runs: %w", err)
 	}
 	defer conn.Close()
 	var outcome reloadOutcome
