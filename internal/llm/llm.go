@@ -29,7 +29,7 @@ type Request struct {
 	// MaxTokens caps the output. Zero leaves it to the model's settings.
 	MaxTokens int
 
-	// Cache, if set, spares the work on texts that the caller's last request had too.
+	// Cache, if set, keeps the token estimates and the JSON of long texts from one request to the next.
 	Cache *TextCache
 	// Workspace is the path of the folder that holds the images that Messages refer to.
 	Workspace string

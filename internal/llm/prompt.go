@@ -30,7 +30,7 @@ type promptOptions struct {
 }
 
 // buildPrompt turns a request into a prompt that any server accepts, whatever the transcript holds. It changes
-// nothing that req refers to, but its cache. It is deterministic, and a longer transcript gives a longer prompt with the same
+// nothing that req refers to, except its cache. It is deterministic, and a longer transcript gives a longer prompt with the same
 // beginning, which prompt caches need.
 func (c *Client) buildPrompt(req Request, options promptOptions) Prompt {
 	req.Cache.beginPrompt()

@@ -19,15 +19,21 @@ func TestDocumentsReadAsTheStandardLibraryWould(t *testing.T) {
 	for range 200 {
 		for _, kind := range []reflect.Type{reflect.TypeFor[transcript.Entry](), reflect.TypeFor[InboxItem](), reflect.TypeFor[[]chat.Part]()} {
 			written := reflect.New(kind)
-			got := reflect.New(kind).Interface()
 			want := reflect.New(kind).Interface()
 			randomize(random, written.Elem())
 			column, err := jsonColumn{written.Interface()}.Value()
 			check(t, err)
-			check(t, jsonColumn{got}.Scan(column))
 			check(t, json.Unmarshal([]byte(column.(string)), want))
-			if diff := cmp.Diff(want, got, cmp.Exporter(func(reflect.Type) bool { return true })); diff != "" {
-				t.Fatalf("%s\n%s", column, diff)
+			buffer := []byte(column.(string))
+			for _, scanned := range []any{column, buffer} { // as PostgreSQL and SQLite give it
+				got := reflect.New(kind).Interface()
+				check(t, jsonColumn{got}.Scan(scanned))
+				if reused, ok := scanned.([]byte); ok {
+					clear(reused) // SQLite's next row overwrites it
+				}
+				if diff := cmp.Diff(want, got, cmp.Exporter(func(reflect.Type) bool { return true })); diff != "" {
+					t.Fatalf("%s\n%s", column, diff)
+				}
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func TestDetect(t *testing.T) {
 func TestNoHanOrKanaIsBelowFirstCJK(t *testing.T) {
 	for r := range rune(firstCJK) {
 		if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) {
-			t.Fatalf("%U is", r)
+			t.Fatalf("%U is a Han character or a kana", r)
 		}
 	}
 }

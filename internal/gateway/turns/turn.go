@@ -64,7 +64,8 @@ type turn struct {
 	takenMu sync.Mutex
 	// taken holds the inbox items that the turn answers. They all have the same sender.
 	taken []store.InboxItem
-	// requestLanguage is that of the latest of them, if it shows one. Detecting it reads the whole text.
+	// requestLanguage is the language of the latest taken message, or empty if that is unknown.
+	// It is kept because detecting it reads the whole text.
 	requestLanguage chat.Language
 	// interrupt is closed to interrupt the current model call, and then set to nil.
 	interrupt chan struct{}

@@ -1,7 +1,7 @@
 // Package sqliteconn runs statements on one SQLite connection, through SQLite's own API as modernc.org/sqlite
 // translates it to Go. A turn runs dozens of tiny statements, and database/sql would double what each of them costs.
 //
-// Arguments and scan targets follow the rules of database/sql, so the same calls work on PostgreSQL.
+// Values are converted by the rules of database/sql, so the same calls work on PostgreSQL. [Rows.Scan] takes fewer kinds of target.
 package sqliteconn
 
 import (

@@ -46,9 +46,9 @@ func (r *Rows) close() {
 	r.hasRow = false
 }
 
-// Scan copies the columns of the current row to targets. A target is a [sql.Scanner], or points to an
-// empty interface, a string, a slice of bytes, a signed integer, a float or a bool. Only the first two take NULL,
-// and the slice, which becomes nil. A Scanner gets text as a []byte that is valid only during the call.
+// Scan copies the columns of the current row to targets. A target is a [sql.Scanner], or points to an empty
+// interface, a slice of bytes, a string, an int, an int64, a float or a bool. Only the first three take NULL.
+// A Scanner gets text as a []byte that is valid only during the call.
 func (r *Rows) Scan(targets ...any) error {
 	if !r.hasRow {
 		return errors.New("there is no row to scan")
