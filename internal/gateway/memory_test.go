@@ -17,7 +17,7 @@ import (
 	"gatewayd/internal/transcript"
 )
 
-// smallLimit leaves 1 MiB for turns, of which new ones get four fifths. That is four short turns, or two of 100 KB.
+// smallLimit leaves 1 MiB for turns, of which new ones get four fifths. That is four short turns, or two of 66 KB.
 const smallLimit = 4 << 20
 
 func (w *world) everyoneSays(people int, text string) {
@@ -54,7 +54,7 @@ func TestTurnsBeyondTheMemoryLimitWaitInTheStore(t *testing.T) {
 		w.expectTurns(4, 2)
 		w.expectAllAnswered(6)
 
-		w.everyoneSays(6, strings.Repeat("lengthily ", 10_000))
+		w.everyoneSays(6, strings.Repeat("lengthily ", 6_600))
 		w.expectTurns(2, 4)
 		w.expectAllAnswered(6)
 		w.everyoneSays(6, "short, after a long history")
