@@ -150,6 +150,9 @@ func (d *daemon) inParallel(times int, fn func(n int)) {
 
 var sentence = strings.Repeat("The warehouse received the parts. ", 8)
 
+// summary has the sections without which the compressor would refuse it.
+const summary = "Goal: track the parts.\nFinished: they were received.\nOpen: nothing."
+
 // turn asks in the nth chat and waits for the answer.
 func (d *daemon) turn(n int) {
 	in, answer := chat.ChatID(fmt.Sprint("chat", n)), make(chan string, 1)
@@ -194,6 +197,9 @@ func (*daemon) ImageMode(bool) llm.ImageMode { return llm.SendImages }
 
 func (*daemon) Complete(_ context.Context, req llm.Request) (transcript.Assistant, error) {
 	answer := transcript.Assistant{Text: strings.TrimSpace(sentence)}
+	if req.OnText == nil { // nobody reads a summary while it is written
+		answer.Text = summary
+	}
 	answer.Usage = transcript.Usage{Input: transcript.EstimateMessages(req.Messages), Output: transcript.EstimateTokens(answer.Text)}
 	req.Account.Charge(llm.Charge{Model: "main", Usage: answer.Usage})
 	return answer, nil
