@@ -1,5 +1,5 @@
 // Package sqliteconn runs statements on one SQLite connection, through SQLite's own API as modernc.org/sqlite
-// translates it to Go. A turn runs dozens of tiny statements, and database/sql would double what each of them costs.
+// translates it to Go. A turn runs dozens of tiny statements, and database/sql would add about a third to their cost.
 //
 // Values are converted by the rules of database/sql, so the same calls work on PostgreSQL. [Rows.Scan] takes fewer kinds of target.
 package sqliteconn
