@@ -75,7 +75,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
           resources:
-            # 220 turns with long histories peak at 177 MB (docs/performance.md). The daemon keeps to the
+            # 220 turns with long histories peak at about 190 MB (docs/performance.md). The daemon keeps to the
             # limit by itself. With the shell tool or stdio MCP servers, set gateway.memory_limit lower.
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1Gi}
