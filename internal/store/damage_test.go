@@ -1,6 +1,10 @@
 package store
 
-import "testing"
+import (
+	"testing"
+
+	"gatewayd/internal/transcript"
+)
 
 func TestConversationIsRepairedFromItsOtherRows(t *testing.T) {
 	s := open(t)
@@ -37,6 +41,22 @@ func TestDamagedRowsFailNoQuery(t *testing.T) {
 	check(t, err)
 	if !replies[0].Damaged {
 		t.Errorf("got %+v", replies[0])
+	}
+}
+
+func TestAnUnreadableColumnOfItsConversationFailsNoAppend(t *testing.T) {
+	s := openAt(t, t.TempDir()) // only SQLite stores text in a column of numbers
+	commitMessage(t, s, "a", "m1")
+	c := claim(t, s, 1)[0]
+	commit(t, s, func(tx *Tx) error { return tx.exec(`UPDATE conversations SET turn = 'garbled'`) })
+	commit(t, s, func(tx *Tx) error {
+		_, err := tx.Append(c.ID, transcript.Entry{User: &transcript.User{Text: "kept"}})
+		return err
+	})
+	entries, err := s.Read(t.Context()).Transcript(c.ID)(1, 1)
+	check(t, err)
+	if len(entries) != 1 || entries[0].Said() != "kept" {
+		t.Errorf("got %+v", entries)
 	}
 }
 

@@ -50,17 +50,16 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 	if err != nil {
 		return nil, err
 	}
-	type position struct{ lastEntry, turn transcript.ID }
-	scan := func(p *position) []any { return []any{&p.lastEntry, &p.turn} }
-	end, err := queryOne(tx.Queries, scan, `SELECT last_entry, turn FROM conversations WHERE id = $1`, conversation)
+	position := func(c *Conversation) []any { return []any{&c.LastEntry, &c.Turn} }
+	c, err := queryOne(tx.Queries, position, `SELECT last_entry, turn FROM conversations WHERE id = $1`, conversation)
 	if err != nil {
 		return nil, err
 	}
-	firstID := end.lastEntry - transcript.ID(len(entries)) + 1
+	firstID := c.LastEntry - transcript.ID(len(entries)) + 1
 	stored := make([]transcript.Entry, len(entries))
 	for i, e := range entries {
 		e.ID = firstID + transcript.ID(i)
-		e.Turn = end.turn
+		e.Turn = c.Turn
 		e.At = tx.now
 		err := tx.exec(`INSERT INTO entries (conversation, id, turn, at, body) VALUES ($1, $2, $3, $4, $5)`,
 			conversation, e.ID, e.Turn, millis(e.At), jsonColumn{e})

@@ -1,8 +1,9 @@
 // Package store holds gatewayd's two database engines, SQLite and PostgreSQL, its migrations, and every SQL statement.
 //
 // Reads go through [Store.Read] and writes through [Store.Write]. When Write returns nil, the change is on disk.
-// The statements that every turn runs avoid RETURNING, for which SQLite sets up a temporary table each time.
 // A commit can start work, such as a turn, that its caller never mentions: see [Store.Intercept].
+//
+// The statements that every turn runs avoid RETURNING, for which SQLite sets up a temporary table each time.
 package store
 
 import (

@@ -78,7 +78,7 @@ func Detect(text string) chat.Language {
 	return ""
 }
 
-// firstCJK is below every Han character and every kana. Comparing with it spares other scripts the search of a table.
+// firstCJK is the lowest code point of a Han character or a kana. Characters below it need no look-up in a table.
 const firstCJK = 0x2E80
 
 func isHan(r rune) bool { return r >= firstCJK && unicode.Is(unicode.Han, r) }

@@ -23,7 +23,7 @@ const (
 // errNoMemory ends the claim of a turn that has outgrown its share. The turn stays open.
 var errNoMemory = errors.New("the turn needs more memory than is free")
 
-// shareFor returns the share of a turn that loads this many bytes. It holds them once as entries,
+// shareFor returns the share of a turn that loads this many bytes. The turn holds them once as entries,
 // once as the JSON of its last request, and once as garbage that is not yet collected.
 func shareFor(promptBytes int64) int64 { return turnOverhead + 3*promptBytes }
 
