@@ -121,5 +121,5 @@ func describe(specs []tools.Spec) (described []llm.Tool) {
 
 // toolTokens estimates the size of a tool in a request.
 func toolTokens(tool llm.Tool) int {
-	return 16 + transcript.EstimateTokens(tool.Name+tool.Description+string(tool.Schema))
+	return 16 + transcript.EstimateTokens(tool.Name, tool.Description, string(tool.Schema))
 }

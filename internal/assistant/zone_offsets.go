@@ -42,5 +42,6 @@ func findOffset(typed string) (name string, found bool) {
 
 // ZoneLabel returns a zone's IANA name as people and models should read it. Both would take Etc/GMT-8 for UTC-8, so it gives UTC+8.
 func ZoneLabel(name string) string {
-	return strings.NewReplacer("Etc/GMT-", "UTC+", "Etc/GMT+", "UTC-").Replace(name)
+	name = strings.Replace(name, "Etc/GMT-", "UTC+", 1)
+	return strings.Replace(name, "Etc/GMT+", "UTC-", 1)
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // These limits say how many bytes are searched for the names and ids that they give.
@@ -18,7 +19,8 @@ var numericID = regexp.MustCompile(`"((?:\w*_)?id|\w*I[dD])":"?([\w#-]*?)(\d{1,1
 // guesses tells arguments that the conversation gave from those that the model made up.
 type guesses struct {
 	given       termSet
-	contextSize int                 // bytes that AddContext has read
+	unread      []string            // the texts of AddContext whose terms are not in given yet
+	contextSize int                 // bytes that AddContext has taken
 	lastCall    boundedMap[[]term]  // the terms of each tool's latest call
 	lastID      boundedMap[idRange] // by tool and argument
 }
@@ -35,30 +37,44 @@ type idRange struct {
 // reports whether the guard has room for more, so give it the latest text first.
 func (g *Guard) AddContext(text string) bool {
 	guesses := &g.history.guesses
-	text = head(text, min(contextPerText, contextBeforeTurn-guesses.contextSize))
-	for t := range terms(text) {
-		guesses.given.add(t)
+	if room := min(contextPerText, contextBeforeTurn-guesses.contextSize); len(text) > room {
+		text = strings.Clone(text[:room]) // so that the rest can be freed
 	}
+	guesses.unread = append(guesses.unread, text)
 	guesses.contextSize += len(text)
 	return guesses.contextSize < contextBeforeTurn
+}
+
+// isGiven reports whether the conversation gave a term. It reads only as much of the context as it must, and most turns never ask.
+func (g *guesses) isGiven(t term) bool {
+	for !g.given.has(t) && len(g.unread) > 0 {
+		for found := range terms(g.unread[0]) {
+			g.given.add(found)
+		}
+		g.unread = g.unread[1:]
+	}
+	return g.given.has(t)
 }
 
 // takesNextItem reports whether a call differs from its tool's last call only in that it puts
 // something given in the place of something else, as when the model works through a list.
 func (g *guesses) takesNextItem(s step) bool {
 	last := g.lastCall.get(digestOf(s.Tool))
+	dropped := slices.ContainsFunc(last, func(t term) bool { return !slices.Contains(s.terms, t) })
+	if !dropped {
+		return false
+	}
 	added := false
 	for _, t := range s.terms {
 		if slices.Contains(last, t) {
 			continue
 		}
-		if !g.given.has(t) {
+		if !g.isGiven(t) {
 			return false
 		}
 		added = true
 	}
-	dropped := slices.ContainsFunc(last, func(t term) bool { return !slices.Contains(s.terms, t) })
-	return added && dropped
+	return added
 }
 
 // addCall records a call. It reports whether the call counts on, by one, through ids that nobody gave.
@@ -69,7 +85,7 @@ func (g *guesses) addCall(s step) (counting bool) {
 		id, _ := strconv.ParseInt(match[3], 10, 64) // the pattern admits only numbers that fit
 		given := true
 		for t := range terms(match[2] + match[3]) {
-			given = given && g.given.has(t)
+			given = given && g.isGiven(t)
 		}
 		run := g.lastID.get(key)
 		if run.begun && (id == run.last+1 || id == run.last-1) {

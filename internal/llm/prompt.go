@@ -178,7 +178,7 @@ func joinText(texts ...string) string { return strings.Join(slices.DeleteFunc(te
 func (p Prompt) estimateTokens() int {
 	tokens := p.Cache.estimateTokens(p.System)
 	for _, tool := range p.Tools {
-		tokens += transcript.EstimateTokens(tool.Name + tool.Description + string(tool.Schema))
+		tokens += transcript.EstimateTokens(tool.Name, tool.Description, string(tool.Schema))
 	}
 	for _, m := range p.Messages {
 		withoutText := transcript.Message{Calls: m.Calls, Images: make([]transcript.Image, len(m.Pictures))}

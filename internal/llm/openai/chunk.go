@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
+	"github.com/go-json-experiment/json/jsontext"
 	fastjson "github.com/go-json-experiment/json/v1"
 
 	"gatewayd/internal/llm/wire"
@@ -48,8 +49,10 @@ type delta struct {
 type content struct{ text, thinking string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return fastjson.Unmarshal(data, &c.text)
+	if data[0] == '"' {
+		text, _ := jsontext.AppendUnquote(nil, data) // the only error left says that it has replaced invalid UTF-8
+		c.text = string(text)
+		return nil
 	}
 	var parts []struct {
 		Text     string

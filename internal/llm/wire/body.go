@@ -5,18 +5,16 @@ import (
 	"bytes"
 	"encoding/base64"
 	"io"
+	"net"
 	"net/http"
+	"slices"
 	"sync"
 
-	"gatewayd/internal/llm"
 	"gatewayd/internal/llm/picture"
 )
 
-// maxBuffered is the size up to which a body is encoded ahead. A larger one is encoded as it is sent.
-const maxBuffered = 32 << 10
-
-// usualSize is room for the body of a short conversation.
-const usualSize = 4 << 10
+// writeBuffer is how much of a body that is written as it is sent goes to the socket at a time.
+const writeBuffer = 32 << 10
 
 // Base64 is a member of a payload that is sent as a JSON string: Prefix, and then the
 // picture in base64. The picture goes from its file to the socket, and is never whole in memory.
@@ -30,11 +28,47 @@ func DataURL(p picture.Picture) Base64 {
 	return Base64{Prefix: "data:" + p.MediaType + ";base64,", Picture: p}
 }
 
+// A segment is a piece of a body: JSON that is in memory, or a function that writes it when it is sent.
+type segment struct {
+	size  int64
+	json  []byte
+	write func(io.Writer) error
+}
+
+func jsonSegment(json []byte) segment { return segment{size: int64(len(json)), json: json} }
+
+// pictureSegment is a picture in base64.
+func pictureSegment(p picture.Picture) segment {
+	write := func(w io.Writer) error {
+		encoded := base64.NewEncoder(base64.StdEncoding, w)
+		if _, err := p.WriteTo(encoded); err != nil {
+			return err
+		}
+		return encoded.Close()
+	}
+	return segment{size: int64(base64.StdEncoding.EncodedLen(int(p.Size))), write: write}
+}
+
+// textSegment is the content of a JSON string. The text is escaped twice, to measure it and to send it, so that no copy is kept.
+func textSegment(text string) segment {
+	s := segment{}
+	for piece := range escapedPieces(text) {
+		s.size += int64(len(piece))
+	}
+	s.write = func(w io.Writer) error {
+		for piece := range escapedPieces(text) {
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return s
+}
+
 // A requestBody is the JSON of one request.
 type requestBody struct {
-	payload any
-	extra   extraBody
-	cache   *llm.TextCache
+	segments []segment
 
 	mu      sync.Mutex
 	pipes   []*io.PipeReader
@@ -42,25 +76,32 @@ type requestBody struct {
 	writers sync.WaitGroup
 }
 
-// attach makes b the body of a request. It measures the body first, because some servers and proxies refuse one of unknown length.
-func (b *requestBody) attach(request *http.Request) error {
-	m := measure{head: make([]byte, 0, usualSize)}
-	if err := newEncoder(&m, m.addPicture, b.cache).encodePayload(b.payload, b.extra); err != nil {
-		return err
+// attach makes b the body of a request. It gives the length, because some servers and proxies refuse a body without one.
+func (b *requestBody) attach(request *http.Request) (err error) {
+	for _, s := range b.segments {
+		request.ContentLength += s.size
 	}
-	request.ContentLength = m.size
 	request.GetBody = b.open
-	if int64(len(m.head)) == m.size {
-		head := m.head
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(head)), nil }
-	}
-	var err error
-	request.Body, err = request.GetBody()
+	request.Body, err = b.open()
 	return err
 }
 
 // open returns a reader of the whole body. The transport calls it again if it finds that an idle socket was closed.
 func (b *requestBody) open() (io.ReadCloser, error) {
+	if slices.ContainsFunc(b.segments, func(s segment) bool { return s.write != nil }) {
+		return b.openPipe()
+	}
+	if len(b.segments) == 1 { // the transport sends a bytes.Reader together with the headers
+		return io.NopCloser(bytes.NewReader(b.segments[0].json)), nil
+	}
+	buffers := make(net.Buffers, len(b.segments))
+	for i, s := range b.segments {
+		buffers[i] = s.json
+	}
+	return io.NopCloser(&buffers), nil
+}
+
+func (b *requestBody) openPipe() (io.ReadCloser, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
@@ -72,17 +113,17 @@ func (b *requestBody) open() (io.ReadCloser, error) {
 	return reader, nil
 }
 
-func (b *requestBody) write(w io.Writer) error {
-	buffered := bufio.NewWriterSize(w, maxBuffered)
-	writePicture := func(p picture.Picture) error {
-		encoded := base64.NewEncoder(base64.StdEncoding, buffered)
-		if _, err := p.WriteTo(encoded); err != nil {
+func (b *requestBody) write(w io.Writer) (err error) {
+	buffered := bufio.NewWriterSize(w, writeBuffer)
+	for _, s := range b.segments {
+		if s.write != nil {
+			err = s.write(buffered)
+		} else {
+			_, err = buffered.Write(s.json)
+		}
+		if err != nil {
 			return err
 		}
-		return encoded.Close()
-	}
-	if err := newEncoder(buffered, writePicture, b.cache).encodePayload(b.payload, b.extra); err != nil {
-		return err
 	}
 	return buffered.Flush()
 }
@@ -96,31 +137,4 @@ func (b *requestBody) close() {
 	for _, pipe := range b.pipes {
 		pipe.Close()
 	}
-}
-
-// A measure counts the bytes of a body. Its head is the whole body if that is small and has no picture.
-type measure struct {
-	size int64
-	head []byte
-}
-
-func (m *measure) Write(p []byte) (int, error) {
-	m.size += int64(len(p))
-	if m.size <= maxBuffered {
-		m.head = append(m.head, p...)
-	}
-	return len(p), nil
-}
-
-func (m *measure) WriteString(s string) (int, error) {
-	m.size += int64(len(s))
-	if m.size <= maxBuffered {
-		m.head = append(m.head, s...)
-	}
-	return len(s), nil
-}
-
-func (m *measure) addPicture(p picture.Picture) error {
-	m.size += int64(base64.StdEncoding.EncodedLen(int(p.Size)))
-	return nil
 }

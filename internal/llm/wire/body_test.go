@@ -54,8 +54,8 @@ func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
 		return i
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		p := payload{rapid.SliceOfN(anItem, 0, 3).Draw(t, "items")}
-		var got, want bytes.Buffer
+		p := payload{rapid.SliceOfN(anItem, 0, 6).Draw(t, "items")} // from the fifth on, a text is a segment
+		var want bytes.Buffer
 		reference := json.NewEncoder(&want)
 		reference.SetEscapeHTML(false)
 		if err := reference.Encode(p); err != nil {
@@ -63,12 +63,33 @@ func TestEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
 		}
 		var cache llm.TextCache
 		for _, cache := range []*llm.TextCache{nil, &cache, &cache} { // none, an empty one, and one that has the texts
-			got.Reset()
-			if err := newEncoder(&got, nil, cache).encodePayload(p, nil); err != nil || got.String()+"\n" != want.String() {
-				t.Fatalf("%v: got\n%s\nwant\n%s", err, &got, &want)
+			if got := encodeAndRead(t, p, cache); got+"\n" != unescaped.Replace(want.String()) {
+				t.Fatalf("got\n%s\nwant\n%s", got, &want)
 			}
 		}
 	})
+}
+
+// unescaped writes out the three characters that encoding/json escapes although JSON does not require it.
+var unescaped = strings.NewReplacer(`\\`, `\\`, `\ufffd`, "\ufffd", `\u2028`, "\u2028", `\u2029`, "\u2029")
+
+// encodeAndRead returns the body of a request with this payload, and checks the length that the request declares.
+func encodeAndRead(t *rapid.T, p payload, cache *llm.TextCache) string {
+	segments, err := encode(p, nil, cache)
+	if err != nil {
+		t.Fatal(err)
+	}
+	body := &requestBody{segments: segments}
+	defer body.close()
+	var request http.Request
+	if err := body.attach(&request); err != nil {
+		t.Fatal(err)
+	}
+	read, err := io.ReadAll(request.Body)
+	if err != nil || int64(len(read)) != request.ContentLength {
+		t.Fatalf("read %d bytes of %d: %v", len(read), request.ContentLength, err)
+	}
+	return string(read)
 }
 
 func TestALargeBodyIsNeverWholeInMemory(t *testing.T) {

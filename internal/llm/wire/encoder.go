@@ -4,45 +4,40 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"gatewayd/internal/llm"
-	"gatewayd/internal/llm/picture"
 )
 
-// textPiece is how much of a string is escaped at a time.
-const textPiece = 8 << 10
+const (
+	// textPiece is how much of a long text is escaped at a time.
+	textPiece = 8 << 10
+	// maxCopied is the size up to which a body is one buffer. Beyond it, long texts are segments of their own.
+	maxCopied = 32 << 10
+	// usualSize is room for the body of a short conversation.
+	usualSize = 4 << 10
+)
 
-// An encoder writes what encoding/json would, but piece by piece, where that package builds the whole text in
-// memory. It walks structs, slices and strings itself, and leaves every other value to encoding/json.
+// An encoder turns a payload into JSON by the rules of encoding/json, but as segments, where that package copies
+// everything into one buffer. It walks structs and slices itself, and leaves the rarer kinds of value to encoding/json.
 type encoder struct {
-	out          output
-	writePicture func(picture.Picture) error
-	cache        *llm.TextCache
-	piece        bytes.Buffer
-	json         *json.Encoder // writes to piece
-	err          error         // the first failure, after which nothing is written
+	cache    *llm.TextCache
+	segments []segment
+	// buffer holds the JSON that follows segments.
+	buffer []byte
+	err    error // the first failure
 }
 
-// An output takes the JSON.
-type output interface {
-	io.Writer
-	io.StringWriter
-}
-
-func newEncoder(out output, writePicture func(picture.Picture) error, cache *llm.TextCache) *encoder {
-	e := &encoder{out: out, writePicture: writePicture, cache: cache}
-	e.json = json.NewEncoder(&e.piece)
-	e.json.SetEscapeHTML(false)
-	return e
-}
-
-// encodePayload writes a struct merged with the extra members. Those that it lacks come after its own.
-func (e *encoder) encodePayload(payload any, extra extraBody) error {
+// encode returns the JSON of a struct merged with the extra members. Those that it lacks come after its own.
+func encode(payload any, extra extraBody, cache *llm.TextCache) ([]segment, error) {
+	e := &encoder{cache: cache, buffer: make([]byte, 0, usualSize)}
 	unmerged := maps.Clone(extra)
 	e.literal("{")
 	separator := e.members(reflect.Indirect(reflect.ValueOf(payload)), unmerged)
@@ -50,33 +45,35 @@ func (e *encoder) encodePayload(payload any, extra extraBody) error {
 		e.literal(separator)
 		e.text(name)
 		e.literal(":")
-		e.write(unmerged[name])
+		e.buffer = append(e.buffer, unmerged[name]...)
 		separator = ","
 	}
 	e.literal("}")
-	return e.err
+	return append(e.segments, jsonSegment(e.buffer)), e.err
 }
 
 func (e *encoder) value(v reflect.Value) {
-	switch {
-	case v.Type() == reflect.TypeFor[string]():
-		e.text(v.String())
-	case v.Type() == reflect.TypeFor[Base64]():
+	switch t := v.Type(); {
+	case t == reflect.TypeFor[Base64]():
 		e.base64(v.Interface().(Base64))
-	case v.Type().Implements(reflect.TypeFor[json.Marshaler]()):
-		e.write(e.marshal(v.Interface()))
-	case (v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer) && !v.IsNil():
-		e.value(v.Elem())
+	case t.NumMethod() > 0 && t.Implements(reflect.TypeFor[json.Marshaler]()):
+		e.buffer = append(e.buffer, e.marshal(v)...)
 	case v.Kind() == reflect.String:
 		e.text(v.String())
+	case v.Kind() == reflect.Bool:
+		e.buffer = strconv.AppendBool(e.buffer, v.Bool())
+	case v.CanInt():
+		e.buffer = strconv.AppendInt(e.buffer, v.Int(), 10)
+	case (v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer) && !v.IsNil():
+		e.value(v.Elem())
 	case v.Kind() == reflect.Struct:
 		e.literal("{")
 		e.members(v, nil)
 		e.literal("}")
-	case v.Kind() == reflect.Slice && v.Len() > 0 && v.Type().Elem().Kind() != reflect.Uint8:
+	case v.Kind() == reflect.Slice && v.Len() > 0 && t.Elem().Kind() != reflect.Uint8:
 		e.elements(v)
 	default:
-		e.write(e.marshal(v.Interface()))
+		e.buffer = append(e.buffer, e.marshal(v)...)
 	}
 }
 
@@ -92,7 +89,7 @@ func (e *encoder) members(v reflect.Value, extra extraBody) string {
 		e.literal(separator)
 		e.literal(m.key)
 		if configured, ok := extra[m.name]; ok && !m.ignoresExtra {
-			value = reflect.ValueOf(mergeJSON(e.marshal(value.Interface()), configured))
+			value = reflect.ValueOf(mergeJSON(e.marshal(value), configured))
 		}
 		delete(extra, m.name)
 		e.value(value)
@@ -112,46 +109,70 @@ func (e *encoder) elements(v reflect.Value) {
 }
 
 func (e *encoder) text(text string) {
-	if e.cache.Keeps(text) {
-		e.write(e.cache.JSON(text, func(text string) []byte { return bytes.Clone(e.marshal(text)) }))
-		return
+	fits := len(e.segments) == 0 && len(e.buffer)+len(text) <= maxCopied
+	switch {
+	case e.cache.Keeps(text) && fits:
+		e.buffer = append(e.buffer, e.cache.JSON(text, quote)...)
+	case e.cache.Keeps(text):
+		e.addSegment(jsonSegment(e.cache.JSON(text, quote)))
+	case fits || len(text) <= textPiece:
+		e.buffer = appendQuoted(e.buffer, text)
+	default:
+		e.literal(`"`)
+		e.addSegment(textSegment(text))
+		e.literal(`"`)
 	}
-	e.literal(`"`)
-	for text != "" && e.err == nil {
-		end := min(len(text), textPiece)
-		for end < len(text) && end < textPiece+utf8.UTFMax && !utf8.RuneStart(text[end]) {
-			end++
-		}
-		quoted := e.marshal(text[:end])
-		e.write(quoted[1 : len(quoted)-1])
-		text = text[end:]
-	}
-	e.literal(`"`)
 }
 
 func (e *encoder) base64(b Base64) {
 	e.literal(`"` + b.Prefix)
-	if e.err == nil {
-		e.err = e.writePicture(b.Picture)
-	}
+	e.addSegment(pictureSegment(b.Picture))
 	e.literal(`"`)
 }
 
-// marshal returns the JSON of a value. The result is valid until the encoder's next call.
-func (e *encoder) marshal(value any) []byte {
-	e.piece.Reset()
-	e.err = cmp.Or(e.err, e.json.Encode(value))
-	return bytes.TrimSuffix(e.piece.Bytes(), []byte("\n"))
+// addSegment adds a segment after what is in the buffer.
+func (e *encoder) addSegment(s segment) {
+	e.segments = append(e.segments, jsonSegment(e.buffer), s)
+	e.buffer = e.buffer[len(e.buffer):]
 }
 
-func (e *encoder) literal(text string) {
-	if e.err == nil {
-		_, e.err = e.out.WriteString(text)
-	}
+func (e *encoder) literal(text string) { e.buffer = append(e.buffer, text...) }
+
+// marshal returns the JSON of a value, by encoding/json.
+func (e *encoder) marshal(v reflect.Value) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	e.err = cmp.Or(e.err, encoder.Encode(v.Interface()))
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
-func (e *encoder) write(p []byte) {
-	if e.err == nil {
-		_, e.err = e.out.Write(p)
+// appendQuoted appends text as a JSON string.
+func appendQuoted(buffer []byte, text string) []byte {
+	buffer, _ = jsontext.AppendQuote(buffer, text) // the only error says that it has replaced invalid UTF-8
+	return buffer
+}
+
+// quote returns text as a JSON string.
+func quote(text string) []byte {
+	const usualEscapes = 16 // one in so many bytes
+	return appendQuoted(make([]byte, 0, len(text)+len(text)/usualEscapes), text)
+}
+
+// escapedPieces yields the content of text's JSON string. Each piece is valid until the next.
+func escapedPieces(text string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var quoted []byte
+		for rest := text; rest != ""; {
+			end := min(len(rest), textPiece)
+			for end < len(rest) && end < textPiece+utf8.UTFMax && !utf8.RuneStart(rest[end]) {
+				end++
+			}
+			quoted = appendQuoted(quoted[:0], rest[:end])
+			if !yield(quoted[1 : len(quoted)-1]) {
+				return
+			}
+			rest = rest[end:]
+		}
 	}
 }

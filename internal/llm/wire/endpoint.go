@@ -53,13 +53,17 @@ func NewEndpoint(config llm.Config, path string) *Endpoint {
 // Close closes idle sockets.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
 
-// Post sends payload, a struct, as JSON and calls read with the body of a successful response. The JSON is
-// written as it is sent, and may have [Base64] members. The cache may be nil. Post does not retry.
+// Post sends payload, a struct, as JSON and calls read with the body of a successful response. The payload
+// may have [Base64] members, which are written as they are sent, as are huge texts. The cache may be nil. Post does not retry.
 // An error from read is returned unchanged, and any other is an [*llm.Error].
 func (e *Endpoint) Post(ctx context.Context, header http.Header, payload any, cache *llm.TextCache, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	content := &requestBody{payload: payload, extra: e.extra, cache: cache}
+	segments, err := encode(payload, e.extra, cache)
+	if err != nil {
+		return unreachable(err)
+	}
+	content := &requestBody{segments: segments}
 	defer content.close()
 	request, err := e.newRequest(ctx, header, content)
 	if err != nil {

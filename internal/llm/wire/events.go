@@ -6,14 +6,19 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strconv"
 
 	fastjson "github.com/go-json-experiment/json/v1"
 
 	"gatewayd/internal/llm"
 )
 
-// MaxEvent bounds a line of a stream, and an event that spans lines.
-const MaxEvent = 8 << 20
+const (
+	// MaxEvent bounds a line of a stream, and an event that spans lines.
+	MaxEvent = 8 << 20
+	// usualEvent is room for an event with a piece of an answer.
+	usualEvent = 1 << 10
+)
 
 // Event is the data of one server-sent event.
 type Event struct {
@@ -27,7 +32,7 @@ type Event struct {
 func Events(body io.Reader) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		lines := bufio.NewScanner(body)
-		lines.Buffer(nil, MaxEvent)
+		lines.Buffer(make([]byte, usualEvent), MaxEvent)
 		var pending eventBuilder
 		for lines.Scan() {
 			if pending.add(lines.Bytes()) {
@@ -108,8 +113,8 @@ type Tokens int
 // UnmarshalJSON reads an invalid count as zero, so that it does not cost the answer.
 func (t *Tokens) UnmarshalJSON(data []byte) error {
 	const most = 1 << 28
-	var count float64
-	if fastjson.Unmarshal(bytes.Trim(data, `"`), &count) == nil && count >= 0 && count <= most {
+	count, err := strconv.ParseFloat(string(bytes.Trim(data, `"`)), 64)
+	if err == nil && count >= 0 && count <= most {
 		*t = Tokens(count)
 	}
 	return nil
