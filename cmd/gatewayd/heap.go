@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// headroom is how much garbage a small heap may gather between collections.
-	headroom = 16 << 20
+	// A small heap may gather between minHeadroom and maxHeadroom of garbage between collections, by the memory limit.
+	minHeadroom = 16 << 20
+	maxHeadroom = 32 << 20
 	// minPercent is how much garbage a large heap may gather. Such a heap is mostly prompts, which cost little to mark.
 	minPercent = 50
 	// idleRate is the allocation per second below which the daemon counts as idle.
@@ -25,14 +26,14 @@ const (
 // startGCTuner tunes the garbage collector for a heap of a few megabytes, until stop is called. Untuned,
 // the collector runs many times a second under load, and keeps a burst's memory for minutes.
 // It calls releaseCaches whenever it gives memory back. If the operator has set GOGC, startGCTuner does nothing.
-func startGCTuner(ctx context.Context, releaseCaches func(context.Context)) (stop func()) {
+func startGCTuner(ctx context.Context, memoryLimit int64, releaseCaches func(context.Context)) (stop func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var tuning sync.WaitGroup
 	tuning.Go(func() {
-		var tuner gcTuner
+		tuner := newGCTuner(memoryLimit)
 		for {
 			percent, release := tuner.next(readHeap())
 			debug.SetGCPercent(percent)
@@ -65,8 +66,13 @@ func readHeap() heapStats {
 
 // A gcTuner decides, once a second, how to set the garbage collector.
 type gcTuner struct {
+	headroom  uint64
 	allocated uint64 // a second ago
 	released  uint64 // what had been allocated at the last release
+}
+
+func newGCTuner(memoryLimit int64) *gcTuner {
+	return &gcTuner{headroom: uint64(min(max(memoryLimit/16, minHeadroom), maxHeadroom))}
 }
 
 // next returns the collector's percentage for the coming second, and whether to give memory back now.
@@ -77,5 +83,5 @@ func (t *gcTuner) next(h heapStats) (percent int, release bool) {
 	if release {
 		t.released = h.allocated
 	}
-	return int(min(max(100*headroom/max(h.live, 1), minPercent), 400)), release
+	return int(min(max(100*t.headroom/max(h.live, 1), minPercent), 400)), release
 }

@@ -4,7 +4,7 @@ import "testing"
 
 func TestHeapGetsHeadroomAndIsGivenBackOnceIdle(t *testing.T) {
 	const mb = 1 << 20
-	var tuner gcTuner
+	tuner := newGCTuner(128 * mb)
 	for second, c := range []struct {
 		heap    heapStats
 		percent int
@@ -20,5 +20,8 @@ func TestHeapGetsHeadroomAndIsGivenBackOnceIdle(t *testing.T) {
 		if percent, release := tuner.next(c.heap); percent != c.percent || release != c.release {
 			t.Errorf("second %d: got %d%% and release %v, want %d%% and %v", second, percent, release, c.percent, c.release)
 		}
+	}
+	if percent, _ := newGCTuner(1024 * mb).next(heapStats{live: 16 * mb}); percent != 200 {
+		t.Errorf("under a high limit, 16 MB may grow by %d%%", percent)
 	}
 }

@@ -21,7 +21,7 @@ import (
 type journal struct {
 	entries   []transcript.Entry
 	waiting   []transcript.Entry
-	interrupt chan struct{}
+	interrupt context.CancelFunc
 }
 
 func (j *journal) Entries() []transcript.Entry { return j.entries }
@@ -42,11 +42,12 @@ func (j *journal) Append(_ context.Context, entries ...transcript.Entry) error {
 	return nil
 }
 
-func (j *journal) Collect(ctx context.Context) (<-chan struct{}, error) {
+func (j *journal) Collect(ctx context.Context) (context.Context, error) {
 	waiting := j.waiting
 	j.waiting = nil
-	j.interrupt = make(chan struct{})
-	return j.interrupt, j.Append(ctx, waiting...)
+	var interrupt context.Context
+	interrupt, j.interrupt = context.WithCancel(context.Background())
+	return interrupt, j.Append(ctx, waiting...)
 }
 
 func photoTurn() *journal {
@@ -148,7 +149,7 @@ func TestMessageInterruptsTheDescriptionOfAnImage(t *testing.T) {
 	vision.fault = func(ctx context.Context) error {
 		vision.fault = nil
 		j.waiting = []transcript.Entry{{User: &transcript.User{Text: "And its colour?"}}}
-		close(j.interrupt)
+		j.interrupt()
 		<-ctx.Done()
 		return &llm.Error{Kind: llm.Cancelled}
 	}

@@ -18,7 +18,6 @@ type turnLoop struct {
 	model      Model
 	guard      *guardrails.Guard
 	compressor *compressor.Compressor
-	textCache  llm.TextCache
 
 	interrupts int    // model calls in a row that a new message interrupted
 	recoveries int    // times that history was set aside because the model refused it
@@ -69,6 +68,9 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Ending, error) {
 
 func (a *Agent) newTurnLoop(turn Turn) *turnLoop {
 	a = a.withModerator(turn.Moderator)
+	if turn.Texts == nil {
+		turn.Texts = &llm.TextCache{}
+	}
 	l := &turnLoop{Agent: a, Turn: turn, model: a.Model(turn.Model)}
 	summarisers := []compressor.Model{l.model}
 	if name := a.config.Compression.Model; name != "" && name != l.model.Name() {

@@ -117,7 +117,7 @@ func (l *turnLoop) baseRequest(ctx context.Context) llm.Request {
 		System:    strings.TrimSpace(l.systemPrompt.Text + "\n\n" + l.Prompt),
 		Workspace: l.Scope.Workspace,
 		Account:   l.Account,
-		Cache:     &l.textCache,
+		Cache:     l.Texts,
 	}
 	if rules := l.Moderator; rules != nil {
 		req.System = strings.TrimSpace(req.System + "\n\n" + rules.Facts())

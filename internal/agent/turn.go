@@ -21,6 +21,9 @@ type Turn struct {
 	// Moderator, if set, cleans every prompt and checks tool results and answers. The caller has it check the requests.
 	Moderator *moderator.Moderator
 
+	// Texts, if set, may hold texts of the conversation's earlier prompts. Otherwise each run begins with an empty cache.
+	Texts *llm.TextCache
+
 	Scope tools.Scope
 	// KeyPrefix keeps the keys of tool calls unique in a turn that belongs to no conversation.
 	KeyPrefix string
@@ -45,9 +48,9 @@ type Journal interface {
 	WholeText(ctx context.Context, id transcript.ID, result *transcript.Result) string
 	// Append commits entries to the transcript.
 	Append(ctx context.Context, entries ...transcript.Entry) error
-	// Collect appends the messages that have arrived for this turn. The returned channel
-	// is closed when a later message arrives that should interrupt the model call.
-	Collect(ctx context.Context) (interrupt <-chan struct{}, err error)
+	// Collect appends the messages that have arrived for this turn. The returned context, which
+	// may be nil, ends when a later message arrives that should interrupt the model call.
+	Collect(ctx context.Context) (interrupt context.Context, err error)
 	// KeepShownText appends what a person has read of a model call that will not finish, if they have read any.
 	KeepShownText(ctx context.Context, cut transcript.Cut) error
 }

@@ -45,10 +45,10 @@ func (p *Pool) run(ctx, poolCtx context.Context, task Task, finish func(error)) 
 }
 
 // growStack gives a new goroutine, in one step and while there is nothing to copy,
-// the stack that a query or an HTTP call would otherwise reach by doubling again and again.
+// the stack that a turn or an HTTP call would otherwise reach by doubling again and again.
 //
 //go:noinline
 func growStack() {
-	var frame [8 << 10]byte
+	var frame [16 << 10]byte
 	runtime.KeepAlive(&frame)
 }

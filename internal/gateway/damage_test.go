@@ -14,8 +14,16 @@ import (
 	"gatewayd/test/storetest"
 )
 
-// execSQL changes the database behind the gateway's back.
+// execSQL changes the database behind the gateway's back, and has the gateway drop what it has cached.
 func (w *world) execSQL(statement string, args ...any) {
+	w.t.Helper()
+	w.execSQLUnnoticed(statement, args...)
+	if w.gateway != nil {
+		w.gateway.ReleaseMemory()
+	}
+}
+
+func (w *world) execSQLUnnoticed(statement string, args ...any) {
 	w.t.Helper()
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(w.dir, store.SQLiteFile)+"?_pragma=busy_timeout(5000)&_pragma=secure_delete(on)")
 	w.must(err)

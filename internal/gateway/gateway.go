@@ -157,6 +157,7 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 		Workers:     o.Config.Workers,
 		TaskTimeout: o.Config.Tasks.Timeout,
 		Memory:      o.Memory.Turns,
+		CacheSize:   o.Memory.CacheSize(),
 		NewApprover: approvals.NewApprover,
 		Bots:        g.Bot,
 		Store:       o.Store,

@@ -28,8 +28,8 @@ func takesAMinute(ctx context.Context) (transcript.Assistant, error) {
 
 // interruptedSoon is interrupted after a second.
 func interruptedSoon(ctx context.Context) context.Context {
-	interrupt := make(chan struct{})
-	time.AfterFunc(time.Second, func() { close(interrupt) })
+	interrupt, cancel := context.WithCancel(context.Background())
+	time.AfterFunc(time.Second, cancel)
 	return llm.WithInterrupt(ctx, interrupt)
 }
 
@@ -93,7 +93,7 @@ func TestAskLeavesNothingRunningAfterAPanic(t *testing.T) {
 				t.Error("the panic was swallowed")
 			}
 		}()
-		ctx := llm.WithInterrupt(context.WithoutCancel(t.Context()), make(chan struct{}))
+		ctx := llm.WithInterrupt(context.WithoutCancel(t.Context()), t.Context())
 		askEnds(ctx, t, func(context.Context) (transcript.Assistant, error) { panic("broken") }, nil, 0)
 	})
 }

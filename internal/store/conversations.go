@@ -19,10 +19,12 @@ type Conversation struct {
 	MustEnd  bool
 	Language chat.Language // the language that a person last wrote in
 	// BusyMode and Model were chosen by command. When one is empty, the agent's setting applies.
-	BusyMode  BusyMode
-	Model     string
-	Branch    int
-	LastEntry transcript.ID
+	BusyMode BusyMode
+	Model    string
+	Branch   int
+	// FirstEntry is the oldest entry that has not expired, or LastEntry+1 if there is none.
+	FirstEntry transcript.ID
+	LastEntry  transcript.ID
 	// PromptBytes is about how much memory the recent transcript takes.
 	PromptBytes int64
 
@@ -38,13 +40,14 @@ type Conversation struct {
 }
 
 const conversationColumns = `id, epoch, bot, chat, thread, person, agent, parent, parent <> 0 AND NOT low_priority,
-	language, busy_mode, model, branch, last_entry, prompt_bytes, turn, stopping, spent, preview, crashes, ` + contradictsItsRows
+	language, busy_mode, model, branch, last_entry, prompt_bytes, turn, stopping, spent, preview, crashes,
+	coalesce((SELECT min(e.id) FROM entries e WHERE e.conversation = conversations.id), last_entry + 1), ` + contradictsItsRows
 
 func scanConversation(c *Conversation) []any {
 	return []any{&c.ID, &c.Epoch, &c.Key.Bot, &c.Key.Chat, &c.Key.Thread, &c.Key.User, &c.Key.Agent, &c.Parent, &c.MustEnd,
 		&c.Language, &c.BusyMode, &c.Model, &c.Branch, &c.LastEntry, &c.PromptBytes,
 		&c.Turn, &c.Stopping, &c.Spent, &c.Preview, &c.Crashes,
-		&c.Damaged}
+		&c.FirstEntry, &c.Damaged}
 }
 
 // Conversation returns the conversation with this id.
@@ -55,10 +58,15 @@ func (q Queries) Conversation(id int64) (Conversation, error) {
 // OpenConversation finds or creates a conversation, and locks it until the transaction ends.
 // If language is not empty, it becomes the conversation's language.
 func (tx *Tx) OpenConversation(key chat.ConversationKey, language chat.Language) (Conversation, error) {
-	err := tx.exec(`INSERT INTO conversations (bot, chat, thread, person, language, active_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (bot, chat, thread, person) DO UPDATE SET active_at = excluded.active_at,
-			language = coalesce(nullif(excluded.language, ''), conversations.language)`,
-		key.Bot, key.Chat, key.Thread, key.User, language, millis(tx.now))
+	args := []any{key.Bot, key.Chat, key.Thread, key.User, language, millis(tx.now)}
+	// The INSERT alone would do, but it is slower, and uses up an id even if the row exists.
+	found, err := tx.execChanged(`UPDATE conversations SET active_at = $6, language = coalesce(nullif($5, ''), language)
+		WHERE bot = $1 AND chat = $2 AND thread = $3 AND person = $4`, args...)
+	if err == nil && !found {
+		err = tx.exec(`INSERT INTO conversations (bot, chat, thread, person, language, active_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (bot, chat, thread, person) DO UPDATE SET active_at = excluded.active_at,
+				language = coalesce(nullif(excluded.language, ''), conversations.language)`, args...)
+	}
 	if err != nil {
 		return Conversation{}, err
 	}
@@ -98,6 +106,10 @@ func (q Queries) Stopping(conversation int64) (bool, error) {
 // If the conversation is leased, it becomes due when it is released, so no wake-up is lost.
 func (tx *Tx) Wake(conversation int64) error {
 	tx.notify(Notice{Conversation: conversation})
+	return tx.makeDue(conversation)
+}
+
+func (tx *Tx) makeDue(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET poked = TRUE,
 		due_at = coalesce(CASE WHEN owner IS NOT NULL OR due_at < $2 THEN due_at END, $2) WHERE id = $1`,
 		conversation, millis(tx.now))
@@ -166,20 +178,6 @@ func (tx *Tx) ReleaseAfterWork(conversation int64) error {
 // CountCrash adds one to a conversation's Crashes, for a failure that its holder could not recover from.
 func (tx *Tx) CountCrash(conversation int64) error {
 	return tx.exec(`UPDATE conversations SET crashes = crashes + 1 WHERE id = $1`, conversation)
-}
-
-// ClaimConversation leases one conversation if it is due, free and no suspect, and otherwise returns ErrNotFound.
-func (tx *Tx) ClaimConversation(id int64) (Conversation, error) {
-	claimed, err := tx.execChanged(`UPDATE conversations SET owner = $2, epoch = epoch + 1, due_at = $3, poked = FALSE
-		WHERE id = $1 AND owner IS NULL AND due_at <= $4 AND crashes = 0`,
-		id, tx.store.owner, tx.leaseEnd(), millis(tx.now))
-	if err != nil {
-		return Conversation{}, err
-	}
-	if !claimed {
-		return Conversation{}, ErrNotFound
-	}
-	return tx.Conversation(id)
 }
 
 // Idle reports whether a conversation has no open turn, no holder and nothing waiting.

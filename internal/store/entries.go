@@ -21,11 +21,14 @@ func (q Queries) Transcript(conversation int64) transcript.Reader {
 // RecentEntries returns the entries of c's transcript that a turn needs.
 // An open turn begins with a request there, even if its stored entries are missing.
 func (q Queries) RecentEntries(c Conversation) ([]transcript.Entry, error) {
+	if c.Turn == 0 {
+		return transcript.RecentBetweenTurns(q.Transcript(c.ID), c.LastEntry)
+	}
 	entries, err := transcript.Recent(q.Transcript(c.ID), c.LastEntry)
 	if err != nil {
 		return nil, err
 	}
-	if open := transcript.OpenTurn(entries); c.Turn == 0 || (open != nil && open[0].ID == c.Turn && open[0].User != nil) {
+	if open := transcript.OpenTurn(entries); open != nil && open[0].ID == c.Turn && open[0].User != nil {
 		return entries, nil
 	}
 	earlier := slices.DeleteFunc(entries, func(e transcript.Entry) bool { return e.ID >= c.Turn })
@@ -55,6 +58,12 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 	if err != nil {
 		return nil, err
 	}
+	c.ID = conversation
+	return tx.insertEntries(c, entries)
+}
+
+// insertEntries stores entries as the last ones of c, whose row counts them already.
+func (tx *Tx) insertEntries(c Conversation, entries []transcript.Entry) ([]transcript.Entry, error) {
 	firstID := c.LastEntry - transcript.ID(len(entries)) + 1
 	stored := make([]transcript.Entry, len(entries))
 	for i, e := range entries {
@@ -62,11 +71,11 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 		e.Turn = c.Turn
 		e.At = tx.now
 		err := tx.exec(`INSERT INTO entries (conversation, id, turn, at, body) VALUES ($1, $2, $3, $4, $5)`,
-			conversation, e.ID, e.Turn, millis(e.At), jsonColumn{e})
+			c.ID, e.ID, e.Turn, millis(e.At), jsonColumn{e})
 		if err != nil {
 			return nil, err
 		}
-		if err := tx.recordQuoted(conversation, e); err != nil {
+		if err := tx.recordQuoted(c.ID, e); err != nil {
 			return nil, err
 		}
 		stored[i] = e
@@ -76,10 +85,18 @@ func (tx *Tx) Append(conversation int64, entries ...transcript.Entry) ([]transcr
 
 // EndTurn closes the open turn, and marks the inbox items that it took as Done.
 func (tx *Tx) EndTurn(conversation int64, outcome transcript.Outcome) error {
-	err := tx.exec(`UPDATE inbox SET state = $2, reason = $3, settled_at = $4, spent = (SELECT spent FROM conversations WHERE id = $1)
-		WHERE conversation = $1 AND settled_at IS NULL AND state = $5`, conversation, Done, outcome, millis(tx.now), Taken)
+	// One UPDATE of all the items would change the index by which it finds them, and so need a temporary table.
+	items, err := queryAll(tx.Queries, scanValue[int64], `SELECT id FROM inbox
+		WHERE conversation = $1 AND settled_at IS NULL AND state = $2`, conversation, Taken)
 	if err != nil {
 		return err
+	}
+	for _, item := range items {
+		err := tx.exec(`UPDATE inbox SET state = $3, reason = $4, settled_at = $5, spent = (SELECT spent FROM conversations WHERE id = $2)
+			WHERE id = $1 AND settled_at IS NULL`, item, conversation, Done, outcome, millis(tx.now))
+		if err != nil {
+			return err
+		}
 	}
 	return tx.exec(`UPDATE conversations SET turn = 0, stopping = FALSE, preview = '', crashes = 0, held_back = FALSE
 		WHERE id = $1`, conversation)

@@ -85,7 +85,7 @@ func scanItemWithIDs(i *InboxItem) []any {
 }
 
 // Accept adds an item to the inbox, or returns ErrDuplicate. A Waiting item wakes its conversation,
-// so committing it can start a turn: see [Store.Intercept].
+// which the transaction must have locked, so committing it can start a turn: see [Store.Intercept].
 func (tx *Tx) Accept(i InboxItem) error {
 	m := i.Message
 	settled := tx.now
@@ -104,7 +104,7 @@ func (tx *Tx) Accept(i InboxItem) error {
 	case !added:
 		return ErrDuplicate
 	case i.State == Waiting:
-		return tx.Wake(i.Conversation)
+		tx.wakeAtEnd(i.Conversation)
 	}
 	return nil
 }

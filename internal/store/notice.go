@@ -33,10 +33,10 @@ type Interceptor func(*Tx, Notice) (claimed bool, err error)
 //
 // This is how a commit starts a turn, although the code that stores a message never calls the turn runner:
 //
-//  1. [Tx.Accept] stores the message and calls [Tx.Wake], which makes the conversation due and adds a [Notice].
+//  1. [Tx.Accept] stores the message and adds a [Notice] that its conversation is due.
 //  2. Write passes that notice to the interceptor that turns.Start registered.
 //  3. If a worker is free and no other conversation is waiting for one, the interceptor takes the
-//     conversation's lease with [Tx.ClaimConversation] and registers a callback with [Tx.Finally].
+//     conversation's lease with [Tx.Claim] and registers a callback with [Tx.Finally].
 //  4. The message and the lease commit together, and the callback starts the turn on the worker.
 //
 // So a turn needs no second commit for its lease. If no interceptor claims a notice, it is published after

@@ -165,20 +165,22 @@ func (q Queries) CountUnsent(bot chat.BotID, by time.Time) (int, error) {
 
 // ClaimReply leases the first reply of a lane if it is due and free, and otherwise returns ErrNotFound.
 func (tx *Tx) ClaimReply(bot chat.BotID, lane string) (OutboxReply, error) {
-	first, err := queryOne(tx.Queries, scanValue[int64],
-		`SELECT id FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL ORDER BY id LIMIT 1`, bot, lane)
+	o, err := queryOne(tx.Queries, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox
+		WHERE id = (SELECT min(id) FROM outbox WHERE bot = $1 AND lane = $2 AND failed_at IS NULL) AND owner IS NULL AND due_at <= $3`,
+		bot, lane, millis(tx.now))
 	if err != nil {
 		return OutboxReply{}, err
 	}
-	claimed, err := tx.execChanged(`UPDATE outbox SET owner = $2, epoch = epoch + 1, due_at = $3
-		WHERE id = $1 AND owner IS NULL AND due_at <= $4`, first, tx.store.owner, tx.leaseEnd(), millis(tx.now))
+	claimed, err := tx.execChanged(`UPDATE outbox SET owner = $3, epoch = epoch + 1, due_at = $4 WHERE id = $1 AND epoch = $2`,
+		o.ID, o.Epoch, tx.store.owner, tx.leaseEnd())
 	if err != nil {
 		return OutboxReply{}, err
 	}
 	if !claimed {
 		return OutboxReply{}, ErrNotFound
 	}
-	return queryOne(tx.Queries, scanOutgoing, `SELECT `+outgoingColumns+` FROM outbox WHERE id = $1`, first)
+	o.Epoch++
+	return o, nil
 }
 
 // ReplyQueue hands out one bot's replies that are due.

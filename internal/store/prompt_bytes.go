@@ -23,11 +23,6 @@ func (c ConversationQueue) Due(ctx context.Context, limit int) ([]DueConversatio
 		millis(q.now), limit, c.lowPriority)
 }
 
-// BytesIfFree returns what a conversation's turn would load, or ErrNotFound if the conversation is leased or is in [Store.Tasks].
-func (q Queries) BytesIfFree(conversation int64) (int64, error) {
-	return queryOne(q, scanValue[int64], `SELECT `+bytesToLoad+` FROM conversations WHERE id = $1 AND owner IS NULL AND NOT low_priority`, conversation)
-}
-
 // CountDue counts the conversations that [Store.Conversations] could hand out now.
 func (q Queries) CountDue() (int, error) {
 	return queryOne(q, scanValue[int], `SELECT count(*) FROM conversations WHERE low_priority = FALSE AND due_at <= $1`, millis(q.now))

@@ -31,7 +31,7 @@ func (q Queries) CountOpenTurns(bots chat.BotFilter) (int, error) {
 func (q Queries) Unanswered(f RecordFilter, reason string, before int64, limit int) ([]InboxItem, error) {
 	since, until := f.period()
 	return queryAll(q, scanItemWithIDs, `SELECT `+itemColumns+`, message_id, chat, sender FROM inbox t
-		WHERE reason NOT IN ('', 'answered', 'compressed', 'command') AND id < $2 AND sender <> ''
+		WHERE reason <> '' AND reason <> 'answered' AND reason <> 'compressed' AND reason <> 'command' AND id < $2 AND sender <> ''
 			AND `+matchesBots+` AND $5 IN ('', sender) AND $6 IN ('', chat) AND received_at >= $7 AND received_at < $8
 			AND $9 IN ('', reason) AND `+turnCallsTool+`
 		ORDER BY id DESC LIMIT $3`, botList(f.Bots), before, limit, f.callPattern(), f.Person, f.Chat, since, until, reason)

@@ -51,6 +51,8 @@ func markDamage(row any, scanErr error) error {
 		salvageEntry(row, unreadable)
 	case *Conversation:
 		row.Damaged = row.Damaged || unreadable
+	case *ClaimableConversation:
+		row.Damaged = row.Damaged || unreadable
 	case *ListedConversation:
 		row.Damaged = row.Damaged || unreadable
 	case *OutboxReply:

@@ -14,7 +14,9 @@ type Tx struct {
 	// span is the caller's. Inbox items and replies that the transaction adds go on in its trace.
 	span    *tracing.Span
 	notices []Notice
-	finally []func(committed bool)
+	// pendingWakes lists the conversations that are still to be made due: see [Tx.wakeAtEnd].
+	pendingWakes []int64
+	finally      []func(committed bool)
 }
 
 // Write runs fn in a transaction, and commits it if fn returns nil. fn runs at most once.
@@ -44,6 +46,9 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 			return err
 		}
 		if err := tx.failureOr(tx.runInterceptors()); err != nil {
+			return err
+		}
+		if err := tx.storePendingWakes(); err != nil {
 			return err
 		}
 		return s.engine.broadcast(ctx, db, tx.notices)

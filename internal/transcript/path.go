@@ -51,8 +51,14 @@ const usualEntries = 32
 // Recent returns the entries that a turn needs, in order: those that the last summary does not
 // cover, and the whole of the open turn. Its cost does not grow with the length of the conversation.
 // It withholds what ended turns hold that is not [Public], and trims results as [TrimResults] does.
-func Recent(read Reader, head ID) ([]Entry, error) {
-	entries := make([]Entry, 0, usualEntries)
+func Recent(read Reader, head ID) ([]Entry, error) { return recent(read, head, true) }
+
+// RecentBetweenTurns is [Recent] for a conversation that is known to have no open turn.
+// It takes the last turn as ended even if the entry that ended it is damaged.
+func RecentBetweenTurns(read Reader, head ID) ([]Entry, error) { return recent(read, head, false) }
+
+func recent(read Reader, head ID, mayBeOpen bool) ([]Entry, error) {
+	entries := make([]Entry, 0, min(max(head, 0), usualEntries))
 	var search summarySearch
 	var trimmer trimmer
 	oldest := ID(1)
@@ -63,7 +69,8 @@ func Recent(read Reader, head ID) ([]Entry, error) {
 		}
 		entries = append(entries, e)
 		newest := entries[0]
-		inOpenTurn := newest.End == nil && e.Turn == newest.Turn
+		isOpen := mayBeOpen && newest.End == nil
+		inOpenTurn := isOpen && e.Turn == newest.Turn
 		if e.Privacy != Public && !inOpenTurn {
 			if e.Result != nil { // its text will be withheld, and need not wait in memory for that
 				entries[len(entries)-1].Result = &Result{CallID: e.Result.CallID}
@@ -77,13 +84,16 @@ func Recent(read Reader, head ID) ([]Entry, error) {
 		foundSummary = search.next(e)
 		if foundSummary {
 			oldest = e.Summary.Through + 1
-			if newest.Turn != 0 && newest.End == nil {
+			if isOpen && newest.Turn != 0 {
 				oldest = min(oldest, newest.Turn)
 			}
 		}
 	}
 	slices.Reverse(entries)
-	return withholdEnded(entries), nil
+	if !mayBeOpen {
+		return withholdEnded(entries, nil), nil
+	}
+	return withholdEnded(entries, OpenTurn(entries)), nil
 }
 
 // LastRequests returns the last n turns on the path that hold a request to the model, newest first.

@@ -78,12 +78,11 @@ func (t Turn) PersonalFiles() (paths []string) {
 	return paths
 }
 
-// withholdEnded returns entries as the open turn, or else the next one, may see them.
-func withholdEnded(entries []Entry) []Entry {
+// withholdEnded returns entries as the open turn at their end, or else the next one, may see them.
+func withholdEnded(entries []Entry, open Turn) []Entry {
 	if Turn(entries).Privacy() == Public {
 		return entries
 	}
-	open := OpenTurn(entries)
 	var visible []Entry
 	for _, turn := range SplitTurns(entries[:len(entries)-len(open)]) {
 		visible = append(visible, turn.withheld()...)

@@ -80,7 +80,10 @@ func TestWorkedLeavesOutDowntimeAndOverlap(t *testing.T) {
 }
 
 func TestEstimateDependsOnTheAlphabet(t *testing.T) {
-	for text, want := range map[string]int{"": 0, "fourteen chars": 4, "仓库今天收到": 6, "привет": 3} {
+	for text, want := range map[string]int{
+		"": 0, "fourteen chars": 4, "仓库今天收到": 6, "привет": 3,
+		"seven c仓fourteen chars\xff": 8, "é": 1,
+	} {
 		if got := EstimateTokens(text); got != want {
 			t.Errorf("EstimateTokens(%q) = %d, want %d", text, got, want)
 		}

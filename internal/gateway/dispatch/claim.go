@@ -65,7 +65,7 @@ func (l *Loop[R]) claimDue(ctx context.Context) (time.Duration, error) {
 	}
 	l.returnSlots(slots - len(rows))
 	for _, row := range rows {
-		l.start(row, requested)
+		l.start(row, requested, newChanges())
 	}
 	if len(rows) == 0 {
 		return contendedPause, nil
@@ -81,12 +81,16 @@ func (l *Loop[R]) Offer(tx *store.Tx, claim func() (R, error)) (claimed bool, er
 		return false, nil
 	}
 	var row R
+	var changes *Changes
 	requested := time.Now()
 	// This comes before claim, so that the slot is freed even if claim panics.
 	tx.Finally(func(committed bool) {
 		defer l.openOffers.Done()
+		if claimed {
+			defer l.stopCollecting(row.Held().ID, changes)
+		}
 		if committed && claimed {
-			l.start(row, requested)
+			l.start(row, requested, changes)
 		} else {
 			l.freeSlot()
 		}
@@ -95,7 +99,28 @@ func (l *Loop[R]) Offer(tx *store.Tx, claim func() (R, error)) (claimed bool, er
 	if errors.Is(err, store.ErrNotFound) {
 		return false, nil
 	}
-	return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	changes = l.collectChanges(row.Held().ID)
+	return true, nil
+}
+
+// collectChanges returns the changes of a row that an offer has claimed, from now until stopCollecting.
+func (l *Loop[R]) collectChanges(row int64) *Changes {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	changes := newChanges()
+	l.offered[row] = changes
+	return changes
+}
+
+func (l *Loop[R]) stopCollecting(row int64, changes *Changes) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.offered[row] == changes { // a later offer may have claimed the row again
+		delete(l.offered, row)
+	}
 }
 
 // clearBacklog notes that no row is known to be due.

@@ -44,8 +44,8 @@ type Options[R Row] struct {
 	Queue Queue[R]
 	Pool  executor.Options
 	// Work does a row's work and releases the row. A row that it does not release falls due
-	// again when the lease runs out. A signal on changed means that the row may have changed.
-	Work func(ctx context.Context, row R, changed <-chan struct{}) error
+	// again when the lease runs out.
+	Work func(ctx context.Context, row R, changes *Changes) error
 	// Failed is called with Work's error, or with an [executor.PanicError] if Work panicked.
 	Failed func(row R, err error)
 	Log    *zap.Logger
@@ -73,6 +73,8 @@ type Loop[R Row] struct {
 	stopped    bool
 	// running holds the work in progress, by row id.
 	running map[int64]*activeLease
+	// offered collects, by row id, the changes that come between an offer's commit and the start of its work.
+	offered map[int64]*Changes
 }
 
 // Start begins to work through the queue. Only Stop ends it; ctx does not.
@@ -84,6 +86,7 @@ func Start[R Row](ctx context.Context, options Options[R]) *Loop[R] {
 		pool:    executor.New(ctx, options.Pool),
 		wake:    make(chan struct{}, 1),
 		running: map[int64]*activeLease{},
+		offered: map[int64]*Changes{},
 	}
 	l.lastPass.Store(new(time.Now()))
 	l.stopClaiming = spawn(ctx, l.claimLoop)
@@ -122,7 +125,10 @@ func (l *Loop[R]) NotifyChanged(row int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if active := l.running[row]; active != nil {
-		signal(active.changed)
+		active.changes.add()
+	}
+	if changes := l.offered[row]; changes != nil {
+		changes.add()
 	}
 	l.Wake()
 }

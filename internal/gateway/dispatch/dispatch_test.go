@@ -28,7 +28,40 @@ func (q *oneRow) Claim(context.Context, int) ([]store.Lease, error) {
 }
 
 func (q *oneRow) Renew(ctx context.Context, leases []store.Lease) ([]store.Lease, error) {
+	if q.renew == nil {
+		return leases, nil
+	}
 	return q.renew(ctx, leases)
+}
+
+func TestOfferedWorkLearnsOfAChangeFromBeforeItStarted(t *testing.T) {
+	s, err := store.Open(t.Context(), t.TempDir(), store.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	changed := make(chan bool)
+	loop := Start(t.Context(), Options[store.Lease]{
+		Queue: &oneRow{}, Pool: executor.Options{Workers: 2}, Log: zap.NewNop(),
+		Work: func(_ context.Context, _ store.Lease, changes *Changes) error {
+			changed <- changes.Any()
+			return nil
+		},
+	})
+	defer func() { _ = loop.Stop(t.Context()) }()
+	for changedRow, want := range map[int64]bool{1: true, 2: false} {
+		err := s.Write(t.Context(), func(tx *store.Tx) error {
+			_, err := loop.Offer(tx, func() (store.Lease, error) { return store.Lease{ID: 1, Epoch: changedRow}, nil })
+			loop.NotifyChanged(changedRow)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := <-changed; got != want {
+			t.Errorf("after a change of row %d, the work on row 1 saw a change: %v", changedRow, got)
+		}
+	}
 }
 
 func TestWorkLastsAsLongAsItsLease(t *testing.T) {
@@ -56,7 +89,7 @@ func TestWorkLastsAsLongAsItsLease(t *testing.T) {
 				var cause error
 				loop := Start(t.Context(), Options[store.Lease]{
 					Queue: queue, Pool: executor.Options{Workers: 1}, Log: zap.NewNop(),
-					Work: func(ctx context.Context, _ store.Lease, _ <-chan struct{}) error {
+					Work: func(ctx context.Context, _ store.Lease, _ *Changes) error {
 						began = time.Now()
 						<-ctx.Done()
 						return context.Cause(ctx)

@@ -15,16 +15,16 @@ type activeLease struct {
 	cancel context.CancelCauseFunc
 	// expiry cancels the work unless a renewal resets it in time.
 	expiry  *time.Timer
-	changed chan struct{}
+	changes *Changes
 }
 
 // lose cancels the work because its lease is gone, or is about to be.
 func (a *activeLease) lose() { a.cancel(store.ErrLeaseLost) }
 
 // start runs a row's work in a slot that was reserved for it. The lease is timed from when it was requested.
-func (l *Loop[R]) start(row R, requested time.Time) {
+func (l *Loop[R]) start(row R, requested time.Time, changes *Changes) {
 	ctx, cancel := context.WithCancelCause(l.workCtx)
-	active := &activeLease{Lease: row.Held(), cancel: cancel, changed: make(chan struct{}, 1)}
+	active := &activeLease{Lease: row.Held(), cancel: cancel, changes: changes}
 	active.expiry = time.AfterFunc(safeLeaseTerm-time.Since(requested), active.lose)
 
 	l.mu.Lock()
@@ -34,7 +34,7 @@ func (l *Loop[R]) start(row R, requested time.Time) {
 	l.running[active.ID] = active
 	l.mu.Unlock()
 
-	work := func(ctx context.Context) error { return l.options.Work(ctx, row, active.changed) }
+	work := func(ctx context.Context) error { return l.options.Work(ctx, row, changes) }
 	done := func(err error) {
 		l.finish(active)
 		if err != nil {
@@ -102,7 +102,7 @@ func (l *Loop[R]) renew(ctx context.Context) error {
 		}
 		if renewed {
 			active.expiry.Reset(safeLeaseTerm - time.Since(requested))
-			signal(active.changed)
+			active.changes.add()
 		} else {
 			active.lose()
 		}

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
@@ -44,7 +45,7 @@ var (
 )
 
 // deliver sends a claimed reply's parts in order, until none is left or one must wait.
-func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ <-chan struct{}) error {
+func (o *Outbox) deliver(ctx context.Context, reply store.OutboxReply, _ *dispatch.Changes) error {
 	if reply.Damaged {
 		return o.setAsideDamaged(ctx, reply)
 	}

@@ -96,7 +96,7 @@ func (s *Scheduler) logFailure(due store.DueJob, err error) {
 }
 
 // handleDue fires, postpones or pauses a claimed job.
-func (s *Scheduler) handleDue(ctx context.Context, due store.DueJob, _ <-chan struct{}) error {
+func (s *Scheduler) handleDue(ctx context.Context, due store.DueJob, _ *dispatch.Changes) error {
 	bot := s.options.Bots(chat.BotID(due.Job.Owner.Bot))
 	span := s.options.Tracer.StartJob(ctx, due.Job.Owner.Bot, due.ID)
 	defer span.End()

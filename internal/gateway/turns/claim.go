@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/turns/enrich"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
@@ -15,8 +16,11 @@ type claim struct {
 	store.Conversation
 	// taken is set if a turn began in the claim's own transaction. It holds the items that the turn took.
 	taken []store.InboxItem
-	// asker is set together with taken. It is the stored profile of the items' sender.
-	asker store.Profile
+	// requests and asker are set together with taken. They are the items' entries, and the stored profile of their sender.
+	requests []transcript.Entry
+	asker    store.Profile
+	// tookAllWaiting means that no item was left waiting.
+	tookAllWaiting bool
 	// share is the memory that was reserved for the turn.
 	share *memlimit.Share
 	// freeTaskWorker is set if the claim counts against the workers that tasks may have.
@@ -45,64 +49,53 @@ func (q claimQueue) Claim(ctx context.Context, limit int) ([]claim, error) {
 
 // claimInTransaction claims a conversation in the transaction that made it due. If its messages need nothing
 // from the platform or from moderation, their turn begins there too, so that only one commit lies between an event and the model.
-func (r *Runner) claimInTransaction(tx *store.Tx, id int64) (claim, error) {
-	conversation, err := tx.ClaimConversation(id)
+func (r *Runner) claimInTransaction(tx *store.Tx, due store.ClaimableConversation) (c claim, err error) {
+	bot := r.options.Bots(due.Key.Bot)
+	c, err = takeIfReady(tx, bot, due.Conversation)
 	if err != nil {
 		return claim{}, err
 	}
-	c := claim{Conversation: conversation}
-	bot := r.options.Bots(c.Key.Bot)
-	if bot == nil || c.Turn != 0 || c.Damaged || bot.HasRoutesIn(c.Key.Chat) {
-		return c, nil
+	if len(c.taken) == 0 {
+		c.Conversation, err = tx.Claim(due)
+		return c, err
 	}
-	waiting, err := tx.Items(id, store.Waiting)
+	// Storing a request that needs no moderation adds nothing to the audit log, and follows no private entry.
+	requests := make([]transcript.Entry, len(c.taken))
+	for i, item := range c.taken {
+		requests[i] = transcript.Entry{User: new(bot.UserEntry(item)), Privacy: item.Privacy}
+		requests[i].User.Note = bot.RequestNote(item.Message, c.asker, tx.Now())
+		requests[i].EditTexts(bot.Secrets.String)
+	}
+	c.Conversation, c.requests, err = tx.ClaimAndBeginTurn(due, requests)
+	return c, err
+}
+
+// takeIfReady gives the conversation's next turn its items, if that turn can begin in this transaction.
+// It returns a claim that so far holds only what it has read. bot is nil if it is no longer configured.
+func takeIfReady(tx *store.Tx, bot *bots.Bot, c store.Conversation) (claim, error) {
+	if bot == nil || c.Turn != 0 || bot.HasRoutesIn(c.Key.Chat) || bot.HasHookIn(c.Key.Chat) {
+		return claim{}, nil
+	}
+	waiting, err := tx.Items(c.ID, store.Waiting)
 	if err != nil {
 		return claim{}, err
 	}
 	items := itemsToTake(nil, waiting)
-	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) || bot.HasHookIn(c.Key.Chat) {
-		return c, nil
-	}
-	t := newTurn(r, bot, conversation)
-	if t.moderator() != nil {
-		return c, nil
+	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) || moderatorOf(bot, c) != nil {
+		return claim{}, nil
 	}
 	sender := items[0].Message.Sender
 	asker, err := tx.Profile(bot.Name, sender.ID)
-	if err != nil {
+	if err != nil || bot.People.WouldWait(sender, asker) {
 		return claim{}, err
 	}
-	if bot.People.WouldWait(sender, asker) {
-		return c, nil
-	}
-
 	// An error here would fail the caller's transaction, such as the end of the previous turn. So the items
 	// are taken before anything else is written, and the turn begins with only those that were still waiting.
-	turnID := c.LastEntry + 1
-	items, err = takeWhileWaiting(tx, items, turnID)
+	items, err = takeWhileWaiting(tx, items, c.LastEntry+1)
 	if err != nil || len(items) == 0 {
-		return c, err
-	}
-	if err := tx.BeginTurn(id); err != nil {
 		return claim{}, err
 	}
-	entries := make([]transcript.Entry, len(items))
-	for i, item := range items {
-		entries[i].User = new(bot.UserEntry(item))
-		entries[i].User.Note = bot.RequestNote(item.Message, asker, tx.Now())
-		entries[i].Privacy = item.Privacy
-	}
-	entries, err = t.storeEntries(tx, entries)
-	if err != nil {
-		return claim{}, err
-	}
-	c.Turn = turnID
-	c.LastEntry = entries[len(entries)-1].ID
-	c.PromptBytes += transcript.Bytes(entries)
-	c.Spent = 0
-	c.taken = items
-	c.asker = asker
-	return c, nil
+	return claim{taken: items, asker: asker, tookAllWaiting: len(items) == len(waiting)}, nil
 }
 
 // takeWhileWaiting gives items to a turn in order, and returns those that it took. It stops at the first

@@ -52,7 +52,11 @@ func TestRecallDuringAClaimDoesNotFailTheTransaction(t *testing.T) {
 				}
 				claiming.Go(func() {
 					claimErr = s.Write(t.Context(), func(tx *store.Tx) (err error) {
-						claimed, err = runner.claimInTransaction(tx, id)
+						due, err := tx.Claimable(id)
+						if err != nil {
+							return err
+						}
+						claimed, err = runner.claimInTransaction(tx, due)
 						return err
 					})
 				})

@@ -47,7 +47,11 @@ func (t *turn) finish(ending agent.Ending) error {
 	}
 	t.removePersonalFiles()
 
-	err = t.commit(func(tx *store.Tx) error { return t.storeEnding(tx, end.Outcome, entries, deliver) })
+	var stored []transcript.Entry
+	err = t.commit(func(tx *store.Tx) (err error) {
+		stored, err = t.storeEnding(tx, end.Outcome, entries, deliver)
+		return err
+	})
 	if errors.Is(err, errStopped) { // a /stop came first, and the person has been told that the turn stopped
 		return t.finish(endingWith(transcript.Stopped))
 	}
@@ -56,6 +60,9 @@ func (t *turn) finish(ending agent.Ending) error {
 	}
 	t.traceEnding(end)
 	took := t.store.Now().Sub(transcript.OpenTurn(t.entries)[0].At)
+	if !t.isTask() { // a task has no next turn
+		t.runner.transcripts.put(t.conversation.Lease, append(t.entries, stored...), t.texts)
+	}
 	t.runner.options.Metrics.countEnd(t.bot.Name, end.Outcome, took)
 	t.log().Info("turn ended", zap.String("outcome", string(end.Outcome)), zap.Int("messages", len(t.taken)), zap.Duration("took", took))
 	return nil
@@ -107,40 +114,43 @@ func (t *turn) lastAnswerEntries(ending agent.Ending) []transcript.Entry {
 	return t.cutEntries(transcript.CutByFailure)
 }
 
-// storeEnding is the transaction of finish.
-func (t *turn) storeEnding(tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, deliver func(*store.Tx) error) error {
+// storeEnding is the transaction of finish. It returns the entries as they were stored.
+func (t *turn) storeEnding(
+	tx *store.Tx, outcome transcript.Outcome, entries []transcript.Entry, deliver func(*store.Tx) error,
+) ([]transcript.Entry, error) {
 	if outcome != transcript.Stopped {
 		if err := t.failIfStopped(tx); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	jobNotice, err := schedules.RecordRunEnd(tx, t.bot, t.taken[0], outcome, t.Language())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := t.storeEntries(tx, entries); err != nil {
-		return err
+	stored, err := t.storeEntries(tx, entries)
+	if err != nil {
+		return nil, err
 	}
 	if t.resumed || t.savedShownText.Load() {
 		if err := tx.DeleteShownText(t.conversation.ID); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if t.mayHaveWaits() {
 		if err := t.bot.Waits.CloseAll(tx, t.conversation); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if err := deliver(tx); err != nil {
-		return err
+		return nil, err
 	}
 	if err := tx.Enqueue(jobNotice); err != nil {
-		return err
+		return nil, err
 	}
 	if err := tx.EndTurn(t.conversation.ID, outcome); err != nil {
-		return err
+		return nil, err
 	}
-	return t.release(tx)
+	return stored, t.release(tx)
 }
 
 // mayHaveWaits is false for a turn that has called no tool and has never been suspended.

@@ -111,11 +111,11 @@ func (q memoryQueue) takeShares(ctx context.Context, limit int) (map[int64]*meml
 
 // claimWithShare is claimInTransaction if there is memory for the conversation's turn. Otherwise it returns [store.ErrNotFound].
 func (r *Runner) claimWithShare(tx *store.Tx, id int64) (claim, error) {
-	size, err := tx.BytesIfFree(id)
+	due, err := tx.Claimable(id)
 	if err != nil {
 		return claim{}, err
 	}
-	share, ok := r.options.Memory.TryTake(shareFor(size))
+	share, ok := r.options.Memory.TryTake(shareFor(due.Bytes))
 	if !ok {
 		return claim{}, store.ErrNotFound
 	}
@@ -125,7 +125,7 @@ func (r *Runner) claimWithShare(tx *store.Tx, id int64) (claim, error) {
 			share.Release()
 		}
 	})
-	c, err := r.claimInTransaction(tx, id)
+	c, err := r.claimInTransaction(tx, due)
 	claimed = err == nil
 	c.share = share
 	return c, err

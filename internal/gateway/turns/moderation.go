@@ -8,6 +8,7 @@ import (
 	"gatewayd/internal/agent"
 	"gatewayd/internal/agent/moderator"
 	"gatewayd/internal/chat"
+	"gatewayd/internal/gateway/bots"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/moderation"
 	"gatewayd/internal/store"
@@ -68,12 +69,14 @@ func maskedPhrase(kind moderation.Kind) i18n.Phrase {
 }
 
 // moderator returns the turn's rules, or nil. A task that runs as another agent keeps those of the chat's agent too.
-func (t *turn) moderator() *moderator.Moderator {
-	own := t.agent.ModerationRules()
-	if !t.isTask() {
+func (t *turn) moderator() *moderator.Moderator { return moderatorOf(t.bot, t.conversation) }
+
+func moderatorOf(bot *bots.Bot, c store.Conversation) *moderator.Moderator {
+	own := bot.AgentOf(c.Key).ModerationRules()
+	if c.Parent == 0 {
 		return own
 	}
-	return moderator.Join(own, t.bot.Agent(t.conversation.Key.Chat).ModerationRules())
+	return moderator.Join(own, bot.Agent(c.Key.Chat).ModerationRules())
 }
 
 // moderateRequests masks and checks requests that are not stored yet. It may wait for the moderation service.

@@ -23,8 +23,21 @@ func (t *turn) open(ctx context.Context) (opened bool, err error) {
 	return t.begin(ctx)
 }
 
-func (t *turn) loadEntries(ctx context.Context) (err error) {
-	t.entries, err = t.store.Read(ctx).RecentEntries(t.conversation)
+// loadEntries loads the recent transcript as it was before the claim, and adds the requests that the claim has stored, if any.
+func (t *turn) loadEntries(ctx context.Context) error {
+	requests := t.entries
+	beforeClaim := t.conversation
+	if len(requests) > 0 {
+		beforeClaim.Turn = 0
+		beforeClaim.LastEntry = requests[0].ID - 1
+	}
+	if cached := t.runner.transcripts.take(beforeClaim); cached != nil {
+		t.entries = append(cached.entries, requests...)
+		t.texts = cached.texts
+		return nil
+	}
+	earlier, err := t.store.Read(ctx).RecentEntries(beforeClaim)
+	t.entries = append(earlier, requests...)
 	return err
 }
 
@@ -107,6 +120,7 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 	if len(t.taken) == 0 {
 		return false, t.commit(t.releaseWithoutTurn)
 	}
+	t.tookAllWaiting = len(t.taken) == len(waiting)
 	return true, nil
 }
 

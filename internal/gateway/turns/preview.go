@@ -2,7 +2,6 @@ package turns
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -54,14 +53,13 @@ func (t *turn) previewOptions() chat.PreviewOptions {
 // A preview is the only writer of a turn's live view. It runs on a goroutine of its own, so it
 // holds copies of what it needs: the turn's fields change as more messages join the turn.
 type preview struct {
-	previewer  chat.Previewer
-	options    chat.PreviewOptions
-	progress   *progress
-	firstDelay time.Duration
-	turnStart  time.Time
-	now        func() time.Time
-	secrets    *redact.Redactor
-	log        *zap.Logger
+	previewer chat.Previewer
+	options   chat.PreviewOptions
+	progress  *progress
+	turnStart time.Time
+	now       func() time.Time
+	secrets   *redact.Redactor
+	log       *zap.Logger
 
 	saveShownText func(context.Context) error
 	saved         callText
@@ -70,9 +68,10 @@ type preview struct {
 
 // A previewRunner owns the goroutine of a turn's preview. Only the turn's own goroutine uses it.
 type previewRunner struct {
-	turn    *turn
-	cancel  context.CancelFunc // nil until a preview has started
-	running sync.WaitGroup
+	turn *turn
+	// cancel and wait are nil unless a preview has been started, and not yet stopped.
+	cancel context.CancelFunc
+	wait   func()
 }
 
 // start begins a preview, if the turn gets one.
@@ -83,31 +82,34 @@ func (r *previewRunner) start(ctx context.Context) {
 	}
 	ctx, r.cancel = context.WithCancel(ctx)
 	preview := r.turn.newPreview(previewer)
-	r.running.Go(func() { preview.run(ctx) })
+	delay := previewDelay
+	if r.turn.watched() {
+		delay = previewInterval
+	}
+	afterDelay := func(fn func()) func() bool { return time.AfterFunc(delay, fn).Stop }
+	r.wait = runLater(afterDelay, func() { preview.run(ctx) })
 }
 
 // stop ends the preview and waits for its goroutine.
 func (r *previewRunner) stop() {
-	if r.cancel != nil {
-		r.cancel()
+	if r.cancel == nil {
+		return
 	}
-	r.running.Wait()
+	r.cancel()
+	r.wait()
+	r.cancel = nil
+	r.wait = nil
 }
 
 func (t *turn) newPreview(previewer chat.Previewer) *preview {
-	firstDelay := previewDelay
-	if t.watched() {
-		firstDelay = previewInterval
-	}
 	return &preview{
-		previewer:  previewer,
-		options:    t.previewOptions(),
-		progress:   &t.progress,
-		firstDelay: firstDelay,
-		turnStart:  transcript.OpenTurn(t.entries)[0].At,
-		now:        t.store.Now,
-		secrets:    t.bot.Secrets,
-		log:        t.log(),
+		previewer: previewer,
+		options:   t.previewOptions(),
+		progress:  &t.progress,
+		turnStart: transcript.OpenTurn(t.entries)[0].At,
+		now:       t.store.Now,
+		secrets:   t.bot.Secrets,
+		log:       t.log(),
 
 		saveShownText: func(ctx context.Context) error { return t.write(ctx, t.saveShownText) },
 	}
@@ -115,7 +117,7 @@ func (t *turn) newPreview(previewer chat.Previewer) *preview {
 
 // run shows the latest frame at a fixed pace until ctx ends, however fast the model writes.
 func (p *preview) run(ctx context.Context) {
-	timer := time.NewTimer(p.firstDelay)
+	timer := time.NewTimer(0)
 	defer timer.Stop()
 	showCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

@@ -32,8 +32,10 @@ type Options struct {
 	TaskTimeout time.Duration
 	// Memory is the pool from which each turn takes its share.
 	Memory *memlimit.Pool
-	Bots   bots.Directory
-	Store  *store.Store
+	// CacheSize is how many bytes of transcripts are kept between turns.
+	CacheSize int64
+	Bots      bots.Directory
+	Store     *store.Store
 	// NewApprover returns the approver for one turn's tool calls.
 	NewApprover func(*bots.Bot, waits.Turn) agent.Approver
 	Log         *zap.Logger
@@ -46,6 +48,7 @@ type Runner struct {
 	options          Options
 	loop             *dispatch.Loop[claim]
 	statelessPool    *executor.Pool
+	transcripts      transcriptCache
 	unsubscribe      func()
 	stopIntercepting func()
 	// commits is the context of turns' commits. It ends when Stop cuts turns short.
@@ -58,7 +61,7 @@ type Runner struct {
 // A turn starts in one of two ways. Usually the transaction that makes a conversation due also claims it, through
 // [store.Store.Intercept]. If the pool is full or another process made it due, the dispatch loop claims it later.
 func Start(ctx context.Context, options Options) *Runner {
-	r := &Runner{options: options}
+	r := &Runner{options: options, transcripts: transcriptCache{maxBytes: options.CacheSize}}
 	r.commits, r.endCommits = context.WithCancel(context.WithoutCancel(ctx))
 	r.statelessPool = executor.New(context.WithoutCancel(ctx), executor.Options{
 		Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics,
@@ -111,8 +114,11 @@ func (r *Runner) Stop(ctx context.Context) {
 // LastPass returns when the runner last looked for work.
 func (r *Runner) LastPass() time.Time { return r.loop.LastPass() }
 
-// work runs the turn of a claimed conversation. The channel signals that the conversation may have changed.
-func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) error {
+// ClearCache frees the transcripts that are kept between turns.
+func (r *Runner) ClearCache() { r.transcripts.clear() }
+
+// work runs the turn of a claimed conversation.
+func (r *Runner) work(ctx context.Context, c claim, changes *dispatch.Changes) error {
 	defer c.free()
 	bot := r.options.Bots(c.Key.Bot)
 	if bot == nil {
@@ -123,9 +129,12 @@ func (r *Runner) work(ctx context.Context, c claim, changed <-chan struct{}) err
 	}
 	t := newTurn(r, bot, c.Conversation)
 	t.addTaken(c.taken)
+	t.entries = c.requests
 	t.asker = c.asker
 	t.share = c.share
-	err := t.run(ctx, changed)
+	t.tookAllWaiting = c.tookAllWaiting
+	t.changes = changes
+	err := t.run(ctx)
 	switch {
 	case err == nil:
 		return nil

@@ -6,13 +6,12 @@ import (
 	"sync"
 
 	"gatewayd/internal/transcript"
-	"gatewayd/internal/workspace"
 )
 
 // savedFilesLister returns the value of [tools.Scope.SavedFiles], which is nil if the workspace is the conversation's own.
 func (t *turn) savedFilesLister() func(context.Context) ([]string, error) {
 	key := t.conversation.Key
-	if t.bot.Workspace(key) == workspace.PrivatePath(t.bot.Workspaces, key) {
+	if t.bot.AgentOf(key).Config().Workspace == "" {
 		return nil
 	}
 	c := t.conversation

@@ -190,7 +190,7 @@ func (s *statelessState) result(ending agent.Ending) StatelessResult {
 }
 
 // Collect implements [agent.Journal]. No further message can arrive.
-func (s *statelessState) Collect(ctx context.Context) (<-chan struct{}, error) {
+func (s *statelessState) Collect(ctx context.Context) (context.Context, error) {
 	return nil, s.growShare(ctx)
 }
 

@@ -23,7 +23,10 @@ func itemsToTake(taken, waiting []store.InboxItem) []store.InboxItem {
 		if item.Command != "" || item.Damaged {
 			break
 		}
-		inTurn := slices.Concat(taken, items)
+		inTurn := taken
+		if len(inTurn) == 0 {
+			inTurn = items
+		}
 		if len(inTurn) == 0 {
 			items = append(items, item)
 			continue
@@ -64,7 +67,7 @@ func onlyAttachments(items []store.InboxItem) bool {
 }
 
 // Collect implements [agent.Journal].
-func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
+func (t *turn) Collect(ctx context.Context) (context.Context, error) {
 	if err := t.adjustShare(ctx); err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
 	}
 	t.takenMu.Lock()
 	defer t.takenMu.Unlock()
-	waiting, err := t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)
+	waiting, err := t.waitingItems(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +86,19 @@ func (t *turn) Collect(ctx context.Context) (<-chan struct{}, error) {
 			return nil, err
 		}
 	}
-	t.interrupt = make(chan struct{})
-	return t.interrupt, t.take(ctx, items)
+	var interrupt context.Context
+	interrupt, t.interrupt = context.WithCancel(context.Background())
+	return interrupt, t.take(ctx, items)
+}
+
+// waitingItems lists the conversation's waiting items. A turn that has only just done so need not ask the store again.
+func (t *turn) waitingItems(ctx context.Context) ([]store.InboxItem, error) {
+	noneWaits := t.tookAllWaiting && !t.changes.Any()
+	t.tookAllWaiting = false
+	if noneWaits {
+		return nil, nil
+	}
+	return t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)
 }
 
 // errNoLongerWaiting rolls back the transaction of take. It never leaves that function.

@@ -13,9 +13,11 @@ import (
 	"gatewayd/internal/assistant"
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/bots"
+	"gatewayd/internal/gateway/dispatch"
 	"gatewayd/internal/gateway/i18n"
 	"gatewayd/internal/gateway/people"
 	"gatewayd/internal/gateway/tasks"
+	"gatewayd/internal/llm"
 	"gatewayd/internal/memlimit"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
@@ -34,6 +36,10 @@ type turn struct {
 	conversation store.Conversation
 	// transact runs a transaction. Unless the turn is stateless, it is fenced by the conversation's lease.
 	transact func(context.Context, func(*store.Tx) error) error
+	// changes is nil if the turn is stateless.
+	changes *dispatch.Changes
+	// tookAllWaiting means that the turn has just begun, and left no message waiting. [turn.Collect] clears it.
+	tookAllWaiting bool
 	// resumed means that the turn began under an earlier claim.
 	resumed bool
 	share   *memlimit.Share
@@ -41,6 +47,7 @@ type turn struct {
 	sizeChecked bool
 
 	entries  []transcript.Entry // the recent transcript, which ends with this turn
+	texts    *llm.TextCache     // for the prompts that are made of entries
 	asker    store.Profile      // of the person whose turn it is
 	account  *tokenAccount
 	progress progress
@@ -67,8 +74,8 @@ type turn struct {
 	// requestLanguage is the language of the latest taken message, or empty if that is unknown.
 	// It is kept because detecting it reads the whole text.
 	requestLanguage chat.Language
-	// interrupt is closed to interrupt the current model call, and then set to nil.
-	interrupt chan struct{}
+	// interrupt interrupts the current model call. It is set to nil once it has been called.
+	interrupt context.CancelFunc
 }
 
 func newTurn(r *Runner, bot *bots.Bot, c store.Conversation) *turn {
@@ -78,6 +85,7 @@ func newTurn(r *Runner, bot *bots.Bot, c store.Conversation) *turn {
 		bot:          bot,
 		agent:        bot.AgentOf(c.Key),
 		conversation: c,
+		texts:        &llm.TextCache{},
 		previewState: c.Preview,
 		transact: func(ctx context.Context, fn func(*store.Tx) error) error {
 			if c.Parent != 0 {
@@ -89,7 +97,7 @@ func newTurn(r *Runner, bot *bots.Bot, c store.Conversation) *turn {
 }
 
 // run works on the conversation until its turn ends or waits. If it returns nil, it has released the conversation.
-func (t *turn) run(ctx context.Context, changed <-chan struct{}) (err error) {
+func (t *turn) run(ctx context.Context) (err error) {
 	opened, err := t.open(ctx)
 	if err != nil || !opened {
 		return err
@@ -133,7 +141,7 @@ func (t *turn) run(ctx context.Context, changed <-chan struct{}) (err error) {
 	}
 	done := t.runner.options.Metrics.trackActive(t.bot.Name)
 	defer done()
-	ending, err := t.runAgent(ctx, changed)
+	ending, err := t.runAgent(ctx)
 	switch {
 	case errors.Is(err, errStopped):
 		return t.finish(endingWith(transcript.Stopped))
@@ -158,12 +166,11 @@ func (t *turn) runnable() bool {
 
 // runAgent runs the agent, with a goroutine that watches the conversation and
 // one that shows the preview. Both have ended by the time that it returns.
-func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.Ending, error) {
+func (t *turn) runAgent(ctx context.Context) (agent.Ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var goroutines sync.WaitGroup
-	defer goroutines.Wait()
+	waitForWatcher := runLater(t.changes.AfterFirst, func() { t.watch(ctx, cancel) })
+	defer waitForWatcher()
 	defer cancel(nil)
-	goroutines.Go(func() { t.watch(ctx, changed, cancel) })
 	if refusal := t.refusalOfCommand(ctx); refusal != nil {
 		return *refusal, context.Cause(ctx)
 	}
@@ -178,6 +185,7 @@ func (t *turn) runAgent(ctx context.Context, changed <-chan struct{}) (agent.End
 		Account:  t.account,
 		Approver: explainingApprover{Approver: t.runner.options.NewApprover(t.bot, t), turn: t, preview: preview},
 		Progress: &t.progress,
+		Texts:    t.texts,
 		Scope:    t.scope(),
 		Prompt:   t.prompt(),
 		TimeLeft: t.timeLeft(),

@@ -14,7 +14,7 @@ const cancelCheckInterval = 250 * time.Millisecond
 
 // watch reads the conversation whenever it may have changed, for as long as the agent runs. A /stop cancels
 // the turn, and a new message may interrupt its model call. A read that fails is repeated at the next signal.
-func (t *turn) watch(ctx context.Context, changed <-chan struct{}, cancel context.CancelCauseFunc) {
+func (t *turn) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 	queueCheck := time.NewTicker(queueCheckInterval)
 	defer queueCheck.Stop()
 	for {
@@ -24,7 +24,7 @@ func (t *turn) watch(ctx context.Context, changed <-chan struct{}, cancel contex
 		case <-queueCheck.C:
 			t.tellQueued(ctx)
 			continue
-		case <-changed:
+		case <-t.changes.Signals():
 		}
 		stopping, err := t.store.Read(ctx).Stopping(t.conversation.ID)
 		if err == nil && stopping {
@@ -51,7 +51,7 @@ func (t *turn) interruptIfAsked(ctx context.Context) {
 	}
 	interrupts := func(item store.InboxItem) bool { return item.Mode == store.Interrupt || predatesTurn(item, t.taken) }
 	if slices.ContainsFunc(itemsToTake(t.taken, waiting), interrupts) {
-		close(t.interrupt)
+		t.interrupt()
 		t.interrupt = nil
 	}
 }
