@@ -98,28 +98,33 @@ func (d *Directory) RefreshIfDue(person chat.Person, profile store.Profile) {
 // up, and has old profiles refreshed in the background. A profile that cannot be read is empty.
 func (d *Directory) Await(ctx context.Context, deadline time.Time, people ...chat.Person) map[chat.UserID]store.Profile {
 	profiles := map[chat.UserID]store.Profile{}
-	awaited := map[chat.UserID][]<-chan struct{}{}
+	awaited := map[chat.UserID]*refresh{}
 	for _, person := range people {
 		if _, seen := profiles[person.ID]; seen {
 			continue
 		}
 		profile := d.Stored(ctx, person.ID)
 		profiles[person.ID] = profile
-		lookups := d.refreshIfDue(person, profile)
-		if d.WouldWait(person, profile) {
-			awaited[person.ID] = lookups
+		r := d.refreshIfDue(person, profile)
+		if r != nil && d.WouldWait(person, profile) {
+			awaited[person.ID] = r
 		}
+	}
+	if len(awaited) == 0 {
+		return profiles
 	}
 	waitCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	for person, lookups := range awaited {
-		for _, done := range lookups {
-			select {
-			case <-done:
-			case <-waitCtx.Done():
-			}
+	for person, r := range awaited {
+		profile := profiles[person]
+		if name, err := r.name.wait(waitCtx); err == nil {
+			profile.Name = cmp.Or(name, profile.Name)
+			profile.LookedUp = d.store.Now()
 		}
-		profiles[person] = d.Stored(ctx, person)
+		if departments, err := r.departments.wait(waitCtx); err == nil {
+			profile.Departments = departments
+		}
+		profiles[person] = profile
 	}
 	return profiles
 }
@@ -133,9 +138,14 @@ func (d *Directory) Stored(ctx context.Context, person chat.UserID) store.Profil
 	return profile
 }
 
-// refreshIfDue starts the look-ups of a person whose profile is missing or old. It returns
-// a channel for each, which is closed once its outcome is stored.
-func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) []<-chan struct{} {
+// A refresh is the look-ups of one person's profile. Each ends once its outcome is stored.
+type refresh struct {
+	name        *lookup[string]
+	departments *lookup[[]string]
+}
+
+// refreshIfDue starts the look-ups of a person whose profile is missing or old. Otherwise it returns nil.
+func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *refresh {
 	_, hasNames := d.adapter.(chat.Namer)
 	canLearn := isOnPlatform(person) && (hasNames || person.Name != "")
 	if !canLearn || !d.isDue(profile.Name, profile.LookedUp) {
@@ -145,7 +155,7 @@ func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) []<-
 	departments := d.departmentNames.start(person.ID, func(ctx context.Context) ([]string, error) {
 		return d.refreshDepartmentNames(ctx, profile)
 	})
-	return []<-chan struct{}{name.done, departments.done}
+	return &refresh{name: name, departments: departments}
 }
 
 // refreshName stores a person's name. It records a failed look-up too, so that their next request does not wait again.
@@ -165,7 +175,7 @@ func (d *Directory) refreshName(ctx context.Context, person chat.Person) (string
 func (d *Directory) refreshDepartmentNames(ctx context.Context, profile store.Profile) ([]string, error) {
 	namer, ok := d.adapter.(chat.DepartmentNamer)
 	if !ok {
-		return nil, nil
+		return profile.Departments, nil
 	}
 	names, err := namer.DepartmentNames(ctx, profile.Person)
 	if err != nil {

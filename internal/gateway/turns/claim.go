@@ -19,12 +19,18 @@ type claim struct {
 	// requests and asker are set together with taken. They are the items' entries, and the stored profile of their sender.
 	requests []transcript.Entry
 	asker    store.Profile
-	// tookAllWaiting means that no item was left waiting.
-	tookAllWaiting bool
+	// waiting is what the claim's transaction left waiting, if it looked.
+	waiting knownItems
 	// share is the memory that was reserved for the turn.
 	share *memlimit.Share
 	// freeTaskWorker is set if the claim counts against the workers that tasks may have.
 	freeTaskWorker func()
+}
+
+// knownItems is a list of inbox items that may not have been read.
+type knownItems struct {
+	items []store.InboxItem
+	known bool
 }
 
 // free gives back what was reserved for the claim. Calling it again does nothing.
@@ -81,13 +87,14 @@ func takeIfReady(tx *store.Tx, bot *bots.Bot, c store.Conversation) (claim, erro
 		return claim{}, err
 	}
 	items := itemsToTake(nil, waiting)
+	notReady := claim{waiting: knownItems{items: waiting, known: true}}
 	if len(items) == 0 || slices.ContainsFunc(items, enrich.HasWork) || moderatorOf(bot, c) != nil {
-		return claim{}, nil
+		return notReady, nil
 	}
 	sender := items[0].Message.Sender
 	asker, err := tx.Profile(bot.Name, sender.ID)
 	if err != nil || bot.People.WouldWait(sender, asker) {
-		return claim{}, err
+		return notReady, err
 	}
 	// An error here would fail the caller's transaction, such as the end of the previous turn. So the items
 	// are taken before anything else is written, and the turn begins with only those that were still waiting.
@@ -95,7 +102,7 @@ func takeIfReady(tx *store.Tx, bot *bots.Bot, c store.Conversation) (claim, erro
 	if err != nil || len(items) == 0 {
 		return claim{}, err
 	}
-	return claim{taken: items, asker: asker, tookAllWaiting: len(items) == len(waiting)}, nil
+	return claim{taken: items, asker: asker, waiting: knownItems{known: len(items) == len(waiting)}}, nil
 }
 
 // takeWhileWaiting gives items to a turn in order, and returns those that it took. It stops at the first

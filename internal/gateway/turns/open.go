@@ -41,11 +41,10 @@ func (t *turn) loadEntries(ctx context.Context) error {
 	return err
 }
 
-// loadAsker reads the asker's profile, unless the claim has done so, and has it refreshed in the background if that is due.
+// loadAsker reads the asker's profile, and has it refreshed in the background if that is due, unless beginning the turn has done both.
 func (t *turn) loadAsker(ctx context.Context) (err error) {
 	sender := t.Request().Sender
 	if t.asker.Person == sender.ID {
-		t.bot.People.RefreshIfDue(sender, t.asker)
 		return nil
 	}
 	t.asker, err = t.bot.People.Asker(ctx, sender)
@@ -89,8 +88,7 @@ func (t *turn) restore(ctx context.Context) (err error) {
 
 // begin starts a turn with the first waiting message and those that belong with it, or runs a waiting command.
 func (t *turn) begin(ctx context.Context) (begun bool, err error) {
-	q := t.store.Read(ctx)
-	waiting, err := q.Items(t.conversation.ID, store.Waiting)
+	waiting, err := t.waitingItems(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -108,7 +106,7 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 		}
 		items = waiting[:1] // the command keeps crashing, so it gets a turn whose only purpose is to set it aside
 	}
-	if until := t.batchDeadline(items); until.After(q.Now()) && len(items) == len(waiting) {
+	if until := t.batchDeadline(items); until.After(t.store.Now()) && len(items) == len(waiting) {
 		return false, t.commit(func(tx *store.Tx) error { return tx.Release(t.conversation.ID, until) })
 	}
 	if err := t.loadEntries(ctx); err != nil {
@@ -120,7 +118,7 @@ func (t *turn) begin(ctx context.Context) (begun bool, err error) {
 	if len(t.taken) == 0 {
 		return false, t.commit(t.releaseWithoutTurn)
 	}
-	t.tookAllWaiting = len(t.taken) == len(waiting)
+	t.waiting = knownItems{known: len(t.taken) == len(waiting)}
 	return true, nil
 }
 

@@ -127,12 +127,15 @@ func (r *Runner) work(ctx context.Context, c claim, changes *dispatch.Changes) e
 	if c.Crashes > 0 {
 		defer r.wakeSuspects()
 	}
+	if len(c.taken) > 0 {
+		bot.People.RefreshIfDue(c.taken[0].Message.Sender, c.asker)
+	}
 	t := newTurn(r, bot, c.Conversation)
 	t.addTaken(c.taken)
 	t.entries = c.requests
 	t.asker = c.asker
 	t.share = c.share
-	t.tookAllWaiting = c.tookAllWaiting
+	t.waiting = c.waiting
 	t.changes = changes
 	err := t.run(ctx)
 	switch {

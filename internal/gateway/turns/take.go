@@ -91,12 +91,13 @@ func (t *turn) Collect(ctx context.Context) (context.Context, error) {
 	return interrupt, t.take(ctx, items)
 }
 
-// waitingItems lists the conversation's waiting items. A turn that has only just done so need not ask the store again.
+// waitingItems lists the conversation's waiting items. It spares the query if the
+// step before has left its own list, and the conversation has not changed since the claim.
 func (t *turn) waitingItems(ctx context.Context) ([]store.InboxItem, error) {
-	noneWaits := t.tookAllWaiting && !t.changes.Any()
-	t.tookAllWaiting = false
-	if noneWaits {
-		return nil, nil
+	left := t.waiting
+	t.waiting = knownItems{}
+	if left.known && !t.changes.Any() {
+		return left.items, nil
 	}
 	return t.store.Read(ctx).Items(t.conversation.ID, store.Waiting)
 }
@@ -163,6 +164,9 @@ func (t *turn) prepareRequests(ctx context.Context, items []store.InboxItem) []t
 func (t *turn) entriesFor(ctx context.Context, items []store.InboxItem) []transcript.Entry {
 	entries := make([]transcript.Entry, len(items))
 	enricher := t.enricher()
+	if t.conversation.Turn == 0 {
+		enricher.OnAsker = func(asker store.Profile) { t.asker = asker }
+	}
 	for i, item := range items {
 		request := t.bot.UserEntry(item)
 		if t.runnable() {

@@ -38,8 +38,8 @@ type turn struct {
 	transact func(context.Context, func(*store.Tx) error) error
 	// changes is nil if the turn is stateless.
 	changes *dispatch.Changes
-	// tookAllWaiting means that the turn has just begun, and left no message waiting. [turn.Collect] clears it.
-	tookAllWaiting bool
+	// waiting is known if the step before has just listed the waiting items: see [turn.waitingItems].
+	waiting knownItems
 	// resumed means that the turn began under an earlier claim.
 	resumed bool
 	share   *memlimit.Share

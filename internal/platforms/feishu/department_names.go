@@ -10,10 +10,18 @@ import (
 	"gatewayd/internal/platforms/feishu/api"
 )
 
+// maxProfileCalls keeps a crowd of new people from filling the adapter's pool with look-ups, ahead of the replies.
+// It is enough for Feishu's rate limit of 50 a second while a call takes up to 160 ms.
+const maxProfileCalls = 8
+
 // DepartmentNames implements [chat.DepartmentNamer]. The names only describe
 // a person, so their calls give way to those on which a right depends.
 func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]string, error) {
 	ctx = chat.WithPriority(ctx, chat.PreviewPriority)
+	if err := a.directory.profileCalls.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer a.directory.profileCalls.Release(1)
 	ids, err := a.client.departmentsOf(ctx, api.OpProfile, person)
 	if err != nil {
 		return nil, err

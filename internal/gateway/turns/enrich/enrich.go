@@ -35,6 +35,8 @@ type Enricher struct {
 	Log          *zap.Logger
 	// NamesDeadline is when a request goes ahead without the names that are still being looked up.
 	NamesDeadline time.Time
+	// OnAsker, if set, is given the profile of a request's sender, unless its look-up is still in progress.
+	OnAsker func(store.Profile)
 }
 
 // A requestBuilder collects the parts of one request.
@@ -75,6 +77,9 @@ func (e Enricher) Prepare(ctx context.Context, item store.InboxItem, earlier []t
 	item.Message = e.expand(ctx, names.fill(item.Message))
 	m := item.Message
 	asker := names.profiles[m.Sender.ID]
+	if e.OnAsker != nil && !asker.LookedUp.IsZero() {
+		e.OnAsker(asker)
+	}
 	b := &requestBuilder{Enricher: e, request: e.Bot.UserEntry(item), namesWait: namesWait}
 	b.request.Note = e.Bot.RequestNote(m, asker, e.Store.Now())
 
