@@ -161,8 +161,8 @@ func (d *daemon) stop(ctx context.Context) error {
 	return d.closeResources()
 }
 
-// releaseCaches frees the memory that the gateway and the store have gathered under load.
-func (d *daemon) releaseCaches(ctx context.Context) {
+// releaseMemory frees the memory that the gateway and the store have gathered under load.
+func (d *daemon) releaseMemory(ctx context.Context) {
 	d.gateway.ReleaseMemory()
 	if err := d.store.ReleaseMemory(ctx); err != nil {
 		d.log.Debug("cannot release the store's memory", zap.Error(err))

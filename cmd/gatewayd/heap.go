@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// A small heap may gather between minHeadroom and maxHeadroom of garbage between collections, by the memory limit.
+	// The headroom is how much garbage a small heap may gather between collections.
+	// It is a sixteenth of the memory limit, kept between minHeadroom and maxHeadroom.
 	minHeadroom = 16 << 20
 	maxHeadroom = 32 << 20
 	// minPercent is how much garbage a large heap may gather. Such a heap is mostly prompts, which cost little to mark.
@@ -25,8 +26,8 @@ const (
 
 // startGCTuner tunes the garbage collector for a heap of a few megabytes, until stop is called. Untuned,
 // the collector runs many times a second under load, and keeps a burst's memory for minutes.
-// It calls releaseCaches whenever it gives memory back. If the operator has set GOGC, startGCTuner does nothing.
-func startGCTuner(ctx context.Context, memoryLimit int64, releaseCaches func(context.Context)) (stop func()) {
+// It calls releaseMemory whenever it gives memory back. If the operator has set GOGC, startGCTuner does nothing.
+func startGCTuner(ctx context.Context, memoryLimit int64, releaseMemory func(context.Context)) (stop func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
@@ -38,7 +39,7 @@ func startGCTuner(ctx context.Context, memoryLimit int64, releaseCaches func(con
 			percent, release := tuner.next(readHeap())
 			debug.SetGCPercent(percent)
 			if release {
-				releaseCaches(ctx)
+				releaseMemory(ctx)
 				debug.FreeOSMemory()
 			}
 			if !outbound.Sleep(ctx, time.Second) {

@@ -61,7 +61,7 @@ func serve(ctx context.Context, load func() (*config.Config, error), stderr io.W
 		zap.String("http", d.http.address()), zap.Int("bots", len(cfg.Bots)), zap.Int64("memory_limit", d.memory.Limit()))
 	d.printLoginLink(stderr)
 
-	stopTuning := startGCTuner(ctx, d.memory.Limit(), d.releaseCaches)
+	stopTuning := startGCTuner(ctx, d.memory.Limit(), d.releaseMemory)
 	defer stopTuning()
 	socket, err := listenForReloads(ctx, runtimeDirectory())
 	if err != nil {

@@ -154,16 +154,16 @@ func Start(ctx context.Context, o Options, setup Setup) (*Gateway, error) {
 	// even if a bot failed to connect, because Shutdown expects every part to be running.
 	applyErr := g.Apply(ctx, setup)
 	g.runner = turns.Start(ctx, turns.Options{
-		Workers:     o.Config.Workers,
-		TaskTimeout: o.Config.Tasks.Timeout,
-		Memory:      o.Memory.Turns,
-		CacheSize:   o.Memory.CacheSize(),
-		NewApprover: approvals.NewApprover,
-		Bots:        g.Bot,
-		Store:       o.Store,
-		Log:         o.Log,
-		Metrics:     g.metrics.turns,
-		PoolMetrics: o.PoolMetrics,
+		Workers:             o.Config.Workers,
+		TaskTimeout:         o.Config.Tasks.Timeout,
+		Memory:              o.Memory.Turns,
+		TranscriptCacheSize: o.Memory.TranscriptCacheSize(),
+		NewApprover:         approvals.NewApprover,
+		Bots:                g.Bot,
+		Store:               o.Store,
+		Log:                 o.Log,
+		Metrics:             g.metrics.turns,
+		PoolMetrics:         o.PoolMetrics,
 	})
 	g.scheduler = schedules.Start(ctx, schedules.Options{
 		Bots:        g.Bot,

@@ -15,7 +15,7 @@ func (c Config) Validate(fault func(key, cause, fix string)) {
 }
 
 // ReleaseMemory empties the caches that only make turns quicker under load.
-func (g *Gateway) ReleaseMemory() { g.runner.ClearCache() }
+func (g *Gateway) ReleaseMemory() { g.runner.ReleaseMemory() }
 
 // Memory returns the daemon's budget for memory.
 func (g *Gateway) Memory() *memlimit.Budget { return g.options.Memory }

@@ -13,9 +13,9 @@ const (
 	maxCachedText = 256 << 10
 )
 
-// A TextCache keeps the token estimate and the JSON of a prompt's long texts for the next prompt. Each call of a
-// turn sends the same history again, which is then measured and encoded only once. The cache takes about as much
-// memory as those texts. Its zero value is empty, and a nil cache keeps nothing. It is safe for concurrent use.
+// A TextCache keeps the token estimate and the JSON of a prompt's long texts for the next prompt. Each call
+// in a conversation sends the same history again, which is then measured and encoded only once.
+// Its zero value is empty, and a nil cache keeps nothing. It is safe for concurrent use.
 type TextCache struct {
 	mu sync.Mutex
 	// current holds the texts of the latest prompt. previous holds those of the one before, until they are used again.
@@ -36,6 +36,20 @@ func (c *TextCache) beginPrompt() {
 	defer c.mu.Unlock()
 	c.previous = c.current
 	c.current = nil
+}
+
+// Trim drops the texts that the latest prompt did not have. It returns how many bytes the other texts and their JSON take.
+func (c *TextCache) Trim() (bytes int64) {
+	if c == nil {
+		return 0
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.previous = nil
+	for text, cached := range c.current {
+		bytes += int64(len(text) + cap(cached.json))
+	}
+	return bytes
 }
 
 // Keeps reports whether the cache keeps the results for text.

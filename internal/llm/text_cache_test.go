@@ -42,3 +42,19 @@ func TestTextCacheEncodesATextOnceWhilePromptsHaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTrimKeepsOnlyTheLatestPrompt(t *testing.T) {
+	old := strings.Repeat("o", minCachedText)
+	latest := strings.Repeat("l", 2*minCachedText)
+	var cache TextCache
+	for _, text := range []string{old, latest} {
+		cache.beginPrompt()
+		cache.JSON(text, func(string) []byte { return make([]byte, 100) })
+	}
+	if got, want := cache.Trim(), int64(len(latest)+100); got != want {
+		t.Errorf("the cache counts %d bytes, want %d", got, want)
+	}
+	if kept := cache.JSON(old, func(string) []byte { return nil }); kept != nil {
+		t.Error("the cache still has the older prompt's JSON")
+	}
+}

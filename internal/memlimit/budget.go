@@ -46,8 +46,8 @@ func Unlimited() *Budget { return New(math.MaxInt64) }
 // Limit returns the limit in bytes.
 func (b *Budget) Limit() int64 { return b.limit }
 
-// CacheSize returns how much the transcripts of conversations between turns may take.
-func (b *Budget) CacheSize() int64 { return usable(b.limit) / 16 }
+// TranscriptCacheSize returns how much the transcripts of conversations between turns may take.
+func (b *Budget) TranscriptCacheSize() int64 { return usable(b.limit) / 16 }
 
 // LargestJob returns the most that one job may take of Work. A job that is known to need more must be refused.
 func (b *Budget) LargestJob() int64 { return b.limit / 2 }

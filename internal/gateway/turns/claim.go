@@ -19,7 +19,7 @@ type claim struct {
 	// requests and asker are set together with taken. They are the items' entries, and the stored profile of their sender.
 	requests []transcript.Entry
 	asker    store.Profile
-	// waiting is what the claim's transaction left waiting, if it looked.
+	// waiting is what the claim's transaction left waiting.
 	waiting knownItems
 	// share is the memory that was reserved for the turn.
 	share *memlimit.Share
@@ -27,7 +27,8 @@ type claim struct {
 	freeTaskWorker func()
 }
 
-// knownItems is a list of inbox items that may not have been read.
+// knownItems is the result of a query for inbox items, kept so that it need not be run again.
+// If known is false, there is no such result. If known is true and items is empty, there were no items.
 type knownItems struct {
 	items []store.InboxItem
 	known bool
@@ -77,7 +78,7 @@ func (r *Runner) claimInTransaction(tx *store.Tx, due store.ClaimableConversatio
 }
 
 // takeIfReady gives the conversation's next turn its items, if that turn can begin in this transaction.
-// It returns a claim that so far holds only what it has read. bot is nil if it is no longer configured.
+// It sets the claim's taken, asker and waiting, and the caller sets the rest. bot is nil if it is no longer configured.
 func takeIfReady(tx *store.Tx, bot *bots.Bot, c store.Conversation) (claim, error) {
 	if bot == nil || c.Turn != 0 || bot.HasRoutesIn(c.Key.Chat) || bot.HasHookIn(c.Key.Chat) {
 		return claim{}, nil

@@ -141,7 +141,8 @@ func (t *turn) Append(ctx context.Context, entries ...transcript.Entry) error {
 }
 
 // storeEntries adds entries to the stored transcript, without secrets, and adds their rows to the
-// audit log. It returns the entries as they were stored. All of a turn's entries go through it.
+// audit log. It returns the entries as they were stored. All of a turn's entries go
+// through it, except the requests that [Runner.claimInTransaction] stores.
 func (t *turn) storeEntries(tx *store.Tx, entries []transcript.Entry) ([]transcript.Entry, error) {
 	transcript.OpenTurn(t.entries).MarkPrivacy(entries)
 	if err := writeAudit(tx, t.redactAndAudit(entries)); err != nil {

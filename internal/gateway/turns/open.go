@@ -23,7 +23,8 @@ func (t *turn) open(ctx context.Context) (opened bool, err error) {
 	return t.begin(ctx)
 }
 
-// loadEntries loads the recent transcript as it was before the claim, and adds the requests that the claim has stored, if any.
+// loadEntries loads the recent transcript as it was before the claim. If the claim began
+// the turn, t.entries holds the requests that it stored, and they stay at the end.
 func (t *turn) loadEntries(ctx context.Context) error {
 	requests := t.entries
 	beforeClaim := t.conversation
@@ -41,7 +42,8 @@ func (t *turn) loadEntries(ctx context.Context) error {
 	return err
 }
 
-// loadAsker reads the asker's profile, and has it refreshed in the background if that is due, unless beginning the turn has done both.
+// loadAsker reads the asker's profile, and has it refreshed in the background if that is due.
+// It does nothing if t.asker is set already, because the code that set it has seen to the refresh.
 func (t *turn) loadAsker(ctx context.Context) (err error) {
 	sender := t.Request().Sender
 	if t.asker.Person == sender.ID {

@@ -32,10 +32,10 @@ type Options struct {
 	TaskTimeout time.Duration
 	// Memory is the pool from which each turn takes its share.
 	Memory *memlimit.Pool
-	// CacheSize is how many bytes of transcripts are kept between turns.
-	CacheSize int64
-	Bots      bots.Directory
-	Store     *store.Store
+	// TranscriptCacheSize is how many bytes of transcripts are kept between turns.
+	TranscriptCacheSize int64
+	Bots                bots.Directory
+	Store               *store.Store
 	// NewApprover returns the approver for one turn's tool calls.
 	NewApprover func(*bots.Bot, waits.Turn) agent.Approver
 	Log         *zap.Logger
@@ -61,7 +61,7 @@ type Runner struct {
 // A turn starts in one of two ways. Usually the transaction that makes a conversation due also claims it, through
 // [store.Store.Intercept]. If the pool is full or another process made it due, the dispatch loop claims it later.
 func Start(ctx context.Context, options Options) *Runner {
-	r := &Runner{options: options, transcripts: transcriptCache{maxBytes: options.CacheSize}}
+	r := &Runner{options: options, transcripts: transcriptCache{maxBytes: options.TranscriptCacheSize}}
 	r.commits, r.endCommits = context.WithCancel(context.WithoutCancel(ctx))
 	r.statelessPool = executor.New(context.WithoutCancel(ctx), executor.Options{
 		Name: "completions", Workers: MaxStatelessTurns, Metrics: options.PoolMetrics,
@@ -114,8 +114,8 @@ func (r *Runner) Stop(ctx context.Context) {
 // LastPass returns when the runner last looked for work.
 func (r *Runner) LastPass() time.Time { return r.loop.LastPass() }
 
-// ClearCache frees the transcripts that are kept between turns.
-func (r *Runner) ClearCache() { r.transcripts.clear() }
+// ReleaseMemory frees the transcripts that are kept between turns.
+func (r *Runner) ReleaseMemory() { r.transcripts.clear() }
 
 // work runs the turn of a claimed conversation.
 func (r *Runner) work(ctx context.Context, c claim, changes *dispatch.Changes) error {

@@ -91,8 +91,8 @@ func (t *turn) Collect(ctx context.Context) (context.Context, error) {
 	return interrupt, t.take(ctx, items)
 }
 
-// waitingItems lists the conversation's waiting items. It spares the query if the
-// step before has left its own list, and the conversation has not changed since the claim.
+// waitingItems lists the conversation's waiting items. It spares the query if
+// t.waiting is known, and the conversation has not changed since the claim.
 func (t *turn) waitingItems(ctx context.Context) ([]store.InboxItem, error) {
 	left := t.waiting
 	t.waiting = knownItems{}

@@ -55,7 +55,8 @@ func (c *transcriptCache) take(claimed store.Conversation) *cachedTranscript {
 // put adds the entries that a turn held when it ended, and drops the oldest transcripts to make room.
 // The caller must not change entries or texts afterwards.
 func (c *transcriptCache) put(lease store.Lease, entries []transcript.Entry, texts *llm.TextCache) {
-	bytes := 2 * transcript.Bytes(entries) // texts holds their JSON
+	// A text that both hold is counted twice. texts also holds some that no entry has, such as the system prompt.
+	bytes := transcript.Bytes(entries) + texts.Trim()
 	if bytes > c.maxBytes || !servesNextTurn(entries) {
 		return
 	}
@@ -99,7 +100,7 @@ func (c *transcriptCache) removeLocked(conversation int64) *cachedTranscript {
 	return cached
 }
 
-// clear empties the cache.
+// clear drops every transcript.
 func (c *transcriptCache) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"gatewayd/internal/llm"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 )
@@ -24,8 +25,8 @@ func nextClaim(id int64) store.Conversation {
 func TestTheTranscriptCacheDropsTheOldest(t *testing.T) {
 	for name, c := range map[string]struct{ bytes, wantKept int }{
 		"by count":  {10, maxCachedTranscripts},
-		"by bytes":  {100 << 10, 5},
-		"too large": {600 << 10, 0},
+		"by bytes":  {200 << 10, 5},
+		"too large": {1 << 20, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const conversations = 300
@@ -43,6 +44,19 @@ func TestTheTranscriptCacheDropsTheOldest(t *testing.T) {
 				t.Errorf("the empty cache counts %d bytes", cache.bytes)
 			}
 		})
+	}
+}
+
+func TestTheTranscriptCacheCountsTheSystemPrompt(t *testing.T) {
+	system := strings.Repeat("s", 100<<10)
+	cache := transcriptCache{maxBytes: 1 << 20}
+	for id := range 20 {
+		texts := &llm.TextCache{}
+		texts.JSON(system, func(text string) []byte { return []byte(text) })
+		cache.put(store.Lease{ID: int64(id), Epoch: 1}, endedTurn(10), texts)
+	}
+	if kept := len(cache.byConversation); kept != 4 {
+		t.Errorf("1 MiB holds %d conversations, each with a prompt of 100 KiB and its JSON", kept)
 	}
 }
 

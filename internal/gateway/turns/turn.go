@@ -38,7 +38,7 @@ type turn struct {
 	transact func(context.Context, func(*store.Tx) error) error
 	// changes is nil if the turn is stateless.
 	changes *dispatch.Changes
-	// waiting is known if the step before has just listed the waiting items: see [turn.waitingItems].
+	// waiting is what the claim or [turn.begin] left waiting, until [turn.waitingItems] has used it.
 	waiting knownItems
 	// resumed means that the turn began under an earlier claim.
 	resumed bool
@@ -164,8 +164,9 @@ func (t *turn) runnable() bool {
 	return !t.conversation.Stopping && !t.conversation.MustEnd && t.conversation.Crashes < store.MaxCrashes
 }
 
-// runAgent runs the agent, with a goroutine that watches the conversation and
-// one that shows the preview. Both have ended by the time that it returns.
+// runAgent runs the agent, with a goroutine that watches the conversation and one that shows the preview.
+// Both have ended by the time that it returns. The watcher starts at the conversation's first change. A renewal
+// of the lease counts as one, so a long turn also finds the messages that were queued before it began.
 func (t *turn) runAgent(ctx context.Context) (agent.Ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	waitForWatcher := runLater(t.changes.AfterFirst, func() { t.watch(ctx, cancel) })

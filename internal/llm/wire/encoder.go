@@ -25,8 +25,9 @@ const (
 	usualSize = 4 << 10
 )
 
-// An encoder turns a payload into JSON by the rules of encoding/json, but as segments, where that package copies
-// everything into one buffer. It walks structs and slices itself, and leaves the rarer kinds of value to encoding/json.
+// An encoder turns a payload into the JSON value that encoding/json would give, but as segments, where that package
+// copies everything into one buffer. It escapes only what JSON requires. It walks structs and slices itself,
+// and leaves the rarer kinds of value to encoding/json.
 type encoder struct {
 	cache    *llm.TextCache
 	segments []segment
