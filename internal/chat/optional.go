@@ -85,6 +85,7 @@ type OrgChart interface {
 // DepartmentNamer looks up what people's departments are called.
 type DepartmentNamer interface {
 	// DepartmentNames returns the names of a person's own departments. An id stands in for a name that is withheld.
+	// It returns no names if the platform refuses to list the departments, and an error only if trying again may help.
 	DepartmentNames(ctx context.Context, person UserID) ([]string, error)
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,8 @@ type Directory struct {
 	names           lookupGroup[chat.UserID, string]
 	departmentNames lookupGroup[chat.UserID, []string]
 	chatNames       lookupGroup[chat.ChatID, string]
+	// departmentsDue holds the ids of people whose last look-up of departments has not succeeded. Their next request starts another.
+	departmentsDue sync.Map
 
 	// learning runs the look-ups of names for operators, each under a number of its own. lastLearning is the latest such number.
 	learning     lookupGroup[int64, struct{}]
@@ -65,6 +68,7 @@ func (d *Directory) Stop() {
 func (d *Directory) Forget(person chat.UserID) {
 	d.names.cancel(person)
 	d.departmentNames.cancel(person)
+	d.departmentsDue.Delete(person)
 	d.Departments.forget(person)
 }
 
@@ -144,18 +148,34 @@ type refresh struct {
 	departments *lookup[[]string]
 }
 
-// refreshIfDue starts the look-ups of a person whose profile is missing or old. Otherwise it returns nil.
+// refreshIfDue starts and returns the look-ups of a person whose profile is missing or old.
+// Otherwise it returns nil, and only repeats a look-up of departments that has failed.
 func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *refresh {
 	_, hasNames := d.adapter.(chat.Namer)
 	canLearn := isOnPlatform(person) && (hasNames || person.Name != "")
-	if !canLearn || !d.isDue(profile.Name, profile.LookedUp) {
+	if !canLearn {
+		return nil
+	}
+	if !d.isDue(profile.Name, profile.LookedUp) {
+		if _, due := d.departmentsDue.Load(person.ID); due {
+			d.lookUpDepartments(person.ID, profile)
+		}
 		return nil
 	}
 	name := d.names.start(person.ID, func(ctx context.Context) (string, error) { return d.refreshName(ctx, person) })
-	departments := d.departmentNames.start(person.ID, func(ctx context.Context) ([]string, error) {
-		return d.refreshDepartmentNames(ctx, profile)
+	return &refresh{name: name, departments: d.lookUpDepartments(person.ID, profile)}
+}
+
+// lookUpDepartments starts to refresh the names of a person's departments. They stay due until a look-up succeeds.
+func (d *Directory) lookUpDepartments(person chat.UserID, profile store.Profile) *lookup[[]string] {
+	d.departmentsDue.Store(person, true)
+	return d.departmentNames.start(person, func(ctx context.Context) ([]string, error) {
+		names, err := d.refreshDepartmentNames(ctx, profile)
+		if err == nil {
+			d.departmentsDue.Delete(person)
+		}
+		return names, err
 	})
-	return &refresh{name: name, departments: departments}
 }
 
 // refreshName stores a person's name. It records a failed look-up too, so that their next request does not wait again.

@@ -151,6 +151,40 @@ func TestANameIsLookedUpAgainSoonerIfItIsMissing(t *testing.T) {
 	})
 }
 
+// A departmentNamer always gives a name at once, and gives departments as its platform does.
+type departmentNamer struct{ *platform }
+
+func (departmentNamer) NameOf(context.Context, chat.UserID) (string, error) { return "Alice", nil }
+
+func (n departmentNamer) DepartmentNames(ctx context.Context, person chat.UserID) ([]string, error) {
+	return n.Departments(ctx, person)
+}
+
+func TestAFailedLookupOfDepartmentsIsRepeatedAtTheNextRequest(t *testing.T) {
+	withDirectory(t, func(t *testing.T, d *Directory, p *platform) {
+		d.adapter = departmentNamer{p}
+		for i, step := range []struct {
+			answer      string
+			takes       time.Duration
+			want        string // what is stored afterwards
+			wantLookups int
+		}{
+			{"", 0, "", 1},
+			{"Sales", 2 * lookupTimeout, "", 2},
+			{"Sales", time.Second, "Sales", 3},
+			{"Legal", 0, "Sales", 3},
+		} {
+			p.set(step.answer, step.takes)
+			awaitName(t, d, chat.Person{ID: "alice"})
+			time.Sleep(lookupTimeout)
+			p.expectLookups(t, step.wantLookups)
+			if got := strings.Join(d.Stored(t.Context(), "alice").Departments, " "); got != step.want {
+				t.Fatalf("step %d: the departments are %q, want %q", i, got, step.want)
+			}
+		}
+	})
+}
+
 func TestThePlatformIsNotAskedAboutOperatorsOrBots(t *testing.T) {
 	withDirectory(t, func(t *testing.T, d *Directory, p *platform) {
 		for _, person := range []chat.Person{{}, {ID: chat.Operator}, {ID: chat.HookID("alerts")}, {ID: "robot", IsBot: true}} {

@@ -3,6 +3,7 @@ package feishu
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
@@ -10,21 +11,24 @@ import (
 	"gatewayd/internal/platforms/feishu/api"
 )
 
-// maxProfileCalls keeps a crowd of new people from filling the adapter's pool with look-ups, ahead of the replies.
+// maxDepartmentLookups keeps a crowd of new people from filling the adapter's pool with look-ups, ahead of the replies.
 // It is enough for Feishu's rate limit of 50 a second while a call takes up to 160 ms.
-const maxProfileCalls = 8
+const maxDepartmentLookups = 8
 
 // DepartmentNames implements [chat.DepartmentNamer]. The names only describe
 // a person, so their calls give way to those on which a right depends.
 func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]string, error) {
 	ctx = chat.WithPriority(ctx, chat.PreviewPriority)
-	if err := a.directory.profileCalls.Acquire(ctx, 1); err != nil {
+	if err := a.directory.departmentLookups.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer a.directory.profileCalls.Release(1)
+	defer a.directory.departmentLookups.Release(1)
 	ids, err := a.client.departmentsOf(ctx, api.OpProfile, person)
+	if errors.Is(err, errDepartmentsWithheld) {
+		return nil, nil
+	}
 	if err != nil {
-		return nil, err
+		return nil, api.IfTemporary(api.OpProfile, err)
 	}
 	var names []string
 	for _, id := range ids {

@@ -26,8 +26,8 @@ type directory struct {
 	chats       *platforms.Cache[chat.ChatID, chatInfo]
 	topics      *platforms.Cache[chat.MessageID, chat.ThreadID] // by the topic's first message
 	departments *platforms.Cache[string, string]                // their names, by id
-	// profileCalls bounds the calls that look up the departments which describe a person.
-	profileCalls *semaphore.Weighted
+	// departmentLookups bounds the calls of [Adapter.DepartmentNames] that are in progress.
+	departmentLookups *semaphore.Weighted
 	// chatLookups has a channel for each chat that is being looked up, which is closed afterwards.
 	chatLookups sync.Map
 }
@@ -47,8 +47,8 @@ func newDirectory(c *client) *directory {
 		chats:  platforms.NewCache[chat.ChatID, chatInfo](directoryTTL),
 		topics: platforms.NewCache[chat.MessageID, chat.ThreadID](24 * time.Hour),
 
-		departments:  platforms.NewCache[string, string](directoryTTL),
-		profileCalls: semaphore.NewWeighted(maxProfileCalls),
+		departments:       platforms.NewCache[string, string](directoryTTL),
+		departmentLookups: semaphore.NewWeighted(maxDepartmentLookups),
 	}
 }
 

@@ -259,6 +259,26 @@ func TestDepartmentNamesFallBackOnIDs(t *testing.T) {
 	}
 }
 
+func TestDepartmentNamesFailOnlyIfTryingAgainMayHelp(t *testing.T) {
+	for name, c := range map[string]struct {
+		cause   func(*setup)
+		wantErr bool
+	}{
+		"an outage":        {func(s *setup) { s.platform.Inject(emulator.Fault{Kind: emulator.ServerError}) }, true},
+		"a withheld field": {func(s *setup) { s.app.SetScopes("contact:contact.base:readonly") }, false},
+		"a missing scope":  {func(s *setup) { s.app.SetScopes("im:message") }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			s.platform.AddToDepartment("alice", "od-eng")
+			c.cause(s)
+			if got, err := s.DepartmentNames(t.Context(), idOf("alice")); got != nil || (err != nil) != c.wantErr {
+				t.Errorf("got %q, %v", got, err)
+			}
+		})
+	}
+}
+
 func TestCrowdsDepartmentsKeepUnderTheRateLimits(t *testing.T) {
 	s := start(t, func(o *Options) { o.Pacing = true })
 	s.platform.SetRateLimits(true)
