@@ -35,10 +35,10 @@ func TestChat(t *testing.T) {
 	t.Logf("%s", output)
 }
 
-// wideAnswer is wider than a phone, and its code and table are wider than a desktop's chat.
+// wideAnswer is wider than a phone, and its code and table are wider than a desktop's page, even without a Chinese font.
 var wideAnswer = "Here is the plan.\n\n```python\ndef release():\n    if ready:\n        ship(" + strings.Repeat("every_service, ", 12) + ")\n```\n\n" +
-	"|" + strings.Repeat(" 负责部门 | 完成情况说明 |", 6) + "\n|" + strings.Repeat("---|", 12) + "\n" +
-	"|" + strings.Repeat(" 平台研发部 | 已完成评审，等待发布 |", 6) + "\n\n" +
+	"|" + strings.Repeat(" 负责部门 | 完成情况说明 |", 12) + "\n|" + strings.Repeat("---|", 24) + "\n" +
+	"|" + strings.Repeat(" 平台研发部 | 已完成评审，等待发布 |", 12) + "\n\n" +
 	"- [x] 完成评审\n- [ ] Ship it\n\n"
 
 // chatScript is script with the answers that only the chat's tests need.

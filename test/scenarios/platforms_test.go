@@ -116,7 +116,11 @@ func TestAllPlatformsWhileOneHangs(t *testing.T) {
 			}
 			s.awaitIdle()
 			for n, chat := range waiting {
-				if len(platform.FromBot(chat)) != 1 {
+				said := platform.FromBot(chat)
+				if stuck == "wecom" { // a slow turn has begun a stream, which WeCom lets no later connection finish
+					said = slices.DeleteFunc(said, func(m platform.Message) bool { return m.Unfinished })
+				}
+				if len(said) != 1 {
 					t.Errorf("%s got %+v", question(n), platform.FromBot(chat))
 				}
 			}
