@@ -36,7 +36,7 @@ func (s *Store) SaveAttachmentCopy(ctx context.Context, c AttachmentCopy, fill f
 	if err != nil {
 		return err
 	}
-	w := &blobWriter{ctx: ctx, store: s, id: c.Blob}
+	w := &blobWriter{ctx: ctx, store: s, id: c.Blob, piece: make([]byte, 0, pieceBytes)}
 	err = fill(w)
 	if err == nil {
 		err = w.finish()
@@ -93,8 +93,8 @@ type blobWriter struct {
 	ctx   context.Context
 	store *Store
 	id    string
-	piece []byte
-	saved int64 // bytes
+	piece []byte // one buffer serves for every piece
+	saved int64  // bytes
 }
 
 func (w *blobWriter) Write(p []byte) (n int, err error) {
@@ -114,7 +114,7 @@ func (w *blobWriter) Write(p []byte) (n int, err error) {
 func (w *blobWriter) savePiece() error {
 	piece := w.piece
 	number := w.saved / pieceBytes
-	w.piece = nil
+	w.piece = w.piece[:0]
 	w.saved += int64(len(piece))
 	return w.store.whileStaging(w.ctx, func() error {
 		return w.store.Write(w.ctx, func(tx *Tx) error { return tx.putPiece(w.id, number, piece) })

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"testing"
@@ -13,6 +14,22 @@ func saveCopy(t *testing.T, s *Store, message chat.MessageID, quota int64) error
 		_, err := w.Write(make([]byte, pieceBytes+1))
 		return err
 	})
+}
+
+func TestAnAttachmentCopyOfSeveralPiecesReadsBackWhole(t *testing.T) {
+	s := open(t)
+	commitMessage(t, s, "group", "file")
+	want := bytes.Repeat([]byte("1234567"), pieceBytes/2)
+	check(t, s.SaveAttachmentCopy(t.Context(), AttachmentCopy{Blob: "file", Bot: "main", Message: "file"}, func(w io.Writer) error {
+		_, err := w.Write(want)
+		return err
+	}))
+	content, err := s.Read(t.Context()).Blob("file")
+	check(t, err)
+	got, err := io.ReadAll(io.NewSectionReader(content, 0, content.Size()))
+	if err != nil || !bytes.Equal(got, want) {
+		t.Errorf("read %d bytes that differ from the %d written (%v)", len(got), len(want), err)
+	}
 }
 
 func TestAttachmentCopyLastsUntilItsMessageIsSettled(t *testing.T) {

@@ -174,6 +174,7 @@ func (in *Invocation) turnToStop() (transcript.Turn, error) {
 
 // writtenAfter reports whether the command was written after a message.
 // A /stop that is delivered late must not stop a request that was written after it.
+// If the two have the same time, their order is unknown, and the request is stopped.
 func (in *Invocation) writtenAfter(item store.InboxItem) bool {
 	clockWasSetBack := item.Received.Sub(in.Tx.Now()) > store.ClockTolerance
 	return clockWasSetBack || item.Damaged || !item.Message.Created.After(in.Item.Message.Created)
