@@ -82,10 +82,13 @@ type OrgChart interface {
 	Departments(ctx context.Context, person UserID) ([]string, error)
 }
 
+// ErrRefused reports a look-up that the platform refuses, so that repeating it soon would not help.
+var ErrRefused = errors.New("the platform refuses the look-up")
+
 // DepartmentNamer looks up what people's departments are called.
 type DepartmentNamer interface {
 	// DepartmentNames returns the names of a person's own departments. An id stands in for a name that is withheld.
-	// It returns no names if the platform refuses to list the departments, and an error only if trying again may help.
+	// It fails with ErrRefused if the platform refuses to list the departments. After any other error, trying again may help.
 	DepartmentNames(ctx context.Context, person UserID) ([]string, error)
 }
 

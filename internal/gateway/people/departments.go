@@ -140,13 +140,18 @@ func (d *Departments) get(person chat.UserID) membership {
 func (d *Departments) put(person chat.UserID, m membership) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for other := range d.people {
-		if len(d.people) < maxCachedPeople {
-			break
-		}
-		delete(d.people, other)
-	}
+	makeRoom(d.people)
 	d.people[person] = m
+}
+
+// makeRoom removes people at random until fewer than [maxCachedPeople] are left.
+func makeRoom[V any](people map[chat.UserID]V) {
+	for person := range people {
+		if len(people) < maxCachedPeople {
+			return
+		}
+		delete(people, person)
+	}
 }
 
 func (d *Departments) forget(person chat.UserID) {

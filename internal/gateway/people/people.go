@@ -5,9 +5,9 @@ package people
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +39,8 @@ type Directory struct {
 	names           lookupGroup[chat.UserID, string]
 	departmentNames lookupGroup[chat.UserID, []string]
 	chatNames       lookupGroup[chat.ChatID, string]
-	// departmentsDue holds the ids of people whose last look-up of departments has not succeeded. Their next request starts another.
-	departmentsDue sync.Map
+	// departmentRetries holds the people whose latest look-up of department names the platform has not answered.
+	departmentRetries retrySchedule
 
 	// learning runs the look-ups of names for operators, each under a number of its own. lastLearning is the latest such number.
 	learning     lookupGroup[int64, struct{}]
@@ -68,7 +68,7 @@ func (d *Directory) Stop() {
 func (d *Directory) Forget(person chat.UserID) {
 	d.names.cancel(person)
 	d.departmentNames.cancel(person)
-	d.departmentsDue.Delete(person)
+	d.departmentRetries.remove(person)
 	d.Departments.forget(person)
 }
 
@@ -149,7 +149,7 @@ type refresh struct {
 }
 
 // refreshIfDue starts and returns the look-ups of a person whose profile is missing or old.
-// Otherwise it returns nil, and only repeats a look-up of departments that has failed.
+// Otherwise it returns nil, and only repeats a look-up of departments that got no answer.
 func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *refresh {
 	_, hasNames := d.adapter.(chat.Namer)
 	canLearn := isOnPlatform(person) && (hasNames || person.Name != "")
@@ -157,7 +157,7 @@ func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *ref
 		return nil
 	}
 	if !d.isDue(profile.Name, profile.LookedUp) {
-		if _, due := d.departmentsDue.Load(person.ID); due {
+		if d.departmentRetries.isDue(person.ID) {
 			d.lookUpDepartments(person.ID, profile)
 		}
 		return nil
@@ -166,13 +166,14 @@ func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *ref
 	return &refresh{name: name, departments: d.lookUpDepartments(person.ID, profile)}
 }
 
-// lookUpDepartments starts to refresh the names of a person's departments. They stay due until a look-up succeeds.
+// lookUpDepartments starts to refresh the names of a person's departments.
+// It schedules a retry first, because the look-up may not even start. An answer or a refusal cancels the retry.
 func (d *Directory) lookUpDepartments(person chat.UserID, profile store.Profile) *lookup[[]string] {
-	d.departmentsDue.Store(person, true)
+	d.departmentRetries.add(person)
 	return d.departmentNames.start(person, func(ctx context.Context) ([]string, error) {
 		names, err := d.refreshDepartmentNames(ctx, profile)
-		if err == nil {
-			d.departmentsDue.Delete(person)
+		if err == nil || errors.Is(err, chat.ErrRefused) {
+			d.departmentRetries.remove(person)
 		}
 		return names, err
 	})

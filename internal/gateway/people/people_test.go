@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -151,38 +152,61 @@ func TestANameIsLookedUpAgainSoonerIfItIsMissing(t *testing.T) {
 	})
 }
 
+// refusal is the answer that makes a departmentNamer refuse.
+const refusal = "(refused)"
+
 // A departmentNamer always gives a name at once, and gives departments as its platform does.
 type departmentNamer struct{ *platform }
 
 func (departmentNamer) NameOf(context.Context, chat.UserID) (string, error) { return "Alice", nil }
 
 func (n departmentNamer) DepartmentNames(ctx context.Context, person chat.UserID) ([]string, error) {
-	return n.Departments(ctx, person)
+	names, err := n.Departments(ctx, person)
+	if names[0] == refusal {
+		return nil, chat.ErrRefused
+	}
+	return names, err
 }
 
-func TestAFailedLookupOfDepartmentsIsRepeatedAtTheNextRequest(t *testing.T) {
+func TestDepartmentNamesAreLookedUpAgainOnlyIfNoAnswerCame(t *testing.T) {
 	withDirectory(t, func(t *testing.T, d *Directory, p *platform) {
 		d.adapter = departmentNamer{p}
 		for i, step := range []struct {
+			after       time.Duration
 			answer      string
 			takes       time.Duration
 			want        string // what is stored afterwards
 			wantLookups int
 		}{
-			{"", 0, "", 1},
-			{"Sales", 2 * lookupTimeout, "", 2},
-			{"Sales", time.Second, "Sales", 3},
-			{"Legal", 0, "Sales", 3},
+			{0, "", 0, "", 1},
+			{lookupRetryPause - time.Second, "Sales", 0, "", 1},
+			{time.Second, "Sales", 2 * lookupTimeout, "", 2},
+			{0, "Sales", time.Second, "Sales", 3},
+			{lookupRetryPause, "Legal", 0, "Sales", 3},
+			{profileLife, refusal, 0, "Sales", 4},
+			{lookupRetryPause, "Legal", 0, "Sales", 4},
+			{profileLife, "Legal", 0, "Legal", 5},
 		} {
+			time.Sleep(step.after)
 			p.set(step.answer, step.takes)
 			awaitName(t, d, chat.Person{ID: "alice"})
-			time.Sleep(lookupTimeout)
+			time.Sleep(step.takes)
 			p.expectLookups(t, step.wantLookups)
 			if got := strings.Join(d.Stored(t.Context(), "alice").Departments, " "); got != step.want {
 				t.Fatalf("step %d: the departments are %q, want %q", i, got, step.want)
 			}
 		}
 	})
+}
+
+func TestTheScheduleOfRetriesIsBounded(t *testing.T) {
+	var s retrySchedule
+	for n := range maxCachedPeople + 10 {
+		s.add(chat.UserID(strconv.Itoa(n)))
+	}
+	if len(s.next) != maxCachedPeople {
+		t.Errorf("it holds %d people, want %d", len(s.next), maxCachedPeople)
+	}
 }
 
 func TestThePlatformIsNotAskedAboutOperatorsOrBots(t *testing.T) {

@@ -2,6 +2,7 @@ package dingtalk
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -123,10 +124,10 @@ func (a *Adapter) Departments(ctx context.Context, person chat.UserID) (ids []st
 	return slices.Compact(ids), nil
 }
 
-// DepartmentNames implements [chat.DepartmentNamer]. An app that may not read departments finds none.
+// DepartmentNames implements [chat.DepartmentNamer].
 func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) (names []string, err error) {
-	if a.directory.namesRefusal.Problem() != "" {
-		return nil, nil
+	if problem := a.directory.namesRefusal.Problem(); problem != "" {
+		return nil, fmt.Errorf("%w: %s", chat.ErrRefused, problem)
 	}
 	lineages, err := a.directory.lineages(ctx, person)
 	if err != nil && !classify(err).isPermanent() {
@@ -134,6 +135,9 @@ func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) (name
 	}
 	if err != nil && classify(err).remedy == grantPermission {
 		a.directory.namesRefusal.Set(err.Error(), namesRefusalTTL)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", chat.ErrRefused, err)
 	}
 	for _, lineage := range lineages {
 		name, err := a.directory.name(ctx, lineage[0])

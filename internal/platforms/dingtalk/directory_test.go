@@ -1,8 +1,10 @@
 package dingtalk
 
 import (
+	"errors"
 	"testing"
 
+	"gatewayd/internal/chat"
 	fake "gatewayd/test/dingtalk"
 )
 
@@ -22,12 +24,12 @@ func TestAMissingPermissionForDepartmentsCostsOneCall(t *testing.T) {
 	s := newFixture(t).connect()
 	s.server.Configure(func(c *fake.Settings) { c.MissingScopes = []string{fake.ScopeDepartments} })
 	names, err := s.DepartmentNames(t.Context(), "7")
-	s.must(err)
+	assertEqual(t, errors.Is(err, chat.ErrRefused), true)
 	_, err = s.Departments(t.Context(), "8")
 	assertEqual(t, []any{names, err != nil, s.server.QuotaUsed()}, []any{[]string(nil), true, 1})
 
 	s.directory.refusals = newDirectory(s.client).refusals // as when refusalTTL has passed
 	_, err = s.DepartmentNames(t.Context(), "9")
-	s.must(err)
+	assertEqual(t, errors.Is(err, chat.ErrRefused), true)
 	assertEqual(t, s.server.QuotaUsed(), 1)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
@@ -24,11 +25,11 @@ func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]st
 	}
 	defer a.directory.departmentLookups.Release(1)
 	ids, err := a.client.departmentsOf(ctx, api.OpProfile, person)
-	if errors.Is(err, errDepartmentsWithheld) {
-		return nil, nil
+	if isRefusal(err) {
+		return nil, fmt.Errorf("%w: %w", chat.ErrRefused, err)
 	}
 	if err != nil {
-		return nil, api.IfTemporary(api.OpProfile, err)
+		return nil, err
 	}
 	var names []string
 	for _, id := range ids {
@@ -42,6 +43,11 @@ func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]st
 		names = append(names, cmp.Or(name, id))
 	}
 	return names, nil
+}
+
+// isRefusal reports whether a look-up of a person's departments failed in a way that repeating it would not mend.
+func isRefusal(err error) bool {
+	return err != nil && (errors.Is(err, errDepartmentsWithheld) || api.IfTemporary(api.OpProfile, err) == nil)
 }
 
 // departmentName returns a department's name, which is empty if Feishu refuses it. It returns an error only if trying again may help.

@@ -259,20 +259,21 @@ func TestDepartmentNamesFallBackOnIDs(t *testing.T) {
 	}
 }
 
-func TestDepartmentNamesFailOnlyIfTryingAgainMayHelp(t *testing.T) {
+func TestDepartmentNamesTellARefusalFromAnOutage(t *testing.T) {
 	for name, c := range map[string]struct {
-		cause   func(*setup)
-		wantErr bool
+		cause       func(*setup)
+		wantRefusal bool
 	}{
-		"an outage":        {func(s *setup) { s.platform.Inject(emulator.Fault{Kind: emulator.ServerError}) }, true},
-		"a withheld field": {func(s *setup) { s.app.SetScopes("contact:contact.base:readonly") }, false},
-		"a missing scope":  {func(s *setup) { s.app.SetScopes("im:message") }, false},
+		"an outage":        {func(s *setup) { s.platform.Inject(emulator.Fault{Kind: emulator.ServerError}) }, false},
+		"a withheld field": {func(s *setup) { s.app.SetScopes("contact:contact.base:readonly") }, true},
+		"a missing scope":  {func(s *setup) { s.app.SetScopes("im:message") }, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t)
 			s.platform.AddToDepartment("alice", "od-eng")
 			c.cause(s)
-			if got, err := s.DepartmentNames(t.Context(), idOf("alice")); got != nil || (err != nil) != c.wantErr {
+			got, err := s.DepartmentNames(t.Context(), idOf("alice"))
+			if got != nil || err == nil || errors.Is(err, chat.ErrRefused) != c.wantRefusal {
 				t.Errorf("got %q, %v", got, err)
 			}
 		})
