@@ -38,7 +38,7 @@ func (c *TextCache) beginPrompt() {
 	c.current = nil
 }
 
-// Trim drops the texts that the latest prompt did not have. It returns how many bytes the other texts and their JSON take.
+// Trim drops the texts that the latest prompt did not have. It returns how many bytes the remaining texts and their JSON take.
 func (c *TextCache) Trim() (bytes int64) {
 	if c == nil {
 		return 0

@@ -193,12 +193,12 @@ test('a double click approves one call, whose row stays, and the menu counts wha
   const posts = postsOf(page);
   const [cleo, dana] = [page.getByRole('article').filter({ hasText: 'for Cleo Park' }), page.getByRole('article').filter({ hasText: 'for Dana Cole' })];
   // The position is the one on the page, since Playwright may scroll before it clicks.
-  const danasPlace = () => dana.evaluate((element) => element.getBoundingClientRect().top + scrollY);
-  const before = await danasPlace();
+  const danasTop = () => dana.evaluate((element) => element.getBoundingClientRect().top + scrollY);
+  const before = await danasTop();
   await cleo.getByRole('button', { name: 'Approve' }).dblclick({ delay: 80 });
   await sees(cleo, 'Approved');
   await sees(count, '2');
-  assert.equal(await danasPlace(), before);
+  assert.equal(await danasTop(), before);
   assert.equal(posts.length, 1);
   await photograph(page, 'approved');
 

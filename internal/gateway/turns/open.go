@@ -43,7 +43,7 @@ func (t *turn) loadEntries(ctx context.Context) error {
 }
 
 // loadAsker reads the asker's profile, and has it refreshed in the background if that is due.
-// It does nothing if t.asker is set already, because the code that set it has seen to the refresh.
+// It does nothing if t.asker is already the sender's profile, because the code that read it has started any refresh.
 func (t *turn) loadAsker(ctx context.Context) (err error) {
 	sender := t.Request().Sender
 	if t.asker.Person == sender.ID {

@@ -55,8 +55,9 @@ func (c *transcriptCache) take(claimed store.Conversation) *cachedTranscript {
 // put adds the entries that a turn held when it ended, and drops the oldest transcripts to make room.
 // The caller must not change entries or texts afterwards.
 func (c *transcriptCache) put(lease store.Lease, entries []transcript.Entry, texts *llm.TextCache) {
-	// A text that both hold is counted twice. texts also holds some that no entry has, such as the system prompt.
-	bytes := transcript.Bytes(entries) + texts.Trim()
+	textBytes := texts.Trim()
+	// The sum counts an entry's long text twice, but it includes the texts that no entry has, such as the system prompt.
+	bytes := transcript.Bytes(entries) + textBytes
 	if bytes > c.maxBytes || !servesNextTurn(entries) {
 		return
 	}
