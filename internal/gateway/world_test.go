@@ -26,6 +26,7 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
+	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -58,7 +59,7 @@ type world struct {
 
 func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t)
 		defer w.stop()
 		test(t, w)

@@ -2,12 +2,13 @@ package platforms
 
 import (
 	"testing"
-	"testing/synctest"
 	"time"
+
+	"gatewayd/test/fakeclock"
 )
 
 func TestAProblemNamesTheEndOfALongPause(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		var check HealthCheck
 		expect := func(want string) {
 			t.Helper()

@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"gatewayd/test/fakeclock"
 )
 
 func mustWait(t *testing.T, p *Pacer, key string) {
@@ -18,7 +19,7 @@ func mustWait(t *testing.T, p *Pacer, key string) {
 }
 
 func TestPacerSpacesEachKeyApart(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 0.25, Burst: 1})
 		start := time.Now()
 		for range 4 {
@@ -32,7 +33,7 @@ func TestPacerSpacesEachKeyApart(t *testing.T) {
 }
 
 func TestPacerForgetsIdleKeys(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 4, Burst: 1})
 		for n := range 1000 {
 			mustWait(t, p, fmt.Sprint(n))
@@ -46,7 +47,7 @@ func TestPacerForgetsIdleKeys(t *testing.T) {
 }
 
 func TestPacerWaitEndsWithItsContext(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 0.01, Burst: 1})
 		mustWait(t, p, "a")
 		ctx, cancel := context.WithCancel(t.Context())
@@ -76,7 +77,7 @@ func TestBotSeriesStartAtZero(t *testing.T) {
 }
 
 func TestCacheIsBoundedInSizeAndAge(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		c := NewCache[int, int](time.Minute)
 		const last = 5*cacheGeneration + 1
 		for n := range last + 1 {

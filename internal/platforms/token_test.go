@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatewayd/internal/outbound"
+	"gatewayd/test/fakeclock"
 )
 
 func concurrently(count int, do func(n int)) {
@@ -21,7 +22,7 @@ func concurrently(count int, do func(n int)) {
 }
 
 func TestTokenIsRenewedEarlyAndUsedUntilItExpires(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		var fetches int
 		var outage, reported error
 		fetch := func(context.Context) (Token, error) {
@@ -55,7 +56,7 @@ func TestTokenIsRenewedEarlyAndUsedUntilItExpires(t *testing.T) {
 }
 
 func TestCancelledTokenFetchDoesNotFailOtherCallers(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		source := NewTokenSource(func(ctx context.Context) (Token, error) {
 			outbound.Sleep(ctx, time.Minute)
 			return Token{Value: "t", Lifetime: time.Hour}, ctx.Err()

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"testing"
-	"testing/synctest"
 	"time"
+
+	"gatewayd/test/fakeclock"
 )
 
 func hold(t *testing.T, s *Store, name string) (held context.Context, release func()) {
@@ -50,7 +51,7 @@ func TestHoldEndsWhenAnotherHasTheLease(t *testing.T) {
 }
 
 func TestSQLiteHoldLastsUntilCloseAndIsFreeAfterIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		s := openAt(t, dir)
 		held, _ := hold(t, s, "poller")
@@ -69,7 +70,7 @@ func TestSQLiteHoldLastsUntilCloseAndIsFreeAfterIt(t *testing.T) {
 }
 
 func TestSQLiteHoldThatCannotRenewEndsBeforeTheNextBegins(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := openAt(t, t.TempDir())
 		first, _ := hold(t, s, "poller")
 		commit(t, s, func(tx *Tx) error {

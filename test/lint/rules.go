@@ -37,3 +37,9 @@ func ownTransport(m dsl.Matcher) {
 			!m.File().Name.Matches(`_test\.go$`)).
 		Report("start from the transport or dialer of package outbound")
 }
+
+func directSynctest(m dsl.Matcher) {
+	m.Match(`synctest.Test($*_)`).
+		Where(!m.File().PkgPath.Matches(`/fakeclock$`)).
+		Report("call fakeclock.Test; synctest.Test can crash the race detector")
+}

@@ -20,6 +20,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
+	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -132,7 +133,7 @@ type fixture struct {
 
 func withOutbox(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		f := &fixture{sender: &sender{}, t: t, store: storetest.Open(t)}
 		f.start()
 		defer f.stop(0)

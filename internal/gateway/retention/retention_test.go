@@ -19,6 +19,7 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
+	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -78,7 +79,7 @@ func TestOnlyTheGatewaysOwnOldFilesAreRemoved(t *testing.T) {
 }
 
 func TestSweepsFollowThePolicyInForce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		db := storetest.Open(t)
 		key := chat.ConversationKey{Bot: "main", Chat: "alice"}
 		root := t.TempDir()

@@ -4,10 +4,11 @@ import (
 	"io"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"gatewayd/test/fakeclock"
 )
 
 const events = `
@@ -85,7 +86,7 @@ Slowest tests:
 3 passed, 0 failed, 0 skipped
 `
 	)
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		events, goTest := io.Pipe()
 		go func() {
 			defer goTest.Close()
