@@ -14,8 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
-
-	"gatewayd/test/fakeclock"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -51,7 +49,7 @@ func expect(t *testing.T, what string, got, want error) {
 
 func TestWorkersAreBounded(t *testing.T) {
 	for workers, want := range map[int]time.Duration{0: 6 * time.Hour, 1: 6 * time.Hour, 3: 2 * time.Hour, 9: time.Hour} {
-		fakeclock.Test(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			p, start := New(t.Context(), Options{Workers: workers}), time.Now()
 			for range 6 {
 				expect(t, "Go", p.Go(t.Context(), anHour, func(error) {}), nil)
@@ -70,7 +68,7 @@ func TestIdlePoolHasNoGoroutine(t *testing.T) {
 }
 
 func TestStuckPoolStopsOnlyItsOwnSubmitters(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		metrics := NewMetrics(nil)
 		stuck := New(t.Context(), Options{Name: "a", Workers: 1, Metrics: metrics})
 		submit(t.Context(), stuck, untilCancelled)
@@ -85,7 +83,7 @@ func TestStuckPoolStopsOnlyItsOwnSubmitters(t *testing.T) {
 }
 
 func TestTaskBelongsToItsSubmitter(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		type key struct{}
 		p := New(t.Context(), Options{})
 		ctx, cancel := context.WithCancelCause(context.WithValue(t.Context(), key{}, errMine))
@@ -109,7 +107,7 @@ func TestDeadTaskIsReportedAndPoolHeals(t *testing.T) {
 }
 
 func TestHealsAfterStrangerCancels(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		base, cancel := context.WithCancelCause(t.Context())
 		p := New(base, Options{Workers: 1})
 		running, waiting := submit(t.Context(), p, untilCancelled), submit(t.Context(), p, anHour)
@@ -124,7 +122,7 @@ func TestHealsAfterStrangerCancels(t *testing.T) {
 }
 
 func TestDoneHasAFreeSlotAndPrecedesShutdown(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p, calls := New(t.Context(), Options{Workers: 1}), 0
 		expect(t, "Go", p.Go(t.Context(), func(context.Context) error { return errMine }, func(err error) {
 			expect(t, "result", err, errMine)
@@ -141,7 +139,7 @@ func TestDoneHasAFreeSlotAndPrecedesShutdown(t *testing.T) {
 }
 
 func TestShutdownRefusesDrainsCancelsAndLasts(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p, start := New(t.Context(), Options{Workers: 2}), time.Now()
 		finishing := submit(t.Context(), p, anHour)
 		stubborn := submit(t.Context(), p, func(ctx context.Context) error { <-ctx.Done(); return anHour(ctx) })
@@ -222,7 +220,7 @@ func TestRenewableOpensOnlyWhenArmed(t *testing.T) {
 }
 
 func TestMetrics(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		reg := prometheus.NewRegistry()
 		check := func(busy, waiting, panics, heals float64) {
 			t.Helper()

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +16,6 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools/files"
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 // The tests in this file are not parallel, because the limit on file size applies to the whole process.
@@ -33,7 +33,7 @@ func limitFileSize(w *world) (restore func()) {
 }
 
 func TestAnswerThatDoesNotFitOnDiskIsSentOnceThereIsRoom(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)
 		defer w.stop()
 		answer := strings.Repeat("answer ", 500_000) // 3.5 MB, so SQLite writes to its log before the commit
@@ -61,7 +61,7 @@ func TestAnswerThatDoesNotFitOnDiskIsSentOnceThereIsRoom(t *testing.T) {
 }
 
 func TestUploadThatDoesNotFitOnDiskIsSentWholeOnceThereIsRoom(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)
 		defer w.stop()
 		w.agent.Workspace = t.TempDir()

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 )
 
 func TestOnlyAStoreThatHangsCallsForARestart(t *testing.T) {
@@ -21,7 +21,7 @@ func TestOnlyAStoreThatHangsCallsForARestart(t *testing.T) {
 		"hangs": {write: func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, stalled: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fakeclock.Test(t, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
 				h := startHeartbeat(t.Context(), func(ctx context.Context, _ func(*store.Tx) error) error { return c.write(ctx) })
 				defer h.stop()
 				time.Sleep(5 * stallLimit)

@@ -26,7 +26,6 @@ import (
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/tools"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -59,7 +58,7 @@ type world struct {
 
 func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
 	t.Parallel()
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)
 		defer w.stop()
 		test(t, w)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,7 +18,6 @@ import (
 
 	"gatewayd/internal/fulltext"
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 )
 
 func TestSyncFollowsEditsAndDeletions(t *testing.T) {
@@ -189,7 +189,7 @@ func (f *fixture) startService(bases ...*Base) *Service {
 }
 
 func TestReplicasReadEachDocumentOnce(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, store.Config{})
 		f.base.Config.SyncInterval = time.Minute
 		var reads atomic.Int32
@@ -212,7 +212,7 @@ func TestReplicasReadEachDocumentOnce(t *testing.T) {
 }
 
 func TestBaseThatLeftTheConfigurationIsDeletedLater(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, store.Config{})
 		f.write("a.md", "apples")
 		f.sync()
@@ -226,7 +226,7 @@ func TestBaseThatLeftTheConfigurationIsDeletedLater(t *testing.T) {
 }
 
 func TestFolderThatHangsIsGivenUp(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		hung := make(chan string)
 		defer close(hung)
 		_, err := detached(t.Context(), func(context.Context) (string, error) { return <-hung, nil })

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 func limited(wait time.Duration) fakeAttempt {
@@ -66,7 +66,7 @@ func TestAttempts(t *testing.T) {
 		"so is a moderation": {ring, script{"a": {fails(Moderation)}}, "a", "", Moderation, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fakeclock.Test(t, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
 				f, started := newFakeCatalog(tt.models, tt.script), time.Now()
 				answer, err := f.ask(t, Request{})
 				took, routes := time.Since(started), f.takeRoutes()
@@ -91,7 +91,7 @@ func (f *fakeCatalog) expect(t *testing.T, routes string, kind ErrorKind) {
 }
 
 func TestKeysCoolDown(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := newFakeCatalog(map[string]Config{"a": {APIKeys: []string{"1", "2"}}},
 			script{"a1": {fails(Auth), fails(Auth), says("ok")}, "a2": {says("ok")}})
 		for _, coolDown := range []time.Duration{5 * time.Second, 10 * time.Second} {
@@ -105,7 +105,7 @@ func TestKeysCoolDown(t *testing.T) {
 }
 
 func TestAnExhaustedKeyCoolsDownUntilItsReset(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		spent := says().then(Outcome{}, &Error{Kind: Quota, RetryAfter: 3 * time.Hour})
 		f := newFakeCatalog(map[string]Config{"a": {APIKeys: []string{"1", "2"}}}, script{"a1": {spent, says("ok")}, "a2": {says("ok")}})
 		f.expect(t, "a1 a2", "")
@@ -117,7 +117,7 @@ func TestAnExhaustedKeyCoolsDownUntilItsReset(t *testing.T) {
 }
 
 func TestTheLastKeySurvivesAStrayRefusal(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		slowly := func(context.Context, Prompt, func(Delta)) (Outcome, error) {
 			time.Sleep(time.Second)
 			return Outcome{}, &Error{Kind: Auth}
@@ -139,7 +139,7 @@ func TestTheLastKeySurvivesAStrayRefusal(t *testing.T) {
 }
 
 func TestAModelThatIsDownGoesLast(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := newFakeCatalog(map[string]Config{"a": {Fallback: []string{"b"}}, "b": {}}, script{"a": {hangs, says("ok")}, "b": {says("ok")}})
 		f.expect(t, "a b", "")
 		f.expect(t, "b", "")
@@ -150,7 +150,7 @@ func TestAModelThatIsDownGoesLast(t *testing.T) {
 
 func TestOnlyContentResetsTheIdleTimeout(t *testing.T) {
 	for delta, want := range map[Delta]ErrorKind{{Text: "a"}: "", {Reasoning: "a"}: "", {OtherBytes: 1}: "", {}: Timeout} {
-		fakeclock.Test(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			_, err := singleModel(Config{IdleTimeout: 2 * time.Second}, func(ctx context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {
 				for range 9 {
 					time.Sleep(time.Second)
@@ -167,7 +167,7 @@ func TestOnlyContentResetsTheIdleTimeout(t *testing.T) {
 }
 
 func TestCancellingEndsAWait(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		f, started := singleModel(Config{}, limited(time.Minute)), time.Now()
@@ -210,7 +210,7 @@ func TestALongPromptExplainsAVagueFailure(t *testing.T) {
 }
 
 func TestHistoryThatCrashesTheServer(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := singleModel(Config{ReasoningReplay: "preserve"}, func(ctx context.Context, prompt Prompt, emit func(Delta)) (Outcome, error) {
 			if prompt.Messages[1].Reasoning.Text != "" {
 				return Outcome{}, &Error{Kind: Overloaded, Status: 500}

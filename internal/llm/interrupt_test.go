@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/llm"
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 type modelFunc func(context.Context) (transcript.Assistant, error)
@@ -42,7 +42,7 @@ func askEnds(ctx context.Context, t *testing.T, m modelFunc, want error, after t
 }
 
 func TestInterruptEndsTheCallButNotItsContext(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		ctx := interruptedSoon(t.Context())
 		askEnds(ctx, t, takesAMinute, llm.ErrInterrupted, time.Second)
 		askEnds(ctx, t, func(context.Context) (transcript.Assistant, error) {
@@ -55,7 +55,7 @@ func TestInterruptEndsTheCallButNotItsContext(t *testing.T) {
 }
 
 func TestCompleteAnswerSurvivesAnInterrupt(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		askEnds(interruptedSoon(t.Context()), t, func(ctx context.Context) (transcript.Assistant, error) {
 			<-ctx.Done()
 			return transcript.Assistant{Text: "done"}, nil
@@ -64,7 +64,7 @@ func TestCompleteAnswerSurvivesAnInterrupt(t *testing.T) {
 }
 
 func TestProtectionNestsAndEndsWithItsScope(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		ctx := interruptedSoon(t.Context())
 		outer := llm.WithoutInterrupt(ctx)
 		askEnds(llm.WithoutInterrupt(outer), t, takesAMinute, nil, time.Minute)
@@ -74,7 +74,7 @@ func TestProtectionNestsAndEndsWithItsScope(t *testing.T) {
 }
 
 func TestProtectedCallStillEndsWithItsContext(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		timed, cancel := context.WithTimeout(llm.WithoutInterrupt(interruptedSoon(t.Context())), 5*time.Second)
 		defer cancel()
 		askEnds(timed, t, takesAMinute, context.DeadlineExceeded, 5*time.Second)
@@ -87,7 +87,7 @@ func TestProtectedCallStillEndsWithItsContext(t *testing.T) {
 
 // The context never ends, so the bubble would report a watcher that was left behind.
 func TestAskLeavesNothingRunningAfterAPanic(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		defer func() {
 			if recover() == nil {
 				t.Error("the panic was swallowed")

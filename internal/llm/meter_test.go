@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 func expectValue(t *testing.T, what string, metric prometheus.Collector, want float64) {
@@ -24,7 +23,7 @@ func expectValue(t *testing.T, what string, metric prometheus.Collector, want fl
 }
 
 func TestEveryAttemptIsCharged(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		reported := Outcome{Usage: transcript.Usage{Input: 4e6, Cached: 2e6, Output: 1e6}, CacheWritten: 1e6}
 		f := singleModel(Config{Prices: Prices{Input: 2, Output: 10, CacheRead: new(0.25), CacheWrite: new(3.0)}},
 			fails(RateLimit), says("你好").then(Outcome{}, &Error{Kind: NoResponse}), says("ok").then(reported, nil))
@@ -48,7 +47,7 @@ func TestEveryAttemptIsCharged(t *testing.T) {
 }
 
 func TestTheAccountEndsACall(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := newFakeCatalog(map[string]Config{"a": {Fallback: []string{"b"}}, "b": {}},
 			script{"a": {says("par").then(Outcome{}, &Error{Kind: NoResponse})}})
 		account := &fakeAccount{admits: 1, refusal: errors.New("spent")}
@@ -59,7 +58,7 @@ func TestTheAccountEndsACall(t *testing.T) {
 }
 
 func TestCancelledCallsLeaveNothingActive(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		const waves, calls, limit = 10, 1200, 1000
 		f := singleModel(Config{MaxConcurrent: limit}, hangs)
 		series := f.Model("a").metrics
@@ -100,7 +99,7 @@ func TestAPanicEndsTheMeter(t *testing.T) {
 }
 
 func TestSnapshot(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		var f *fakeCatalog
 		var during Snapshot
 		f = singleModel(Config{}, func(_ context.Context, _ Prompt, emit func(Delta)) (Outcome, error) {

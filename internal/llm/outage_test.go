@@ -2,9 +2,8 @@ package llm
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"gatewayd/test/fakeclock"
 )
 
 func TestWhichFailuresAreOutages(t *testing.T) {
@@ -25,7 +24,7 @@ func TestWhichFailuresAreOutages(t *testing.T) {
 		"breaks off":   {says("par").then(Outcome{}, &Error{Kind: NoResponse}), false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fakeclock.Test(t, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
 				f := singleModel(Config{}, c.attempt)
 				_, err := f.ask(t, Request{})
 				failing := f.metrics.FailingModels()
@@ -42,7 +41,7 @@ func TestWhichFailuresAreOutages(t *testing.T) {
 }
 
 func TestCallerThatCanWaitDoesNotRetryAModelThatIsDown(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := singleModel(Config{}, fails(Overloaded))
 		for _, step := range []struct {
 			canWait bool

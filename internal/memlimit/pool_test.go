@@ -11,8 +11,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"gatewayd/test/fakeclock"
 )
 
 func expectUsage(t *testing.T, p *Pool, wantUsed int64, wantWaiting int) {
@@ -32,7 +30,7 @@ func growing(ctx context.Context, p *Pool, size int64) *Share {
 }
 
 func TestNewSharesKeepTheirOrderAndLeaveRoomToGrow(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := &Pool{capacity: 100, admitBelow: 80}
 		first := growing(t.Context(), p, 60)
 		large := growing(t.Context(), p, 500)
@@ -52,7 +50,7 @@ func TestNewSharesKeepTheirOrderAndLeaveRoomToGrow(t *testing.T) {
 }
 
 func TestABacklogGoesFirstAndAWaitCanBeCancelled(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := &Pool{capacity: 100, admitBelow: 100}
 		p.SetBacklog(3)
 		ctx, cancel := context.WithCancel(t.Context())
@@ -69,7 +67,7 @@ func TestABacklogGoesFirstAndAWaitCanBeCancelled(t *testing.T) {
 }
 
 func TestAJobThatFitsDoesNotWaitForLargeOnes(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := &Pool{capacity: 100, admitBelow: 100, newMayOverdraw: true}
 		first := growing(t.Context(), p, 500)
 		growing(t.Context(), p, 600)
@@ -85,7 +83,7 @@ func TestAJobThatFitsDoesNotWaitForLargeOnes(t *testing.T) {
 func TestSharesThatAllGrowFinishWithinTheBound(t *testing.T) {
 	const capacity, steps, largestStep = 100, 8, 30
 	for seed := range uint64(50) {
-		fakeclock.Test(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			p := &Pool{capacity: capacity, admitBelow: capacity, newMayOverdraw: seed%2 == 0}
 			var jobs sync.WaitGroup
 			for job := range uint64(30) {
@@ -111,7 +109,7 @@ func TestSharesThatAllGrowFinishWithinTheBound(t *testing.T) {
 }
 
 func TestALargeInputWaitsOutsideItsTimeoutAndASmallOneNever(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := &Pool{capacity: step, admitBelow: step, newMayOverdraw: true}
 		holder := growing(t.Context(), p, 2*step)
 		share := p.NewShare()

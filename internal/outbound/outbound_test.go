@@ -5,9 +5,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"gatewayd/test/fakeclock"
 )
 
 func TestBackoffDoublesUpToItsMax(t *testing.T) {
@@ -29,7 +28,7 @@ func TestBackoffDoublesUpToItsMax(t *testing.T) {
 }
 
 func TestSleepEndsWithItsContext(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		began := time.Now()

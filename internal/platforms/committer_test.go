@@ -5,17 +5,16 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/zap"
-
-	"gatewayd/test/fakeclock"
 )
 
 var errDiskFull = errors.New("the disk is full")
 
 func TestAFailingCommitIsAProblemUntilItSucceeds(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		var c Committer
 		recovers := time.Now().Add(10 * time.Minute)
 		var problem string
@@ -33,7 +32,7 @@ func TestAFailingCommitIsAProblemUntilItSucceeds(t *testing.T) {
 }
 
 func TestAnEventThatCanNeverBeStoredIsGivenUp(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		var c Committer
 		began := time.Now()
 		committed := c.Commit(t.Context(), zap.NewNop(), func(context.Context) error { return errDiskFull })

@@ -2,13 +2,12 @@ package platforms
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"gatewayd/test/fakeclock"
 )
 
 func TestAProblemNamesTheEndOfALongPause(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		var check HealthCheck
 		expect := func(want string) {
 			t.Helper()

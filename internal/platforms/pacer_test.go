@@ -10,11 +10,10 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/test/fakeclock"
 )
 
 func TestPacerServesControlThenAnswersThenPreviews(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 1, Burst: 1})
 		mustWait(t, p, "")
 		arrivals := []chat.Priority{chat.PreviewPriority, chat.AnswerPriority, chat.AnswerPriority, chat.ControlPriority}
@@ -37,7 +36,7 @@ func TestPacerServesControlThenAnswersThenPreviews(t *testing.T) {
 
 func TestBusyChatTurnsRepliesAwayAndKeepsItsRate(t *testing.T) {
 	for _, r := range []Rate{{PerSecond: 4, Burst: 1}, {PerSecond: 1, Burst: 2}, {PerSecond: 0.25, Burst: 4}} {
-		fakeclock.Test(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			const replies = 240
 			p := NewPacer(r)
 			start := time.Now()

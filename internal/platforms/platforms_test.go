@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-
-	"gatewayd/test/fakeclock"
 )
 
 func mustWait(t *testing.T, p *Pacer, key string) {
@@ -19,7 +18,7 @@ func mustWait(t *testing.T, p *Pacer, key string) {
 }
 
 func TestPacerSpacesEachKeyApart(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 0.25, Burst: 1})
 		start := time.Now()
 		for range 4 {
@@ -33,7 +32,7 @@ func TestPacerSpacesEachKeyApart(t *testing.T) {
 }
 
 func TestPacerForgetsIdleKeys(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 4, Burst: 1})
 		for n := range 1000 {
 			mustWait(t, p, fmt.Sprint(n))
@@ -47,7 +46,7 @@ func TestPacerForgetsIdleKeys(t *testing.T) {
 }
 
 func TestPacerWaitEndsWithItsContext(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := NewPacer(Rate{PerSecond: 0.01, Burst: 1})
 		mustWait(t, p, "a")
 		ctx, cancel := context.WithCancel(t.Context())
@@ -77,7 +76,7 @@ func TestBotSeriesStartAtZero(t *testing.T) {
 }
 
 func TestCacheIsBoundedInSizeAndAge(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		c := NewCache[int, int](time.Minute)
 		const last = 5*cacheGeneration + 1
 		for n := range last + 1 {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"gatewayd/internal/outbound"
-	"gatewayd/test/fakeclock"
 )
 
 func concurrently(count int, do func(n int)) {
@@ -22,7 +21,7 @@ func concurrently(count int, do func(n int)) {
 }
 
 func TestTokenIsRenewedEarlyAndUsedUntilItExpires(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		var fetches int
 		var outage, reported error
 		fetch := func(context.Context) (Token, error) {
@@ -56,7 +55,7 @@ func TestTokenIsRenewedEarlyAndUsedUntilItExpires(t *testing.T) {
 }
 
 func TestCancelledTokenFetchDoesNotFailOtherCallers(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		source := NewTokenSource(func(ctx context.Context) (Token, error) {
 			outbound.Sleep(ctx, time.Minute)
 			return Token{Value: "t", Lifetime: time.Hour}, ctx.Err()

@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/zap"
 
 	"gatewayd/internal/server/rest"
-	"gatewayd/test/fakeclock"
 )
 
 // pipes is a listener with no network, so that its deadlines pass in fake time.
@@ -46,7 +46,7 @@ func converse(t *testing.T, handler http.HandlerFunc, request string) net.Conn {
 }
 
 func TestABodyThatNeverArrivesIsRefusedWithAReason(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		client := converse(t, func(w http.ResponseWriter, r *http.Request) { rest.Read(w, r, 100, new(any)).ServeHTTP(w, r) },
 			"POST / HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: 50\r\n\r\n{")
 		response, err := http.ReadResponse(bufio.NewReader(client), nil)
@@ -61,7 +61,7 @@ func TestABodyThatNeverArrivesIsRefusedWithAReason(t *testing.T) {
 }
 
 func TestAStreamLastsAsLongAsItIsRead(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		ended := make(chan time.Time, 1)
 		client := converse(t, func(w http.ResponseWriter, r *http.Request) {
 			for stream := rest.NewStream(w); stream.Flush() == nil && r.Context().Err() == nil; time.Sleep(time.Second) {

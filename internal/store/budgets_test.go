@@ -2,14 +2,14 @@ package store
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 func TestSQLiteMonthlyUseAddsUpTheDaysOfOneMonth(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := openAt(t, t.TempDir())
 		alice := Payer{Agent: "default", Bot: "main", Person: "alice"}
 		asDelegate := Payer{Agent: "other", Delegate: "default", Bot: "main", Person: "alice"}

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"gatewayd/test/fakeclock"
 )
 
 func hold(t *testing.T, s *Store, name string) (held context.Context, release func()) {
@@ -51,7 +50,7 @@ func TestHoldEndsWhenAnotherHasTheLease(t *testing.T) {
 }
 
 func TestSQLiteHoldLastsUntilCloseAndIsFreeAfterIt(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		s := openAt(t, dir)
 		held, _ := hold(t, s, "poller")
@@ -70,7 +69,7 @@ func TestSQLiteHoldLastsUntilCloseAndIsFreeAfterIt(t *testing.T) {
 }
 
 func TestSQLiteHoldThatCannotRenewEndsBeforeTheNextBegins(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := openAt(t, t.TempDir())
 		first, _ := hold(t, s, "poller")
 		commit(t, s, func(tx *Tx) error {

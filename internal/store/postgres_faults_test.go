@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
-	"gatewayd/test/fakeclock"
 	pgtest "gatewayd/test/postgres"
 )
 
@@ -119,7 +119,7 @@ func TestPostgresFrozenReplicaIsTakenOverWhenItsLeaseEnds(t *testing.T) {
 }
 
 func TestPostgresSilentConnectionIsGivenUp(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
 		defer far.Close()
 		_, err := timeoutConn{near, time.Minute}.Read(make([]byte, 1))

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 func expectUse(t *testing.T, s *Store, p Payer, want BudgetUse) {
@@ -47,7 +47,7 @@ func TestConcurrentReservationsSeeEachOther(t *testing.T) {
 }
 
 func TestSQLiteReservationsExpireAndTotalsStartEachDay(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := openAt(t, t.TempDir())
 		payer := Payer{Agent: "default", Bot: "main", Person: "alice"}
 		write := func(fn func(*Tx) error) { check(t, s.Write(t.Context(), fn)) }

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"gatewayd/test/fakeclock"
 )
 
 // occupyReaders leaves a query open on each of the store's reading connections.
@@ -21,7 +19,7 @@ func occupyReaders(t *testing.T, s *Store) (open []rows) {
 }
 
 func TestAReadWaitsForAConnectionAndCloseWaitsForReads(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s, err := Open(t.Context(), t.TempDir(), Config{})
 		check(t, err)
 		open := occupyReaders(t, s)

@@ -10,7 +10,6 @@ import (
 	"testing/synctest"
 
 	"gatewayd/internal/chat"
-	"gatewayd/test/fakeclock"
 )
 
 // makeSQLiteRollBack runs a statement that fails and on which SQLite itself rolls the
@@ -130,7 +129,7 @@ func writeAsOneGroup(t *testing.T, s *Store, writes ...func(*Tx) error) []error 
 }
 
 func TestSQLiteRollbackFailsEveryWriteThatRanInItsGroup(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := openAt(t, t.TempDir())
 		errs := writeAsOneGroup(t, s,
 			func(tx *Tx) error { return accept(tx, "a", "earlier") },
@@ -153,7 +152,7 @@ func TestSQLiteRollbackFailsEveryWriteThatRanInItsGroup(t *testing.T) {
 }
 
 func TestSQLiteFailureWithoutRollbackSparesTheRestOfItsGroup(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := openAt(t, t.TempDir())
 		errs := writeAsOneGroup(t, s,
 			func(tx *Tx) error { return accept(tx, "a", "earlier") },

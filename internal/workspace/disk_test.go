@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-
-	"gatewayd/test/fakeclock"
 )
 
 const megabyte = 1 << 20
@@ -83,7 +82,7 @@ func TestReserveIsKeptAndNamedWhateverTheWriterReturns(t *testing.T) {
 
 func TestCommandIsStoppedOnlyForGrowingPastALimit(t *testing.T) {
 	for limit, config := range map[DiskLimit]DiskConfig{Quota: {WorkspaceQuotaMB: 75}, Reserve: {ReserveMB: 25}} {
-		fakeclock.Test(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			d, path := newDisk(t, config)
 			expectLimit(t, d.Save(path, "big", nil), "")
 			resize := func(megabytes int64) { expectLimit(t, os.Truncate(filepath.Join(path, "big"), megabytes*megabyte), "") }

@@ -23,7 +23,6 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -41,7 +40,7 @@ type Fixture struct {
 // of fake time, so a test that lets days pass should open a store of its own.
 func Run(t *testing.T, test func(t *testing.T, f *Fixture)) {
 	t.Parallel()
-	fakeclock.Test(t, func(t *testing.T) { test(t, newFixture(t)) })
+	synctest.Test(t, func(t *testing.T) { test(t, newFixture(t)) })
 }
 
 func newFixture(t *testing.T) *Fixture {

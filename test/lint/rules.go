@@ -38,8 +38,8 @@ func ownTransport(m dsl.Matcher) {
 		Report("start from the transport or dialer of package outbound")
 }
 
-func directSynctest(m dsl.Matcher) {
-	m.Match(`synctest.Test($*_)`).
-		Where(!m.File().PkgPath.Matches(`/fakeclock$`)).
-		Report("call fakeclock.Test; synctest.Test can crash the race detector")
+func zeroTimer(m dsl.Matcher) {
+	m.Match(`time.NewTimer($d)`, `time.After($d)`, `time.AfterFunc($d, $_)`).
+		Where(m["d"].Const && m["d"].Value.Int() == 0).
+		Report("do the work without a timer; on the fake clock, one that is already due can crash the race detector")
 }

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
-	"gatewayd/test/fakeclock"
 )
 
 // damagedChat is the only chat whose rows are damaged. In the other, every promise must hold as usual.
@@ -66,7 +66,7 @@ func simulateDamage(t *testing.T, seed uint64) (counts map[string]int) {
 	for _, command := range []string{"/stop", "", "/new", ""} {
 		s.messages = append(s.messages, plannedMessage{pause: 2 * time.Second, chat: damagedChat, sender: "alice", command: command})
 	}
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, s)
 		defer w.end()
 		w.planDamage(damageTargets[seed%uint64(len(damageTargets))])

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 )
 
 var (
@@ -110,7 +110,7 @@ func TestRollbackAtEveryStatement(t *testing.T) {
 
 // simulate runs a plan, checks the promises, and returns how often each notable thing happened.
 func simulate(t *testing.T, s plan) (counts map[string]int) {
-	fakeclock.Test(t, func(t *testing.T) { // it also fails if a goroutine is left
+	synctest.Test(t, func(t *testing.T) { // it also fails if a goroutine is left
 		w := newWorld(t, s)
 		defer w.end()
 		w.play()

@@ -18,7 +18,6 @@ import (
 	"gatewayd/internal/connections"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -27,7 +26,7 @@ var alice = connections.Person{Bot: "main", ID: "alice"}
 // withGrant runs a test on fake time, with a token of Alice's for "s" that lasts an hour.
 func withGrant(t *testing.T, test func(t *testing.T, service *Service)) {
 	t.Parallel()
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		storetest.Prepare(t, dir)
 		db, err := store.Open(t.Context(), dir, store.Config{})

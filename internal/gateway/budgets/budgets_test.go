@@ -3,6 +3,7 @@ package budgets
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/agent"
@@ -11,7 +12,6 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/test/bottest"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -26,7 +26,7 @@ func spend(t *testing.T, s *store.Store, person chat.UserID, tokens int, cost fl
 }
 
 func TestEachBudgetCountsItsOwnPeoplePeriodAndUnit(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := storetest.Open(t)
 		time.Sleep(time.Until(s.Read(t.Context()).EndOf(store.ThisMonth)))
 		spend(t, s, "alice", 100, 1)

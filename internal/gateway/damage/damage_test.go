@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,7 +13,6 @@ import (
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -50,7 +50,7 @@ func TestARowIsReportedOnceAndOnlyIfThatCommits(t *testing.T) {
 }
 
 func TestTheWarningEndsAfterADayAndTheMetricStays(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := storetest.Open(t)
 		storetest.Commit(t, s, func(tx *store.Tx) (bool, error) {
 			return Record(tx, zap.NewNop(), store.NewDamage(store.ReplyRow, "main", 1, 1))

@@ -18,23 +18,26 @@ var ErrNoRoom = errors.New("there is no room for the next row")
 
 // claimLoop claims due rows whenever it is woken, and at least once in each pollInterval, until ctx ends.
 func (l *Loop[R]) claimLoop(ctx context.Context) {
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	failing := false
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.wake:
-		case <-timer.C:
-		}
+	for ctx.Err() == nil {
 		wait, err := l.claimDue(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			l.options.Log.Error("cannot claim work; trying again every second", zap.Error(err))
 		}
 		failing = err != nil
 		l.lastPass.Store(new(time.Now()))
-		timer.Reset(wait)
+		if wait > 0 {
+			l.sleep(ctx, wait)
+		}
+	}
+}
+
+// sleep waits until d has passed, the loop is woken or ctx ends.
+func (l *Loop[R]) sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-l.wake:
+	case <-ctx.Done():
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"gatewayd/internal/executor"
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 )
 
 // oneRow is a queue whose only row is due once due is set.
@@ -84,7 +83,7 @@ func TestWorkLastsAsLongAsItsLease(t *testing.T) {
 		"store hung": {hangs, store.ErrLeaseLost, safeLeaseTerm},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fakeclock.Test(t, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
 				queue := &oneRow{renew: c.renew}
 				var began, ended time.Time
 				var cause error

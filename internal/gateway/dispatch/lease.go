@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
 )
 
@@ -21,11 +22,22 @@ type activeLease struct {
 // lose cancels the work because its lease is gone, or is about to be.
 func (a *activeLease) lose() { a.cancel(store.ErrLeaseLost) }
 
+// expireAfterTerm cancels the work one safeLeaseTerm after the lease was requested, or now if that time has passed.
+func (a *activeLease) expireAfterTerm(requested time.Time) {
+	left := safeLeaseTerm - time.Since(requested)
+	if left <= 0 {
+		a.lose()
+		return
+	}
+	a.expiry.Reset(left)
+}
+
 // start runs a row's work in a slot that was reserved for it. The lease is timed from when it was requested.
 func (l *Loop[R]) start(row R, requested time.Time, changes *Changes) {
 	ctx, cancel := context.WithCancelCause(l.workCtx)
 	active := &activeLease{Lease: row.Held(), cancel: cancel, changes: changes}
-	active.expiry = time.AfterFunc(safeLeaseTerm-time.Since(requested), active.lose)
+	active.expiry = time.AfterFunc(safeLeaseTerm, active.lose)
+	active.expireAfterTerm(requested)
 
 	l.mu.Lock()
 	if earlier := l.running[active.ID]; earlier != nil {
@@ -60,14 +72,9 @@ func (l *Loop[R]) finish(active *activeLease) {
 
 // renewLoop renews the leases of all running work in each renewInterval, until ctx ends.
 func (l *Loop[R]) renewLoop(ctx context.Context) {
-	ticker := time.NewTicker(renewInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	lastRenewal := time.Now()
+	for outbound.Sleep(ctx, renewInterval-time.Since(lastRenewal)) {
+		lastRenewal = time.Now()
 		if err := l.renew(ctx); err != nil && ctx.Err() == nil {
 			l.options.Log.Warn("cannot renew leases", zap.Error(err))
 		}
@@ -101,7 +108,7 @@ func (l *Loop[R]) renew(ctx context.Context) error {
 			continue
 		}
 		if renewed {
-			active.expiry.Reset(safeLeaseTerm - time.Since(requested))
+			active.expireAfterTerm(requested)
 			active.changes.add()
 		} else {
 			active.lose()

@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/test/fakeclock"
 )
 
 func TestOneSendersMessagesCommitInOrderAndHoldUpNobodyElse(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		var order senderOrder
 		committed := make(chan string, 5)
 		arrive := func(ctx context.Context, person chat.UserID, name string, commit time.Duration) {

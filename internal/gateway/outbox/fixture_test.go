@@ -20,7 +20,6 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -133,7 +132,7 @@ type fixture struct {
 
 func withOutbox(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{sender: &sender{}, t: t, store: storetest.Open(t)}
 		f.start()
 		defer f.stop(0)

@@ -16,7 +16,6 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/outbound"
 	"gatewayd/internal/store"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -64,7 +63,7 @@ func (p *platform) expectLookups(t *testing.T, want int) {
 
 func withDirectory(t *testing.T, test func(t *testing.T, d *Directory, p *platform)) {
 	t.Parallel()
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		p := &platform{}
 		d := NewDirectory("main", p, storetest.Open(t), zap.NewNop())
 		defer d.Stop()

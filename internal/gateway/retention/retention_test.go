@@ -19,7 +19,6 @@ import (
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
 	"gatewayd/internal/workspace"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -79,7 +78,7 @@ func TestOnlyTheGatewaysOwnOldFilesAreRemoved(t *testing.T) {
 }
 
 func TestSweepsFollowThePolicyInForce(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		db := storetest.Open(t)
 		key := chat.ConversationKey{Bot: "main", Chat: "alice"}
 		root := t.TempDir()

@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/gateway/commands"
 	"gatewayd/internal/gateway/mentions"
+	"gatewayd/internal/outbound"
 	"gatewayd/internal/redact"
 	"gatewayd/internal/store"
 	"gatewayd/internal/transcript"
@@ -117,21 +118,14 @@ func (t *turn) newPreview(previewer chat.Previewer) *preview {
 
 // run shows the latest frame at a fixed pace until ctx ends, however fast the model writes.
 func (p *preview) run(ctx context.Context) {
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	showCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 
 	var view chat.Preview
 	secrets := p.secrets.Growing()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-timer.C:
-		}
+	for ctx.Err() == nil {
 		if p.progress.checkingWait.Load() {
-			timer.Reset(previewInterval)
+			outbound.Sleep(ctx, previewInterval)
 			continue
 		}
 		if view == nil {
@@ -145,7 +139,7 @@ func (p *preview) run(ctx context.Context) {
 			p.log.Debug("a preview was not shown", zap.Error(err))
 		}
 		p.saveIfDue(ctx)
-		timer.Reset(previewInterval)
+		outbound.Sleep(ctx, previewInterval)
 	}
 }
 

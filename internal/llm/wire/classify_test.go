@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/llm"
-	"gatewayd/test/fakeclock"
 )
 
 func body(code, message string) []byte {
@@ -187,7 +187,7 @@ func TestObjections(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		for headers, want := range map[string]time.Duration{
 			"Retry-After=2":                    2 * time.Second,
 			"Retry-After=0.5":                  500 * time.Millisecond,
@@ -211,7 +211,7 @@ func TestRetryAfter(t *testing.T) {
 }
 
 func TestResetTimeInAMessageIsBeijingTime(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) { // whose clock starts at 2000-01-01 00:00 UTC
+	synctest.Test(t, func(t *testing.T) { // whose clock starts at 2000-01-01 00:00 UTC
 		for message, want := range map[string]time.Duration{
 			"Usage limit reached for 5 hour. Your limit will reset at 2000-01-01 10:00:30": 2*time.Hour + 30*time.Second,
 			"已达到 5 小时的使用上限。您的限额将在 2000-01-01 11:00:00 重置。":                                 3 * time.Hour,

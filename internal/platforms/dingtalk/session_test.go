@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,7 +17,6 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms"
 	fake "gatewayd/test/dingtalk"
-	"gatewayd/test/fakeclock"
 )
 
 func TestTheSuccessorIsDialledBeforeARoutineDisconnect(t *testing.T) {
@@ -56,7 +56,7 @@ func TestADroppedSocketIsReportedAndRedialled(t *testing.T) {
 }
 
 func TestRediallingNeverStops(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour)
 		defer cancel()
 		var lastDial time.Time

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,7 +13,6 @@ import (
 	"gatewayd/internal/chat"
 	"gatewayd/internal/platforms"
 	"gatewayd/internal/platforms/feishu/api"
-	"gatewayd/test/fakeclock"
 )
 
 func readyHealth() *health {
@@ -23,7 +23,7 @@ func readyHealth() *health {
 }
 
 func TestIdleBotForgetsASendingProblem(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		h := readyHealth()
 		for range platforms.FailedSendsToReport {
 			if problems := h.problems(); len(problems) > 0 {
@@ -40,7 +40,7 @@ func TestIdleBotForgetsASendingProblem(t *testing.T) {
 }
 
 func TestSpentQuotaIsRememberedLonger(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		h := readyHealth()
 		spent := &api.Error{Status: http.StatusTooManyRequests, Code: 99991403}
 		h.recordSendFailure(api.Classify(api.OpSend, spent), spent)

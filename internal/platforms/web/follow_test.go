@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"gatewayd/internal/chat"
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -23,7 +22,7 @@ func (hintlessStore) Watch(func(chat.ChatID)) func() { return func() {} }
 // withAdapter runs a test under synctest, which fails it if any goroutine outlives it.
 func withAdapter(t *testing.T, test func(*testing.T, *Adapter)) {
 	t.Parallel()
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		s := storetest.Open(t)
 		a := New(Options{Store: s.WebChat(), Now: s.Now})
 		must(t, a.Connect(t.Context(), nil))

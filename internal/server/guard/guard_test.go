@@ -6,12 +6,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
-	"gatewayd/test/fakeclock"
 	"gatewayd/test/storetest"
 )
 
@@ -64,7 +64,7 @@ func TestOnlyTheWholeTokenOpens(t *testing.T) {
 }
 
 func TestGuessingIsSlowed(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		g := newGuard(t, "")
 		for n := range freeGuesses { // one host can choose among all of these
 			expect(t, g, http.StatusUnauthorized, fmt.Sprintf("[2001:db8::%d]", n), bearer(n))
@@ -80,7 +80,7 @@ func TestGuessingIsSlowed(t *testing.T) {
 }
 
 func TestLoggingInIsSlowedToo(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		g := newGuard(t, "")
 		for n := range freeGuesses {
 			logIn(g, fmt.Sprint(n))

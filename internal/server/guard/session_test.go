@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/chat"
 	"gatewayd/internal/server/login"
-	"gatewayd/test/fakeclock"
 )
 
 func cookieOf(t *testing.T, w *httptest.ResponseRecorder) *http.Cookie {
@@ -37,7 +37,7 @@ func holding(cookies ...*http.Cookie) string {
 }
 
 func TestACookieStandsForTheTokenForAWeek(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		g := newGuard(t, "")
 		cookie := cookieOf(t, logIn(g, token))
 		if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Secure || strings.Contains(cookie.Value, token) {
@@ -149,7 +149,7 @@ func TestAnOpenRequestEndsWithItsRights(t *testing.T) {
 		"expiry":           func(*Guard, *http.Cookie) { time.Sleep(time.Minute) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			fakeclock.Test(t, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
 				g := newGuard(t, "")
 				g.Apply(t.Context(), members(Operator), scriptedProvider("a"))
 				cookie := signIn(t, g, "ann,staff")

@@ -6,12 +6,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gatewayd/internal/documents"
 	"gatewayd/internal/tools"
 	"gatewayd/internal/tools/files"
-	"gatewayd/test/fakeclock"
 )
 
 func newTreeFixture(t *testing.T) fixture {
@@ -70,7 +70,7 @@ func (slowReader) Read(ctx context.Context, _ *os.File) (documents.Document, err
 }
 
 func TestEachSearchGetsFurtherThroughSlowDocuments(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, map[string]string{"a.pdf": "%PDF-", "b.pdf": "%PDF-", "c.txt": "needle"})
 		f.documents = slowReader{}
 		f.expectText(files.Search(), args{"pattern": "needle"},

@@ -4,11 +4,10 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"gatewayd/test/fakeclock"
 )
 
 const events = `
@@ -86,7 +85,7 @@ Slowest tests:
 3 passed, 0 failed, 0 skipped
 `
 	)
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		events, goTest := io.Pipe()
 		go func() {
 			defer goTest.Close()

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
-
-	"gatewayd/test/fakeclock"
 )
 
 func concurrently(count int, do func(n int)) {
@@ -22,7 +21,7 @@ func concurrently(count int, do func(n int)) {
 }
 
 func TestMissingScopeIsTriedAgainLater(t *testing.T) {
-	fakeclock.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		b := newBreaker(zap.NewNop(), prometheus.NewGauge(prometheus.GaugeOpts{}))
 		b.recordFailure(OpNames, &Error{Code: codeScopeMissing})
 		if b.missingScope(OpNames) == nil || b.missingScope(OpChatInfo) != nil {
@@ -44,7 +43,7 @@ func TestPacingKeepsWithinThePublishedRates(t *testing.T) {
 		"app, each second": {500, 50, time.Second},
 		"app, each minute": {500, 1000, time.Minute},
 	} {
-		fakeclock.Test(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			client := Client{pacers: newPacers()}
 			times := make([]time.Time, 1500)
 			concurrently(len(times), func(n int) {

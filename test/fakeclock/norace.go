@@ -1,5 +1,0 @@
-//go:build !race
-
-package fakeclock
-
-const raceEnabled = false
