@@ -39,7 +39,7 @@ type Directory struct {
 	names           lookupGroup[chat.UserID, string]
 	departmentNames lookupGroup[chat.UserID, []string]
 	chatNames       lookupGroup[chat.ChatID, string]
-	// departmentRetries holds the people whose latest look-up of department names the platform has not answered.
+	// departmentRetries holds the people whose latest look-up of department names is in progress or has failed temporarily.
 	departmentRetries retrySchedule
 
 	// learning runs the look-ups of names for operators, each under a number of its own. lastLearning is the latest such number.
@@ -149,7 +149,7 @@ type refresh struct {
 }
 
 // refreshIfDue starts and returns the look-ups of a person whose profile is missing or old.
-// Otherwise it returns nil, and only repeats a look-up of departments that got no answer.
+// Otherwise it returns nil, and only repeats a look-up of departments that has failed temporarily.
 func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *refresh {
 	_, hasNames := d.adapter.(chat.Namer)
 	canLearn := isOnPlatform(person) && (hasNames || person.Name != "")
@@ -167,7 +167,7 @@ func (d *Directory) refreshIfDue(person chat.Person, profile store.Profile) *ref
 }
 
 // lookUpDepartments starts to refresh the names of a person's departments.
-// It schedules a retry first, because the look-up may not even start. An answer or a refusal cancels the retry.
+// It schedules a retry first, because the look-up may not even start. Success or a refusal cancels the retry.
 func (d *Directory) lookUpDepartments(person chat.UserID, profile store.Profile) *lookup[[]string] {
 	d.departmentRetries.add(person)
 	return d.departmentNames.start(person, func(ctx context.Context) ([]string, error) {

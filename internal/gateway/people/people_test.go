@@ -168,7 +168,7 @@ func (n departmentNamer) DepartmentNames(ctx context.Context, person chat.UserID
 	return names, err
 }
 
-func TestDepartmentNamesAreLookedUpAgainOnlyIfNoAnswerCame(t *testing.T) {
+func TestDepartmentNamesAreLookedUpAgainOnlyAfterATemporaryFailure(t *testing.T) {
 	withDirectory(t, func(t *testing.T, d *Directory, p *platform) {
 		d.adapter = departmentNamer{p}
 		for i, step := range []struct {

@@ -7,7 +7,7 @@ import (
 	"gatewayd/internal/chat"
 )
 
-// A retrySchedule says when the look-ups that have not had an answer may be repeated.
+// A retrySchedule says when each person's look-up may be repeated.
 // Its zero value is empty, and it is safe for concurrent use.
 type retrySchedule struct {
 	mu   sync.Mutex

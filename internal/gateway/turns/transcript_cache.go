@@ -56,7 +56,7 @@ func (c *transcriptCache) take(claimed store.Conversation) *cachedTranscript {
 // The caller must not change entries or texts afterwards.
 func (c *transcriptCache) put(lease store.Lease, entries []transcript.Entry, texts *llm.TextCache) {
 	textBytes := texts.Trim()
-	// The sum counts an entry's long text twice, but it includes the texts that no entry has, such as the system prompt.
+	// The sum is too high, because long texts are in both. textBytes is needed for texts that no entry has, such as the system prompt.
 	bytes := transcript.Bytes(entries) + textBytes
 	if bytes > c.maxBytes || !servesNextTurn(entries) {
 		return

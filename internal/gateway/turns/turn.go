@@ -166,7 +166,7 @@ func (t *turn) runnable() bool {
 
 // runAgent runs the agent, with a goroutine that watches the conversation and one that shows the preview.
 // Both have ended by the time that it returns. The watcher starts at the conversation's first change. A renewal
-// of the lease counts as one, so a long turn also tells those who were queued before it began that they are waiting.
+// of the lease counts as one, so the senders of messages that were already queued are also told that they must wait.
 func (t *turn) runAgent(ctx context.Context) (agent.Ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	waitForWatcher := runLater(t.changes.AfterFirst, func() { t.watch(ctx, cancel) })

@@ -24,10 +24,15 @@ func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]st
 		return nil, err
 	}
 	defer a.directory.departmentLookups.Release(1)
-	ids, err := a.client.departmentsOf(ctx, api.OpProfile, person)
+	names, err := a.directory.departmentNames(ctx, person)
 	if isRefusal(err) {
 		return nil, fmt.Errorf("%w: %w", chat.ErrRefused, err)
 	}
+	return names, err
+}
+
+func (d *directory) departmentNames(ctx context.Context, person chat.UserID) ([]string, error) {
+	ids, err := d.client.departmentsOf(ctx, api.OpProfile, person)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +41,7 @@ func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]st
 		if id == rootDepartment {
 			continue
 		}
-		name, err := a.directory.departmentName(ctx, id)
+		name, err := d.departmentName(ctx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -45,12 +50,12 @@ func (a *Adapter) DepartmentNames(ctx context.Context, person chat.UserID) ([]st
 	return names, nil
 }
 
-// isRefusal reports whether a look-up of a person's departments failed in a way that repeating it would not mend.
+// isRefusal reports whether a look-up of a person's departments failed permanently.
 func isRefusal(err error) bool {
 	return err != nil && (errors.Is(err, errDepartmentsWithheld) || api.IfTemporary(api.OpProfile, err) == nil)
 }
 
-// departmentName returns a department's name, which is empty if Feishu refuses it. It returns an error only if trying again may help.
+// departmentName returns a department's name, which is empty if Feishu withholds it from the app.
 func (d *directory) departmentName(ctx context.Context, id string) (string, error) {
 	if name, found := d.departments.Get(id); found {
 		return name, nil
@@ -69,6 +74,9 @@ func (d *directory) departmentName(ctx context.Context, id string) (string, erro
 	query := larkcore.QueryParams{"department_id_type": {"open_department_id"}}
 	err := d.client.Get(ctx, api.OpDepartmentName, "/open-apis/contact/v3/departments/:id", id, query, &data)
 	if api.IfTemporary(api.OpDepartmentName, err) != nil {
+		return "", err
+	}
+	if err != nil && api.Classify(api.OpDepartmentName, err).Reason == chat.QuotaSpent {
 		return "", err
 	}
 	d.departments.Put(id, data.Department.Name)

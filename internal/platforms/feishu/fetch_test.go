@@ -280,6 +280,18 @@ func TestDepartmentNamesTellARefusalFromAnOutage(t *testing.T) {
 	}
 }
 
+func TestASpentQuotaIsNotTakenForAWithheldName(t *testing.T) {
+	s := start(t)
+	s.platform.AddToDepartment("alice", "od-eng")
+	s.platform.Inject(emulator.Fault{Kind: emulator.Refused, Route: "departments", Status: 429, Code: 99991403, Times: 1})
+	if got, err := s.DepartmentNames(t.Context(), idOf("alice")); !errors.Is(err, chat.ErrRefused) {
+		t.Errorf("with the quota spent: got %q, %v", got, err)
+	}
+	if got, err := s.DepartmentNames(t.Context(), idOf("alice")); err != nil || !slices.Equal(got, []string{"eng"}) {
+		t.Errorf("afterwards: got %q, %v", got, err)
+	}
+}
+
 func TestCrowdsDepartmentsKeepUnderTheRateLimits(t *testing.T) {
 	s := start(t, func(o *Options) { o.Pacing = true })
 	s.platform.SetRateLimits(true)
