@@ -23,7 +23,8 @@ func (b Backoff) After(failures int) time.Duration {
 	return step - rand.N(step/2+1)
 }
 
-// Sleep waits for d, and reports false if ctx ended first.
+// Sleep waits for d, and reports false if ctx ended first. It starts no timer that is
+// already due, because on a test's fake clock such a timer can crash the race detector.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	if d <= 0 {
 		return ctx.Err() == nil

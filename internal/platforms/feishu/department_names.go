@@ -76,6 +76,7 @@ func (d *directory) departmentName(ctx context.Context, id string) (string, erro
 	if api.IfTemporary(api.OpDepartmentName, err) != nil {
 		return "", err
 	}
+	// A spent quota does not mean that the name is withheld, so the id must not replace a stored name.
 	if err != nil && api.Classify(api.OpDepartmentName, err).Reason == chat.QuotaSpent {
 		return "", err
 	}
